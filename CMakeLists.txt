@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.20)
+project(sonde VERSION 0.1.0 LANGUAGES C ASM)
+
+option(SONDE_WERROR "Treat warnings as errors" OFF)
+option(SONDE_SANITIZE "Build the command's side with ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_definitions(_GNU_SOURCE SONDE_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
+                    -Wno-format-nonliteral -Wno-missing-field-initializers $<$<BOOL:${SONDE_WERROR}>:-Werror>)
+include_directories(src)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Parts.cmake)
+
+foreach(part base core channel stack profile symbols analysis report collect cli agent)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${part}/CMakeLists.txt)
+        add_subdirectory(src/${part})
+    endif()
+endforeach()
+
+enable_testing()
+add_subdirectory(tests)

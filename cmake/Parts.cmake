@@ -1,0 +1,45 @@
+# How a folder of src/ becomes a library, on the command's side or inside the job.
+
+function(sonde_command_side target)
+    if(SONDE_SANITIZE)
+        target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all)
+        target_link_options(${target} PRIVATE -fsanitize=address,undefined)
+    endif()
+endfunction()
+
+# The folder's C files, and those of its subfolder for this architecture.
+function(sonde_sources variable folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/${CMAKE_SYSTEM_PROCESSOR}/*.[cS])
+    set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# sonde_part(<name> <library>...) builds the current folder for the command's side, as sonde_<name>.
+function(sonde_part name)
+    sonde_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+    add_library(sonde_${name} STATIC ${sources})
+    target_link_libraries(sonde_${name} PUBLIC ${ARGN})
+    sonde_command_side(sonde_${name})
+endfunction()
+
+# Code inside the job must load on the oldest nodes, so it is built against glibc 2.28 where that is at hand.
+find_path(SONDE_SYSROOT usr/include/gnu/libc-version.h NO_DEFAULT_PATH
+          PATHS ${PROJECT_SOURCE_DIR}/.deps/env/${CMAKE_SYSTEM_PROCESSOR}-conda-linux-gnu/sysroot
+          DOC "A glibc 2.28 sysroot for the code that runs inside the job")
+if(NOT SONDE_SYSROOT)
+    message(STATUS "No glibc 2.28 sysroot: the agent is built against this machine's glibc")
+endif()
+
+# sonde_job_library(<target> <source>...) builds lib/sonde/lib<target>.so, to be loaded into the job.
+function(sonde_job_library target)
+    add_library(${target} MODULE ${ARGN})
+    set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/sonde)
+    target_compile_options(${target} PRIVATE -U_FORTIFY_SOURCE -fno-stack-protector -ffunction-sections)
+    target_link_options(${target} PRIVATE LINKER:-z,defs,-z,now,--as-needed,--gc-sections)
+    if(SONDE_SYSROOT)
+        target_compile_options(${target} PRIVATE --sysroot=${SONDE_SYSROOT})
+        target_link_options(${target} PRIVATE --sysroot=${SONDE_SYSROOT} -B${SONDE_SYSROOT}/usr/lib64
+                            -L${SONDE_SYSROOT}/usr/lib64 -L${SONDE_SYSROOT}/lib64)
+    endif()
+    install(TARGETS ${target} DESTINATION lib/sonde)
+endfunction()

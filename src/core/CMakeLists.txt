@@ -1,0 +1,1 @@
+sonde_part(core sonde_base)

@@ -1,0 +1,1 @@
+sonde_part(profile sonde_core dep::zstd dep::zlib)

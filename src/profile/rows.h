@@ -1,0 +1,276 @@
+// What a profile holds: tables of rows whose members are all integers, with no padding.
+//
+// A *definition* is stored once and has an id, which other rows refer to; id 0 is "none", and its row is
+// all zeros. A *fact* is appended as the job runs. A member named for a kind of row holds such an id, and
+// so does one marked `string`. Times are microseconds since the rank started.
+//
+// Saved profiles depend on the kinds' numbers, the members' order and the enums' values: add at the end.
+#pragma once
+
+#include <stdint.h>
+
+enum row_kind {
+    ROW_NONE,
+    ROW_STRING,
+    ROW_RANK,
+    ROW_PROCESS,
+    ROW_THREAD,
+    ROW_MODULE,
+    ROW_FILE,
+    ROW_FUNCTION,
+    ROW_FRAME,
+    ROW_STACK,
+    ROW_REGION,
+    ROW_SAMPLE,
+    ROW_READING,
+    ROW_THREAD_USE,
+    ROW_PROCESS_USE,
+    ROW_POSITION,
+    ROW_SOURCE,
+    ROW_ADDRESS,
+    ROW_CODE,
+    ROW_NOTE,
+    ROW_END,
+    ROW_KINDS
+};
+
+// Definitions
+
+// One launch of the command. A plain run is rank 0 with size 0.
+struct rank {
+    uint64_t start_epoch_us;
+    uint64_t launch_id;          // the same for all the ranks of one run
+    uint64_t memory_limit_kib;   // the machine's RAM, or the cgroup's limit if that is lower
+    uint64_t machine_memory_kib; // the machine's RAM
+    uint32_t number, size;       // as the launcher gave them; size is 0 if unknown
+    uint32_t command;            // string: each argument, followed by a NUL
+    uint32_t directory, host;    // strings
+    uint32_t cpu_model;          // string
+    uint32_t cpu_features;       // string: the vector extensions, with spaces between, as in /proc/cpuinfo
+    uint32_t cpu_list;           // string: the affinity mask, as in "0-3,8"
+    uint32_t cpu_limit_percent;  // 100 for each core that affinity and the cgroup allow
+    uint32_t period_us;          // of CPU time between two samples of a busy thread
+    uint32_t own_directories;    // string: each `--own` of the run, followed by a NUL
+    uint32_t version;            // string: of the sonde that recorded it
+};
+
+// One program image: after an exec, the same pid has a new row.
+struct process {
+    uint64_t start_us;
+    uint32_t rank;
+    uint32_t pid, parent_pid;
+    uint32_t command; // string, as in a rank
+};
+
+struct thread {
+    uint64_t start_us;
+    uint32_t process;
+    uint32_t tid;
+};
+
+enum module_flag {
+    MODULE_NO_LINES = 1,   // it has no debug information
+    MODULE_STRIPPED = 2,   // it has names for exported functions only
+    MODULE_UNREADABLE = 4, // deleted or rebuilt before it could be read, so its code has no names
+    MODULE_PROGRAM = 8,    // an executable, not a library
+};
+
+struct module {
+    uint32_t path;     // string
+    uint32_t build_id; // string, in hex
+    uint32_t flags;
+};
+
+enum file_flag {
+    FILE_MISSING = 1, // the source was not there during the run
+    FILE_NEWER = 2,   // the source is newer than its binary, so its lines may have moved
+};
+
+struct file {
+    uint32_t path; // string
+    uint32_t flags;
+};
+
+enum language {
+    LANGUAGE_UNKNOWN,
+    LANGUAGE_C,
+    LANGUAGE_CXX,
+    LANGUAGE_FORTRAN,
+    LANGUAGE_PYTHON,
+    LANGUAGE_R,
+    LANGUAGE_GPU,
+    LANGUAGE_OTHER,
+};
+
+enum function_flag {
+    FUNCTION_UNNAMED = 1, // no symbol covers it, and its name is made of its module and address
+    FUNCTION_MARKER = 2,  // no code but a remark in brackets, such as "[stack walk failed]"
+    FUNCTION_BROKEN = 4,  // the marker at the root of a stack that does not reach its thread's start
+};
+
+// The inlined and the separate copies of a function are one row. Overloads differ in `line`.
+struct function {
+    uint32_t name; // string, readable, without parameters
+    uint32_t module;
+    uint32_t file, line; // where it is defined; 0 if unknown
+    uint32_t language;
+    uint32_t flags;
+};
+
+enum frame_flag {
+    FRAME_INLINED = 1, // into the frame above it
+};
+
+// A line of a function.
+struct frame {
+    uint32_t function;
+    uint32_t file, line; // 0 if unknown
+    uint32_t flags;
+};
+
+// A node of the call tree: `frame`, called from the stack `parent`, which always has a lower id.
+struct stack {
+    uint32_t parent;
+    uint32_t frame;
+};
+
+// A named section of the program, with the regions around it.
+struct region {
+    uint32_t parent;
+    uint32_t name; // string
+};
+
+// Facts
+
+enum thread_state {
+    STATE_RUNNING,
+    STATE_SLEEP,
+    STATE_LOCK, // a mutex, condition, barrier, join or file lock
+    STATE_PIPE,
+    STATE_DISK, // a file, or a page of one
+    STATE_NETWORK,
+    STATE_CHILD,
+    STATE_POLL, // on several descriptors at once
+    STATE_TERMINAL,
+    STATE_SIGNAL,
+    STATE_STOPPED,
+    STATE_OTHER, // blocked on something else, or between two looks
+    STATE_COUNT
+};
+
+// What one thread did at one stack during the time slice that ended at `time_us`.
+struct sample {
+    uint64_t time_us;
+    uint32_t thread;
+    uint32_t stack; // 0 for a wait whose place was not seen
+    uint32_t region;
+    uint32_t event; // string: 0 for time, or else the counter that drove the sampling
+    uint32_t state;
+    uint32_t cpu_number; // the core, plus 1; 0 if unknown
+    uint64_t count;      // samples taken; 0 for a wait
+    uint64_t weight;     // microseconds on a core or blocked, or events
+};
+
+// The whole process tree during one time slice. The counters are for that slice alone.
+struct reading {
+    uint64_t time_us, span_us; // its end and its length
+    uint64_t user_us, system_us;
+    uint64_t memory_min_kib, memory_mean_kib, memory_max_kib; // shared pages count once; 0 if not seen
+    uint64_t machine_used_kib;
+    uint64_t read_bytes, written_bytes;           // through system calls, pipes and cached files included
+    uint64_t disk_read_bytes, disk_written_bytes; // from and to storage
+    uint64_t minor_faults, major_faults;
+    uint64_t switches;
+    uint32_t threads; // the most that were alive at once
+    uint32_t rank;
+};
+
+// The kernel's account of a thread since its previous row. With its waits, these add up to its life.
+struct thread_use {
+    uint64_t time_us;
+    uint64_t running_us, starved_us; // on a core, and ready to run with no core
+    uint32_t thread;
+    uint32_t name;  // string; 0 if it is as before, or was not seen
+    uint32_t ended; // 1 if it ended at `time_us`; a thread with no such row lives as long as its rank
+    uint32_t is_main;
+};
+
+enum unsampled_reason {
+    SAMPLED,
+    UNSAMPLED_STATIC,      // no dynamic loader
+    UNSAMPLED_ENVIRONMENT, // started without sonde's variables
+    UNSAMPLED_NESTED,      // profiled by another sonde
+    UNSAMPLED_PRIVILEGED,  // set-uid, or another user's
+    UNSAMPLED_OTHER,
+};
+
+// A process so far. Its last row holds.
+struct process_use {
+    uint64_t time_us;
+    uint64_t cpu_us;   // its own, in this image
+    uint64_t peak_kib; // 0 if not seen
+    uint32_t process;
+    uint32_t unsampled; // enum unsampled_reason
+    uint32_t ended;
+    uint32_t threads; // that it has had
+};
+
+// Where a thread was last seen. Its last row holds.
+struct position {
+    uint64_t time_us; // since when it is known to have been there
+    uint32_t thread;
+    uint32_t stack;
+    uint32_t region;
+    uint32_t state;
+};
+
+// Consecutive lines of a source file. Rows of one file may overlap.
+struct source {
+    uint32_t file;
+    uint32_t first_line;
+    uint32_t text; // string: each line, followed by a newline
+};
+
+// More CPU time at one instruction. The address is the one in the module's file.
+struct address {
+    uint64_t address;
+    uint64_t weight_us;
+    uint32_t rank;
+    uint32_t stack; // from the function that holds the instruction down through what it inlines there
+};
+
+// The machine code of a hot function.
+struct code {
+    uint64_t address;
+    uint32_t function;
+    uint32_t bytes;    // string
+    uint32_t compiler; // string: its name, version and flags, where the debug information has them
+    uint32_t machine;  // as in an ELF header
+};
+
+// Something that could not be measured, in words for the user.
+struct note {
+    uint64_t lost_samples; // to add to the total
+    uint32_t rank;
+    uint32_t what, why; // strings
+    uint32_t remedy;    // string, or 0
+};
+
+enum ending {
+    ENDING_EXIT,          // `code` is the exit status
+    ENDING_SIGNAL,        // `code` is the signal
+    ENDING_OUT_OF_MEMORY, // `code` is the signal
+    ENDING_UNWITNESSED,   // the job is gone, but so is the parent that would have known how
+};
+
+// The last row of a rank. A rank without one is still running, or died together with its collector.
+struct end {
+    uint64_t wall_us, user_us, system_us;
+    uint64_t peak_kib; // of the largest single process, from the kernel: no poll need have seen it
+    uint64_t read_bytes, written_bytes, disk_read_bytes, disk_written_bytes;
+    uint64_t minor_faults, major_faults;
+    uint64_t voluntary_switches, involuntary_switches;
+    uint32_t rank;
+    uint32_t ending, code;
+    uint32_t left_running; // processes that outlived the command
+};

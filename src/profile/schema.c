@@ -1,0 +1,234 @@
+#include "profile/schema.h"
+
+#include "base/compiler.h"
+
+#include <stddef.h>
+
+// clang-format off
+#define COLUMN(type, member, kind, is_delta) \
+    {offsetof(struct type, member), sizeof(((struct type *)0)->member), kind, is_delta}
+// clang-format on
+#define NUMBER(type, member) COLUMN(type, member, ROW_NONE, false)
+#define DELTA(type, member) COLUMN(type, member, ROW_NONE, true)
+#define ID(type, member, kind) COLUMN(type, member, kind, true)
+
+static const struct column rank_columns[] = {
+    NUMBER(rank, start_epoch_us),
+    NUMBER(rank, launch_id),
+    NUMBER(rank, memory_limit_kib),
+    NUMBER(rank, machine_memory_kib),
+    DELTA(rank, number),
+    NUMBER(rank, size),
+    ID(rank, command, ROW_STRING),
+    ID(rank, directory, ROW_STRING),
+    ID(rank, host, ROW_STRING),
+    ID(rank, cpu_model, ROW_STRING),
+    ID(rank, cpu_features, ROW_STRING),
+    ID(rank, cpu_list, ROW_STRING),
+    NUMBER(rank, cpu_limit_percent),
+    NUMBER(rank, period_us),
+    ID(rank, own_directories, ROW_STRING),
+    ID(rank, version, ROW_STRING),
+};
+
+static const struct column process_columns[] = {
+    DELTA(process, start_us),
+    ID(process, rank, ROW_RANK),
+    DELTA(process, pid),
+    DELTA(process, parent_pid),
+    ID(process, command, ROW_STRING),
+};
+
+static const struct column thread_columns[] = {
+    DELTA(thread, start_us),
+    ID(thread, process, ROW_PROCESS),
+    DELTA(thread, tid),
+};
+
+static const struct column module_columns[] = {
+    ID(module, path, ROW_STRING),
+    ID(module, build_id, ROW_STRING),
+    NUMBER(module, flags),
+};
+
+static const struct column file_columns[] = {
+    ID(file, path, ROW_STRING),
+    NUMBER(file, flags),
+};
+
+static const struct column function_columns[] = {
+    ID(function, name, ROW_STRING),
+    ID(function, module, ROW_MODULE),
+    ID(function, file, ROW_FILE),
+    NUMBER(function, line),
+    NUMBER(function, language),
+    NUMBER(function, flags),
+};
+
+static const struct column frame_columns[] = {
+    ID(frame, function, ROW_FUNCTION),
+    ID(frame, file, ROW_FILE),
+    NUMBER(frame, line),
+    NUMBER(frame, flags),
+};
+
+static const struct column stack_columns[] = {
+    ID(stack, parent, ROW_STACK),
+    ID(stack, frame, ROW_FRAME),
+};
+
+static const struct column region_columns[] = {
+    ID(region, parent, ROW_REGION),
+    ID(region, name, ROW_STRING),
+};
+
+static const struct column sample_columns[] = {
+    DELTA(sample, time_us),
+    ID(sample, thread, ROW_THREAD),
+    ID(sample, stack, ROW_STACK),
+    ID(sample, region, ROW_REGION),
+    ID(sample, event, ROW_STRING),
+    NUMBER(sample, state),
+    NUMBER(sample, cpu_number),
+    NUMBER(sample, count),
+    NUMBER(sample, weight),
+};
+
+static const struct column reading_columns[] = {
+    DELTA(reading, time_us),
+    DELTA(reading, span_us),
+    DELTA(reading, user_us),
+    NUMBER(reading, system_us),
+    DELTA(reading, memory_min_kib),
+    DELTA(reading, memory_mean_kib),
+    DELTA(reading, memory_max_kib),
+    DELTA(reading, machine_used_kib),
+    NUMBER(reading, read_bytes),
+    NUMBER(reading, written_bytes),
+    NUMBER(reading, disk_read_bytes),
+    NUMBER(reading, disk_written_bytes),
+    NUMBER(reading, minor_faults),
+    NUMBER(reading, major_faults),
+    NUMBER(reading, switches),
+    NUMBER(reading, threads),
+    ID(reading, rank, ROW_RANK),
+};
+
+static const struct column thread_use_columns[] = {
+    DELTA(thread_use, time_us),
+    NUMBER(thread_use, running_us),
+    NUMBER(thread_use, starved_us),
+    ID(thread_use, thread, ROW_THREAD),
+    ID(thread_use, name, ROW_STRING),
+    NUMBER(thread_use, ended),
+    NUMBER(thread_use, is_main),
+};
+
+static const struct column process_use_columns[] = {
+    DELTA(process_use, time_us),
+    NUMBER(process_use, cpu_us),
+    NUMBER(process_use, peak_kib),
+    ID(process_use, process, ROW_PROCESS),
+    NUMBER(process_use, unsampled),
+    NUMBER(process_use, ended),
+    NUMBER(process_use, threads),
+};
+
+static const struct column position_columns[] = {
+    DELTA(position, time_us),
+    ID(position, thread, ROW_THREAD),
+    ID(position, stack, ROW_STACK),
+    ID(position, region, ROW_REGION),
+    NUMBER(position, state),
+};
+
+static const struct column source_columns[] = {
+    ID(source, file, ROW_FILE),
+    NUMBER(source, first_line),
+    ID(source, text, ROW_STRING),
+};
+
+static const struct column address_columns[] = {
+    DELTA(address, address),
+    NUMBER(address, weight_us),
+    ID(address, rank, ROW_RANK),
+    ID(address, stack, ROW_STACK),
+};
+
+static const struct column code_columns[] = {
+    NUMBER(code, address),
+    ID(code, function, ROW_FUNCTION),
+    ID(code, bytes, ROW_STRING),
+    ID(code, compiler, ROW_STRING),
+    NUMBER(code, machine),
+};
+
+static const struct column note_columns[] = {
+    NUMBER(note, lost_samples),
+    ID(note, rank, ROW_RANK),
+    ID(note, what, ROW_STRING),
+    ID(note, why, ROW_STRING),
+    ID(note, remedy, ROW_STRING),
+};
+
+static const struct column end_columns[] = {
+    NUMBER(end, wall_us),
+    NUMBER(end, user_us),
+    NUMBER(end, system_us),
+    NUMBER(end, peak_kib),
+    NUMBER(end, read_bytes),
+    NUMBER(end, written_bytes),
+    NUMBER(end, disk_read_bytes),
+    NUMBER(end, disk_written_bytes),
+    NUMBER(end, minor_faults),
+    NUMBER(end, major_faults),
+    NUMBER(end, voluntary_switches),
+    NUMBER(end, involuntary_switches),
+    ID(end, rank, ROW_RANK),
+    NUMBER(end, ending),
+    NUMBER(end, code),
+    NUMBER(end, left_running),
+};
+
+// clang-format off
+#define DEFINITION(type) {#type, sizeof(struct type), true, type##_columns, COUNT_OF(type##_columns)}
+#define FACT(type) {#type, sizeof(struct type), false, type##_columns, COUNT_OF(type##_columns)}
+// clang-format on
+
+const struct schema schemas[ROW_KINDS] = {
+    [ROW_STRING] = {.name = "string", .is_definition = true},
+    [ROW_RANK] = DEFINITION(rank),
+    [ROW_PROCESS] = DEFINITION(process),
+    [ROW_THREAD] = DEFINITION(thread),
+    [ROW_MODULE] = DEFINITION(module),
+    [ROW_FILE] = DEFINITION(file),
+    [ROW_FUNCTION] = DEFINITION(function),
+    [ROW_FRAME] = DEFINITION(frame),
+    [ROW_STACK] = DEFINITION(stack),
+    [ROW_REGION] = DEFINITION(region),
+    [ROW_SAMPLE] = FACT(sample),
+    [ROW_READING] = FACT(reading),
+    [ROW_THREAD_USE] = FACT(thread_use),
+    [ROW_PROCESS_USE] = FACT(process_use),
+    [ROW_POSITION] = FACT(position),
+    [ROW_SOURCE] = FACT(source),
+    [ROW_ADDRESS] = FACT(address),
+    [ROW_CODE] = FACT(code),
+    [ROW_NOTE] = FACT(note),
+    [ROW_END] = FACT(end),
+};
+
+uint64_t column_get(const struct column *column, const void *row)
+{
+    const char *member = (const char *)row + column->offset;
+    return column->size == sizeof(uint32_t) ? *(const uint32_t *)member : *(const uint64_t *)member;
+}
+
+void column_set(const struct column *column, void *row, uint64_t value)
+{
+    char *member = (char *)row + column->offset;
+    if (column->size == sizeof(uint32_t))
+        *(uint32_t *)member = (uint32_t)value;
+    else
+        *(uint64_t *)member = value;
+}
