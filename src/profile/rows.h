@@ -52,6 +52,8 @@ struct rank {
     uint32_t period_us;          // of CPU time between two samples of a busy thread
     uint32_t own_directories;    // string: each `--own` of the run, followed by a NUL
     uint32_t version;            // string: of the sonde that recorded it
+    uint32_t collector_pid;
+    uint32_t collector_identity; // string: see profile/liveness.h
 };
 
 // One program image: after an exec, the same pid has a new row.

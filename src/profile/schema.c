@@ -29,6 +29,8 @@ static const struct column rank_columns[] = {
     NUMBER(rank, period_us),
     ID(rank, own_directories, ROW_STRING),
     ID(rank, version, ROW_STRING),
+    NUMBER(rank, collector_pid),
+    ID(rank, collector_identity, ROW_STRING),
 };
 
 static const struct column process_columns[] = {

@@ -1,0 +1,45 @@
+#include "profile/liveness.h"
+
+#include "core/alloc.h"
+#include "core/file.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// The widest time slice, twice, and some room for clocks that differ between hosts.
+enum { LONGEST_SILENCE_S = 75 };
+
+char *process_identity(uint32_t pid)
+{
+    AUTO(text_free) char *path = text_format("/proc/%u/stat", pid);
+    AUTO(buffer_free) struct buffer boot = {0}, line = {0};
+    AUTO(error_free) struct error *err = file_read("/proc/sys/kernel/random/boot_id", 4096, &boot);
+    if (!err)
+        err = file_read(path, 4096, &line);
+    struct stat namespace;
+    if (err || stat("/proc/self/ns/pid", &namespace) < 0)
+        return NULL;
+
+    // The state follows the name's last bracket, and the start time is the 20th field from there.
+    const char *field = strrchr(line.bytes, ')');
+    if (!field || field[1] != ' ' || field[2] == 'Z')
+        return NULL;
+    for (int i = 0; i < 20 && field; i++)
+        field = strchr(field + 1, ' ');
+    if (!field)
+        return NULL;
+    return text_format("%.8s-%ju %.*s", boot.bytes, (uintmax_t)namespace.st_ino, (int)strcspn(field + 1, " "),
+                       field + 1);
+}
+
+bool rank_is_live(const struct profile *profile, const struct rank *rank, time_t file_modified)
+{
+    const char *recorded = profile_string(profile, rank->collector_identity);
+    AUTO(text_free) char *ours = process_identity((uint32_t)getpid());
+    if (!ours || strncmp(ours, recorded, strcspn(ours, " ") + 1) != 0)
+        return *recorded && time(NULL) - file_modified < LONGEST_SILENCE_S;
+    AUTO(text_free) char *now = process_identity(rank->collector_pid);
+    return now && strcmp(now, recorded) == 0;
+}

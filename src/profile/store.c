@@ -1,0 +1,180 @@
+#include "profile/store.h"
+
+#include "core/alloc.h"
+#include "core/file.h"
+#include "profile/format.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static char *default_name(const char *program)
+{
+    time_t now = time(NULL);
+    struct tm local;
+    char stamp[32] = "";
+    if (localtime_r(&now, &local))
+        strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", &local);
+    AUTO(text_free) char *stem = text_format("%.64s", *path_name(program) ? path_name(program) : "job");
+    // The name is there to be typed into a shell, so it needs no quotes and is not an option.
+    for (char *c = stem; *c; c++)
+        if (!isalnum((unsigned char)*c) && (c == stem || !strchr("._-+", *c)))
+            *c = '_';
+    return text_format("%s-%s" FORMAT_FOLDER_SUFFIX, stem, stamp);
+}
+
+// "run.sonde" becomes "run-2.sonde".
+static char *numbered(const char *path, unsigned number)
+{
+    size_t length = strlen(path), suffix = strlen(FORMAT_FOLDER_SUFFIX);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    if (length <= suffix || strncmp(path + length - suffix, FORMAT_FOLDER_SUFFIX, suffix) != 0)
+        suffix = 0;
+    return text_format("%.*s-%u%s", (int)(length - suffix), path, number, suffix ? FORMAT_FOLDER_SUFFIX : "");
+}
+
+static int create_file(struct store *store, const char *folder)
+{
+    AUTO(text_free) char *path = text_format("%s/%s", folder, store->file_name);
+    store->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (store->fd < 0)
+        return -errno;
+    store->folder = text_copy(folder);
+    return 0;
+}
+
+// Makes the folder, or one with a number after its name if that is taken.
+static int create_folder(struct store *store, const char *path)
+{
+    AUTO(text_free) char *folder = text_copy(path);
+    for (unsigned number = 2; mkdir(folder, 0700) < 0; number++) {
+        if (errno != EEXIST)
+            return -errno;
+        text_free(&folder);
+        folder = numbered(path, number);
+    }
+    int rc = create_file(store, folder);
+    if (rc < 0)
+        rmdir(folder);
+    return rc;
+}
+
+static int create_inside(struct store *store, const char *parent)
+{
+    AUTO(text_free) char *path = text_format("%s/%s", parent, store->default_name);
+    return create_folder(store, strcmp(parent, ".") == 0 ? store->default_name : path);
+}
+
+static void explain(struct store *store, const char *place, int rc)
+{
+    if (!store->trouble)
+        store->trouble = text_format("cannot write to %s: %s", strcmp(place, ".") ? place : "this folder",
+                                     strerror(-rc));
+}
+
+static bool holds(const char *folder, const char *pattern)
+{
+    AUTO(buffer_free) struct buffer path = {0};
+    for (const char *c = folder; *c; c++)
+        buffer_format(&path, strchr("*?[\\", *c) ? "\\%c" : "%c", *c);
+    buffer_format(&path, "/%s", pattern);
+    glob_t found;
+    bool any = glob(path.bytes, GLOB_NOSORT, NULL, &found) == 0;
+    globfree(&found);
+    return any;
+}
+
+// An empty folder becomes the profile, and a folder of other things gets the profile inside it.
+static void create_wanted(struct store *store, const char *wanted)
+{
+    struct stat status;
+    bool exists = stat(wanted, &status) == 0;
+    int rc;
+    if (!exists || !S_ISDIR(status.st_mode) || holds(wanted, FORMAT_FILE_PREFIX "*" FORMAT_FILE_SUFFIX))
+        rc = create_folder(store, wanted);
+    else if (holds(wanted, "*") || create_file(store, wanted) < 0)
+        rc = create_inside(store, wanted);
+    else
+        return;
+    if (rc < 0)
+        explain(store, wanted, rc);
+    else if (strcmp(store->folder, wanted) != 0 && !strstr(store->folder, store->default_name))
+        store->trouble = text_format("%s already exists", wanted);
+}
+
+static void create_in_next_place(struct store *store)
+{
+    const char *places[] = {".", getenv("TMPDIR"), "/tmp", getenv("HOME")};
+    while (store->fd < 0 && store->next_place < COUNT_OF(places)) {
+        const char *place = places[store->next_place++];
+        int rc = place && *place ? create_inside(store, place) : 0;
+        if (rc < 0)
+            explain(store, place, rc);
+    }
+}
+
+void store_open(struct store *store, const char *wanted, const char *program, uint32_t rank)
+{
+    *store = (struct store){.default_name = default_name(program),
+                            .file_name = text_format(FORMAT_FILE_PREFIX "%u" FORMAT_FILE_SUFFIX, rank),
+                            .fd = -1};
+    if (wanted)
+        create_wanted(store, wanted);
+    create_in_next_place(store);
+}
+
+static void remove_file(struct store *store)
+{
+    AUTO(text_free) char *path = text_format("%s/%s", store->folder, store->file_name);
+    if (unlink(path) == 0)
+        rmdir(store->folder);
+    fd_close(&store->fd);
+    text_free(&store->folder);
+}
+
+// Takes what the file holds back into memory. If it cannot be read, it is left where it is.
+static void take_back(struct store *store)
+{
+    if (pread(store->fd, buffer_extend(&store->memory, store->size), store->size, 0) == (ssize_t)store->size)
+        remove_file(store);
+    fd_close(&store->fd);
+}
+
+void store_append(struct store *store, const void *bytes, size_t size)
+{
+    int rc = store->fd < 0 ? 0 : file_write_all(store->fd, bytes, size);
+    if (rc < 0) {
+        explain(store, store->folder, rc);
+        take_back(store);
+    }
+    store->size += size;
+    if (store->fd >= 0 || store->folder)
+        return;
+
+    buffer_append(&store->memory, bytes, size);
+    for (create_in_next_place(store); store->fd >= 0; create_in_next_place(store)) {
+        if (file_write_all(store->fd, store->memory.bytes, store->memory.size) == 0) {
+            buffer_free(&store->memory);
+            return;
+        }
+        remove_file(store);
+    }
+}
+
+void store_close(struct store *store)
+{
+    fd_close(&store->fd);
+    buffer_free(&store->memory);
+    text_free(&store->folder);
+    text_free(&store->trouble);
+    text_free(&store->default_name);
+    text_free(&store->file_name);
+}

@@ -1,0 +1,20 @@
+// Where a rank's file is kept. Nothing here fails: an earlier profile is never overwritten, and where the
+// wanted place cannot be written, or fills up, the file moves on to the next, and in the end to memory.
+#pragma once
+
+#include "core/buffer.h"
+
+struct store {
+    char *folder;         // null while the bytes are in memory
+    struct buffer memory; // the whole file, when no place would take it
+    char *trouble;        // why the profile is not where it was wanted, or null; the caller may take it
+    char *default_name, *file_name;
+    int fd;
+    size_t size;
+    unsigned next_place;
+};
+
+// `wanted` is the folder that the user named, or null for one named after `program` and the time.
+void store_open(struct store *store, const char *wanted, const char *program, uint32_t rank);
+void store_append(struct store *store, const void *bytes, size_t size);
+void store_close(struct store *store);
