@@ -6,10 +6,11 @@
 
 // Not /usr or /opt as a whole: users' own code lives in /usr/src, /usr/workspace and /opt/app too.
 static const char *const system_roots[] = {
-    "/usr/include",   "/usr/lib",       "/usr/lib64",       "/usr/libexec",   "/usr/share",
-    "/usr/bin",       "/usr/src/debug", "/usr/local/include", "/usr/local/lib", "/usr/local/lib64",
-    "/usr/local/src/conda", "/lib",     "/lib64",           "/opt/rh",        "/opt/intel",
-    "/opt/nvidia",    "/opt/cray",      "/opt/conda",       "/nix/store",     "/gnu/store",
+    "/usr/include",   "/usr/lib",         "/usr/lib64",           "/usr/libexec",
+    "/usr/share",     "/usr/bin",         "/usr/src/debug",       "/usr/local/include",
+    "/usr/local/lib", "/usr/local/lib64", "/usr/local/src/conda", "/lib",
+    "/lib64",         "/opt/rh",          "/opt/intel",           "/opt/nvidia",
+    "/opt/cray",      "/opt/conda",       "/nix/store",           "/gnu/store",
     "/cvmfs",         "/rustc",
 };
 

@@ -1,0 +1,8 @@
+// Mapped files can be cut short or overwritten under us, and the fault must not end the collector.
+#pragma once
+
+#include <stdbool.h>
+
+// Calls `read`. False if it was abandoned at a SIGBUS or SIGSEGV; what it was changing is then in no state
+// to be used. Faults at other times take their usual course. Calls do not nest.
+bool guard_run(void (*read)(void *), void *context);
