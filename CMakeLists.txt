@@ -17,6 +17,11 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
                     -Wno-format-nonliteral -Wno-missing-field-initializers $<$<BOOL:${SONDE_WERROR}>:-Werror>)
 include_directories(src)
 
+# As shared libraries, GCC's ASan refuses to start behind a preloaded one and its UBSan ignores log_path.
+if(SONDE_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+    add_link_options(-static-libasan -static-libubsan)
+endif()
+
 include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
 

@@ -1,19 +1,49 @@
 # Finds the libraries of the command's side. Archives are preferred to shared libraries: loading those
 # would take a quarter of `sonde true`, and the binary then runs on nodes that lack them.
 
-list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps/env)
+# Without root, scripts/install puts conda-forge's libraries here. They are taken all together, and only
+# if the system lacks one or the compiler is conda-forge's too; otherwise this is the last place to look.
+set(conda_prefix ${PROJECT_SOURCE_DIR}/.deps/host)
+list(APPEND CMAKE_SYSTEM_PREFIX_PATH ${conda_prefix})
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+function(sonde_prefer_conda_if_needed)
+    set(origins ${CMAKE_C_COMPILER})
+    foreach(header elfutils/libdw.h libiberty/demangle.h jansson.h zstd.h zlib.h lzma.h bzlib.h)
+        unset(folder CACHE)
+        find_path(folder ${header} PATHS ${conda_prefix}/include)
+        list(APPEND origins ${folder})
+    endforeach()
+    unset(folder CACHE)
+    string(FIND "${origins}" ${conda_prefix}/ conda_at)
+    if(EXISTS ${conda_prefix} AND (conda_at GREATER -1 OR origins MATCHES NOTFOUND))
+        message(STATUS "Taking the libraries from ${conda_prefix}")
+        file(GLOB gcc_folder ${conda_prefix}/lib/gcc/*/*)
+        set(CMAKE_PREFIX_PATH ${conda_prefix} ${CMAKE_PREFIX_PATH} PARENT_SCOPE)
+        set(CMAKE_LIBRARY_PATH ${gcc_folder} ${CMAKE_LIBRARY_PATH} PARENT_SCOPE)
+    endif()
+endfunction()
+
+function(sonde_require variable what)
+    if(NOT ${variable})
+        message(FATAL_ERROR "Cannot find ${what}. `scripts/install build` installs all that the build needs.")
+    endif()
+endfunction()
 
 # sonde_dependency(<name> <header> <library>...) defines the target dep::<name>.
 function(sonde_dependency name header)
     add_library(dep::${name} INTERFACE IMPORTED)
-    find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+    find_path(${name}_INCLUDE_DIR ${header} PATHS ${PROJECT_SOURCE_DIR}/cmake/fallback)
+    sonde_require(${name}_INCLUDE_DIR ${header})
     target_include_directories(dep::${name} INTERFACE ${${name}_INCLUDE_DIR})
     foreach(library ${ARGN})
-        find_library(${library}_LIBRARY NAMES lib${library}.a ${library} REQUIRED)
+        find_library(${library}_LIBRARY NAMES lib${library}.a ${library} NAMES_PER_DIR)
+        sonde_require(${library}_LIBRARY lib${library})
         target_link_libraries(dep::${name} INTERFACE ${${library}_LIBRARY})
     endforeach()
 endfunction()
 
+sonde_prefer_conda_if_needed()
 sonde_dependency(elfutils elfutils/libdw.h dw elf z zstd lzma bz2)
 sonde_dependency(iberty libiberty/demangle.h iberty)
 sonde_dependency(jansson jansson.h jansson)

@@ -1,4 +1,4 @@
-"""A pytest plugin: in CI, where all that can be installed is, only tests marked `hardware` may skip."""
+"""A pytest plugin with CI's rules: which tests may skip, and which run again under the sanitizers."""
 
 import os
 from collections.abc import Generator
@@ -6,8 +6,16 @@ from typing import Any
 
 import pytest
 
+SANITIZED_FILES = {"test_cli.py", "test_names.py", "test_report.py"}
+
+
+def pytest_itemcollected(item: Any) -> None:
+    if item.path.name in SANITIZED_FILES:
+        item.add_marker("sanitize")
+
 
 def forbid_skip(report: Any) -> None:
+    """CI installs all that can be installed, so a skip there would hide a test for good."""
     excused = "hardware" in getattr(report, "keywords", ()) or hasattr(report, "wasxfail")
     if os.environ.get("CI") and report.skipped and not excused:
         report.outcome = "failed"

@@ -5,8 +5,8 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 build=$(realpath -m "${SONDE_TEST_BUILD:-$root/build}")
 
-# .deps/host stands in for the system's packages, so it comes first; .deps/env must shadow nothing.
-PATH=$root/.deps/host/bin:$PATH:$root/.deps/env/bin
+# What came from conda-forge fills gaps, and shadows nothing of the system's.
+PATH=$PATH:$root/.deps/host/bin:$root/.deps/env/bin
 
 # configure [CMAKE OPTION...]
 configure() {
@@ -14,5 +14,29 @@ configure() {
     if [[ ! -e $build/CMakeCache.txt ]] && command -v ninja >/dev/null; then
         generator=(-G Ninja)
     fi
-    cmake -S "$root" -B "$build" "${generator[@]}" "$@"
+    cmake -S "$root" -B "$build" "${generator[@]}" ${CI:+-DSONDE_WERROR=ON} "$@"
+}
+
+compile() {
+    cmake --build "$build" --parallel "$(nproc)"
+}
+
+run_unit_tests() {
+    (cd "$build" && ctest --parallel "$(nproc)" --output-on-failure --no-tests=error --timeout 120)
+}
+
+# run_pytest [ARGUMENT...], with the Python that scripts/install gave pytest to: the one on PATH may be another.
+run_pytest() {
+    local python
+    for python in "$root/.deps/host/bin/python3" /usr/bin/python3 python3; do
+        "$python" -c 'import pytest, xdist' 2>/dev/null && break
+    done
+    (cd "$root" && SONDE_TEST_BUILD=$build "$python" -m pytest -q "$@")
+}
+
+# run_scenarios MARKER|"": those that need the machine to themselves, and then the rest, two at a time.
+run_scenarios() {
+    local only=${1:+ and $1} none_chosen=5
+    run_pytest -m "alone$only" || (($? == none_chosen)) || return
+    run_pytest -m "not alone$only" -n 2 --durations 10
 }
