@@ -17,6 +17,9 @@ struct command {
 
     // An error is printed, and ends sonde with `*status`, or with EXIT_FAILURE if that is still 0.
     struct error *(*run)(void *settings, char **operands, int *status);
+
+    // In place of `options`, for a table that is made from another.
+    const struct option *(*make_options)(void);
 };
 
 extern const struct command run_command, report_command;

@@ -1,0 +1,1 @@
+sonde_part(analysis sonde_profile m)

@@ -1,0 +1,205 @@
+#include "analysis/analysis.h"
+
+#include "analysis/place.h"
+#include "core/alloc.h"
+#include "core/file.h"
+#include "profile/ownership.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_wanted(const char *wanted, uint32_t number, const char *name)
+{
+    if (!wanted)
+        return true;
+    char *end;
+    unsigned long wanted_number = strtoul(wanted, &end, 10);
+    return *wanted && (strcmp(wanted, name) == 0 || (!*end && wanted_number == number));
+}
+
+static void account_for_processes(struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    analysis->processes = alloc_zeroed(profile_count(profile, ROW_PROCESS), sizeof *analysis->processes);
+    TABLE_EACH (const struct process_use, use, &profile->tables[ROW_PROCESS_USE])
+        analysis->processes[use->process].use = use;
+    for (uint32_t id = 0; id < profile_count(profile, ROW_PROCESS); id++) {
+        const struct process *process = profile_process(profile, id);
+        const char *program = path_name(profile_string(profile, process->command));
+        analysis->processes[id].is_selected = is_wanted(analysis->selection.process, process->pid, program);
+    }
+}
+
+static void account_for_threads(struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    analysis->threads = alloc_zeroed(profile_count(profile, ROW_THREAD), sizeof *analysis->threads);
+    TABLE_EACH (const struct thread_use, use, &profile->tables[ROW_THREAD_USE]) {
+        struct thread_account *account = &analysis->threads[use->thread];
+        account->running_us += use->running_us;
+        account->starved_us += use->starved_us;
+        account->end_us = use->time_us;
+        account->name = use->name ? use->name : account->name;
+        account->is_main |= use->is_main != 0;
+        account->has_ended |= use->ended != 0;
+        account->is_accounted = true;
+    }
+    for (uint32_t id = 0; id < profile_count(profile, ROW_THREAD); id++) {
+        const struct thread *thread = profile_thread(profile, id);
+        struct thread_account *account = &analysis->threads[id];
+        if (!account->has_ended)
+            account->end_us = analysis->job.ranks[profile_process(profile, thread->process)->rank].wall_us;
+        account->is_selected =
+            analysis->processes[thread->process].is_selected &&
+            is_wanted(analysis->selection.thread, thread->tid, profile_string(profile, account->name));
+    }
+}
+
+static void find_own_files(struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    const char *directories = analysis->selection.own_directories;
+    size_t size = analysis->selection.own_size;
+    if (!size) {
+        directories = profile_string(profile, analysis->job.first_rank->own_directories);
+        size = profile_string_size(profile, analysis->job.first_rank->own_directories);
+    }
+    analysis->is_own_file = alloc_zeroed(profile_count(profile, ROW_FILE), sizeof(bool));
+    for (uint32_t id = 1; id < profile_count(profile, ROW_FILE); id++) {
+        const struct file *file = profile_file(profile, id);
+        analysis->is_own_file[id] = !(file->flags & FILE_MISSING) &&
+                                    path_is_own(profile_string(profile, file->path), directories, size);
+    }
+}
+
+// Returns, by stack, whether it reaches its thread's start.
+static bool *trace_stacks(struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    uint32_t count = profile_count(profile, ROW_STACK);
+    analysis->stacks = alloc_zeroed(count, sizeof *analysis->stacks);
+    bool *is_rooted = alloc_zeroed(count, sizeof *is_rooted);
+    for (uint32_t id = 1; id < count; id++) {
+        const struct stack *stack = profile_stack(profile, id);
+        const struct frame *frame = profile_frame(profile, stack->frame);
+        bool is_own = frame->line && analysis->is_own_file[frame->file];
+        analysis->stacks[id].own_frame = is_own ? stack->frame : analysis->stacks[stack->parent].own_frame;
+        is_rooted[id] = stack->parent
+                            ? is_rooted[stack->parent]
+                            : !(profile_function(profile, frame->function)->flags & FUNCTION_BROKEN);
+    }
+    return is_rooted;
+}
+
+static void add_up_samples(struct analysis *analysis, const bool *is_rooted)
+{
+    TABLE_EACH (const struct sample, sample, &analysis->profile->tables[ROW_SAMPLE]) {
+        if (!analysis_selects(analysis, sample))
+            continue;
+        if (sample->state != STATE_RUNNING) {
+            analysis->threads[sample->thread].waiting_us += sample->weight;
+            continue;
+        }
+        analysis->threads[sample->thread].sampled_us += sample->weight;
+        analysis->processes[profile_thread(analysis->profile, sample->thread)->process].sampled_us +=
+            sample->weight;
+        analysis->stacks[sample->stack].self_us += sample->weight;
+        analysis->sampled_us += (double)sample->weight;
+        analysis->sample_count += sample->count;
+        analysis->rooted_count += is_rooted[sample->stack] ? sample->count : 0;
+    }
+}
+
+// A parent's id is lower than its children's, so plain loops do the work of a recursive walk.
+static void order_stacks(struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    struct stack_account *stacks = analysis->stacks;
+    uint32_t count = profile_count(profile, ROW_STACK);
+    for (uint32_t id = count - 1; id > 0; id--) {
+        struct stack_account *parent = &stacks[profile_stack(profile, id)->parent];
+        stacks[id].total_us += stacks[id].self_us;
+        stacks[id].size += stacks[id].size || stacks[id].self_us;
+        parent->total_us += stacks[id].total_us;
+        parent->size += stacks[id].size;
+    }
+    stacks[0].total_us += stacks[0].self_us;
+    stacks[0].size++;
+
+    analysis->preorder = alloc_zeroed(stacks[0].size, sizeof *analysis->preorder);
+    AUTO(alloc_free) uint32_t *next_child_at = alloc_zeroed(count, sizeof *next_child_at);
+    next_child_at[0] = 1;
+    for (uint32_t id = 1; id < count; id++) {
+        if (!stacks[id].size)
+            continue;
+        uint32_t *at = &next_child_at[profile_stack(profile, id)->parent];
+        analysis->preorder[*at] = id;
+        next_child_at[id] = *at + 1;
+        *at += stacks[id].size;
+    }
+}
+
+static double kernel_cpu_us(const struct analysis *analysis)
+{
+    if (!analysis_is_narrowed(analysis))
+        return analysis->job.usage.user_us + analysis->job.usage.system_us;
+    double sum_us = 0;
+    if (analysis->selection.thread) {
+        for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_THREAD); id++)
+            sum_us += analysis->threads[id].is_selected ? (double)analysis->threads[id].running_us : 0;
+    } else {
+        for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_PROCESS); id++)
+            if (analysis->processes[id].is_selected && analysis->processes[id].use)
+                sum_us += (double)analysis->processes[id].use->cpu_us;
+    }
+    return cell_nonzero(sum_us).number;
+}
+
+struct analysis *analysis_new(const struct profile *profile, const struct selection *selection)
+{
+    struct analysis *analysis = alloc_zeroed(1, sizeof *analysis);
+    analysis->profile = profile;
+    analysis->selection = *selection;
+    analysis->job = job_measure(profile);
+    analysis->timeline = timeline_merge(profile, &analysis->job);
+    analysis->source_lines = source_lines_index(profile);
+    account_for_processes(analysis);
+    account_for_threads(analysis);
+    find_own_files(analysis);
+    AUTO(alloc_free) bool *is_rooted = trace_stacks(analysis);
+    add_up_samples(analysis, is_rooted);
+    order_stacks(analysis);
+    analysis->kernel_cpu_us = kernel_cpu_us(analysis);
+    analysis->cpu_us = fmax(analysis->kernel_cpu_us, analysis->sampled_us);
+    return analysis;
+}
+
+void analysis_free(struct analysis **analysis)
+{
+    if (!*analysis)
+        return;
+    job_free(&(*analysis)->job);
+    table_free(&(*analysis)->timeline);
+    table_free(&(*analysis)->source_lines);
+    free((*analysis)->stacks);
+    free((*analysis)->threads);
+    free((*analysis)->processes);
+    free((*analysis)->is_own_file);
+    free((*analysis)->preorder);
+    alloc_free(analysis);
+}
+
+struct error *analysis_check_selection(const struct analysis *analysis)
+{
+    const struct selection *selection = &analysis->selection;
+    bool has_process = !selection->process, has_thread = !selection->thread;
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_PROCESS); id++)
+        has_process |= analysis->processes[id].is_selected;
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_THREAD); id++)
+        has_thread |= analysis->threads[id].is_selected;
+    if (!has_process)
+        return error_new("no process has the pid or name '%s'; --processes lists them", selection->process);
+    if (!has_thread)
+        return error_new("no thread has the tid or name '%s'; --threads lists them", selection->thread);
+    return NULL;
+}

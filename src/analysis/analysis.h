@@ -1,0 +1,73 @@
+// What every table is built from: a profile, narrowed to a selection and added up once.
+#pragma once
+
+#include "analysis/timeline.h"
+#include "core/error.h"
+
+// All zeros select everything.
+struct selection {
+    const char *thread;          // a tid or a thread's name
+    const char *process;         // a pid or a program's name
+    const char *own_directories; // as for path_is_own; in place of the run's
+    size_t own_size;
+};
+
+struct stack_account {
+    uint64_t self_us, total_us; // of CPU time: here, and here or below
+    uint32_t own_frame;         // the innermost in the user's own source, or 0
+    uint32_t size;              // the stacks with CPU time from here down, this one included
+};
+
+struct thread_account {
+    uint64_t running_us, starved_us, waiting_us, sampled_us;
+    uint64_t end_us;
+    uint32_t name; // string
+    bool is_selected, is_main, has_ended;
+    bool is_accounted; // the kernel's figures for it were seen
+};
+
+struct process_account {
+    const struct process_use *use; // the last, or null
+    uint64_t sampled_us;
+    bool is_selected;
+};
+
+struct analysis {
+    const struct profile *profile;
+    struct selection selection;
+    struct job job;
+    struct table timeline;
+
+    // By id.
+    struct stack_account *stacks;
+    struct thread_account *threads;
+    struct process_account *processes;
+    bool *is_own_file;
+
+    // The stacks with CPU time, each before those that it calls. The first is stack 0, the root of all.
+    uint32_t *preorder;
+    struct table source_lines;
+
+    uint64_t sample_count, rooted_count;
+    double sampled_us;
+    double kernel_cpu_us; // of the selection; NaN if unknown
+    double cpu_us;        // the larger of the two, of which all shares are
+};
+
+// The profile and the selection's texts must outlive the analysis.
+struct analysis *analysis_new(const struct profile *profile, const struct selection *selection);
+void analysis_free(struct analysis **analysis);
+
+// An error if the selection names a thread or process that the profile lacks.
+struct error *analysis_check_selection(const struct analysis *analysis);
+
+static inline bool analysis_is_narrowed(const struct analysis *analysis)
+{
+    return analysis->selection.thread || analysis->selection.process;
+}
+
+// Whether a sample is of time, running or waiting, and in the selection.
+static inline bool analysis_selects(const struct analysis *analysis, const struct sample *sample)
+{
+    return !sample->event && analysis->threads[sample->thread].is_selected;
+}

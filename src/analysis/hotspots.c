@@ -1,0 +1,236 @@
+#include "analysis/hotspots.h"
+
+#include "analysis/place.h"
+#include "core/alloc.h"
+
+// The frames that have one key: a function, a line or a module.
+struct hotspot {
+    uint64_t key;
+    uint64_t self_us, total_us;
+    uint64_t frame_us;      // the self time of `frame`
+    uint32_t frame;         // the hottest of them
+    uint32_t counted_until; // the place in preorder before which all of its total time is counted
+};
+
+static int hottest_first(const void *first, const void *second)
+{
+    const struct hotspot *a = first, *b = second;
+    if (a->self_us != b->self_us)
+        return COMPARE(b->self_us, a->self_us);
+    return a->total_us != b->total_us ? COMPARE(b->total_us, a->total_us) : COMPARE(a->key, b->key);
+}
+
+struct grouping {
+    uint64_t (*key_of)(const struct profile *profile, const struct frame *frame);
+    bool charges_own_frame;
+};
+
+// The rows are sorted, so they can no longer be found by their keys.
+static struct table find_hotspots(const struct analysis *analysis, struct grouping grouping)
+{
+    const struct profile *profile = analysis->profile;
+    struct table hotspots = TABLE_OF(struct hotspot, self_us);
+    struct frame_account {
+        uint64_t self_us;
+        uint32_t hotspot_number; // from 1
+    };
+    AUTO(alloc_free)
+    struct frame_account *frames = alloc_zeroed(profile_count(profile, ROW_FRAME), sizeof *frames);
+
+    for (uint32_t at = 0; at < analysis->stacks[0].size; at++) {
+        const struct stack_account *stack = &analysis->stacks[analysis->preorder[at]];
+        uint32_t id = grouping.charges_own_frame ? stack->own_frame
+                                                 : profile_stack(profile, analysis->preorder[at])->frame;
+        struct frame_account *frame = &frames[id];
+        if (!frame->hotspot_number) {
+            uint64_t key = grouping.key_of(profile, profile_frame(profile, id));
+            frame->hotspot_number = table_index(&hotspots, table_upsert(&hotspots, &key, NULL)) + 1;
+        }
+        struct hotspot *hotspot = table_row(&hotspots, frame->hotspot_number - 1);
+        hotspot->self_us += stack->self_us;
+        frame->self_us += stack->self_us;
+        if (frame->self_us >= hotspot->frame_us) {
+            hotspot->frame = id;
+            hotspot->frame_us = frame->self_us;
+        }
+        if (at == 0) {
+            hotspot->total_us = stack->self_us; // samples with no stack at all
+        } else if (at >= hotspot->counted_until) {
+            hotspot->total_us += stack->total_us;
+            hotspot->counted_until = at + stack->size;
+        }
+    }
+    vec_sort(hotspots.rows, hotspots.count, hotspots.row_size, hottest_first);
+    return hotspots;
+}
+
+static uint64_t function_key(__attribute__((unused)) const struct profile *profile, const struct frame *frame)
+{
+    return frame->function;
+}
+
+static uint64_t line_key(__attribute__((unused)) const struct profile *profile, const struct frame *frame)
+{
+    return (uint64_t)frame->file << 32 | frame->line;
+}
+
+static uint64_t module_key(const struct profile *profile, const struct frame *frame)
+{
+    return profile_function(profile, frame->function)->module;
+}
+
+struct origin {
+    uint32_t function, own_frame;
+    uint64_t self_us;
+};
+
+// By function, the user's line under which it spends most of its self time.
+static struct origin *find_origins(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    struct origin *largest = alloc_zeroed(profile_count(profile, ROW_FUNCTION), sizeof *largest);
+    AUTO(table_free) struct table origins = TABLE_OF(struct origin, self_us);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
+        const struct stack_account *stack = &analysis->stacks[id];
+        if (!stack->self_us)
+            continue;
+        struct origin key = {stack_tip(profile, id)->function, stack->own_frame};
+        struct origin *origin = table_upsert(&origins, &key, NULL);
+        origin->self_us += stack->self_us;
+        if (origin->self_us > largest[key.function].self_us)
+            largest[key.function] = *origin;
+    }
+    return largest;
+}
+
+static const char *language_name(uint32_t language)
+{
+    static const char *const names[] = {
+        [LANGUAGE_C] = "c",           [LANGUAGE_CXX] = "c++", [LANGUAGE_FORTRAN] = "fortran",
+        [LANGUAGE_PYTHON] = "python", [LANGUAGE_R] = "r",     [LANGUAGE_GPU] = "gpu",
+    };
+    return language < COUNT_OF(names) ? names[language] : "other";
+}
+
+static const struct field function_fields[] = {
+    {"name", FIELD_FUNCTION, "function"},
+    {"module", FIELD_PATH},
+    {"file", FIELD_PLACE, "defined at"},
+    {"line", FIELD_INTEGER},
+    {"language", FIELD_TEXT},
+    HOTSPOT_FIELDS,
+    {"calls", FIELD_INTEGER},
+    {"own", FIELD_FLAG},
+    {"own_file", FIELD_PLACE, "your line"},
+    {"own_line", FIELD_INTEGER},
+    {"own_s", FIELD_SECONDS},
+    {0},
+};
+
+struct sheet functions_sheet(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    struct sheet sheet = sheet_new(profile, function_fields);
+    AUTO(table_free) struct table hotspots = find_hotspots(analysis, (struct grouping){function_key});
+    AUTO(alloc_free) struct origin *origins = find_origins(analysis);
+    TABLE_EACH (const struct hotspot, hotspot, &hotspots) {
+        if (!hotspot->total_us)
+            continue;
+        uint32_t id = (uint32_t)hotspot->key;
+        const struct function *function = profile_function(profile, id);
+        const struct frame *own = profile_frame(profile, origins[id].own_frame);
+        sheet_add(&sheet,
+                  (union cell[]){
+                      cell_function(profile, id),
+                      cell_module(profile, function->module),
+                      cell_file(profile, function->file),
+                      cell_nonzero(function->line),
+                      cell_text(language_name(function->language)),
+                      HOTSPOT_CELLS(analysis, hotspot->self_us, hotspot->total_us),
+                      cell_number(NAN),
+                      cell_number(analysis->is_own_file[function->file] || (id && own->function == id)),
+                      cell_file(profile, own->file),
+                      cell_nonzero(own->line),
+                      cell_seconds(own->line ? (double)origins[id].self_us : NAN),
+                  });
+    }
+    return sheet;
+}
+
+static const struct field line_fields[] = {
+    {"file", FIELD_PLACE, "line"}, {"line", FIELD_INTEGER}, {"function", FIELD_FUNCTION}, HOTSPOT_FIELDS,
+    {"count", FIELD_INTEGER},      {"source", FIELD_TEXT},  {"stale", FIELD_FLAG},        {0},
+};
+
+static struct sheet sheet_of_lines(const struct analysis *analysis, bool charges_own_frame)
+{
+    const struct profile *profile = analysis->profile;
+    struct sheet sheet = sheet_new(profile, line_fields);
+    AUTO(table_free)
+    struct table hotspots = find_hotspots(analysis, (struct grouping){line_key, charges_own_frame});
+    TABLE_EACH (const struct hotspot, hotspot, &hotspots) {
+        const struct frame *frame = profile_frame(profile, hotspot->frame);
+        if (!frame->file || !frame->line)
+            continue;
+        sheet_add(&sheet, (union cell[]){
+                              cell_file(profile, frame->file),
+                              cell_number(frame->line),
+                              cell_function(profile, frame->function),
+                              HOTSPOT_CELLS(analysis, hotspot->self_us, hotspot->total_us),
+                              cell_number(NAN),
+                              cell_source(analysis, &sheet, frame),
+                              cell_is_stale(profile, frame),
+                          });
+    }
+    return sheet;
+}
+
+struct sheet lines_sheet(const struct analysis *analysis)
+{
+    return sheet_of_lines(analysis, false);
+}
+
+struct sheet own_lines_sheet(const struct analysis *analysis)
+{
+    return sheet_of_lines(analysis, true);
+}
+
+static const char *module_detail(const struct module *module)
+{
+    if (module->flags & MODULE_UNREADABLE)
+        return "unreadable";
+    if (module->flags & MODULE_STRIPPED)
+        return "exports";
+    return module->flags & MODULE_NO_LINES ? "functions" : "lines";
+}
+
+static const struct field module_fields[] = {
+    {"module", FIELD_PATH},
+    {"path", FIELD_TEXT},
+    HOTSPOT_FIELDS,
+    {"names", FIELD_TEXT},
+    {"program", FIELD_FLAG},
+    {"build_id", FIELD_TEXT},
+    {0},
+};
+
+struct sheet modules_sheet(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    struct sheet sheet = sheet_new(profile, module_fields);
+    AUTO(table_free) struct table hotspots = find_hotspots(analysis, (struct grouping){module_key});
+    TABLE_EACH (const struct hotspot, hotspot, &hotspots) {
+        const struct module *module = profile_module(profile, (uint32_t)hotspot->key);
+        if (!hotspot->key && !hotspot->self_us)
+            continue;
+        sheet_add(&sheet, (union cell[]){
+                              cell_text(module->path ? profile_string(profile, module->path) : "[no module]"),
+                              cell_string(profile, module->path),
+                              HOTSPOT_CELLS(analysis, hotspot->self_us, hotspot->total_us),
+                              cell_text(hotspot->key ? module_detail(module) : NULL),
+                              cell_number((module->flags & MODULE_PROGRAM) != 0),
+                              cell_string(profile, module->build_id),
+                          });
+    }
+    return sheet;
+}

@@ -1,0 +1,41 @@
+// The whole job, as the kernel accounted for it. No selection narrows these figures.
+#pragma once
+
+#include "analysis/sheet.h"
+
+// From the best to the worst: a job has the fate of its worst rank.
+enum fate { FATE_EXIT, FATE_VANISHED, FATE_SIGNAL, FATE_OUT_OF_MEMORY, FATE_RUNNING };
+
+struct rank_span {
+    uint64_t offset_us; // from the first rank's start to this one's
+    uint64_t wall_us;
+    const struct end *end; // or null
+};
+
+// NaN where unknown, here and below.
+struct usage {
+    double user_us, system_us;
+    double read_bytes, written_bytes, disk_read_bytes, disk_written_bytes;
+    double minor_faults, major_faults, switches;
+};
+
+struct job {
+    const struct rank *first_rank;
+    struct rank_span *ranks; // by id
+    uint32_t rank_count;
+    enum fate fate;
+    uint32_t code; // the exit status or the signal
+    bool is_complete;
+    double wall_us;
+    double rank_wall_us; // summed over the ranks
+    struct usage usage;
+    double peak_bytes; // of the largest process
+    double cpu_limit_percent, memory_limit_bytes, machine_memory_bytes;
+    double left_running;
+};
+
+struct job job_measure(const struct profile *profile);
+void job_free(struct job *job);
+
+// Adds a part of a reading's counters.
+void usage_add_reading(struct usage *usage, const struct reading *reading, double part);

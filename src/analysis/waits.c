@@ -1,0 +1,165 @@
+#include "analysis/waits.h"
+
+#include "analysis/place.h"
+#include "analysis/site.h"
+#include "analysis/tasks.h"
+#include "core/alloc.h"
+
+#include <string.h>
+
+// From the likeliest cause of a delay to the least likely.
+enum tier {
+    TIER_CONTENDED, // a disk or a mutex
+    TIER_MAIN,      // a main thread waits for something outside the job
+    TIER_WORKER,    // another thread does
+    TIER_MAIN_SYNC, // a main thread waits for other threads: a join, condition or barrier
+    TIER_SYNC,      // another thread does
+    TIER_CHILD,
+    TIER_DORMANT,  // a library's thread that hardly ever runs
+    TIER_UNPLACED, // between two looks, so no line could be blamed
+    TIER_COUNT
+};
+
+struct wait {
+    struct site site;
+    uint32_t stack; // 0 if waits are grouped by site alone
+    uint32_t threads;
+    double tier_us[TIER_COUNT];
+};
+
+static bool takes_mutex(const char *name)
+{
+    static const char *const marks[] = {"mutex_lock",      "mutex_timedlock", "mutex_clocklock",
+                                        "pthread_rwlock_", "GOMP_critical",   "omp_set_lock",
+                                        "__kmpc_critical", "flock",           "lockf",
+                                        "fcntl",           "mtx_lock",        "lll_lock_wait"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (strstr(name, marks[i]))
+            return true;
+    return false;
+}
+
+static bool is_contended(const struct profile *profile, uint32_t stack)
+{
+    enum { LOCKING_DEPTH = 6 }; // the C library's frames, inlined ones included
+    for (int depth = 0; stack && depth < LOCKING_DEPTH;
+         depth++, stack = profile_stack(profile, stack)->parent)
+        if (takes_mutex(function_name(profile, stack_tip(profile, stack)->function)))
+            return true;
+    return false;
+}
+
+// One thread's waiting at one stack.
+struct stay {
+    uint32_t thread, stack, state, padding;
+    double time_us;
+};
+
+static enum tier tier_of(const struct analysis *analysis, const struct stay *stay)
+{
+    const struct thread_account *thread = &analysis->threads[stay->thread];
+    if (stay->state == STATE_DISK)
+        return TIER_CONTENDED;
+    if (!stay->stack && stay->state >= STATE_OTHER)
+        return TIER_UNPLACED;
+    if (stay->state == STATE_LOCK && is_contended(analysis->profile, stay->stack))
+        return TIER_CONTENDED;
+    if (!thread->is_main && !analysis->stacks[stay->stack].own_frame &&
+        thread->running_us < thread->waiting_us / 100)
+        return TIER_DORMANT;
+    if (stay->state == STATE_CHILD || stay->state == STATE_SIGNAL)
+        return TIER_CHILD;
+    if (stay->state == STATE_LOCK)
+        return thread->is_main ? TIER_MAIN_SYNC : TIER_SYNC;
+    return thread->is_main ? TIER_MAIN : TIER_WORKER;
+}
+
+static struct table gather_waits(const struct analysis *analysis, bool by_stack)
+{
+    AUTO(table_free) struct table stays = TABLE_OF(struct stay, time_us);
+    TABLE_EACH (const struct sample, sample, &analysis->profile->tables[ROW_SAMPLE]) {
+        struct stay key = {sample->thread, sample->stack, sample->state};
+        if (sample->state != STATE_RUNNING && analysis_selects(analysis, sample))
+            ((struct stay *)table_upsert(&stays, &key, NULL))->time_us += (double)sample->weight;
+    }
+
+    struct table waits = TABLE_OF(struct wait, threads);
+    AUTO(alloc_free) struct site *sites = stays.count ? sites_find(analysis) : NULL;
+    AUTO(table_free) struct table visits = {.row_size = sizeof(uint32_t[2]), .key_size = sizeof(uint32_t[2])};
+    TABLE_EACH (const struct stay, stay, &stays) {
+        struct wait key = {site_of(sites, stay->stack, stay->state), by_stack ? stay->stack : 0};
+        struct wait *wait = table_upsert(&waits, &key, NULL);
+        bool is_first_visit;
+        table_upsert(&visits, (uint32_t[]){table_index(&waits, wait), stay->thread}, &is_first_visit);
+        wait->threads += is_first_visit;
+        wait->tier_us[tier_of(analysis, stay)] += stay->time_us;
+    }
+    return waits;
+}
+
+// The time in which a rank kept less than one core busy, summed over the ranks.
+static double idle_us(const struct profile *profile)
+{
+    double sum_us = 0;
+    TABLE_EACH (const struct reading, reading, &profile->tables[ROW_READING])
+        sum_us += fmax(0, (double)reading->span_us - (double)reading->user_us - (double)reading->system_us);
+    return sum_us;
+}
+
+// The part of each tier's waiting that held the job up.
+static void blame_tiers(const struct analysis *analysis, const struct table *waits, double *blame)
+{
+    double left_us = idle_us(analysis->profile);
+    for (int tier = 0; tier < TIER_COUNT; tier++) {
+        double sum_us = 0;
+        TABLE_EACH (const struct wait, wait, waits)
+            sum_us += wait->tier_us[tier];
+        // A join or a wait for a child is not at fault while those that it waits for lack a core.
+        left_us -= tier == TIER_MAIN_SYNC ? starved_us(analysis) : 0;
+        blame[tier] = sum_us > 0 ? fmin(1, fmax(0, left_us) / sum_us) : 0;
+        left_us -= sum_us;
+    }
+    blame[TIER_CONTENDED] = 1;
+    blame[TIER_UNPLACED] = 0;
+}
+
+#define WAIT_FIELDS                                                                            \
+    SITE_FIELDS, {"time_s", FIELD_SECONDS, "waited s"}, {"delay_s", FIELD_SECONDS, "delay s"}, \
+    {                                                                                          \
+        "threads", FIELD_INTEGER                                                               \
+    }
+static const struct field site_fields[] = {WAIT_FIELDS, {0}};
+static const struct field stack_fields[] = {WAIT_FIELDS, {"stack", FIELD_STACK}, {0}};
+
+static struct sheet sheet_of_waits(const struct analysis *analysis, bool by_stack)
+{
+    struct sheet sheet = sheet_new(analysis->profile, by_stack ? stack_fields : site_fields);
+    AUTO(table_free) struct table waits = gather_waits(analysis, by_stack);
+    double blame[TIER_COUNT];
+    blame_tiers(analysis, &waits, blame);
+    TABLE_EACH (const struct wait, wait, &waits) {
+        double time_us = 0, delay_us = 0;
+        for (int tier = 0; tier < TIER_COUNT; tier++) {
+            time_us += wait->tier_us[tier];
+            delay_us += wait->tier_us[tier] * blame[tier];
+        }
+        union cell cells[] = {[SITE_FIELD_COUNT] = cell_seconds(time_us),
+                              cell_seconds(delay_us),
+                              cell_number(wait->threads),
+                              cell_id(wait->stack)};
+        site_cells(analysis, &wait->site, &sheet, cells);
+        sheet_add(&sheet, cells);
+    }
+    sheet_sort(&sheet, "time_s");
+    return sheet;
+}
+
+struct sheet waits_sheet(const struct analysis *analysis)
+{
+    return sheet_of_waits(analysis, false);
+}
+
+struct sheet wait_stacks_sheet(const struct analysis *analysis)
+{
+    return sheet_of_waits(analysis, true);
+}

@@ -1,0 +1,122 @@
+// sonde report: the summary of a saved profile, or one view of it.
+#include "cli/command.h"
+#include "core/alloc.h"
+#include "profile/read.h"
+#include "report/document.h"
+#include "report/sections.h"
+#include "report/summary.h"
+#include "report/views.h"
+
+#include <string.h>
+
+struct settings {
+    bool is_chosen[VIEWS_MAX];
+    const char *view_values[VIEWS_MAX];
+    bool json, csv, all;
+    uint32_t limit;
+    const char *thread, *process;
+    struct buffer own;
+};
+
+#define SETTING(member) offsetof(struct settings, member)
+
+static const struct option common_options[] = {
+    {"json", 0, OPTION_FLAG, SETTING(json), NULL, "the view as JSON; with no view, the whole report"},
+    {"csv", 0, OPTION_FLAG, SETTING(csv), NULL, "the view as CSV; with no view, the functions"},
+    {"thread", 't', OPTION_TEXT, SETTING(thread), "TID", "only this thread, or those of this name"},
+    {"process", 'p', OPTION_TEXT, SETTING(process), "PID", "only this process, or those of this program"},
+    {"own", 0, OPTION_DIRECTORIES, SETTING(own), "DIR", "your own source is under DIR; may be repeated"},
+    {"limit", 'n', OPTION_NUMBER, SETTING(limit), "ROWS", "at most so many rows of text (40)", 1, UINT32_MAX},
+    {"all", 'a', OPTION_FLAG, SETTING(all), NULL, "every row of text"},
+    {0},
+};
+
+// An option for each view, and then the rest.
+static const struct option *make_options(void)
+{
+    static struct option options[VIEWS_MAX + COUNT_OF(common_options)];
+    size_t i = 0;
+    for (; views[i].name; i++) {
+        const char *value_name = views[i].value_name;
+        size_t offset =
+            value_name ? SETTING(view_values) + i * sizeof(char *) : SETTING(is_chosen) + i * sizeof(bool);
+        options[i] = (struct option){views[i].name, 0,          value_name ? OPTION_TEXT : OPTION_FLAG,
+                                     offset,        value_name, views[i].help};
+    }
+    memcpy(&options[i], common_options, sizeof common_options);
+    return options;
+}
+
+static struct error *read_request(const struct settings *settings, char **operands,
+                                  struct view_request *request)
+{
+    if (operands[0] && operands[1])
+        return error_new("report takes one profile, but '%s' follows '%s'", operands[1], operands[0]);
+    if (settings->json && settings->csv)
+        return error_new("choose one of --json and --csv");
+    request->format = settings->json ? FORMAT_JSON : settings->csv ? FORMAT_CSV : FORMAT_TEXT;
+    request->row_limit = settings->all ? SIZE_MAX : settings->limit;
+    for (size_t i = 0; views[i].name; i++) {
+        if (!settings->is_chosen[i] && !settings->view_values[i])
+            continue;
+        if (request->view)
+            return error_new("choose one of --%s and --%s", request->view->name, views[i].name);
+        request->view = &views[i];
+        request->value = settings->view_values[i];
+    }
+    if (!request->view && !settings->json && (settings->csv || request->row_limit))
+        request->view = &views[0];
+    return NULL;
+}
+
+static struct error *print_report(const struct analysis *analysis, const struct view_request *request)
+{
+    if (request->view) {
+        // A view has no room for these, and a part of a profile must not pass for the whole.
+        AUTO(page_close) struct page warnings = page_open(stderr);
+        section_problems(&warnings, analysis);
+    }
+    AUTO(page_close) struct page page = page_open(stdout);
+    if (request->view)
+        return view_print(&page, analysis, request);
+    (request->format == FORMAT_JSON ? document_print : summary_print)(&page, analysis);
+    return NULL;
+}
+
+static struct error *report(void *untyped_settings, char **operands, int *status)
+{
+    const struct settings *settings = untyped_settings;
+    struct view_request request = {0};
+    struct error *err = read_request(settings, operands, &request);
+    if (err) {
+        *status = EXIT_USAGE;
+        return err;
+    }
+    AUTO(text_free) char *newest = NULL;
+    err = operands[0] ? NULL : profile_find_newest(".", &newest);
+    if (err)
+        return err;
+    AUTO(profile_free) struct profile *profile = NULL;
+    err = profile_read(newest ? newest : operands[0], &profile);
+    if (err)
+        return err;
+
+    struct selection selection = {settings->thread, settings->process, settings->own.bytes,
+                                  settings->own.size};
+    AUTO(analysis_free) struct analysis *analysis = analysis_new(profile, &selection);
+    err = analysis_check_selection(analysis);
+    return err ? err : print_report(analysis, &request);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .usage = "[PROFILE] [OPTIONS]",
+    .summary = "Show a profile's summary, or one view of it, even while the job runs.",
+    .examples = "  sonde report                   the summary of the newest profile here\n"
+                "  sonde report --callers malloc  the lines that call malloc\n"
+                "  sonde report --where           where a job that hangs is stuck\n"
+                "  sonde report run.sonde --lines --csv > lines.csv\n",
+    .make_options = make_options,
+    .settings_size = sizeof(struct settings),
+    .run = report,
+};

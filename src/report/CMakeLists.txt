@@ -1,0 +1,1 @@
+sonde_part(report sonde_analysis)

@@ -1,0 +1,82 @@
+#include "report/document.h"
+
+#include "analysis/hotspots.h"
+#include "analysis/positions.h"
+#include "analysis/resources.h"
+#include "analysis/tasks.h"
+#include "analysis/trust.h"
+#include "analysis/waits.h"
+#include "report/json.h"
+
+// It rises only when a name goes or changes its meaning.
+enum { SCHEMA_VERSION = 1 };
+
+static void put_problems(struct page *page, const struct analysis *analysis)
+{
+    buffer_text(&page->text, "[");
+    for (size_t i = 0; i < analysis->profile->problems.count; i++) {
+        buffer_text(&page->text, i ? ", " : "");
+        json_put_string(page, analysis->profile->problems.items[i]);
+    }
+    buffer_text(&page->text, "]");
+}
+
+// Each has one of the members after its key.
+static const struct part {
+    const char *key;
+    struct sheet (*rows)(const struct analysis *analysis);
+    struct sheet (*object)(const struct analysis *analysis);
+    void (*put)(struct page *page, const struct analysis *analysis);
+    const char *empty; // for what the schema names and nothing records
+} parts[] = {
+    {"cpu_percent", .object = cpu_sheet},
+    {"memory_bytes", .object = memory_sheet},
+    {"machine_memory_bytes", .object = machine_memory_sheet},
+    {"samples", .object = samples_sheet},
+    {"functions", functions_sheet},
+    {"lines", lines_sheet},
+    {"own_lines", own_lines_sheet},
+    {"modules", modules_sheet},
+    {"waits", waits_sheet},
+    {"threads", threads_sheet},
+    {"processes", processes_sheet},
+    {"unsampled", unsampled_sheet},
+    {"positions", positions_sheet},
+    {"timeline", timeline_sheet},
+    {"ranks", .empty = "[]"},
+    {"mpi", .empty = "[]"},
+    {"regions", .empty = "[]"},
+    {"gpu", .empty = "{\"devices\": [], \"kernels\": [], \"copies\": []}"},
+    {"findings", .empty = "[]"},
+    {"unavailable", unavailable_sheet},
+    {"problems", .put = put_problems},
+};
+
+static void put_part(struct page *page, const struct analysis *analysis, const struct part *part)
+{
+    if (part->rows) {
+        AUTO(sheet_free) struct sheet sheet = part->rows(analysis);
+        json_put_rows(page, &sheet);
+    } else if (part->object) {
+        AUTO(sheet_free) struct sheet sheet = part->object(analysis);
+        buffer_text(&page->text, "{");
+        json_put_members(page, &sheet, 0);
+        buffer_text(&page->text, "}");
+    } else if (part->put) {
+        part->put(page, analysis);
+    } else {
+        buffer_text(&page->text, part->empty);
+    }
+}
+
+void document_print(struct page *page, const struct analysis *analysis)
+{
+    AUTO(sheet_free) struct sheet job = job_sheet(analysis);
+    buffer_format(&page->text, "{\"schema\": %d, ", SCHEMA_VERSION);
+    json_put_members(page, &job, 0);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        buffer_format(&page->text, ",\n\"%s\": ", parts[i].key);
+        put_part(page, analysis, &parts[i]);
+    }
+    buffer_text(&page->text, "}\n");
+}

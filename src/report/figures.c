@@ -1,0 +1,108 @@
+#include "report/figures.h"
+
+#include "core/file.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct figure unknown = {"n/a"};
+
+static struct figure with_unit(double value, int decimals, const char *unit)
+{
+    struct figure figure = unknown;
+    if (isfinite(value))
+        (void)snprintf(figure.text, sizeof figure.text, "%.*f%s", decimals, value, unit);
+    return figure;
+}
+
+struct figure figure_fixed(double value, int decimals)
+{
+    return with_unit(value, decimals, "");
+}
+
+struct figure figure_seconds(double seconds)
+{
+    return figure_fixed(seconds, seconds > 0 && seconds < 0.0995 ? 3 : 2);
+}
+
+struct figure figure_percent(double percent)
+{
+    return with_unit(percent, 1, "%");
+}
+
+struct figure figure_bytes(double bytes)
+{
+    static const char *const units[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB"};
+    size_t unit = 0;
+    for (; bytes >= 1000 && unit + 1 < COUNT_OF(units); unit++)
+        bytes /= 1024;
+    return with_unit(bytes, unit && bytes < 99.95, units[unit]);
+}
+
+struct figure figure_count(double count)
+{
+    struct figure digits = figure_fixed(count, 0), grouped = {0};
+    size_t size = 0;
+    for (size_t at = 0, length = strlen(digits.text); at < length && size + 2 < sizeof grouped.text; at++) {
+        if (at && (length - at) % 3 == 0)
+            grouped.text[size++] = ',';
+        grouped.text[size++] = digits.text[at];
+    }
+    return grouped;
+}
+
+// Through integers, which is ten times as fast as printf.
+void figure_append_exact(struct buffer *out, enum field_type type, double value)
+{
+    int decimals = type == FIELD_SECONDS ? 6 : type == FIELD_PERCENT ? 3 : 0;
+    double scaled = value * (type == FIELD_SECONDS ? 1e6 : type == FIELD_PERCENT ? 1e3 : 1);
+    if (scaled < 0 || scaled >= 0x1p63) {
+        buffer_format(out, "%.*f", decimals, value);
+        return;
+    }
+    uint64_t digits = (uint64_t)llround(scaled);
+    for (; decimals && digits % 10 == 0; decimals--)
+        digits /= 10;
+    char text[32], *start = text + sizeof text;
+    for (int place = 0; digits || place <= decimals; place++, digits /= 10) {
+        if (place && place == decimals)
+            *--start = '.';
+        *--start = (char)('0' + digits % 10);
+    }
+    buffer_append(out, start, (size_t)(text + sizeof text - start));
+}
+
+static void append_argument(struct buffer *out, const char *argument)
+{
+    if (*argument && !strpbrk(argument, " \t\n'\"\\$`&|;<>()*?[]{}#~!")) {
+        buffer_text(out, argument);
+        return;
+    }
+    buffer_text(out, "'");
+    for (; *argument; argument++) {
+        if (*argument == '\'')
+            buffer_text(out, "'\\''");
+        else
+            buffer_append(out, *argument == '\n' ? " " : argument, 1);
+    }
+    buffer_text(out, "'");
+}
+
+void figure_append_command(struct buffer *out, const struct profile *profile, uint32_t command)
+{
+    const char *arguments = profile_string(profile, command);
+    buffer_text(out, "");
+    for (size_t at = 0; at < profile_string_size(profile, command); at += strlen(arguments + at) + 1) {
+        buffer_text(out, at ? " " : "");
+        append_argument(out, arguments + at);
+    }
+}
+
+void figure_append_place(struct buffer *out, const char *path, double line)
+{
+    buffer_text(out, path ? path_name(path) : "");
+    if (path && line > 0) {
+        buffer_text(out, ":");
+        figure_append_exact(out, FIELD_INTEGER, line);
+    }
+}

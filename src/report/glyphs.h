@@ -1,0 +1,27 @@
+// Text from a profile may hold any bytes. These make it safe to show, and fit it to a width in columns.
+#pragma once
+
+#include "core/buffer.h"
+
+enum { NOT_A_CHARACTER = 0xfffd };
+
+// Reads one character of UTF-8 and moves past it. A byte that starts none is NOT_A_CHARACTER.
+uint32_t glyph_next(const char **text);
+
+// Appends text with U+FFFD for whatever could command a terminal or reorder its line. A tab is a space.
+void glyphs_append(struct buffer *out, const char *text);
+
+// The remaining functions take text that is safe already.
+size_t glyphs_width(const char *text);
+
+// The size in bytes of the longest start that is no wider than `width`.
+size_t glyphs_prefix(const char *text, size_t width);
+
+enum cut {
+    CUT_END,
+    CUT_START,
+    CUT_NAME, // template arguments go first, the innermost before the others, and then the middle
+};
+
+// Shortens text that is wider than `width`, with an ellipsis for what is gone.
+void glyphs_fit(struct buffer *text, size_t width, enum cut cut);

@@ -1,0 +1,31 @@
+// Output on its way to a stream, which gets it in few writes: the job may share the terminal.
+#pragma once
+
+#include "core/buffer.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+struct page {
+    FILE *out;
+    struct buffer text;
+    size_t width; // of tables, in columns
+    bool wraps;   // sentences keep to the width too; in a log they stay whole, to be searched for
+    bool has_styles;
+};
+
+enum style { STYLE_PLAIN, STYLE_HEADING, STYLE_FAINT, STYLE_ALARM };
+
+// The width is that of the terminal, or else $COLUMNS.
+struct page page_open(FILE *out);
+
+// Writes what is left. Errors show in ferror(out).
+void page_close(struct page *page);
+
+// The text must be safe already: see glyphs.h.
+void page_put(struct page *page, enum style style, const char *text);
+void page_pad(struct page *page, size_t columns);
+void page_end_line(struct page *page);
+
+// A whole line or more, of any text, wrapped at spaces.
+PRINTF(3) void page_say(struct page *page, enum style style, const char *format, ...);

@@ -1,0 +1,172 @@
+// The head of the summary: how the job ended, and what it used.
+#include "analysis/resources.h"
+#include "core/alloc.h"
+#include "report/figures.h"
+#include "report/glyphs.h"
+#include "report/sections.h"
+
+#include <signal.h>
+#include <string.h>
+
+enum { TITLE_WIDTH = 76, SPARK_COUNT = 16, LEAST_SLICES_TO_DRAW = 4, WIDE_SPREAD_WIDTH = 60 };
+
+static struct figure signal_name(uint32_t number)
+{
+#define NAMED(signal) [signal] = #signal
+    static const char *const names[] = {
+        NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT), NAMED(SIGILL),  NAMED(SIGTRAP), NAMED(SIGABRT),
+        NAMED(SIGBUS),  NAMED(SIGFPE),  NAMED(SIGKILL), NAMED(SIGUSR1), NAMED(SIGSEGV), NAMED(SIGUSR2),
+        NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM), NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGVTALRM),
+        NAMED(SIGPROF), NAMED(SIGIO),   NAMED(SIGPWR),  NAMED(SIGSYS),
+    };
+#undef NAMED
+    struct figure name;
+    if (number < COUNT_OF(names) && names[number])
+        (void)snprintf(name.text, sizeof name.text, "%s", names[number]);
+    else
+        (void)snprintf(name.text, sizeof name.text, "signal %u", number);
+    return name;
+}
+
+static char *describe_fate(const struct job *job)
+{
+    switch (job->fate) {
+    case FATE_EXIT:
+        return text_format("exit %u", job->code);
+    case FATE_SIGNAL:
+        return text_format("killed by %s", signal_name(job->code).text);
+    case FATE_OUT_OF_MEMORY:
+        return text_copy("killed: out of memory");
+    case FATE_RUNNING:
+        return text_copy("still running");
+    default:
+        return text_copy("ended without notice");
+    }
+}
+
+void section_title(struct page *page, const struct analysis *analysis)
+{
+    const struct job *job = &analysis->job;
+    AUTO(text_free) char *fate = describe_fate(job);
+    AUTO(buffer_free) struct buffer raw = {0}, command = {0};
+    if (job->rank_count > 1)
+        buffer_format(&raw, "%u ranks of ", job->rank_count);
+    figure_append_command(&raw, analysis->profile, job->first_rank->command);
+    glyphs_append(&command, raw.bytes);
+    glyphs_fit(&command, page->width - strlen(fate) - 2, CUT_END);
+
+    size_t used = glyphs_width(command.bytes) + strlen(fate);
+    bool is_well = (job->fate == FATE_EXIT && !job->code) || job->fate == FATE_RUNNING;
+    page_put(page, STYLE_HEADING, command.bytes);
+    page_pad(page, MAX(MIN(page->width, TITLE_WIDTH), used + 2) - used);
+    page_put(page, is_well ? STYLE_PLAIN : STYLE_ALARM, fate);
+    page_end_line(page);
+}
+
+static void print_time(struct page *page, const struct sheet *job, const struct sheet *cpu)
+{
+    double cores = sheet_number(cpu, 0, "limit") / 100;
+    page_say(page, STYLE_PLAIN, "Time     %s s wall   %s s user   %s s system   %s of %s %s busy",
+             figure_seconds(sheet_number(job, 0, "wall_s")).text,
+             figure_seconds(sheet_number(job, 0, "user_s")).text,
+             figure_seconds(sheet_number(job, 0, "system_s")).text,
+             figure_fixed(sheet_number(cpu, 0, "mean") / 100, 1).text,
+             figure_fixed(cores, cores != round(cores)).text, plural(cores, "core", "cores"));
+}
+
+struct gauge {
+    const char *label, *unit;
+    double scale;
+    void (*trend)(const struct analysis *analysis, double *values, size_t count);
+    double least_top; // of the sparkline, so that an idle job's noise does not fill it
+};
+
+static void append_sparkline(struct buffer *line, const struct analysis *analysis, const struct gauge *gauge)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇"};
+    const size_t highest = COUNT_OF(bars) - 1;
+    double values[SPARK_COUNT], top = gauge->least_top;
+    size_t count = MIN(analysis->timeline.count, SPARK_COUNT);
+    gauge->trend(analysis, values, count);
+    for (size_t i = 0; i < count; i++)
+        top = fmax(top, values[i]);
+    for (size_t i = 0; i < count; i++) {
+        double height = values[i] / top;
+        buffer_text(line, height >= 0 ? bars[lround(height * (double)highest)] : " ");
+    }
+}
+
+static struct figure scaled(const struct sheet *spread, const char *key, double scale)
+{
+    double value = sheet_number(spread, 0, key) / scale;
+    return figure_fixed(value, value < 9.95);
+}
+
+static void print_spread(struct page *page, const struct analysis *analysis, const struct sheet *spread,
+                         const struct gauge *gauge)
+{
+    struct figure min = scaled(spread, "min", gauge->scale), mean = scaled(spread, "mean", gauge->scale);
+    struct figure max = scaled(spread, "max", gauge->scale), limit = scaled(spread, "limit", gauge->scale);
+    AUTO(text_free) char *sd = text_format("(%s)", scaled(spread, "sd", gauge->scale).text);
+    AUTO(buffer_free) struct buffer line = {0};
+    if (page->width < WIDE_SPREAD_WIDTH)
+        buffer_format(&line, "%-8s %s / %s / %s %s of %s %s", gauge->label, min.text, mean.text, max.text, sd,
+                      limit.text, gauge->unit);
+    else
+        buffer_format(&line, "%-11s %7s %8s %8s %8s %8s %-3s", gauge->label, min.text, mean.text, max.text,
+                      sd, limit.text, gauge->unit);
+    if (gauge->trend && analysis->timeline.count >= LEAST_SLICES_TO_DRAW &&
+        line.size + 2 + SPARK_COUNT <= page->width) {
+        buffer_text(&line, "  ");
+        append_sparkline(&line, analysis, gauge);
+    }
+    page_say(page, STYLE_PLAIN, "%s", line.bytes);
+}
+
+static void print_io(struct page *page, const struct sheet *job)
+{
+    enum { NOTABLE_BYTES = 1 << 16 }; // more than it takes to load a program
+    double read = sheet_number(job, 0, "read_bytes"), written = sheet_number(job, 0, "written_bytes");
+    double disk_read = sheet_number(job, 0, "disk_read_bytes"),
+           disk_written = sheet_number(job, 0, "disk_written_bytes");
+    if (read + written + disk_read + disk_written >= NOTABLE_BYTES)
+        page_say(page, STYLE_PLAIN, "I/O      %s read (%s from disk)   %s written (%s to disk)",
+                 figure_bytes(read).text, figure_bytes(disk_read).text, figure_bytes(written).text,
+                 figure_bytes(disk_written).text);
+}
+
+static void print_counts(struct page *page, const struct sheet *job)
+{
+    double major = sheet_number(job, 0, "major_faults"), threads = sheet_number(job, 0, "peak_threads");
+    double switches = sheet_number(job, 0, "switches");
+    AUTO(buffer_free) struct buffer line = {0};
+    buffer_format(&line, "Counts   %s page faults (%s major)   %s context %s",
+                  figure_count(sheet_number(job, 0, "minor_faults") + major).text, figure_count(major).text,
+                  figure_count(switches).text, plural(switches, "switch", "switches"));
+    if (!isnan(threads))
+        buffer_format(&line, "   %s %s", figure_count(threads).text, plural(threads, "thread", "threads"));
+    page_say(page, STYLE_PLAIN, "%s", line.bytes);
+}
+
+void section_resources(struct page *page, const struct analysis *analysis)
+{
+    if (isnan(analysis->job.wall_us)) {
+        page_say(page, STYLE_PLAIN, "Time     n/a: the profile ends before its first reading.");
+        return;
+    }
+    AUTO(sheet_free) struct sheet job = job_sheet(analysis), cpu = cpu_sheet(analysis);
+    AUTO(sheet_free) struct sheet memory = memory_sheet(analysis), machine = machine_memory_sheet(analysis);
+    print_time(page, &job, &cpu);
+    if (isnan(sheet_number(&memory, 0, "mean"))) {
+        page_say(page, STYLE_PLAIN, "Memory   %s at its peak; the job was too short for more readings",
+                 figure_bytes(sheet_number(&memory, 0, "max")).text);
+    } else {
+        if (page->width >= WIDE_SPREAD_WIDTH)
+            page_say(page, STYLE_FAINT, "%19s %8s %8s %8s %8s", "min", "mean", "max", "(sd)", "of");
+        print_spread(page, analysis, &cpu, &(struct gauge){"CPU", "%", 1, cpu_trend, 100});
+        print_spread(page, analysis, &memory, &(struct gauge){"Memory", "MiB", 1 << 20, memory_trend, 1});
+        print_spread(page, analysis, &machine, &(struct gauge){"Machine RAM", "MiB", 1 << 20});
+    }
+    print_io(page, &job);
+    print_counts(page, &job);
+}

@@ -1,0 +1,23 @@
+// The parts of the summary. Each prints nothing if it has nothing to say, and has a line in summary.c.
+#pragma once
+
+#include "analysis/analysis.h"
+#include "report/page.h"
+
+// section_job.c
+void section_title(struct page *page, const struct analysis *analysis);
+void section_resources(struct page *page, const struct analysis *analysis);
+
+// section_code.c
+void section_functions(struct page *page, const struct analysis *analysis);
+void section_own_lines(struct page *page, const struct analysis *analysis);
+
+// section_waits.c
+void section_waits(struct page *page, const struct analysis *analysis);
+void section_starvation(struct page *page, const struct analysis *analysis);
+void section_places(struct page *page, const struct analysis *analysis);
+
+// section_trust.c
+void section_gaps(struct page *page, const struct analysis *analysis);
+void section_problems(struct page *page, const struct analysis *analysis);
+void section_samples(struct page *page, const struct analysis *analysis);

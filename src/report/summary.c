@@ -1,0 +1,35 @@
+#include "report/summary.h"
+
+#include "report/sections.h"
+
+static const struct section {
+    void (*print)(struct page *page, const struct analysis *analysis);
+    bool starts_paragraph;
+} sections[] = {
+    {section_title},       {section_resources},    {section_functions, true},  {section_own_lines, true},
+    {section_waits, true}, {section_places, true}, {section_starvation, true}, {section_gaps},
+    {section_problems},    {section_samples},
+};
+
+void summary_print(struct page *page, const struct analysis *analysis)
+{
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        struct buffer *text = &page->text;
+        if (sections[i].starts_paragraph && (text->size < 2 || text->bytes[text->size - 2] != '\n'))
+            page_end_line(page);
+        sections[i].print(page, analysis);
+    }
+}
+
+void summary_print_after_run(const struct profile *profile, const char *saved_path, FILE *out)
+{
+    AUTO(analysis_free) struct analysis *analysis = analysis_new(profile, &(struct selection){0});
+    AUTO(page_close) struct page page = page_open(out);
+    page_end_line(&page);
+    summary_print(&page, analysis);
+    if (saved_path)
+        page_say(&page, STYLE_PLAIN, "Saved in %s    Next: sonde report --tree | --lines | --help",
+                 saved_path);
+    else
+        page_say(&page, STYLE_ALARM, "The profile could not be saved.");
+}

@@ -1,0 +1,123 @@
+#include "report/views.h"
+
+#include "analysis/calls.h"
+#include "analysis/hotspots.h"
+#include "analysis/positions.h"
+#include "analysis/resources.h"
+#include "analysis/tasks.h"
+#include "analysis/waits.h"
+#include "report/csv.h"
+#include "report/figures.h"
+#include "report/json.h"
+
+enum { DEFAULT_ROWS = 40 };
+
+static const char no_samples[] = "No samples were taken.";
+static const char no_waits[] = "No thread was seen waiting.";
+
+const struct view views[VIEWS_MAX] = {
+    {"functions",
+     "CPU time by function",
+     functions_sheet,
+     {{"self_percent", "self_s", "total_percent", "total_s", "name", "module", "file"}},
+     no_samples},
+    {"lines",
+     "CPU time by the innermost source line",
+     lines_sheet,
+     {{"self_percent", "self_s", "total_percent", "file", "function", "source"}},
+     "No sample has a source line: build with -g."},
+    {"own-lines",
+     "CPU time by your own lines, with the libraries they call",
+     own_lines_sheet,
+     {{"self_percent", "self_s", "total_percent", "file", "function", "source"}},
+     "No sample is in your own source: build with -g, or name its folder with --own."},
+    {"tree",
+     "the call tree",
+     tree_sheet,
+     {{"total_percent", "total_s", "self_percent", "depth", "module"}},
+     no_samples,
+     .limit_by = "total_s"},
+    {"callers",
+     "the lines that call a function",
+     NULL,
+     {{"percent", "time_s", "function", "file", "own_file"}},
+     no_samples,
+     .value_name = "FUNCTION",
+     .build_for = callers_sheet},
+    {"modules",
+     "CPU time by program and library",
+     modules_sheet,
+     {{"self_percent", "self_s", "total_percent", "total_s", "module", "names", "path"}},
+     no_samples},
+    {"threads",
+     "each thread's running, waiting and starved time",
+     threads_sheet,
+     {{"pid", "tid", "running_s", "waiting_s", "starved_s", "life_s", "name"}},
+     "No thread was seen."},
+    {"processes",
+     "each process's CPU time and memory",
+     processes_sheet,
+     {{"pid", "parent_pid", "start_s", "cpu_s", "peak_bytes", "threads", "unsampled", "command"}},
+     "No process was seen."},
+    {"waits",
+     "blocked time by your own lines",
+     waits_sheet,
+     {{"time_s", "delay_s", "threads", "state", "file", "function", "call", "source"}},
+     no_waits},
+    {"wait-stacks",
+     "blocked time by stack",
+     wait_stacks_sheet,
+     {{"time_s", "delay_s", "threads", "state", "file", "source", "stack"}},
+     no_waits},
+    {"where",
+     "where the threads are now, or last were",
+     places_sheet,
+     {{"threads", "state", "for_s", "tid", "name", "file", "source", "stack"}},
+     "No thread was seen that lived to the end of the job."},
+    {"timeline",
+     "CPU, memory and I/O over time",
+     timeline_sheet,
+     {{"time_s", "cpu_percent", "memory_mean_bytes", "memory_max_bytes", "threads", "read_bytes",
+       "written_bytes", "minor_faults", "switches"}},
+     "The profile has no readings.",
+     .is_unlimited = true},
+};
+
+static void print_text(struct page *page, const struct view_request *request, struct sheet *sheet)
+{
+    const struct view *view = request->view;
+    size_t count = sheet->row_count;
+    size_t limit = request->row_limit ? request->row_limit : view->is_unlimited ? count : DEFAULT_ROWS;
+    if (!count) {
+        page_say(page, STYLE_PLAIN, "%s", view->if_empty);
+        return;
+    }
+    if (view->limit_by)
+        sheet_keep_largest(sheet, view->limit_by, limit);
+    text_print_sheet(page, sheet, &view->layout, limit);
+    if (count > limit)
+        page_say(page, STYLE_FAINT, "%s of %s rows; --limit N or --all shows more.",
+                 figure_count((double)limit).text, figure_count((double)count).text);
+}
+
+struct error *view_print(struct page *page, const struct analysis *analysis,
+                         const struct view_request *request)
+{
+    AUTO(sheet_free) struct sheet sheet = {0};
+    if (request->view->build) {
+        sheet = request->view->build(analysis);
+    } else {
+        struct error *err = request->view->build_for(analysis, request->value, &sheet);
+        if (err)
+            return err;
+    }
+    if (request->format == FORMAT_TEXT) {
+        print_text(page, request, &sheet);
+    } else if (request->format == FORMAT_CSV) {
+        csv_print_sheet(page, &sheet);
+    } else {
+        json_put_rows(page, &sheet);
+        page_end_line(page);
+    }
+    return NULL;
+}

@@ -1,0 +1,34 @@
+// The tables that `sonde report` can show in place of the summary.
+#pragma once
+
+#include "analysis/analysis.h"
+#include "report/text.h"
+
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
+
+struct view {
+    const char *name; // of its option; null ends the table
+    const char *help;
+    struct sheet (*build)(const struct analysis *analysis);
+    struct layout layout;
+    const char *if_empty;
+    const char *limit_by; // text keeps the rows in which this is largest; if null, the first rows
+    bool is_unlimited;    // unless the user asks
+
+    // In place of `build`, for a view whose option has a value.
+    const char *value_name;
+    struct error *(*build_for)(const struct analysis *analysis, const char *value, struct sheet *sheet);
+};
+
+enum { VIEWS_MAX = 32 };
+extern const struct view views[VIEWS_MAX];
+
+struct view_request {
+    const struct view *view;
+    const char *value;
+    enum format format;
+    size_t row_limit; // for text; 0 for the view's own
+};
+
+struct error *view_print(struct page *page, const struct analysis *analysis,
+                         const struct view_request *request);
