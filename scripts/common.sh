@@ -31,7 +31,7 @@ run_pytest() {
     for python in "$root/.deps/host/bin/python3" /usr/bin/python3 python3; do
         "$python" -c 'import pytest, xdist' 2>/dev/null && break
     done
-    (cd "$root" && SONDE_TEST_BUILD=$build "$python" -m pytest -q "$@")
+    (cd "$root" && SONDE_TEST_BUILD=$build "$python" -m pytest -p scripts.ci_rules -q "$@")
 }
 
 # run_scenarios MARKER|"": those that need the machine to themselves, and then the rest, two at a time.
