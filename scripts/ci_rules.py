@@ -16,15 +16,16 @@ def pytest_itemcollected(item: Any) -> None:
 
 def forbid_skip(report: Any) -> None:
     """CI installs all that can be installed, so a skip there would hide a test for good."""
-    excused = "hardware" in getattr(report, "keywords", ()) or hasattr(report, "wasxfail")
-    if os.environ.get("CI") and report.skipped and not excused:
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
         report.outcome = "failed"
         report.longrepr = f"only a test marked `hardware` may skip in CI: {report.longrepr[-1]}"
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_makereport() -> Generator[None, Any, None]:
-    forbid_skip((yield).get_result())
+def pytest_runtest_makereport(item: Any) -> Generator[None, Any, None]:
+    outcome = yield
+    if not item.get_closest_marker("hardware"):
+        forbid_skip(outcome.get_result())
 
 
 @pytest.hookimpl(hookwrapper=True)
