@@ -1,0 +1,47 @@
+"""A benchmark's result, and how it is printed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+HEADING = "| What | sonde | Floor | Peers | Target | Result |\n|---|---|---|---|---|---|"
+
+# Figures are kept in seconds, bytes and fractions, and scaled only to be shown.
+UNITS = {"s": 1.0, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9, "KB": 1e3, "MB": 1e6, "%": 1e-2}
+
+# Figures by the name of the tool that they belong to. None is one that could not be had.
+Figures = Mapping[str, "float | None"]
+
+
+@dataclass
+class Row:
+    """`figures` has "sonde", perhaps "floor", and any peers. Less is better, and `limit` is the target."""
+
+    what: str
+    unit: str
+    figures: Figures
+    limit: float | None = None
+    reason: str = ""  # for the limit
+
+    @property
+    def missed(self) -> bool:
+        sonde = self.figures["sonde"]
+        return sonde is None or (self.limit is not None and sonde > self.limit)
+
+    def show(self, figure: float | None) -> str:
+        if figure is None:
+            return "n/a"
+        scaled = figure / UNITS[self.unit]
+        return f"{scaled:,.0f} {self.unit}" if scaled >= 99.5 else f"{scaled:.3g} {self.unit}"
+
+    def markdown(self) -> str:
+        peers = dict(self.figures)
+        sonde = self.show(peers.pop("sonde"))
+        floor = self.show(peers.pop("floor")) if "floor" in peers else ""
+        others = ", ".join(f"{name} {self.show(figure)}" for name, figure in peers.items())
+        target = result = ""
+        if self.limit is not None:
+            target = self.show(self.limit) + (f" ({self.reason})" if self.reason else "")
+            result = "MISSED" if self.missed else "met"
+        return f"| {' | '.join([self.what, sonde, floor, others, target, result])} |"

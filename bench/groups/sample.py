@@ -1,0 +1,27 @@
+"""What one sample takes from a busy thread with a stack of 30 frames."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchlib.command import attempt, command, compile_program
+from benchlib.profilers import GPERFTOOLS, SONDE, TICK_S, Profiler, sampled_report
+from benchlib.table import Row
+
+
+def costs_s(profiler: Profiler, program: Path, rounds: int) -> dict[str, float]:
+    lines = map(str.split, profiler.around(command(program, rounds)).output().splitlines())
+    return {name: float(percent) / 100 * TICK_S for name, percent, _ in lines}
+
+
+def measure() -> Iterator[Row]:
+    program = compile_program("sample_cost.c")
+    costs = costs_s(SONDE, program, 120)
+    sampled_report()
+    figures = {
+        "sonde": costs["profiler"],
+        "floor": costs["floor"],
+        "perf": costs["perf"],
+        "gperftools": attempt("gperftools", lambda: costs_s(GPERFTOOLS, program, 40)["profiler"]),
+    }
+    yield Row("A sample, against perf", "µs", figures, costs["perf"] / 2, "half of perf")
+    yield Row("A sample, against the floor", "µs", figures, costs["floor"] * 1.5, "1.5 times the floor")
