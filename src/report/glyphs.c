@@ -119,6 +119,22 @@ static void fold_templates(struct buffer *name, size_t kept_depth)
     replace(name, &folded);
 }
 
+// Drops as few of the outer scopes as it takes. Does nothing if even the last part is too wide.
+static void drop_scopes(struct buffer *name, size_t width)
+{
+    const char *rest = name->bytes;
+    for (size_t left = glyphs_width(rest); left >= width;) {
+        const char *scope_end = strstr(rest, "::");
+        if (!scope_end)
+            return;
+        while (rest < scope_end + 2)
+            left -= next_width(&rest);
+    }
+    struct buffer shorter = {0};
+    buffer_format(&shorter, ELLIPSIS "%s", rest);
+    replace(name, &shorter);
+}
+
 void glyphs_fit(struct buffer *text, size_t width, enum cut cut)
 {
     enum { DEEPEST_KEPT = 2 };
@@ -127,8 +143,10 @@ void glyphs_fit(struct buffer *text, size_t width, enum cut cut)
     for (int depth = DEEPEST_KEPT; cut == CUT_NAME && depth >= 0 && glyphs_width(text->bytes) > width;
          depth--)
         fold_templates(text, (size_t)depth);
+    if (cut == CUT_NAME && glyphs_width(text->bytes) > width)
+        drop_scopes(text, width);
     if (!width)
         buffer_truncate(text, 0);
     else if (glyphs_width(text->bytes) > width)
-        cut_out(text, cut == CUT_END ? width - 1 : cut == CUT_NAME ? width / 4 : 0, width);
+        cut_out(text, cut == CUT_END ? width - 1 : cut == CUT_NAME ? width / 2 : 0, width);
 }

@@ -20,7 +20,7 @@ size_t glyphs_prefix(const char *text, size_t width);
 enum cut {
     CUT_END,
     CUT_START,
-    CUT_NAME, // template arguments go first, the innermost before the others, and then the middle
+    CUT_NAME, // inner template arguments go first, then outer ones, then outer scopes, then the middle
 };
 
 // Shortens text that is wider than `width`, with an ellipsis for what is gone.
