@@ -3,6 +3,7 @@
 #include "core/alloc.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 // Or libiberty declares basename in a way that clashes with glibc.
@@ -81,12 +82,21 @@ static const char *tidy_step(const char *text, struct buffer *name)
         text = after_parameters(text + strlen("<lambda"));
         return text + (*text == '>');
     }
+    // Clang numbers, from 0, the types without names that other units cannot see.
+    if (starts_with(text, "$_")) {
+        char *after;
+        unsigned long number = strtoul(text + 2, &after, 10);
+        if (starts_with(after, "::operator()")) {
+            buffer_format(name, "{lambda#%lu}", number + 1);
+            return after;
+        }
+    }
     if (*text == '(') {
         const char *after = after_parameters(text);
         if (starts_with(after, "::") || ends_with(name, "{lambda"))
             return after;
     }
-    size_t plain = 1 + strcspn(text + 1, "(o_[:<");
+    size_t plain = 1 + strcspn(text + 1, "(o_[:<$");
     buffer_append(name, text, plain);
     return text + plain;
 }
@@ -95,6 +105,21 @@ void name_tidy(const char *text, struct buffer *name)
 {
     while (*text)
         text = tidy_step(text, name);
+}
+
+void name_without_arguments(const char *text, struct buffer *name)
+{
+    while (*text) {
+        size_t plain = strcspn(text, "<");
+        buffer_append(name, text, plain);
+        if (ends_with(name, "operator")) {
+            size_t sign = strspn(text + plain, "<=>");
+            buffer_append(name, text + plain, sign);
+            text += plain + sign;
+        } else {
+            text = after_brackets(text + plain, '>');
+        }
+    }
 }
 
 static void collect(const char *piece, size_t size, void *text)
@@ -175,8 +200,7 @@ static enum language from_fortran_program(const char *symbol, struct buffer *nam
 
 bool name_is_outlined(const char *symbol)
 {
-    static const char *const marks[] = {"._omp_fn.", ".omp_outlined", ".omp_task_entry.", "..omp_par",
-                                        ".DIR.OMP."};
+    static const char *const marks[] = {"._omp_fn.", ".omp_", ".omp.reduction.", ".DIR.OMP."};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (strstr(symbol, marks[i]))
             return true;

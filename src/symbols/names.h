@@ -17,3 +17,6 @@ bool name_is_outlined(const char *symbol);
 
 // Appends a qualified C++ name, without ABI tags and the parameters of the functions and lambdas in it.
 void name_tidy(const char *text, struct buffer *name);
+
+// Appends a C++ name without its template arguments.
+void name_without_arguments(const char *text, struct buffer *name);

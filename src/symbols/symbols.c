@@ -4,6 +4,7 @@
 #include "core/file.h"
 #include "core/table.h"
 #include "symbols/debug_files.h"
+#include "symbols/debug_info.h"
 #include "symbols/guard.h"
 #include "symbols/names.h"
 #include "symbols/unnamed.h"
@@ -98,6 +99,7 @@ void symbols_free(struct symbols **symbols)
     struct symbols *self = *symbols;
     if (!self)
         return;
+    debug_info_free(&self->debug_info);
     TABLE_EACH (struct readable_name, row, &self->names)
         free(row->name);
     table_free(&self->names);
@@ -126,7 +128,7 @@ static bool is_c_library(const char *path)
 
 static void load_debug_info(struct symbols *self)
 {
-    struct binary *own = &self->files[BINARY_OWN], *holder = own;
+    struct binary *own = &self->files[BINARY_OWN], *holder = own, *shared = &self->files[BINARY_SHARED];
     AUTO(text_free) char *debug_path = NULL;
     if (!section_named(own->elf, ".debug_info")) {
         holder = &self->files[BINARY_DEBUG];
@@ -134,6 +136,8 @@ static void load_debug_info(struct symbols *self)
         if (!debug_path || is_c_library(self->path))
             return;
     }
+    if (debug_file_open_shared(holder, debug_path ? debug_path : self->path, shared))
+        self->debug_info = debug_info_new(holder->elf, shared->elf, binary_code_start(holder));
 }
 
 static void load(struct request *request)
@@ -265,7 +269,9 @@ static void locate(struct request *request)
     load(request);
     struct symbols *self = request->symbols;
     struct symbol_location *location = request->location;
-    locate_by_symbol(self, request->address, location);
+    bool is_named = self->debug_info && debug_info_locate(self->debug_info, request->address, location);
+    if (!is_named)
+        locate_by_symbol(self, request->address, location);
 }
 
 static void clear(struct symbol_location *location)
