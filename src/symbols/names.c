@@ -14,6 +14,8 @@
 // the templates of Eigen and Kokkos.
 enum { MANGLED_LIMIT = 16 << 10 };
 
+#define LONG_STRING "basic_string<char, std::char_traits<char>, std::allocator<char> >"
+
 static bool starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -22,7 +24,8 @@ static bool starts_with(const char *text, const char *prefix)
 static bool ends_with(const struct buffer *text, const char *suffix)
 {
     size_t length = strlen(suffix);
-    return text->size >= length && memcmp(text->bytes + text->size - length, suffix, length) == 0;
+    return !length ||
+           (text->size >= length && memcmp(text->bytes + text->size - length, suffix, length) == 0);
 }
 
 // What follows the bracket that closes the one at `text`.
@@ -60,16 +63,22 @@ static bool is_lambda_call(const char *text, const struct buffer *name)
 // Handles the construct at the start of the text, and returns what follows it.
 static const char *tidy_step(const char *text, struct buffer *name)
 {
-    static const char *const kept[] = {"(anonymous namespace)", "operator()"};
-    static const char *const abi_namespaces[] = {"__cxx11::", "__1::"};
-    for (size_t i = 0; i < COUNT_OF(kept); i++)
-        if (starts_with(text, kept[i])) {
-            buffer_text(name, kept[i]);
-            return text + strlen(kept[i]);
+    // The first two only keep their brackets from being taken for parameters.
+    static const struct {
+        const char *after, *from, *to;
+    } rewrites[] = {
+        {"", "(anonymous namespace)", "(anonymous namespace)"},
+        {"", "operator()", "operator()"},
+        {"std::", "__cxx11::", ""},
+        {"std::", "__1::", ""},
+        {"std::", LONG_STRING " >", "string>"},
+        {"std::", LONG_STRING, "string"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rewrites); i++)
+        if (starts_with(text, rewrites[i].from) && ends_with(name, rewrites[i].after)) {
+            buffer_text(name, rewrites[i].to);
+            return text + strlen(rewrites[i].from);
         }
-    for (size_t i = 0; i < COUNT_OF(abi_namespaces); i++)
-        if (starts_with(text, abi_namespaces[i]) && ends_with(name, "std::"))
-            return text + strlen(abi_namespaces[i]);
     if (starts_with(text, "[abi:"))
         return after_brackets(text, ']');
     if (is_lambda_call(text, name)) {
@@ -96,7 +105,7 @@ static const char *tidy_step(const char *text, struct buffer *name)
         if (starts_with(after, "::") || ends_with(name, "{lambda"))
             return after;
     }
-    size_t plain = 1 + strcspn(text + 1, "(o_[:<$");
+    size_t plain = 1 + strcspn(text + 1, "(ob_[:<$");
     buffer_append(name, text, plain);
     return text + plain;
 }

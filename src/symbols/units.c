@@ -70,28 +70,6 @@ static void add_unlisted_units(struct units *units)
             entry_add_ranges(&root, units->code_start, offset, &units->ranges);
 }
 
-struct unit *units_at(struct units *units, uint64_t address)
-{
-    if (!units->has_listed)
-        add_listed_units(units);
-    units->has_listed = true;
-    const struct range *range = ranges_find(&units->ranges, address);
-    if (!range && !units->has_unlisted) {
-        units->has_unlisted = true;
-        add_unlisted_units(units);
-        range = ranges_find(&units->ranges, address);
-    }
-    Dwarf_Off next;
-    size_t header_size;
-    Dwarf_Die root, split;
-    uint8_t type;
-    if (!range || dwarf_nextcu(units->dwarf, range->value, &next, &header_size, NULL, NULL, NULL) != 0 ||
-        !dwarf_offdie(units->dwarf, range->value + header_size, &root) ||
-        dwarf_cu_info(root.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0)
-        return NULL;
-    return units_holding(units, type == DW_UT_skeleton && split.cu ? split.cu : root.cu);
-}
-
 static enum language language_of(uint64_t code)
 {
     // Those in hex are newer than some versions of dwarf.h.
@@ -132,18 +110,14 @@ bool unit_has_changed(struct unit *unit)
     return fingerprint(unit) != unit->fingerprint;
 }
 
-struct unit *units_holding(struct units *units, Dwarf_CU *handle)
+static struct unit *unit_for(struct units *units, Dwarf_CU *handle, const Dwarf_Die *skeleton)
 {
     struct unit_row *row = table_upsert(&units->by_handle, (const void *)&handle, NULL);
     if (row->unit)
         return row->unit;
     struct unit *unit = row->unit = alloc_zeroed(1, sizeof *unit);
-    uint8_t type = 0;
-    dwarf_cu_info(handle, NULL, &type, &unit->root, NULL, NULL, NULL, NULL);
-    if (type == DW_UT_split_compile)
-        dwarf_cu_info(handle, NULL, NULL, NULL, &unit->skeleton, NULL, NULL, NULL);
-    if (!unit->skeleton.cu)
-        unit->skeleton = unit->root;
+    dwarf_cu_info(handle, NULL, NULL, &unit->root, NULL, NULL, NULL, NULL);
+    unit->skeleton = skeleton ? *skeleton : unit->root;
     unit->fingerprint = fingerprint(unit);
     unit->code_start = units->code_start;
     unit->entries = entries_of(unit->root, units->code_start);
@@ -151,6 +125,33 @@ struct unit *units_holding(struct units *units, Dwarf_CU *handle)
     const char *compiler = entry_string(&unit->root, DW_AT_producer);
     unit->compiler = compiler ? text_copy(compiler) : NULL;
     return unit;
+}
+
+struct unit *units_holding(struct units *units, Dwarf_CU *handle)
+{
+    return unit_for(units, handle, NULL);
+}
+
+struct unit *units_at(struct units *units, uint64_t address)
+{
+    if (!units->has_listed)
+        add_listed_units(units);
+    units->has_listed = true;
+    const struct range *range = ranges_find(&units->ranges, address);
+    if (!range && !units->has_unlisted) {
+        units->has_unlisted = true;
+        add_unlisted_units(units);
+        range = ranges_find(&units->ranges, address);
+    }
+    Dwarf_Off next;
+    size_t header_size;
+    Dwarf_Die root, split;
+    uint8_t type;
+    if (!range || dwarf_nextcu(units->dwarf, range->value, &next, &header_size, NULL, NULL, NULL) != 0 ||
+        !dwarf_offdie(units->dwarf, range->value + header_size, &root) ||
+        dwarf_cu_info(root.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0)
+        return NULL;
+    return unit_for(units, type == DW_UT_skeleton && split.cu ? split.cu : root.cu, &root);
 }
 
 static struct line_header *header_of(struct unit *unit)
