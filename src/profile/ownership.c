@@ -2,27 +2,106 @@
 
 #include "base/compiler.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 // Not /usr or /opt as a whole: users' own code lives in /usr/src, /usr/workspace and /opt/app too.
 static const char *const system_roots[] = {
-    "/usr/include",   "/usr/lib",         "/usr/lib64",           "/usr/libexec",
-    "/usr/share",     "/usr/bin",         "/usr/src/debug",       "/usr/local/include",
-    "/usr/local/lib", "/usr/local/lib64", "/usr/local/src/conda", "/lib",
-    "/lib64",         "/opt/rh",          "/opt/intel",           "/opt/nvidia",
-    "/opt/cray",      "/opt/conda",       "/nix/store",           "/gnu/store",
-    "/cvmfs",         "/rustc",
+    "/usr/include",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/libexec",
+    "/usr/share",
+    "/usr/bin",
+    "/usr/src/debug",
+    "/usr/local/include",
+    "/usr/local/lib",
+    "/usr/local/lib64",
+    "/usr/local/src/conda",
+    "/lib",
+    "/lib64",
+    "/opt/rh",
+    "/opt/intel",
+    "/opt/nvidia",
+    "/opt/cray",
+    "/opt/conda",
+    "/nix/store",
+    "/gnu/store",
+    "/cvmfs",
+    "/rustc",
+    "/opt/ohpc",
+    "/opt/hpcx",
+    "/usr/mpi",
 };
 
-// Installed packages, wherever they are.
-static const char *const package_marks[] = {
-    "/site-packages/", "/dist-packages/", "/lib/python3",      "/lib/R/",       "-linux-gnu-library/",
-    "/include/c++/",   "/lib/gcc/",       "/lib/clang/",       "/sysroot/usr/", "/usr/local/cuda",
-    "/opt/spack/",     "/spack-stage",    "/spack-src/",       "/.spack-env/",  "/easybuild/",
-    "/conda-bld/",     "/.conda/",        "/conda/envs/",      "/conda/pkgs/",  "/feedstock_root/",
-    "/miniconda",      "/anaconda",       "/miniforge",        "/mambaforge",   "/micromamba/",
-    "/.pixi/",         "/.pyenv/",        "/.cargo/registry/",
+// Installed packages and the folders that they were built in, wherever those are. `*` spans slashes too.
+static const char *const package_patterns[] = {
+    // Compilers, and libraries that are mostly headers
+    "*/include/c++/*",
+    "*/lib/gcc/*",
+    "*/lib64/gcc/*",
+    "*/lib/clang/*",
+    "*/sysroot/usr/*",
+    "/usr/local/cuda*",
+    "/opt/rocm*",
+    "*/hpc_sdk/*",
+    "*/oneapi/*/include/*",
+    "*/include/boost/*",
+    "*/include/eigen3/*",
+    // Python and R
+    "*/site-packages/*",
+    "*/dist-packages/*",
+    "*/lib/python[23].*",
+    "*/lib64/python[23].*",
+    "*/include/python[23].*",
+    "*/.pyenv/*",
+    "*/lib/R/*",
+    "*/lib64/R/*",
+    "*-linux-gnu-library/*",
+    "*/renv/library/*",
+    // conda
+    "*/conda/envs/*",
+    "*/conda/pkgs/*",
+    "*/.conda/*",
+    "*/conda-bld/*",
+    "*/feedstock_root/*",
+    "*-conda-linux-gnu/*",
+    "*/envs/*/include/*",
+    "*/miniconda/*",
+    "*/miniconda[23]/*",
+    "*/anaconda/*",
+    "*/anaconda[23]/*",
+    "*/miniforge/*",
+    "*/miniforge3/*",
+    "*/mambaforge/*",
+    "*/micromamba/*",
+    "*/.pixi/*",
+    // Other package managers
+    "*/opt/spack/*",
+    "*/spack-stage*",
+    "*/spack-src/*",
+    "*/.spack-env/*",
+    "*/easybuild/*",
+    "*/_deps/*-src/*",
+    "*/vcpkg_installed/*",
+    "*/.conan*/*",
+    "*/.linuxbrew/*",
+    "*/.cargo/registry/*",
+    // Where distributions build
+    "/build/reproducible-path/*",
+    "/builddir/build/*",
 };
+
+// Spack installs in folders named NAME-VERSION-HASH, under a root of the site's choosing.
+static bool has_spack_hash(const char *path)
+{
+    enum { HASH_LENGTH = 32 };
+    for (const char *dash = strchr(path, '-'); dash; dash = strchr(dash + 1, '-'))
+        if (strspn(dash + 1, "abcdefghijklmnopqrstuvwxyz234567") == HASH_LENGTH &&
+            dash[1 + HASH_LENGTH] == '/')
+            return true;
+    return false;
+}
 
 static bool is_under(const char *path, const char *directory)
 {
@@ -42,8 +121,8 @@ bool path_is_own(const char *path, const char *directories, size_t size)
     for (size_t i = 0; i < COUNT_OF(system_roots); i++)
         if (is_under(path, system_roots[i]))
             return false;
-    for (size_t i = 0; i < COUNT_OF(package_marks); i++)
-        if (strstr(path, package_marks[i]))
+    for (size_t i = 0; i < COUNT_OF(package_patterns); i++)
+        if (fnmatch(package_patterns[i], path, 0) == 0)
             return false;
-    return true;
+    return !has_spack_hash(path);
 }

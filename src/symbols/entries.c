@@ -77,12 +77,11 @@ static uint64_t walk(struct entries *entries, Dwarf_Die entry, unsigned depth)
 {
     for (int tag; depth < DEPTH_LIMIT && (tag = dwarf_tag(&entry)) != DW_TAG_invalid;) {
         uint64_t distance = distance_to(entries, entry.addr);
-        // The common declarations have no code, and are told apart without reading their attributes.
-        if (tag == DW_TAG_subprogram &&
-            (dwarf_hasattr(&entry, DW_AT_low_pc) || dwarf_hasattr(&entry, DW_AT_ranges)))
+        bool can_hold_functions = is_scope(tag) || tag == DW_TAG_lexical_block;
+        if (tag == DW_TAG_subprogram && dwarf_hasattr(&entry, DW_AT_declaration))
+            can_hold_functions = false;
+        else if (tag == DW_TAG_subprogram)
             entry_add_ranges(&entry, entries->code_start, distance, &entries->functions);
-        bool can_hold_functions = tag == DW_TAG_subprogram ? !dwarf_hasattr(&entry, DW_AT_declaration)
-                                                           : is_scope(tag) || tag == DW_TAG_lexical_block;
         Dwarf_Die next = {0};
         if (!can_hold_functions || dwarf_child(&entry, &next) != 0) {
             int status = dwarf_siblingof(&entry, &next);

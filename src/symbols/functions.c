@@ -73,6 +73,11 @@ static bool append_function(struct subject *subject, Dwarf_Die function, struct 
     return other.name;
 }
 
+static bool is_lambda_member(const char *name)
+{
+    return name && (strstr(name, "operator()") == name || strstr(name, "<lambda>") || !strcmp(name, "_FUN"));
+}
+
 static void append_scopes(struct subject *subject, Dwarf_Die entry, unsigned depth, struct buffer *out)
 {
     Dwarf_Die scope;
@@ -84,12 +89,11 @@ static void append_scopes(struct subject *subject, Dwarf_Die entry, unsigned dep
         return;
     }
     append_scopes(subject, scope, depth + 1, out);
-    const char *name = dwarf_diename(&scope), *member = dwarf_diename(&entry);
+    const char *name = dwarf_diename(&scope);
     if (!name && dwarf_tag(&scope) == DW_TAG_namespace)
         name = "(anonymous namespace)";
     else if (!name)
-        name = member && strncmp(member, "operator()", strlen("operator()")) == 0 ? "{lambda}"
-                                                                                  : "{unnamed type}";
+        name = is_lambda_member(dwarf_diename(&entry)) ? "{lambda}" : "{unnamed type}";
     buffer_format(out, "%s::", name);
 }
 

@@ -24,13 +24,15 @@ static void on_fault(int number, siginfo_t *info, __attribute__((unused)) void *
 }
 
 // The signals are never blocked, not even in the handler, so the jump needs no system call for the mask.
-static void install(void)
+void guard_install(void)
 {
     struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
-        sigaction(faults[i], &action, &earlier_actions[i]);
+        struct sigaction earlier;
+        if (sigaction(faults[i], &action, &earlier) == 0 && earlier.sa_sigaction != on_fault)
+            earlier_actions[i] = earlier;
         sigaddset(&set, faults[i]);
     }
     sigprocmask(SIG_UNBLOCK, &set, NULL);
@@ -38,11 +40,6 @@ static void install(void)
 
 bool guard_run(void (*read)(void *), void *context)
 {
-    static bool installed;
-    if (!installed)
-        install();
-    installed = true;
-
     sigjmp_buf here;
     if (sigsetjmp(here, 0)) {
         escape = NULL;

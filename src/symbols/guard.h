@@ -3,6 +3,9 @@
 
 #include <stdbool.h>
 
+// Takes over SIGBUS and SIGSEGV, which must not be blocked afterwards. It may be called again.
+void guard_install(void);
+
 // Calls `read`. False if it was abandoned at a SIGBUS or SIGSEGV; what it was changing is then in no state
 // to be used. Faults at other times take their usual course. Calls do not nest.
 bool guard_run(void (*read)(void *), void *context);

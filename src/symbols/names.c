@@ -142,11 +142,13 @@ static enum language from_itanium(const char *symbol, struct buffer *name)
     if (!starts_with(symbol, "_Z") || strlen(symbol) > MANGLED_LIMIT ||
         !cplus_demangle_v3_callback(symbol, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, collect, &text) || !text.size)
         return LANGUAGE_UNKNOWN;
-    // The demangler keeps the parameters of a thunk's target.
-    const char *thunk = starts_with(symbol, "_ZT") ? strstr(text.bytes, "thunk to ") : NULL;
-    for (const char *at = thunk; at && (at = strchr(at, '(')); at = after_brackets(at, ')'))
-        if (!*after_parameters(at))
+    // The demangler keeps the parameters in special names, such as "virtual thunk to A::f(int)".
+    const char *special = strchr("TG", symbol[2]) ? text.bytes : NULL;
+    for (const char *at = special; at && (at = strchr(at, '(')); at = after_brackets(at, ')'))
+        if (!*after_parameters(at)) {
             buffer_truncate(&text, (size_t)(at - text.bytes));
+            break;
+        }
     name_tidy(text.bytes, name);
     return LANGUAGE_CXX;
 }
@@ -187,7 +189,8 @@ static enum language from_fortran_module(const char *symbol, struct buffer *name
 static enum language from_flang(const char *symbol, struct buffer *name)
 {
     static const char letters[] = "MSFPabcdefghijklmnopqrstuvwxyz0123456789_";
-    if (!starts_with(symbol, "_Q") || !isupper((unsigned char)symbol[2]) || !strchr(symbol, 'P') ||
+    const char *procedure = strchr(symbol, 'P');
+    if (!starts_with(symbol, "_Q") || !isupper((unsigned char)symbol[2]) || !procedure || !procedure[1] ||
         symbol[2 + strspn(symbol + 2, letters)])
         return LANGUAGE_UNKNOWN;
     size_t before = name->size;

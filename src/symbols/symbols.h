@@ -1,4 +1,6 @@
 // Names for the code in one ELF file. Everything is read when first needed.
+//
+// The file is mapped, so opening one installs handlers for SIGBUS and SIGSEGV. Do not block those signals.
 #pragma once
 
 #include "core/error.h"

@@ -49,7 +49,7 @@ static uint64_t obscurity(const struct symtab *table, const Elf64_Sym *symbol)
 {
     const char *name = string_at(table->strings, symbol->st_name);
     uint64_t is_local = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL;
-    return (uint64_t)MIN(strspn(name, "_"), 3) << 33 | is_local << 32 | (uint32_t)strcspn(name, "@");
+    return (uint64_t)(name[0] == '_') << 33 | is_local << 32 | (uint32_t)strcspn(name, "@");
 }
 
 static bool is_better(const struct symtab *table, const Elf64_Sym *a, const Elf64_Sym *b)
