@@ -140,7 +140,7 @@ static enum language from_itanium(const char *symbol, struct buffer *name)
 {
     AUTO(buffer_free) struct buffer text = {0};
     if (!starts_with(symbol, "_Z") || strlen(symbol) > MANGLED_LIMIT ||
-        !cplus_demangle_v3_callback(symbol, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, collect, &text) || !text.size)
+        !cplus_demangle_v3_callback(symbol, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, collect, &text) || !text.bytes)
         return LANGUAGE_UNKNOWN;
     // The demangler keeps the parameters in special names, such as "virtual thunk to A::f(int)".
     const char *special = strchr("TG", symbol[2]) ? text.bytes : NULL;

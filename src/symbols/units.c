@@ -116,7 +116,7 @@ static struct unit *unit_for(struct units *units, Dwarf_CU *handle, const Dwarf_
     if (row->unit)
         return row->unit;
     struct unit *unit = row->unit = alloc_zeroed(1, sizeof *unit);
-    dwarf_cu_info(handle, NULL, NULL, &unit->root, NULL, NULL, NULL, NULL);
+    dwarf_cu_die(handle, &unit->root, NULL, NULL, NULL, NULL, NULL, NULL);
     unit->skeleton = skeleton ? *skeleton : unit->root;
     unit->fingerprint = fingerprint(unit);
     unit->code_start = units->code_start;

@@ -4,7 +4,7 @@ module heat
   implicit none
   integer, parameter :: rounds = 20000000
 contains
-  subroutine diffuse(x) ! defines diffuse
+  subroutine diffuse(x)
     real(8), intent(inout) :: x
     integer :: i
     do i = 1, rounds

@@ -19,7 +19,7 @@ struct Pair {
     std::string compute(int scale) const;
 };
 
-KEEP std::string Pair::compute(int scale) const // defines compute
+KEEP std::string Pair::compute(int scale) const
 {
     double x = scale;
     for (long i = 0; i < rounds; i++)
@@ -47,7 +47,7 @@ struct Hidden {
 
 KEEP void sweep(double seed)
 {
-    auto body = [seed](int scale) KEEP { // defines the lambda
+    auto body = [seed](int scale) KEEP {
         for (long i = 0; i < rounds; i++)
             sink = sink / scale + seed;
     };
