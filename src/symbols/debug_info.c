@@ -81,6 +81,32 @@ static void set_place(struct symbol_frame *frame, struct unit *unit, uint64_t fi
     frame->line = frame->file ? (uint32_t)line : 0;
 }
 
+static void set_innermost_place(struct symbol_frame *frame, struct unit *unit, uint64_t address)
+{
+    const struct line_row *row = lines_find(unit_lines(unit), address);
+    set_place(frame, unit, row ? row->file : 0, row ? row->line : 0);
+}
+
+static void set_calling_place(struct symbol_frame *frame, struct unit *unit, Dwarf_Die *call)
+{
+    set_place(frame, unit, entry_number(call, DW_AT_call_file), entry_number(call, DW_AT_call_line));
+}
+
+// GCC does not say where an OpenMP body is defined, so the line of its first instruction stands in.
+static void define_by_first_line(struct unit *unit, Dwarf_Die entry, struct description *function)
+{
+    Dwarf_Addr base, start, end;
+    if (dwarf_ranges(&entry, 0, &base, &start, &end) <= 0)
+        return;
+    struct symbol_frame first;
+    if (entries_step_inward(&unit->entries, start, &entry))
+        set_calling_place(&first, unit, &entry);
+    else
+        set_innermost_place(&first, unit, start);
+    function->file = first.file;
+    function->line = first.line;
+}
+
 static struct symbol_frame frame_for(struct description function)
 {
     return (struct symbol_frame){function.name, function.file, function.line, .language = function.language};
@@ -100,7 +126,7 @@ static bool add_inlined_frames(struct debug_info *info, struct unit *unit, Dwarf
 {
     while (entries_step_inward(&unit->entries, address, &entry)) {
         struct symbol_frame *caller = &location->frames[location->count - 1];
-        set_place(caller, unit, entry_number(&entry, DW_AT_call_file), entry_number(&entry, DW_AT_call_line));
+        set_calling_place(caller, unit, &entry);
         struct description callee = functions_describe(&info->functions, &info->units, entry);
         if (!callee.name || location->count == SYMBOL_MAX_FRAMES)
             return false;
@@ -120,13 +146,13 @@ static bool locate_in_unit(struct debug_info *info, struct unit *unit, uint64_t 
         location->start = code->start;
         location->end = code->end;
         function = functions_describe(&info->functions, &info->units, entry);
+        if (function.is_outlined && !function.line)
+            define_by_first_line(unit, entry, &function);
     }
     location->compiler = unit->compiler;
     location->frames[0] = frame_for(function);
-    if (!code || add_inlined_frames(info, unit, entry, address, location)) {
-        const struct line_row *row = lines_find(unit_lines(unit), address);
-        set_place(&location->frames[location->count - 1], unit, row ? row->file : 0, row ? row->line : 0);
-    }
+    if (!code || add_inlined_frames(info, unit, entry, address, location))
+        set_innermost_place(&location->frames[location->count - 1], unit, address);
     return function.name && !function.is_vague;
 }
 

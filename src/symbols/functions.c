@@ -154,23 +154,16 @@ static void name_outlined(struct subject *subject, const char *symbol)
         name_from_symbol(symbol, &subject->name);
 }
 
-// GCC gives a lambda's line to its class alone, and an outlined body has only those of its code.
-static void find_missing_definition(struct subject *subject, Dwarf_Die *entry)
+// GCC gives a lambda's line to its class alone.
+static void find_lambda_definition(struct subject *subject)
 {
-    struct description *description = &subject->description;
     Dwarf_Die scope;
-    Dwarf_Addr base, start, end;
-    if (description->is_outlined && dwarf_ranges(entry, 0, &base, &start, &end) > 0) {
-        const struct line_row *row = lines_find(unit_lines(subject->code_unit), start);
-        description->file = row && row->line ? unit_path(subject->code_unit, row->file) : NULL;
-        description->line = description->file ? row->line : 0;
-    } else if (scope_of(subject->units, subject->origin, &scope) && !dwarf_diename(&scope) &&
-               dwarf_tag(&scope) != DW_TAG_namespace) {
+    if (is_lambda_member(dwarf_diename(&subject->origin)) &&
+        scope_of(subject->units, subject->origin, &scope))
         find_definition(subject, &scope);
-    }
 }
 
-static void describe(struct subject *subject, Dwarf_Die *entry)
+static void describe(struct subject *subject)
 {
     struct description *description = &subject->description;
     const char *symbol = function_symbol(&subject->origin), *name = dwarf_diename(&subject->origin);
@@ -180,7 +173,7 @@ static void describe(struct subject *subject, Dwarf_Die *entry)
     description->is_outlined = name_is_outlined(symbol);
     find_definition(subject, &subject->origin);
     if (!description->line)
-        find_missing_definition(subject, entry);
+        find_lambda_definition(subject);
 
     bool is_mangled = strncmp(symbol, "_Z", 2) == 0 || strncmp(symbol, "_R", 2) == 0;
     if (description->is_outlined)
@@ -210,7 +203,7 @@ struct description functions_describe(struct functions *functions, struct units 
     uint32_t index = table_index(&functions->descriptions, row);
     subject.code_unit = units_holding(units, entry.cu);
     functions->depth++;
-    describe(&subject, &entry);
+    describe(&subject);
     functions->depth--;
     buffer_free(&subject.name);
     row = table_row(&functions->descriptions, index);

@@ -8,7 +8,8 @@
 static volatile double sink;
 static long rounds;
 
-namespace physics {
+namespace physics
+{
 
 __attribute__((always_inline)) inline double step(double x)
 {
@@ -35,7 +36,8 @@ template <typename T> KEEP T relax(T x)
     return x;
 }
 
-namespace {
+namespace
+{
 struct Hidden {
     KEEP static void churn()
     {
