@@ -157,8 +157,10 @@ void section_resources(struct page *page, const struct analysis *analysis)
     AUTO(sheet_free) struct sheet job = job_sheet(analysis), cpu = cpu_sheet(analysis);
     AUTO(sheet_free) struct sheet memory = memory_sheet(analysis), machine = machine_memory_sheet(analysis);
     print_time(page, &job, &cpu);
-    if (isnan(sheet_number(&memory, 0, "mean"))) {
-        page_say(page, STYLE_PLAIN, "Memory   %s at its peak; the job was too short for more readings",
+    if (isnan(sheet_number(&memory, 0, "max"))) {
+        page_say(page, STYLE_PLAIN, "Memory   n/a: the profile has no reading of it.");
+    } else if (isnan(sheet_number(&memory, 0, "mean"))) {
+        page_say(page, STYLE_PLAIN, "Memory   %s at its peak",
                  figure_bytes(sheet_number(&memory, 0, "max")).text);
     } else {
         if (page->width >= WIDE_SPREAD_WIDTH)

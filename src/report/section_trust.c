@@ -5,12 +5,15 @@
 #include "report/figures.h"
 #include "report/sections.h"
 
-enum { MOST_REMARKS = 5, FEW_SAMPLES = 25, WELL_ROOTED_PERCENT = 99 };
+enum { MOST_REMARKS = 5, FEW_SAMPLES = 25, NOTABLE_PERCENT = 1, WELL_ROOTED_PERCENT = 99 };
 
 static void print_unsampled(struct page *page, const struct analysis *analysis)
 {
     AUTO(sheet_free) struct sheet groups = unsampled_sheet(analysis);
     for (size_t row = 0; row < groups.row_count; row++) {
+        if (analysis->sample_count && sheet_number(&groups, row, "cpu_percent") < NOTABLE_PERCENT)
+            continue;
+
         const char *program =
             path_name(profile_string(analysis->profile, sheet_cell(&groups, row, "command").id));
         double others = sheet_number(&groups, row, "processes") - 1;
