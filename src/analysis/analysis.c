@@ -160,7 +160,7 @@ struct analysis *analysis_new(const struct profile *profile, const struct select
     struct analysis *analysis = alloc_zeroed(1, sizeof *analysis);
     analysis->profile = profile;
     analysis->selection = *selection;
-    analysis->job = job_measure(profile);
+    analysis->job = totals_measure(profile);
     analysis->timeline = timeline_merge(profile, &analysis->job);
     analysis->source_lines = source_lines_index(profile);
     account_for_processes(analysis);
@@ -178,7 +178,7 @@ void analysis_free(struct analysis **analysis)
 {
     if (!*analysis)
         return;
-    job_free(&(*analysis)->job);
+    totals_free(&(*analysis)->job);
     table_free(&(*analysis)->timeline);
     table_free(&(*analysis)->source_lines);
     free((*analysis)->stacks);

@@ -35,7 +35,7 @@ struct process_account {
 struct analysis {
     const struct profile *profile;
     struct selection selection;
-    struct job job;
+    struct totals job;
     struct table timeline;
 
     // By id.

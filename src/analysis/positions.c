@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "core/alloc.h"
 
-// The threads of a job that is killed are seen to end a moment before the job is.
-enum { DYING_US = 20000 };
+// A killed job's threads are seen to end before the job does, by the time it takes to free its memory.
+enum { DYING_US = 50000, FREED_BYTES_PER_US = 5000 };
 
 static uint64_t rank_wall_us(const struct analysis *analysis, uint32_t thread)
 {
@@ -19,8 +19,9 @@ static bool lasted(const struct analysis *analysis, uint32_t thread)
     const struct thread_account *account = &analysis->threads[thread];
     if (!account->has_ended)
         return true;
-    bool was_killed = analysis->job.fate == FATE_SIGNAL || analysis->job.fate == FATE_OUT_OF_MEMORY;
-    return was_killed && since(account->end_us, rank_wall_us(analysis, thread)) <= DYING_US;
+    double early_us = (double)since(account->end_us, rank_wall_us(analysis, thread));
+    return totals_was_cut_short(&analysis->job) &&
+           early_us <= DYING_US + fmax(0, analysis->job.peak_bytes) / FREED_BYTES_PER_US;
 }
 
 // A table of positions, one for each thread.

@@ -48,7 +48,7 @@ static struct sheet spread_sheet(const struct field *fields, const struct spread
 
 struct sheet cpu_sheet(const struct analysis *analysis)
 {
-    const struct job *job = &analysis->job;
+    const struct totals *job = &analysis->job;
     struct spread spread = no_spread;
     TABLE_EACH (const struct slice, slice, &analysis->timeline) {
         spread_add(&spread, slice_cpu_percent(slice), slice_span_us(slice));
@@ -127,7 +127,7 @@ struct sheet job_sheet(const struct analysis *analysis)
         [FATE_RUNNING] = "running", [FATE_OUT_OF_MEMORY] = "out_of_memory",
     };
     const struct profile *profile = analysis->profile;
-    const struct job *job = &analysis->job;
+    const struct totals *job = &analysis->job;
     bool was_killed = job->fate == FATE_SIGNAL || job->fate == FATE_OUT_OF_MEMORY;
     double peak_threads = 0;
     TABLE_EACH (const struct slice, slice, &analysis->timeline)

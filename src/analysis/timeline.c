@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "core/alloc.h"
 
-static uint32_t longest_rank(const struct job *job)
+static uint32_t longest_rank(const struct totals *job)
 {
     uint32_t longest = 0;
     for (uint32_t id = 1; id <= job->rank_count; id++)
@@ -19,7 +19,7 @@ static void add_slice(struct table *timeline, double start_us, double end_us)
         table_append(timeline, &(struct slice){.start_us = start_us, .end_us = end_us});
 }
 
-static void lay_slices(struct table *timeline, const struct profile *profile, const struct job *job)
+static void lay_slices(struct table *timeline, const struct profile *profile, const struct totals *job)
 {
     uint32_t longest = longest_rank(job);
     double offset_us = (double)job->ranks[longest].offset_us;
@@ -64,7 +64,7 @@ static void share_out(struct table *timeline, const struct reading *reading, dou
     }
 }
 
-struct table timeline_merge(const struct profile *profile, const struct job *job)
+struct table timeline_merge(const struct profile *profile, const struct totals *job)
 {
     struct table timeline = {.row_size = sizeof(struct slice)};
     lay_slices(&timeline, profile, job);

@@ -1,7 +1,7 @@
 // The readings of all the ranks, added up on one clock.
 #pragma once
 
-#include "analysis/job.h"
+#include "analysis/totals.h"
 
 struct slice {
     double start_us, end_us;
@@ -13,7 +13,7 @@ struct slice {
 
 // A table of slices, in order and none of them empty. They are those of the longest rank, and another
 // rank's reading is shared among those that it overlaps.
-struct table timeline_merge(const struct profile *profile, const struct job *job);
+struct table timeline_merge(const struct profile *profile, const struct totals *job);
 
 static inline double timeline_end_us(const struct table *timeline)
 {

@@ -70,15 +70,15 @@ struct sheet unavailable_sheet(const struct analysis *analysis)
     struct sheet sheet = notes_sheet(analysis);
     AUTO(sheet_free) struct sheet unsampled = unsampled_sheet(analysis);
     for (size_t row = 0; row < unsampled.row_count; row++)
-        add_gap(&sheet, "samples of some processes", sheet_text(&unsampled, row, "why"),
+        add_gap(&sheet, "Samples of some processes", sheet_text(&unsampled, row, "why"),
                 sheet_text(&unsampled, row, "remedy"));
 
     AUTO(sheet_free) struct sheet memory = memory_sheet(analysis);
     if (isnan(analysis->job.wall_us))
-        add_gap(&sheet, "time and resources", "the profile ends before its first reading", NULL);
+        add_gap(&sheet, "Time and resources", "the profile ends before its first reading", NULL);
     else if (isnan(sheet_number(&memory, 0, "mean")))
-        add_gap(&sheet, "memory over time", "the job ended before its memory was read", NULL);
+        add_gap(&sheet, "Memory over time", "the job ended before its memory was read", NULL);
     if (analysis->job.fate == FATE_VANISHED)
-        add_gap(&sheet, "exit status", "the profile has no record of how the job ended", NULL);
+        add_gap(&sheet, "Exit status", "the profile has no record of how the job ended", NULL);
     return sheet;
 }

@@ -28,7 +28,7 @@ static struct figure signal_name(uint32_t number)
     return name;
 }
 
-static char *describe_fate(const struct job *job)
+static char *describe_fate(const struct totals *job)
 {
     switch (job->fate) {
     case FATE_EXIT:
@@ -46,7 +46,7 @@ static char *describe_fate(const struct job *job)
 
 void section_title(struct page *page, const struct analysis *analysis)
 {
-    const struct job *job = &analysis->job;
+    const struct totals *job = &analysis->job;
     AUTO(text_free) char *fate = describe_fate(job);
     AUTO(buffer_free) struct buffer raw = {0}, command = {0};
     if (job->rank_count > 1)

@@ -40,7 +40,7 @@ void section_gaps(struct page *page, const struct analysis *analysis)
     AUTO(sheet_free) struct sheet notes = notes_sheet(analysis);
     for (size_t row = 0; row < MIN(notes.row_count, MOST_REMARKS); row++) {
         const char *remedy = sheet_text(&notes, row, "remedy");
-        page_say(page, STYLE_PLAIN, "Missing %s: %s%s%s.", sheet_text(&notes, row, "what"),
+        page_say(page, STYLE_PLAIN, "%s: %s%s%s.", sheet_text(&notes, row, "what"),
                  sheet_text(&notes, row, "why"), remedy ? "; " : "", remedy ? remedy : "");
     }
     print_rest(page, notes.row_count);

@@ -65,9 +65,7 @@ void section_starvation(struct page *page, const struct analysis *analysis)
 
 void section_places(struct page *page, const struct analysis *analysis)
 {
-    // A shell or `timeout` passes a kill on as an exit status of 124 or more.
-    enum { LEAST_KILLED_STATUS = 124 };
-    if (analysis->job.fate == FATE_EXIT && analysis->job.code < LEAST_KILLED_STATUS)
+    if (analysis->job.fate != FATE_RUNNING && !totals_was_cut_short(&analysis->job))
         return;
     AUTO(sheet_free) struct sheet places = places_sheet(analysis);
     if (!places.row_count)

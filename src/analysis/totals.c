@@ -1,4 +1,4 @@
-#include "analysis/job.h"
+#include "analysis/totals.h"
 
 #include "core/alloc.h"
 
@@ -30,7 +30,7 @@ static struct reading end_as_reading(const struct end *end)
     };
 }
 
-static void add_up_usage(struct job *job, const struct profile *profile)
+static void add_up_usage(struct totals *job, const struct profile *profile)
 {
     TABLE_EACH (const struct end, end, &profile->tables[ROW_END]) {
         struct reading whole = end_as_reading(end);
@@ -51,7 +51,7 @@ static void add_up_usage(struct job *job, const struct profile *profile)
         job->usage = (struct usage){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 }
 
-static void align_ranks(struct job *job, const struct profile *profile)
+static void align_ranks(struct totals *job, const struct profile *profile)
 {
     uint64_t start_us = UINT64_MAX;
     for (uint32_t id = 1; id <= job->rank_count; id++) {
@@ -77,7 +77,7 @@ static enum fate fate_of(const struct end *end)
     return end && end->ending < COUNT_OF(fates) ? fates[end->ending] : FATE_VANISHED;
 }
 
-static void find_fate(struct job *job, const struct profile *profile)
+static void find_fate(struct totals *job, const struct profile *profile)
 {
     job->fate = job->rank_count ? FATE_EXIT : FATE_VANISHED;
     job->is_complete = job->rank_count && !profile->problems.count;
@@ -96,7 +96,7 @@ static void find_fate(struct job *job, const struct profile *profile)
 }
 
 // Ranks on one host share its memory, and those with one affinity mask share those cores.
-static void add_up_limits(struct job *job, const struct profile *profile)
+static void add_up_limits(struct totals *job, const struct profile *profile)
 {
     AUTO(table_free) struct table hosts = {.row_size = sizeof(uint32_t), .key_size = sizeof(uint32_t)};
     AUTO(table_free) struct table masks = {.row_size = sizeof(uint32_t[2]), .key_size = sizeof(uint32_t[2])};
@@ -113,9 +113,9 @@ static void add_up_limits(struct job *job, const struct profile *profile)
     job->machine_memory_bytes = cell_nonzero(1024 * (double)job->first_rank->machine_memory_kib).number;
 }
 
-struct job job_measure(const struct profile *profile)
+struct totals totals_measure(const struct profile *profile)
 {
-    struct job job = {
+    struct totals job = {
         .first_rank = profile_rank(profile, 0),
         .ranks = alloc_zeroed(profile_count(profile, ROW_RANK), sizeof *job.ranks),
         .rank_count = profile_count(profile, ROW_RANK) - 1,
@@ -129,7 +129,7 @@ struct job job_measure(const struct profile *profile)
     return job;
 }
 
-void job_free(struct job *job)
+void totals_free(struct totals *job)
 {
     alloc_free(&job->ranks);
 }

@@ -19,7 +19,7 @@ struct usage {
     double minor_faults, major_faults, switches;
 };
 
-struct job {
+struct totals {
     const struct rank *first_rank;
     struct rank_span *ranks; // by id
     uint32_t rank_count;
@@ -34,8 +34,14 @@ struct job {
     double left_running;
 };
 
-struct job job_measure(const struct profile *profile);
-void job_free(struct job *job);
+struct totals totals_measure(const struct profile *profile);
+void totals_free(struct totals *job);
+
+// A shell or `timeout` passes a kill on as an exit status of 124 or more.
+static inline bool totals_was_cut_short(const struct totals *job)
+{
+    return job->fate == FATE_EXIT ? job->code >= 124 : job->fate != FATE_RUNNING;
+}
 
 // Adds a part of a reading's counters.
 void usage_add_reading(struct usage *usage, const struct reading *reading, double part);
