@@ -1,5 +1,8 @@
 # How a folder of src/ becomes a library, on the command's side or inside the job.
 
+# Headers that each architecture has its own version of are included without a folder.
+include_directories(src/base/${CMAKE_SYSTEM_PROCESSOR} src/stack/${CMAKE_SYSTEM_PROCESSOR})
+
 function(sonde_command_side target)
     if(SONDE_SANITIZE)
         target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all)

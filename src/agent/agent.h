@@ -1,0 +1,41 @@
+// The library that is preloaded into the job. It never exits, aborts, prints, allocates or keeps a
+// descriptor, and where it cannot do something it tells the collector and lets the job go on.
+#pragma once
+
+#include "base/syscall.h"
+#include "channel/writer.h"
+
+#include <time.h>
+
+// Set before the job's own code runs, and again in the child of a fork.
+struct agent {
+    struct channel channel;
+    uint32_t image; // 0 while the agent is off
+    uint32_t pid;
+    int (*read_clock)(clockid_t, struct timespec *); // the vDSO's, or null
+    struct channel_settings settings;
+    struct channel_address address;
+    uint64_t first_stack_pointer;
+};
+
+extern struct agent agent;
+
+// False too in the child of a vfork or a raw clone, which sees our memory but must leave it alone.
+static inline bool agent_is_on(void)
+{
+    return agent.image && agent.pid == SYSCALL(getpid);
+}
+
+// Not through the C library, where libfaketime or a sanitizer would answer.
+uint64_t agent_clock_ns(clockid_t clock);
+
+// Null if the channel is full, which the collector is told.
+void *agent_reserve(struct channel_writer *writer, enum record_type type, size_t size);
+
+void agent_commit(struct channel_writer *writer, struct record *record, uint32_t tid);
+
+// An entry of the auxiliary vector, or 0.
+uint64_t agent_auxiliary(uint64_t type);
+
+// What follows `prefix` in `text`, or null.
+const char *text_after(const char *text, const char *prefix);

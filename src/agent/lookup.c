@@ -1,0 +1,111 @@
+#include "agent/lookup.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum { VERSION_HIDDEN = 0x8000 };
+
+struct exports {
+    const Elf64_Sym *symbols;
+    const char *names;
+    const Elf64_Half *versions;
+    const uint32_t *gnu_hash, *sysv_hash;
+};
+
+static struct exports exports_of(const struct link_map *module)
+{
+    struct exports exports = {0};
+    for (const Elf64_Dyn *entry = module->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+        // The loader relocates these in place, except where they are read-only, as in the vDSO.
+        const void *table =
+            (const void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < module->l_addr ? module->l_addr : 0));
+        if (entry->d_tag == DT_SYMTAB)
+            exports.symbols = table;
+        else if (entry->d_tag == DT_STRTAB)
+            exports.names = table;
+        else if (entry->d_tag == DT_VERSYM)
+            exports.versions = table;
+        else if (entry->d_tag == DT_GNU_HASH)
+            exports.gnu_hash = table;
+        else if (entry->d_tag == DT_HASH)
+            exports.sysv_hash = table;
+    }
+    return exports;
+}
+
+static bool defines(const struct exports *exports, uint32_t index, const char *name)
+{
+    const Elf64_Sym *symbol = &exports->symbols[index];
+    return symbol->st_shndx != SHN_UNDEF && !(exports->versions && exports->versions[index] & VERSION_HIDDEN) &&
+           strcmp(exports->names + symbol->st_name, name) == 0;
+}
+
+static uint32_t find_by_gnu_hash(const struct exports *exports, const char *name)
+{
+    uint32_t hash = 5381;
+    for (const char *c = name; *c; c++)
+        hash = hash * 33 + (uint8_t)*c;
+    uint32_t bucket_count = exports->gnu_hash[0], first_index = exports->gnu_hash[1];
+    const uint32_t *buckets = exports->gnu_hash + 4 + 2 * (size_t)exports->gnu_hash[2];
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+        uint32_t link = buckets[bucket_count + index - first_index];
+        if ((link | 1) == (hash | 1) && defines(exports, index, name))
+            return index;
+        if (link & 1)
+            break;
+    }
+    return 0;
+}
+
+// Only old or unusual linkers give no GNU hash.
+static uint32_t find_by_scanning(const struct exports *exports, const char *name)
+{
+    for (uint32_t index = 1; exports->sysv_hash && index < exports->sysv_hash[1]; index++)
+        if (defines(exports, index, name))
+            return index;
+    return 0;
+}
+
+void *lookup_in(const struct link_map *module, const char *name)
+{
+    struct exports exports = exports_of(module);
+    if (!exports.symbols || !exports.names)
+        return NULL;
+    uint32_t index = exports.gnu_hash ? find_by_gnu_hash(&exports, name) : find_by_scanning(&exports, name);
+    if (!index)
+        return NULL;
+    void *address = (void *)(module->l_addr + exports.symbols[index].st_value);
+    bool is_chosen_at_run_time = ELF64_ST_TYPE(exports.symbols[index].st_info) == STT_GNU_IFUNC;
+    return is_chosen_at_run_time ? ((void *(*)(void))address)() : address;
+}
+
+void *lookup_from(const struct link_map *first, const char *name)
+{
+    void *address = NULL;
+    for (const struct link_map *module = first; module && !address; module = module->l_next)
+        address = lookup_in(module, name);
+    return address;
+}
+
+const struct link_map *lookup_agent(void)
+{
+    const struct link_map *module = _r_debug.r_map;
+    while (module && module->l_ld != _DYNAMIC)
+        module = module->l_next;
+    return module;
+}
+
+void *lookup_next(void *_Atomic *cache, const char *name)
+{
+    void *address = atomic_load_explicit(cache, memory_order_relaxed);
+    if (address)
+        return address;
+    const struct link_map *self = lookup_agent();
+    address = self ? lookup_from(self->l_next, name) : NULL;
+    // The C library itself may have been preloaded before us.
+    for (const struct link_map *module = self; module && module->l_prev && !address; module = module->l_prev)
+        address = lookup_in(module->l_prev, name);
+    atomic_store_explicit(cache, address, memory_order_relaxed);
+    return address;
+}

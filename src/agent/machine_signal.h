@@ -1,0 +1,24 @@
+// The parts of signal handling that each architecture does in its own way.
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+typedef void signal_handler(int signo, siginfo_t *info, void *context);
+
+// Installs a handler with the kernel itself: on the alternate stack, with every signal blocked.
+int machine_install_handler(int signo, signal_handler *handler);
+
+// Calls `function(argument)` on the stack that ends at `top`.
+void machine_call_on_stack(void *argument, void (*function)(void *), void *top);
+
+// The core that the caller runs on.
+uint32_t machine_cpu_number(void);
+
+// Whether the signal came as a system call returned EINTR.
+bool machine_call_was_interrupted(const ucontext_t *context);
+
+// Makes that call start again when the handler returns, if it can tell which call it was.
+void machine_restart_call(ucontext_t *context, long tid);

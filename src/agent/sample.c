@@ -1,0 +1,64 @@
+#include "agent/sample.h"
+
+#include "agent/agent.h"
+#include "agent/machine_signal.h"
+#include "agent/modules.h"
+#include "agent/thread.h"
+
+// A deeper walk puts off the next sample in proportion, so that a deep recursion costs the job no more.
+enum { FRAMES_PER_SAMPLE = 1024, MOST_SKIPPED_SAMPLES = 64 };
+
+static void walk(struct thread *thread, const ucontext_t *context)
+{
+    struct registers registers;
+    registers_from_signal(&registers, context);
+    // Coroutines and signal handlers run on stacks whose bounds we do not know.
+    uint64_t sp = registers.value[REGISTER_SP];
+    bool is_own_stack = sp >= thread->stack_start + MACHINE_RED_ZONE_BYTES && sp < thread->stack_end;
+    memory_open(&thread->stack, memory_of_thread(thread->tid), sp - MACHINE_RED_ZONE_BYTES,
+                is_own_stack ? thread->stack_end : 0);
+    struct walker walker = {&modules_rule_cache, modules_find_tables, NULL, agent.first_stack_pointer};
+    walk_stack(&walker, &thread->stack, &registers, &thread->trace);
+}
+
+static void record_sample(void *context)
+{
+    struct thread *thread = this_thread;
+    const struct trace *trace = &thread->trace;
+    walk(thread, context);
+    thread->samples_to_skip = MIN(trace->depth / FRAMES_PER_SAMPLE, MOST_SKIPPED_SAMPLES);
+
+    size_t frame_bytes = trace->count * sizeof trace->frames[0];
+    struct sample_record *sample = agent_reserve(&thread->writer, RECORD_SAMPLE, sizeof *sample + frame_bytes);
+    if (LIKELY(sample)) {
+        sample->weight_ns = thread->owed_ns;
+        sample->cpu_number = machine_cpu_number() + 1;
+        sample->region = thread->region;
+        __builtin_memcpy(sample->frames, trace->frames, frame_bytes);
+        agent_commit(&thread->writer, &sample->record, thread->tid);
+    }
+    thread->owed_ns = 0;
+    // A daemon that outlives its job is left in peace. The header is looked at only when it is warm.
+    if (UNLIKELY(!sample || (void *)sample == thread->writer.block->bytes) && agent.channel.header->is_closed)
+        trigger_stop(&thread->trigger);
+}
+
+void sample_take(const siginfo_t *info, ucontext_t *context)
+{
+    struct thread *thread = this_thread;
+    uint64_t weight_ns = thread ? trigger_weight_ns(&thread->trigger, info) : 0;
+    if (UNLIKELY(!weight_ns))
+        return;
+    thread->owed_ns += weight_ns;
+    if (UNLIKELY(thread->is_writing))
+        return;
+    if (UNLIKELY(thread->samples_to_skip)) {
+        thread->samples_to_skip--;
+        return;
+    }
+    // The program's own alternate stack may have room for no more than the kernel has put on it.
+    if (LIKELY((uint64_t)thread - (uint64_t)context < SIGNAL_STACK_BYTES))
+        record_sample(context);
+    else
+        machine_call_on_stack(context, record_sample, thread);
+}

@@ -1,0 +1,72 @@
+// The job's view of its alternate signal stacks. A thread has ours whenever it has none of its own, so that
+// a sample never needs room on the thread's stack.
+#include "agent/agent.h"
+#include "agent/lookup.h"
+#include "agent/signals.h"
+
+enum {
+    AUXILIARY_SIGNAL_BYTES = 51, // AT_MINSIGSTKSZ, from Linux 5.14
+    USUAL_SIGNAL_BYTES = 3584,   // with AVX-512
+    HANDLER_ENTRY_BYTES = 512,   // what our handler needs before it moves to its own stack
+};
+
+static void install_ours(struct thread *thread)
+{
+    stack_t ours = thread_signal_stack(thread);
+    SYSCALL(sigaltstack, &ours, NULL);
+}
+
+void signals_enter_thread(struct thread *thread)
+{
+    stack_t ours = thread_signal_stack(thread), before = {.ss_flags = SS_DISABLE};
+    thread->unusable_stack = before;
+    // A sanitizer's start-up code runs before ours.
+    SYSCALL(sigaltstack, &ours, &before);
+    if (!(before.ss_flags & SS_DISABLE))
+        SYSCALL(sigaltstack, &before, NULL);
+    mask_enter_thread(thread->inherits_block);
+}
+
+bool signals_leave_thread(struct thread *thread)
+{
+    stack_t none = {.ss_flags = SS_DISABLE}, before = none;
+    if (SYSCALL(sigaltstack, &none, &before) < 0)
+        return false;
+    if (!(before.ss_flags & SS_DISABLE) && before.ss_sp != thread_signal_stack(thread).ss_sp)
+        SYSCALL(sigaltstack, &before, NULL);
+    return true;
+}
+
+static bool fits_a_sample(const stack_t *stack)
+{
+    uint64_t signal_bytes = agent_auxiliary(AUXILIARY_SIGNAL_BYTES);
+    // Where the kernel asks for far more, that is for matrix registers, which a job must ask to use; the
+    // kernel then refuses small stacks itself.
+    return stack->ss_size >= MIN(signal_bytes ? signal_bytes : USUAL_SIGNAL_BYTES, USUAL_SIGNAL_BYTES) +
+                                 HANDLER_ENTRY_BYTES;
+}
+
+EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
+{
+    struct thread *thread = this_thread;
+    if (!thread || !agent_is_on())
+        return NEXT(sigaltstack)(stack, old);
+
+    // No sample may come while a stack that is too small is installed.
+    uint64_t ours = SIGNAL_BIT(SAMPLE_SIGNAL), mask = 0;
+    SYSCALL(rt_sigprocmask, SIG_BLOCK, &ours, &mask, sizeof mask);
+    stack_t before;
+    int result = NEXT(sigaltstack)(stack, &before);
+    if (result == 0) {
+        if (before.ss_sp == thread_signal_stack(thread).ss_sp)
+            before = thread->unusable_stack;
+        if (stack && (stack->ss_flags & SS_DISABLE || !fits_a_sample(stack))) {
+            thread->unusable_stack = stack->ss_flags & SS_DISABLE ? (stack_t){.ss_flags = SS_DISABLE} : *stack;
+            install_ours(thread);
+        }
+        if (old)
+            *old = before;
+    }
+    SYSCALL(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    return result;
+}

@@ -1,0 +1,36 @@
+// Shares one signal with the job, unseen: ours stays handled and unblocked, the job reads back the handlers,
+// masks and alternate stacks that it set, and a signal that was meant for it reaches it.
+#pragma once
+
+#include "agent/thread.h"
+
+void signals_start(void);
+
+// Gives the calling thread our alternate stack, and unblocks our signal in it.
+void signals_enter_thread(struct thread *thread);
+
+// False if the thread's signal stack is still in use.
+bool signals_leave_thread(struct thread *thread);
+
+// Whether the job believes that the calling thread blocks our signal.
+bool signals_seem_blocked(void);
+
+// For the files that do it.
+
+// The kernel's signal set is the first word of the C library's.
+#define SIGNAL_BIT(signo) (1UL << ((signo)-1))
+
+static inline bool has_our_signal(const sigset_t *set)
+{
+    return set->__val[0] & SIGNAL_BIT(SAMPLE_SIGNAL);
+}
+
+static inline void set_our_signal(sigset_t *set, bool is_member)
+{
+    set->__val[0] = (set->__val[0] & ~SIGNAL_BIT(SAMPLE_SIGNAL)) | (is_member ? SIGNAL_BIT(SAMPLE_SIGNAL) : 0);
+}
+
+// Leaves pending a signal of the job's that came while it believed it blocked. False if it did not.
+bool mask_defer_signal(siginfo_t *info, ucontext_t *context);
+
+void mask_enter_thread(bool inherits_block);

@@ -1,0 +1,56 @@
+// The agent's state for each thread of the job, from its start to its end.
+#pragma once
+
+#include "agent/trigger.h"
+#include "channel/writer.h"
+#include "stack/memory.h"
+#include "stack/trace.h"
+
+#include <signal.h>
+
+// What a sample touches comes first, and together.
+struct thread {
+    uint32_t tid;
+    volatile bool is_writing; // the thread's own code holds `writer`, so a sample must wait
+    uint32_t region;
+    uint32_t samples_to_skip;
+    uint64_t owed_ns;                // CPU time that the next sample also stands for
+    uint64_t stack_start, stack_end; // a stack pointer between them shows that all above it is mapped
+    struct channel_writer writer;
+    struct trigger trigger;
+    struct trace trace;
+    struct memory stack;
+
+    struct thread *next_free;
+    void *(*routine)(void *);
+    void *argument;
+    size_t stack_bytes;
+    bool inherits_block;     // of our signal, as the program sees it
+    stack_t unusable_stack; // an alternate stack of the program's that no signal would fit on
+};
+
+// Null in a thread that is not sampled.
+extern __thread struct thread *this_thread;
+
+// The stack for our signal handler lies just below its thread's state.
+enum { SIGNAL_STACK_BYTES = 256 << 10 };
+
+static inline stack_t thread_signal_stack(struct thread *thread)
+{
+    return (stack_t){.ss_sp = (char *)thread - SIGNAL_STACK_BYTES, .ss_size = SIGNAL_STACK_BYTES};
+}
+
+// Room for a record of the calling thread, outside our signal handler. Null if there is none, or if the
+// caller is a signal handler of the job's that interrupted one. thread_commit must follow.
+void *thread_reserve(struct thread *thread, enum record_type type, size_t size);
+void thread_commit(struct thread *thread, struct record *record);
+
+// Both take over the writer's block.
+void thread_start_main(struct channel_writer *writer);
+void thread_after_fork(struct channel_writer *writer);
+
+// Tells the collector the last figures of the calling thread and of the process.
+void thread_report_exit(void);
+
+// Gives back the calling thread's block, in case the image ends here.
+void thread_seal(void);

@@ -1,0 +1,29 @@
+// What interrupts a thread to sample it, and how much CPU time each interruption stands for.
+//
+// A timer on the thread's own CPU clock fires only on the scheduler's tick, which is paid for already, and
+// never while the thread sleeps. A perf event adds samples between ticks.
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// Its default action is to do nothing, debuggers pass it on silently, and few programs use it. So a job that
+// resets its handlers behind our back loses samples, not its life.
+enum { SAMPLE_SIGNAL = SIGURG };
+
+struct trigger {
+    int timer; // negative if there is none
+    bool has_fired;
+    void *event_page;   // the mapping that keeps a perf event open, or null
+    uint64_t system_ns; // with an event: the thread's system time at the last tick
+};
+
+// For the calling thread.
+void trigger_start(struct trigger *trigger, uint32_t tid);
+void trigger_stop(struct trigger *trigger);
+
+bool trigger_sent(const siginfo_t *info);
+
+// Zero if no sample is to be taken.
+uint64_t trigger_weight_ns(struct trigger *trigger, const siginfo_t *info);

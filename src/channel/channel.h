@@ -1,0 +1,85 @@
+// The shared memory between a job's processes and their collector.
+//
+// It is a pool of blocks. A writer claims one, appends records, and seals it when it is full; the collector
+// reads as they come, and frees it. Nobody waits for anybody, a thread that takes no sample costs nothing,
+// and a writer that is killed halfway leaves no record half-written.
+//
+// The job can overwrite any of it, so each side keeps its own copy of what it must be able to trust.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// "<segment id>:<nonce>:<job>", in hex. The id alone could be anyone's on another host or in a container.
+#define CHANNEL_VARIABLE "SONDE_CHANNEL"
+#define AGENT_FILE_NAME "libsonde-agent.so"
+
+enum {
+    CHANNEL_VERSION = 1,
+    CHANNEL_BLOCK_BYTES = 8192,
+    CHANNEL_MAX_BLOCKS = 16384,
+    BLOCK_SEALED = 1 << 30,
+};
+
+// What the agent could not do. The collector has the words for each.
+enum channel_note {
+    NOTE_CHANNEL_FULL,
+    NOTE_NO_TIMER,
+    NOTE_NO_PERF_EVENT,
+    NOTE_NO_THREAD_MEMORY,
+    NOTE_TOO_MANY_MODULES,
+    NOTE_SIGNAL_TAKEN,
+    NOTE_KINDS = 32
+};
+
+struct channel_settings {
+    uint64_t period_ns;      // of CPU time between samples
+    uint64_t tick_ns;        // the scheduler's
+    uint32_t creator_pid;    // it and its descendants may read the job's memory
+    uint32_t timers_intrude; // this kernel's CPU timers can interrupt a system call
+};
+
+struct channel_header {
+    uint64_t nonce;
+    uint64_t version;
+    struct channel_settings settings;
+    _Atomic uint32_t is_closed; // nobody reads any more
+    _Atomic uint32_t last_image;
+    _Atomic uint32_t blocks_used; // no block from here on has ever been claimed
+    struct {
+        _Atomic uint32_t count, detail;
+    } notes[NOTE_KINDS];
+    _Atomic uint32_t owners[CHANNEL_MAX_BLOCKS]; // the image that holds each block, or 0
+};
+
+struct channel_block {
+    _Atomic uint32_t filled; // bytes of whole records, and BLOCK_SEALED
+    _Atomic uint32_t owner;  // again, where the writer can check it at no cost
+    _Alignas(8) uint8_t bytes[CHANNEL_BLOCK_BYTES - 8];
+};
+
+// One side's view of it.
+struct channel {
+    struct channel_header *header; // null if there is none
+    struct channel_block *blocks;
+    uint32_t block_count;
+};
+
+enum { CHANNEL_HEADER_BLOCKS = sizeof(struct channel_header) / CHANNEL_BLOCK_BYTES + 1 };
+
+// The view of a channel that takes `size` bytes at `memory`.
+static inline struct channel channel_over(void *memory, size_t size)
+{
+    size_t blocks = size / CHANNEL_BLOCK_BYTES - CHANNEL_HEADER_BLOCKS;
+    return (struct channel){memory, (struct channel_block *)memory + CHANNEL_HEADER_BLOCKS,
+                            blocks < CHANNEL_MAX_BLOCKS ? (uint32_t)blocks : CHANNEL_MAX_BLOCKS};
+}
+
+// `detail` is an errno, or 0.
+static inline void channel_note(const struct channel *channel, enum channel_note note, int detail)
+{
+    atomic_store_explicit(&channel->header->notes[note].detail, (uint32_t)detail, memory_order_relaxed);
+    atomic_fetch_add_explicit(&channel->header->notes[note].count, 1, memory_order_relaxed);
+}

@@ -1,0 +1,76 @@
+// What the job tells its collector. An *image* is a process between one fork or exec and the next, and has
+// a number of its own, since pids are reused and differ between namespaces.
+#pragma once
+
+#include "stack/loaded.h"
+
+#include <stdint.h>
+
+enum record_type {
+    RECORD_START,
+    RECORD_EXIT,
+    RECORD_THREAD_START, // has no body
+    RECORD_THREAD_END,
+    RECORD_MODULE,
+    RECORD_UNLOAD,
+    RECORD_SAMPLE,
+    RECORD_TYPES
+};
+
+// The collector handles all writers' records in order of time, so one that is stamped after another was
+// committed can depend on it.
+struct record {
+    uint16_t type;
+    uint16_t size; // of all of it; the next starts at a multiple of 8
+    uint32_t tid;
+    uint64_t time_ns; // CLOCK_MONOTONIC
+};
+
+enum { RECORD_MAX_COMMAND_BYTES = 1024 };
+
+// The first record of an image.
+struct start_record {
+    struct record record;
+    uint64_t cpu_ns;              // that the process had used before
+    uint64_t first_stack_pointer; // as in /proc/PID/stat, where it changes with each exec
+    uint32_t job;
+    uint32_t pid, parent_pid;
+    uint32_t forked_from; // the image whose modules it has; 0 after an exec
+    uint64_t is_foreign;  // its pids are those of another namespace
+    char command[];       // after an exec: each argument, followed by a NUL
+};
+
+// The process is about to end, though it may still be sampled.
+struct exit_record {
+    struct record record;
+    uint64_t cpu_ns;
+    uint64_t parent_pid;
+};
+
+struct thread_end_record {
+    struct record record;
+    uint64_t cpu_ns;
+    uint64_t times_blocked;
+    char name[16];
+};
+
+struct module_record {
+    struct record record;
+    struct loaded_module module;
+    uint64_t inode, size_bytes, modified_ns; // only where there is no build id
+    uint64_t is_program;
+    char path[]; // with a NUL
+};
+
+struct unload_record {
+    struct record record;
+    uint64_t start;
+};
+
+struct sample_record {
+    struct record record;
+    uint64_t weight_ns;
+    uint32_t cpu_number; // the core, plus 1
+    uint32_t region;
+    uint64_t frames[]; // as in struct trace
+};

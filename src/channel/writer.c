@@ -1,0 +1,104 @@
+#include "channel/writer.h"
+
+#include "base/syscall.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+static const char *parse_hex(const char *text, char terminator, uint64_t *value)
+{
+    for (*value = 0; text && *text != terminator; text++) {
+        bool is_digit = *text >= '0' && *text <= '9';
+        if (!is_digit && (*text < 'a' || *text > 'f'))
+            return NULL;
+        *value = *value << 4 | (uint64_t)(is_digit ? *text - '0' : *text - 'a' + 10);
+    }
+    return text ? text + 1 : NULL;
+}
+
+bool channel_parse_address(const char *text, struct channel_address *address)
+{
+    text = parse_hex(text, ':', &address->segment);
+    text = parse_hex(text, ':', &address->nonce);
+    return parse_hex(text, 0, &address->job) != NULL;
+}
+
+int channel_attach(const struct channel_address *address, struct channel *channel)
+{
+    struct shmid_ds status = {0};
+    long rc = SYSCALL(shmctl, address->segment, IPC_STAT, &status);
+    if (rc < 0)
+        return (int)rc;
+    if (status.shm_segsz <= (size_t)CHANNEL_HEADER_BLOCKS * CHANNEL_BLOCK_BYTES ||
+        !(status.shm_perm.mode & SHM_DEST))
+        return -ESTALE;
+    long memory = SYSCALL(shmat, address->segment, 0, 0);
+    if (syscall_failed(memory))
+        return (int)memory;
+
+    const struct channel_header *header = (const struct channel_header *)memory;
+    if (header->nonce != address->nonce || header->version != CHANNEL_VERSION || header->is_closed) {
+        SYSCALL(shmdt, memory);
+        return -ESTALE;
+    }
+    SYSCALL(madvise, memory, status.shm_segsz, MADV_DONTDUMP);
+    *channel = channel_over((void *)memory, status.shm_segsz);
+    return 0;
+}
+
+// The kernel gives the creator's pid as the caller would know it.
+bool channel_is_foreign(const struct channel_address *address, const struct channel_settings *settings)
+{
+    struct shmid_ds status = {0};
+    return SYSCALL(shmctl, address->segment, IPC_STAT, &status) == 0 &&
+           (uint32_t)status.shm_cpid != settings->creator_pid;
+}
+
+// The lowest that is free, so that few pages are ever touched.
+static struct channel_block *claim_block(const struct channel *channel, uint32_t image)
+{
+    struct channel_header *header = channel->header;
+    for (uint32_t i = 0; i < channel->block_count; i++) {
+        uint32_t none = 0;
+        if (atomic_load_explicit(&header->owners[i], memory_order_relaxed) ||
+            !atomic_compare_exchange_strong(&header->owners[i], &none, image))
+            continue;
+        uint32_t used = atomic_load(&header->blocks_used);
+        while (used <= i && !atomic_compare_exchange_weak(&header->blocks_used, &used, i + 1))
+            continue;
+        atomic_store_explicit(&channel->blocks[i].owner, image, memory_order_relaxed);
+        return &channel->blocks[i];
+    }
+    return NULL;
+}
+
+// The collector takes back the blocks of an image that it believes gone.
+static bool holds_block(const struct channel_writer *writer, uint32_t image)
+{
+    return writer->block && atomic_load_explicit(&writer->block->owner, memory_order_relaxed) == image;
+}
+
+void channel_seal(struct channel_writer *writer, uint32_t image)
+{
+    if (holds_block(writer, image))
+        atomic_store_explicit(&writer->block->filled, writer->filled | BLOCK_SEALED, memory_order_release);
+    *writer = (struct channel_writer){0};
+}
+
+void *channel_reserve(const struct channel *channel, struct channel_writer *writer, uint32_t image,
+                      enum record_type type, size_t size)
+{
+    if (size > sizeof writer->block->bytes)
+        return NULL;
+    if (!holds_block(writer, image) || writer->filled + size > sizeof writer->block->bytes) {
+        channel_seal(writer, image);
+        writer->block = claim_block(channel, image);
+        if (!writer->block)
+            return NULL;
+    }
+    struct record *record = (struct record *)(writer->block->bytes + writer->filled);
+    record->type = (uint16_t)type;
+    record->size = (uint16_t)size;
+    return record;
+}

@@ -1,0 +1,1 @@
+sonde_part(stack sonde_base)

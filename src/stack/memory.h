@@ -1,0 +1,58 @@
+// Reads a process's memory without ever faulting: in place inside a range that is known to be mapped, and
+// through the kernel elsewhere. The walkers see the job only through this, from inside it or from outside.
+#pragma once
+
+#include "base/compiler.h"
+#include "base/cursor.h"
+
+enum { MEMORY_WINDOW_BYTES = 1024, MEMORY_VIEW_BYTES = MEMORY_WINDOW_BYTES / 2 };
+
+struct memory_source {
+    // Copies as many of the bytes as can be read, and returns how many.
+    size_t (*fetch)(long context, uint64_t address, void *bytes, size_t size);
+    long context;
+};
+
+// The process that has the thread `tid`, which may be the caller's own.
+struct memory_source memory_of_thread(long tid);
+
+struct memory {
+    struct memory_source source;
+    uint64_t direct_start, direct_end; // of our own address space
+    uint64_t window_start, window_size;
+    uint8_t window[MEMORY_WINDOW_BYTES]; // the last fetch, so a reader serves one look at the process
+};
+
+// Leaves the window's bytes untouched: most walks never use them.
+static inline void memory_open(struct memory *memory, struct memory_source source, uint64_t direct_start,
+                               uint64_t direct_end)
+{
+    memory->source = source;
+    memory->direct_start = direct_start;
+    memory->direct_end = direct_end;
+    memory->window_start = memory->window_size = 0;
+}
+
+// The `size` bytes at `address`, at most MEMORY_VIEW_BYTES, or as many of them as can be read.
+// The next read may replace them.
+struct cursor memory_view(struct memory *memory, uint64_t address, size_t size);
+
+// False unless all the bytes could be read.
+bool memory_read(struct memory *memory, uint64_t address, void *bytes, size_t size);
+
+// False if the string cannot be read, or does not fit.
+bool memory_read_string(struct memory *memory, uint64_t address, char *text, size_t capacity);
+
+static inline bool memory_is_direct(const struct memory *memory, uint64_t address, size_t size)
+{
+    return address >= memory->direct_start && address < memory->direct_end &&
+           size <= memory->direct_end - address;
+}
+
+static inline bool memory_word(struct memory *memory, uint64_t address, uint64_t *word)
+{
+    if (UNLIKELY(!memory_is_direct(memory, address, sizeof *word)))
+        return memory_read(memory, address, word, sizeof *word);
+    __builtin_memcpy(word, (const void *)address, sizeof *word);
+    return true;
+}
