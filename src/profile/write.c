@@ -146,9 +146,14 @@ void writer_add(struct writer *writer, enum row_kind kind, const void *row)
     count_row(writer, kind, schema->row_size);
 }
 
+bool writer_has(struct writer *writer, enum row_kind kind, uint32_t id)
+{
+    return *file_id(writer, kind, id) != 0;
+}
+
 bool writer_define(struct writer *writer, enum row_kind kind, uint32_t id)
 {
-    if (!id || *file_id(writer, kind, id))
+    if (!id || writer_has(writer, kind, id))
         return false;
     if (kind == ROW_STRING)
         add_string(writer, id);

@@ -17,5 +17,7 @@ void writer_add(struct writer *writer, enum row_kind kind, const void *row);
 // Writes a definition although no fact may need it. False if it was written before.
 bool writer_define(struct writer *writer, enum row_kind kind, uint32_t id);
 
+bool writer_has(struct writer *writer, enum row_kind kind, uint32_t id);
+
 // Appends to `out` the bytes for all that came since the last call.
 void writer_take(struct writer *writer, struct buffer *out);

@@ -1,0 +1,62 @@
+#include "cli/command.h"
+#include "launch/launch.h"
+#include "launch/supervise.h"
+#include "report/page.h"
+#include "report/summary.h"
+
+#include <string.h>
+
+#define SETTING(member) offsetof(struct launch_options, member)
+
+static const struct option options[] = {
+    {"output", 'o', OPTION_TEXT, SETTING(output), "PROFILE", "the folder to save the profile in"},
+    {"quiet", 'q', OPTION_FLAG, SETTING(is_quiet), NULL, "print no summary"},
+    {"rate", 0, OPTION_NUMBER, SETTING(rate_hz), "HZ",
+     "samples for each second of CPU time (default: the scheduler's tick)", 1, 10000},
+    {"own", 0, OPTION_DIRECTORIES, SETTING(own_directories), "DIR", "count only files under DIR as your own"},
+    {"no-source", 0, OPTION_FLAG, SETTING(omits_source), NULL, "keep source text out of the profile"},
+    {NULL},
+};
+
+static bool is_where_expected(const struct launch_options *launch, const char *folder)
+{
+    return launch->output ? strcmp(folder, launch->output) == 0 : !strchr(folder, '/');
+}
+
+static void print_result(const struct launch_options *launch, const struct launch_result *result)
+{
+    if (result->profile) {
+        summary_print_after_run(result->profile, result->folder, stderr);
+        return;
+    }
+    AUTO(page_close) struct page page = page_open(stderr);
+    page.wraps = false;
+    if (result->trouble)
+        page_say(&page, STYLE_PLAIN, "sonde: %s", result->trouble->message);
+    else if (!is_where_expected(launch, result->folder))
+        page_say(&page, STYLE_PLAIN, "sonde: the profile is in %s", result->folder);
+}
+
+static struct error *run(void *settings, char **command, int *status)
+{
+    struct launch_result result = {0};
+    struct error *err = launch_run(settings, command, &result, status);
+    if (err)
+        return err;
+    print_result(settings, &result);
+    launch_result_free(&result);
+    *status = supervise_end_like(result.wait_status);
+    return NULL;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .usage = "[OPTIONS] [--] COMMAND [ARGUMENT...]",
+    .summary = "Run a command, and tell why it is slow.",
+    .examples = "  sonde ./app input.dat\n"
+                "  sonde -o before.sonde --quiet ./app\n",
+    .options = options,
+    .wraps_command = true,
+    .settings_size = sizeof(struct launch_options),
+    .run = run,
+};

@@ -1,0 +1,3 @@
+sonde_part(collect sonde_channel sonde_symbols)
+file(GLOB launch ../launch/*.c)
+target_sources(sonde_collect PRIVATE ${launch})

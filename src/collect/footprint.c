@@ -1,0 +1,134 @@
+// An exact count (the sum of each process's proportional share) takes 7 ms a gigabyte and stalls the job, so it
+// is made only when the estimate is in doubt, and no more often than a budget allows. Between counts, private
+// pages are added up, and shared ones are taken to be the same in every process. That errs low, never by
+// multiples as a sum of resident sizes does.
+#include "collect/footprint.h"
+
+#include "collect/processes.h"
+
+#include <linux/kcmp.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { DOUBT_PERCENT = 2, LEAST_DOUBT_KIB = 4096, BUDGET_SHARE = 200 };
+
+#define MOST_CREDIT_NS (200 * NS_PER_MS)
+
+struct estimate {
+    uint64_t kib, resident_kib, changed_kib, processes;
+};
+
+static uint64_t resident_kib(const struct live_process *process)
+{
+    return process->private_kib + process->shared_kib;
+}
+
+static bool holds_memory(const struct live_process *process)
+{
+    return !process->end_ns && !process->has_vanished && resident_kib(process);
+}
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : b - a;
+}
+
+static void set_count(struct live_process *process, uint64_t share_kib)
+{
+    process->counted = (struct counted_memory){true, share_kib, process->private_kib, process->shared_kib,
+                                               process->stat.minor_faults};
+}
+
+// The child of a fork starts with its parent's pages.
+static void start_count(struct live_process *process)
+{
+    process->counted = (struct counted_memory){.is_set = true};
+    const struct live_process *parent = process_by_pid(process->job->collector, process->parent_pid);
+    if (parent && !process->stat.has_execed)
+        process->counted.private_kib = MIN(process->private_kib, parent->private_kib);
+    else if (!process->stat.has_execed)
+        process->counted.private_kib = process->private_kib;
+    process->job->resources.uncounted_kib += process->counted.private_kib;
+}
+
+static struct estimate estimate(struct job *job)
+{
+    struct estimate sum = {0};
+    uint64_t largest_kib = 0, newly_shared_kib = 0, page_kib = (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
+    VEC_EACH (entry, &job->processes) {
+        struct live_process *process = *entry;
+        if (!holds_memory(process))
+            continue;
+        if (!process->counted.is_set)
+            start_count(process);
+        const struct counted_memory *then = &process->counted;
+        sum.kib += since(then->private_kib + since(process->shared_kib, then->shared_kib),
+                         then->share_kib + process->private_kib);
+        newly_shared_kib = MAX(newly_shared_kib, since(then->shared_kib, process->shared_kib));
+        // A write to a page that a fork shared changes no size, but is a fault.
+        sum.changed_kib += distance(process->private_kib, then->private_kib) +
+                           distance(process->shared_kib, then->shared_kib) +
+                           since(then->faults, process->stat.minor_faults) * page_kib;
+        sum.resident_kib += resident_kib(process);
+        largest_kib = MAX(largest_kib, resident_kib(process));
+        sum.processes++;
+    }
+    sum.kib = MIN(MAX(sum.kib + newly_shared_kib, largest_kib), sum.resident_kib);
+    sum.changed_kib += job->resources.uncounted_kib;
+    return sum;
+}
+
+static uint64_t read_share_kib(const struct live_process *process)
+{
+    // The child of a vfork has the very same memory as its parent.
+    if (!process->stat.has_execed && syscall(SYS_kcmp, process->pid, process->parent_pid, KCMP_VM, 0, 0) == 0)
+        return 0;
+    char text[2048];
+    proc_read(NULL, process->pid, 0, "smaps_rollup", text, sizeof text);
+    return proc_labelled(text, "Pss:", process->private_kib);
+}
+
+// Its share would have passed to those that were read after it, and so been counted twice.
+static bool has_let_go(struct live_process *process)
+{
+    char text[128];
+    uint64_t pages[2] = {0};
+    proc_read(&process->memory_file, process->pid, 0, "statm", text, sizeof text);
+    proc_numbers(text, pages, COUNT_OF(pages));
+    return pages[1] * (uint64_t)sysconf(_SC_PAGESIZE) / 1024 < resident_kib(process) / 10 * 9;
+}
+
+static void count_exactly(struct job *job, uint64_t doubt_kib)
+{
+    AUTO(vec_free) VEC(uint64_t) shares = {0};
+    VEC_EACH (process, &job->processes)
+        VEC_PUSH(&shares, holds_memory(*process) ? read_share_kib(*process) : 0);
+    VEC_EACH (process, &job->processes)
+        if (holds_memory(*process) && resident_kib(*process) > doubt_kib && has_let_go(*process))
+            return;
+    VEC_EACH (share, &shares)
+        set_count(job->processes.items[share - shares.items], *share);
+    job->resources.uncounted_kib = 0;
+}
+
+uint64_t footprint_kib(struct job *job, uint64_t elapsed_ns)
+{
+    struct resources *resources = &job->resources;
+    resources->counting_debt_ns = since(elapsed_ns / BUDGET_SHARE, resources->counting_debt_ns);
+    struct estimate sum = estimate(job);
+    if (sum.processes == 1) {
+        VEC_EACH (process, &job->processes)
+            if (holds_memory(*process))
+                set_count(*process, sum.kib);
+        resources->uncounted_kib = 0;
+    }
+    uint64_t doubt_kib = MAX(sum.kib * DOUBT_PERCENT / 100, LEAST_DOUBT_KIB);
+    if (MIN(sum.resident_kib - sum.kib, sum.changed_kib) <= doubt_kib ||
+        resources->counting_debt_ns > MOST_CREDIT_NS)
+        return sum.kib;
+
+    uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    count_exactly(job, doubt_kib);
+    resources->counting_debt_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+    return estimate(job).kib;
+}

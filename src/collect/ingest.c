@@ -1,0 +1,192 @@
+#include "collect/ingest.h"
+
+#include "collect/processes.h"
+#include "collect/threads.h"
+#include "core/alloc.h"
+
+#include <string.h>
+
+static struct job *job_by_id(struct collector *collector, uint32_t id)
+{
+    VEC_EACH (job, &collector->jobs)
+        if ((*job)->id == id)
+            return *job;
+    return NULL;
+}
+
+// The process that a start record is about: one that a poll has found, the next image of one, or a new one.
+static struct live_process *process_starting(struct job *job, const struct start_record *start)
+{
+    uint64_t now_ns = start->record.time_ns;
+    struct live_process *known = start->is_foreign ? NULL : process_by_pid(job->collector, start->pid);
+    if (known && known->image && (known->is_exiting || start->forked_from)) { // its pid is reused
+        process_end(known, known->heard_ns);
+        known = NULL;
+    }
+    if (!known) {
+        struct live_process *process =
+            process_add(job, start->pid, start->parent_pid, since(start->cpu_ns, now_ns), start->is_foreign);
+        process->was_born_orphan = !process_by_pid(job->collector, start->parent_pid);
+        return process;
+    }
+    bool is_same_image = !known->image && (!known->first_stack_pointer ||
+                                           known->first_stack_pointer == start->first_stack_pointer);
+    return is_same_image ? known : process_exec(known, now_ns, start->cpu_ns);
+}
+
+static void on_start(struct collector *collector, uint32_t image, const struct start_record *start)
+{
+    struct job *job = job_by_id(collector, start->job);
+    if (!job || !start->pid || start->pid > INT32_MAX >> 3 || process_by_image(collector, image))
+        return;
+    struct live_process *process = process_starting(job, start);
+    process_set_image(process, image);
+    process->first_stack_pointer = start->first_stack_pointer;
+    process->heard_ns = start->record.time_ns;
+    process->cpu_ns = MAX(process->cpu_ns, start->cpu_ns);
+    process->has_execed = false;
+
+    const struct live_process *parent = process_by_image(collector, start->forked_from);
+    if (parent && parent != process) {
+        space_copy(&process->space, &parent->space);
+        buffer_truncate(&process->command, 0);
+        buffer_append(&process->command, parent->command.bytes, parent->command.size);
+    } else if (!start->forked_from) {
+        process_set_command(process, start->command, start->record.size - sizeof *start);
+    }
+}
+
+static void on_exit_record(struct live_process *process, const struct record *record)
+{
+    const struct exit_record *exit = (const struct exit_record *)record;
+    process->is_exiting = true;
+    process->cpu_ns = MAX(process->cpu_ns, exit->cpu_ns);
+    process->stat.parent_pid = (uint32_t)exit->parent_pid;
+}
+
+static void on_thread_start(struct live_process *process, const struct record *record)
+{
+    const struct live_thread *known = thread_find(process, record->tid);
+    if (!known || known->end_ns)
+        thread_add(process, record->tid, record->time_ns);
+}
+
+static void on_thread_end(struct live_process *process, const struct record *record)
+{
+    struct live_thread *thread = thread_find(process, record->tid);
+    if (thread && !thread->end_ns)
+        thread_end(thread, record->time_ns, (const struct thread_end_record *)record);
+}
+
+static void on_module(struct live_process *process, const struct record *record)
+{
+    const struct module_record *module = (const struct module_record *)record;
+    if (memchr(module->path, 0, record->size - sizeof *module))
+        space_add(&process->space, module, module->path);
+}
+
+static void on_unload(struct live_process *process, const struct record *record)
+{
+    uint64_t start = ((const struct unload_record *)record)->start;
+    space_remove(&process->space, start, start + 1);
+}
+
+static void on_sample(struct live_process *process, const struct record *record)
+{
+    const struct sample_record *sample = (const struct sample_record *)record;
+    size_t count = (record->size - sizeof *sample) / sizeof sample->frames[0];
+    struct live_thread *thread = thread_find(process, record->tid);
+    // No thread can have run for longer than it has lived; a first sample is rounded up to a period.
+    uint64_t most_ns = since(process->start_ns, record->time_ns) + 2 * NS_PER_S;
+    if (!count || sample->weight_ns > most_ns)
+        return;
+    if (!thread)
+        thread = thread_add(process, record->tid, since(sample->weight_ns, record->time_ns));
+
+    struct place place = {stacks_define(&process->space, &thread->memo, sample->frames, count), 0, STATE_RUNNING};
+    thread_charge(thread, place, sample->cpu_number, 1, sample->weight_ns);
+    if (thread->end_ns) { // it is running the last destructors
+        vec_free(&thread->memo.steps);
+    } else if (record->time_ns > thread->looked_ns) {
+        thread_seen_at(thread, place, record->time_ns);
+        thread->sampled_ns += sample->weight_ns;
+    }
+    const struct mapping *leaf = space_find(&process->space, sample->frames[0]);
+    if (leaf)
+        hot_code_add(&process->job->hot_code, leaf->binary, sample->frames[0] - leaf->bias,
+                     sample->weight_ns / NS_PER_US);
+}
+
+static const struct {
+    size_t least_size;
+    void (*handle)(struct live_process *process, const struct record *record);
+} handlers[RECORD_TYPES] = {
+    [RECORD_START] = {sizeof(struct start_record)},
+    [RECORD_EXIT] = {sizeof(struct exit_record), on_exit_record},
+    [RECORD_THREAD_START] = {sizeof(struct record), on_thread_start},
+    [RECORD_THREAD_END] = {sizeof(struct thread_end_record), on_thread_end},
+    [RECORD_MODULE] = {sizeof(struct module_record), on_module},
+    [RECORD_UNLOAD] = {sizeof(struct unload_record), on_unload},
+    [RECORD_SAMPLE] = {sizeof(struct sample_record), on_sample},
+};
+
+static void on_record(void *context, uint32_t image, const struct record *record)
+{
+    struct collector *collector = context;
+    if (record->type >= RECORD_TYPES || record->size < handlers[record->type].least_size) {
+        collector->channel->damaged_blocks++;
+        return;
+    }
+    if (record->type == RECORD_START) {
+        on_start(collector, image, (const struct start_record *)record);
+        return;
+    }
+    struct live_process *process = process_by_image(collector, image);
+    if (process) {
+        process->heard_ns = record->time_ns;
+        handlers[record->type].handle(process, record);
+    }
+}
+
+void ingest_records(struct collector *collector, uint64_t now_ns)
+{
+    channel_drain(collector->channel, now_ns, on_record, collector);
+}
+
+static const struct {
+    const char *what, *why, *remedy;
+} note_words[NOTE_KINDS] = {
+    [NOTE_CHANNEL_FULL] = {"Some samples", "the job made them faster than they could be collected",
+                           "lower --rate, or raise kernel.shmmax"},
+    [NOTE_NO_TIMER] = {"Samples of some threads", "they could not be given a timer",
+                       "raise the limit on pending signals (ulimit -i)"},
+    [NOTE_NO_PERF_EVENT] = {"Sampling by perf events", "the kernel refused them, so the scheduler's tick was used",
+                            "kernel.perf_event_paranoid must be 2 or less, and a container must allow them"},
+    [NOTE_NO_THREAD_MEMORY] = {"Samples of some threads", "there was no memory for them"},
+    [NOTE_TOO_MANY_MODULES] = {"Callers in some libraries", "a process had more than 4096 loaded"},
+    [NOTE_SIGNAL_TAKEN] = {"Samples of some threads",
+                           "the job was sent a SIGURG while it blocked that, and sonde samples with it"},
+};
+
+void ingest_notes(struct job *job)
+{
+    struct collector *collector = job->collector;
+    struct channel_header *header = collector->channel->channel.header;
+    for (int kind = 0; header && kind < NOTE_KINDS; kind++) {
+        uint32_t count = header->notes[kind].count, detail = header->notes[kind].detail;
+        uint32_t *reported = &collector->reported_notes[kind];
+        bool counts_samples = kind == NOTE_CHANNEL_FULL;
+        if (!note_words[kind].what || count <= *reported || (*reported && !counts_samples))
+            continue;
+        AUTO(text_free)
+        char *why = text_format(detail ? "%s (%s)" : "%s", note_words[kind].why, strerror((int)detail));
+        recording_note(&job->recording, note_words[kind].what, why, note_words[kind].remedy,
+                       counts_samples ? count - *reported : 0);
+        *reported = count;
+    }
+    if (collector->channel->damaged_blocks && !collector->reported_damage) {
+        collector->reported_damage = collector->channel->damaged_blocks;
+        recording_note(&job->recording, "Some samples", "the job overwrote the memory that they were passed in",
+                       "look for a stray pointer in it", 0);
+    }
+}

@@ -1,0 +1,199 @@
+#include "collect/job.h"
+
+#include "collect/ingest.h"
+#include "collect/processes.h"
+#include "collect/resources.h"
+#include "collect/secrets.h"
+#include "collect/threads.h"
+#include "core/alloc.h"
+#include "core/file.h"
+#include "profile/liveness.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// Between two wide slices, threads take turns to have their place saved, lest that outweigh all else.
+enum { POSITIONS_BETWEEN_SLICES = 8 };
+
+static struct rank describe_rank(struct job *job, const struct job_request *request)
+{
+    struct profile *profile = job->collector->profile;
+    AUTO(buffer_free) struct buffer command = {0};
+    secrets_mask_command(request->command.bytes, request->command.size, &command);
+    AUTO(text_free) char *identity = process_identity((uint32_t)getpid());
+    struct rank rank = {
+        .start_epoch_us = request->start_epoch_us,
+        .launch_id = request->launch_id,
+        .number = request->rank,
+        .size = request->size,
+        .command = profile_intern_bytes(profile, command.bytes, command.size),
+        .directory = profile_intern(profile, request->directory),
+        .period_us = (uint32_t)(job->collector->channel->settings.period_ns / NS_PER_US),
+        .own_directories =
+            profile_intern_bytes(profile, request->own_directories.bytes, request->own_directories.size),
+        .version = profile_intern(profile, SONDE_VERSION),
+        .collector_pid = (uint32_t)getpid(),
+        .collector_identity = profile_intern(profile, identity),
+    };
+    host_describe(profile, request->supervisor_pid, &rank, &job->oom);
+    return rank;
+}
+
+static void announce_folder(struct job *job)
+{
+    const char *folder = job->recording.store.folder;
+    if (!folder || job->socket < 0 || (job->announced_folder && strcmp(folder, job->announced_folder) == 0))
+        return;
+    text_free(&job->announced_folder);
+    job->announced_folder = text_copy(folder);
+    message_send(job->socket, MESSAGE_FOLDER, folder, strlen(folder));
+}
+
+static void note_limits(struct job *job, const struct job_request *request)
+{
+    if (request->why_unsampled)
+        recording_note(&job->recording, "Samples", request->why_unsampled, NULL, 0);
+    else if (job->collector->channel->settings.timers_intrude)
+        recording_note(&job->recording, "Samples of system time",
+                       "this kernel's timers can interrupt system calls, so perf events are used where allowed",
+                       NULL, 0);
+    job->lacks_schedules = access("/proc/self/schedstat", R_OK) < 0;
+    if (job->lacks_schedules)
+        recording_note(&job->recording, "Waits", "this kernel has no /proc/PID/schedstat", NULL, 0);
+}
+
+struct job *job_open(struct collector *collector, const struct job_request *request, int socket)
+{
+    struct job *job = alloc_zeroed(1, sizeof *job);
+    *job = (struct job){.collector = collector,
+                        .id = request->id,
+                        .pid = request->pid,
+                        .socket = socket,
+                        .start_ns = request->start_ns,
+                        .resources.polled_ns = request->start_ns};
+    struct rank rank = describe_rank(job, request);
+    recording_open(&job->recording, collector->profile, request->saves_source ? collector->sources : NULL, &rank,
+                   request->output, request->command.bytes);
+    announce_folder(job);
+    note_limits(job, request);
+    hot_code_open(&job->hot_code);
+    struct live_process *root = process_add(job, request->pid, request->supervisor_pid, request->start_ns, false);
+    process_set_command(root, request->command.bytes, request->command.size);
+    return job;
+}
+
+void job_free(struct job *job)
+{
+    recording_close(&job->recording);
+    hot_code_close(&job->hot_code);
+    vec_free(&job->processes);
+    fd_close(&job->socket);
+    free(job->oom.path);
+    free(job->announced_folder);
+    free(job);
+}
+
+void job_receive(struct job *job)
+{
+    AUTO(buffer_free) struct buffer bytes = {0};
+    enum message_type type;
+    if (!message_receive(job->socket, &type, &bytes)) {
+        fd_close(&job->socket);
+    } else if (type == MESSAGE_OUTCOME && bytes.size == sizeof job->outcome) {
+        memcpy(&job->outcome, bytes.bytes, bytes.size);
+        job->has_outcome = true;
+    }
+}
+
+static void write_positions(struct job *job, size_t most)
+{
+    AUTO(vec_free) VEC(struct live_thread *) threads = {0};
+    VEC_EACH (process, &job->processes)
+        VEC_EACH (thread, &(*process)->threads)
+            if (!(*thread)->end_ns)
+                VEC_PUSH(&threads, *thread);
+    for (size_t tried = 0; tried < threads.count && most > 0; tried++)
+        most -= thread_write_position(threads.items[job->next_position++ % threads.count]);
+}
+
+static void end_slice(struct job *job, uint64_t now_ns, bool is_last)
+{
+    VEC_EACH (process, &job->processes)
+        if (!(*process)->end_ns)
+            process_write_use(*process, now_ns);
+    resources_write_slice(job, now_ns, is_last);
+    recording_end_slice(&job->recording, job_time_us(job, now_ns));
+    if (is_last || hot_code_is_due(&job->hot_code, job_time_us(job, now_ns)))
+        hot_code_write(&job->hot_code, &job->collector->binaries, &job->recording, job_time_us(job, now_ns));
+}
+
+static void save(struct job *job, uint64_t now_us)
+{
+    ingest_notes(job);
+    recording_save(&job->recording, now_us);
+    announce_folder(job);
+}
+
+void job_record(struct job *job, uint64_t now_ns)
+{
+    uint64_t now_us = job_time_us(job, now_ns);
+    if (recording_slice_is_due(&job->recording, now_us))
+        end_slice(job, now_ns, false);
+    if (recording_save_is_due(&job->recording, now_us)) {
+        bool has_new_slice = job->recording.slice_start_us > job->recording.saved_us;
+        write_positions(job, has_new_slice ? SIZE_MAX : POSITIONS_BETWEEN_SLICES);
+        save(job, now_us);
+    }
+}
+
+bool job_is_over(const struct job *job)
+{
+    return job->has_outcome || job->root_has_ended;
+}
+
+static struct end describe_end(const struct job *job, uint64_t end_ns)
+{
+    struct end end = {.wall_us = job_time_us(job, end_ns), .rank = job->recording.rank};
+    resources_describe_end(job, &end);
+    int status = (int)job->outcome.wait_status;
+    if (!job->has_outcome) {
+        end.ending = ENDING_UNWITNESSED;
+    } else if (WIFSIGNALED(status)) {
+        end.code = (uint32_t)WTERMSIG(status);
+        end.ending = end.code == SIGKILL && oom_watch_saw_kill(&job->oom) ? ENDING_OUT_OF_MEMORY : ENDING_SIGNAL;
+    } else {
+        end.code = (uint32_t)WEXITSTATUS(status);
+    }
+    return end;
+}
+
+void job_finish(struct job *job, uint64_t now_ns)
+{
+    uint64_t end_ns = job->has_outcome ? job->outcome.end_ns : now_ns;
+    end_ns = MAX(end_ns, job->start_ns + job->recording.slice_start_us * NS_PER_US);
+    struct live_process *root = process_by_pid(job->collector, job->pid);
+    if (root)
+        process_end(root, end_ns);
+    resources_add_outcome(job);
+
+    struct end end = describe_end(job, end_ns);
+    VEC_EACH (entry, &job->processes) {
+        struct live_process *process = *entry;
+        if (process->end_ns)
+            continue;
+        end.left_running += !process->is_foreign && !process->is_exiting;
+        process_end(process, process->is_foreign ? process->heard_ns : end_ns);
+    }
+    end_slice(job, end_ns, true);
+    recording_write(&job->recording, ROW_END, &end);
+    save(job, end.wall_us);
+
+    const struct store *store = &job->recording.store;
+    if (job->socket >= 0 && !store->folder)
+        message_send(job->socket, MESSAGE_BYTES, store->memory.bytes, store->memory.size);
+    if (job->socket >= 0)
+        message_send(job->socket, MESSAGE_DONE, NULL, 0);
+}

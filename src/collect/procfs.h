@@ -1,0 +1,47 @@
+// Reads the kernel's files about processes and threads.
+#pragma once
+
+#include "core/vec.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// A file that is read again and again. It stays open where descriptors allow, which halves the cost and
+// ties it to its process even if the pid is reused. Zero is a file that is not open.
+struct proc_file {
+    int fd_plus_one;
+};
+
+// Reads /proc/PID/NAME, or /proc/PID/task/TID/NAME if `tid` is not 0, or /proc/NAME if `pid` is 0, as far
+// as it fits, with a NUL after it. `file` may be null. Returns the size, or 0 if it cannot be read.
+size_t proc_read(struct proc_file *file, uint32_t pid, uint32_t tid, const char *name, char *text,
+                 size_t capacity);
+void proc_close(struct proc_file *file);
+
+// Lets this process keep as many files open as it may.
+void proc_raise_file_limit(void);
+
+// The number after `label` at the start of a line; `otherwise` if there is none.
+uint64_t proc_labelled(const char *text, const char *label, uint64_t otherwise);
+
+// Parses up to `count` numbers, and returns how many there were.
+size_t proc_numbers(const char *text, uint64_t *numbers, size_t count);
+
+struct proc_stat {
+    char state;
+    bool has_execed; // since its fork
+    uint32_t parent_pid, threads;
+    uint64_t minor_faults, major_faults, system_us; // with those of the children that it has waited for
+    uint64_t children_cpu_us;
+    uint64_t started_ns;          // on CLOCK_BOOTTIME, to the nearest 10 ms
+    uint64_t first_stack_pointer; // 0 if it is hidden from us, or the process is in mid-exec or gone
+};
+
+bool proc_parse_stat(const char *text, struct proc_stat *stat);
+
+typedef VEC(uint32_t) id_list;
+
+// Each adds to the list.
+void proc_list_threads(uint32_t pid, id_list *tids);
+void proc_list_children(uint32_t pid, uint32_t tid, id_list *pids);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "collect/model.h"
+
+// Works out why no agent has reported from a process. It may only be that the loader is slow.
+void unsampled_diagnose(struct live_process *process);

@@ -1,0 +1,1 @@
+sonde_part(launch sonde_collect)

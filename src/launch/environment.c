@@ -1,0 +1,90 @@
+#include "launch/environment.h"
+
+#include "channel/channel.h"
+#include "core/alloc.h"
+#include "core/file.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void environment_init(struct environment *environment)
+{
+    *environment = (struct environment){.folder_fd = -1};
+    for (char **variable = environ; *variable; variable++)
+        VEC_PUSH(&environment->variables, *variable);
+    VEC_PUSH(&environment->variables, NULL);
+}
+
+void environment_free(struct environment *environment)
+{
+    VEC_EACH (variable, &environment->made)
+        free(*variable);
+    vec_free(&environment->made);
+    vec_free(&environment->variables);
+    fd_close(&environment->folder_fd);
+}
+
+void environment_set(struct environment *environment, const char *name, char *value)
+{
+    char *variable = text_format("%s=%s", name, value);
+    free(value);
+    VEC_PUSH(&environment->made, variable);
+    VEC_EACH (entry, &environment->variables) {
+        bool is_end = !*entry;
+        if (is_end || strncmp(*entry, variable, strlen(name) + 1) == 0) {
+            *entry = variable;
+            if (is_end)
+                VEC_PUSH(&environment->variables, NULL);
+            return;
+        }
+    }
+}
+
+// bin/sonde and lib/sonde/ are side by side, in the build tree as in an install.
+static struct error *find_library_folder(char **folder)
+{
+    char path[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", path, sizeof path - 1) < 0)
+        return error_from_errno("sonde cannot find itself");
+    for (int level = 0; level < 2 && strrchr(path, '/'); level++)
+        *strrchr(path, '/') = 0;
+    *folder = text_format("%s/lib/sonde", path);
+    return NULL;
+}
+
+static char *preload_with(const char *folder)
+{
+    struct buffer list = {0};
+    const char *present = getenv("LD_PRELOAD");
+    AUTO(text_free) char *copy = text_copy(present ? present : "");
+    for (char *rest = copy, *library; (library = strsep(&rest, ": "));)
+        if (*library && strcmp(path_name(library), AGENT_FILE_NAME) != 0)
+            buffer_format(&list, "%s:", library);
+    buffer_format(&list, "%s/" AGENT_FILE_NAME, folder);
+    return list.bytes;
+}
+
+struct error *environment_add_agent(struct environment *environment)
+{
+    AUTO(text_free) char *folder = NULL;
+    struct error *err = find_library_folder(&folder);
+    if (err)
+        return err;
+    AUTO(text_free) char *agent = text_format("%s/" AGENT_FILE_NAME, folder);
+    if (access(agent, R_OK) < 0)
+        return error_from_errno("sonde is not whole: %s", agent);
+
+    // The loader splits its list at spaces and colons, and expands names after a dollar. Nothing escapes them.
+    if (strpbrk(folder, " :$")) {
+        environment->folder_fd = open(folder, O_PATH | O_CLOEXEC);
+        if (environment->folder_fd < 0)
+            return error_from_errno("%s", folder);
+        text_free(&folder);
+        folder = text_format("/proc/%d/fd/%d", getpid(), environment->folder_fd);
+    }
+    environment_set(environment, "LD_PRELOAD", preload_with(folder));
+    return NULL;
+}

@@ -1,0 +1,21 @@
+// The job's environment: ours, with the variables that put the agent into it.
+#pragma once
+
+#include "core/error.h"
+#include "core/vec.h"
+
+struct environment {
+    VEC(char *) variables; // with a null after them
+    VEC(char *) made;
+    int folder_fd; // must stay open while the job runs; or -1
+};
+
+// A copy of ours.
+void environment_init(struct environment *environment);
+void environment_free(struct environment *environment);
+
+// Takes over `value`.
+void environment_set(struct environment *environment, const char *name, char *value);
+
+// Puts the agent in LD_PRELOAD, after whatever is there, and in place of any other sonde's.
+struct error *environment_add_agent(struct environment *environment);

@@ -1,0 +1,176 @@
+#include "launch/launch.h"
+
+#include "base/clock.h"
+#include "collect/collector.h"
+#include "core/alloc.h"
+#include "core/file.h"
+#include "launch/environment.h"
+#include "launch/spawn.h"
+#include "launch/supervise.h"
+#include "profile/read.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// A second SIGTERM often follows the first at once, and must not cost the profile.
+enum { DEAF_MS = 2000, LISTEN_INTERVAL_MS = 100 };
+
+// Before these releases a CPU timer's signal is raised from the tick itself, even inside a system call.
+static bool timers_intrude(void)
+{
+    struct utsname system;
+    if (uname(&system) < 0)
+        return true;
+    char *rest;
+    unsigned long major = strtoul(system.release, &rest, 10), minor = strtoul(rest + (*rest == '.'), NULL, 10);
+    unsigned long first_safe_minor = strcmp(system.machine, "x86_64") == 0 ? 10 : 16;
+    return major < 5 || (major == 5 && minor < first_safe_minor);
+}
+
+static struct channel_settings settings_for(const struct launch_options *options)
+{
+    struct timespec tick = {.tv_nsec = 4 * NS_PER_MS};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return (struct channel_settings){.period_ns = options->rate_hz ? NS_PER_S / options->rate_hz : timespec_ns(tick),
+                                     .tick_ns = timespec_ns(tick),
+                                     .creator_pid = (uint32_t)getpid(),
+                                     .timers_intrude = timers_intrude()};
+}
+
+static struct error *prepare_sampling(const struct launch_options *options, struct channel_reader *channel,
+                                      struct environment *environment)
+{
+    struct channel_settings settings = settings_for(options);
+    struct error *err = channel_create(&settings, channel);
+    if (!err)
+        err = environment_add_agent(environment);
+    if (!err)
+        environment_set(environment, CHANNEL_VARIABLE, channel_address_text(channel, 0));
+    return err;
+}
+
+static __attribute__((noreturn)) void collect(struct channel_reader *channel, const struct job_request *request,
+                                              int socket)
+{
+    struct collector *collector = collector_new(channel, &request->own_directories);
+    collector_add_job(collector, request, socket);
+    collector_run(collector);
+    channel_close(channel);
+    _exit(0);
+}
+
+// False if the user has given up on a collector that is stuck, as on a file system that does not answer.
+static bool wait_for_message(int socket)
+{
+    sigset_t impatient;
+    sigemptyset(&impatient);
+    sigaddset(&impatient, SIGINT);
+    sigaddset(&impatient, SIGTERM);
+    for (int waited_ms = 0; poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, LISTEN_INTERVAL_MS) == 0;
+         waited_ms += LISTEN_INTERVAL_MS)
+        if (sigtimedwait(&impatient, NULL, &(struct timespec){0}) > 0 && waited_ms >= DEAF_MS)
+            return false;
+    return true;
+}
+
+// False if the collector did not finish.
+static bool await_collector(int socket, struct launch_result *result, struct buffer *unsaved)
+{
+    AUTO(buffer_free) struct buffer bytes = {0};
+    enum message_type type;
+    while (wait_for_message(socket) && message_receive(socket, &type, &bytes)) {
+        if (type == MESSAGE_DONE)
+            return true;
+        text_free(&result->folder);
+        if (type == MESSAGE_FOLDER)
+            result->folder = text_copy(bytes.bytes);
+        else
+            buffer_append(unsaved, bytes.bytes, bytes.size);
+    }
+    kill(result->collector_pid, SIGKILL);
+    return false;
+}
+
+static struct error *fetch_profile(const struct launch_options *options, int socket, const struct outcome *outcome,
+                                   struct launch_result *result)
+{
+    AUTO(buffer_free) struct buffer unsaved = {0};
+    message_send(socket, MESSAGE_OUTCOME, outcome, sizeof *outcome);
+    if (!await_collector(socket, result, &unsaved))
+        return result->folder ? error_new("the collector ended before the job did; the profile up to then is in %s",
+                                          result->folder)
+                              : error_new("the collector ended before the job did, and there is no profile");
+    if (options->is_quiet)
+        return result->folder ? NULL : error_new("the profile could not be saved anywhere");
+    if (result->folder)
+        return profile_read(result->folder, &result->profile);
+    result->profile = profile_new();
+    struct error *err = profile_parse(result->profile, "the profile", unsaved.bytes, unsaved.size);
+    if (err)
+        profile_free(&result->profile);
+    return err;
+}
+
+struct error *launch_run(const struct launch_options *options, char **command, struct launch_result *result,
+                         int *status)
+{
+    AUTO(environment_free) struct environment environment;
+    environment_init(&environment);
+    AUTO(channel_close) struct channel_reader channel = {0};
+    AUTO(error_free) struct error *unsampled = prepare_sampling(options, &channel, &environment);
+
+    // Copies, since the collector overwrites its arguments.
+    AUTO(buffer_free) struct buffer arguments = {0};
+    for (char **argument = command; *argument; argument++)
+        buffer_append(&arguments, *argument, strlen(*argument) + 1);
+    AUTO(text_free) char *output = options->output ? text_copy(options->output) : NULL;
+    AUTO(text_free) char *directory = getcwd(NULL, 0);
+    struct job_request request = {.supervisor_pid = (uint32_t)getpid(),
+                                  .saves_source = !options->omits_source,
+                                  .launch_id = channel.nonce,
+                                  .output = output,
+                                  .directory = directory,
+                                  .why_unsampled = unsampled ? unsampled->message : NULL,
+                                  .command = arguments,
+                                  .own_directories = options->own_directories};
+
+    struct inherited_signals inherited;
+    spawn_take_signals(&inherited);
+    request.start_epoch_us = clock_ns(CLOCK_REALTIME) / NS_PER_US;
+    request.start_ns = clock_ns(CLOCK_MONOTONIC);
+    pid_t job;
+    struct error *err = spawn_job(command, environment.variables.items, &inherited, &job, status);
+    if (err)
+        return err;
+    request.pid = (uint32_t)job;
+    spawn_close_all_but((int[]){STDERR_FILENO, environment.folder_fd}, 2);
+
+    AUTO(fd_close) int socket = -1;
+    result->collector_pid = spawn_aside("collector", &socket);
+    if (result->collector_pid == 0)
+        collect(&channel, &request, socket);
+    if (result->collector_pid < 0)
+        result->trouble = error_from_errno("there is no profile: the collector could not be started");
+
+    struct outcome outcome;
+    supervise_job(job, &outcome);
+    result->wait_status = (int)outcome.wait_status;
+    if (!result->trouble)
+        result->trouble = fetch_profile(options, socket, &outcome, result);
+    return NULL;
+}
+
+void launch_result_free(struct launch_result *result)
+{
+    // One that was killed while it was stuck in the kernel may stay stuck.
+    if (result->collector_pid > 0)
+        waitpid(result->collector_pid, NULL, result->trouble ? WNOHANG : 0);
+    result->collector_pid = 0;
+    text_free(&result->folder);
+    profile_free(&result->profile);
+    error_free(&result->trouble);
+}

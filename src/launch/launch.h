@@ -1,0 +1,33 @@
+// Runs a command under the profiler.
+//
+// The calling process becomes the job's supervisor, and does little else. The collector is a process of its own,
+// so that no binary it reads, no disk it waits for and no fault in it can cost the job its signals or its status.
+#pragma once
+
+#include "core/buffer.h"
+#include "core/error.h"
+#include "profile/profile.h"
+
+struct launch_options {
+    const char *output; // or null
+    uint32_t rate_hz;   // 0 for the scheduler's tick
+    bool omits_source;
+    bool is_quiet; // the profile need not be read back
+    struct buffer own_directories;
+};
+
+struct launch_result {
+    int wait_status;
+    char *folder;            // null if the profile could not be saved
+    struct profile *profile; // null if it is not wanted, or cannot be had
+    struct error *trouble;   // what went wrong with the profile, though the job ran; or null
+    int collector_pid;
+};
+
+// An error means that the job did not run, and `status` is then what to exit with.
+// It returns with every signal blocked.
+struct error *launch_run(const struct launch_options *options, char **command, struct launch_result *result,
+                         int *status);
+
+// Also waits for the collector to be gone.
+void launch_result_free(struct launch_result *result);

@@ -1,0 +1,127 @@
+#include "launch/spawn.h"
+
+#include "collect/procfs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { CALL_CLOSE_RANGE = 436 }; // from Linux 5.9
+
+void spawn_take_signals(struct inherited_signals *inherited)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &inherited->mask);
+    // With SIGCHLD ignored, there would be no exit status to wait for.
+    inherited->ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+}
+
+static struct error *explain_failure(const char *name, int error_number, int *status)
+{
+    *status = error_number == ENOENT || error_number == ENOTDIR ? 127 : 126;
+    bool is_path = strchr(name, '/');
+    if (error_number == ENOENT && is_path && access(name, F_OK) == 0)
+        return error_new("cannot run %s: the interpreter on its first line, or its loader, is missing "
+                         "(a script with CRLF line ends gives this too)", name);
+    if (error_number == ENOENT && !is_path && *name && access(name, X_OK) == 0)
+        return error_new("%s: command not found; for the one in this folder, write ./%s", name, name);
+    if (error_number == ENOENT && !is_path)
+        return error_new("%s: command not found", name);
+    return error_new("cannot run %s: %s", name, strerror(error_number));
+}
+
+// Not posix_spawn: it leaves the C library's own signals ignored, and does not run a script that has no #! line.
+struct error *spawn_job(char **command, char **environment, const struct inherited_signals *inherited, pid_t *pid,
+                        int *status)
+{
+    volatile int error_number = 0;
+    pid_t child = vfork();
+    if (child == 0) {
+        if (inherited->ignores_children)
+            signal(SIGCHLD, SIG_IGN);
+        sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
+        execvpe(command[0], command, environment);
+        error_number = errno;
+        _exit(127);
+    }
+    *pid = child;
+    if (child < 0)
+        return explain_failure(command[0], errno, status);
+    if (!error_number)
+        return NULL;
+    waitpid(child, NULL, 0);
+    return explain_failure(command[0], error_number, status);
+}
+
+static void close_between(int first, int last)
+{
+    if (first > last || syscall(CALL_CLOSE_RANGE, first, last, 0) == 0)
+        return;
+    DIR *folder = opendir("/proc/self/fd");
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        long fd = entry->d_name[0] == '.' ? -1 : strtol(entry->d_name, NULL, 10);
+        if (fd >= first && fd <= last && fd != dirfd(folder))
+            close((int)fd);
+    }
+    closedir(folder);
+}
+
+void spawn_close_all_but(const int *kept, size_t count)
+{
+    for (int first = 0;;) {
+        int next_kept = INT_MAX;
+        for (size_t i = 0; i < count; i++)
+            if (kept[i] >= first)
+                next_kept = MIN(next_kept, kept[i]);
+        close_between(first, next_kept - 1);
+        if (next_kept == INT_MAX)
+            break;
+        first = next_kept + 1;
+    }
+    // A library that prints must not write into a file that took a standard descriptor's number.
+    int fd;
+    do
+        fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0)
+        close(fd);
+}
+
+// `ps` and `pkill -f` read the memory where the arguments were.
+static void rename_process(const char *name)
+{
+    prctl(PR_SET_NAME, name);
+    char text[1 << 16];
+    size_t size = proc_read(NULL, (uint32_t)getpid(), 0, "cmdline", text, sizeof text);
+    if (size)
+        strncpy(program_invocation_name, name, size - 1);
+}
+
+pid_t spawn_aside(const char *name, int *socket)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return -1;
+    pid_t pid = fork();
+    *socket = ends[pid == 0];
+    close(ends[pid != 0]);
+    if (pid < 0) {
+        close(*socket);
+        *socket = -1;
+    } else if (pid == 0) {
+        spawn_close_all_but(socket, 1);
+        rename_process(name);
+    }
+    return pid;
+}
