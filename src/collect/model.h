@@ -74,7 +74,7 @@ struct live_process {
 
     struct proc_file stat_file, memory_file, io_file;
     struct proc_stat stat;
-    struct usage usage;
+    struct consumption usage;
     uint64_t cpu_ns, cpu_before_ns, written_cpu_ns; // of the pid; at this image's start; when last written
     uint64_t private_kib, shared_kib, peak_kib;
     struct counted_memory counted;
@@ -84,8 +84,8 @@ struct live_process {
 
 // The whole tree's use of the machine.
 struct resources {
-    struct usage total, written; // so far, and as far as the readings go
-    struct usage escaped;        // by ended processes that no process of the job waited for
+    struct consumption total, written; // so far, and as far as the readings go
+    struct consumption escaped;        // by ended processes that no process of the job waited for
     uint64_t ended_cpu_ns;       // of all ended processes, as last seen
     uint64_t turns;
     uint64_t polled_ns;

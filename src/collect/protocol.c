@@ -10,7 +10,7 @@ struct message_header {
     uint32_t type, size;
 };
 
-void usage_parse_io(const char *text, struct usage *usage)
+void consumption_parse_io(const char *text, struct consumption *usage)
 {
     usage->of[USED_READ_BYTES] = proc_labelled(text, "rchar:", 0);
     usage->of[USED_WRITTEN_BYTES] = proc_labelled(text, "wchar:", 0);

@@ -22,7 +22,7 @@ struct job_request {
 };
 
 // What a process and the children that it has waited for have used.
-enum usage_kind {
+enum consumption_kind {
     USED_CPU_US,
     USED_SYSTEM_US,
     USED_MINOR_FAULTS,
@@ -35,17 +35,17 @@ enum usage_kind {
     USAGE_KINDS
 };
 
-struct usage {
+struct consumption {
     uint64_t of[USAGE_KINDS];
 };
 
 // Fills in the four counts of bytes from the text of /proc/PID/io.
-void usage_parse_io(const char *text, struct usage *usage);
+void consumption_parse_io(const char *text, struct consumption *usage);
 
 // How the job ended, as only its parent can know.
 struct outcome {
     uint64_t end_ns;
-    struct usage usage;
+    struct consumption usage;
     uint64_t peak_kib, involuntary_switches;
     int64_t wait_status;
 };

@@ -6,13 +6,13 @@
 #include "collect/footprint.h"
 #include "collect/processes.h"
 
-static void add_usage(struct usage *sum, const struct usage *more)
+static void add_usage(struct consumption *sum, const struct consumption *more)
 {
     for (int kind = 0; kind < USAGE_KINDS; kind++)
         sum->of[kind] += more->of[kind];
 }
 
-static void raise_totals(struct job *job, struct usage sum)
+static void raise_totals(struct job *job, struct consumption sum)
 {
     struct resources *resources = &job->resources;
     uint64_t own_cpu_ns = resources->ended_cpu_ns;
@@ -34,7 +34,7 @@ void resources_add_poll(struct job *job, uint64_t now_ns)
     struct resources *resources = &job->resources;
     uint64_t elapsed_ns = since(resources->polled_ns, now_ns);
     resources->polled_ns = now_ns;
-    raise_totals(job, (struct usage){0});
+    raise_totals(job, (struct consumption){0});
 
     struct reading *slice = &resources->slice;
     uint32_t threads = 0;
@@ -93,7 +93,7 @@ void resources_write_slice(struct job *job, uint64_t now_ns, bool is_last)
     if (resources->memory_ns > 0)
         slice->memory_mean_kib = (uint64_t)(resources->memory_kib_ns / resources->memory_ns + 0.5);
 
-    struct usage used;
+    struct consumption used;
     for (int kind = 0; kind < USAGE_KINDS; kind++)
         used.of[kind] = resources->total.of[kind] - resources->written.of[kind];
     if (!is_last)

@@ -39,7 +39,7 @@ static void read_usage(struct live_process *process)
 {
     char text[256];
     if (proc_read(&process->io_file, process->pid, 0, "io", text, sizeof text))
-        usage_parse_io(text, &process->usage);
+        consumption_parse_io(text, &process->usage);
     process->usage.of[USED_CPU_US] = process->cpu_ns / NS_PER_US + process->stat.children_cpu_us;
     process->usage.of[USED_SYSTEM_US] = process->stat.system_us;
     process->usage.of[USED_MINOR_FAULTS] = process->stat.minor_faults;

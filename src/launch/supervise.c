@@ -45,11 +45,11 @@ static uint64_t timeval_us(struct timeval time)
     return (uint64_t)time.tv_sec * (NS_PER_S / NS_PER_US) + (uint64_t)time.tv_usec;
 }
 
-static size_t read_own_io(struct usage *usage)
+static size_t read_own_io(struct consumption *usage)
 {
     char text[256];
     size_t size = proc_read(NULL, 0, 0, "self/io", text, sizeof text);
-    usage_parse_io(text, usage);
+    consumption_parse_io(text, usage);
     return size;
 }
 
@@ -57,7 +57,7 @@ static size_t read_own_io(struct usage *usage)
 static void reap(pid_t job, struct outcome *outcome)
 {
     *outcome = (struct outcome){.end_ns = clock_ns(CLOCK_MONOTONIC)};
-    struct usage before = {0};
+    struct consumption before = {0};
     size_t own_read = read_own_io(&before);
     before.of[USED_READ_BYTES] += own_read;
     int status = 0;
