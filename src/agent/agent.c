@@ -130,7 +130,8 @@ static bool attach(void)
     const char *address = NULL;
     for (char **variable = first_environment(); *variable && !address; variable++)
         address = text_after(*variable, CHANNEL_VARIABLE "=");
-    return channel_parse_address(address, &agent.address) && channel_attach(&agent.address, &agent.channel) == 0;
+    return channel_parse_address(address, &agent.address) &&
+           channel_attach(&agent.address, &agent.channel) == 0;
 }
 
 static __attribute__((constructor)) void start(void)

@@ -150,14 +150,19 @@ DEFINE_LISTED_EXEC(execl, exec_path, false)
 DEFINE_LISTED_EXEC(execle, exec_path, true)
 DEFINE_LISTED_EXEC(execlp, exec_searching, false)
 
-#define DEFINE_SPAWN(name)                                                                                 \
-    EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,               \
+#define DEFINE_SPAWN(name)                                                                                   \
+    EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,                 \
                     const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]) \
-    {                                                                                                      \
-        pid_t unwanted;                                                                                    \
-        struct launch launch = {start_child, path, arguments, (void *)NEXT(name), .pid = pid ? pid : &unwanted, \
-                                .actions = actions, .attributes = attributes};                             \
-        return launch_with(&launch, environment);                                                          \
+    {                                                                                                        \
+        pid_t unwanted;                                                                                      \
+        struct launch launch = {start_child,                                                                 \
+                                path,                                                                        \
+                                arguments,                                                                   \
+                                (void *)NEXT(name),                                                          \
+                                .pid = pid ? pid : &unwanted,                                                \
+                                .actions = actions,                                                          \
+                                .attributes = attributes};                                                   \
+        return launch_with(&launch, environment);                                                            \
     }
 DEFINE_SPAWN(posix_spawn)
 DEFINE_SPAWN(posix_spawnp)

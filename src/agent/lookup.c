@@ -37,7 +37,8 @@ static struct exports exports_of(const struct link_map *module)
 static bool defines(const struct exports *exports, uint32_t index, const char *name)
 {
     const Elf64_Sym *symbol = &exports->symbols[index];
-    return symbol->st_shndx != SHN_UNDEF && !(exports->versions && exports->versions[index] & VERSION_HIDDEN) &&
+    return symbol->st_shndx != SHN_UNDEF &&
+           !(exports->versions && exports->versions[index] & VERSION_HIDDEN) &&
            strcmp(exports->names + symbol->st_name, name) == 0;
 }
 

@@ -17,8 +17,8 @@ const struct link_map *lookup_agent(void);
 void *lookup_next(void *_Atomic *cache, const char *name);
 
 // NEXT(sigaction)(...) calls the function that the job would have called without us.
-#define NEXT(name)                                    \
-    ({                                                \
-        static void *_Atomic cache;                   \
+#define NEXT(name)                                      \
+    ({                                                  \
+        static void *_Atomic cache;                     \
         (__typeof__(name) *)lookup_next(&cache, #name); \
     })

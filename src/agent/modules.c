@@ -70,7 +70,8 @@ static bool read_path(struct scan *scan, const struct link_map *link, char *path
     if (length <= 0)
         return false;
     path[length - 1] = '/';
-    return memory_read_string(&scan->checked, (uint64_t)link->l_name, path + length, PATH_MAX - (size_t)length);
+    return memory_read_string(&scan->checked, (uint64_t)link->l_name, path + length,
+                              PATH_MAX - (size_t)length);
 }
 
 static void report_module(struct scan *scan, const struct link_map *link, const struct loaded_module *loaded)
@@ -82,7 +83,8 @@ static void report_module(struct scan *scan, const struct link_map *link, const 
     if (!loaded->build_id_size)
         SYSCALL(newfstatat, AT_FDCWD, path, &file, 0);
 
-    struct module_record *record = agent_reserve(scan->writer, RECORD_MODULE, sizeof *record + strlen(path) + 1);
+    struct module_record *record =
+        agent_reserve(scan->writer, RECORD_MODULE, sizeof *record + strlen(path) + 1);
     if (!record)
         return;
     record->module = *loaded;
@@ -170,7 +172,8 @@ static void scan_list(struct scan *scan, bool list_is_still)
         struct link_map link;
         if (list_is_still)
             link = *address;
-        else if (links > 2 * MAX_MODULES || !memory_read(&scan->checked, (uint64_t)address, &link, sizeof link))
+        else if (links > 2 * MAX_MODULES ||
+                 !memory_read(&scan->checked, (uint64_t)address, &link, sizeof link))
             return;
         if (!mark_if_known(scan, address, &link))
             add_module(scan, address, &link);

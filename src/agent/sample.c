@@ -29,7 +29,8 @@ static void record_sample(void *context)
     thread->samples_to_skip = MIN(trace->depth / FRAMES_PER_SAMPLE, MOST_SKIPPED_SAMPLES);
 
     size_t frame_bytes = trace->count * sizeof trace->frames[0];
-    struct sample_record *sample = agent_reserve(&thread->writer, RECORD_SAMPLE, sizeof *sample + frame_bytes);
+    struct sample_record *sample =
+        agent_reserve(&thread->writer, RECORD_SAMPLE, sizeof *sample + frame_bytes);
     if (LIKELY(sample)) {
         sample->weight_ns = thread->owed_ns;
         sample->cpu_number = machine_cpu_number() + 1;

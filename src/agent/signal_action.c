@@ -7,7 +7,7 @@
 
 // What the job believes.
 static struct {
-    struct sigaction action;           // for our signal
+    struct sigaction action;         // for our signal
     _Atomic uint64_t reversed_masks; // signals whose handler's mask has our bit the other way round
 } job;
 
@@ -19,8 +19,9 @@ static bool is_handler(sighandler_t handler)
 // Faults are raised by an instruction, and never make a system call fail.
 static bool job_handles_signals(void)
 {
-    const uint64_t faults = SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGILL) |
-                            SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(SIGABRT);
+    const uint64_t faults = SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) |
+                            SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS) |
+                            SIGNAL_BIT(SIGABRT);
     for (int signo = 1; signo < NSIG; signo++) {
         sighandler_t action[4] = {0}; // the kernel's struct starts with the handler
         bool is_the_librarys = signo >= __SIGRTMIN && signo < __SIGRTMIN + 2;

@@ -42,8 +42,8 @@ static bool fits_a_sample(const stack_t *stack)
     uint64_t signal_bytes = agent_auxiliary(AUXILIARY_SIGNAL_BYTES);
     // Where the kernel asks for far more, that is for matrix registers, which a job must ask to use; the
     // kernel then refuses small stacks itself.
-    return stack->ss_size >= MIN(signal_bytes ? signal_bytes : USUAL_SIGNAL_BYTES, USUAL_SIGNAL_BYTES) +
-                                 HANDLER_ENTRY_BYTES;
+    return stack->ss_size >=
+           MIN(signal_bytes ? signal_bytes : USUAL_SIGNAL_BYTES, USUAL_SIGNAL_BYTES) + HANDLER_ENTRY_BYTES;
 }
 
 EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
@@ -61,7 +61,8 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
         if (before.ss_sp == thread_signal_stack(thread).ss_sp)
             before = thread->unusable_stack;
         if (stack && (stack->ss_flags & SS_DISABLE || !fits_a_sample(stack))) {
-            thread->unusable_stack = stack->ss_flags & SS_DISABLE ? (stack_t){.ss_flags = SS_DISABLE} : *stack;
+            thread->unusable_stack =
+                stack->ss_flags & SS_DISABLE ? (stack_t){.ss_flags = SS_DISABLE} : *stack;
             install_ours(thread);
         }
         if (old)

@@ -27,7 +27,8 @@ static inline bool has_our_signal(const sigset_t *set)
 
 static inline void set_our_signal(sigset_t *set, bool is_member)
 {
-    set->__val[0] = (set->__val[0] & ~SIGNAL_BIT(SAMPLE_SIGNAL)) | (is_member ? SIGNAL_BIT(SAMPLE_SIGNAL) : 0);
+    set->__val[0] =
+        (set->__val[0] & ~SIGNAL_BIT(SAMPLE_SIGNAL)) | (is_member ? SIGNAL_BIT(SAMPLE_SIGNAL) : 0);
 }
 
 // Leaves pending a signal of the job's that came while it believed it blocked. False if it did not.

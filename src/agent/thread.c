@@ -217,7 +217,8 @@ static size_t stack_bytes_of(const pthread_attr_t *attributes)
 }
 
 // Null if the new thread is to run without us.
-static struct thread *prepare_thread(const pthread_attr_t *attributes, void *(*routine)(void *), void *argument)
+static struct thread *prepare_thread(const pthread_attr_t *attributes, void *(*routine)(void *),
+                                     void *argument)
 {
     if (!agent_is_on() || agent.channel.header->is_closed)
         return NULL;

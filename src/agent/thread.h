@@ -25,7 +25,7 @@ struct thread {
     void *(*routine)(void *);
     void *argument;
     size_t stack_bytes;
-    bool inherits_block;     // of our signal, as the program sees it
+    bool inherits_block;    // of our signal, as the program sees it
     stack_t unusable_stack; // an alternate stack of the program's that no signal would fit on
 };
 

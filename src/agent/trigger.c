@@ -35,7 +35,8 @@ static int start_timer(uint32_t tid)
     }
     // A long period starts at a random point, so that a short thread has its fair chance of a sample.
     uint64_t interval_ns = timer_interval_ns();
-    uint64_t first_ns = interval_ns > agent.settings.tick_ns ? hash_mix(agent.address.nonce, tid) % interval_ns : 0;
+    uint64_t first_ns =
+        interval_ns > agent.settings.tick_ns ? hash_mix(agent.address.nonce, tid) % interval_ns : 0;
     struct itimerspec times = {ns_timespec(interval_ns), ns_timespec(first_ns + 1)};
     SYSCALL(timer_settime, timer, 0, &times, NULL);
     return timer;

@@ -72,8 +72,8 @@ static void free_block(struct channel_reader *reader, uint32_t index)
 }
 
 // Copies the block's new records, and returns how many of its bytes are done with.
-static uint32_t copy_records(struct channel_reader *reader, uint32_t image, const uint8_t *bytes, uint32_t size,
-                             uint64_t now_ns)
+static uint32_t copy_records(struct channel_reader *reader, uint32_t image, const uint8_t *bytes,
+                             uint32_t size, uint64_t now_ns)
 {
     size_t start = reader->copies.size;
     buffer_append(&reader->copies, bytes, size);

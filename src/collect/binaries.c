@@ -32,8 +32,8 @@ void binaries_close(struct binaries *binaries)
     vec_free(&binaries->frames);
 }
 
-struct binary *binaries_find(struct binaries *binaries, const char *path, const struct file_identity *identity,
-                             bool is_program)
+struct binary *binaries_find(struct binaries *binaries, const char *path,
+                             const struct file_identity *identity, bool is_program)
 {
     uint64_t identity_hash = hash_bytes(identity->build_id, identity->build_id_size);
     identity_hash = hash_mix(hash_mix(identity_hash, identity->inode), identity->modified_ns);

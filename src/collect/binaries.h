@@ -34,8 +34,8 @@ struct binaries {
 void binaries_open(struct binaries *binaries, struct profile *profile, struct sources *sources);
 void binaries_close(struct binaries *binaries);
 
-struct binary *binaries_find(struct binaries *binaries, const char *path, const struct file_identity *identity,
-                             bool is_program);
+struct binary *binaries_find(struct binaries *binaries, const char *path,
+                             const struct file_identity *identity, bool is_program);
 
 // `address` is as in the file. `pid` is a process that has the binary loaded, through which one that was
 // deleted, or is in a container, may still be read. The result lasts until the next call.

@@ -48,6 +48,7 @@ bool blocked_look(struct live_thread *thread, struct blocked *blocked)
 
 struct place blocked_place(struct live_thread *thread, const struct blocked *blocked)
 {
-    uint32_t stack = stacks_define(&thread->process->space, &thread->memo, blocked->trace.frames, blocked->trace.count);
+    uint32_t stack =
+        stacks_define(&thread->process->space, &thread->memo, blocked->trace.frames, blocked->trace.count);
     return (struct place){.stack = stack, .state = blocked->state};
 }

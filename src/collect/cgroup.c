@@ -76,7 +76,8 @@ static struct group find_group(const struct cgroup_view *view, const char *contr
         char root[1024], mount[1024], options[256];
         const char *tail = strstr(line, group.is_unified ? " - cgroup2 " : " - cgroup ");
         if (!tail || sscanf(line, "%*s %*s %*s %1023s %1023s", root, mount) != 2 ||
-            sscanf(tail, " - %*s %*s %255s", options) != 1 || !(group.is_unified || lists(options, controller)))
+            sscanf(tail, " - %*s %*s %255s", options) != 1 ||
+            !(group.is_unified || lists(options, controller)))
             continue;
         size_t hidden = strcmp(root, "/") == 0 ? 0 : strlen(root);
         if (strncmp(path, root, hidden) == 0) {
@@ -98,7 +99,8 @@ static uint64_t memory_limit_in(const struct group *group)
 
 static uint64_t cpu_limit_in(const struct group *group)
 {
-    AUTO(text_free) char *quota = contents_of(group->folder, group->is_unified ? "cpu.max" : "cpu.cfs_quota_us");
+    AUTO(text_free)
+    char *quota = contents_of(group->folder, group->is_unified ? "cpu.max" : "cpu.cfs_quota_us");
     if (quota[0] < '1' || quota[0] > '9')
         return UINT64_MAX;
     AUTO(text_free) char *period = contents_of(group->folder, "cpu.cfs_period_us");
@@ -138,7 +140,8 @@ char *cgroup_oom_file(const struct cgroup_view *view)
     AUTO(group_free) struct group group = find_group(view, "memory");
     if (!group.folder)
         return NULL;
-    char *path = text_format("%s/%s", group.folder, group.is_unified ? "memory.events" : "memory.oom_control");
+    char *path =
+        text_format("%s/%s", group.folder, group.is_unified ? "memory.events" : "memory.oom_control");
     if (access(path, R_OK) < 0)
         text_free(&path);
     return path;

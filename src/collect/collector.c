@@ -81,7 +81,8 @@ static void survey(struct collector *collector)
                 collector->idle_threads += (*thread)->is_idle && !(*thread)->end_ns;
 }
 
-// Returns how long the polling itself took: naming new code is a cost that comes once, however we space polls.
+// Returns how long the polling itself took: naming new code is a cost that comes once, however we space
+// polls.
 static uint64_t poll_jobs(struct collector *collector)
 {
     ingest_records(collector, clock_ns(CLOCK_MONOTONIC));
@@ -159,9 +160,11 @@ static void plan_next_poll(struct pace *pace, const struct collector *collector,
     if (age_ns < interval_ns)
         interval_ns = MAX(age_ns, FIRST_INTERVAL_NS);
     else
-        interval_ns += (hash_mix(now_ns, 0) % (40 * NS_PER_MS) / tick_ns - 20 * NS_PER_MS / tick_ns) * tick_ns;
+        interval_ns +=
+            (hash_mix(now_ns, 0) % (40 * NS_PER_MS) / tick_ns - 20 * NS_PER_MS / tick_ns) * tick_ns;
     uint64_t planned_ns = pace->next_ns + interval_ns;
-    pace->next_ns = planned_ns > now_ns + interval_ns / 2 && pace->next_ns <= now_ns ? planned_ns : now_ns + interval_ns;
+    pace->next_ns =
+        planned_ns > now_ns + interval_ns / 2 && pace->next_ns <= now_ns ? planned_ns : now_ns + interval_ns;
     pace->polled_ns = now_ns;
     pace->cpu_us = cpu_us;
 }

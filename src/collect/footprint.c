@@ -1,7 +1,7 @@
-// An exact count (the sum of each process's proportional share) takes 7 ms a gigabyte and stalls the job, so it
-// is made only when the estimate is in doubt, and no more often than a budget allows. Between counts, private
-// pages are added up, and shared ones are taken to be the same in every process. That errs low, never by
-// multiples as a sum of resident sizes does.
+// An exact count (the sum of each process's proportional share) takes 7 ms a gigabyte and stalls the job, so
+// it is made only when the estimate is in doubt, and no more often than a budget allows. Between counts,
+// private pages are added up, and shared ones are taken to be the same in every process. That errs low, never
+// by multiples as a sum of resident sizes does.
 #include "collect/footprint.h"
 
 #include "collect/processes.h"

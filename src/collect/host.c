@@ -25,7 +25,8 @@ static void describe_cpu(struct profile *profile, struct rank *rank)
     char cpuinfo[4096]; // the first core's entry
     proc_read(NULL, 0, 0, "cpuinfo", cpuinfo, sizeof cpuinfo);
     AUTO(text_free) char *model = cpu_property(cpuinfo, "\nmodel name");
-    AUTO(text_free) char *flags = cpu_property(cpuinfo, strstr(cpuinfo, "\nFeatures") ? "\nFeatures" : "\nflags");
+    AUTO(text_free)
+    char *flags = cpu_property(cpuinfo, strstr(cpuinfo, "\nFeatures") ? "\nFeatures" : "\nflags");
     AUTO(buffer_free) struct buffer features = {0};
     for (char *rest = flags, *flag; (flag = strsep(&rest, " "));)
         for (size_t i = 0; i < COUNT_OF(vector_prefixes); i++)
@@ -81,7 +82,8 @@ void host_describe(struct profile *profile, uint32_t pid, struct rank *rank, str
 
     AUTO(cgroup_view_free) struct cgroup_view groups;
     cgroup_view_read(pid, &groups);
-    uint64_t memory_kib = cgroup_memory_limit_bytes(&groups) / 1024, percent = cgroup_cpu_limit_percent(&groups);
+    uint64_t memory_kib = cgroup_memory_limit_bytes(&groups) / 1024,
+             percent = cgroup_cpu_limit_percent(&groups);
     rank->memory_limit_kib = MIN(rank->machine_memory_kib, memory_kib);
     rank->cpu_limit_percent = (uint32_t)MIN(rank->cpu_limit_percent, percent);
 

@@ -54,17 +54,20 @@ static void write_code(struct binaries *binaries, struct recording *recording, s
         return;
     uint32_t frame = binaries->frames.items[location->first_frame];
     struct code code = {location->function_start, profile_frame(binaries->profile, frame)->function,
-                        profile_intern_bytes(binaries->profile, bytes, size), location->compiler, MACHINE_ELF};
+                        profile_intern_bytes(binaries->profile, bytes, size), location->compiler,
+                        MACHINE_ELF};
     recording_write(recording, ROW_CODE, &code);
 }
 
 static int by_address(const void *left, const void *right)
 {
     const struct hot_place *a = left, *b = right;
-    return a->binary != b->binary ? COMPARE(a->binary->module, b->binary->module) : COMPARE(a->address, b->address);
+    return a->binary != b->binary ? COMPARE(a->binary->module, b->binary->module)
+                                  : COMPARE(a->address, b->address);
 }
 
-void hot_code_write(struct hot_code *hot, struct binaries *binaries, struct recording *recording, uint64_t now_us)
+void hot_code_write(struct hot_code *hot, struct binaries *binaries, struct recording *recording,
+                    uint64_t now_us)
 {
     vec_sort(hot->instructions.rows, hot->instructions.count, sizeof(struct hot_place), by_address);
     TABLE_EACH (const struct hot_place, place, &hot->instructions) {
@@ -76,7 +79,8 @@ void hot_code_write(struct hot_code *hot, struct binaries *binaries, struct reco
         struct hot_place *function =
             table_upsert(&hot->functions, &(struct hot_place){place->binary, location->function_start}, NULL);
         function->weight_us += place->weight_us;
-        if (!function->is_written && function->weight_us >= MAX(hot->total_us * HOT_PERCENT / 100, LEAST_HOT_US)) {
+        if (!function->is_written &&
+            function->weight_us >= MAX(hot->total_us * HOT_PERCENT / 100, LEAST_HOT_US)) {
             function->is_written = true;
             write_code(binaries, recording, place->binary, location);
         }

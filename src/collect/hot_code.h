@@ -18,4 +18,5 @@ void hot_code_add(struct hot_code *hot, struct binary *binary, uint64_t address,
 
 // Writes what has been added since the last time. That is due ever less often, and at the end.
 bool hot_code_is_due(const struct hot_code *hot, uint64_t now_us);
-void hot_code_write(struct hot_code *hot, struct binaries *binaries, struct recording *recording, uint64_t now_us);
+void hot_code_write(struct hot_code *hot, struct binaries *binaries, struct recording *recording,
+                    uint64_t now_us);

@@ -103,7 +103,8 @@ static void on_sample(struct live_process *process, const struct record *record)
     if (!thread)
         thread = thread_add(process, record->tid, since(sample->weight_ns, record->time_ns));
 
-    struct place place = {stacks_define(&process->space, &thread->memo, sample->frames, count), 0, STATE_RUNNING};
+    struct place place = {stacks_define(&process->space, &thread->memo, sample->frames, count), 0,
+                          STATE_RUNNING};
     thread_charge(thread, place, sample->cpu_number, 1, sample->weight_ns);
     if (thread->end_ns) { // it is running the last destructors
         vec_free(&thread->memo.steps);
@@ -112,7 +113,7 @@ static void on_sample(struct live_process *process, const struct record *record)
         thread->sampled_ns += sample->weight_ns;
     }
     const struct mapping *leaf = space_find(&process->space, sample->frames[0]);
-    if (leaf)
+    if (leaf && !leaf->binary->is_agent)
         hot_code_add(&process->job->hot_code, leaf->binary, sample->frames[0] - leaf->bias,
                      sample->weight_ns / NS_PER_US);
 }
@@ -160,7 +161,8 @@ static const struct {
                            "lower --rate, or raise kernel.shmmax"},
     [NOTE_NO_TIMER] = {"Samples of some threads", "they could not be given a timer",
                        "raise the limit on pending signals (ulimit -i)"},
-    [NOTE_NO_PERF_EVENT] = {"Sampling by perf events", "the kernel refused them, so the scheduler's tick was used",
+    [NOTE_NO_PERF_EVENT] = {"Sampling by perf events",
+                            "the kernel refused them, so the scheduler's tick was used",
                             "kernel.perf_event_paranoid must be 2 or less, and a container must allow them"},
     [NOTE_NO_THREAD_MEMORY] = {"Samples of some threads", "there was no memory for them"},
     [NOTE_TOO_MANY_MODULES] = {"Callers in some libraries", "a process had more than 4096 loaded"},
@@ -186,7 +188,8 @@ void ingest_notes(struct job *job)
     }
     if (collector->channel->damaged_blocks && !collector->reported_damage) {
         collector->reported_damage = collector->channel->damaged_blocks;
-        recording_note(&job->recording, "Some samples", "the job overwrote the memory that they were passed in",
+        recording_note(&job->recording, "Some samples",
+                       "the job overwrote the memory that they were passed in",
                        "look for a stray pointer in it", 0);
     }
 }

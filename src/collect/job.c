@@ -57,9 +57,10 @@ static void note_limits(struct job *job, const struct job_request *request)
     if (request->why_unsampled)
         recording_note(&job->recording, "Samples", request->why_unsampled, NULL, 0);
     else if (job->collector->channel->settings.timers_intrude)
-        recording_note(&job->recording, "Samples of system time",
-                       "this kernel's timers can interrupt system calls, so perf events are used where allowed",
-                       NULL, 0);
+        recording_note(
+            &job->recording, "Samples of system time",
+            "this kernel's timers can interrupt system calls, so perf events are used where allowed", NULL,
+            0);
     job->lacks_schedules = access("/proc/self/schedstat", R_OK) < 0;
     if (job->lacks_schedules)
         recording_note(&job->recording, "Waits", "this kernel has no /proc/PID/schedstat", NULL, 0);
@@ -75,12 +76,13 @@ struct job *job_open(struct collector *collector, const struct job_request *requ
                         .start_ns = request->start_ns,
                         .resources.polled_ns = request->start_ns};
     struct rank rank = describe_rank(job, request);
-    recording_open(&job->recording, collector->profile, request->saves_source ? collector->sources : NULL, &rank,
-                   request->output, request->command.bytes);
+    recording_open(&job->recording, collector->profile, request->saves_source ? collector->sources : NULL,
+                   &rank, request->output, request->command.bytes);
     announce_folder(job);
     note_limits(job, request);
     hot_code_open(&job->hot_code);
-    struct live_process *root = process_add(job, request->pid, request->supervisor_pid, request->start_ns, false);
+    struct live_process *root =
+        process_add(job, request->pid, request->supervisor_pid, request->start_ns, false);
     process_set_command(root, request->command.bytes, request->command.size);
     return job;
 }
@@ -163,7 +165,8 @@ static struct end describe_end(const struct job *job, uint64_t end_ns)
         end.ending = ENDING_UNWITNESSED;
     } else if (WIFSIGNALED(status)) {
         end.code = (uint32_t)WTERMSIG(status);
-        end.ending = end.code == SIGKILL && oom_watch_saw_kill(&job->oom) ? ENDING_OUT_OF_MEMORY : ENDING_SIGNAL;
+        end.ending =
+            end.code == SIGKILL && oom_watch_saw_kill(&job->oom) ? ENDING_OUT_OF_MEMORY : ENDING_SIGNAL;
     } else {
         end.code = (uint32_t)WEXITSTATUS(status);
     }

@@ -22,7 +22,7 @@ struct schedule {
 struct live_thread {
     struct live_process *process;
     uint32_t tid;
-    uint32_t row; // 0 until it is needed
+    uint32_t row;              // 0 until it is needed
     uint64_t start_ns, end_ns; // the end is 0 while it lives
     struct stack_memo memo;
     uint32_t name, written_name; // strings
@@ -54,8 +54,8 @@ struct counted_memory {
 struct live_process {
     struct job *job;
     uint32_t pid, parent_pid;
-    uint32_t row;   // 0 until it is needed
-    uint32_t image; // 0 while no agent has reported from it
+    uint32_t row;              // 0 until it is needed
+    uint32_t image;            // 0 while no agent has reported from it
     uint64_t start_ns, end_ns; // the end is 0 while it lives
     uint64_t heard_ns;         // its agent's latest record
     uint64_t first_stack_pointer;
@@ -86,13 +86,13 @@ struct live_process {
 struct resources {
     struct consumption total, written; // so far, and as far as the readings go
     struct consumption escaped;        // by ended processes that no process of the job waited for
-    uint64_t ended_cpu_ns;       // of all ended processes, as last seen
+    uint64_t ended_cpu_ns;             // of all ended processes, as last seen
     uint64_t turns;
     uint64_t polled_ns;
     struct reading slice;
     double memory_kib_ns, memory_ns;
     uint64_t counting_debt_ns; // time spent on exact counts of memory, less what has been earned
-    uint64_t uncounted_kib; // the shares of processes that have ended since the last count
+    uint64_t uncounted_kib;    // the shares of processes that have ended since the last count
 };
 
 struct job {

@@ -89,7 +89,8 @@ uint32_t process_row(struct live_process *process)
 
 static void write_use(struct live_process *process, uint64_t now_ns)
 {
-    if (process->is_shadow || (!process->end_ns && process->row && process->cpu_ns == process->written_cpu_ns))
+    if (process->is_shadow ||
+        (!process->end_ns && process->row && process->cpu_ns == process->written_cpu_ns))
         return;
     process->written_cpu_ns = process->cpu_ns;
     struct process_use use = {.time_us = job_time_us(process->job, now_ns),

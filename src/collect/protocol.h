@@ -14,10 +14,10 @@ struct job_request {
     bool saves_source;
     uint64_t launch_id;
     uint64_t start_ns, start_epoch_us;
-    const char *output;          // or null
-    const char *directory;       // or null
-    const char *why_unsampled;   // or null
-    struct buffer command;       // each argument, followed by a NUL
+    const char *output;        // or null
+    const char *directory;     // or null
+    const char *why_unsampled; // or null
+    struct buffer command;     // each argument, followed by a NUL
     struct buffer own_directories;
 };
 

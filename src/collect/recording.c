@@ -86,7 +86,8 @@ void recording_note(struct recording *recording, const char *what, const char *w
 
 bool recording_slice_is_due(const struct recording *recording, uint64_t now_us)
 {
-    uint64_t width_us = MIN(MAX(recording->slice_start_us / SLICES_PER_DOUBLING, LEAST_SLICE_US), MOST_SLICE_US);
+    uint64_t width_us =
+        MIN(MAX(recording->slice_start_us / SLICES_PER_DOUBLING, LEAST_SLICE_US), MOST_SLICE_US);
     return now_us + SLICE_SLACK_US >= recording->slice_start_us + width_us;
 }
 
@@ -154,7 +155,9 @@ void recording_save(struct recording *recording, uint64_t now_us)
             return;
         AUTO(text_free) char *trouble = recording->store.trouble;
         recording->store.trouble = NULL;
-        recording_note(recording, recording->store.folder ? "The profile was saved elsewhere" : "The profile is not saved",
+        recording_note(recording,
+                       recording->store.folder ? "The profile was saved elsewhere"
+                                               : "The profile is not saved",
                        trouble, NULL, 0);
     }
 }

@@ -1,5 +1,6 @@
 // One rank's file while it is being written: it adds samples up by time slice, and saves the source of the
-// code that they are in. It knows nothing of processes or clocks, so it can be driven through any length of run.
+// code that they are in. It knows nothing of processes or clocks, so it can be driven through any length of
+// run.
 #pragma once
 
 #include "profile/store.h"

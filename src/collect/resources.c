@@ -1,6 +1,6 @@
 // No one count covers a whole tree. A process's counts take in those of the children that it waits for, but
-// not of orphans, nor of children that it lets go unwaited; and a process's own count is seen only if it has an
-// agent or lives through a poll. Both are lower bounds, so each total is the highest that has been seen.
+// not of orphans, nor of children that it lets go unwaited; and a process's own count is seen only if it has
+// an agent or lives through a poll. Both are lower bounds, so each total is the highest that has been seen.
 #include "collect/resources.h"
 
 #include "collect/footprint.h"
@@ -73,8 +73,8 @@ void resources_add_outcome(struct job *job)
     raise_totals(job, job->outcome.usage);
 }
 
-// The kernel brings a running thread's time up to date on each tick, so a slice can seem to hold a little more
-// than its threads had time for. That belongs to the next.
+// The kernel brings a running thread's time up to date on each tick, so a slice can seem to hold a little
+// more than its threads had time for. That belongs to the next.
 static uint64_t plausible_cpu_us(const struct job *job, uint64_t cpu_us, uint64_t span_us)
 {
     uint64_t limit_percent = profile_rank(job->collector->profile, job->recording.rank)->cpu_limit_percent;

@@ -96,9 +96,10 @@ static void account_for_change(struct live_thread *thread, struct schedule now, 
     struct place before = thread->wait;
     bool was_blocked = before.state != STATE_RUNNING;
     if (collector->was_stopped)
-        charge_gap(thread, (struct place){thread->place.stack, thread->place.region, STATE_STOPPED}, UINT64_MAX);
+        charge_gap(thread, (struct place){thread->place.stack, thread->place.region, STATE_STOPPED},
+                   UINT64_MAX);
     thread->wait = was_blocked || thread->gap_ns > tick_ns ? find_wait(thread, now)
-                                                          : (struct place){.state = STATE_RUNNING};
+                                                           : (struct place){.state = STATE_RUNNING};
     bool is_blocked = thread->wait.state != STATE_RUNNING;
     thread->is_idle = false;
     if (was_blocked)
@@ -158,7 +159,8 @@ void schedule_close(struct live_thread *thread, uint64_t end_ns, const struct th
         charge_gap(thread, thread->wait, UINT64_MAX);
     else if (record && record->times_blocked == thread->times_blocked)
         thread->starved_ns += take_gap(thread, UINT64_MAX);
-    else if (!record && thread->gap_ns < (int64_t)(2 * thread->process->job->collector->channel->settings.tick_ns))
+    else if (!record &&
+             thread->gap_ns < (int64_t)(2 * thread->process->job->collector->channel->settings.tick_ns))
         thread->running_ns += thread->place.stack ? take_gap(thread, UINT64_MAX) : 0; // since its last sample
     charge_gap(thread, (struct place){.state = STATE_OTHER}, UINT64_MAX);
 }

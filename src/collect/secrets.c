@@ -12,14 +12,14 @@ enum { LONGEST_ARGUMENT_BYTES = 400, LEAST_TOKEN_BYTES = 20 };
 
 // A name is secret if it ends in one of these: `--api-key`, but not `--max-tokens` or `--keyword`.
 static const char *const secret_endings[] = {
-    "password",   "passwd",     "passphrase", "secret",     "token",       "credential", "credentials",
-    "apikey",     "api-key",    "api_key",    "access-key", "access_key",  "secret-key", "secret_key",
-    "private-key", "private_key", "-pass",    "_pass",      "_pwd",        "bearer",     "authorization",
+    "password",    "passwd",      "passphrase", "secret",     "token",      "credential", "credentials",
+    "apikey",      "api-key",     "api_key",    "access-key", "access_key", "secret-key", "secret_key",
+    "private-key", "private_key", "-pass",      "_pass",      "_pwd",       "bearer",     "authorization",
 };
 
 // How the keys of common services begin.
-static const char *const token_prefixes[] = {"ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "hf_",
-                                             "sk-",  "xoxb-", "xoxp-", "AKIA",      "eyJ"};
+static const char *const token_prefixes[] = {"ghp_", "gho_",  "ghs_",  "github_pat_", "glpat-", "hf_",
+                                             "sk-",  "xoxb-", "xoxp-", "AKIA",        "eyJ"};
 
 static bool names_secret(const char *text, size_t length)
 {
@@ -66,13 +66,15 @@ static size_t secret_length(const char *argument, const char *word, const char *
     const char *name_end = at;
     while (name_end > word && strchr("=: \"'", name_end[-1]))
         name_end--;
-    bool is_assigned = memchr(name_end, '=', (size_t)(at - name_end)) || memchr(name_end, ':', (size_t)(at - name_end));
+    bool is_assigned =
+        memchr(name_end, '=', (size_t)(at - name_end)) || memchr(name_end, ':', (size_t)(at - name_end));
     bool is_option = name_end < at && (*word == '-' || strncasecmp(word, "bearer ", 7) == 0);
-    if ((is_assigned || is_option) && !strchr("=:\"'", *at) && names_secret(word, (size_t)(name_end - word))) {
+    if ((is_assigned || is_option) && !strchr("=:\"'", *at) &&
+        names_secret(word, (size_t)(name_end - word))) {
         // A plain NAME=VALUE is masked to its end; inside a script or a header, the value ends sooner.
         if (word == argument && at == name_end + 1 && *name_end == '=')
             return strlen(at);
-        return at[-1] == '"' || at[-1] == '\'' ? strcspn(at, (char[]){at[-1], 0})
+        return at[-1] == '"' || at[-1] == '\''     ? strcspn(at, (char[]){at[-1], 0})
                : strchr(name_end, ':') == name_end ? strcspn(at, "\n\"',")
                                                    : strcspn(at, " \t\n;&");
     }
@@ -85,7 +87,8 @@ static void mask_argument(const char *argument, struct buffer *out)
     // An argument is not cut inside a character.
     while (*at && (at - argument < LONGEST_ARGUMENT_BYTES || (*at & 0xc0) == 0x80)) {
         size_t length = secret_length(argument, word, at);
-        if (at > argument && isspace((unsigned char)at[-1]) && isgraph((unsigned char)*at) && !strchr("=:\"'", *at))
+        if (at > argument && isspace((unsigned char)at[-1]) && isgraph((unsigned char)*at) &&
+            !strchr("=:\"'", *at))
             word = at;
         if (length)
             buffer_text(out, MASK);

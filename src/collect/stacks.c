@@ -6,10 +6,12 @@ static uint32_t marker_below(struct profile *profile, uint32_t parent, const cha
 {
     struct function function = {.name = profile_intern(profile, name), .flags = FUNCTION_MARKER | flags};
     struct frame frame = {.function = profile_define(profile, ROW_FUNCTION, &function)};
-    return profile_define(profile, ROW_STACK, &(struct stack){parent, profile_define(profile, ROW_FRAME, &frame)});
+    return profile_define(profile, ROW_STACK,
+                          &(struct stack){parent, profile_define(profile, ROW_FRAME, &frame)});
 }
 
-static struct stack_step step_below(struct space *space, struct stack_step above, uint64_t frame, bool is_leaf)
+static struct stack_step step_below(struct space *space, struct stack_step above, uint64_t frame,
+                                    bool is_leaf)
 {
     struct profile *profile = space->binaries->profile;
     struct stack_step step = {frame, above.stack, above.depth + 1};
@@ -20,7 +22,9 @@ static struct stack_step step_below(struct space *space, struct stack_step above
         step.stack = marker_below(profile, above.stack, "[deep stack shortened]", 0);
     } else if (!mapping) {
         step.stack = marker_below(profile, above.stack, "[generated code]", 0);
-    } else if (is_leaf || !mapping->binary->is_agent) { // our wrappers are not the job's callers
+    } else if (mapping->binary->is_agent) { // our wrappers are not the job's callers, but their time is shown
+        step.stack = is_leaf ? marker_below(profile, above.stack, "[sonde]", 0) : above.stack;
+    } else {
         const struct location *location =
             binaries_locate(space->binaries, mapping->binary, frame - mapping->bias, space->pid);
         // Past the format's limit, a frame keeps its function and loses what that inlines.

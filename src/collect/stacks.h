@@ -3,14 +3,15 @@
 
 #include "collect/space.h"
 
+struct stack_step {
+    uint64_t frame;
+    uint32_t stack, depth;
+};
+
 // A thread's previous stack, root first. Most of the next one is the same, and need not be looked up.
 struct stack_memo {
     uint32_t generation; // of the space
-    VEC(struct stack_step {
-        uint64_t frame;
-        uint32_t stack, depth;
-    })
-    steps;
+    VEC(struct stack_step) steps;
 };
 
 // `frames` are as in struct trace, but may be anything.

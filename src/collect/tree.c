@@ -46,7 +46,8 @@ static void read_usage(struct live_process *process)
     process->usage.of[USED_MAJOR_FAULTS] = process->stat.major_faults;
 }
 
-// Threads that the C library or a runtime starts behind the agent's back, and all those of a process with none.
+// Threads that the C library or a runtime starts behind the agent's back, and all those of a process with
+// none.
 static void find_threads(struct live_process *process)
 {
     AUTO(vec_free) id_list tids = {0};
@@ -156,8 +157,9 @@ static uint64_t likely_end_ns(uint64_t looked_ns, uint64_t heard_ns, uint64_t no
 static void settle_process(struct live_process *process, uint64_t now_ns)
 {
     struct job *job = process->job;
-    uint64_t end_ns = process->is_exiting ? process->heard_ns
-                                          : likely_end_ns(job->resources.polled_ns, process->heard_ns, now_ns);
+    uint64_t end_ns = process->is_exiting
+                          ? process->heard_ns
+                          : likely_end_ns(job->resources.polled_ns, process->heard_ns, now_ns);
     if (process->has_vanished) {
         // The supervisor is about to say exactly when.
         if (process->pid != job->pid || process->is_foreign || job->socket < 0)

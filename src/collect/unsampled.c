@@ -27,7 +27,8 @@ static bool has_no_loader(const struct buffer *auxiliary_vector)
 
 static const char *variable(const struct buffer *environment, const char *prefix)
 {
-    for (const char *at = environment->bytes; at < environment->bytes + environment->size; at += strlen(at) + 1)
+    for (const char *at = environment->bytes; at < environment->bytes + environment->size;
+         at += strlen(at) + 1)
         if (strncmp(at, prefix, strlen(prefix)) == 0)
             return at + strlen(prefix);
     return "";

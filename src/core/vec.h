@@ -16,7 +16,7 @@
 #define VEC_PUSH(vec, ...) (VEC_RESERVE(vec, 1), (vec)->items[(vec)->count] = (__VA_ARGS__), (vec)->count++)
 
 #define VEC_EACH(item, vec) \
-    for (__typeof__((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
+    for (__typeof__(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
 
 #define VEC_SORT(vec, compare) vec_sort((vec)->items, (vec)->count, sizeof *(vec)->items, compare)
 

@@ -77,7 +77,8 @@ struct error *environment_add_agent(struct environment *environment)
     if (access(agent, R_OK) < 0)
         return error_from_errno("sonde is not whole: %s", agent);
 
-    // The loader splits its list at spaces and colons, and expands names after a dollar. Nothing escapes them.
+    // The loader splits its list at spaces and colons, and expands names after a dollar. Nothing escapes
+    // them.
     if (strpbrk(folder, " :$")) {
         environment->folder_fd = open(folder, O_PATH | O_CLOEXEC);
         if (environment->folder_fd < 0)

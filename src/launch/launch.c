@@ -26,7 +26,8 @@ static bool timers_intrude(void)
     if (uname(&system) < 0)
         return true;
     char *rest;
-    unsigned long major = strtoul(system.release, &rest, 10), minor = strtoul(rest + (*rest == '.'), NULL, 10);
+    unsigned long major = strtoul(system.release, &rest, 10),
+                  minor = strtoul(rest + (*rest == '.'), NULL, 10);
     unsigned long first_safe_minor = strcmp(system.machine, "x86_64") == 0 ? 10 : 16;
     return major < 5 || (major == 5 && minor < first_safe_minor);
 }
@@ -35,7 +36,8 @@ static struct channel_settings settings_for(const struct launch_options *options
 {
     struct timespec tick = {.tv_nsec = 4 * NS_PER_MS};
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-    return (struct channel_settings){.period_ns = options->rate_hz ? NS_PER_S / options->rate_hz : timespec_ns(tick),
+    return (struct channel_settings){.period_ns =
+                                         options->rate_hz ? NS_PER_S / options->rate_hz : timespec_ns(tick),
                                      .tick_ns = timespec_ns(tick),
                                      .creator_pid = (uint32_t)getpid(),
                                      .timers_intrude = timers_intrude()};
@@ -53,8 +55,8 @@ static struct error *prepare_sampling(const struct launch_options *options, stru
     return err;
 }
 
-static __attribute__((noreturn)) void collect(struct channel_reader *channel, const struct job_request *request,
-                                              int socket)
+static __attribute__((noreturn)) void collect(struct channel_reader *channel,
+                                              const struct job_request *request, int socket)
 {
     struct collector *collector = collector_new(channel, &request->own_directories);
     collector_add_job(collector, request, socket);
@@ -70,7 +72,8 @@ static bool wait_for_message(int socket)
     sigemptyset(&impatient);
     sigaddset(&impatient, SIGINT);
     sigaddset(&impatient, SIGTERM);
-    for (int waited_ms = 0; poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, LISTEN_INTERVAL_MS) == 0;
+    for (int waited_ms = 0;
+         poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, LISTEN_INTERVAL_MS) == 0;
          waited_ms += LISTEN_INTERVAL_MS)
         if (sigtimedwait(&impatient, NULL, &(struct timespec){0}) > 0 && waited_ms >= DEAF_MS)
             return false;
@@ -95,15 +98,16 @@ static bool await_collector(int socket, struct launch_result *result, struct buf
     return false;
 }
 
-static struct error *fetch_profile(const struct launch_options *options, int socket, const struct outcome *outcome,
-                                   struct launch_result *result)
+static struct error *fetch_profile(const struct launch_options *options, int socket,
+                                   const struct outcome *outcome, struct launch_result *result)
 {
     AUTO(buffer_free) struct buffer unsaved = {0};
     message_send(socket, MESSAGE_OUTCOME, outcome, sizeof *outcome);
     if (!await_collector(socket, result, &unsaved))
-        return result->folder ? error_new("the collector ended before the job did; the profile up to then is in %s",
-                                          result->folder)
-                              : error_new("the collector ended before the job did, and there is no profile");
+        return result->folder
+                   ? error_new("the collector ended before the job did; the profile up to then is in %s",
+                               result->folder)
+                   : error_new("the collector ended before the job did, and there is no profile");
     if (options->is_quiet)
         return result->folder ? NULL : error_new("the profile could not be saved anywhere");
     if (result->folder)

@@ -1,7 +1,8 @@
 // Runs a command under the profiler.
 //
-// The calling process becomes the job's supervisor, and does little else. The collector is a process of its own,
-// so that no binary it reads, no disk it waits for and no fault in it can cost the job its signals or its status.
+// The calling process becomes the job's supervisor, and does little else. The collector is a process of its
+// own, so that no binary it reads, no disk it waits for and no fault in it can cost the job its signals or
+// its status.
 #pragma once
 
 #include "core/buffer.h"

@@ -31,7 +31,8 @@ static struct error *explain_failure(const char *name, int error_number, int *st
     bool is_path = strchr(name, '/');
     if (error_number == ENOENT && is_path && access(name, F_OK) == 0)
         return error_new("cannot run %s: the interpreter on its first line, or its loader, is missing "
-                         "(a script with CRLF line ends gives this too)", name);
+                         "(a script with CRLF line ends gives this too)",
+                         name);
     if (error_number == ENOENT && !is_path && *name && access(name, X_OK) == 0)
         return error_new("%s: command not found; for the one in this folder, write ./%s", name, name);
     if (error_number == ENOENT && !is_path)
@@ -39,9 +40,10 @@ static struct error *explain_failure(const char *name, int error_number, int *st
     return error_new("cannot run %s: %s", name, strerror(error_number));
 }
 
-// Not posix_spawn: it leaves the C library's own signals ignored, and does not run a script that has no #! line.
-struct error *spawn_job(char **command, char **environment, const struct inherited_signals *inherited, pid_t *pid,
-                        int *status)
+// Not posix_spawn: it leaves the C library's own signals ignored, and does not run a script that has no #!
+// line.
+struct error *spawn_job(char **command, char **environment, const struct inherited_signals *inherited,
+                        pid_t *pid, int *status)
 {
     volatile int error_number = 0;
     pid_t child = vfork();

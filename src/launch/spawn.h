@@ -17,12 +17,13 @@ struct inherited_signals {
 void spawn_take_signals(struct inherited_signals *inherited);
 
 // On an error, `status` is what a shell would give: 127 if the command is not found, else 126.
-struct error *spawn_job(char **command, char **environment, const struct inherited_signals *inherited, pid_t *pid,
-                        int *status);
+struct error *spawn_job(char **command, char **environment, const struct inherited_signals *inherited,
+                        pid_t *pid, int *status);
 
 // Closes every descriptor but these, so that we keep none of the job's pipes open. Negative ones are ignored.
 void spawn_close_all_but(const int *kept, size_t count);
 
-// Forks a process that is joined to ours by a socket, and holds no other descriptor. It goes by `name`, so that
-// `pkill sonde` does not take it for sonde. That overwrites its copy of our arguments. Returns as fork does, and gives each side its end.
+// Forks a process that is joined to ours by a socket, and holds no other descriptor. It goes by `name`, so
+// that `pkill sonde` does not take it for sonde. That overwrites its copy of our arguments. Returns as fork
+// does, and gives each side its end.
 pid_t spawn_aside(const char *name, int *socket);

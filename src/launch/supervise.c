@@ -27,8 +27,8 @@ static void suffer(int signo)
 
 static void pass_on(pid_t job, struct witness *witness, const siginfo_t *info)
 {
-    // The terminal signals a whole group, but for the hang-up that it sends to a session's leader. The kernel's
-    // other signals, such as that of an inherited alarm, are for us alone.
+    // The terminal signals a whole group, but for the hang-up that it sends to a session's leader. The
+    // kernel's other signals, such as that of an inherited alarm, are for us alone.
     bool is_from_terminal = info->si_code == SI_KERNEL && info->si_signo != SIGHUP &&
                             info->si_signo != SIGALRM && info->si_signo != SIGCONT;
     bool reached_group = witness_also_got(witness, info->si_signo) || is_from_terminal;

@@ -1,4 +1,5 @@
-// Stands in for the job towards whoever started sonde: passes signals on, stops when it does, and ends as it did.
+// Stands in for the job towards whoever started sonde: passes signals on, stops when it does, and ends as it
+// did.
 #pragma once
 
 #include "collect/protocol.h"

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 enum {
-    WATCH_STOP = 0,        // in place of a signal's number
-    STRAGGLER_MS = 10,     // a batch system signals a job's processes one by one
+    WATCH_STOP = 0,    // in place of a signal's number
+    STRAGGLER_MS = 10, // a batch system signals a job's processes one by one
     WATCH_INTERVAL_MS = 50,
     ANSWER_TIMEOUT_MS = 1000,
 };

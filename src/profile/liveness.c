@@ -30,8 +30,8 @@ char *process_identity(uint32_t pid)
         field = strchr(field + 1, ' ');
     if (!field)
         return NULL;
-    return text_format("%.8s-%ju %.*s", boot.bytes, (uintmax_t)namespace.st_ino, (int)strcspn(field + 1, " "),
-                       field + 1);
+    return text_format("%.8s-%ju %.*s", boot.bytes, (uintmax_t) namespace.st_ino,
+                       (int)strcspn(field + 1, " "), field + 1);
 }
 
 bool rank_is_live(const struct profile *profile, const struct rank *rank, time_t file_modified)

@@ -156,8 +156,8 @@ static struct error *parse_header(const char *name, struct cursor *in)
     if (in->failed)
         return error_new("%s is cut short, and holds no data", name);
     if (version != FORMAT_VERSION)
-        return error_new("%s has format version %ju, and this sonde reads version %d: use a newer sonde", name,
-                         (uintmax_t)version, FORMAT_VERSION);
+        return error_new("%s has format version %ju, and this sonde reads version %d: use a newer sonde",
+                         name, (uintmax_t)version, FORMAT_VERSION);
     return NULL;
 }
 
@@ -180,10 +180,12 @@ struct error *profile_parse(struct profile *profile, const char *name, const voi
         err = parse_chunk(&parser, &in);
     }
     if (parser.ids[ROW_RANK].count == 1)
-        return error_new("%s holds no data that can be read: %s", name, err ? err->message : "it is cut short");
+        return error_new("%s holds no data that can be read: %s", name,
+                         err ? err->message : "it is cut short");
     if (err)
-        VEC_PUSH(&profile->problems, text_format("%s is damaged: %s. Only the first %zu of its %zu bytes are used.",
-                                                 name, err->message, whole_bytes, size));
+        VEC_PUSH(&profile->problems,
+                 text_format("%s is damaged: %s. Only the first %zu of its %zu bytes are used.", name,
+                             err->message, whole_bytes, size));
     if (parser.skipped_unknown)
         VEC_PUSH(&profile->problems, text_format("%s holds data that only a newer sonde can show.", name));
     return NULL;

@@ -7,7 +7,7 @@
 
 struct profile {
     struct table tables[ROW_KINDS];
-    VEC(char *) problems;      // what could not be read, one sentence each
+    VEC(char *) problems;     // what could not be read, one sentence each
     VEC(uint32_t) live_ranks; // those whose collector was still recording
 };
 
@@ -36,10 +36,10 @@ static inline uint32_t profile_count(const struct profile *profile, enum row_kin
 
 // Typed access: profile_frame(profile, id) and so on. Every id in a profile is valid; other values,
 // such as enums, may be anything that a later sonde or a damaged file put there.
-#define DEFINE_ACCESSOR(type, kind)                                                            \
+#define DEFINE_ACCESSOR(type, kind)                                                             \
     static inline const struct type *profile_##type(const struct profile *profile, uint32_t id) \
-    {                                                                                          \
-        return (const struct type *)profile->tables[kind].rows + id;                           \
+    {                                                                                           \
+        return (const struct type *)profile->tables[kind].rows + id;                            \
     }
 DEFINE_ACCESSOR(rank, ROW_RANK)
 DEFINE_ACCESSOR(process, ROW_PROCESS)

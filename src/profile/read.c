@@ -84,7 +84,8 @@ struct error *profile_read(const char *path, struct profile **profile)
     if (stat(path, &status) < 0)
         return error_from_errno("%s", path);
     *profile = profile_new();
-    struct error *err = S_ISDIR(status.st_mode) ? read_folder(*profile, path) : read_rank_file(*profile, path);
+    struct error *err =
+        S_ISDIR(status.st_mode) ? read_folder(*profile, path) : read_rank_file(*profile, path);
     if (err)
         profile_free(profile);
     return err;

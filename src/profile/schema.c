@@ -34,11 +34,8 @@ static const struct column rank_columns[] = {
 };
 
 static const struct column process_columns[] = {
-    DELTA(process, start_us),
-    ID(process, rank, ROW_RANK),
-    DELTA(process, pid),
-    DELTA(process, parent_pid),
-    ID(process, command, ROW_STRING),
+    DELTA(process, start_us),   ID(process, rank, ROW_RANK),      DELTA(process, pid),
+    DELTA(process, parent_pid), ID(process, command, ROW_STRING),
 };
 
 static const struct column thread_columns[] = {
@@ -59,12 +56,8 @@ static const struct column file_columns[] = {
 };
 
 static const struct column function_columns[] = {
-    ID(function, name, ROW_STRING),
-    ID(function, module, ROW_MODULE),
-    ID(function, file, ROW_FILE),
-    NUMBER(function, line),
-    NUMBER(function, language),
-    NUMBER(function, flags),
+    ID(function, name, ROW_STRING), ID(function, module, ROW_MODULE), ID(function, file, ROW_FILE),
+    NUMBER(function, line),         NUMBER(function, language),       NUMBER(function, flags),
 };
 
 static const struct column frame_columns[] = {
@@ -85,63 +78,35 @@ static const struct column region_columns[] = {
 };
 
 static const struct column sample_columns[] = {
-    DELTA(sample, time_us),
-    ID(sample, thread, ROW_THREAD),
-    ID(sample, stack, ROW_STACK),
-    ID(sample, region, ROW_REGION),
-    ID(sample, event, ROW_STRING),
-    NUMBER(sample, state),
-    NUMBER(sample, cpu_number),
-    NUMBER(sample, count),
-    NUMBER(sample, weight),
+    DELTA(sample, time_us),         ID(sample, thread, ROW_THREAD), ID(sample, stack, ROW_STACK),
+    ID(sample, region, ROW_REGION), ID(sample, event, ROW_STRING),  NUMBER(sample, state),
+    NUMBER(sample, cpu_number),     NUMBER(sample, count),          NUMBER(sample, weight),
 };
 
 static const struct column reading_columns[] = {
-    DELTA(reading, time_us),
-    DELTA(reading, span_us),
-    DELTA(reading, user_us),
-    NUMBER(reading, system_us),
-    DELTA(reading, memory_min_kib),
-    DELTA(reading, memory_mean_kib),
-    DELTA(reading, memory_max_kib),
-    DELTA(reading, machine_used_kib),
-    NUMBER(reading, read_bytes),
-    NUMBER(reading, written_bytes),
-    NUMBER(reading, disk_read_bytes),
-    NUMBER(reading, disk_written_bytes),
-    NUMBER(reading, minor_faults),
-    NUMBER(reading, major_faults),
-    NUMBER(reading, switches),
-    NUMBER(reading, threads),
-    ID(reading, rank, ROW_RANK),
+    DELTA(reading, time_us),        DELTA(reading, span_us),          DELTA(reading, user_us),
+    NUMBER(reading, system_us),     DELTA(reading, memory_min_kib),   DELTA(reading, memory_mean_kib),
+    DELTA(reading, memory_max_kib), DELTA(reading, machine_used_kib), NUMBER(reading, read_bytes),
+    NUMBER(reading, written_bytes), NUMBER(reading, disk_read_bytes), NUMBER(reading, disk_written_bytes),
+    NUMBER(reading, minor_faults),  NUMBER(reading, major_faults),    NUMBER(reading, switches),
+    NUMBER(reading, threads),       ID(reading, rank, ROW_RANK),
 };
 
 static const struct column thread_use_columns[] = {
-    DELTA(thread_use, time_us),
-    NUMBER(thread_use, running_us),
-    NUMBER(thread_use, starved_us),
-    ID(thread_use, thread, ROW_THREAD),
-    ID(thread_use, name, ROW_STRING),
-    NUMBER(thread_use, ended),
+    DELTA(thread_use, time_us),         NUMBER(thread_use, running_us),   NUMBER(thread_use, starved_us),
+    ID(thread_use, thread, ROW_THREAD), ID(thread_use, name, ROW_STRING), NUMBER(thread_use, ended),
     NUMBER(thread_use, is_main),
 };
 
 static const struct column process_use_columns[] = {
-    DELTA(process_use, time_us),
-    NUMBER(process_use, cpu_us),
-    NUMBER(process_use, peak_kib),
-    ID(process_use, process, ROW_PROCESS),
-    NUMBER(process_use, unsampled),
-    NUMBER(process_use, ended),
+    DELTA(process_use, time_us),           NUMBER(process_use, cpu_us),    NUMBER(process_use, peak_kib),
+    ID(process_use, process, ROW_PROCESS), NUMBER(process_use, unsampled), NUMBER(process_use, ended),
     NUMBER(process_use, threads),
 };
 
 static const struct column position_columns[] = {
-    DELTA(position, time_us),
-    ID(position, thread, ROW_THREAD),
-    ID(position, stack, ROW_STACK),
-    ID(position, region, ROW_REGION),
-    NUMBER(position, state),
+    DELTA(position, time_us),         ID(position, thread, ROW_THREAD), ID(position, stack, ROW_STACK),
+    ID(position, region, ROW_REGION), NUMBER(position, state),
 };
 
 static const struct column source_columns[] = {
@@ -158,19 +123,14 @@ static const struct column address_columns[] = {
 };
 
 static const struct column code_columns[] = {
-    NUMBER(code, address),
-    ID(code, function, ROW_FUNCTION),
-    ID(code, bytes, ROW_STRING),
-    ID(code, compiler, ROW_STRING),
+    NUMBER(code, address),       ID(code, function, ROW_FUNCTION),
+    ID(code, bytes, ROW_STRING), ID(code, compiler, ROW_STRING),
     NUMBER(code, machine),
 };
 
 static const struct column note_columns[] = {
-    NUMBER(note, lost_samples),
-    ID(note, rank, ROW_RANK),
-    ID(note, what, ROW_STRING),
-    ID(note, why, ROW_STRING),
-    ID(note, remedy, ROW_STRING),
+    NUMBER(note, lost_samples), ID(note, rank, ROW_RANK),     ID(note, what, ROW_STRING),
+    ID(note, why, ROW_STRING),  ID(note, remedy, ROW_STRING),
 };
 
 static const struct column end_columns[] = {

@@ -76,8 +76,8 @@ static int create_inside(struct store *store, const char *parent)
 static void explain(struct store *store, const char *place, int rc)
 {
     if (!store->trouble)
-        store->trouble = text_format("cannot write to %s: %s", strcmp(place, ".") ? place : "this folder",
-                                     strerror(-rc));
+        store->trouble =
+            text_format("cannot write to %s: %s", strcmp(place, ".") ? place : "this folder", strerror(-rc));
 }
 
 static bool holds(const char *folder, const char *pattern)

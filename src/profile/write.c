@@ -136,7 +136,8 @@ void writer_add(struct writer *writer, enum row_kind kind, const void *row)
     const struct schema *schema = &schemas[kind];
     for (uint32_t i = 0; i < schema->column_count; i++)
         if (schema->columns[i].refers_to)
-            writer_define(writer, schema->columns[i].refers_to, (uint32_t)column_get(&schema->columns[i], row));
+            writer_define(writer, schema->columns[i].refers_to,
+                          (uint32_t)column_get(&schema->columns[i], row));
 
     char *copy = memcpy(buffer_extend(&writer->rows[kind], schema->row_size), row, schema->row_size);
     for (const struct column *column = schema->columns; column < schema->columns + schema->column_count;

@@ -77,7 +77,8 @@ static bool describe_register(struct machine *machine, unsigned opcode)
     switch (opcode) {
     case CFA_OFFSET_EXTENDED:
     case CFA_OFFSET_EXTENDED_SF:
-        *rule = (struct cfi_rule){read_factored(machine, opcode == CFA_OFFSET_EXTENDED_SF), 0, PLACE_AT_OFFSET};
+        *rule =
+            (struct cfi_rule){read_factored(machine, opcode == CFA_OFFSET_EXTENDED_SF), 0, PLACE_AT_OFFSET};
         return true;
     case CFA_VAL_OFFSET:
     case CFA_VAL_OFFSET_SF:
@@ -95,7 +96,8 @@ static bool describe_register(struct machine *machine, unsigned opcode)
         return true;
     case CFA_EXPRESSION:
     case CFA_VAL_EXPRESSION:
-        *rule = read_expression(machine, opcode == CFA_EXPRESSION ? PLACE_AT_EXPRESSION : PLACE_IS_EXPRESSION);
+        *rule =
+            read_expression(machine, opcode == CFA_EXPRESSION ? PLACE_AT_EXPRESSION : PLACE_IS_EXPRESSION);
         return true;
     default:
         return false;
@@ -166,8 +168,8 @@ static bool run_program(struct machine *machine, struct memory *tables, struct a
 {
     machine->address = program.start;
     while (machine->address < program.end && machine->location <= pc) {
-        machine->in =
-            memory_view(tables, machine->address, MIN(program.end - machine->address, LONGEST_INSTRUCTION_BYTES));
+        machine->in = memory_view(tables, machine->address,
+                                  MIN(program.end - machine->address, LONGEST_INSTRUCTION_BYTES));
         machine->skip = 0;
         if (!run_instruction(machine) || machine->skip > program.end - machine->address)
             return false;

@@ -55,8 +55,8 @@ struct cursor memory_view(struct memory *memory, uint64_t address, size_t size)
     if (offset >= memory->window_size || size > memory->window_size - offset) {
         offset = address % MEMORY_VIEW_BYTES;
         memory->window_start = address - offset;
-        memory->window_size =
-            memory->source.fetch(memory->source.context, address - offset, memory->window, MEMORY_WINDOW_BYTES);
+        memory->window_size = memory->source.fetch(memory->source.context, address - offset, memory->window,
+                                                   MEMORY_WINDOW_BYTES);
     }
     return cursor_over(memory->window + offset,
                        offset < memory->window_size ? MIN(size, memory->window_size - offset) : 0);

@@ -8,8 +8,8 @@
 enum {
     MAX_TRIALS = 8,
     TRIAL_STEPS = 4096,
-    NEAR_WORDS = 48,     // saved registers and a few variables
-    FAR_WORDS = 8192,    // arrays whose size the function works out as it runs
+    NEAR_WORDS = 48,  // saved registers and a few variables
+    FAR_WORDS = 8192, // arrays whose size the function works out as it runs
     MAX_FRAME_BYTES = 1 << 20,
 };
 

@@ -65,7 +65,8 @@ void rule_cache_add(struct rule_cache *cache, uint64_t pc, struct rule rule)
 
 void rule_cache_forget(struct rule_cache *cache, uint64_t start, uint64_t end)
 {
-    for (struct rule_entry *entry = cache->entries; entry < cache->entries + COUNT_OF(cache->entries); entry++) {
+    for (struct rule_entry *entry = cache->entries; entry < cache->entries + COUNT_OF(cache->entries);
+         entry++) {
         uint64_t check = rule_cache_check(atomic_load_explicit(&entry->rule, memory_order_relaxed));
         if ((atomic_load_explicit(&entry->pc_xor_rule, memory_order_relaxed) ^ check) - start < end - start)
             atomic_store_explicit(&entry->pc_xor_rule, check, memory_order_relaxed);

@@ -30,7 +30,8 @@ static __attribute__((noinline)) struct rule learn_rule(const struct walk *walk)
 {
     struct unwind_tables place;
     if (!walk->walker->find_tables(walk->walker->context, walk_address(walk), &place))
-        return walk->was_interrupted ? (struct rule){.kind = RULE_NONE} : rule_for_generated_code(walk->registers);
+        return walk->was_interrupted ? (struct rule){.kind = RULE_NONE}
+                                     : rule_for_generated_code(walk->registers);
     struct memory tables;
     struct unwind_entry entry;
     struct cfi_row row;
@@ -75,8 +76,8 @@ static inline enum step step_by_rule(struct walk *walk, struct rule rule)
     if (rule.kind != RULE_FROM_SP && (!register_is_known(registers, REGISTER_FP) ||
                                       (rule.kind == RULE_REALIGNED && !memory_word(walk->stack, cfa, &cfa))))
         return STEP_FAILED;
-    if (UNLIKELY(cfa <= sp || !memory_word(walk->stack, cfa - sizeof pc, &pc) || frame_tag(pc) != TAG_NATIVE ||
-                 pc < LOWEST_CODE_ADDRESS))
+    if (UNLIKELY(cfa <= sp || !memory_word(walk->stack, cfa - sizeof pc, &pc) ||
+                 frame_tag(pc) != TAG_NATIVE || pc < LOWEST_CODE_ADDRESS))
         return STEP_FAILED;
 
     registers->known &= PRESERVED;

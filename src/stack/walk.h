@@ -12,7 +12,8 @@ struct unwind_tables {
 
 struct walker {
     struct rule_cache *cache;
-    bool (*find_tables)(void *context, uint64_t pc, struct unwind_tables *tables); // false outside all modules
+    bool (*find_tables)(void *context, uint64_t pc,
+                        struct unwind_tables *tables); // false outside all modules
     void *context;
     uint64_t first_stack_pointer; // the process's, where the loader's entry code runs with no unwind table
 };

@@ -16,7 +16,8 @@ int machine_install_handler(int signo, signal_handler *handler)
         uint64_t flags;
         void (*restorer)(void);
         uint64_t mask;
-    } action = {handler, SA_SIGINFO | SA_ONSTACK | SA_RESTART | HAS_RESTORER, machine_return_from_signal, ~0ULL};
+    } action = {handler, SA_SIGINFO | SA_ONSTACK | SA_RESTART | HAS_RESTORER, machine_return_from_signal,
+                ~0ULL};
     return (int)SYSCALL(rt_sigaction, signo, &action, NULL, sizeof action.mask);
 }
 
