@@ -7,15 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#pragma weak run_command
-
 // The first is the one that needs no name.
 static const struct command *const commands[] = {&run_command, &report_command};
 
 static const struct command *find_command(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i] && strcmp(commands[i]->name, name) == 0)
+        if (strcmp(commands[i]->name, name) == 0)
             return commands[i];
     return NULL;
 }

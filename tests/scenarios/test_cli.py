@@ -1,0 +1,80 @@
+"""The command line: finding the command, options, help and usage errors."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+
+def test_version(sonde):
+    assert re.fullmatch(r"sonde \d+\.\d+\.\d+\n", sonde("--version").stdout)
+
+
+def test_help_has_each_spelling(sonde):
+    overall = sonde("--help")
+    assert overall.returncode == 0
+    assert "report" in overall.stdout
+    assert sonde("help").stdout == sonde("-h").stdout == sonde("run", "--help").stdout == overall.stdout
+    assert "--callers FUNCTION" in sonde("help", "report").stdout
+    assert sonde("report", "--help").stdout == sonde("help", "report").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "no command"),
+        (["--"], "no command"),
+        (["--quite", "true"], "did you mean --quiet?"),
+        (["-o"], "needs a value"),
+        (["--own", "nowhere", "true"], "No such file"),
+        (["help", "nothing"], "'nothing' is not one of"),
+        (["report", "--func"], "did you mean --functions?"),
+        (["report", "-json"], "did you mean --json?"),
+        (["report", "--limit", "0"], "from 1 to"),
+        (["report", "-n3x"], "'3x' is not a whole number"),
+        (["report", "--json", "--csv"], "choose one"),
+        (["report", "--tree", "--lines"], "choose one"),
+        (["report", "a", "b"], "one profile"),
+    ],
+)
+def test_a_usage_error_names_its_cause(sonde, arguments, cause):
+    result = sonde(*arguments)
+    assert (result.returncode, result.stdout) == (125, "")
+    assert cause in result.stderr
+
+
+def test_options_end_at_the_command(sonde):
+    assert sonde("--quiet", "echo", "--quiet", "-h", "--", "x").stdout == "--quiet -h -- x\n"
+    assert sonde("run", "--quiet", "echo", "report").stdout == "report\n"
+    assert sonde("--quiet", "--", "report").returncode == 127
+
+
+def test_a_variable_is_an_options_default(sonde):
+    assert sonde("true", env=os.environ | {"SONDE_QUIET": "1"}).stderr == ""
+    assert "exit 0" in sonde("--quiet=0", "true", env=os.environ | {"SONDE_QUIET": "1"}).stderr
+    refused = sonde("true", env=os.environ | {"SONDE_RATE": "fast"})
+    assert refused.returncode == 125
+    assert "SONDE_RATE" in refused.stderr
+
+
+def test_report_takes_the_newest_profile(sonde):
+    assert sonde("report").returncode == 1
+    sonde("true")
+    assert json.loads(sonde("report", "--json").stdout)["command"] == ["true"]
+
+
+def test_an_error_cannot_command_the_terminal(sonde):
+    result = sonde("report", "\x1b[2Jmissing")
+    assert result.returncode == 1
+    assert "\ufffd[2Jmissing" in result.stderr
+
+
+def test_a_full_disk_is_an_error(sonde):
+    profile = sonde.profile("true").profile
+    for arguments in (["--help"], ["report", profile], ["report", profile, "--json"]):
+        with open("/dev/full", "w") as full:
+            result = sonde(*arguments, capture_output=False, stdout=full, stderr=subprocess.PIPE)
+        assert result.returncode == 1
+        assert "No space left" in result.stderr
