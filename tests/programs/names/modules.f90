@@ -7,8 +7,8 @@ contains
   subroutine diffuse(x)
     real(8), intent(inout) :: x
     integer :: i
-    do i = 1, rounds
-      x = x / 1.0001d0 + 0.5d0 ! in diffuse
+    do i = 1, rounds ! in diffuse
+      x = x / 1.0001d0 + 0.5d0
     end do
     call smooth()
   contains

@@ -1,5 +1,5 @@
 // build: g++ -O2 -g -fopenmp {src} -o {exe}
-// Spends its time in each kind of C++ function whose name needs work. Tests find lines by their comments.
+// Spends its time in each kind of C++ function whose name needs work. Tests find loops by their comments.
 #include <cstdlib>
 #include <string>
 
@@ -13,7 +13,9 @@ namespace physics
 
 __attribute__((always_inline)) inline double step(double x)
 {
-    return x / 1.0001 + 0.5; // in step
+    for (long i = 0; i < rounds; i++) // in step
+        x = x / 1.0001 + 0.5;
+    return x;
 }
 
 struct Pair {
@@ -22,10 +24,7 @@ struct Pair {
 
 KEEP std::string Pair::compute(int scale) const
 {
-    double x = scale;
-    for (long i = 0; i < rounds; i++)
-        x = step(x); // calls step
-    sink = x;
+    sink = step(scale); // calls step
     return "done";
 }
 
@@ -60,8 +59,8 @@ KEEP void solve(double seed)
 {
     double sum = 0;
 #pragma omp parallel for reduction(+ : sum) num_threads(2)
-    for (long i = 0; i < 4 * rounds; i++)
-        sum += seed / static_cast<double>(i + 1); // in the parallel loop
+    for (long i = 0; i < 4 * rounds; i++) // in the parallel loop
+        sum += seed / static_cast<double>(i + 1);
     sink = sum;
 }
 
