@@ -7,7 +7,7 @@
 struct site {
     uint32_t state; // a known one
     uint32_t own_frame;
-    uint32_t function; // the own frame's; without one, the nearest in the program, or else the nearest named
+    uint32_t function; // the own frame's; else the program's nearest; else what called the last library
     uint32_t call;     // the function that `function` has called, or 0
 };
 

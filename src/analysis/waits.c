@@ -10,7 +10,8 @@
 // From the likeliest cause of a delay to the least likely.
 enum tier {
     TIER_CONTENDED, // a disk or a mutex
-    TIER_MAIN,      // a main thread waits for something outside the job
+    TIER_BUSY_MAIN, // a main thread with work of its own waits for something outside the job
+    TIER_MAIN,      // one that mostly waits, such as a daemon's, does
     TIER_WORKER,    // another thread does
     TIER_MAIN_SYNC, // a main thread waits for other threads: a join, condition or barrier
     TIER_SYNC,      // another thread does
@@ -71,7 +72,9 @@ static enum tier tier_of(const struct analysis *analysis, const struct stay *sta
         return TIER_CHILD;
     if (stay->state == STATE_LOCK)
         return thread->is_main ? TIER_MAIN_SYNC : TIER_SYNC;
-    return thread->is_main ? TIER_MAIN : TIER_WORKER;
+    if (!thread->is_main)
+        return TIER_WORKER;
+    return thread->running_us > thread->waiting_us / 5 ? TIER_BUSY_MAIN : TIER_MAIN;
 }
 
 static struct table gather_waits(const struct analysis *analysis, bool by_stack)

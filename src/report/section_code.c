@@ -3,6 +3,7 @@
 #include "analysis/trust.h"
 #include "core/alloc.h"
 #include "core/file.h"
+#include "profile/ownership.h"
 #include "report/figures.h"
 #include "report/sections.h"
 #include "report/text.h"
@@ -72,7 +73,7 @@ static void explain_no_lines(struct page *page, const struct analysis *analysis)
     for (size_t row = 0; row < modules.row_count; row++) {
         if (sheet_number(&modules, row, "program") == 0)
             continue;
-        const char *program = path_name(sheet_text(&modules, row, "module"));
+        const char *path = sheet_text(&modules, row, "module"), *program = path_name(path);
         const char *names = sheet_text(&modules, row, "names");
         if (strcmp(names, "lines") == 0)
             break;
@@ -80,8 +81,8 @@ static void explain_no_lines(struct page *page, const struct analysis *analysis)
             page_say(page, STYLE_PLAIN, "No source lines: %s was deleted or rebuilt before it could be read.",
                      program);
         else
-            page_say(page, STYLE_PLAIN, "No source lines: %s has no debug information. Build it with -g.",
-                     program);
+            page_say(page, STYLE_PLAIN, "No source lines: %s has no debug information. %s", program,
+                     path_is_own(path, NULL, 0) ? "Build it with -g." : "Install its debug package.");
         return;
     }
     page_say(

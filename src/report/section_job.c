@@ -66,10 +66,11 @@ void section_title(struct page *page, const struct analysis *analysis)
 static void print_time(struct page *page, const struct sheet *job, const struct sheet *cpu)
 {
     double cores = sheet_number(cpu, 0, "limit") / 100;
+    int decimals = sheet_number(job, 0, "wall_s") < 0.1 ? 3 : 2;
     page_say(page, STYLE_PLAIN, "Time     %s s wall   %s s user   %s s system   %s of %s %s busy",
-             figure_seconds(sheet_number(job, 0, "wall_s")).text,
-             figure_seconds(sheet_number(job, 0, "user_s")).text,
-             figure_seconds(sheet_number(job, 0, "system_s")).text,
+             figure_fixed(sheet_number(job, 0, "wall_s"), decimals).text,
+             figure_fixed(sheet_number(job, 0, "user_s"), decimals).text,
+             figure_fixed(sheet_number(job, 0, "system_s"), decimals).text,
              figure_fixed(sheet_number(cpu, 0, "mean") / 100, 1).text,
              figure_fixed(cores, cores != round(cores)).text, plural(cores, "core", "cores"));
 }

@@ -14,6 +14,7 @@ struct text_column {
     enum field_type type;
     const char *title;
     size_t width;
+    size_t wanted_width;
 };
 
 struct printer {
@@ -112,20 +113,30 @@ static void add_column(struct printer *printer, const struct layout *layout, con
     if (layout->heading && !printer->column_count)
         column.title = layout->heading;
     column.width = MAX(column.width, layout->is_bare ? 0 : strlen(column.title));
-    column.width = MIN(column.width, printer->page->width);
+    column.wanted_width = MIN(column.width, printer->page->width);
     printer->columns[printer->column_count++] = column;
+}
+
+// Free text, such as a source line, is worth more room than a name.
+static size_t crowding(const struct text_column *column)
+{
+    return column->width * (column->type == FIELD_TEXT ? 2 : 3);
 }
 
 // Narrows the widest text until the table fits, and then drops columns from the right.
 static void fit_columns(struct printer *printer)
 {
+    for (size_t i = 0; i < printer->column_count; i++)
+        printer->columns[i].width = printer->columns[i].wanted_width;
+
     for (;;) {
         size_t width = printer->indent;
         struct text_column *widest = NULL;
         for (size_t i = 0; i < printer->column_count; i++) {
             struct text_column *column = &printer->columns[i];
             width += column->width + (i ? GAP : 0);
-            if (!is_number(column->type) && column->width > (widest ? widest->width - 1 : NARROWEST_TEXT))
+            if (!is_number(column->type) && column->width > NARROWEST_TEXT &&
+                (!widest || crowding(column) >= crowding(widest)))
                 widest = column;
         }
         if (width <= printer->page->width)
@@ -134,6 +145,22 @@ static void fit_columns(struct printer *printer)
             widest->width--;
         else
             printer->column_count--;
+    }
+}
+
+// A name that loses its template arguments is often much narrower than its column.
+static void tighten_names(struct printer *printer, size_t row_count)
+{
+    for (size_t i = 0; i < printer->column_count; i++) {
+        struct text_column *column = &printer->columns[i];
+        if (column->type != FIELD_FUNCTION || column->width == column->wanted_width)
+            continue;
+        column->wanted_width = strlen(column->title);
+        for (size_t row = 0; row < row_count; row++) {
+            format_cell(printer, column, sheet_row(printer->sheet, row));
+            glyphs_fit(&printer->cell, column->width, CUT_NAME);
+            column->wanted_width = MAX(column->wanted_width, glyphs_width(printer->cell.bytes));
+        }
     }
 }
 
@@ -205,6 +232,8 @@ void text_print_sheet(struct page *page, const struct sheet *sheet, const struct
             printer.stale_field = field;
     for (size_t i = 0; i < LAYOUT_MAX_COLUMNS && layout->keys[i]; i++)
         add_column(&printer, layout, layout->keys[i], row_count);
+    fit_columns(&printer);
+    tighten_names(&printer, row_count);
     fit_columns(&printer);
 
     if (!layout->is_bare)

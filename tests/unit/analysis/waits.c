@@ -19,7 +19,7 @@ TEST(idle_pools_do_not_drown_a_sleep)
     add_end(profile, 3, 1);
     ASSERT_NEAR(delay_in(profile, "main"), 2);
     ASSERT_NEAR(delay_in(profile, "worker"), 0);
-    ASSERT_NEAR(delay_in(profile, "epoll_wait"), 0);
+    ASSERT_NEAR(delay_in(profile, "progress"), 0);
 
     ANALYSE(analysis, profile, 0);
     AUTO(sheet_free) struct sheet waits = waits_sheet(analysis);
@@ -49,6 +49,18 @@ TEST(a_wait_for_a_child_matters_only_if_nothing_else_explains_it)
     add_time(profile, add_thread(profile, 101, SECOND_US), STATE_NETWORK, 3, "fetch:30 recv");
     ASSERT_NEAR(delay_in(profile, "main"), 0);
     ASSERT_NEAR(delay_in(profile, "fetch"), 3);
+}
+
+TEST(a_daemon_takes_no_blame_from_the_process_that_works)
+{
+    AUTO(profile_free) struct profile *profile = job_profile();
+    uint32_t daemon = add_thread(profile, 200, SECOND_US / 20);
+    ADD(profile, ROW_THREAD_USE, thread_use, .thread = daemon, .is_main = 1);
+    add_time(profile, daemon, STATE_POLL, 2, "serve:7 poll");
+    add_time(profile, add_thread(profile, 100, SECOND_US), STATE_PIPE, 1, "main:5 read");
+    add_end(profile, 2, 1);
+    ASSERT_NEAR(delay_in(profile, "main"), 1);
+    ASSERT_NEAR(delay_in(profile, "serve"), 0);
 }
 
 static uint32_t put_thread(struct profile *profile, uint32_t tid, const char *path)
@@ -86,6 +98,7 @@ int main(void)
         cmocka_unit_test(idle_pools_do_not_drown_a_sleep),
         cmocka_unit_test(a_join_of_busy_threads_is_harmless_but_their_mutex_is_not),
         cmocka_unit_test(a_wait_for_a_child_matters_only_if_nothing_else_explains_it),
+        cmocka_unit_test(a_daemon_takes_no_blame_from_the_process_that_works),
         cmocka_unit_test(a_deadlock_leads_the_places),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
