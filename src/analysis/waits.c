@@ -1,5 +1,6 @@
 #include "analysis/waits.h"
 
+#include "analysis/idleness.h"
 #include "analysis/place.h"
 #include "analysis/site.h"
 #include "analysis/tasks.h"
@@ -25,7 +26,8 @@ struct wait {
     struct site site;
     uint32_t stack; // 0 if waits are grouped by site alone
     uint32_t threads;
-    double tier_us[TIER_COUNT];
+    double time_us;
+    double tier_us[TIER_COUNT]; // the time that could be a delay
 };
 
 static bool takes_mutex(const char *name)
@@ -53,7 +55,7 @@ static bool is_contended(const struct profile *profile, uint32_t stack)
 // One thread's waiting at one stack.
 struct stay {
     uint32_t thread, stack, state, padding;
-    double time_us;
+    double time_us, idle_us;
 };
 
 static enum tier tier_of(const struct analysis *analysis, const struct stay *stay)
@@ -77,13 +79,19 @@ static enum tier tier_of(const struct analysis *analysis, const struct stay *sta
     return thread->running_us > thread->waiting_us / 5 ? TIER_BUSY_MAIN : TIER_MAIN;
 }
 
-static struct table gather_waits(const struct analysis *analysis, bool by_stack)
+static struct table gather_waits(const struct analysis *analysis, const struct idleness *idleness,
+                                 bool by_stack)
 {
+    const struct profile *profile = analysis->profile;
     AUTO(table_free) struct table stays = TABLE_OF(struct stay, time_us);
-    TABLE_EACH (const struct sample, sample, &analysis->profile->tables[ROW_SAMPLE]) {
+    TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
         struct stay key = {sample->thread, sample->stack, sample->state};
-        if (sample->state != STATE_RUNNING && analysis_selects(analysis, sample))
-            ((struct stay *)table_upsert(&stays, &key, NULL))->time_us += (double)sample->weight;
+        if (sample->state == STATE_RUNNING || !analysis_selects(analysis, sample))
+            continue;
+        uint32_t rank = profile_process(profile, profile_thread(profile, sample->thread)->process)->rank;
+        struct stay *stay = table_upsert(&stays, &key, NULL);
+        stay->time_us += (double)sample->weight;
+        stay->idle_us += idleness_during(idleness, rank, sample);
     }
 
     struct table waits = TABLE_OF(struct wait, threads);
@@ -95,30 +103,24 @@ static struct table gather_waits(const struct analysis *analysis, bool by_stack)
         bool is_first_visit;
         table_upsert(&visits, (uint32_t[]){table_index(&waits, wait), stay->thread}, &is_first_visit);
         wait->threads += is_first_visit;
-        wait->tier_us[tier_of(analysis, stay)] += stay->time_us;
+        wait->time_us += stay->time_us;
+        enum tier tier = tier_of(analysis, stay);
+        wait->tier_us[tier] += tier == TIER_CONTENDED ? stay->time_us : stay->idle_us;
     }
     return waits;
 }
 
-// The time in which a rank kept less than one core busy, summed over the ranks.
-static double idle_us(const struct profile *profile)
-{
-    double sum_us = 0;
-    TABLE_EACH (const struct reading, reading, &profile->tables[ROW_READING])
-        sum_us += fmax(0, (double)reading->span_us - (double)reading->user_us - (double)reading->system_us);
-    return sum_us;
-}
-
 // The part of each tier's waiting that held the job up.
-static void blame_tiers(const struct analysis *analysis, const struct table *waits, double *blame)
+static void blame_tiers(const struct analysis *analysis, const struct idleness *idleness,
+                        const struct table *waits, double *blame)
 {
-    double left_us = idle_us(analysis->profile);
+    double left_us = idleness->total_us;
     for (int tier = 0; tier < TIER_COUNT; tier++) {
         double sum_us = 0;
         TABLE_EACH (const struct wait, wait, waits)
             sum_us += wait->tier_us[tier];
-        // A join or a wait for a child is not at fault while those that it waits for lack a core.
-        left_us -= tier == TIER_MAIN_SYNC ? starved_us(analysis) : 0;
+        // Threads that mostly wait are not at fault while those that work lack a core.
+        left_us -= tier == TIER_MAIN ? fmin(starved_us(analysis), idleness->while_running_us) : 0;
         blame[tier] = sum_us > 0 ? fmin(1, fmax(0, left_us) / sum_us) : 0;
         left_us -= sum_us;
     }
@@ -137,16 +139,15 @@ static const struct field stack_fields[] = {WAIT_FIELDS, {"stack", FIELD_STACK},
 static struct sheet sheet_of_waits(const struct analysis *analysis, bool by_stack)
 {
     struct sheet sheet = sheet_new(analysis->profile, by_stack ? stack_fields : site_fields);
-    AUTO(table_free) struct table waits = gather_waits(analysis, by_stack);
+    AUTO(idleness_free) struct idleness idleness = idleness_measure(analysis->profile);
+    AUTO(table_free) struct table waits = gather_waits(analysis, &idleness, by_stack);
     double blame[TIER_COUNT];
-    blame_tiers(analysis, &waits, blame);
+    blame_tiers(analysis, &idleness, &waits, blame);
     TABLE_EACH (const struct wait, wait, &waits) {
-        double time_us = 0, delay_us = 0;
-        for (int tier = 0; tier < TIER_COUNT; tier++) {
-            time_us += wait->tier_us[tier];
+        double delay_us = 0;
+        for (int tier = 0; tier < TIER_COUNT; tier++)
             delay_us += wait->tier_us[tier] * blame[tier];
-        }
-        union cell cells[] = {[SITE_FIELD_COUNT] = cell_seconds(time_us),
+        union cell cells[] = {[SITE_FIELD_COUNT] = cell_seconds(wait->time_us),
                               cell_seconds(delay_us),
                               cell_number(wait->threads),
                               cell_id(wait->stack)};

@@ -28,8 +28,7 @@ void summary_print_after_run(const struct profile *profile, const char *saved_pa
     page_end_line(&page);
     summary_print(&page, analysis);
     if (saved_path)
-        page_say(&page, STYLE_PLAIN, "Saved in %s    Next: sonde report --tree | --lines | --help",
-                 saved_path);
+        page_say(&page, STYLE_PLAIN, "Saved in %s    Next: sonde report --help", saved_path);
     else
         page_say(&page, STYLE_ALARM, "The profile could not be saved.");
 }

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { GAP = 2, INDENT = 2, NARROWEST_TEXT = 12, MOST_INDENT = 24, MOST_FRAMES = 24 };
+enum { GAP = 2, INDENT = 2, NARROWEST_TEXT = 12, NARROWEST_NAME = 24, MOST_INDENT = 24, MOST_FRAMES = 24 };
 
 struct text_column {
     size_t field;
@@ -30,6 +30,11 @@ struct printer {
 static bool is_number(enum field_type type)
 {
     return type >= FIELD_INTEGER;
+}
+
+static bool is_name(enum field_type type)
+{
+    return type == FIELD_FUNCTION || type == FIELD_DEPTH;
 }
 
 static struct figure format_number(enum field_type type, double value)
@@ -123,6 +128,13 @@ static size_t crowding(const struct text_column *column)
     return column->width * (column->type == FIELD_TEXT ? 2 : 3);
 }
 
+static bool can_narrow(const struct printer *printer, const struct text_column *column)
+{
+    size_t narrowest_name = MIN(NARROWEST_NAME, printer->page->width / 3);
+    return !is_number(column->type) && column->width > NARROWEST_TEXT &&
+           (!is_name(column->type) || column->width > narrowest_name);
+}
+
 // Narrows the widest text until the table fits, and then drops columns from the right.
 static void fit_columns(struct printer *printer)
 {
@@ -135,8 +147,7 @@ static void fit_columns(struct printer *printer)
         for (size_t i = 0; i < printer->column_count; i++) {
             struct text_column *column = &printer->columns[i];
             width += column->width + (i ? GAP : 0);
-            if (!is_number(column->type) && column->width > NARROWEST_TEXT &&
-                (!widest || crowding(column) >= crowding(widest)))
+            if (can_narrow(printer, column) && (!widest || crowding(column) >= crowding(widest)))
                 widest = column;
         }
         if (width <= printer->page->width)
@@ -167,8 +178,10 @@ static void tighten_names(struct printer *printer, size_t row_count)
 static void put_cell(struct printer *printer, const struct text_column *column, size_t width,
                      enum style style)
 {
-    bool is_name = column->type == FIELD_FUNCTION || column->type == FIELD_DEPTH;
-    glyphs_fit(&printer->cell, width, is_name ? CUT_NAME : column->type == FIELD_PLACE ? CUT_START : CUT_END);
+    glyphs_fit(&printer->cell, width,
+               is_name(column->type)         ? CUT_NAME
+               : column->type == FIELD_PLACE ? CUT_START
+                                             : CUT_END);
     size_t padding = width - glyphs_width(printer->cell.bytes);
     page_pad(printer->page, is_number(column->type) ? padding : 0);
     page_put(printer->page, style, printer->cell.bytes);

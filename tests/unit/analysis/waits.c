@@ -63,6 +63,27 @@ TEST(a_daemon_takes_no_blame_from_the_process_that_works)
     ASSERT_NEAR(delay_in(profile, "serve"), 0);
 }
 
+TEST(waits_while_the_job_works_or_lacks_a_core_take_no_blame)
+{
+    AUTO(profile_free) struct profile *profile = job_profile();
+    uint32_t thread = add_thread(profile, 100, 0);
+    ADD(profile, ROW_THREAD_USE, thread_use, .thread = add_thread(profile, 101, 0),
+        .starved_us = SECOND_US / 2);
+    ADD(profile, ROW_READING, reading, SECOND_US, SECOND_US, .rank = 1);
+    ADD(profile, ROW_READING, reading, 5 * SECOND_US, 4 * SECOND_US, 4 * SECOND_US, .rank = 1);
+    ADD(profile, ROW_SAMPLE, sample, SECOND_US, thread, add_stack(profile, "nap:1"), .state = STATE_SLEEP,
+        .weight = SECOND_US);
+    ADD(profile, ROW_SAMPLE, sample, 5 * SECOND_US, thread, add_stack(profile, "drain:2"),
+        .state = STATE_PIPE, .weight = 4 * SECOND_US);
+    ASSERT_NEAR(delay_in(profile, "nap"), 1);
+    ASSERT_NEAR(delay_in(profile, "drain"), 0);
+
+    ADD(profile, ROW_READING, reading, 6 * SECOND_US, SECOND_US, SECOND_US / 2, .rank = 1);
+    ADD(profile, ROW_SAMPLE, sample, 6 * SECOND_US, thread, add_stack(profile, "join:3"), .state = STATE_LOCK,
+        .weight = SECOND_US);
+    ASSERT_NEAR(delay_in(profile, "join"), 0);
+}
+
 static uint32_t put_thread(struct profile *profile, uint32_t tid, const char *path)
 {
     uint32_t thread = add_thread(profile, tid, 0);
@@ -99,6 +120,7 @@ int main(void)
         cmocka_unit_test(a_join_of_busy_threads_is_harmless_but_their_mutex_is_not),
         cmocka_unit_test(a_wait_for_a_child_matters_only_if_nothing_else_explains_it),
         cmocka_unit_test(a_daemon_takes_no_blame_from_the_process_that_works),
+        cmocka_unit_test(waits_while_the_job_works_or_lacks_a_core_take_no_blame),
         cmocka_unit_test(a_deadlock_leads_the_places),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
