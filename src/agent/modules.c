@@ -31,6 +31,7 @@ static struct {
     _Atomic uint32_t count, misses;
     uint32_t scans;
     uint64_t searched_ns;
+    const struct link_map *last_permanent; // libraries that come later are listed after it
     struct channel_writer writer;
     struct module slots[MAX_MODULES];
 } modules;
@@ -165,18 +166,21 @@ static bool mark_if_known(struct scan *scan, const struct link_map *address, con
 // freeing its links, so they are read through the kernel.
 static void scan_list(struct scan *scan, bool list_is_still)
 {
-    memory_open(&scan->checked, memory_of_thread(scan->tid), 0, 0);
+    struct memory_source own = memory_of_thread(scan->tid);
+    memory_open(&scan->checked, own, 0, 0);
     modules.scans++;
-    const struct link_map *address = _r_debug.r_map;
+    const struct link_map *address = scan->is_first ? _r_debug.r_map : modules.last_permanent;
     for (int links = 0; address; links++) {
         struct link_map link;
         if (list_is_still)
             link = *address;
         else if (links > 2 * MAX_MODULES ||
-                 !memory_read(&scan->checked, (uint64_t)address, &link, sizeof link))
+                 own.fetch(own.context, (uint64_t)address, &link, sizeof link) < sizeof link)
             return;
         if (!mark_if_known(scan, address, &link))
             add_module(scan, address, &link);
+        if (scan->is_first)
+            modules.last_permanent = address;
         address = link.l_next;
     }
     for (struct module *module = modules.slots; module < modules.slots + modules.count; module++)

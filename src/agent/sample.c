@@ -3,29 +3,28 @@
 #include "agent/agent.h"
 #include "agent/machine_signal.h"
 #include "agent/modules.h"
-#include "agent/thread.h"
 
 // A deeper walk puts off the next sample in proportion, so that a deep recursion costs the job no more.
-enum { FRAMES_PER_SAMPLE = 1024, MOST_SKIPPED_SAMPLES = 64 };
+enum { FRAMES_PER_SAMPLE = 4096, MOST_SKIPPED_SAMPLES = 64 };
 
-static void walk(struct thread *thread, const ucontext_t *context)
+void sample_walk(struct thread *thread, struct registers *registers)
 {
-    struct registers registers;
-    registers_from_signal(&registers, context);
     // Coroutines and signal handlers run on stacks whose bounds we do not know.
-    uint64_t sp = registers.value[REGISTER_SP];
+    uint64_t sp = registers->value[REGISTER_SP];
     bool is_own_stack = sp >= thread->stack_start + MACHINE_RED_ZONE_BYTES && sp < thread->stack_end;
     memory_open(&thread->stack, memory_of_thread(thread->tid), sp - MACHINE_RED_ZONE_BYTES,
                 is_own_stack ? thread->stack_end : 0);
     struct walker walker = {&modules_rule_cache, modules_find_tables, NULL, agent.first_stack_pointer};
-    walk_stack(&walker, &thread->stack, &registers, &thread->trace);
+    walk_stack(&walker, &thread->stack, registers, &thread->trace);
 }
 
 static void record_sample(void *context)
 {
     struct thread *thread = this_thread;
     const struct trace *trace = &thread->trace;
-    walk(thread, context);
+    struct registers registers;
+    registers_from_signal(&registers, context);
+    sample_walk(thread, &registers);
     thread->samples_to_skip = MIN(trace->depth / FRAMES_PER_SAMPLE, MOST_SKIPPED_SAMPLES);
 
     size_t frame_bytes = trace->count * sizeof trace->frames[0];
@@ -51,7 +50,7 @@ void sample_take(const siginfo_t *info, ucontext_t *context)
     if (UNLIKELY(!weight_ns))
         return;
     thread->owed_ns += weight_ns;
-    if (UNLIKELY(thread->is_writing))
+    if (UNLIKELY(thread->is_held))
         return;
     if (UNLIKELY(thread->samples_to_skip)) {
         thread->samples_to_skip--;

@@ -1,7 +1,10 @@
-// Takes a sample. All of this runs in a signal handler, with every signal blocked.
 #pragma once
 
-#include <signal.h>
-#include <ucontext.h>
+#include "agent/thread.h"
+#include "stack/registers.h"
 
+// Walks the calling thread's stack into its trace.
+void sample_walk(struct thread *thread, struct registers *registers);
+
+// Runs in our signal handler, with every signal blocked.
 void sample_take(const siginfo_t *info, ucontext_t *context);

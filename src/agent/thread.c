@@ -76,39 +76,34 @@ static void release_state(struct thread *thread)
 
 void *thread_reserve(struct thread *thread, enum record_type type, size_t size)
 {
-    if (thread->is_writing)
+    if (!thread_hold(thread))
         return NULL;
-    thread->is_writing = true;
-    atomic_signal_fence(memory_order_seq_cst);
     void *record = agent_reserve(&thread->writer, type, size);
-    thread->is_writing = record != NULL;
+    if (!record)
+        thread_release(thread);
     return record;
 }
 
 void thread_commit(struct thread *thread, struct record *record)
 {
     agent_commit(&thread->writer, record, thread->tid);
-    atomic_signal_fence(memory_order_seq_cst);
-    thread->is_writing = false;
+    thread_release(thread);
 }
 
 void thread_seal(void)
 {
     struct thread *thread = this_thread;
-    if (!thread || thread->is_writing)
-        return;
-    thread->is_writing = true;
-    atomic_signal_fence(memory_order_seq_cst);
-    channel_seal(&thread->writer, agent.image);
-    atomic_signal_fence(memory_order_seq_cst);
-    thread->is_writing = false;
+    if (thread && thread_hold(thread)) {
+        channel_seal(&thread->writer, agent.image);
+        thread_release(thread);
+    }
 }
 
 static void start_sampling(struct thread *thread)
 {
     thread->tid = (uint32_t)SYSCALL(gettid);
     thread->owed_ns = thread->samples_to_skip = 0;
-    thread->is_writing = false;
+    thread->is_held = false;
     this_thread = thread;
     trigger_start(&thread->trigger, thread->tid);
 }

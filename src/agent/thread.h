@@ -11,7 +11,7 @@
 // What a sample touches comes first, and together.
 struct thread {
     uint32_t tid;
-    volatile bool is_writing; // the thread's own code holds `writer`, so a sample must wait
+    volatile bool is_held; // see thread_hold
     uint32_t region;
     uint32_t samples_to_skip;
     uint64_t owed_ns;                // CPU time that the next sample also stands for
@@ -21,6 +21,7 @@ struct thread {
     struct trace trace;
     struct memory stack;
 
+    struct channel_writer tally_writer;
     struct thread *next_free;
     void *(*routine)(void *);
     void *argument;
@@ -40,8 +41,25 @@ static inline stack_t thread_signal_stack(struct thread *thread)
     return (stack_t){.ss_sp = (char *)thread - SIGNAL_STACK_BYTES, .ss_size = SIGNAL_STACK_BYTES};
 }
 
-// Room for a record of the calling thread, outside our signal handler. Null if there is none, or if the
-// caller is a signal handler of the job's that interrupted one. thread_commit must follow.
+// Keeps samples off the calling thread's writer and trace until it is released. False if the caller is a
+// signal handler of the job's that interrupted a holder.
+static inline bool thread_hold(struct thread *thread)
+{
+    if (thread->is_held)
+        return false;
+    thread->is_held = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    return true;
+}
+
+static inline void thread_release(struct thread *thread)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->is_held = false;
+}
+
+// Room for a record of the calling thread, outside our signal handler. Null if there is none, or the
+// thread cannot be held. thread_commit must follow.
 void *thread_reserve(struct thread *thread, enum record_type type, size_t size);
 void thread_commit(struct thread *thread, struct record *record);
 

@@ -31,6 +31,7 @@ enum channel_note {
     NOTE_NO_THREAD_MEMORY,
     NOTE_TOO_MANY_MODULES,
     NOTE_SIGNAL_TAKEN,
+    NOTE_TOO_MANY_TALLIES,
     NOTE_KINDS = 32
 };
 
@@ -48,6 +49,7 @@ struct channel_header {
     _Atomic uint32_t is_closed; // nobody reads any more
     _Atomic uint32_t last_image;
     _Atomic uint32_t blocks_used; // no block from here on has ever been claimed
+    _Atomic uint32_t lasting_blocks;
     struct {
         _Atomic uint32_t count, detail;
     } notes[NOTE_KINDS];

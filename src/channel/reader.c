@@ -17,6 +17,7 @@ enum { LEAST_BLOCKS = 64, USUAL_BLOCKS = 4096, BLOCKS_PER_CORE = 96 };
 struct drained_record {
     uint64_t time_ns;
     size_t offset; // in `copies`
+    const void *live;
     uint32_t image;
 };
 
@@ -86,7 +87,8 @@ static uint32_t copy_records(struct channel_reader *reader, uint32_t image, cons
         if (record->time_ns > now_ns && record->time_ns - now_ns < MOST_AHEAD_NS)
             return done;
         record->time_ns = MIN(record->time_ns, now_ns);
-        VEC_PUSH(&reader->drained, (struct drained_record){record->time_ns, start + done, image});
+        VEC_PUSH(&reader->drained,
+                 (struct drained_record){record->time_ns, start + done, bytes + done, image});
         done += (record->size + 7U) & ~7U;
     }
     return size;
@@ -132,7 +134,8 @@ void channel_drain(struct channel_reader *reader, uint64_t now_ns, record_handle
     }
     VEC_SORT(&reader->drained, by_time);
     VEC_EACH (drained, &reader->drained)
-        handle(context, drained->image, (const struct record *)(reader->copies.bytes + drained->offset));
+        handle(context, drained->image, (const struct record *)(reader->copies.bytes + drained->offset),
+               drained->live);
 }
 
 void channel_reclaim(struct channel_reader *reader, bool (*is_gone)(void *context, uint32_t image),
@@ -141,7 +144,10 @@ void channel_reclaim(struct channel_reader *reader, bool (*is_gone)(void *contex
     for (uint32_t i = 0; i < reader->consumed.count; i++) {
         // A block with nothing read from it may be that of an image that has yet to introduce itself.
         uint32_t image = atomic_load_explicit(&reader->channel.header->owners[i], memory_order_relaxed);
-        if (image && reader->consumed.items[i] && is_gone(context, image))
-            free_block(reader, i);
+        if (!image || !reader->consumed.items[i] || !is_gone(context, image))
+            continue;
+        if (((const struct record *)reader->channel.blocks[i].bytes)->type == RECORD_TALLY)
+            reader->channel.header->lasting_blocks--;
+        free_block(reader, i);
     }
 }

@@ -27,7 +27,8 @@ char *channel_address_text(const struct channel_reader *reader, uint32_t job);
 void channel_close(struct channel_reader *reader);
 
 // `record` is as large as it says, at least a header, and aligned. Its time is no later than the drain's.
-typedef void record_handler(void *context, uint32_t image, const struct record *record);
+// It is a copy: `live` is the one in the channel, which is of use only if it is of a lasting kind.
+typedef void record_handler(void *context, uint32_t image, const struct record *record, const void *live);
 
 // Hands over the records that were stamped up to `now_ns`, in order of time.
 void channel_drain(struct channel_reader *reader, uint64_t now_ns, record_handler *handle, void *context);

@@ -14,6 +14,7 @@ enum record_type {
     RECORD_MODULE,
     RECORD_UNLOAD,
     RECORD_SAMPLE,
+    RECORD_TALLY,
     RECORD_TYPES
 };
 
@@ -73,4 +74,16 @@ struct sample_record {
     uint32_t cpu_number; // the core, plus 1
     uint32_t region;
     uint64_t frames[]; // as in struct trace
+};
+
+enum { TALLY_MAX_NAME_BYTES = 2048 };
+
+// See struct tally_request. Its block is never sealed, and its counters go on changing where they lie.
+struct tally_record {
+    struct record record;
+    uint64_t key;
+    uint32_t region;
+    uint16_t kind, is_totals_only;
+    uint16_t counter_count, frame_count;
+    uint64_t words[]; // the counters and the frames; after them, the forms and the name, with no NULs
 };

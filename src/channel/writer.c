@@ -102,3 +102,15 @@ void *channel_reserve(const struct channel *channel, struct channel_writer *writ
     record->size = (uint16_t)size;
     return record;
 }
+
+void *channel_reserve_lasting(const struct channel *channel, struct channel_writer *writer, uint32_t image,
+                              enum record_type type, size_t size)
+{
+    if (!holds_block(writer, image) || writer->filled + size > sizeof writer->block->bytes) {
+        if (channel->header->lasting_blocks >= channel->block_count / 2)
+            return NULL;
+        channel->header->lasting_blocks++;
+        *writer = (struct channel_writer){0};
+    }
+    return channel_reserve(channel, writer, image, type, size);
+}

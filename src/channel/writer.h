@@ -26,6 +26,11 @@ struct channel_writer {
 void *channel_reserve(const struct channel *channel, struct channel_writer *writer, uint32_t image,
                       enum record_type type, size_t size);
 
+// The same, for a record that must stay where it is until the image ends. The writer serves no other kind.
+// These may take only half the channel.
+void *channel_reserve_lasting(const struct channel *channel, struct channel_writer *writer, uint32_t image,
+                              enum record_type type, size_t size);
+
 // Publishes the record that was reserved last.
 static inline void channel_commit(struct channel_writer *writer, struct record *record, uint32_t tid,
                                   uint64_t time_ns)

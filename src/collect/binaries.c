@@ -1,11 +1,11 @@
 #include "collect/binaries.h"
 
 #include "base/hash.h"
-#include "channel/channel.h"
 #include "core/alloc.h"
 #include "core/file.h"
 
 #include <elf.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -44,7 +44,7 @@ struct binary *binaries_find(struct binaries *binaries, const char *path,
         *known->binary = (struct binary){.path = text_copy(path),
                                          .identity = *identity,
                                          .is_program = is_program,
-                                         .is_agent = strcmp(path_name(path), AGENT_FILE_NAME) == 0,
+                                         .is_ours = fnmatch("libsonde[-.]*", path_name(path), 0) == 0,
                                          .locations = TABLE_OF(struct location, function_start)};
     }
     return known->binary;

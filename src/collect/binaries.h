@@ -10,7 +10,8 @@
 struct binary {
     char *path;
     struct file_identity identity;
-    bool is_program, is_agent;
+    bool is_program;
+    bool is_ours; // the agent, or a probe
     bool was_opened;
     struct symbols *symbols; // null if it cannot be read
     uint32_t module;

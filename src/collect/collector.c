@@ -7,6 +7,7 @@
 #include "collect/resources.h"
 #include "collect/tree.h"
 #include "core/alloc.h"
+#include "ticks.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -25,6 +26,8 @@ struct collector *collector_new(struct channel_reader *channel, const struct buf
 {
     struct collector *collector = alloc_zeroed(1, sizeof *collector);
     collector->channel = channel;
+    collector->start_ns = clock_ns(CLOCK_MONOTONIC);
+    collector->start_ticks = ticks_now();
     collector->profile = profile_new();
     buffer_append(&collector->own_directories, own_directories->bytes, own_directories->size);
     collector->sources =

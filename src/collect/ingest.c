@@ -1,6 +1,7 @@
 #include "collect/ingest.h"
 
 #include "collect/processes.h"
+#include "collect/tallies.h"
 #include "collect/threads.h"
 #include "core/alloc.h"
 
@@ -107,13 +108,13 @@ static void on_sample(struct live_process *process, const struct record *record)
                           STATE_RUNNING};
     thread_charge(thread, place, sample->cpu_number, 1, sample->weight_ns);
     if (thread->end_ns) { // it is running the last destructors
-        vec_free(&thread->memo.steps);
+        stack_memo_free(&thread->memo);
     } else if (record->time_ns > thread->looked_ns) {
         thread_seen_at(thread, place, record->time_ns);
         thread->sampled_ns += sample->weight_ns;
     }
     const struct mapping *leaf = space_find(&process->space, sample->frames[0]);
-    if (leaf && !leaf->binary->is_agent)
+    if (leaf && !leaf->binary->is_ours)
         hot_code_add(&process->job->hot_code, leaf->binary, sample->frames[0] - leaf->bias,
                      sample->weight_ns / NS_PER_US);
 }
@@ -129,9 +130,10 @@ static const struct {
     [RECORD_MODULE] = {sizeof(struct module_record), on_module},
     [RECORD_UNLOAD] = {sizeof(struct unload_record), on_unload},
     [RECORD_SAMPLE] = {sizeof(struct sample_record), on_sample},
+    [RECORD_TALLY] = {sizeof(struct tally_record)},
 };
 
-static void on_record(void *context, uint32_t image, const struct record *record)
+static void on_record(void *context, uint32_t image, const struct record *record, const void *live)
 {
     struct collector *collector = context;
     if (record->type >= RECORD_TYPES || record->size < handlers[record->type].least_size) {
@@ -143,10 +145,13 @@ static void on_record(void *context, uint32_t image, const struct record *record
         return;
     }
     struct live_process *process = process_by_image(collector, image);
-    if (process) {
-        process->heard_ns = record->time_ns;
+    if (!process)
+        return;
+    process->heard_ns = record->time_ns;
+    if (record->type == RECORD_TALLY)
+        tallies_add(process, (const struct tally_record *)record, live);
+    else
         handlers[record->type].handle(process, record);
-    }
 }
 
 void ingest_records(struct collector *collector, uint64_t now_ns)
@@ -166,6 +171,7 @@ static const struct {
                             "kernel.perf_event_paranoid must be 2 or less, and a container must allow them"},
     [NOTE_NO_THREAD_MEMORY] = {"Samples of some threads", "there was no memory for them"},
     [NOTE_TOO_MANY_MODULES] = {"Callers in some libraries", "a process had more than 4096 loaded"},
+    [NOTE_TOO_MANY_TALLIES] = {"Counts of some calls and regions", "there were more different ones than fit"},
     [NOTE_SIGNAL_TAKEN] = {"Samples of some threads",
                            "the job was sent a SIGURG while it blocked that, and sonde samples with it"},
 };

@@ -72,6 +72,9 @@ struct live_process {
     struct table threads_by_tid;
     uint32_t live_threads, threads_ever;
 
+    VEC(struct live_tally) tallies;
+    uint64_t next_totals_us;
+
     struct proc_file stat_file, memory_file, io_file;
     struct proc_stat stat;
     struct consumption usage;
@@ -119,6 +122,7 @@ struct collector {
     struct sources *sources;
     struct binaries binaries;
     VEC(struct job *) jobs;
+    uint64_t start_ns, start_ticks;
     struct table processes_by_image, processes_by_pid;
     struct proc_file meminfo_file, loadavg_file;
     uint64_t machine_used_kib, last_pid;

@@ -2,6 +2,7 @@
 
 #include "collect/resources.h"
 #include "collect/secrets.h"
+#include "collect/tallies.h"
 #include "collect/threads.h"
 #include "core/alloc.h"
 
@@ -106,6 +107,7 @@ static void write_use(struct live_process *process, uint64_t now_ns)
 void process_write_use(struct live_process *process, uint64_t now_ns)
 {
     write_use(process, now_ns);
+    tallies_write(process, now_ns, false);
     VEC_EACH (thread, &process->threads)
         if (!(*thread)->end_ns)
             thread_write_use(*thread, now_ns);
@@ -125,6 +127,7 @@ static void end_image(struct live_process *process, uint64_t end_ns)
     if (!process->is_exiting)
         process->cpu_ns += unseen_ns;
     write_use(process, process->end_ns);
+    tallies_write(process, process->end_ns, true);
 }
 
 void process_end(struct live_process *process, uint64_t end_ns)

@@ -22,7 +22,7 @@ static struct stack_step step_below(struct space *space, struct stack_step above
         step.stack = marker_below(profile, above.stack, "[deep stack shortened]", 0);
     } else if (!mapping) {
         step.stack = marker_below(profile, above.stack, "[generated code]", 0);
-    } else if (mapping->binary->is_agent) { // our wrappers are not the job's callers, but their time is shown
+    } else if (mapping->binary->is_ours) { // our wrappers are not the job's callers, but their time is shown
         step.stack = is_leaf ? marker_below(profile, above.stack, "[sonde]", 0) : above.stack;
     } else {
         const struct location *location =
@@ -35,6 +35,11 @@ static struct stack_step step_below(struct space *space, struct stack_step above
         step.depth = above.depth + kept.frame_count;
     }
     return step;
+}
+
+void stack_memo_free(struct stack_memo *memo)
+{
+    vec_free(&memo->steps);
 }
 
 uint32_t stacks_define(struct space *space, struct stack_memo *memo, const uint64_t *frames, size_t count)

@@ -14,5 +14,7 @@ struct stack_memo {
     VEC(struct stack_step) steps;
 };
 
+void stack_memo_free(struct stack_memo *memo);
+
 // `frames` are as in struct trace, but may be anything.
 uint32_t stacks_define(struct space *space, struct stack_memo *memo, const uint64_t *frames, size_t count);

@@ -23,7 +23,7 @@ void threads_open(struct live_process *process)
 static void release(struct live_thread *thread)
 {
     proc_close(&thread->schedule_file);
-    vec_free(&thread->memo.steps);
+    stack_memo_free(&thread->memo);
 }
 
 void threads_close(struct live_process *process)
@@ -82,7 +82,7 @@ struct live_thread *thread_add(struct live_process *process, uint32_t tid, uint6
     return thread;
 }
 
-static uint32_t thread_row(struct live_thread *thread)
+uint32_t thread_row(struct live_thread *thread)
 {
     if (!thread->row) {
         struct job *job = thread->process->job;

@@ -17,6 +17,9 @@ struct live_thread *thread_add(struct live_process *process, uint32_t tid, uint6
 // `record` is its agent's last word, or null.
 void thread_end(struct live_thread *thread, uint64_t end_ns, const struct thread_end_record *record);
 
+// Its id in the profile.
+uint32_t thread_row(struct live_thread *thread);
+
 // Adds time at a place to the present slice. `samples` is how many were taken.
 void thread_charge(struct live_thread *thread, struct place place, uint32_t cpu_number, uint64_t samples,
                    uint64_t weight_ns);

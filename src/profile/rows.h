@@ -31,6 +31,8 @@ enum row_kind {
     ROW_CODE,
     ROW_NOTE,
     ROW_END,
+    ROW_TALLY,
+    ROW_COUNT,
     ROW_KINDS
 };
 
@@ -140,6 +142,22 @@ struct stack {
 struct region {
     uint32_t parent;
     uint32_t name; // string
+};
+
+// Each says what a tally's name, key and counters mean.
+enum tally_kind {
+    TALLY_NONE,
+};
+
+// A set of counters that one thread of the job keeps for something, such as the calls at one call site.
+struct tally {
+    uint64_t key;
+    uint32_t thread;
+    uint32_t kind;
+    uint32_t name; // string
+    uint32_t stack;
+    uint32_t region;
+    uint32_t forms; // string: a letter for each counter, as in channel/probe.h
 };
 
 // Facts
@@ -256,6 +274,14 @@ struct note {
     uint32_t rank;
     uint32_t what, why; // strings
     uint32_t remedy;    // string, or 0
+};
+
+// One counter of a tally: how much a sum has grown since its previous row, or where a level stands.
+struct count {
+    uint64_t time_us;
+    uint64_t value;
+    uint32_t tally;
+    uint32_t counter;
 };
 
 enum ending {

@@ -152,6 +152,19 @@ static const struct column end_columns[] = {
     NUMBER(end, left_running),
 };
 
+static const struct column tally_columns[] = {
+    NUMBER(tally, key),           ID(tally, thread, ROW_THREAD), NUMBER(tally, kind),
+    ID(tally, name, ROW_STRING),  ID(tally, stack, ROW_STACK),   ID(tally, region, ROW_REGION),
+    ID(tally, forms, ROW_STRING),
+};
+
+static const struct column count_columns[] = {
+    DELTA(count, time_us),
+    NUMBER(count, value),
+    ID(count, tally, ROW_TALLY),
+    NUMBER(count, counter),
+};
+
 // clang-format off
 #define DEFINITION(type) {#type, sizeof(struct type), true, type##_columns, COUNT_OF(type##_columns)}
 #define FACT(type) {#type, sizeof(struct type), false, type##_columns, COUNT_OF(type##_columns)}
@@ -178,6 +191,8 @@ const struct schema schemas[ROW_KINDS] = {
     [ROW_CODE] = FACT(code),
     [ROW_NOTE] = FACT(note),
     [ROW_END] = FACT(end),
+    [ROW_TALLY] = DEFINITION(tally),
+    [ROW_COUNT] = FACT(count),
 };
 
 uint64_t column_get(const struct column *column, const void *row)

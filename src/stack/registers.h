@@ -25,3 +25,6 @@ static inline void register_set(struct registers *registers, unsigned number, ui
 }
 
 void registers_from_signal(struct registers *registers, const ucontext_t *context);
+
+// Those that a walk needs, as they will be in the caller when this returns.
+void registers_capture(struct registers *registers);

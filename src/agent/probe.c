@@ -1,0 +1,63 @@
+#include "channel/probe.h"
+
+#include "agent/agent.h"
+#include "agent/sample.h"
+#include "agent/thread.h"
+
+#include <string.h>
+
+static void *reserve(enum record_type type, size_t size)
+{
+    return this_thread && agent.image ? thread_reserve(this_thread, type, size) : NULL;
+}
+
+static void commit(struct record *record)
+{
+    thread_commit(this_thread, record);
+}
+
+static uint32_t capture(uint64_t *frames, uint32_t capacity)
+{
+    struct thread *thread = this_thread;
+    if (!thread || !agent.image || !thread_hold(thread))
+        return 0;
+    struct registers registers;
+    registers_capture(&registers);
+    sample_walk(thread, &registers);
+    uint32_t count = MIN(thread->trace.count, capacity);
+    memcpy(frames, thread->trace.frames, count * sizeof *frames);
+    thread_release(thread);
+    return count;
+}
+
+static volatile uint64_t *tally(const struct tally_request *request)
+{
+    struct thread *thread = this_thread;
+    if (!thread || !agent.image)
+        return NULL;
+    size_t counters = strlen(request->forms), frame_bytes = request->frame_count * sizeof(uint64_t);
+    size_t name_bytes = request->name ? MIN(strlen(request->name), TALLY_MAX_NAME_BYTES) : 0;
+    size_t size = sizeof(struct tally_record) + counters * (sizeof(uint64_t) + 1) + frame_bytes + name_bytes;
+    struct tally_record *record =
+        channel_reserve_lasting(&agent.channel, &thread->tally_writer, agent.image, RECORD_TALLY, size);
+    if (!record) {
+        channel_note(&agent.channel, NOTE_TOO_MANY_TALLIES, 0);
+        return NULL;
+    }
+    record->key = request->key;
+    record->region = request->region;
+    record->kind = (uint16_t)request->kind;
+    record->is_totals_only = request->is_totals_only;
+    record->counter_count = (uint16_t)counters;
+    record->frame_count = (uint16_t)request->frame_count;
+    memset(record->words, 0, counters * sizeof(uint64_t));
+    char *rest = (char *)(record->words + counters);
+    memcpy(rest, request->frames, frame_bytes);
+    memcpy(rest + frame_bytes, request->forms, counters);
+    memcpy(rest + frame_bytes + counters, request->name, name_bytes);
+    agent_commit(&thread->tally_writer, &record->record, thread->tid);
+    return record->words;
+}
+
+EXPORT extern const struct probe_api sonde_probe_api;
+const struct probe_api sonde_probe_api = {CHANNEL_VERSION, &agent.image, reserve, commit, capture, tally};

@@ -1,0 +1,9 @@
+// The cheapest clock that the CPU has. Its rate is steady but not stated: the collector measures it.
+#pragma once
+
+#include <stdint.h>
+
+static inline uint64_t ticks_now(void)
+{
+    return __builtin_ia32_rdtsc();
+}

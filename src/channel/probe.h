@@ -1,0 +1,47 @@
+// What the agent offers to the other libraries of sonde's inside the job, which measure calls and regions.
+// Nothing here may be called from a signal handler.
+#pragma once
+
+#include "channel/records.h"
+
+// The agent exports a `struct probe_api` under this name. A probe refers to it weakly, or looks it up.
+#define PROBE_API_SYMBOL "sonde_probe_api"
+
+// What each counter of a tally is: one of these letters for each, in a string.
+enum counter_form {
+    COUNTER_SUM = 's',         // only grows; each slice gets the change
+    COUNTER_TICKS = 't',       // the same, in the units of ticks_now; it is saved in nanoseconds
+    COUNTER_LEVEL = 'l',       // such as a maximum; saved when it changes
+    COUNTER_LEVEL_TICKS = 'm', // the same, in ticks
+};
+
+// Counters in the channel itself. Adding to one costs a store, and a job that is killed loses none.
+struct tally_request {
+    uint32_t kind;          // enum tally_kind
+    uint32_t region;        // as in a sample
+    uint64_t key;           // means what the kind says
+    const char *name;       // or null
+    const char *forms;      // of enum counter_form
+    const uint64_t *frames; // the call site, as in struct trace; or null
+    uint32_t frame_count;
+    bool is_totals_only; // it need not be saved in each slice
+};
+
+struct probe_api {
+    uint32_t version; // CHANNEL_VERSION
+
+    // 0 while nothing is recorded. It changes in the child of a fork, whose tallies are then its parent's,
+    // and must be left alone.
+    const uint32_t *image;
+
+    // Room for a record of the calling thread, or null. `commit` must follow at once.
+    void *(*reserve)(enum record_type type, size_t size);
+    void (*commit)(struct record *record);
+
+    // Fills in the caller's stack, as in struct trace, and returns how many frames it has.
+    uint32_t (*capture)(uint64_t *frames, uint32_t capacity);
+
+    // New counters, all zero, that last as long as the image and are charged to the calling thread. One
+    // thread at a time may write them. Null if there is no room, which the user is told.
+    volatile uint64_t *(*tally)(const struct tally_request *request);
+};

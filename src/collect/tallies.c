@@ -1,0 +1,94 @@
+#include "collect/tallies.h"
+
+#include "channel/probe.h"
+#include "collect/threads.h"
+#include "core/alloc.h"
+#include "ticks.h"
+
+#include <stdlib.h>
+
+struct live_tally {
+    const volatile uint64_t *counters;
+    uint64_t *written; // each counter, as it was when last written
+    uint32_t row, forms;
+    bool is_totals_only;
+};
+
+// A call site starts inside our own libraries.
+static uint32_t call_site(struct live_thread *thread, const uint64_t *frames, size_t count)
+{
+    struct space *space = &thread->process->space;
+    for (; count > 0; count--, frames++) {
+        const struct mapping *mapping = space_find(space, *frames);
+        if (!mapping || !mapping->binary->is_ours)
+            break;
+    }
+    AUTO(stack_memo_free) struct stack_memo memo = {0};
+    return stacks_define(space, &memo, frames, count);
+}
+
+void tallies_add(struct live_process *process, const struct tally_record *record, const void *live)
+{
+    struct cursor in = cursor_over(record->words, record->record.size - sizeof *record);
+    cursor_take(&in, record->counter_count * sizeof(uint64_t));
+    const uint64_t *frames = cursor_take(&in, record->frame_count * sizeof(uint64_t));
+    const char *forms = cursor_take(&in, record->counter_count);
+    struct live_thread *thread = thread_find(process, record->record.tid);
+    if (in.failed || !thread)
+        return;
+
+    struct profile *profile = process->job->collector->profile;
+    struct tally row = {.key = record->key,
+                        .thread = thread_row(thread),
+                        .kind = record->kind,
+                        .name = profile_intern_bytes(profile, in.at, cursor_remaining(&in)),
+                        .stack = call_site(thread, frames, record->frame_count),
+                        .forms = profile_intern_bytes(profile, forms, record->counter_count)};
+    struct live_tally tally = {.counters = ((const struct tally_record *)live)->words,
+                               .written = alloc_zeroed(record->counter_count, sizeof(uint64_t)),
+                               .row = profile_define(profile, ROW_TALLY, &row),
+                               .forms = row.forms,
+                               .is_totals_only = record->is_totals_only};
+    VEC_PUSH(&process->tallies, tally);
+}
+
+static double ns_per_tick(const struct collector *collector)
+{
+    uint64_t ticks = since(collector->start_ticks, ticks_now());
+    return (double)since(collector->start_ns, clock_ns(CLOCK_MONOTONIC)) / (double)MAX(ticks, 1);
+}
+
+static void write_tally(struct job *job, struct live_tally *tally, uint64_t now_us, double tick_ns)
+{
+    const char *forms = profile_string(job->collector->profile, tally->forms);
+    for (uint32_t i = 0; i < profile_string_size(job->collector->profile, tally->forms); i++) {
+        uint64_t now = tally->counters[i];
+        if (now == tally->written[i])
+            continue;
+        bool is_level = forms[i] == COUNTER_LEVEL || forms[i] == COUNTER_LEVEL_TICKS;
+        uint64_t value = is_level ? now : since(tally->written[i], now);
+        if (forms[i] == COUNTER_TICKS || forms[i] == COUNTER_LEVEL_TICKS)
+            value = (uint64_t)MIN((double)value * tick_ns + 0.5, (double)INT64_MAX);
+        tally->written[i] = now;
+        recording_write(&job->recording, ROW_COUNT, &(struct count){now_us, value, tally->row, i});
+    }
+}
+
+void tallies_write(struct live_process *process, uint64_t now_ns, bool is_last)
+{
+    if (!process->tallies.count)
+        return;
+    uint64_t now_us = job_time_us(process->job, now_ns);
+    bool totals_are_due = is_last || now_us >= process->next_totals_us;
+    if (totals_are_due)
+        process->next_totals_us = now_us + now_us / 4;
+    double tick_ns = ns_per_tick(process->job->collector);
+    VEC_EACH (tally, &process->tallies) {
+        if (totals_are_due || !tally->is_totals_only)
+            write_tally(process->job, tally, now_us, tick_ns);
+        if (is_last)
+            free(tally->written);
+    }
+    if (is_last)
+        vec_free(&process->tallies);
+}
