@@ -41,7 +41,11 @@ function(sonde_dependency name header)
         sonde_require(${library}_LIBRARY lib${library})
         target_link_libraries(dep::${name} INTERFACE ${${library}_LIBRARY})
     endforeach()
+    target_link_libraries(dep::${name} INTERFACE ${glibc_parts})
 endfunction()
+
+# Before glibc 2.34, threads, dlopen and POSIX timers are in libraries of their own.
+set(glibc_parts pthread ${CMAKE_DL_LIBS} rt)
 
 sonde_prefer_conda_if_needed()
 sonde_dependency(elfutils elfutils/libdw.h dw elf z zstd lzma bz2)
