@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 TABLE = Path(__file__).with_name("layers.txt")
-INCLUDE = re.compile(r'\s*#\s*include\s*"([^/"]+)/')
+INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+/[^"]+)"')
 
 
 def read_layers() -> dict[str, set[str]]:
@@ -20,15 +20,20 @@ def read_layers() -> dict[str, set[str]]:
     return allowed
 
 
+def layer_of(path: Path, allowed: dict[str, set[str]]) -> str:
+    own_row = str(path.with_suffix(""))
+    return own_row if own_row in allowed else path.parts[0]
+
+
 def faults(path: Path, allowed: dict[str, set[str]]) -> Iterator[str]:
-    folder = path.parts[1]
-    if folder not in allowed:
-        yield f"{path}: {folder} has no row in {TABLE.name}"
+    layer = layer_of(path.relative_to("src"), allowed)
+    if layer not in allowed:
+        yield f"{path}: {layer} has no row in {TABLE.name}"
         return
     for number, line in enumerate(path.read_text().splitlines(), 1):
         match = INCLUDE.match(line)
-        if match and match[1] not in allowed[folder]:
-            yield f"{path}:{number}: {folder} may not include from {match[1]} (see {TABLE.name})"
+        if match and layer_of(Path(match[1]), allowed) not in allowed[layer]:
+            yield f"{path}:{number}: {layer} may not include {match[1]} (see {TABLE.name})"
 
 
 if __name__ == "__main__":
