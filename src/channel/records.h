@@ -15,6 +15,7 @@ enum record_type {
     RECORD_UNLOAD,
     RECORD_SAMPLE,
     RECORD_TALLY,
+    RECORD_GPU, // see channel/gpu.h
     RECORD_TYPES
 };
 

@@ -150,7 +150,7 @@ static void on_record(void *context, uint32_t image, const struct record *record
     process->heard_ns = record->time_ns;
     if (record->type == RECORD_TALLY)
         tallies_add(process, (const struct tally_record *)record, live);
-    else
+    else if (handlers[record->type].handle)
         handlers[record->type].handle(process, record);
 }
 

@@ -7,6 +7,8 @@
 // Saved profiles depend on the kinds' numbers, the members' order and the enums' values: add at the end.
 #pragma once
 
+#include "profile/gpu_rows.h"
+
 #include <stdint.h>
 
 enum row_kind {
@@ -33,6 +35,11 @@ enum row_kind {
     ROW_END,
     ROW_TALLY,
     ROW_COUNT,
+    ROW_GPU,
+    ROW_GPU_READING,
+    ROW_GPU_BUSY,
+    ROW_GPU_SPAN,
+    ROW_GPU_IDLE,
     ROW_KINDS
 };
 
@@ -147,6 +154,8 @@ struct region {
 // Each says what a tally's name, key and counters mean.
 enum tally_kind {
     TALLY_NONE,
+    TALLY_GPU_WORK, // see channel/gpu.h, for both
+    TALLY_GPU_CALL,
 };
 
 // A set of counters that one thread of the job keeps for something, such as the calls at one call site.

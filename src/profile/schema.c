@@ -165,6 +165,53 @@ static const struct column count_columns[] = {
     NUMBER(count, counter),
 };
 
+static const struct column gpu_columns[] = {
+    NUMBER(gpu, memory_bytes), NUMBER(gpu, power_limit_mw), ID(gpu, rank, ROW_RANK),
+    ID(gpu, uuid, ROW_STRING), ID(gpu, name, ROW_STRING),   NUMBER(gpu, number),
+    NUMBER(gpu, flags),
+};
+
+static const struct column gpu_reading_columns[] = {
+    DELTA(gpu_reading, time_us),
+    DELTA(gpu_reading, span_us),
+    DELTA(gpu_reading, memory_min_kib),
+    DELTA(gpu_reading, memory_mean_kib),
+    DELTA(gpu_reading, memory_max_kib),
+    DELTA(gpu_reading, job_memory_kib),
+    NUMBER(gpu_reading, energy_mj),
+    NUMBER(gpu_reading, throttled_us),
+    NUMBER(gpu_reading, percent_min),
+    NUMBER(gpu_reading, permille_mean),
+    NUMBER(gpu_reading, percent_max),
+    DELTA(gpu_reading, power_min_mw),
+    DELTA(gpu_reading, power_mean_mw),
+    DELTA(gpu_reading, power_max_mw),
+    NUMBER(gpu_reading, throttle_reasons),
+    NUMBER(gpu_reading, other_processes),
+    NUMBER(gpu_reading, known),
+    ID(gpu_reading, rank, ROW_RANK),
+    ID(gpu_reading, uuid, ROW_STRING),
+    NUMBER(gpu_reading, polls),
+};
+
+static const struct column gpu_busy_columns[] = {
+    DELTA(gpu_busy, time_us),     DELTA(gpu_busy, span_us),       NUMBER(gpu_busy, busy_ns),
+    ID(gpu_busy, rank, ROW_RANK), ID(gpu_busy, uuid, ROW_STRING),
+};
+
+static const struct column gpu_span_columns[] = {
+    DELTA(gpu_span, start_ns), NUMBER(gpu_span, duration_ns),      NUMBER(gpu_span, gaps_ns),
+    NUMBER(gpu_span, count),   ID(gpu_span, process, ROW_PROCESS), ID(gpu_span, uuid, ROW_STRING),
+    NUMBER(gpu_span, stream),  ID(gpu_span, name, ROW_STRING),     ID(gpu_span, stack, ROW_STACK),
+};
+
+static const struct column gpu_idle_columns[] = {
+    ID(gpu_idle, thread, ROW_THREAD),
+    ID(gpu_idle, stack, ROW_STACK),
+    NUMBER(gpu_idle, state),
+    NUMBER(gpu_idle, weight_us),
+};
+
 // clang-format off
 #define DEFINITION(type) {#type, sizeof(struct type), true, type##_columns, COUNT_OF(type##_columns)}
 #define FACT(type) {#type, sizeof(struct type), false, type##_columns, COUNT_OF(type##_columns)}
@@ -193,6 +240,11 @@ const struct schema schemas[ROW_KINDS] = {
     [ROW_END] = FACT(end),
     [ROW_TALLY] = DEFINITION(tally),
     [ROW_COUNT] = FACT(count),
+    [ROW_GPU] = FACT(gpu),
+    [ROW_GPU_READING] = FACT(gpu_reading),
+    [ROW_GPU_BUSY] = FACT(gpu_busy),
+    [ROW_GPU_SPAN] = FACT(gpu_span),
+    [ROW_GPU_IDLE] = FACT(gpu_idle),
 };
 
 uint64_t column_get(const struct column *column, const void *row)
