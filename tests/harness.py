@@ -5,8 +5,10 @@ import math
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -106,3 +108,54 @@ class Sonde:
         result = self("-o", path, *options, "--", *command, **keywords)
         assert status in (None, result.returncode), result.stdout + result.stderr
         return Run(self, path, result.returncode, result.stdout, result.stderr)
+
+
+def line_of(name, comment):
+    """The number of the line in a file of tests/programs that ends in this comment."""
+    lines = (PROGRAMS / name).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// {comment}"))
+
+
+def children_of(pid):
+    """A process's children, by name."""
+    pids = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return {Path(f"/proc/{child}/comm").read_text().strip(): int(child) for child in pids}
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+@contextmanager
+def started(sonde, *command, **keywords):
+    """Profiles a command in a session of its own, and gives the process and its run. What is left is killed."""
+    path = sonde.new_profile_path()
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen([SONDE, "-o", path, "--", *command], cwd=sonde.folder, **pipes | keywords) as process:
+        try:
+            yield process, Run(sonde, path, 0, "", "")
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+@contextmanager
+def control_group(controller, version_1, version_2):
+    """A new cgroup with the settings for its version. Gives a prefix that runs a command inside it."""
+    groups = dict(line.split(":")[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
+    name = next((name for name in groups if controller in name.split(",")), "")
+    folder = Path("/sys/fs/cgroup", name, groups.get(name, "").lstrip("/"), f"sonde-test-{os.getpid()}")
+    try:
+        try:
+            folder.mkdir()
+            for file, value in (version_1 if name else version_2).items():
+                (folder / file).write_text(value)
+        except OSError as error:
+            pytest.skip(f"cannot make a {controller} cgroup: {error}")
+        yield ["sh", "-c", 'echo $$ > "$0/cgroup.procs" && exec "$@"', folder]
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
