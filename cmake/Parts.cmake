@@ -32,11 +32,8 @@ if(NOT SONDE_SYSROOT)
     message(STATUS "No glibc 2.28 sysroot: the agent is built against this machine's glibc")
 endif()
 
-# sonde_job_library(<target> <source>...) builds lib/sonde/lib<target>.so, to be loaded into the job.
-function(sonde_job_library target)
-    add_library(${target} MODULE ${ARGN})
-    set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden
-                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/sonde)
+function(sonde_job_side target)
+    set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden)
     target_compile_options(${target} PRIVATE -U_FORTIFY_SOURCE -fno-stack-protector -ffunction-sections)
     target_link_options(${target} PRIVATE LINKER:-z,defs,-z,now,--as-needed,--gc-sections)
     if(SONDE_SYSROOT)
@@ -44,5 +41,12 @@ function(sonde_job_library target)
         target_link_options(${target} PRIVATE --sysroot=${SONDE_SYSROOT} -B${SONDE_SYSROOT}/usr/lib64
                             -L${SONDE_SYSROOT}/usr/lib64 -L${SONDE_SYSROOT}/lib64)
     endif()
+endfunction()
+
+# sonde_job_library(<target> <source>...) builds lib/sonde/lib<target>.so, to be loaded into the job.
+function(sonde_job_library target)
+    add_library(${target} MODULE ${ARGN})
+    set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/sonde)
+    sonde_job_side(${target})
     install(TARGETS ${target} DESTINATION lib/sonde)
 endfunction()

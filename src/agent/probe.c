@@ -59,5 +59,21 @@ static volatile uint64_t *tally(const struct tally_request *request)
     return record->words;
 }
 
+static uint32_t region(void)
+{
+    return this_thread ? thread_region(this_thread) : 0;
+}
+
+static void follow_region(const uint32_t *id)
+{
+    struct region_address_record *record = reserve(RECORD_REGION_ADDRESS, sizeof *record);
+    if (!record)
+        return;
+    this_thread->region = id;
+    record->address = (uint64_t)id;
+    commit(&record->record);
+}
+
 EXPORT extern const struct probe_api sonde_probe_api;
-const struct probe_api sonde_probe_api = {CHANNEL_VERSION, &agent.image, reserve, commit, capture, tally};
+const struct probe_api sonde_probe_api = {CHANNEL_VERSION, &agent.image, reserve, commit,
+                                          capture,         tally,        region,  follow_region};

@@ -33,7 +33,7 @@ static void record_sample(void *context)
     if (LIKELY(sample)) {
         sample->weight_ns = thread->owed_ns;
         sample->cpu_number = machine_cpu_number() + 1;
-        sample->region = thread->region;
+        sample->region = thread_region(thread);
         __builtin_memcpy(sample->frames, trace->frames, frame_bytes);
         agent_commit(&thread->writer, &sample->record, thread->tid);
     }

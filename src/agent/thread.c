@@ -104,6 +104,7 @@ static void start_sampling(struct thread *thread)
     thread->tid = (uint32_t)SYSCALL(gettid);
     thread->owed_ns = thread->samples_to_skip = 0;
     thread->is_held = false;
+    thread->region = NULL;
     this_thread = thread;
     trigger_start(&thread->trigger, thread->tid);
 }
@@ -185,7 +186,6 @@ static void *run_thread(void *state)
     // A thread's descriptor lies at the top of its stack.
     thread->stack_end = (uint64_t)NEXT(pthread_self)();
     thread->stack_start = thread->stack_end - (thread->stack_bytes - DESCRIPTOR_BYTES);
-    thread->region = 0;
     if (NEXT(pthread_setspecific)(exit_hook.key, thread) == 0) {
         signals_enter_thread(thread);
         start_sampling(thread);

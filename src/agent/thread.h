@@ -11,8 +11,8 @@
 // What a sample touches comes first, and together.
 struct thread {
     uint32_t tid;
-    volatile bool is_held; // see thread_hold
-    uint32_t region;
+    volatile bool is_held;  // see thread_hold
+    const uint32_t *region; // see follow_region in struct probe_api; or null
     uint32_t samples_to_skip;
     uint64_t owed_ns;                // CPU time that the next sample also stands for
     uint64_t stack_start, stack_end; // a stack pointer between them shows that all above it is mapped
@@ -39,6 +39,11 @@ enum { SIGNAL_STACK_BYTES = 256 << 10 };
 static inline stack_t thread_signal_stack(struct thread *thread)
 {
     return (stack_t){.ss_sp = (char *)thread - SIGNAL_STACK_BYTES, .ss_size = SIGNAL_STACK_BYTES};
+}
+
+static inline uint32_t thread_region(const struct thread *thread)
+{
+    return thread->region ? *thread->region : 0;
 }
 
 // Keeps samples off the calling thread's writer and trace until it is released. False if the caller is a

@@ -4,6 +4,8 @@
 
 #include "channel/records.h"
 
+#include <stdbool.h>
+
 // The agent exports a `struct probe_api` under this name. A probe refers to it weakly, or looks it up.
 #define PROBE_API_SYMBOL "sonde_probe_api"
 
@@ -13,7 +15,13 @@ enum counter_form {
     COUNTER_TICKS = 't',       // the same, in the units of ticks_now; it is saved in nanoseconds
     COUNTER_LEVEL = 'l',       // such as a maximum; saved when it changes
     COUNTER_LEVEL_TICKS = 'm', // the same, in ticks
+    COUNTER_OPEN_SINCE = 'o',  // 0, or the tick at which something began; a level of the nanoseconds since
 };
+
+static inline bool counter_is_sum(char form)
+{
+    return form == COUNTER_SUM || form == COUNTER_TICKS;
+}
 
 // Counters in the channel itself. Adding to one costs a store, and a job that is killed loses none.
 struct tally_request {
@@ -44,4 +52,10 @@ struct probe_api {
     // New counters, all zero, that last as long as the image and are charged to the calling thread. One
     // thread at a time may write them. Null if there is no room, which the user is told.
     volatile uint64_t *(*tally)(const struct tally_request *request);
+
+    // The id of the region that the calling thread is in, or 0.
+    uint32_t (*region)(void);
+
+    // From now on that id is at this address, which stays valid.
+    void (*follow_region)(const uint32_t *id);
 };

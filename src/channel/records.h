@@ -16,6 +16,7 @@ enum record_type {
     RECORD_SAMPLE,
     RECORD_TALLY,
     RECORD_GPU, // see channel/gpu.h
+    RECORD_REGION_ADDRESS,
     RECORD_TYPES
 };
 
@@ -75,6 +76,12 @@ struct sample_record {
     uint32_t cpu_number; // the core, plus 1
     uint32_t region;
     uint64_t frames[]; // as in struct trace
+};
+
+// Where the thread keeps the id of the region that it is in.
+struct region_address_record {
+    struct record record;
+    uint64_t address;
 };
 
 enum { TALLY_MAX_NAME_BYTES = 2048 };

@@ -1,5 +1,6 @@
 #include "collect/blocked.h"
 
+#include "collect/regions.h"
 #include "collect/system_calls.h"
 
 #include <string.h>
@@ -50,5 +51,5 @@ struct place blocked_place(struct live_thread *thread, const struct blocked *blo
 {
     uint32_t stack =
         stacks_define(&thread->process->space, &thread->memo, blocked->trace.frames, blocked->trace.count);
-    return (struct place){.stack = stack, .state = blocked->state};
+    return (struct place){stack, regions_look(thread), blocked->state};
 }

@@ -1,6 +1,7 @@
 #include "collect/ingest.h"
 
 #include "collect/processes.h"
+#include "collect/regions.h"
 #include "collect/tallies.h"
 #include "collect/threads.h"
 #include "core/alloc.h"
@@ -50,6 +51,7 @@ static void on_start(struct collector *collector, uint32_t image, const struct s
     const struct live_process *parent = process_by_image(collector, start->forked_from);
     if (parent && parent != process) {
         space_copy(&process->space, &parent->space);
+        regions_inherit(process, parent);
         buffer_truncate(&process->command, 0);
         buffer_append(&process->command, parent->command.bytes, parent->command.size);
     } else if (!start->forked_from) {
@@ -104,8 +106,8 @@ static void on_sample(struct live_process *process, const struct record *record)
     if (!thread)
         thread = thread_add(process, record->tid, since(sample->weight_ns, record->time_ns));
 
-    struct place place = {stacks_define(&process->space, &thread->memo, sample->frames, count), 0,
-                          STATE_RUNNING};
+    struct place place = {stacks_define(&process->space, &thread->memo, sample->frames, count),
+                          regions_row(process, sample->region), STATE_RUNNING};
     thread_charge(thread, place, sample->cpu_number, 1, sample->weight_ns);
     if (thread->end_ns) { // it is running the last destructors
         stack_memo_free(&thread->memo);
@@ -117,6 +119,13 @@ static void on_sample(struct live_process *process, const struct record *record)
     if (leaf && !leaf->binary->is_ours)
         hot_code_add(&process->job->hot_code, leaf->binary, sample->frames[0] - leaf->bias,
                      sample->weight_ns / NS_PER_US);
+}
+
+static void on_region_address(struct live_process *process, const struct record *record)
+{
+    struct live_thread *thread = thread_find(process, record->tid);
+    if (thread)
+        thread->region_address = ((const struct region_address_record *)record)->address;
 }
 
 static const struct {
@@ -131,6 +140,7 @@ static const struct {
     [RECORD_UNLOAD] = {sizeof(struct unload_record), on_unload},
     [RECORD_SAMPLE] = {sizeof(struct sample_record), on_sample},
     [RECORD_TALLY] = {sizeof(struct tally_record)},
+    [RECORD_REGION_ADDRESS] = {sizeof(struct region_address_record), on_region_address},
 };
 
 static void on_record(void *context, uint32_t image, const struct record *record, const void *live)

@@ -30,6 +30,7 @@ struct live_thread {
 
     struct place place, written_place;
     uint64_t placed_ns;
+    uint64_t region_address; // see struct region_address_record
 
     // Its time up to `looked_ns` is accounted for, but for `gap_ns` off a core, whose cause is not yet known.
     struct proc_file schedule_file;
@@ -74,6 +75,7 @@ struct live_process {
 
     VEC(struct live_tally) tallies;
     uint64_t next_totals_us;
+    struct table regions;
 
     struct proc_file stat_file, memory_file, io_file;
     struct proc_stat stat;

@@ -1,5 +1,6 @@
 #include "collect/processes.h"
 
+#include "collect/regions.h"
 #include "collect/resources.h"
 #include "collect/secrets.h"
 #include "collect/tallies.h"
@@ -55,6 +56,7 @@ struct live_process *process_add(struct job *job, uint32_t pid, uint32_t parent_
     VEC_PUSH(&job->processes, process);
     enter(&job->collector->processes_by_pid, process->space.pid, process);
     threads_open(process);
+    regions_open(process);
     thread_add(process, pid, process->start_ns);
     return process;
 }
@@ -173,6 +175,7 @@ struct live_process *process_exec(struct live_process *process, uint64_t now_ns,
 static void process_free(struct live_process *process)
 {
     threads_close(process);
+    table_free(&process->regions);
     proc_close(&process->stat_file);
     proc_close(&process->memory_file);
     proc_close(&process->io_file);

@@ -1,6 +1,7 @@
 #include "collect/tallies.h"
 
 #include "channel/probe.h"
+#include "collect/regions.h"
 #include "collect/threads.h"
 #include "core/alloc.h"
 #include "ticks.h"
@@ -43,7 +44,10 @@ void tallies_add(struct live_process *process, const struct tally_record *record
                         .kind = record->kind,
                         .name = profile_intern_bytes(profile, in.at, cursor_remaining(&in)),
                         .stack = call_site(thread, frames, record->frame_count),
+                        .region = regions_row(process, record->region),
                         .forms = profile_intern_bytes(profile, forms, record->counter_count)};
+    if (row.kind == TALLY_REGION)
+        row.region = regions_define(process, (uint32_t)row.key, &(struct region){row.region, row.name});
     struct live_tally tally = {.counters = ((const struct tally_record *)live)->words,
                                .written = alloc_zeroed(record->counter_count, sizeof(uint64_t)),
                                .row = profile_define(profile, ROW_TALLY, &row),
@@ -58,15 +62,25 @@ static double ns_per_tick(const struct collector *collector)
     return (double)since(collector->start_ns, clock_ns(CLOCK_MONOTONIC)) / (double)MAX(ticks, 1);
 }
 
-static void write_tally(struct job *job, struct live_tally *tally, uint64_t now_us, double tick_ns)
+// Never 0, which stands for nothing open.
+static uint64_t age_ns(const struct collector *collector, uint64_t ticks, uint64_t now_ns, double tick_ns)
 {
+    double began_ns =
+        (double)collector->start_ns + (double)(int64_t)(ticks - collector->start_ticks) * tick_ns;
+    return (uint64_t)MAX((double)now_ns - MAX(began_ns, 0), 1);
+}
+
+static void write_tally(struct job *job, struct live_tally *tally, uint64_t now_ns, double tick_ns)
+{
+    uint64_t now_us = job_time_us(job, now_ns);
     const char *forms = profile_string(job->collector->profile, tally->forms);
     for (uint32_t i = 0; i < profile_string_size(job->collector->profile, tally->forms); i++) {
         uint64_t now = tally->counters[i];
+        if (forms[i] == COUNTER_OPEN_SINCE && now)
+            now = age_ns(job->collector, now, now_ns, tick_ns);
         if (now == tally->written[i])
             continue;
-        bool is_level = forms[i] == COUNTER_LEVEL || forms[i] == COUNTER_LEVEL_TICKS;
-        uint64_t value = is_level ? now : since(tally->written[i], now);
+        uint64_t value = counter_is_sum(forms[i]) ? since(tally->written[i], now) : now;
         if (forms[i] == COUNTER_TICKS || forms[i] == COUNTER_LEVEL_TICKS)
             value = (uint64_t)MIN((double)value * tick_ns + 0.5, (double)INT64_MAX);
         tally->written[i] = now;
@@ -85,7 +99,7 @@ void tallies_write(struct live_process *process, uint64_t now_ns, bool is_last)
     double tick_ns = ns_per_tick(process->job->collector);
     VEC_EACH (tally, &process->tallies) {
         if (totals_are_due || !tally->is_totals_only)
-            write_tally(process->job, tally, now_us, tick_ns);
+            write_tally(process->job, tally, now_ns, tick_ns);
         if (is_last)
             free(tally->written);
     }

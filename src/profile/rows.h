@@ -156,6 +156,10 @@ enum tally_kind {
     TALLY_NONE,
     TALLY_GPU_WORK, // see channel/gpu.h, for both
     TALLY_GPU_CALL,
+    TALLY_REGION, // see channel/regions.h, for these four
+    TALLY_MISTAKE,
+    TALLY_EVENTS,
+    TALLY_UNCOUNTED,
 };
 
 // A set of counters that one thread of the job keeps for something, such as the calls at one call site.

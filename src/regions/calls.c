@@ -1,0 +1,192 @@
+#include "regions/calls.h"
+
+#include "base/clock.h"
+#include "regions/core.h"
+#include "regions/library.h"
+#include "ticks.h"
+
+#include <errno.h>
+#pragma GCC visibility push(default)
+#include <sonde.h>
+#pragma GCC visibility pop
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define COLD __attribute__((cold, noinline))
+
+static ALWAYS_INLINE void push(struct lane *lane, struct node *node)
+{
+    struct call *call = ++lane->top;
+    call->node = node;
+    call->cpu_number = cpu_number_now();
+    lane->region = node->id;
+    call->start_ticks = ticks_now();
+    if (LIKELY(!node->open_calls++))
+        node->first.totals[REGION_OPEN] = call->start_ticks;
+}
+
+static COLD struct account *account_elsewhere(struct lane *lane, struct node *node, uint32_t cpu_number)
+{
+    int saved_errno = errno;
+    struct account *account = node->tree == &lane->tree ? node_account(node, cpu_number) : &node->first;
+    errno = saved_errno;
+    return account;
+}
+
+static ALWAYS_INLINE struct account *account_for(struct lane *lane, const struct call *call)
+{
+    uint32_t cpu_number = cpu_number_now() == call->cpu_number ? call->cpu_number : 0;
+    for (struct account *account = &call->node->first; LIKELY(account); account = account->next)
+        if (LIKELY(account->cpu_number == cpu_number))
+            return account;
+    return account_elsewhere(lane, call->node, cpu_number);
+}
+
+static ALWAYS_INLINE void pop(struct lane *lane)
+{
+    const struct call *call = lane->top--;
+    uint64_t ticks = since(call->start_ticks, ticks_now());
+    struct node *node = call->node, *outer = lane->top->node;
+    volatile uint64_t *totals = account_for(lane, call)->totals;
+    lane->region = outer->id;
+    outer->first.totals[REGION_INNER_TIME] += ticks;
+    if (UNLIKELY(--node->open_calls)) {
+        totals[REGION_RECURSIVE_CALLS]++;
+        totals[REGION_RECURSIVE_TIME] += ticks;
+        return;
+    }
+    node->first.totals[REGION_OPEN] = 0;
+    totals[REGION_TIME] += ticks;
+    if (UNLIKELY(!totals[REGION_CALLS]++ || ticks < totals[REGION_SHORTEST]))
+        totals[REGION_SHORTEST] = ticks;
+    if (UNLIKELY(ticks > totals[REGION_LONGEST]))
+        totals[REGION_LONGEST] = ticks;
+}
+
+void call_end(struct lane *lane)
+{
+    pop(lane);
+}
+
+static void begin_any(struct lane *lane, const struct node *parent, const char *text, size_t size)
+{
+    char room[NAME_MAX_BYTES + 1];
+    struct name name = name_repair(text, size, room);
+    if (name.text != text)
+        lane_note(lane, name.text == room ? MISTAKE_LONG_NAME : MISTAKE_NO_NAME, &name);
+    bool fits = !lane->uncounted_calls && lane_make_room(lane);
+    struct node *node = fits ? tree_node(&lane->tree, parent, &name, MISTAKE_NONE, cpu_number_now()) : NULL;
+    if (!node) {
+        lane_note(lane, MISTAKE_TOO_DEEP, &name);
+        lane->uncounted_calls++;
+        return;
+    }
+    if (node->takes_any_name)
+        lane_note(lane, MISTAKE_TOO_MANY, &node->name);
+    push(lane, node);
+}
+
+__attribute__((noinline)) void call_begin_under(const struct node *parent, const char *text, size_t size)
+{
+    int saved_errno = errno;
+    struct lane *lane = lane_acquire();
+    if (lane)
+        begin_any(lane, parent ? parent : lane->top->node, text, size);
+    errno = saved_errno;
+}
+
+static void end_any(struct lane *lane, const struct name *name)
+{
+    const struct call *call = lane->top;
+    while (call > lane->calls && !name_equals(name, &call->node->name))
+        call--;
+    if (call == lane->calls && lane->top->node->takes_any_name)
+        call = lane->top;
+    if (call == lane->calls) {
+        if (!lane->cut || !name_equals(name, &lane->cut->name))
+            lane_note(lane, MISTAKE_NOT_BEGUN, name);
+        lane->cut = NULL;
+        return;
+    }
+    while (lane->top > call) {
+        lane->cut = lane->top->node;
+        call_end(lane);
+        lane_note(lane, MISTAKE_CROSSED, &lane->cut->name);
+    }
+    call_end(lane);
+}
+
+static __attribute__((noinline)) void end_with_care(const char *text, size_t size)
+{
+    int saved_errno = errno;
+    char room[NAME_MAX_BYTES + 1];
+    struct name name = name_repair(text, size, room);
+    struct lane *lane = lane_acquire();
+    if (lane && lane->uncounted_calls)
+        lane->uncounted_calls--;
+    else if (lane)
+        end_any(lane, &name);
+    errno = saved_errno;
+}
+
+static ALWAYS_INLINE bool is_usual(const struct lane *lane, const char *text, size_t size)
+{
+    return lane && text && size - 1 < NAME_MAX_BYTES && !lane->uncounted_calls;
+}
+
+static __attribute__((noinline)) void begin(const char *text, size_t size)
+{
+    struct lane *lane = this_lane;
+    if (LIKELY(is_usual(lane, text, size) && lane->top < lane->last)) {
+        struct name name = name_of(text, size);
+        struct node *node = tree_branch(&lane->tree, lane->top->node, &name)->to;
+        if (LIKELY(node)) {
+            push(lane, node);
+            return;
+        }
+    }
+    call_begin_under(NULL, text, size);
+}
+
+static __attribute__((noinline)) void end(const char *text, size_t size)
+{
+    struct lane *lane = this_lane;
+    if (LIKELY(is_usual(lane, text, size))) {
+        struct name name = name_of(text, size);
+        if (LIKELY(name_equals(&name, &lane->top->node->name))) {
+            pop(lane);
+            return;
+        }
+    }
+    end_with_care(text, size);
+}
+
+void sonde_begin(const char *name)
+{
+    if (library.is_on)
+        begin(name, name ? strlen(name) : 0);
+}
+
+void sonde_end(const char *name)
+{
+    if (library.is_on)
+        end(name, name ? strlen(name) : 0);
+}
+
+void sonde_begin_sized(const char *name, size_t size)
+{
+    if (library.is_on)
+        begin(name, size);
+}
+
+void sonde_end_sized(const char *name, size_t size)
+{
+    if (library.is_on)
+        end(name, size);
+}
+
+void sonde_end_innermost(void)
+{
+    const struct lane *lane = this_lane;
+    if (library.is_on)
+        end(lane ? lane->top->node->name.text : NULL, lane ? lane->top->node->name.size : 0);
+}

@@ -1,0 +1,47 @@
+#include "regions/library.h"
+
+#include "base/clock.h"
+#include "channel/channel.h"
+#include "regions/lane.h"
+#include "ticks.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+struct library library;
+
+extern const struct probe_api sonde_probe_api __attribute__((weak));
+
+static void turn_on(void)
+{
+    library.start_ns = clock_ns(CLOCK_MONOTONIC);
+    library.start_ticks = ticks_now();
+    library.is_on = lanes_start();
+}
+
+void library_turn_on(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, turn_on);
+}
+
+volatile uint64_t *library_tally(const struct tally_request *request)
+{
+    volatile uint64_t *counters = library.agent ? library.agent->tally(request) : NULL;
+    return counters ? counters : calloc(strlen(request->forms), sizeof *counters);
+}
+
+static __attribute__((constructor)) void start(void)
+{
+    const struct probe_api *agent = &sonde_probe_api;
+    if (agent && agent->version == CHANNEL_VERSION && *agent->image) {
+        library.agent = agent;
+        library_turn_on();
+    }
+}
+
+static __attribute__((destructor)) void finish(void)
+{
+    if (this_lane)
+        lane_end_all(this_lane);
+}
