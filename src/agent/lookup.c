@@ -68,16 +68,29 @@ static uint32_t find_by_scanning(const struct exports *exports, const char *name
     return 0;
 }
 
-void *lookup_in(const struct link_map *module, const char *name)
+static const Elf64_Sym *find_symbol(const struct link_map *module, const char *name)
 {
     struct exports exports = exports_of(module);
     if (!exports.symbols || !exports.names)
         return NULL;
     uint32_t index = exports.gnu_hash ? find_by_gnu_hash(&exports, name) : find_by_scanning(&exports, name);
-    if (!index)
+    return index ? &exports.symbols[index] : NULL;
+}
+
+struct extent lookup_extent(const struct link_map *module, const char *name)
+{
+    const Elf64_Sym *symbol = find_symbol(module, name);
+    uint64_t start = symbol ? module->l_addr + symbol->st_value : 0;
+    return (struct extent){start, symbol ? start + symbol->st_size : 0};
+}
+
+void *lookup_in(const struct link_map *module, const char *name)
+{
+    const Elf64_Sym *symbol = find_symbol(module, name);
+    if (!symbol)
         return NULL;
-    void *address = (void *)(module->l_addr + exports.symbols[index].st_value);
-    bool is_chosen_at_run_time = ELF64_ST_TYPE(exports.symbols[index].st_info) == STT_GNU_IFUNC;
+    void *address = (void *)(module->l_addr + symbol->st_value);
+    bool is_chosen_at_run_time = ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
     return is_chosen_at_run_time ? ((void *(*)(void))address)() : address;
 }
 

@@ -2,10 +2,15 @@
 // glibc 2.34 needs a library that the job may not have.
 #pragma once
 
+#include "stack/interpreter.h"
+
 #include <link.h>
 
 // What `module` exports under `name`, in its default version; null if nothing.
 void *lookup_in(const struct link_map *module, const char *name);
+
+// The same, with its size.
+struct extent lookup_extent(const struct link_map *module, const char *name);
 
 // The first module that exports `name`, from `first` on.
 void *lookup_from(const struct link_map *first, const char *name);

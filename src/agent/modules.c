@@ -2,6 +2,7 @@
 
 #include "agent/agent.h"
 #include "agent/lookup.h"
+#include "agent/scripts.h"
 #include "base/clock.h"
 
 #include <dlfcn.h>
@@ -39,7 +40,7 @@ static struct {
 struct scan {
     struct channel_writer *writer;
     uint32_t tid;
-    bool is_first;
+    bool is_first, list_is_still;
     uint32_t likely_slot;
     struct memory checked;
 };
@@ -137,6 +138,8 @@ static void add_module(struct scan *scan, const struct link_map *address, const 
         return;
     }
     report_module(scan, link, &loaded);
+    if (scan->list_is_still)
+        scripts_notice(scan->writer, scan->tid, link, &loaded);
     module->tables = (struct unwind_tables){.index = loaded.unwind_index};
     if (scan->is_first)
         module->tables = (struct unwind_tables){loaded.unwind_index, loaded.tables_start, loaded.tables_end};
@@ -169,6 +172,7 @@ static void scan_list(struct scan *scan, bool list_is_still)
     struct memory_source own = memory_of_thread(scan->tid);
     memory_open(&scan->checked, own, 0, 0);
     modules.scans++;
+    scan->list_is_still = list_is_still;
     const struct link_map *address = scan->is_first ? _r_debug.r_map : modules.last_permanent;
     for (int links = 0; address; links++) {
         struct link_map link;

@@ -3,9 +3,10 @@
 #include "agent/agent.h"
 #include "agent/machine_signal.h"
 #include "agent/modules.h"
+#include "agent/scripts.h"
 
 // A deeper walk puts off the next sample in proportion, so that a deep recursion costs the job no more.
-enum { FRAMES_PER_SAMPLE = 4096, MOST_SKIPPED_SAMPLES = 64 };
+enum { FRAMES_PER_SAMPLE = 4096, MOST_SKIPPED_SAMPLES = 64, FRAMES_PER_CHECKED_READ = 16 };
 
 void sample_walk(struct thread *thread, struct registers *registers)
 {
@@ -15,7 +16,10 @@ void sample_walk(struct thread *thread, struct registers *registers)
     memory_open(&thread->stack, memory_of_thread(thread->tid), sp - MACHINE_RED_ZONE_BYTES,
                 is_own_stack ? thread->stack_end : 0);
     struct walker walker = {&modules_rule_cache, modules_find_tables, NULL, agent.first_stack_pointer};
+    thread->trace.keeps_pointers = atomic_load_explicit(&scripts_are_present, memory_order_acquire);
     walk_stack(&walker, &thread->stack, registers, &thread->trace);
+    if (thread->trace.keeps_pointers)
+        thread->trace.depth += FRAMES_PER_CHECKED_READ * scripts_mix(thread);
 }
 
 static void record_sample(void *context)

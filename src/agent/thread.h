@@ -4,7 +4,7 @@
 #include "agent/trigger.h"
 #include "channel/writer.h"
 #include "stack/memory.h"
-#include "stack/trace.h"
+#include "stack/script.h"
 
 #include <signal.h>
 
@@ -26,8 +26,9 @@ struct thread {
     void *(*routine)(void *);
     void *argument;
     size_t stack_bytes;
-    bool inherits_block;    // of our signal, as the program sees it
-    stack_t unusable_stack; // an alternate stack of the program's that no signal would fit on
+    bool inherits_block;       // of our signal, as the program sees it
+    stack_t unusable_stack;    // an alternate stack of the program's that no signal would fit on
+    struct script_walk script; // large, and untouched unless there is an interpreter
 };
 
 // Null in a thread that is not sampled.

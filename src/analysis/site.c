@@ -69,7 +69,8 @@ void site_cells(const struct analysis *analysis, const struct site *site, struct
         [STATE_RUNNING] = "running", [STATE_SLEEP] = "sleep",     [STATE_LOCK] = "lock",
         [STATE_PIPE] = "pipe",       [STATE_DISK] = "disk",       [STATE_NETWORK] = "network",
         [STATE_CHILD] = "child",     [STATE_POLL] = "poll",       [STATE_TERMINAL] = "terminal",
-        [STATE_SIGNAL] = "signal",   [STATE_STOPPED] = "stopped", [STATE_OTHER] = "other",
+        [STATE_SIGNAL] = "signal",   [STATE_STOPPED] = "stopped", [STATE_GIL] = "gil",
+        [STATE_OTHER] = "other",
     };
     const struct profile *profile = analysis->profile;
     const struct frame *own = profile_frame(profile, site->own_frame);

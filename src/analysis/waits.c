@@ -10,7 +10,7 @@
 
 // From the likeliest cause of a delay to the least likely.
 enum tier {
-    TIER_CONTENDED, // a disk or a mutex
+    TIER_CONTENDED, // a disk, a mutex or the GIL
     TIER_BUSY_MAIN, // a main thread with work of its own waits for something outside the job
     TIER_MAIN,      // one that mostly waits, such as a daemon's, does
     TIER_WORKER,    // another thread does
@@ -61,7 +61,7 @@ struct stay {
 static enum tier tier_of(const struct analysis *analysis, const struct stay *stay)
 {
     const struct thread_account *thread = &analysis->threads[stay->thread];
-    if (stay->state == STATE_DISK)
+    if (stay->state == STATE_DISK || stay->state == STATE_GIL)
         return TIER_CONTENDED;
     if (!stay->stack && stay->state >= STATE_OTHER)
         return TIER_UNPLACED;

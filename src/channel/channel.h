@@ -40,6 +40,7 @@ struct channel_settings {
     uint64_t tick_ns;        // the scheduler's
     uint32_t creator_pid;    // it and its descendants may read the job's memory
     uint32_t timers_intrude; // this kernel's CPU timers can interrupt a system call
+    uint64_t keeps_interpreter_frames;
 };
 
 struct channel_header {
@@ -48,6 +49,7 @@ struct channel_header {
     struct channel_settings settings;
     _Atomic uint32_t is_closed; // nobody reads any more
     _Atomic uint32_t last_image;
+    _Atomic uint32_t last_code;   // see struct code_record
     _Atomic uint32_t blocks_used; // no block from here on has ever been claimed
     _Atomic uint32_t lasting_blocks;
     struct {

@@ -2,6 +2,7 @@
 // a number of its own, since pids are reused and differ between namespaces.
 #pragma once
 
+#include "stack/interpreter.h"
 #include "stack/loaded.h"
 
 #include <stdint.h>
@@ -17,6 +18,8 @@ enum record_type {
     RECORD_TALLY,
     RECORD_GPU, // see channel/gpu.h
     RECORD_REGION_ADDRESS,
+    RECORD_INTERPRETER,
+    RECORD_CODE,
     RECORD_TYPES
 };
 
@@ -82,6 +85,23 @@ struct sample_record {
 struct region_address_record {
     struct record record;
     uint64_t address;
+};
+
+// It follows the record of its module.
+struct interpreter_record {
+    struct record record;
+    uint64_t kind;
+    struct interpreter interpreter;
+};
+
+enum { CODE_RECORD_MAX_ID = INT32_MAX }; // the rest are the collector's own
+
+// See struct script_code. Ids are unique in the channel, so they hold in the child of a fork too.
+struct code_record {
+    struct record record;
+    uint32_t id, kind;
+    uint32_t first_line, flags;
+    char texts[]; // the name and the file, each with a NUL, and the detail
 };
 
 enum { TALLY_MAX_NAME_BYTES = 2048 };

@@ -15,6 +15,8 @@ static const struct option options[] = {
      "samples for each second of CPU time (default: the scheduler's tick)", 1, 10000},
     {"own", 0, OPTION_DIRECTORIES, SETTING(own_directories), "DIR", "count only files under DIR as your own"},
     {"no-source", 0, OPTION_FLAG, SETTING(omits_source), NULL, "keep source text out of the profile"},
+    {"interpreter-frames", 0, OPTION_FLAG, SETTING(keeps_interpreter_frames), NULL,
+     "keep Python's and R's own C functions in the stacks"},
     {NULL},
 };
 

@@ -1,6 +1,7 @@
 #include "collect/binaries.h"
 
 #include "base/hash.h"
+#include "collect/scripts.h"
 #include "core/alloc.h"
 #include "core/file.h"
 
@@ -30,6 +31,7 @@ void binaries_close(struct binaries *binaries)
     }
     table_free(&binaries->by_identity);
     vec_free(&binaries->frames);
+    scripts_free(&binaries->scripts);
 }
 
 struct binary *binaries_find(struct binaries *binaries, const char *path,
@@ -132,11 +134,17 @@ static void describe(struct binaries *binaries, struct binary *binary, struct lo
     }
 }
 
-const struct location *binaries_locate(struct binaries *binaries, struct binary *binary, uint64_t address,
-                                       uint32_t pid)
+uint32_t binaries_module(struct binaries *binaries, struct binary *binary, uint32_t pid)
 {
     if (!binary->was_opened)
         open_binary(binaries, binary, pid);
+    return binary->module;
+}
+
+const struct location *binaries_locate(struct binaries *binaries, struct binary *binary, uint64_t address,
+                                       uint32_t pid)
+{
+    binaries_module(binaries, binary, pid);
     bool is_new;
     struct location *location = table_upsert(&binary->locations, &address, &is_new);
     if (is_new)

@@ -30,6 +30,7 @@ struct binaries {
     struct sources *sources;
     struct table by_identity;
     VEC(uint32_t) frames;
+    struct scripts *scripts; // see collect/scripts.h; null until there is one
 };
 
 void binaries_open(struct binaries *binaries, struct profile *profile, struct sources *sources);
@@ -38,8 +39,11 @@ void binaries_close(struct binaries *binaries);
 struct binary *binaries_find(struct binaries *binaries, const char *path,
                              const struct file_identity *identity, bool is_program);
 
-// `address` is as in the file. `pid` is a process that has the binary loaded, through which one that was
-// deleted, or is in a container, may still be read. The result lasts until the next call.
+// Its row. `pid` is a process that has the binary loaded, through which one that was deleted, or is in a
+// container, may still be read.
+uint32_t binaries_module(struct binaries *binaries, struct binary *binary, uint32_t pid);
+
+// `address` is as in the file. The result lasts until the next call.
 const struct location *binaries_locate(struct binaries *binaries, struct binary *binary, uint64_t address,
                                        uint32_t pid);
 

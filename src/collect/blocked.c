@@ -1,6 +1,7 @@
 #include "collect/blocked.h"
 
 #include "collect/regions.h"
+#include "collect/scripts.h"
 #include "collect/system_calls.h"
 
 #include <string.h>
@@ -21,7 +22,7 @@ bool blocked_look(struct live_thread *thread, struct blocked *blocked)
 {
     struct live_process *process = thread->process;
     blocked->trace.count = 0;
-    blocked->trace.keeps_pointers = false;
+    blocked->trace.keeps_pointers = true;
 
     // "running", or "NUMBER ARGUMENT*6 SP PC", or outside a system call "-1 SP PC".
     char text[256];
@@ -35,6 +36,8 @@ bool blocked_look(struct live_thread *thread, struct blocked *blocked)
         blocked->state = STATE_STOPPED;
     else
         blocked->state = count == 3 ? STATE_DISK : system_call_state(process->pid, numbers[0], numbers + 1);
+    if (blocked->state == STATE_LOCK && scripts_is_lock(&process->space, numbers[1]))
+        blocked->state = STATE_GIL;
 
     struct registers registers = {0};
     register_set(&registers, REGISTER_SP, numbers[count - 2]);
@@ -42,8 +45,10 @@ bool blocked_look(struct live_thread *thread, struct blocked *blocked)
     struct memory stack;
     memory_open(&stack, memory_of_thread(thread->tid), 0, 0);
     struct walker walker = space_walker(&process->space, process->first_stack_pointer);
-    if (!process->is_shadow)
+    if (!process->is_shadow) {
         walk_stack(&walker, &stack, &registers, &blocked->trace);
+        scripts_mix_blocked(thread, &stack, &blocked->trace);
+    }
     return true;
 }
 

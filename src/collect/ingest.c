@@ -2,6 +2,7 @@
 
 #include "collect/processes.h"
 #include "collect/regions.h"
+#include "collect/scripts.h"
 #include "collect/tallies.h"
 #include "collect/threads.h"
 #include "core/alloc.h"
@@ -139,6 +140,8 @@ static const struct {
     [RECORD_MODULE] = {sizeof(struct module_record), on_module},
     [RECORD_UNLOAD] = {sizeof(struct unload_record), on_unload},
     [RECORD_SAMPLE] = {sizeof(struct sample_record), on_sample},
+    [RECORD_INTERPRETER] = {sizeof(struct interpreter_record), scripts_on_interpreter},
+    [RECORD_CODE] = {sizeof(struct code_record), scripts_on_code},
     [RECORD_TALLY] = {sizeof(struct tally_record)},
     [RECORD_REGION_ADDRESS] = {sizeof(struct region_address_record), on_region_address},
 };

@@ -25,6 +25,7 @@ struct live_thread {
     uint32_t row;              // 0 until it is needed
     uint64_t start_ns, end_ns; // the end is 0 while it lives
     struct stack_memo memo;
+    uint64_t script_hints[INTERPRETER_KINDS];
     uint32_t name, written_name; // strings
     uint64_t name_read_ns;
 
@@ -115,6 +116,7 @@ struct job {
     VEC(struct live_process *) processes; // parents before their children
     size_t next_position;
     bool lacks_schedules;
+    uint32_t unknown_interpreters; // a bit for each kind that the user has been told of
 };
 
 struct collector {

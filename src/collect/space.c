@@ -70,6 +70,7 @@ void space_copy(struct space *space, const struct space *parent)
     space_clear(space);
     VEC_EACH (mapping, &parent->mappings)
         VEC_PUSH(&space->mappings, *mapping);
+    memcpy(space->interpreters, parent->interpreters, sizeof space->interpreters);
 }
 
 void space_clear(struct space *space)
@@ -124,7 +125,8 @@ static void search_maps(struct space *space)
 const struct mapping *space_find(struct space *space, uint64_t address)
 {
     const struct mapping *mapping = known_at(space, address);
-    if (mapping || !space->pid || clock_ns(CLOCK_MONOTONIC) < space->next_search_ns)
+    if (mapping || !space->pid || frame_tag(address) != TAG_NATIVE ||
+        clock_ns(CLOCK_MONOTONIC) < space->next_search_ns)
         return mapping;
     search_maps(space);
     space->search_interval_ns =

@@ -16,6 +16,7 @@ struct space {
     VEC(struct mapping) mappings; // in order of address
     struct rule_cache *rules;     // for walks from outside; made when first needed
     uint64_t next_search_ns, search_interval_ns;
+    struct interpreter interpreters[INTERPRETER_KINDS];
 };
 
 // `path` is the record's, with a NUL after it.

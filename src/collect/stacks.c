@@ -1,5 +1,6 @@
 #include "collect/stacks.h"
 
+#include "collect/scripts.h"
 #include "profile/format.h"
 
 static uint32_t marker_below(struct profile *profile, uint32_t parent, const char *name, uint32_t flags)
@@ -15,8 +16,13 @@ static struct stack_step step_below(struct space *space, struct stack_step above
 {
     struct profile *profile = space->binaries->profile;
     struct stack_step step = {frame, above.stack, above.depth + 1};
-    const struct mapping *mapping = frame_tag(frame) == TAG_NATIVE ? space_find(space, frame) : NULL;
-    if (frame == FRAME_WORD(TAG_MARKER, MARKER_BROKEN)) {
+    const struct mapping *mapping = space_find(space, frame);
+    uint32_t script = frame_tag(frame) == TAG_SCRIPT ? scripts_frame(space->binaries, frame) : 0;
+    if (script) {
+        step.stack = profile_define(profile, ROW_STACK, &(struct stack){above.stack, script});
+    } else if (frame_tag(frame) == TAG_SCRIPT) {
+        step.stack = marker_below(profile, above.stack, "[unknown script]", 0);
+    } else if (frame == FRAME_WORD(TAG_MARKER, MARKER_BROKEN)) {
         step.stack = marker_below(profile, above.stack, "[callers unknown]", FUNCTION_BROKEN);
     } else if (frame == FRAME_WORD(TAG_MARKER, MARKER_ELIDED)) {
         step.stack = marker_below(profile, above.stack, "[deep stack shortened]", 0);

@@ -40,7 +40,8 @@ static struct channel_settings settings_for(const struct launch_options *options
                                          options->rate_hz ? NS_PER_S / options->rate_hz : timespec_ns(tick),
                                      .tick_ns = timespec_ns(tick),
                                      .creator_pid = (uint32_t)getpid(),
-                                     .timers_intrude = timers_intrude()};
+                                     .timers_intrude = timers_intrude(),
+                                     .keeps_interpreter_frames = options->keeps_interpreter_frames};
 }
 
 static struct error *prepare_sampling(const struct launch_options *options, struct channel_reader *channel,

@@ -13,6 +13,7 @@ struct launch_options {
     const char *output; // or null
     uint32_t rate_hz;   // 0 for the scheduler's tick
     bool omits_source;
+    bool keeps_interpreter_frames;
     bool is_quiet; // the profile need not be read back
     struct buffer own_directories;
 };

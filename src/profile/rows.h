@@ -114,9 +114,10 @@ enum language {
 };
 
 enum function_flag {
-    FUNCTION_UNNAMED = 1, // no symbol covers it, and its name is made of its module and address
-    FUNCTION_MARKER = 2,  // no code but a remark in brackets, such as "[stack walk failed]"
-    FUNCTION_BROKEN = 4,  // the marker at the root of a stack that does not reach its thread's start
+    FUNCTION_UNNAMED = 1,     // no symbol covers it, and its name is made of its module and address
+    FUNCTION_MARKER = 2,      // no code but a remark in brackets, such as "[stack walk failed]"
+    FUNCTION_BROKEN = 4,      // the marker at the root of a stack that does not reach its thread's start
+    FUNCTION_IMPORT = 1 << 8, // a script's: what runs below it is the loading of a package
 };
 
 // The inlined and the separate copies of a function are one row. Overloads differ in `line`.
@@ -187,6 +188,7 @@ enum thread_state {
     STATE_TERMINAL,
     STATE_SIGNAL,
     STATE_STOPPED,
+    STATE_GIL,   // for Python's global interpreter lock
     STATE_OTHER, // blocked on something else, or between two looks
     STATE_COUNT
 };

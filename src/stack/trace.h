@@ -10,7 +10,7 @@
 enum frame_tag {
     TAG_NATIVE, // an address inside the instruction that was running, or inside the call
     TAG_MARKER, // enum frame_marker
-    TAG_SCRIPT, // for an interpreter's walker to define
+    TAG_SCRIPT, // see stack/script.h
 };
 
 enum frame_marker {
@@ -35,11 +35,16 @@ struct trace {
     uint64_t stack_pointers[TRACE_MAX_FRAMES];
 };
 
-static inline void trace_push(struct trace *trace, uint64_t frame, uint64_t stack_pointer)
+// Where the frame at this depth is until trace_finish.
+static inline uint32_t trace_slot(uint32_t depth)
 {
     enum { HALF = TRACE_MAX_FRAMES / 2 };
-    uint32_t index = LIKELY(trace->depth < HALF) ? trace->depth : HALF + trace->depth % HALF;
-    trace->depth++;
+    return LIKELY(depth < HALF) ? depth : HALF + depth % HALF;
+}
+
+static inline void trace_push(struct trace *trace, uint64_t frame, uint64_t stack_pointer)
+{
+    uint32_t index = trace_slot(trace->depth++);
     trace->frames[index] = frame;
     if (trace->keeps_pointers)
         trace->stack_pointers[index] = stack_pointer;

@@ -1,0 +1,87 @@
+#include "agent/scripts.h"
+
+#include "agent/agent.h"
+#include "agent/lookup.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <string.h>
+
+atomic_bool scripts_are_present;
+
+static struct interpreter interpreters[INTERPRETER_KINDS];
+static _Alignas(64) struct script_cache cache;
+
+// A program that refers to a library's variable has the copy that counts.
+static struct extent find_export(const void *module, const char *name)
+{
+    struct extent own = lookup_extent(module, name), copy = lookup_extent(_r_debug.r_map, name);
+    return own.start && copy.start ? copy : own;
+}
+
+static bool program_name_starts_with(const char *prefix)
+{
+    char path[PATH_MAX];
+    long length = MAX(SYSCALL(readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1), 0);
+    path[length] = 0;
+    while (length > 0 && path[length - 1] != '/')
+        length--;
+    return text_after(path + length, prefix) != NULL;
+}
+
+void scripts_notice(struct channel_writer *writer, uint32_t tid, const struct link_map *link,
+                    const struct loaded_module *loaded)
+{
+    for (enum interpreter_kind kind = 0; kind < INTERPRETER_KINDS; kind++) {
+        const struct interpreter_type *type = &interpreter_types[kind];
+        if (!type->symbol || !lookup_extent(link, type->symbol).start)
+            continue;
+        struct interpreter found = {.code = {loaded->start, loaded->end}};
+        type->detect((struct exported){find_export, link}, &found);
+        found.is_hidden = !agent.settings.keeps_interpreter_frames &&
+                          (link->l_prev || program_name_starts_with(type->program));
+        interpreters[kind] = found;
+        scripts_are_present |= found.is_known;
+        struct interpreter_record *record = agent_reserve(writer, RECORD_INTERPRETER, sizeof *record);
+        if (record) {
+            record->kind = kind;
+            record->interpreter = found;
+            agent_commit(writer, &record->record, tid);
+        }
+    }
+}
+
+static uint32_t define(void *context, enum interpreter_kind kind, const struct script_code *code)
+{
+    struct thread *thread = context;
+    size_t name_bytes = strlen(code->name) + 1, file_bytes = strlen(code->file) + 1;
+    struct code_record *record = agent_reserve(&thread->writer, RECORD_CODE,
+                                               sizeof *record + name_bytes + file_bytes + code->detail_size);
+    if (!record)
+        return 0;
+    uint32_t id = atomic_fetch_add(&agent.channel.header->last_code, 1) % CODE_RECORD_MAX_ID + 1;
+    record->id = id;
+    record->kind = kind;
+    record->first_line = code->first_line;
+    record->flags = code->flags;
+    memcpy(record->texts, code->name, name_bytes);
+    memcpy(record->texts + name_bytes, code->file, file_bytes);
+    memcpy(record->texts + name_bytes + file_bytes, code->detail, code->detail_size);
+    agent_commit(&thread->writer, &record->record, thread->tid);
+    return id;
+}
+
+uint32_t scripts_mix(struct thread *thread)
+{
+    struct script_walk *walk = &thread->script;
+    walk->memory = &thread->stack;
+    walk->cache = &cache;
+    walk->define = define;
+    walk->context = thread;
+    walk->tid = thread->tid;
+    walk->is_own_thread = true;
+    walk->is_main_thread = thread->tid == agent.pid;
+    walk->descriptor = (uint64_t)NEXT(pthread_self)();
+    return script_mix(walk, interpreters, &thread->trace);
+}

@@ -1,0 +1,16 @@
+// The interpreters that the process has loaded, and their frames in its threads' stacks.
+#pragma once
+
+#include "agent/thread.h"
+
+#include <link.h>
+
+// Looks whether a new module is an interpreter, and tells the collector if so.
+void scripts_notice(struct channel_writer *writer, uint32_t tid, const struct link_map *link,
+                    const struct loaded_module *loaded);
+
+// Whether there is one to walk.
+extern atomic_bool scripts_are_present;
+
+// Adds to the thread's trace, as script_mix does. The thread's writer must be free.
+uint32_t scripts_mix(struct thread *thread);
