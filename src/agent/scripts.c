@@ -11,7 +11,7 @@
 atomic_bool scripts_are_present;
 
 static struct interpreter interpreters[INTERPRETER_KINDS];
-static _Alignas(64) struct script_cache cache;
+static _Alignas(64) struct script_cache known_code;
 
 // A program that refers to a library's variable has the copy that counts.
 static struct extent find_export(const void *module, const char *name)
@@ -76,7 +76,7 @@ uint32_t scripts_mix(struct thread *thread)
 {
     struct script_walk *walk = &thread->script;
     walk->memory = &thread->stack;
-    walk->cache = &cache;
+    walk->cache = &known_code;
     walk->define = define;
     walk->context = thread;
     walk->tid = thread->tid;
