@@ -20,6 +20,7 @@ enum record_type {
     RECORD_REGION_ADDRESS,
     RECORD_INTERPRETER,
     RECORD_CODE,
+    RECORD_RANK,
     RECORD_TYPES
 };
 
@@ -102,6 +103,12 @@ struct code_record {
     uint32_t id, kind;
     uint32_t first_line, flags;
     char texts[]; // the name and the file, each with a NUL, and the detail
+};
+
+// The process's place in MPI_COMM_WORLD, once MPI is initialised.
+struct rank_record {
+    struct record record;
+    uint32_t number, size;
 };
 
 enum { TALLY_MAX_NAME_BYTES = 2048 };

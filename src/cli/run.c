@@ -35,7 +35,7 @@ static void print_result(const struct launch_options *launch, const struct launc
     page.wraps = false;
     if (result->trouble)
         page_say(&page, STYLE_PLAIN, "sonde: %s", result->trouble->message);
-    else if (!is_where_expected(launch, result->folder))
+    else if (result->speaks && !is_where_expected(launch, result->folder))
         page_say(&page, STYLE_PLAIN, "sonde: the profile is in %s", result->folder);
 }
 

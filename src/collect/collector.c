@@ -1,6 +1,7 @@
 #include "collect/collector.h"
 
 #include "base/hash.h"
+#include "collect/door.h"
 #include "collect/ingest.h"
 #include "collect/job.h"
 #include "collect/processes.h"
@@ -60,6 +61,11 @@ void collector_add_job(struct collector *collector, const struct job_request *re
 {
     struct job *job = job_open(collector, request, socket);
     VEC_PUSH(&collector->jobs, job);
+}
+
+void collector_open_door(struct collector *collector, int listener)
+{
+    collector->door = door_open(collector, listener);
 }
 
 // The last field of /proc/loadavg is the pid that was given out last.
@@ -195,8 +201,9 @@ void collector_run(struct collector *collector)
 {
     uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
     struct pace pace = {start_ns, start_ns, start_ns + FIRST_INTERVAL_NS};
-    while (collector->jobs.count) {
+    while (collector->jobs.count || door_await_job(&collector->door)) {
         wait_for_work(collector, pace.next_ns);
+        door_admit(collector->door);
         uint64_t cost_ns = poll_jobs(collector);
         finish_jobs(collector);
         plan_next_poll(&pace, collector, cost_ns);

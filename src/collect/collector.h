@@ -12,5 +12,8 @@ void collector_free(struct collector **collector);
 // `socket` leads to the job's supervisor, and is taken over.
 void collector_add_job(struct collector *collector, const struct job_request *request, int socket);
 
+// Lets ranks join at a listening socket, which is taken over.
+void collector_open_door(struct collector *collector, int listener);
+
 // Returns when every job has ended. The caller blocks all signals.
 void collector_run(struct collector *collector);

@@ -1,6 +1,8 @@
 #include "collect/ingest.h"
 
+#include "collect/door.h"
 #include "collect/processes.h"
+#include "collect/ranks.h"
 #include "collect/regions.h"
 #include "collect/scripts.h"
 #include "collect/tallies.h"
@@ -14,7 +16,7 @@ static struct job *job_by_id(struct collector *collector, uint32_t id)
     VEC_EACH (job, &collector->jobs)
         if ((*job)->id == id)
             return *job;
-    return NULL;
+    return door_admit_job(collector->door, id);
 }
 
 // The process that a start record is about: one that a poll has found, the next image of one, or a new one.
@@ -142,6 +144,7 @@ static const struct {
     [RECORD_SAMPLE] = {sizeof(struct sample_record), on_sample},
     [RECORD_INTERPRETER] = {sizeof(struct interpreter_record), scripts_on_interpreter},
     [RECORD_CODE] = {sizeof(struct code_record), scripts_on_code},
+    [RECORD_RANK] = {sizeof(struct rank_record), ranks_correct},
     [RECORD_TALLY] = {sizeof(struct tally_record)},
     [RECORD_REGION_ADDRESS] = {sizeof(struct region_address_record), on_region_address},
 };

@@ -2,11 +2,13 @@
 
 #include "collect/ingest.h"
 #include "collect/processes.h"
+#include "collect/ranks.h"
 #include "collect/resources.h"
 #include "collect/secrets.h"
 #include "collect/threads.h"
 #include "core/alloc.h"
 #include "core/file.h"
+#include "profile/format.h"
 #include "profile/liveness.h"
 
 #include <signal.h>
@@ -37,6 +39,7 @@ static struct rank describe_rank(struct job *job, const struct job_request *requ
         .version = profile_intern(profile, SONDE_VERSION),
         .collector_pid = (uint32_t)getpid(),
         .collector_identity = profile_intern(profile, identity),
+        .launcher = profile_intern(profile, request->launcher),
     };
     host_describe(profile, request->supervisor_pid, &rank, &job->oom);
     return rank;
@@ -74,10 +77,11 @@ struct job *job_open(struct collector *collector, const struct job_request *requ
                         .pid = request->pid,
                         .socket = socket,
                         .start_ns = request->start_ns,
+                        .owes_summary = !request->rank,
                         .resources.polled_ns = request->start_ns};
     struct rank rank = describe_rank(job, request);
     recording_open(&job->recording, collector->profile, request->saves_source ? collector->sources : NULL,
-                   &rank, request->output, request->command.bytes);
+                   &rank, request->output, request->launcher ? request->launch_name : request->command.bytes);
     announce_folder(job);
     note_limits(job, request);
     hot_code_open(&job->hot_code);
@@ -194,7 +198,12 @@ void job_finish(struct job *job, uint64_t now_ns)
     recording_write(&job->recording, ROW_END, &end);
     save(job, end.wall_us);
 
-    const struct store *store = &job->recording.store;
+    struct store *store = &job->recording.store;
+    if (store->launch_id)
+        store_append(store, FORMAT_SEAL, FORMAT_SEAL_BYTES);
+    job->is_finished = true;
+    if (ranks_take_summary(job) && job->socket >= 0)
+        message_send(job->socket, MESSAGE_SUMMARY, NULL, 0);
     if (job->socket >= 0 && !store->folder)
         message_send(job->socket, MESSAGE_BYTES, store->memory.bytes, store->memory.size);
     if (job->socket >= 0)

@@ -116,6 +116,7 @@ struct job {
     VEC(struct live_process *) processes; // parents before their children
     size_t next_position;
     bool lacks_schedules;
+    bool has_mpi_rank, owes_summary, is_finished;
     uint32_t unknown_interpreters; // a bit for each kind that the user has been told of
 };
 
@@ -126,6 +127,7 @@ struct collector {
     struct sources *sources;
     struct binaries binaries;
     VEC(struct job *) jobs;
+    struct door *door; // null unless the ranks of a launch share it
     uint64_t start_ns, start_ticks;
     struct table processes_by_image, processes_by_pid;
     struct proc_file meminfo_file, loadavg_file;

@@ -1,10 +1,13 @@
 #include "collect/protocol.h"
 
+#include "base/cursor.h"
 #include "collect/procfs.h"
 #include "profile/format.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 struct message_header {
     uint32_t type, size;
@@ -46,4 +49,61 @@ bool message_receive(int socket, enum message_type *type, struct buffer *bytes)
     *type = header.type;
     buffer_truncate(bytes, 0);
     return transfer(socket, buffer_extend(bytes, header.size), header.size, false);
+}
+
+#define MEMBER(name) offsetof(struct job_request, name)
+static const size_t request_texts[] = {MEMBER(launcher), MEMBER(launch_name), MEMBER(output),
+                                       MEMBER(directory), MEMBER(why_unsampled)};
+static const size_t request_buffers[] = {MEMBER(command), MEMBER(own_directories)};
+
+static void append_sized(struct buffer *out, const char *bytes, size_t size)
+{
+    buffer_uleb(out, size);
+    buffer_append(out, bytes, size);
+    buffer_append(out, "", 1);
+}
+
+static struct buffer take_sized(struct cursor *in)
+{
+    size_t size = cursor_uleb(in);
+    const char *bytes = cursor_take(in, size);
+    in->failed |= cursor_uint(in, 1) != 0;
+    return (struct buffer){size ? (char *)bytes : NULL, size};
+}
+
+// Both sides are the same executable, so the numbers go as they lie.
+bool request_send(int socket, const struct job_request *request)
+{
+    AUTO(buffer_free) struct buffer out = {0};
+    buffer_append(&out, request, sizeof *request);
+    for (size_t i = 0; i < COUNT_OF(request_texts); i++) {
+        const char *text = *(const char *const *)((const char *)request + request_texts[i]);
+        append_sized(&out, text, text ? strlen(text) : 0);
+    }
+    for (size_t i = 0; i < COUNT_OF(request_buffers); i++) {
+        const struct buffer *buffer = (const struct buffer *)((const char *)request + request_buffers[i]);
+        append_sized(&out, buffer->bytes, buffer->size);
+    }
+    return message_send(socket, MESSAGE_REQUEST, out.bytes, out.size);
+}
+
+bool request_receive(int socket, struct job_request *request, struct buffer *bytes)
+{
+    enum message_type type;
+    if (!message_receive(socket, &type, bytes) || type != MESSAGE_REQUEST || bytes->size < sizeof *request)
+        return false;
+    struct cursor in = cursor_over(bytes->bytes, bytes->size);
+    memcpy(request, cursor_take(&in, sizeof *request), sizeof *request);
+    for (size_t i = 0; i < COUNT_OF(request_texts); i++)
+        *(const char **)((char *)request + request_texts[i]) = take_sized(&in).bytes;
+    for (size_t i = 0; i < COUNT_OF(request_buffers); i++)
+        *(struct buffer *)((char *)request + request_buffers[i]) = take_sized(&in);
+    return !in.failed;
+}
+
+bool peer_is_same_user(int socket)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
 }

@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// What the supervisor asks the collector to record.
+// What the supervisor asks the collector to record. To pass to a shared collector, each text and buffer in it
+// needs a line in protocol.c.
 struct job_request {
     uint32_t id; // the one in the job's CHANNEL_VARIABLE
     uint32_t pid, supervisor_pid;
@@ -14,6 +15,8 @@ struct job_request {
     bool saves_source;
     uint64_t launch_id;
     uint64_t start_ns, start_epoch_us;
+    const char *launcher;      // null for a plain run
+    const char *launch_name;   // the same; for the folder, if there is no `output`
     const char *output;        // or null
     const char *directory;     // or null
     const char *why_unsampled; // or null
@@ -55,8 +58,18 @@ enum message_type {
     MESSAGE_FOLDER,  // to the supervisor: where the profile now is
     MESSAGE_BYTES,   // to the supervisor: the profile itself, which no folder would take
     MESSAGE_DONE,    // to the supervisor: the profile is whole
+    MESSAGE_CHANNEL, // to a supervisor that joins: its job's CHANNEL_VARIABLE
+    MESSAGE_REQUEST, // to the collector, from that supervisor
+    MESSAGE_SUMMARY, // to the supervisor: it is the one to print the summary
 };
 
 // Both block, and are false if the other side is gone.
 bool message_send(int socket, enum message_type type, const void *bytes, size_t size);
 bool message_receive(int socket, enum message_type *type, struct buffer *bytes);
+
+// The same, for a request. The one that is received points into `bytes`.
+bool request_send(int socket, const struct job_request *request);
+bool request_receive(int socket, struct job_request *request, struct buffer *bytes);
+
+// Whether the other end of a local socket runs as the user that we do.
+bool peer_is_same_user(int socket);

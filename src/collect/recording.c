@@ -28,7 +28,7 @@ void recording_open(struct recording *recording, struct profile *profile, struct
                                     .seed = rank->start_epoch_us,
                                     .samples = TABLE_OF(struct sample, count),
                                     .excerpts = {sizeof(struct source), sizeof(struct source)}};
-    store_open(&recording->store, output, program, rank->number);
+    store_open(&recording->store, output, program, rank->number, rank->launcher ? rank->launch_id : 0);
     writer_define(recording->writer, ROW_RANK, recording->rank);
     recording_save(recording, 0);
 }

@@ -5,6 +5,9 @@
 #include "core/alloc.h"
 #include "core/file.h"
 #include "launch/environment.h"
+#include "launch/gather.h"
+#include "launch/meeting.h"
+#include "launch/placement.h"
 #include "launch/spawn.h"
 #include "launch/supervise.h"
 #include "profile/read.h"
@@ -18,6 +21,9 @@
 
 // A second SIGTERM often follows the first at once, and must not cost the profile.
 enum { DEAF_MS = 2000, LISTEN_INTERVAL_MS = 100 };
+
+// For the other hosts' ranks to end. If ours has failed, they will not until the launcher hears of it.
+enum { GATHER_MS = 1500, GATHER_AFTER_FAILURE_MS = 200 };
 
 // Before these releases a CPU timer's signal is raised from the tick itself, even inside a system call.
 static bool timers_intrude(void)
@@ -44,15 +50,21 @@ static struct channel_settings settings_for(const struct launch_options *options
                                      .keeps_interpreter_frames = options->keeps_interpreter_frames};
 }
 
-static struct error *prepare_sampling(const struct launch_options *options, struct channel_reader *channel,
+// A rank gets a socket to its host's collector. A plain run, or a rank that can find none, gets a channel.
+static struct error *prepare_sampling(const struct launch_options *options, const struct placement *place,
+                                      struct channel_reader *channel, int *socket,
                                       struct environment *environment)
 {
     struct channel_settings settings = settings_for(options);
-    struct error *err = channel_create(&settings, channel);
+    AUTO(text_free) char *address = NULL;
+    if (place->launcher)
+        *socket = meeting_join(place->launch_id, &settings, &options->own_directories, &address);
+    struct error *err = address ? NULL : channel_create(&settings, channel);
     if (!err)
         err = environment_add_agent(environment);
     if (!err)
-        environment_set(environment, CHANNEL_VARIABLE, channel_address_text(channel, 0));
+        environment_set(environment, CHANNEL_VARIABLE,
+                        address ? text_copy(address) : channel_address_text(channel, 0));
     return err;
 }
 
@@ -89,18 +101,23 @@ static bool await_collector(int socket, struct launch_result *result, struct buf
     while (wait_for_message(socket) && message_receive(socket, &type, &bytes)) {
         if (type == MESSAGE_DONE)
             return true;
+        if (type == MESSAGE_SUMMARY) {
+            result->speaks = true;
+            continue;
+        }
         text_free(&result->folder);
         if (type == MESSAGE_FOLDER)
             result->folder = text_copy(bytes.bytes);
         else
             buffer_append(unsaved, bytes.bytes, bytes.size);
     }
-    kill(result->collector_pid, SIGKILL);
+    if (result->collector_pid > 0)
+        kill(result->collector_pid, SIGKILL);
     return false;
 }
 
-static struct error *fetch_profile(const struct launch_options *options, int socket,
-                                   const struct outcome *outcome, struct launch_result *result)
+static struct error *fetch_profile(const struct launch_options *options, const struct placement *place,
+                                   int socket, const struct outcome *outcome, struct launch_result *result)
 {
     AUTO(buffer_free) struct buffer unsaved = {0};
     message_send(socket, MESSAGE_OUTCOME, outcome, sizeof *outcome);
@@ -109,8 +126,11 @@ static struct error *fetch_profile(const struct launch_options *options, int soc
                    ? error_new("the collector ended before the job did; the profile up to then is in %s",
                                result->folder)
                    : error_new("the collector ended before the job did, and there is no profile");
-    if (options->is_quiet)
+    if (options->is_quiet || !result->speaks)
         return result->folder ? NULL : error_new("the profile could not be saved anywhere");
+    uint64_t patience_ms = outcome->wait_status ? GATHER_AFTER_FAILURE_MS : GATHER_MS;
+    if (result->folder && place->launcher)
+        gather_ranks(result->folder, place->size, outcome->end_ns + patience_ms * NS_PER_MS);
     if (result->folder)
         return profile_read(result->folder, &result->profile);
     result->profile = profile_new();
@@ -120,13 +140,26 @@ static struct error *fetch_profile(const struct launch_options *options, int soc
     return err;
 }
 
+// Hydra kills every rank as soon as one's socket to it closes, which must wait until we have said how ours
+// ended.
+static int launcher_socket(void)
+{
+    const char *number = getenv("PMI_FD");
+    return number ? (int)strtol(number, NULL, 10) : -1;
+}
+
 struct error *launch_run(const struct launch_options *options, char **command, struct launch_result *result,
                          int *status)
 {
     AUTO(environment_free) struct environment environment;
     environment_init(&environment);
     AUTO(channel_close) struct channel_reader channel = {0};
-    AUTO(error_free) struct error *unsampled = prepare_sampling(options, &channel, &environment);
+    struct inherited_signals inherited;
+    spawn_take_signals(&inherited);
+    struct placement place = placement_find();
+    AUTO(fd_close) int socket = -1;
+    AUTO(error_free)
+    struct error *unsampled = prepare_sampling(options, &place, &channel, &socket, &environment);
 
     // Copies, since the collector overwrites its arguments.
     AUTO(buffer_free) struct buffer arguments = {0};
@@ -136,15 +169,17 @@ struct error *launch_run(const struct launch_options *options, char **command, s
     AUTO(text_free) char *directory = getcwd(NULL, 0);
     struct job_request request = {.supervisor_pid = (uint32_t)getpid(),
                                   .saves_source = !options->omits_source,
-                                  .launch_id = channel.nonce,
+                                  .rank = place.rank,
+                                  .size = place.size,
+                                  .launch_id = place.launcher ? place.launch_id : channel.nonce,
+                                  .launcher = place.launcher,
+                                  .launch_name = place.name,
                                   .output = output,
                                   .directory = directory,
                                   .why_unsampled = unsampled ? unsampled->message : NULL,
                                   .command = arguments,
                                   .own_directories = options->own_directories};
 
-    struct inherited_signals inherited;
-    spawn_take_signals(&inherited);
     request.start_epoch_us = clock_ns(CLOCK_REALTIME) / NS_PER_US;
     request.start_ns = clock_ns(CLOCK_MONOTONIC);
     pid_t job;
@@ -152,11 +187,11 @@ struct error *launch_run(const struct launch_options *options, char **command, s
     if (err)
         return err;
     request.pid = (uint32_t)job;
-    spawn_close_all_but((int[]){STDERR_FILENO, environment.folder_fd}, 2);
+    spawn_close_all_but((int[]){STDERR_FILENO, environment.folder_fd, socket, launcher_socket()}, 4);
 
-    AUTO(fd_close) int socket = -1;
-    result->collector_pid = spawn_aside("collector", &socket);
-    if (result->collector_pid == 0)
+    if (socket >= 0)
+        request_send(socket, &request);
+    else if ((result->collector_pid = spawn_aside("collector", &socket)) == 0)
         collect(&channel, &request, socket);
     if (result->collector_pid < 0)
         result->trouble = error_from_errno("there is no profile: the collector could not be started");
@@ -165,7 +200,7 @@ struct error *launch_run(const struct launch_options *options, char **command, s
     supervise_job(job, &outcome);
     result->wait_status = (int)outcome.wait_status;
     if (!result->trouble)
-        result->trouble = fetch_profile(options, socket, &outcome, result);
+        result->trouble = fetch_profile(options, &place, socket, &outcome, result);
     return NULL;
 }
 

@@ -23,7 +23,8 @@ struct launch_result {
     char *folder;            // null if the profile could not be saved
     struct profile *profile; // null if it is not wanted, or cannot be had
     struct error *trouble;   // what went wrong with the profile, though the job ran; or null
-    int collector_pid;
+    int collector_pid;       // 0 if it is the host's, and no child of ours
+    bool speaks;             // false for all the ranks of a launch but one
 };
 
 // An error means that the job did not run, and `status` is then what to exit with.

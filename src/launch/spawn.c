@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -15,6 +16,7 @@
 #include <unistd.h>
 
 enum { CALL_CLOSE_RANGE = 436 }; // from Linux 5.9
+enum { MOST_CORES = 8192 };
 
 void spawn_take_signals(struct inherited_signals *inherited)
 {
@@ -126,4 +128,23 @@ pid_t spawn_aside(const char *name, int *socket)
         rename_process(name);
     }
     return pid;
+}
+
+bool spawn_detached(const char *name, int kept)
+{
+    pid_t middle = fork();
+    if (middle > 0)
+        waitpid(middle, NULL, 0);
+    if (middle != 0)
+        return false;
+    setsid();
+    if (fork() != 0)
+        _exit(0);
+    // On one rank's core, its work would all be taken from that rank, and the others would wait for it.
+    cpu_set_t anywhere[MOST_CORES / CPU_SETSIZE];
+    memset(anywhere, 0xff, sizeof anywhere);
+    sched_setaffinity(0, sizeof anywhere, anywhere);
+    spawn_close_all_but(&kept, 1);
+    rename_process(name);
+    return true;
 }

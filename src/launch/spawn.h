@@ -27,3 +27,7 @@ void spawn_close_all_but(const int *kept, size_t count);
 // that `pkill sonde` does not take it for sonde. That overwrites its copy of our arguments. Returns as fork
 // does, and gives each side its end.
 pid_t spawn_aside(const char *name, int *socket);
+
+// Forks a process like that which is nobody's child, in a session of its own and free of our binding to
+// cores, with `kept` as its only descriptor. It returns true there, and false in the caller.
+bool spawn_detached(const char *name, int kept);

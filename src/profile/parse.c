@@ -64,6 +64,15 @@ static struct error *check_depth(struct parser *parser, const struct stack *stac
     return NULL;
 }
 
+static void renumber(struct profile *profile, const struct renumbering *change)
+{
+    if (!change->rank)
+        return;
+    struct rank *rank = table_row(&profile->tables[ROW_RANK], change->rank);
+    rank->number = change->number;
+    rank->size = change->size;
+}
+
 static struct error *add_row(struct parser *parser, enum row_kind kind, void *row)
 {
     const struct schema *schema = &schemas[kind];
@@ -82,6 +91,8 @@ static struct error *add_row(struct parser *parser, enum row_kind kind, void *ro
     }
     if (schema->is_definition)
         VEC_PUSH(&parser->ids[kind], profile_define(parser->profile, kind, row));
+    else if (kind == ROW_RENUMBERING)
+        renumber(parser->profile, row);
     else
         profile_add(parser->profile, kind, row);
     return NULL;

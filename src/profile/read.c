@@ -27,7 +27,7 @@ static void listing_free(struct listing *listing)
 
 static int is_rank_file(const struct dirent *entry)
 {
-    return fnmatch(FORMAT_FILE_PREFIX "*" FORMAT_FILE_SUFFIX, entry->d_name, 0) == 0;
+    return fnmatch(FORMAT_FILE_PATTERN, entry->d_name, 0) == 0;
 }
 
 static int may_be_folder(const struct dirent *entry)

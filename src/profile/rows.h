@@ -40,6 +40,7 @@ enum row_kind {
     ROW_GPU_BUSY,
     ROW_GPU_SPAN,
     ROW_GPU_IDLE,
+    ROW_RENUMBERING,
     ROW_KINDS
 };
 
@@ -63,6 +64,7 @@ struct rank {
     uint32_t version;            // string: of the sonde that recorded it
     uint32_t collector_pid;
     uint32_t collector_identity; // string: see profile/liveness.h
+    uint64_t launcher;           // string, such as "mpirun"; 0 for a plain run
 };
 
 // One program image: after an exec, the same pid has a new row.
@@ -297,6 +299,12 @@ struct count {
     uint64_t value;
     uint32_t tally;
     uint32_t counter;
+};
+
+// What MPI says of a rank, where the launcher said otherwise. Reading it changes the rank's row.
+struct renumbering {
+    uint32_t rank;
+    uint32_t number, size;
 };
 
 enum ending {

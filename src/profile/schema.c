@@ -31,6 +31,7 @@ static const struct column rank_columns[] = {
     ID(rank, version, ROW_STRING),
     NUMBER(rank, collector_pid),
     ID(rank, collector_identity, ROW_STRING),
+    ID(rank, launcher, ROW_STRING),
 };
 
 static const struct column process_columns[] = {
@@ -212,6 +213,12 @@ static const struct column gpu_idle_columns[] = {
     NUMBER(gpu_idle, weight_us),
 };
 
+static const struct column renumbering_columns[] = {
+    ID(renumbering, rank, ROW_RANK),
+    NUMBER(renumbering, number),
+    NUMBER(renumbering, size),
+};
+
 // clang-format off
 #define DEFINITION(type) {#type, sizeof(struct type), true, type##_columns, COUNT_OF(type##_columns)}
 #define FACT(type) {#type, sizeof(struct type), false, type##_columns, COUNT_OF(type##_columns)}
@@ -245,6 +252,7 @@ const struct schema schemas[ROW_KINDS] = {
     [ROW_GPU_BUSY] = FACT(gpu_busy),
     [ROW_GPU_SPAN] = FACT(gpu_span),
     [ROW_GPU_IDLE] = FACT(gpu_idle),
+    [ROW_RENUMBERING] = FACT(renumbering),
 };
 
 uint64_t column_get(const struct column *column, const void *row)

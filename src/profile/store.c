@@ -2,12 +2,12 @@
 
 #include "core/alloc.h"
 #include "core/file.h"
+#include "core/striping.h"
+#include "profile/claim.h"
 #include "profile/format.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <glob.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,27 +44,59 @@ static char *numbered(const char *path, unsigned number)
 static int create_file(struct store *store, const char *folder)
 {
     AUTO(text_free) char *path = text_format("%s/%s", folder, store->file_name);
-    store->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (store->fd < 0)
-        return -errno;
+    int fd = file_create_unstriped(path, 0600);
+    if (fd < 0)
+        return fd;
+    store->fd = fd;
     store->folder = text_copy(folder);
     return 0;
 }
 
-// Makes the folder, or one with a number after its name if that is taken.
-static int create_folder(struct store *store, const char *path)
+static void remove_file(struct store *store)
 {
-    AUTO(text_free) char *folder = text_copy(path);
-    for (unsigned number = 2; mkdir(folder, 0700) < 0; number++) {
-        if (errno != EEXIST)
-            return -errno;
-        text_free(&folder);
-        folder = numbered(path, number);
-    }
+    AUTO(text_free) char *path = text_format("%s/%s", store->folder, store->file_name);
+    if (unlink(path) == 0)
+        rmdir(store->folder);
+    fd_close(&store->fd);
+    text_free(&store->folder);
+}
+
+static int create_alone(struct store *store, const char *folder)
+{
+    if (mkdir(folder, 0700) < 0)
+        return -errno;
     int rc = create_file(store, folder);
     if (rc < 0)
         rmdir(folder);
     return rc;
+}
+
+// A launch's id can come again, as when each rank runs sonde twice, and the rank's file is then there
+// already. Another user, who could add ranks, may not own the folder. Its owner is compared with that of our
+// own file, since some file systems show every file under one name.
+static int create_among_ranks(struct store *store, const char *folder)
+{
+    int rc = folder_claim(folder, store->launch_id);
+    if (rc == 0)
+        rc = create_file(store, folder);
+    struct stat ours, its;
+    if (rc < 0 || fstat(store->fd, &ours) < 0 || stat(folder, &its) < 0 || ours.st_uid == its.st_uid)
+        return rc;
+    remove_file(store);
+    return -ENOTEMPTY;
+}
+
+// Takes the folder, or one with a number after its name if that is taken.
+static int create_folder(struct store *store, const char *path)
+{
+    AUTO(text_free) char *folder = text_copy(path);
+    for (unsigned number = 2;; number++) {
+        int rc = (store->launch_id ? create_among_ranks : create_alone)(store, folder);
+        if (rc != -EEXIST && rc != -ENOTEMPTY)
+            return rc;
+        text_free(&folder);
+        folder = numbered(path, number);
+    }
 }
 
 static int create_inside(struct store *store, const char *parent)
@@ -80,30 +112,17 @@ static void explain(struct store *store, const char *place, int rc)
             text_format("cannot write to %s: %s", strcmp(place, ".") ? place : "this folder", strerror(-rc));
 }
 
-static bool holds(const char *folder, const char *pattern)
+static bool holds_other_things(const char *folder)
 {
-    AUTO(buffer_free) struct buffer path = {0};
-    for (const char *c = folder; *c; c++)
-        buffer_format(&path, strchr("*?[\\", *c) ? "\\%c" : "%c", *c);
-    buffer_format(&path, "/%s", pattern);
-    glob_t found;
-    bool any = glob(path.bytes, GLOB_NOSORT, NULL, &found) == 0;
-    globfree(&found);
-    return any;
+    return folder_holds(folder, "*") && !folder_launch(folder) && !folder_holds(folder, FORMAT_FILE_PATTERN);
 }
 
 // An empty folder becomes the profile, and a folder of other things gets the profile inside it.
 static void create_wanted(struct store *store, const char *wanted)
 {
-    struct stat status;
-    bool exists = stat(wanted, &status) == 0;
-    int rc;
-    if (!exists || !S_ISDIR(status.st_mode) || holds(wanted, FORMAT_FILE_PREFIX "*" FORMAT_FILE_SUFFIX))
-        rc = create_folder(store, wanted);
-    else if (holds(wanted, "*") || create_file(store, wanted) < 0)
-        rc = create_inside(store, wanted);
-    else
-        return;
+    int rc = store->launch_id || folder_holds(wanted, "*") ? -ENOENT : create_file(store, wanted);
+    if (rc == -ENOENT || rc == -ENOTDIR || rc == -EEXIST)
+        rc = holds_other_things(wanted) ? create_inside(store, wanted) : create_folder(store, wanted);
     if (rc < 0)
         explain(store, wanted, rc);
     else if (strcmp(store->folder, wanted) != 0 && !strstr(store->folder, store->default_name))
@@ -121,23 +140,17 @@ static void create_in_next_place(struct store *store)
     }
 }
 
-void store_open(struct store *store, const char *wanted, const char *program, uint32_t rank)
+void store_open(struct store *store, const char *wanted, const char *program, uint32_t rank,
+                uint64_t launch_id)
 {
-    *store = (struct store){.default_name = default_name(program),
+    *store = (struct store){.default_name = launch_id ? text_format("%s" FORMAT_FOLDER_SUFFIX, program)
+                                                      : default_name(program),
+                            .launch_id = launch_id,
                             .file_name = text_format(FORMAT_FILE_PREFIX "%u" FORMAT_FILE_SUFFIX, rank),
                             .fd = -1};
     if (wanted)
         create_wanted(store, wanted);
     create_in_next_place(store);
-}
-
-static void remove_file(struct store *store)
-{
-    AUTO(text_free) char *path = text_format("%s/%s", store->folder, store->file_name);
-    if (unlink(path) == 0)
-        rmdir(store->folder);
-    fd_close(&store->fd);
-    text_free(&store->folder);
 }
 
 // Takes what the file holds back into memory. If it cannot be read, it is left where it is.

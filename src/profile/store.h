@@ -9,12 +9,16 @@ struct store {
     struct buffer memory; // the whole file, when no place would take it
     char *trouble;        // why the profile is not where it was wanted, or null; the caller may take it
     char *default_name, *file_name;
+    uint64_t launch_id; // 0 if the folder is this rank's alone
     int fd;
     size_t size;
     unsigned next_place;
 };
 
-// `wanted` is the folder that the user named, or null for one named after `program` and the time.
-void store_open(struct store *store, const char *wanted, const char *program, uint32_t rank);
+// `wanted` is the folder that the user named, or null for one named after `program` and the time. The ranks
+// of a launch give its id, and its name as `program`, and then all come to the same folder.
+void store_open(struct store *store, const char *wanted, const char *program, uint32_t rank,
+                uint64_t launch_id);
+
 void store_append(struct store *store, const void *bytes, size_t size);
 void store_close(struct store *store);

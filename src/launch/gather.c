@@ -1,0 +1,44 @@
+#include "launch/gather.h"
+
+#include "base/clock.h"
+#include "core/alloc.h"
+#include "core/file.h"
+#include "profile/format.h"
+
+#include <fcntl.h>
+#include <stdbool.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FIRST_PAUSE_US = 1000, LONGEST_PAUSE_US = 50000 };
+
+enum progress { FILE_ABSENT, FILE_GROWING, FILE_SEALED };
+
+// Opened afresh each time, which is what makes NFS look for another host's writes.
+static enum progress progress_of(const char *folder, uint32_t rank)
+{
+    AUTO(text_free) char *path = text_format("%s/" FORMAT_FILE_PREFIX "%u" FORMAT_FILE_SUFFIX, folder, rank);
+    AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return FILE_ABSENT;
+    char tail[FORMAT_SEAL_BYTES];
+    bool has_tail =
+        lseek(fd, -FORMAT_SEAL_BYTES, SEEK_END) >= 0 && read(fd, tail, sizeof tail) == sizeof tail;
+    return has_tail && memcmp(tail, FORMAT_SEAL, sizeof tail) == 0 ? FILE_SEALED : FILE_GROWING;
+}
+
+void gather_ranks(const char *folder, uint32_t size, uint64_t deadline_ns)
+{
+    useconds_t pause_us = FIRST_PAUSE_US;
+    for (uint32_t rank = 0; (!size || rank < size) && clock_ns(CLOCK_MONOTONIC) < deadline_ns;) {
+        enum progress progress = progress_of(folder, rank);
+        if (progress == FILE_ABSENT && !size)
+            return;
+        if (progress == FILE_SEALED) {
+            rank++;
+            continue;
+        }
+        usleep(pause_us);
+        pause_us = MIN(2 * pause_us, LONGEST_PAUSE_US);
+    }
+}

@@ -1,0 +1,131 @@
+#include "launch/placement.h"
+
+#include "base/hash.h"
+#include "collect/procfs.h"
+#include "core/alloc.h"
+#include "core/buffer.h"
+#include "profile/liveness.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_ID_VARIABLES = 4 };
+
+struct launcher {
+    const char *name;
+    const char *rank, *size; // variables; a launcher need not set the second
+    // Those that tell one launch from another. The first must be set.
+    const char *ids[MOST_ID_VARIABLES];
+    // Adds to what the variables say. False if this launcher did not start us after all.
+    bool (*identify)(struct buffer *id, uint32_t size);
+    bool has_readable_id; // its first two variables are numbers that users know the launch by
+};
+
+static bool read_number(const char *variable, uint32_t *number)
+{
+    const char *text = variable ? getenv(variable) : NULL;
+    if (!text || !isdigit((unsigned char)*text))
+        return false;
+    char *end;
+    unsigned long value = strtoul(text, &end, 10);
+    if (*end || value > INT32_MAX)
+        return false;
+    *number = (uint32_t)value;
+    return true;
+}
+
+static uint32_t parent_of(uint32_t pid)
+{
+    char text[1024];
+    struct proc_stat stat;
+    proc_read(NULL, pid, 0, "stat", text, sizeof text);
+    return proc_parse_stat(text, &stat) ? stat.parent_pid : 0;
+}
+
+// Hydra puts no id in the environment, but each host's proxy is told where mpiexec listens. A later launch
+// may get the same port, so where one proxy has all the ranks, the proxy itself is part of the id.
+static bool identify_by_proxy(struct buffer *id, uint32_t size)
+{
+    for (uint32_t pid = (uint32_t)getppid(); pid; pid = parent_of(pid)) {
+        char words[4096];
+        size_t length = proc_read(NULL, pid, 0, "cmdline", words, sizeof words);
+        const char *option = memmem(words, length, "\0--control-port", sizeof "\0--control-port");
+        if (!option || !strstr(words, "pmi_proxy"))
+            continue;
+        buffer_text(id, option + sizeof "\0--control-port");
+        uint32_t local_size;
+        AUTO(text_free) char *proxy = process_identity(pid);
+        if (proxy && read_number("MPI_LOCALNRANKS", &local_size) && local_size == size)
+            buffer_text(id, proxy);
+        return true;
+    }
+    return false;
+}
+
+// A shell from `srun --pty` or salloc has the variables of a task, but what is typed there runs alone.
+static bool is_not_interactive(struct buffer *id, uint32_t size)
+{
+    (void)id, (void)size;
+    return !getenv("SLURM_PTY_PORT") || (!isatty(STDIN_FILENO) && !isatty(STDERR_FILENO));
+}
+
+// The innermost come first: under `srun torchrun`, or mpirun in a Slurm job, Slurm's task is only a daemon.
+static const struct launcher launchers[] = {
+    {"torchrun",
+     "RANK",
+     "WORLD_SIZE",
+     {"TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT", "MASTER_ADDR", "MASTER_PORT"}},
+    {"mpirun",
+     "OMPI_COMM_WORLD_RANK",
+     "OMPI_COMM_WORLD_SIZE",
+     {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}},
+    {"mpirun", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", {"MPIRUN_ID"}},
+    {"mpiexec", "PMI_RANK", "PMI_SIZE", {"I_MPI_HYDRA_UUID"}},
+    {"mpiexec", "PMI_RANK", "PMI_SIZE", .identify = identify_by_proxy},
+    {"mpiexec", "PMI_ID", "PMI_SIZE", .identify = identify_by_proxy},
+    {"pals", "PALS_RANKID", "PMI_SIZE", {"PALS_APID"}},
+    {"flux", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", {"FLUX_JOB_ID"}},
+    {"slurm",
+     "SLURM_PROCID",
+     "SLURM_STEP_NUM_TASKS",
+     {"SLURM_STEP_ID", "SLURM_JOB_ID", "SLURM_RESTART_COUNT"},
+     is_not_interactive,
+     true},
+    {"pmix", "PMIX_RANK", NULL, {"PMIX_NAMESPACE"}},
+};
+
+static bool place_under(const struct launcher *launcher, struct placement *place)
+{
+    *place = (struct placement){.launcher = launcher->name};
+    if (!read_number(launcher->rank, &place->rank) || (launcher->ids[0] && !getenv(launcher->ids[0])))
+        return false;
+    read_number(launcher->size, &place->size);
+    AUTO(buffer_free) struct buffer id = {0};
+    buffer_format(&id, "%u", place->size);
+    for (int i = 0; i < MOST_ID_VARIABLES && launcher->ids[i]; i++)
+        buffer_format(&id, " %s", getenv(launcher->ids[i]) ?: "");
+    if (launcher->identify && !launcher->identify(&id, place->size))
+        return false;
+
+    place->launch_id = hash_bytes(id.bytes, id.size) | 1;
+    uint32_t step, job;
+    if (launcher->has_readable_id && read_number(launcher->ids[0], &step) &&
+        read_number(launcher->ids[1], &job))
+        snprintf(place->name, sizeof place->name, "%s-%u.%u", launcher->name, job, step);
+    else
+        snprintf(place->name, sizeof place->name, "%s-%08x", launcher->name,
+                 (uint32_t)(place->launch_id >> 32));
+    return true;
+}
+
+struct placement placement_find(void)
+{
+    struct placement place;
+    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+        if (place_under(&launchers[i], &place))
+            return place.size == 1 ? (struct placement){0} : place;
+    return (struct placement){0};
+}

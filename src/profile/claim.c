@@ -1,0 +1,82 @@
+#include "profile/claim.h"
+
+#include "core/alloc.h"
+#include "core/file.h"
+#include "core/striping.h"
+#include "profile/format.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_LOOKS = 100, LOOK_PAUSE_US = 10000, MOST_ID_BYTES = 64 };
+
+bool folder_holds(const char *folder, const char *pattern)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return false;
+    const struct dirent *entry;
+    do
+        entry = readdir(listing);
+    while (entry && fnmatch(pattern, entry->d_name, FNM_PERIOD) != 0);
+    closedir(listing);
+    return entry != NULL;
+}
+
+// The file is empty for a moment after it is made.
+uint64_t folder_launch(const char *folder)
+{
+    AUTO(text_free) char *path = text_format("%s/" FORMAT_LAUNCH_FILE, folder);
+    AUTO(buffer_free) struct buffer text = {0};
+    struct stat status;
+    for (int looks = 0; looks < MOST_LOOKS && stat(path, &status) == 0 && S_ISREG(status.st_mode); looks++) {
+        AUTO(error_free) struct error *err = file_read(path, MOST_ID_BYTES, &text);
+        if (err || text.size)
+            return err ? 0 : strtoull(text.bytes, NULL, 16);
+        usleep(LOOK_PAUSE_US);
+    }
+    return 0;
+}
+
+static int write_launch(const char *folder, uint64_t launch_id)
+{
+    AUTO(text_free) char *path = text_format("%s/" FORMAT_LAUNCH_FILE, folder);
+    AUTO(text_free) char *text = text_format("%016jx\n", (uintmax_t)launch_id);
+    AUTO(fd_close) int fd = file_create_unstriped(path, 0600);
+    int rc = fd < 0 ? fd : file_write_all(fd, text, strlen(text));
+    if (rc < 0 && fd >= 0)
+        unlink(path);
+    return rc;
+}
+
+int folder_claim(const char *folder, uint64_t launch_id)
+{
+    bool is_new = mkdir(folder, 0700) == 0;
+    struct stat status;
+    if ((!is_new && errno != EEXIST) || stat(folder, &status) < 0)
+        return -errno;
+    if (!S_ISDIR(status.st_mode))
+        return -EEXIST;
+
+    int rc = folder_holds(folder, "*") ? -EEXIST : write_launch(folder, launch_id);
+    if (rc < 0 && rc != -EEXIST && is_new)
+        rmdir(folder);
+    if (rc != -EEXIST)
+        return rc;
+    uint64_t owner = folder_launch(folder);
+    if (owner)
+        return owner == launch_id ? 0 : -EEXIST;
+    return folder_holds(folder, FORMAT_FILE_PATTERN) ? -EEXIST : -ENOTEMPTY;
+}
+
+void folder_release(const char *folder)
+{
+    AUTO(text_free) char *path = text_format("%s/" FORMAT_LAUNCH_FILE, folder);
+    unlink(path);
+    rmdir(folder);
+}

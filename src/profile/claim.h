@@ -1,0 +1,19 @@
+// How the ranks of a launch agree on a folder without talking, and without locks, which Lustre may fake.
+// The first to create the folder's launch file, which holds the launch's id, decides whose folder it is.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Whether the folder, which is made if need be, is this launch's: 0 if so, -EEXIST if it is a profile of
+// another's, -ENOTEMPTY if it holds other things, or another negative errno.
+int folder_claim(const char *folder, uint64_t launch_id);
+
+// The launch that claimed the folder, or 0.
+uint64_t folder_launch(const char *folder);
+
+// Removes a claimed folder to which no rank came.
+void folder_release(const char *folder);
+
+// Whether any name in the folder matches the shell pattern. Hidden names match only a leading dot.
+bool folder_holds(const char *folder, const char *pattern);
