@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "core/alloc.h"
 
-// A killed job's threads are seen to end before the job does, by the time it takes to free its memory.
+// A job's last threads are seen to end before the job does, by the time it takes to free its memory.
 enum { DYING_US = 50000, FREED_BYTES_PER_US = 5000 };
 
 static uint64_t rank_wall_us(const struct analysis *analysis, uint32_t thread)
@@ -20,8 +20,7 @@ static bool lasted(const struct analysis *analysis, uint32_t thread)
     if (!account->has_ended)
         return true;
     double early_us = (double)since(account->end_us, rank_wall_us(analysis, thread));
-    return totals_was_cut_short(&analysis->job) &&
-           early_us <= DYING_US + fmax(0, analysis->job.peak_bytes) / FREED_BYTES_PER_US;
+    return early_us <= DYING_US + fmax(0, analysis->job.peak_bytes) / FREED_BYTES_PER_US;
 }
 
 // A table of positions, one for each thread.

@@ -18,6 +18,23 @@ struct estimate {
     uint64_t kib, resident_kib, changed_kib, processes;
 };
 
+// Once the first thread has exited, the process's memory is seen only through another.
+void footprint_read_process(struct live_process *process)
+{
+    uint32_t tid = 0;
+    if (process->stat.state == 'Z')
+        VEC_EACH (thread, &process->threads)
+            tid = (*thread)->end_ns ? tid : (*thread)->tid;
+    char text[128];
+    uint64_t pages[3] = {0}; // all, resident, and those of the resident that files or shared memory hold
+    proc_read(tid ? NULL : &process->memory_file, process->pid, tid, "statm", text, sizeof text);
+    proc_numbers(text, pages, COUNT_OF(pages));
+    uint64_t page_kib = (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
+    process->shared_kib = pages[2] * page_kib;
+    process->private_kib = since(pages[2], pages[1]) * page_kib;
+    process->peak_kib = MAX(process->peak_kib, pages[1] * page_kib);
+}
+
 static uint64_t resident_kib(const struct live_process *process)
 {
     return process->private_kib + process->shared_kib;
@@ -54,7 +71,8 @@ static void start_count(struct live_process *process)
 static struct estimate estimate(struct job *job)
 {
     struct estimate sum = {0};
-    uint64_t largest_kib = 0, newly_shared_kib = 0, page_kib = (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
+    uint64_t largest_kib = 0, shared_then_kib = 0, shared_now_kib = 0,
+             page_kib = (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
     VEC_EACH (entry, &job->processes) {
         struct live_process *process = *entry;
         if (!holds_memory(process))
@@ -64,7 +82,8 @@ static struct estimate estimate(struct job *job)
         const struct counted_memory *then = &process->counted;
         sum.kib += since(then->private_kib + since(process->shared_kib, then->shared_kib),
                          then->share_kib + process->private_kib);
-        newly_shared_kib = MAX(newly_shared_kib, since(then->shared_kib, process->shared_kib));
+        shared_then_kib = MAX(shared_then_kib, then->shared_kib);
+        shared_now_kib = MAX(shared_now_kib, process->shared_kib);
         // A write to a page that a fork shared changes no size, but is a fault.
         sum.changed_kib += distance(process->private_kib, then->private_kib) +
                            distance(process->shared_kib, then->shared_kib) +
@@ -73,7 +92,7 @@ static struct estimate estimate(struct job *job)
         largest_kib = MAX(largest_kib, resident_kib(process));
         sum.processes++;
     }
-    sum.kib = MIN(MAX(sum.kib + newly_shared_kib, largest_kib), sum.resident_kib);
+    sum.kib = MIN(MAX(sum.kib + since(shared_then_kib, shared_now_kib), largest_kib), sum.resident_kib);
     sum.changed_kib += job->resources.uncounted_kib;
     return sum;
 }
@@ -88,14 +107,13 @@ static uint64_t read_share_kib(const struct live_process *process)
     return proc_labelled(text, "Pss:", process->private_kib);
 }
 
-// Its share would have passed to those that were read after it, and so been counted twice.
-static bool has_let_go(struct live_process *process)
+// A page that one process maps or lets go during a count changes the others' shares, so it may be counted
+// twice. New private pages do no harm, if the count is not added to for them afterwards.
+static uint64_t unsteady_kib(struct live_process *process)
 {
-    char text[128];
-    uint64_t pages[2] = {0};
-    proc_read(&process->memory_file, process->pid, 0, "statm", text, sizeof text);
-    proc_numbers(text, pages, COUNT_OF(pages));
-    return pages[1] * (uint64_t)sysconf(_SC_PAGESIZE) / 1024 < resident_kib(process) / 10 * 9;
+    uint64_t private_kib = process->private_kib, shared_kib = process->shared_kib;
+    footprint_read_process(process);
+    return since(process->private_kib, private_kib) + distance(shared_kib, process->shared_kib);
 }
 
 static void count_exactly(struct job *job, uint64_t doubt_kib)
@@ -103,9 +121,11 @@ static void count_exactly(struct job *job, uint64_t doubt_kib)
     AUTO(vec_free) VEC(uint64_t) shares = {0};
     VEC_EACH (process, &job->processes)
         VEC_PUSH(&shares, holds_memory(*process) ? read_share_kib(*process) : 0);
+    uint64_t moved_kib = 0;
     VEC_EACH (process, &job->processes)
-        if (holds_memory(*process) && resident_kib(*process) > doubt_kib && has_let_go(*process))
-            return;
+        moved_kib += holds_memory(*process) ? unsteady_kib(*process) : 0;
+    if (moved_kib > doubt_kib)
+        return;
     VEC_EACH (share, &shares)
         set_count(job->processes.items[share - shares.items], *share);
     job->resources.uncounted_kib = 0;

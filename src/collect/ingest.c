@@ -65,6 +65,9 @@ static void on_start(struct collector *collector, uint32_t image, const struct s
 static void on_exit_record(struct live_process *process, const struct record *record)
 {
     const struct exit_record *exit = (const struct exit_record *)record;
+    struct live_thread *thread = thread_find(process, record->tid);
+    if (thread && process->pid == process->job->pid)
+        thread_write_position(thread);
     process->is_exiting = true;
     process->cpu_ns = MAX(process->cpu_ns, exit->cpu_ns);
     process->stat.parent_pid = (uint32_t)exit->parent_pid;
@@ -192,10 +195,25 @@ static const struct {
                            "the job was sent a SIGURG while it blocked that, and sonde samples with it"},
 };
 
+// No agent writes such a note, so none of them can be believed.
+static bool notes_are_damaged(const struct channel_header *header)
+{
+    enum { HIGHEST_ERRNO = 4095 };
+    for (int kind = 0; kind < NOTE_KINDS; kind++)
+        if (header->notes[kind].detail > HIGHEST_ERRNO ||
+            (header->notes[kind].count && !note_words[kind].what))
+            return true;
+    return false;
+}
+
 void ingest_notes(struct job *job)
 {
     struct collector *collector = job->collector;
     struct channel_header *header = collector->channel->channel.header;
+    if (header && notes_are_damaged(header)) {
+        collector->channel->damaged_blocks++;
+        header = NULL;
+    }
     for (int kind = 0; header && kind < NOTE_KINDS; kind++) {
         uint32_t count = header->notes[kind].count, detail = header->notes[kind].detail;
         uint32_t *reported = &collector->reported_notes[kind];

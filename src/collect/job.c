@@ -157,7 +157,7 @@ void job_record(struct job *job, uint64_t now_ns)
 
 bool job_is_over(const struct job *job)
 {
-    return job->has_outcome || job->root_has_ended;
+    return job->has_outcome || job->root_end_ns;
 }
 
 static struct end describe_end(const struct job *job, uint64_t end_ns)
@@ -179,7 +179,9 @@ static struct end describe_end(const struct job *job, uint64_t end_ns)
 
 void job_finish(struct job *job, uint64_t now_ns)
 {
-    uint64_t end_ns = job->has_outcome ? job->outcome.end_ns : now_ns;
+    uint64_t end_ns = job->root_end_ns ? job->root_end_ns : now_ns;
+    if (job->has_outcome)
+        end_ns = job->outcome.end_ns;
     end_ns = MAX(end_ns, job->start_ns + job->recording.slice_start_us * NS_PER_US);
     struct live_process *root = process_by_pid(job->collector, job->pid);
     if (root)

@@ -106,7 +106,8 @@ struct job {
     uint32_t id, pid;
     int socket; // to its supervisor; -1 if that is gone
     uint64_t start_ns;
-    bool has_outcome, root_has_ended;
+    uint64_t root_end_ns; // 0 while its first process lives
+    bool has_outcome;
     struct outcome outcome;
     struct oom_watch oom;
     char *announced_folder;

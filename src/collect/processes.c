@@ -137,7 +137,7 @@ void process_end(struct live_process *process, uint64_t end_ns)
     resources_process_ends(process);
     end_image(process, end_ns);
     if (process->pid == process->job->pid && !process->is_foreign)
-        process->job->root_has_ended = true;
+        process->job->root_end_ns = process->end_ns;
 }
 
 struct live_process *process_exec(struct live_process *process, uint64_t now_ns, uint64_t cpu_ns)

@@ -1,11 +1,10 @@
 #include "collect/tree.h"
 
+#include "collect/footprint.h"
 #include "collect/processes.h"
 #include "collect/schedule.h"
 #include "collect/threads.h"
 #include "collect/unsampled.h"
-
-#include <unistd.h>
 
 // A process that said that it was exiting, in a namespace where we cannot see it go.
 #define FOREIGN_EXIT_NS NS_PER_S
@@ -16,23 +15,6 @@ static void read_command(struct live_process *process)
     size_t size = proc_read(NULL, process->pid, 0, "cmdline", text, sizeof text);
     if (size)
         process_set_command(process, text, size);
-}
-
-// Once the first thread has exited, the process's memory is seen only through another.
-static void read_memory(struct live_process *process)
-{
-    uint32_t tid = 0;
-    if (process->stat.state == 'Z')
-        VEC_EACH (thread, &process->threads)
-            tid = (*thread)->end_ns ? tid : (*thread)->tid;
-    char text[128];
-    uint64_t pages[3] = {0}; // all, resident, and those of the resident that files or shared memory hold
-    proc_read(tid ? NULL : &process->memory_file, process->pid, tid, "statm", text, sizeof text);
-    proc_numbers(text, pages, COUNT_OF(pages));
-    uint64_t page_kib = (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
-    process->shared_kib = pages[2] * page_kib;
-    process->private_kib = since(pages[2], pages[1]) * page_kib;
-    process->peak_kib = MAX(process->peak_kib, pages[1] * page_kib);
 }
 
 static void read_usage(struct live_process *process)
@@ -98,7 +80,7 @@ static bool poll_process(struct live_process *process, uint64_t now_ns)
     read_usage(process);
     if (process->stat.state == 'Z' && process->stat.threads <= 1)
         return process->has_vanished = true;
-    read_memory(process);
+    footprint_read_process(process);
     if (!process->image)
         unsampled_diagnose(process);
     return look_at_threads(process, now_ns);
