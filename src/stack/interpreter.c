@@ -1,6 +1,8 @@
 #include "stack/interpreter.h"
 
+#include "stack/python.h"
+
 const struct interpreter_type interpreter_types[INTERPRETER_KINDS] = {
-    [INTERPRETER_PYTHON] = {0},
+    [INTERPRETER_PYTHON] = {"_PyEval_EvalFrameDefault", "python", python_detect, python_walk, python_anchor},
     [INTERPRETER_R] = {0},
 };

@@ -1,0 +1,255 @@
+#include "stack/python.h"
+
+#include "stack/python_code.h"
+
+enum fact {
+    FACT_IS_FREE_THREADED,
+    FACT_CODE_TYPE,
+    FACT_INTERPRETERS, // the address of the list's head
+    FACT_NEXT_INTERPRETER,
+    FACT_FIRST_THREAD,
+    FACT_EVALUATOR_START,
+    FACT_EVALUATOR_END,
+};
+
+enum { MOST_STATES = 1 << 15, MOST_STATE_BYTES = 192, MOST_FRAME_BYTES = 112 };
+
+// The C library's record of a thread starts at its pthread_t, and is larger than this.
+enum { DESCRIPTOR_BYTES = 1024 };
+
+static uint64_t address_of(struct exported exported, const char *name)
+{
+    return exported.find(exported.module, name).start;
+}
+
+// As in Py_Version. Before there was that, each version is told by a function that it added.
+static uint32_t find_version(struct exported exported)
+{
+    enum { FINAL = 0xf0 };
+    const unsigned long *version = (const unsigned long *)address_of(exported, "Py_Version");
+    if (version)
+        return (uint32_t)*version;
+    if (address_of(exported, "PyModule_AddObjectRef"))
+        return INTERPRETER_VERSION(3, 10) << 16 | FINAL;
+    return address_of(exported, "PyCMethod_New") ? INTERPRETER_VERSION(3, 9) << 16 | FINAL : 0;
+}
+
+void python_detect(struct exported exported, struct interpreter *interpreter)
+{
+    enum { FIRST_CANDIDATE = 0xc0 }; // layouts still change in alphas and betas
+    uint32_t version = find_version(exported);
+    struct extent runtime = exported.find(exported.module, "_PyRuntime");
+    struct extent evaluator = exported.find(exported.module, "_PyEval_EvalFrameDefault");
+    bool is_free_threaded = address_of(exported, "_Py_DecRefShared");
+    const struct python_layout *layout = python_layout(version >> 16 & 0xff, is_free_threaded);
+    interpreter->version = version >> 16;
+    // A build that traces references has a longer header in each object.
+    if (version >> 24 != 3 || !layout || (version & 0xff) < FIRST_CANDIDATE || !runtime.start ||
+        (!layout->serial && address_of(exported, "_Py_ForgetReference")))
+        return;
+
+    const uint8_t *published = (const uint8_t *)runtime.start;
+    struct python_lists lists = layout->lists;
+    if (!lists.first_interpreter)
+        lists = (struct python_lists){(uint16_t)word_at(published, python_published_lists.first_interpreter),
+                                      (uint16_t)word_at(published, python_published_lists.next_interpreter),
+                                      (uint16_t)word_at(published, python_published_lists.first_thread)};
+    interpreter->is_known = true;
+    interpreter->lock = runtime; // the GIL's mutexes and conditions are the only ones in it
+    interpreter->facts[FACT_IS_FREE_THREADED] = is_free_threaded;
+    interpreter->facts[FACT_CODE_TYPE] = address_of(exported, "PyCode_Type");
+    interpreter->facts[FACT_INTERPRETERS] = runtime.start + lists.first_interpreter;
+    interpreter->facts[FACT_NEXT_INTERPRETER] = lists.next_interpreter;
+    interpreter->facts[FACT_FIRST_THREAD] = lists.first_thread;
+    interpreter->facts[FACT_EVALUATOR_START] = evaluator.start;
+    interpreter->facts[FACT_EVALUATOR_END] = evaluator.end;
+}
+
+// 0 if it cannot be read.
+static uint64_t pointer_at(struct python *python, uint64_t object, uint64_t offset)
+{
+    uint64_t word;
+    return object && script_read(python->walk, object + offset, &word, sizeof word) ? word : 0;
+}
+
+// How many bytes into its bytecode a frame is; negative if that cannot be so.
+static int64_t offset_of(struct python *python, const uint8_t *frame, const struct python_code *code)
+{
+    const struct python_layout *layout = python->layout;
+    uint64_t instruction = word_at(frame, layout->instruction);
+    if (!layout->bytecode)
+        return (int64_t)MAX((int32_t)instruction, 0) * (python->minor == 10 ? 2 : 1);
+    uint32_t copy = layout->copy_index ? (uint32_t)word_at(frame, layout->copy_index) : 0;
+    uint64_t start = copy ? pointer_at(python, code->copies, (1 + (uint64_t)copy) * sizeof start)
+                          : code->address + layout->bytecode;
+    if (instruction + 2 == start) // it has yet to run the first
+        return 0;
+    return instruction - start <= code->size_bytes ? (int64_t)(instruction - start) : -1;
+}
+
+static bool push_frame(struct python *python, const uint8_t *frame)
+{
+    enum { REFERENCE_TAGS = 3 };
+    const struct python_code *code =
+        python_code_at(python, word_at(frame, python->layout->code) & ~(uint64_t)REFERENCE_TAGS);
+    int64_t offset = code ? offset_of(python, frame, code) : -1;
+    uint64_t word = offset < 0 ? 0 : python_code_frame(python, code, (uint64_t)offset);
+    if (word)
+        script_push(python->walk, word);
+    return offset >= 0;
+}
+
+// A signal can come between any two stores of the interpreter's, and find a link that is stale or unset. So
+// each frame must have a code object and a place in it, and the chain must end as a whole one does.
+// `call` is the record of the innermost native call, which only 3.11 needs.
+static bool push_chain(struct python *python, uint64_t address, uint64_t call)
+{
+    enum { OWNED_BY_NATIVE_CALL = 3 };
+    const struct python_layout *layout = python->layout;
+    struct script_walk *walk = python->walk;
+    size_t size = MAX(layout->instruction, layout->owner) + sizeof(uint64_t);
+    bool is_whole = true;
+    walk->frames.depth = 0;
+    for (uint32_t depth = 0; address && depth < SCRIPT_MAX_DEPTH; depth++) {
+        uint8_t frame[MOST_FRAME_BYTES];
+        if (!script_read(walk, address, frame, size))
+            return false;
+        uint8_t owner = layout->owner ? frame[layout->owner] : 0;
+        uint64_t caller = word_at(frame, layout->caller);
+        if (python->minor >= 12 && owner >= OWNED_BY_NATIVE_CALL) {
+            script_anchor(walk, address);
+        } else if (!push_frame(python, frame)) {
+            return false;
+        } else if (python->minor == 11 && owner) {
+            script_anchor(walk, call);
+            call = pointer_at(python, call, layout->outer_call);
+            if (caller != pointer_at(python, call, layout->call_frame))
+                return false;
+        }
+        is_whole = !layout->owner || owner >= (python->minor == 11 ? 1 : OWNED_BY_NATIVE_CALL);
+        address = caller;
+    }
+    if (address)
+        script_push(walk, FRAME_WORD(TAG_MARKER, MARKER_BROKEN));
+    return is_whole || address;
+}
+
+static bool push_thread(struct python *python, uint64_t top)
+{
+    const struct python_layout *layout = python->layout;
+    if (!layout->outer_call)
+        return push_chain(python, top, 0);
+    if (push_chain(python, pointer_at(python, top, layout->call_frame), top))
+        return true;
+    // A native call is listed a moment before it is given its frame.
+    uint64_t outer = pointer_at(python, top, layout->outer_call);
+    return outer && push_chain(python, pointer_at(python, outer, layout->call_frame), outer);
+}
+
+enum outcome { NOT_HERE, FOUND, TORN };
+
+// A state can bear a thread's id and no frames: one that it has made for a new thread, or has done with.
+static enum outcome try_state(struct python *python, uint64_t address, uint64_t *next)
+{
+    const struct python_layout *layout = python->layout;
+    uint8_t state[MOST_STATE_BYTES];
+    *next = 0;
+    if (!script_read(python->walk, address, state, layout->thread_id + sizeof(uint64_t)))
+        return NOT_HERE;
+    *next = word_at(state, PYTHON_NEXT_THREAD);
+    if (python->walk->descriptor - word_at(state, layout->thread_id) >= DESCRIPTOR_BYTES)
+        return NOT_HERE;
+    if (!push_thread(python, word_at(state, layout->top_frame)))
+        return TORN;
+    return python->walk->frames.depth ? FOUND : NOT_HERE;
+}
+
+// The thread's state is sought in Python's lists, since its own ways to find it need the GIL in some
+// versions and may allocate in others.
+static enum outcome search_states(struct python *python, uint64_t *found)
+{
+    const uint64_t *facts = python->walk->interpreter->facts;
+    uint64_t interpreter = pointer_at(python, facts[FACT_INTERPRETERS], 0);
+    for (uint32_t seen = 0; interpreter && seen < MOST_STATES; seen++) {
+        uint64_t next = pointer_at(python, interpreter, facts[FACT_FIRST_THREAD]);
+        for (; next && seen < MOST_STATES; seen++) {
+            *found = next;
+            enum outcome outcome = try_state(python, *found, &next);
+            if (outcome != NOT_HERE)
+                return outcome;
+        }
+        interpreter = pointer_at(python, interpreter, facts[FACT_NEXT_INTERPRETER]);
+    }
+    *found = 0;
+    return NOT_HERE;
+}
+
+bool python_walk(struct script_walk *walk)
+{
+    const struct interpreter *interpreter = walk->interpreter;
+    uint32_t minor = interpreter->version & 0xff;
+    struct python python = {walk, python_layout(minor, interpreter->facts[FACT_IS_FREE_THREADED]), minor,
+                            interpreter->facts[FACT_CODE_TYPE]};
+    if (!python.layout || !walk->descriptor)
+        return false;
+    uint64_t *state = &walk->hints[INTERPRETER_PYTHON], next;
+    return try_state(&python, *state, &next) == FOUND || search_states(&python, state) == FOUND;
+}
+
+// Up to 3.10, no frame says which native call runs it. But each has a call of the evaluator to itself.
+struct evaluator {
+    const struct trace *native;
+    struct extent code, interpreter;
+    uint64_t frame_bytes; // if some of its calls must be told by this
+};
+
+static uint64_t frame_bytes_at(const struct trace *native, uint32_t index)
+{
+    return index + 1 < native->count ? native->stack_pointers[index + 1] - native->stack_pointers[index] : 0;
+}
+
+static bool is_evaluator(const struct evaluator *evaluator, uint32_t index)
+{
+    uint64_t frame = evaluator->native->frames[index];
+    return extent_holds(evaluator->code, frame) ||
+           (evaluator->frame_bytes && extent_holds(evaluator->interpreter, frame) &&
+            frame_bytes_at(evaluator->native, index) == evaluator->frame_bytes);
+}
+
+// An optimiser moves the evaluator's rare paths out of its symbol, but they keep the size of its frame.
+static struct evaluator find_evaluator(const struct script_walk *walk)
+{
+    const uint64_t *facts = walk->interpreter->facts;
+    struct evaluator evaluator = {
+        walk->native, {facts[FACT_EVALUATOR_START], facts[FACT_EVALUATOR_END]}, walk->interpreter->code};
+    uint32_t calls = 0, outermost = 0;
+    for (uint32_t i = 0; i < walk->native->count; i++) {
+        if (is_evaluator(&evaluator, i)) {
+            calls++;
+            outermost = i;
+        }
+    }
+    if (calls && calls < walk->frames.count)
+        evaluator.frame_bytes = frame_bytes_at(walk->native, outermost);
+    return evaluator;
+}
+
+// They are paired from the root, since the innermost call may not have its frame yet; and from the leaf
+// too, where a marker interrupts either stack.
+void python_anchor(struct script_walk *walk)
+{
+    if ((walk->interpreter->version & 0xff) > 10)
+        return;
+    struct evaluator evaluator = find_evaluator(walk);
+    const struct trace *native = walk->native;
+    struct trace *script = &walk->frames;
+    uint32_t calls = native->count, frames = script->count;
+    for (; calls && frames && frame_tag(native->frames[calls - 1]) != TAG_MARKER &&
+           frame_tag(script->frames[frames - 1]) != TAG_MARKER;
+         calls--)
+        if (is_evaluator(&evaluator, calls - 1))
+            script->stack_pointers[--frames] = native->stack_pointers[calls - 1];
+    for (uint32_t call = 0, frame = 0; call < calls && frame < frames; call++)
+        if (is_evaluator(&evaluator, call))
+            script->stack_pointers[frame++] = native->stack_pointers[call];
+}

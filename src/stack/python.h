@@ -1,0 +1,8 @@
+// CPython, for struct interpreter_type.
+#pragma once
+
+#include "stack/script.h"
+
+void python_detect(struct exported exported, struct interpreter *interpreter);
+bool python_walk(struct script_walk *walk);
+void python_anchor(struct script_walk *walk);
