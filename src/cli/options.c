@@ -41,7 +41,7 @@ static struct error *unknown_option(const struct option *options, const char *wo
     for (const struct option *option = options; option->name; option++) {
         bool is_start = length > 1 && strncmp(option->name, typed, length) == 0;
         size_t distance = is_start ? 0 : edit_distance(typed, length, option->name);
-        if (distance < least) {
+        if (distance < least && option->help) {
             least = distance;
             nearest = option->name;
         }
@@ -176,10 +176,38 @@ struct error *options_parse(const struct option *options, bool wraps_command, ch
 void options_describe(const struct option *options, FILE *out)
 {
     for (const struct option *option = options; option->name; option++) {
+        if (!option->help)
+            continue;
         const char letter[] = {'-', option->letter, ',', 0};
         AUTO(text_free)
         char *spelling = text_format("  %3s --%s %s", option->letter ? letter : "", option->name,
                                      option->value_name ? option->value_name : "");
         (void)fprintf(out, "%-*s %s\n", HELP_COLUMN - 1, spelling, option->help);
+    }
+}
+
+// `value` is null for a flag.
+static void spell(struct buffer *words, const struct option *option, const char *value)
+{
+    buffer_format(words, "--%s=%s", option->name, value ? value : "1");
+    buffer_append(words, "", 1);
+}
+
+void options_spell(const struct option *options, const void *settings, struct buffer *words)
+{
+    for (const struct option *option = options; option->name; option++) {
+        const void *value = (const char *)settings + option->offset;
+        if (option->type == OPTION_FLAG && *(const bool *)value) {
+            spell(words, option, NULL);
+        } else if (option->type == OPTION_NUMBER && *(const uint32_t *)value) {
+            AUTO(text_free) char *number = text_format("%u", *(const uint32_t *)value);
+            spell(words, option, number);
+        } else if (option->type == OPTION_TEXT && *(const char *const *)value) {
+            spell(words, option, *(const char *const *)value);
+        } else if (option->type == OPTION_DIRECTORIES) {
+            const struct buffer *list = value;
+            for (size_t at = 0; at < list->size; at += strlen(list->bytes + at) + 1)
+                spell(words, option, list->bytes + at);
+        }
     }
 }

@@ -21,7 +21,7 @@ struct option {
     enum option_type type;
     size_t offset;          // of its value in the command's settings
     const char *value_name; // for the help
-    const char *help;
+    const char *help;       // null for one that only sonde itself gives
     uint32_t least, most;
 };
 
@@ -32,3 +32,6 @@ struct error *options_parse(const struct option *options, bool wraps_command, ch
                             bool *wants_help);
 
 void options_describe(const struct option *options, FILE *out);
+
+// Appends the words, each followed by a NUL, that would give these settings from any folder.
+void options_spell(const struct option *options, const void *settings, struct buffer *words);

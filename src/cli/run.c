@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "launch/launch.h"
+#include "launch/relaying.h"
 #include "launch/supervise.h"
 #include "report/page.h"
 #include "report/summary.h"
@@ -17,6 +17,7 @@ static const struct option options[] = {
     {"no-source", 0, OPTION_FLAG, SETTING(omits_source), NULL, "keep source text out of the profile"},
     {"interpreter-frames", 0, OPTION_FLAG, SETTING(keeps_interpreter_frames), NULL,
      "keep Python's and R's own C functions in the stacks"},
+    {"relayed", 0, OPTION_TEXT, SETTING(relayed)},
     {NULL},
 };
 
@@ -39,10 +40,29 @@ static void print_result(const struct launch_options *launch, const struct launc
         page_say(&page, STYLE_PLAIN, "sonde: the profile is in %s", result->folder);
 }
 
+// The settings point into `words` afterwards.
+static struct error *take_relayed(struct launch_options *launch, struct buffer *words)
+{
+    struct error *err = relaying_decode(launch->relayed, &launch->relayed_launch_id, words);
+    AUTO(vec_free) VEC(char *) arguments = {0};
+    VEC_PUSH(&arguments, "sonde");
+    for (size_t at = 0; at < words->size; at += strlen(words->bytes + at) + 1)
+        VEC_PUSH(&arguments, words->bytes + at);
+    VEC_PUSH(&arguments, NULL);
+    bool wants_help;
+    return err ? err : options_parse(options, false, arguments.items, launch, &wants_help);
+}
+
 static struct error *run(void *settings, char **command, int *status)
 {
+    struct launch_options *launch = settings;
+    AUTO(buffer_free) struct buffer relayed = {0}, spelled = {0};
+    struct error *err = launch->relayed ? take_relayed(launch, &relayed) : NULL;
+    options_spell(options, launch, &spelled);
+    launch->spelled = spelled;
     struct launch_result result = {0};
-    struct error *err = launch_run(settings, command, &result, status);
+    if (!err)
+        err = launch_run(launch, command, &result, status);
     if (err)
         return err;
     print_result(settings, &result);

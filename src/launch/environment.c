@@ -3,6 +3,7 @@
 #include "channel/channel.h"
 #include "core/alloc.h"
 #include "core/file.h"
+#include "relay/relay.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -55,27 +56,28 @@ static struct error *find_library_folder(char **folder)
     return NULL;
 }
 
-static char *preload_with(const char *folder)
+static char *preload_with(const char *folder, const char *file_name)
 {
     struct buffer list = {0};
     const char *present = getenv("LD_PRELOAD");
     AUTO(text_free) char *copy = text_copy(present ? present : "");
     for (char *rest = copy, *library; (library = strsep(&rest, ": "));)
-        if (*library && strcmp(path_name(library), AGENT_FILE_NAME) != 0)
+        if (*library && strcmp(path_name(library), AGENT_FILE_NAME) != 0 &&
+            strcmp(path_name(library), RELAY_FILE_NAME) != 0)
             buffer_format(&list, "%s:", library);
-    buffer_format(&list, "%s/" AGENT_FILE_NAME, folder);
+    buffer_format(&list, "%s/%s", folder, file_name);
     return list.bytes;
 }
 
-struct error *environment_add_agent(struct environment *environment)
+struct error *environment_preload(struct environment *environment, const char *file_name)
 {
     AUTO(text_free) char *folder = NULL;
     struct error *err = find_library_folder(&folder);
     if (err)
         return err;
-    AUTO(text_free) char *agent = text_format("%s/" AGENT_FILE_NAME, folder);
-    if (access(agent, R_OK) < 0)
-        return error_from_errno("sonde is not whole: %s", agent);
+    AUTO(text_free) char *library = text_format("%s/%s", folder, file_name);
+    if (access(library, R_OK) < 0)
+        return error_from_errno("sonde is not whole: %s", library);
 
     // The loader splits its list at spaces and colons, and expands names after a dollar. Nothing escapes
     // them.
@@ -86,6 +88,6 @@ struct error *environment_add_agent(struct environment *environment)
         text_free(&folder);
         folder = text_format("/proc/%d/fd/%d", getpid(), environment->folder_fd);
     }
-    environment_set(environment, "LD_PRELOAD", preload_with(folder));
+    environment_set(environment, "LD_PRELOAD", preload_with(folder, file_name));
     return NULL;
 }

@@ -17,5 +17,5 @@ void environment_free(struct environment *environment);
 // Takes over `value`.
 void environment_set(struct environment *environment, const char *name, char *value);
 
-// Puts the agent in LD_PRELOAD, after whatever is there, and in place of any other sonde's.
-struct error *environment_add_agent(struct environment *environment);
+// Puts the agent or the relay in LD_PRELOAD, after whatever is there, and in place of any other sonde's.
+struct error *environment_preload(struct environment *environment, const char *file_name);

@@ -4,6 +4,7 @@
 #include "core/alloc.h"
 #include "core/file.h"
 #include "profile/format.h"
+#include "profile/read.h"
 
 #include <fcntl.h>
 #include <stdbool.h>
@@ -41,4 +42,10 @@ void gather_ranks(const char *folder, uint32_t size, uint64_t deadline_ns)
         usleep(pause_us);
         pause_us = MIN(2 * pause_us, LONGEST_PAUSE_US);
     }
+}
+
+struct error *gather_read(const char *folder, uint64_t end_ns, struct profile **profile)
+{
+    (void)end_ns;
+    return profile_read(folder, profile);
 }

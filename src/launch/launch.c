@@ -6,8 +6,9 @@
 #include "core/file.h"
 #include "launch/environment.h"
 #include "launch/gather.h"
+#include "launch/launchers.h"
 #include "launch/meeting.h"
-#include "launch/placement.h"
+#include "launch/relaying.h"
 #include "launch/spawn.h"
 #include "launch/supervise.h"
 #include "profile/read.h"
@@ -21,9 +22,6 @@
 
 // A second SIGTERM often follows the first at once, and must not cost the profile.
 enum { DEAF_MS = 2000, LISTEN_INTERVAL_MS = 100 };
-
-// For the other hosts' ranks to end. If ours has failed, they will not until the launcher hears of it.
-enum { GATHER_MS = 1500, GATHER_AFTER_FAILURE_MS = 200 };
 
 // Before these releases a CPU timer's signal is raised from the tick itself, even inside a system call.
 static bool timers_intrude(void)
@@ -61,7 +59,7 @@ static struct error *prepare_sampling(const struct launch_options *options, cons
         *socket = meeting_join(place->launch_id, &settings, &options->own_directories, &address);
     struct error *err = address ? NULL : channel_create(&settings, channel);
     if (!err)
-        err = environment_add_agent(environment);
+        err = environment_preload(environment, AGENT_FILE_NAME);
     if (!err)
         environment_set(environment, CHANNEL_VARIABLE,
                         address ? text_copy(address) : channel_address_text(channel, 0));
@@ -132,7 +130,7 @@ static struct error *fetch_profile(const struct launch_options *options, const s
     if (result->folder && place->launcher)
         gather_ranks(result->folder, place->size, outcome->end_ns + patience_ms * NS_PER_MS);
     if (result->folder)
-        return profile_read(result->folder, &result->profile);
+        return gather_read(result->folder, outcome->end_ns, &result->profile);
     result->profile = profile_new();
     struct error *err = profile_parse(result->profile, "the profile", unsaved.bytes, unsaved.size);
     if (err)
@@ -148,15 +146,14 @@ static int launcher_socket(void)
     return number ? (int)strtol(number, NULL, 10) : -1;
 }
 
-struct error *launch_run(const struct launch_options *options, char **command, struct launch_result *result,
-                         int *status)
+static struct error *record(const struct launch_options *options, struct placement place, char **command,
+                            struct launch_result *result, int *status)
 {
     AUTO(environment_free) struct environment environment;
     environment_init(&environment);
     AUTO(channel_close) struct channel_reader channel = {0};
     struct inherited_signals inherited;
     spawn_take_signals(&inherited);
-    struct placement place = placement_find();
     AUTO(fd_close) int socket = -1;
     AUTO(error_free)
     struct error *unsampled = prepare_sampling(options, &place, &channel, &socket, &environment);
@@ -202,6 +199,20 @@ struct error *launch_run(const struct launch_options *options, char **command, s
     if (!result->trouble)
         result->trouble = fetch_profile(options, &place, socket, &outcome, result);
     return NULL;
+}
+
+struct error *launch_run(const struct launch_options *options, char **command, struct launch_result *result,
+                         int *status)
+{
+    struct placement place = placement_find();
+    struct error *err = NULL;
+    if (options->relayed)
+        err = relaying_arrive(options, command, &place, status);
+    else if (launcher_in(command) && relaying_run(options, command, result, status, &err))
+        return err;
+    else if (!placement_has_company(&place))
+        place = (struct placement){0};
+    return err ? err : record(options, place, command, result, status);
 }
 
 void launch_result_free(struct launch_result *result)

@@ -16,6 +16,11 @@ struct launch_options {
     bool keeps_interpreter_frames;
     bool is_quiet; // the profile need not be read back
     struct buffer own_directories;
+
+    // See launch/relaying.h.
+    struct buffer spelled; // these options as words of a command line, each followed by a NUL
+    const char *relayed;   // or null
+    uint64_t relayed_launch_id;
 };
 
 struct launch_result {

@@ -5,6 +5,7 @@
 #include "core/alloc.h"
 #include "core/buffer.h"
 #include "profile/liveness.h"
+#include "relay/relay.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -126,6 +127,24 @@ struct placement placement_find(void)
     struct placement place;
     for (size_t i = 0; i < COUNT_OF(launchers); i++)
         if (place_under(&launchers[i], &place))
-            return place.size == 1 ? (struct placement){0} : place;
+            return place;
     return (struct placement){0};
+}
+
+static void watch(struct buffer *list, const char *variable)
+{
+    const char *value = getenv(variable) ?: "";
+    buffer_format(list, "%s=%s ", variable, value[strspn(value, RELAY_DIGITS)] ? "" : value);
+}
+
+char *placement_watch_list(void)
+{
+    struct buffer list = {0};
+    buffer_text(&list, " ");
+    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+        watch(&list, launchers[i].rank);
+    // Rank 0 of a launch inside another has the same number as its parent, but not these.
+    watch(&list, "SLURM_STEP_ID");
+    watch(&list, "MPI_LOCALRANKID");
+    return list.bytes;
 }

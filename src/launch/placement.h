@@ -1,6 +1,7 @@
 // Which rank of which launch this process is, by the variables that launchers set.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct placement {
@@ -10,5 +11,13 @@ struct placement {
     char name[64];        // for the launch's profile, also the same on every host
 };
 
-// The only rank of a launch is a plain run.
 struct placement placement_find(void);
+
+// The only rank of a launch is as good as a plain run.
+static inline bool placement_has_company(const struct placement *place)
+{
+    return place->launcher && place->size != 1;
+}
+
+// The value of RELAY_WATCH_VARIABLE for this process.
+char *placement_watch_list(void);

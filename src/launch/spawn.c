@@ -66,6 +66,12 @@ struct error *spawn_job(char **command, char **environment, const struct inherit
     return explain_failure(command[0], error_number, status);
 }
 
+struct error *spawn_in_place(char **command, int *status)
+{
+    execvp(command[0], command);
+    return explain_failure(command[0], errno, status);
+}
+
 static void close_between(int first, int last)
 {
     if (first > last || syscall(CALL_CLOSE_RANGE, first, last, 0) == 0)

@@ -20,6 +20,9 @@ void spawn_take_signals(struct inherited_signals *inherited);
 struct error *spawn_job(char **command, char **environment, const struct inherited_signals *inherited,
                         pid_t *pid, int *status);
 
+// The command takes this process's place, so this returns only an error.
+struct error *spawn_in_place(char **command, int *status);
+
 // Closes every descriptor but these, so that we keep none of the job's pipes open. Negative ones are ignored.
 void spawn_close_all_but(const int *kept, size_t count);
 

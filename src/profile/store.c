@@ -1,5 +1,6 @@
 #include "profile/store.h"
 
+#include "base/clock.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "core/striping.h"
@@ -140,17 +141,37 @@ static void create_in_next_place(struct store *store)
     }
 }
 
-void store_open(struct store *store, const char *wanted, const char *program, uint32_t rank,
-                uint64_t launch_id)
+// Takes over the two names.
+static void create_anywhere(struct store *store, const char *wanted, char *folder_name, char *file_name,
+                            uint64_t launch_id)
 {
-    *store = (struct store){.default_name = launch_id ? text_format("%s" FORMAT_FOLDER_SUFFIX, program)
-                                                      : default_name(program),
-                            .launch_id = launch_id,
-                            .file_name = text_format(FORMAT_FILE_PREFIX "%u" FORMAT_FILE_SUFFIX, rank),
-                            .fd = -1};
+    *store =
+        (struct store){.default_name = folder_name, .file_name = file_name, .launch_id = launch_id, .fd = -1};
     if (wanted)
         create_wanted(store, wanted);
     create_in_next_place(store);
+}
+
+void store_open(struct store *store, const char *wanted, const char *program, uint32_t rank,
+                uint64_t launch_id)
+{
+    create_anywhere(store, wanted,
+                    launch_id ? text_format("%s" FORMAT_FOLDER_SUFFIX, program) : default_name(program),
+                    text_format(FORMAT_FILE_PREFIX "%u" FORMAT_FILE_SUFFIX, rank), launch_id);
+}
+
+// Only making a file shows that the ranks can.
+char *store_reserve(const char *wanted, const char *name, const char *program, uint64_t launch_id)
+{
+    AUTO(store_close) struct store store;
+    create_anywhere(&store, wanted,
+                    name ? text_format("%s" FORMAT_FOLDER_SUFFIX, name) : default_name(program),
+                    text_format(".trial-%jx", (uintmax_t)clock_ns(CLOCK_REALTIME)), launch_id);
+    if (!store.folder)
+        return NULL;
+    char *folder = text_copy(store.folder);
+    remove_file(&store);
+    return folder;
 }
 
 // Takes what the file holds back into memory. If it cannot be read, it is left where it is.

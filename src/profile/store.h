@@ -20,5 +20,9 @@ struct store {
 void store_open(struct store *store, const char *wanted, const char *program, uint32_t rank,
                 uint64_t launch_id);
 
+// Claims a folder by the same rules, for ranks that are yet to start, and returns it, or null. `name` is the
+// launch's, or null for one made of `program` and the time.
+char *store_reserve(const char *wanted, const char *name, const char *program, uint64_t launch_id);
+
 void store_append(struct store *store, const void *bytes, size_t size);
 void store_close(struct store *store);
