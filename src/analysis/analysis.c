@@ -163,6 +163,7 @@ struct analysis *analysis_new(const struct profile *profile, const struct select
     analysis->job = totals_measure(profile);
     analysis->timeline = timeline_merge(profile, &analysis->job);
     analysis->source_lines = source_lines_index(profile);
+    analysis->counts = counts_measure(profile, !analysis_is_narrowed(analysis));
     account_for_processes(analysis);
     account_for_threads(analysis);
     find_own_files(analysis);
@@ -181,6 +182,7 @@ void analysis_free(struct analysis **analysis)
     totals_free(&(*analysis)->job);
     table_free(&(*analysis)->timeline);
     table_free(&(*analysis)->source_lines);
+    counts_free(&(*analysis)->counts);
     free((*analysis)->stacks);
     free((*analysis)->threads);
     free((*analysis)->processes);

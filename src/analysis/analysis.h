@@ -1,6 +1,7 @@
 // What every table is built from: a profile, narrowed to a selection and added up once.
 #pragma once
 
+#include "analysis/counts.h"
 #include "analysis/timeline.h"
 #include "core/error.h"
 
@@ -47,6 +48,7 @@ struct analysis {
     // The stacks with CPU time, each before those that it calls. The first is stack 0, the root of all.
     uint32_t *preorder;
     struct table source_lines;
+    struct counts counts;
 
     uint64_t sample_count, rooted_count;
     double sampled_us;

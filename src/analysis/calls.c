@@ -97,8 +97,7 @@ struct sheet tree_sheet(const struct analysis *analysis)
     return sheet;
 }
 
-// Finds the string that is the function's whole name.
-static struct error *resolve_name(const struct analysis *analysis, const char *wanted, uint32_t *name)
+struct error *function_resolve_name(const struct analysis *analysis, const char *wanted, uint32_t *name)
 {
     const struct profile *profile = analysis->profile;
     AUTO(sheet_free) struct sheet functions = functions_sheet(analysis);
@@ -114,7 +113,8 @@ static struct error *resolve_name(const struct analysis *analysis, const char *w
             *(found ? &rival : &found) = candidate;
     }
     if (!found)
-        return error_new("no sampled function has '%s' in its name; --functions lists them", wanted);
+        return error_new("no sampled function has '%s' in its name; `sonde report --functions` lists them",
+                         wanted);
     if (rival)
         return error_new("'%s' is part of several names, such as '%s' and '%s'", wanted, found, rival);
     TABLE_EACH (const struct function, function, &profile->tables[ROW_FUNCTION])
@@ -145,7 +145,7 @@ struct error *callers_sheet(const struct analysis *analysis, const char *name, s
 {
     const struct profile *profile = analysis->profile;
     uint32_t name_id = 0;
-    struct error *err = resolve_name(analysis, name, &name_id);
+    struct error *err = function_resolve_name(analysis, name, &name_id);
     if (err)
         return err;
 

@@ -1,33 +1,53 @@
 #include "analysis/counts.h"
 
-#include "base/compiler.h"
-#include "channel/probe.h"
+#include "analysis/place.h"
 #include "core/alloc.h"
 
-// No record could hold more, and a damaged profile must not cost memory for them.
-enum { MOST_COUNTERS = 1024 };
+struct counted_line {
+    uint32_t file, line;
+    uint64_t count;
+};
 
-struct counts counts_add_up(const struct profile *profile)
+static void add_calls(const struct profile *profile, uint32_t stack, uint64_t count, struct counts *counts)
 {
-    uint32_t tallies = profile_count(profile, ROW_TALLY);
-    struct counts counts = {.starts = alloc_zeroed(tallies + 1, sizeof *counts.starts)};
-    for (uint32_t id = 0; id < tallies; id++) {
-        size_t counters = profile_string_size(profile, profile_tally(profile, id)->forms);
-        counts.starts[id + 1] = counts.starts[id] + MIN(counters, MOST_COUNTERS);
-    }
-    counts.values = alloc_zeroed(counts.starts[tallies] + 1, sizeof *counts.values);
+    // A function's first instructions may be those of something that it inlines.
+    while (stack_tip(profile, stack)->flags & FRAME_INLINED)
+        stack = profile_stack(profile, stack)->parent;
+    struct call_count key = {stack_tip(profile, stack)->function,
+                             profile_stack(profile, profile_stack(profile, stack)->parent)->frame};
+    ((struct call_count *)table_upsert(&counts->call_counts, &key, NULL))->count += count;
+    counts->calls[key.function] += count;
+}
+
+struct counts counts_measure(const struct profile *profile, bool is_whole_job)
+{
+    struct counts counts = {alloc_zeroed(profile_count(profile, ROW_FUNCTION), sizeof *counts.calls),
+                            TABLE_OF(struct call_count, count), TABLE_OF(struct counted_line, count)};
+    if (!is_whole_job)
+        return counts;
     TABLE_EACH (const struct count, count, &profile->tables[ROW_COUNT]) {
-        size_t at = counts.starts[count->tally] + count->counter;
-        if (at >= counts.starts[count->tally + 1])
-            continue;
-        char form = profile_string(profile, profile_tally(profile, count->tally)->forms)[count->counter];
-        counts.values[at] = count->value + (counter_is_sum(form) ? counts.values[at] : 0);
+        const struct tally *tally = profile_tally(profile, count->tally);
+        if (tally->kind == TALLY_CALLS && tally->stack)
+            add_calls(profile, tally->stack, count->value, &counts);
+    }
+    TABLE_EACH (const struct line_count, row, &profile->tables[ROW_LINE_COUNT]) {
+        struct counted_line *line =
+            table_upsert(&counts.lines, &(struct counted_line){row->file, row->line}, NULL);
+        line->count += row->count;
     }
     return counts;
 }
 
 void counts_free(struct counts *counts)
 {
-    alloc_free(&counts->values);
-    alloc_free(&counts->starts);
+    alloc_free(&counts->calls);
+    table_free(&counts->call_counts);
+    table_free(&counts->lines);
+}
+
+double counts_of_line(const struct counts *counts, const struct frame *frame)
+{
+    const struct counted_line *line =
+        table_find(&counts->lines, &(struct counted_line){frame->file, frame->line});
+    return line ? (double)line->count : NAN;
 }

@@ -1,19 +1,24 @@
-// The last value of each counter of each tally: a sum's rows added up, and a level's last row.
+// Exact counts, for the programs that keep them: calls of functions, and runs of lines.
 #pragma once
 
 #include "profile/profile.h"
 
-struct counts {
-    uint64_t *values;
-    size_t *starts; // by tally, and one more: where its values are
+// The calls from one line to one function.
+struct call_count {
+    uint32_t function;
+    uint32_t caller; // a frame; 0 if it is not known
+    uint64_t count;
 };
 
-struct counts counts_add_up(const struct profile *profile);
+struct counts {
+    uint64_t *calls;          // by function; 0 if they were not counted
+    struct table call_counts; // of struct call_count
+    struct table lines;
+};
+
+// Threads share their counters, so for a part of a job all counts are unknown.
+struct counts counts_measure(const struct profile *profile, bool is_whole_job);
 void counts_free(struct counts *counts);
 
-// 0 for a counter that the tally lacks.
-static inline uint64_t counts_get(const struct counts *counts, uint32_t tally, size_t counter)
-{
-    size_t start = counts->starts[tally];
-    return counter < counts->starts[tally + 1] - start ? counts->values[start + counter] : 0;
-}
+// NaN if the frame's line was not counted.
+double counts_of_line(const struct counts *counts, const struct frame *frame);

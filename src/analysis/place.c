@@ -32,13 +32,19 @@ const char *function_name(const struct profile *profile, uint32_t function)
     return name ? profile_string(profile, name) : "[unknown]";
 }
 
-union cell cell_source(const struct analysis *analysis, struct sheet *sheet, const struct frame *frame)
+const char *source_line_text(const struct analysis *analysis, const struct frame *frame)
 {
     const struct source_line *line =
         table_find(&analysis->source_lines, &(struct source_line){frame->file, frame->line});
-    if (!line)
+    return line ? line->text : NULL;
+}
+
+union cell cell_source(const struct analysis *analysis, struct sheet *sheet, const struct frame *frame)
+{
+    const char *text = source_line_text(analysis, frame);
+    if (!text)
         return cell_text(NULL);
-    const char *text = line->text + strspn(line->text, " \t");
+    text += strspn(text, " \t");
     size_t size = strcspn(text, "\n");
     while (size && strchr(" \t\r", text[size - 1]))
         size--;

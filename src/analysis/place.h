@@ -29,6 +29,9 @@ static inline union cell cell_module(const struct profile *profile, uint32_t mod
     return cell_string(profile, profile_module(profile, module)->path);
 }
 
+// The text of a frame's line, which ends in a newline or a NUL; null if the profile lacks it.
+const char *source_line_text(const struct analysis *analysis, const struct frame *frame);
+
 // The text of a frame's line without its indentation, if the profile has it.
 union cell cell_source(const struct analysis *analysis, struct sheet *sheet, const struct frame *frame);
 

@@ -125,6 +125,7 @@ static void describe(struct binaries *binaries, struct binary *binary, struct lo
         symbols_locate(binary->symbols, location->address, &found);
     location->function_start = found.start;
     location->function_end = found.end;
+    location->line_end = found.line_end;
     location->compiler = profile_intern(binaries->profile, found.compiler);
     location->first_frame = (uint32_t)binaries->frames.count;
     location->frame_count = found.count;

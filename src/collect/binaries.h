@@ -20,7 +20,7 @@ struct binary {
 
 struct location {
     uint64_t address;
-    uint64_t function_start, function_end;
+    uint64_t function_start, function_end, line_end;
     uint32_t first_frame, frame_count; // in the binaries' `frames`: the function, then what it inlines
     uint32_t compiler;                 // string
 };

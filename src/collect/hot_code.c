@@ -1,5 +1,6 @@
 #include "collect/hot_code.h"
 
+#include "base/clock.h"
 #include "core/alloc.h"
 #include "machine.h"
 
@@ -8,6 +9,8 @@ enum {
     HOT_PERCENT = 2,
     LEAST_HOT_US = 20000,
     MOST_CODE_BYTES = 32 << 10,
+    NOTABLE_SHARE = 200, // one part in this of the time
+    CONTEXT_BYTES = 192,
 };
 
 // An instruction, or the start of a function.
@@ -59,6 +62,26 @@ static void write_code(struct binaries *binaries, struct recording *recording, s
     recording_write(recording, ROW_CODE, &code);
 }
 
+// A listing shows the instructions around a notable one, sampled or not, and needs their lines.
+// `done` is the last place that has been described.
+static void write_context(struct binaries *binaries, struct recording *recording,
+                          const struct hot_place *place, struct hot_place *done)
+{
+    const struct location *location = binaries_locate(binaries, place->binary, place->address, 0);
+    uint64_t at = MAX(location->function_start, since(CONTEXT_BYTES, place->address));
+    uint64_t end = MIN(location->function_end, place->address + CONTEXT_BYTES);
+    for (at = done->binary == place->binary ? MAX(at, done->address) : at; at < end;) {
+        location = binaries_locate(binaries, place->binary, at, 0);
+        if (location->line_end <= at)
+            break;
+        struct address row = {at, 0, recording->rank, binaries_extend_stack(binaries, 0, location),
+                              location->line_end - at};
+        at = location->line_end;
+        recording_write(recording, ROW_ADDRESS, &row);
+    }
+    *done = (struct hot_place){place->binary, at};
+}
+
 static int by_address(const void *left, const void *right)
 {
     const struct hot_place *a = left, *b = right;
@@ -84,6 +107,14 @@ void hot_code_write(struct hot_code *hot, struct binaries *binaries, struct reco
             function->is_written = true;
             write_code(binaries, recording, place->binary, location);
         }
+    }
+    struct hot_place done = {0};
+    TABLE_EACH (const struct hot_place, place, &hot->instructions) {
+        struct hot_place key = {place->binary,
+                                binaries_locate(binaries, place->binary, place->address, 0)->function_start};
+        const struct hot_place *function = table_find(&hot->functions, &key);
+        if (function->is_written && place->weight_us >= hot->total_us / NOTABLE_SHARE)
+            write_context(binaries, recording, place, &done);
     }
     table_clear(&hot->instructions);
     hot->next_write_us = 2 * now_us;

@@ -41,6 +41,7 @@ enum row_kind {
     ROW_GPU_SPAN,
     ROW_GPU_IDLE,
     ROW_RENUMBERING,
+    ROW_LINE_COUNT,
     ROW_KINDS
 };
 
@@ -163,6 +164,7 @@ enum tally_kind {
     TALLY_MISTAKE,
     TALLY_EVENTS,
     TALLY_UNCOUNTED,
+    TALLY_CALLS, // its stack is a caller's line and the function called; its one counter, the calls
 };
 
 // A set of counters that one thread of the job keeps for something, such as the calls at one call site.
@@ -273,7 +275,8 @@ struct address {
     uint64_t address;
     uint64_t weight_us;
     uint32_t rank;
-    uint32_t stack; // from the function that holds the instruction down through what it inlines there
+    uint32_t stack;      // from the function that holds the instruction down through what it inlines there
+    uint64_t span_bytes; // in a row with no weight: how much code from here has this stack
 };
 
 // The machine code of a hot function.
@@ -305,6 +308,12 @@ struct count {
 struct renumbering {
     uint32_t rank;
     uint32_t number, size;
+};
+
+// How often a line ran, by the compiler's own counters.
+struct line_count {
+    uint64_t count;
+    uint32_t file, line;
 };
 
 enum ending {

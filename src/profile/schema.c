@@ -117,10 +117,8 @@ static const struct column source_columns[] = {
 };
 
 static const struct column address_columns[] = {
-    DELTA(address, address),
-    NUMBER(address, weight_us),
-    ID(address, rank, ROW_RANK),
-    ID(address, stack, ROW_STACK),
+    DELTA(address, address),       NUMBER(address, weight_us),  ID(address, rank, ROW_RANK),
+    ID(address, stack, ROW_STACK), NUMBER(address, span_bytes),
 };
 
 static const struct column code_columns[] = {
@@ -219,6 +217,12 @@ static const struct column renumbering_columns[] = {
     NUMBER(renumbering, size),
 };
 
+static const struct column line_count_columns[] = {
+    DELTA(line_count, count),
+    ID(line_count, file, ROW_FILE),
+    DELTA(line_count, line),
+};
+
 // clang-format off
 #define DEFINITION(type) {#type, sizeof(struct type), true, type##_columns, COUNT_OF(type##_columns)}
 #define FACT(type) {#type, sizeof(struct type), false, type##_columns, COUNT_OF(type##_columns)}
@@ -253,6 +257,7 @@ const struct schema schemas[ROW_KINDS] = {
     [ROW_GPU_SPAN] = FACT(gpu_span),
     [ROW_GPU_IDLE] = FACT(gpu_idle),
     [ROW_RENUMBERING] = FACT(renumbering),
+    [ROW_LINE_COUNT] = FACT(line_count),
 };
 
 uint64_t column_get(const struct column *column, const void *row)

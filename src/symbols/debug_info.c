@@ -81,10 +81,13 @@ static void set_place(struct symbol_frame *frame, struct unit *unit, uint64_t fi
     frame->line = frame->file ? (uint32_t)line : 0;
 }
 
-static void set_innermost_place(struct symbol_frame *frame, struct unit *unit, uint64_t address)
+// Returns where the code of that place ends, or 0.
+static uint64_t set_innermost_place(struct symbol_frame *frame, struct unit *unit, uint64_t address)
 {
-    const struct line_row *row = lines_find(unit_lines(unit), address);
+    uint64_t end = 0;
+    const struct line_row *row = lines_find(unit_lines(unit), address, &end);
     set_place(frame, unit, row ? row->file : 0, row ? row->line : 0);
+    return end;
 }
 
 static void set_calling_place(struct symbol_frame *frame, struct unit *unit, Dwarf_Die *call)
@@ -152,7 +155,7 @@ static bool locate_in_unit(struct debug_info *info, struct unit *unit, uint64_t 
     location->compiler = unit->compiler;
     location->frames[0] = frame_for(function);
     if (!code || add_inlined_frames(info, unit, entry, address, location))
-        set_innermost_place(&location->frames[location->count - 1], unit, address);
+        location->line_end = set_innermost_place(&location->frames[location->count - 1], unit, address);
     return function.name && !function.is_vague;
 }
 

@@ -109,14 +109,17 @@ void lines_free(struct lines *lines)
     ranges_free(&lines->sequences);
 }
 
-const struct line_row *lines_find(struct lines *lines, uint64_t address)
+const struct line_row *lines_find(struct lines *lines, uint64_t address, uint64_t *end)
 {
     const struct range *sequence = ranges_find(&lines->sequences, address);
     if (!sequence)
         return NULL;
     const struct line_row *row = &lines->rows.items[(uint32_t)sequence->value];
+    const struct line_row *last = row + (sequence->value >> 32) - 1;
     for (size_t count = sequence->value >> 32; count > 1; count -= count / 2)
         if (row[count / 2].address <= address)
             row += count / 2;
+    if (end)
+        *end = row < last ? row[1].address : sequence->end;
     return row;
 }

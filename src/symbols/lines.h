@@ -19,5 +19,5 @@ struct lines {
 void lines_read(const struct line_header *header, uint64_t code_start, struct lines *lines);
 void lines_free(struct lines *lines);
 
-// Null if no row covers the address.
-const struct line_row *lines_find(struct lines *lines, uint64_t address);
+// Null if no row covers the address. Otherwise `end`, unless it is null, is where the row's code ends.
+const struct line_row *lines_find(struct lines *lines, uint64_t address, uint64_t *end);

@@ -277,7 +277,7 @@ static void locate(struct request *request)
 
 static void clear(struct symbol_location *location)
 {
-    location->start = location->end = 0;
+    location->start = location->end = location->line_end = 0;
     location->compiler = NULL;
     location->count = 1;
     location->frames[0] = (struct symbol_frame){0};

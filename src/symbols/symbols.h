@@ -47,6 +47,7 @@ enum { SYMBOL_MAX_FRAMES = 64 };
 
 struct symbol_location {
     uint64_t start, end;  // of the function's code around the address; both 0 if unknown
+    uint64_t line_end;    // where the code of this line stops; 0 if unknown
     const char *compiler; // DW_AT_producer, or null
     uint32_t count;       // at least 1
     struct symbol_frame frames[SYMBOL_MAX_FRAMES]; // the function first, then what it inlines here

@@ -1,0 +1,75 @@
+// sonde annotate: source or instructions, with the time at each.
+#include "cli/command.h"
+#include "cli/saved.h"
+#include "core/alloc.h"
+#include "profile/format.h"
+#include "report/annotation.h"
+
+#include <fnmatch.h>
+#include <unistd.h>
+
+struct settings {
+    struct annotation_request request;
+    struct selection selection;
+    struct buffer own;
+    bool json, csv;
+};
+
+#define SETTING(member) offsetof(struct settings, member)
+
+static const struct option options[] = {
+    {"asm", 0, OPTION_FLAG, SETTING(request.shows_assembly), NULL,
+     "the instructions, between their source lines"},
+    {"all", 'a', OPTION_FLAG, SETTING(request.is_whole), NULL, "also the stretches that took no time"},
+    {"json", 0, OPTION_FLAG, SETTING(json), NULL, "the rows as JSON"},
+    {"csv", 0, OPTION_FLAG, SETTING(csv), NULL, "the rows as CSV"},
+    SELECTION_OPTIONS(SETTING(selection)),
+    {"own", 0, OPTION_DIRECTORIES, SETTING(own), "DIR", "your own source is under DIR; may be repeated"},
+    {0},
+};
+
+// A folder may well have the name of a function.
+static bool names_profile(const char *word)
+{
+    AUTO(text_free) char *first = text_format("%s/" FORMAT_FILE_PREFIX "0" FORMAT_FILE_SUFFIX, word);
+    return fnmatch("*@(" FORMAT_FOLDER_SUFFIX "|" FORMAT_FILE_SUFFIX ")*(/)", word, FNM_EXTMATCH) == 0 ||
+           access(first, F_OK) == 0;
+}
+
+static struct error *annotate(void *untyped_settings, char **operands, int *status)
+{
+    struct settings *settings = untyped_settings;
+    const char *path = operands[0] && (operands[1] || names_profile(operands[0])) ? *operands++ : NULL;
+    *status = EXIT_USAGE;
+    if (operands[0] && operands[1])
+        return error_new("annotate takes one function or file, but '%s' follows '%s'", operands[1],
+                         operands[0]);
+    if (settings->json && settings->csv)
+        return error_new("choose one of --json and --csv");
+    *status = 0;
+    settings->request.wanted = operands[0];
+    settings->request.format = settings->json ? FORMAT_JSON : settings->csv ? FORMAT_CSV : FORMAT_TEXT;
+    settings->selection.own_directories = settings->own.bytes;
+    settings->selection.own_size = settings->own.size;
+
+    AUTO(saved_close) struct saved saved;
+    struct error *err = saved_open(path, &settings->selection, &saved);
+    if (err)
+        return err;
+    if (settings->request.shows_assembly && analysis_is_narrowed(saved.analysis))
+        return error_new("--asm shows the whole job: the time of instructions is not kept by thread");
+    AUTO(page_close) struct page page = page_open(stdout);
+    return annotation_print(&page, saved.analysis, &settings->request);
+}
+
+const struct command annotate_command = {
+    .name = "annotate",
+    .usage = "[PROFILE] [FUNCTION or FILE] [OPTIONS]",
+    .summary = "Show source with the time and the count of each line.",
+    .examples = "  sonde annotate                 your hottest functions, in the newest profile here\n"
+                "  sonde annotate solver.f90\n"
+                "  sonde annotate --asm multiply  is the loop scalar or vector?\n",
+    .options = options,
+    .settings_size = sizeof(struct settings),
+    .run = annotate,
+};

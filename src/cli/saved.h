@@ -1,0 +1,24 @@
+// What the commands that read a saved profile have in common.
+#pragma once
+
+#include "analysis/analysis.h"
+
+// The options that fill a struct selection, which is at `offset` in a command's settings.
+// clang-format off
+#define SELECTION_OPTIONS(offset)                                                       \
+    {"thread", 't', OPTION_TEXT, (offset) + offsetof(struct selection, thread), "TID",   \
+     "only this thread, or those of this name"},                                        \
+    {"process", 'p', OPTION_TEXT, (offset) + offsetof(struct selection, process), "PID", \
+     "only this process, or those of this program"}
+// clang-format on
+
+struct saved {
+    char *path;
+    struct profile *profile;
+    struct analysis *analysis;
+};
+
+// Reads `path`, or with null the newest profile here. What could not be read is told on stderr, since a
+// part of a profile must not pass for the whole.
+struct error *saved_open(const char *path, const struct selection *selection, struct saved *saved);
+void saved_close(struct saved *saved);

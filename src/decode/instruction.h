@@ -1,0 +1,33 @@
+// Turns machine code into instructions, and says what work each does.
+#pragma once
+
+#include "core/error.h"
+#include "core/vec.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum arithmetic {
+    ARITHMETIC_NONE, // moves, shuffles, conversions, integers and all else
+    ARITHMETIC_SCALAR,
+    ARITHMETIC_VECTOR,
+};
+
+struct instruction {
+    uint64_t address;
+    uint32_t size;
+    enum arithmetic arithmetic; // of floating point
+    uint32_t element_bits;      // of that arithmetic: 16, 32, 64 or 80
+    uint32_t register_bits;     // of the widest vector register that it names; 0 if none
+    bool divides;               // or takes a square root; integers too
+    bool uses_memory;           // through an operand
+    uint64_t jump_target;       // of a direct jump; else 0
+    char mnemonic[32], operands[160];
+};
+
+typedef VEC(struct instruction) instruction_list;
+
+// Appends the instructions of `size` bytes that were at `address`. A byte that starts none is one called
+// "(bad)". `machine` is as in an ELF header. The first call loads the disassembler, in a few milliseconds.
+struct error *instructions_decode(uint32_t machine, uint64_t address, const void *bytes, size_t size,
+                                  instruction_list *instructions);
