@@ -134,7 +134,7 @@ static bool attach(void)
            channel_attach(&agent.address, &agent.channel) == 0;
 }
 
-static __attribute__((constructor)) void start(void)
+static void start(void)
 {
     static bool has_started;
     if (has_started || !&__libc_stack_end || !__register_atfork)
@@ -153,6 +153,13 @@ static __attribute__((constructor)) void start(void)
     signals_start();
     thread_start_main(&writer);
     __register_atfork(NULL, NULL, after_fork_in_child, NULL);
+}
+
+static __attribute__((constructor)) void start_at_latest(void)
+{
+    start();
+    if (agent.image)
+        modules_initialise_rest();
 }
 
 // Every library's start-up code calls this hook of gprof's, if anyone defines it: after it is relocated and

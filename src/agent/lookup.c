@@ -13,13 +13,25 @@ struct exports {
     const uint32_t *gnu_hash, *sysv_hash;
 };
 
+// The loader relocates these in place, except where they are read-only, as in the vDSO.
+static const void *table_of(const struct link_map *module, const Elf64_Dyn *entry)
+{
+    return (const void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < module->l_addr ? module->l_addr : 0));
+}
+
+const void *lookup_table(const struct link_map *module, int64_t tag)
+{
+    for (const Elf64_Dyn *entry = module->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return table_of(module, entry);
+    return NULL;
+}
+
 static struct exports exports_of(const struct link_map *module)
 {
     struct exports exports = {0};
     for (const Elf64_Dyn *entry = module->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        // The loader relocates these in place, except where they are read-only, as in the vDSO.
-        const void *table =
-            (const void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < module->l_addr ? module->l_addr : 0));
+        const void *table = table_of(module, entry);
         if (entry->d_tag == DT_SYMTAB)
             exports.symbols = table;
         else if (entry->d_tag == DT_STRTAB)

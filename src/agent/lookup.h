@@ -15,6 +15,9 @@ struct extent lookup_extent(const struct link_map *module, const char *name);
 // The first module that exports `name`, from `first` on.
 void *lookup_from(const struct link_map *first, const char *name);
 
+// The table that an entry of the module's dynamic section points at, or null.
+const void *lookup_table(const struct link_map *module, int64_t tag);
+
 // The agent's own entry in the loader's list.
 const struct link_map *lookup_agent(void);
 

@@ -2,6 +2,7 @@
 
 #include "agent/agent.h"
 #include "agent/lookup.h"
+#include "agent/mpi.h"
 #include "agent/scripts.h"
 #include "base/clock.h"
 
@@ -223,17 +224,28 @@ void modules_after_fork(void)
     modules.is_locked = false;
 }
 
+static void initialise(struct module *module)
+{
+    module->was_initialised = true;
+    mpi_notice(module->link, modules.last_permanent);
+}
+
 void modules_initialising(uint64_t address)
 {
     struct module *module = module_at(address);
-    if (module && module->is_permanent)
-        return;
     // A second start at one address: the library there was unloaded, by the C library itself, unseen.
-    if (!module || module->was_initialised)
+    if (!module || (module->was_initialised && !module->is_permanent))
         rescan(LOCK_ATTEMPTS, true, module);
     module = module_at(address);
     if (module)
-        module->was_initialised = true;
+        initialise(module);
+}
+
+void modules_initialise_rest(void)
+{
+    for (struct module *module = modules.slots; module < modules.slots + modules.count; module++)
+        if (module->is_permanent && !module->was_initialised)
+            initialise(module);
 }
 
 EXPORT int dlclose(void *library)

@@ -1,6 +1,7 @@
 #include "channel/probe.h"
 
 #include "agent/agent.h"
+#include "agent/modules.h"
 #include "agent/sample.h"
 #include "agent/thread.h"
 
@@ -74,6 +75,27 @@ static void follow_region(const uint32_t *id)
     commit(&record->record);
 }
 
+static volatile uint64_t *volatile *charged_counter(void)
+{
+    return &sample_charged_counter;
+}
+
+// A walk of the stack leaves its rules in the cache.
+static struct rule rule_at(uint64_t address)
+{
+    struct rule rule;
+    capture(&(uint64_t){0}, 1);
+    return rule_cache_find(&modules_rule_cache, address, &rule) ? rule : (struct rule){.kind = RULE_NONE};
+}
+
 EXPORT extern const struct probe_api sonde_probe_api;
-const struct probe_api sonde_probe_api = {CHANNEL_VERSION, &agent.image, reserve, commit,
-                                          capture,         tally,        region,  follow_region};
+const struct probe_api sonde_probe_api = {CHANNEL_VERSION,
+                                          &agent.image,
+                                          reserve,
+                                          commit,
+                                          capture,
+                                          tally,
+                                          region,
+                                          follow_region,
+                                          .charged_counter = charged_counter,
+                                          .rule_at = rule_at};

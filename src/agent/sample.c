@@ -8,6 +8,8 @@
 // A deeper walk puts off the next sample in proportion, so that a deep recursion costs the job no more.
 enum { FRAMES_PER_SAMPLE = 4096, MOST_SKIPPED_SAMPLES = 64, FRAMES_PER_CHECKED_READ = 16 };
 
+__thread volatile uint64_t *volatile sample_charged_counter;
+
 void sample_walk(struct thread *thread, struct registers *registers)
 {
     // Coroutines and signal handlers run on stacks whose bounds we do not know.
@@ -54,6 +56,8 @@ void sample_take(const siginfo_t *info, ucontext_t *context)
     if (UNLIKELY(!weight_ns))
         return;
     thread->owed_ns += weight_ns;
+    if (sample_charged_counter)
+        *sample_charged_counter += weight_ns;
     if (UNLIKELY(thread->is_held))
         return;
     if (UNLIKELY(thread->samples_to_skip)) {

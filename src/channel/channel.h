@@ -32,6 +32,7 @@ enum channel_note {
     NOTE_TOO_MANY_MODULES,
     NOTE_SIGNAL_TAKEN,
     NOTE_TOO_MANY_TALLIES,
+    NOTE_MPI_NOT_COUNTED,
     NOTE_KINDS = 32
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "channel/records.h"
+#include "stack/rule.h"
 
 #include <stdbool.h>
 
@@ -58,4 +59,17 @@ struct probe_api {
 
     // From now on that id is at this address, which stays valid.
     void (*follow_region)(const uint32_t *id);
+
+    // The calling thread's own pointer. While it is not null, each sample adds its nanoseconds there.
+    volatile uint64_t *volatile *(*charged_counter)(void);
+
+    // How to step from an address on the caller's stack to the frame above it.
+    struct rule (*rule_at)(uint64_t address);
 };
+
+// A probe that the agent loads exports this. It is shown each module that is about to start, and answers
+// whether that is the one it serves. The program started with all the modules up to `last_permanent`.
+#define PROBE_HOOK_SYMBOL "sonde_probe_hook"
+struct link_map;
+typedef bool probe_hook(const struct probe_api *agent, const struct link_map *module,
+                        const struct link_map *last_permanent);

@@ -191,6 +191,9 @@ static const struct {
     [NOTE_NO_THREAD_MEMORY] = {"Samples of some threads", "there was no memory for them"},
     [NOTE_TOO_MANY_MODULES] = {"Callers in some libraries", "a process had more than 4096 loaded"},
     [NOTE_TOO_MANY_TALLIES] = {"Counts of some calls and regions", "there were more different ones than fit"},
+    [NOTE_MPI_NOT_COUNTED] = {"Counts of MPI calls",
+                              "an MPI was linked statically, has an unknown ABI or is the second in its "
+                              "process, or libsonde-mpi.so could not be loaded"},
     [NOTE_SIGNAL_TAKEN] = {"Samples of some threads",
                            "the job was sent a SIGURG while it blocked that, and sonde samples with it"},
 };

@@ -72,6 +72,8 @@ void recording_write(struct recording *recording, enum row_kind kind, const void
     for (uint32_t i = 0; i < schema->column_count && recording->sources; i++)
         if (schema->columns[i].refers_to == ROW_STACK)
             write_source(recording, (uint32_t)column_get(&schema->columns[i], row));
+    if (kind == ROW_COUNT && recording->sources)
+        write_source(recording, profile_tally(recording->profile, ((const struct count *)row)->tally)->stack);
     writer_add(recording->writer, kind, row);
 }
 

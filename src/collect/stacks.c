@@ -1,5 +1,6 @@
 #include "collect/stacks.h"
 
+#include "collect/mpi_frames.h"
 #include "collect/scripts.h"
 #include "profile/format.h"
 
@@ -16,9 +17,15 @@ static struct stack_step step_below(struct space *space, struct stack_step above
 {
     struct profile *profile = space->binaries->profile;
     struct stack_step step = {frame, above.stack, above.depth + 1};
+    if (above.is_in_mpi)
+        return (struct stack_step){frame, above.stack, above.depth, .is_in_mpi = true};
     const struct mapping *mapping = space_find(space, frame);
+    uint32_t mpi = mpi_frame_at(space, mapping, frame);
     uint32_t script = frame_tag(frame) == TAG_SCRIPT ? scripts_frame(space->binaries, frame) : 0;
-    if (script) {
+    if (mpi) {
+        step.stack = profile_define(profile, ROW_STACK, &(struct stack){above.stack, mpi});
+        step.is_in_mpi = true;
+    } else if (script) {
         step.stack = profile_define(profile, ROW_STACK, &(struct stack){above.stack, script});
     } else if (frame_tag(frame) == TAG_SCRIPT) {
         step.stack = marker_below(profile, above.stack, "[unknown script]", 0);

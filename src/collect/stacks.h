@@ -6,6 +6,7 @@
 struct stack_step {
     uint64_t frame;
     uint32_t stack, depth;
+    bool is_in_mpi;
 };
 
 // A thread's previous stack, root first. Most of the next one is the same, and need not be looked up.

@@ -121,6 +121,7 @@ enum function_flag {
     FUNCTION_MARKER = 2,      // no code but a remark in brackets, such as "[stack walk failed]"
     FUNCTION_BROKEN = 4,      // the marker at the root of a stack that does not reach its thread's start
     FUNCTION_IMPORT = 1 << 8, // a script's: what runs below it is the loading of a package
+    FUNCTION_MPI = 1 << 12,   // an MPI call, which stands for all that runs below it
 };
 
 // The inlined and the separate copies of a function are one row. Overloads differ in `line`.
@@ -164,7 +165,11 @@ enum tally_kind {
     TALLY_MISTAKE,
     TALLY_EVENTS,
     TALLY_UNCOUNTED,
-    TALLY_CALLS, // its stack is a caller's line and the function called; its one counter, the calls
+    TALLY_CALLS,    // its stack is a caller's line and the function called; its one counter, the calls
+    TALLY_MPI_SITE, // see channel/mpi_counters.h, for these four
+    TALLY_MPI_SIZES,
+    TALLY_MPI_PEER,
+    TALLY_MPI_PAUSE,
 };
 
 // A set of counters that one thread of the job keeps for something, such as the calls at one call site.

@@ -1,0 +1,125 @@
+#include "mpi/intercept.h"
+
+#include "base/clock.h"
+#include "channel/mpi_counters.h"
+#include "mpi/library.h"
+#include "mpi/traffic.h"
+#include "ticks.h"
+
+// After so many calls from one site, a poll's time comes from the samples that land in it.
+enum { TIMED_POLLS = 1000 };
+
+static inline void stop_timing(struct mpi_thread *thread)
+{
+    volatile uint64_t *counters = thread->timed;
+    if (UNLIKELY(!counters))
+        return;
+    uint64_t began = counters[SITE_OPEN];
+    counters[SITE_OPEN] = 0;
+    counters[SITE_TIME] += since(began, ticks_now());
+    thread->timed = NULL;
+}
+
+// Where the call is to be counted. Null if it is not: what MPI or another tool calls on the way is part of
+// the first call. One that an error handler left by an exception or a longjmp is closed here.
+static inline struct site *enter(struct mpi_thread *thread, const struct mpi_function *function,
+                                 const void *frame)
+{
+    if (UNLIKELY(!thread))
+        return NULL;
+    if (UNLIKELY(thread->frame)) {
+        if (frame < thread->frame)
+            return NULL;
+        stop_timing(thread);
+        thread->frame = NULL;
+        *thread->charged = NULL;
+    }
+    return UNLIKELY(process.is_paused) ? NULL : site_find(thread, function, frame);
+}
+
+static inline int pass_on_timed(struct mpi_thread *thread, const struct site *site, const struct call *call,
+                                const void *frame)
+{
+    thread->frame = frame;
+    thread->timed = site->calls;
+    site->calls[SITE_CALLS]++;
+    site->calls[SITE_OPEN] = ticks_now();
+    int result = call_pass_on(call);
+    stop_timing(thread);
+    return result;
+}
+
+static void report_rank(void)
+{
+    uint32_t number = (uint32_t)library_rank_in(abi.world);
+    uint32_t size = (uint32_t)library_count_reached(abi.world, REACH_GROUP);
+    struct rank_record *record = process.agent->reserve(RECORD_RANK, sizeof *record);
+    if (record) {
+        record->number = number;
+        record->size = size;
+        process.agent->commit(&record->record);
+    }
+}
+
+// What later calls depend on, which must be known whether this one was counted or not.
+static void follow(const struct mpi_function *function, const struct call *call)
+{
+    if (function->role == ROLE_PREPARES)
+        traffic_prepare(function, call);
+    else if (function->role == ROLE_STARTS_OR_ENDS && library_has_world())
+        report_rank();
+    else if (function->role == ROLE_CONTROLS && (uint32_t)call->arguments[1] <= 1)
+        process_set_paused((int)call->arguments[1] == 0);
+}
+
+// Before the call, since another thread may be given the handle as soon as it is free.
+static void forget_handles(const struct mpi_function *function)
+{
+    process.types_freed += function->role == ROLE_FREES_TYPE;
+    process.communicators_freed += function->role == ROLE_FREES_COMMUNICATOR;
+}
+
+int intercept(struct call *call, const struct mpi_function *function, const void *frame)
+{
+    enum role role = function->role;
+    if (UNLIKELY(role >= ROLE_FREES_COMMUNICATOR))
+        forget_handles(function);
+    struct mpi_thread *thread = mpi_thread_get();
+    struct site *site = LIKELY(role < ROLE_FREES_TYPE) ? enter(thread, function, frame) : NULL;
+    int result;
+    if (LIKELY(site)) {
+        struct status status;
+        if (role == ROLE_RECEIVES && call->arguments[function->status] == abi.status_ignore)
+            call->arguments[function->status] = (mpi_word)&status;
+        result = pass_on_timed(thread, site, call, frame);
+        // Where user-level threads take turns inside MPI, another's call may have moved the site.
+        if (role >= ROLE_MOVES && role <= ROLE_STARTS_REQUESTS && result == 0 && thread->frame == frame)
+            traffic_count(thread, site, function, call);
+        thread->frame = NULL;
+    } else {
+        result = call_pass_on(call);
+    }
+    if (UNLIKELY(role >= ROLE_PREPARES) && result == 0)
+        follow(function, call);
+    return result;
+}
+
+int intercept_poll(struct call *call, const struct mpi_function *function, const void *frame)
+{
+    struct mpi_thread *thread = mpi_thread_get();
+    const struct site *site = enter(thread, function, frame);
+    if (UNLIKELY(!site))
+        return call_pass_on(call);
+    int result;
+    if (UNLIKELY(site->calls[SITE_CALLS] < TIMED_POLLS)) {
+        result = pass_on_timed(thread, site, call, frame);
+    } else {
+        site->calls[SITE_CALLS]++;
+        thread->frame = frame;
+        *thread->charged = &site->calls[SITE_SAMPLED_NS];
+        result = call_pass_on(call);
+        *thread->charged = NULL;
+    }
+    thread->frame = NULL;
+    return result;
+}

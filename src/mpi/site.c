@@ -1,0 +1,69 @@
+#include "mpi/site.h"
+
+#include "channel/mpi_counters.h"
+#include "mpi/callers.h"
+#include "profile/rows.h"
+#include "stack/trace.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_NAME_BYTES = 64 };
+
+static volatile uint64_t *site_tally(const struct site *site, struct tally_request request)
+{
+    const struct mpi_function *function = (const struct mpi_function *)site->key.second;
+    char name[MOST_NAME_BYTES];
+    (void)snprintf(name, sizeof name, "MPI_%.*s", (int)mpi_name_length(function->name), function->name);
+    uint64_t frame = site->key.first - 1;
+    request.name = name;
+    request.frames = &frame;
+    request.frame_count = 1;
+    return tally_new(&request);
+}
+
+void site_add_sizes(struct site *site)
+{
+    char forms[SIZE_CLASSES + 1] = "";
+    memset(forms, COUNTER_SUM, SIZE_CLASSES);
+    site->sizes =
+        site_tally(site, (struct tally_request){TALLY_MPI_SIZES, .forms = forms, .is_totals_only = true});
+}
+
+static uint64_t flags_of(enum role role)
+{
+    if (role == ROLE_MOVES || role == ROLE_RECEIVES || role == ROLE_STARTS_REQUESTS)
+        return SITE_HAS_BYTES;
+    return role == ROLE_STARTS_OR_ENDS ? SITE_STARTS_OR_ENDS_MPI : 0;
+}
+
+static struct site *site_add(struct mpi_thread *thread, const struct mpi_function *function, mpi_word address)
+{
+    struct site *site = map_upsert(&thread->sites, sizeof *site, address, (mpi_word)function);
+    if (!site)
+        return NULL;
+    if (caller_kind(address) == CALLER_RELAY)
+        site->rule = process.agent->rule_at(address - 1);
+    if (site->rule.kind != RULE_FROM_SP && site->rule.kind != RULE_FROM_FP)
+        site->calls = site_tally(site, (struct tally_request){TALLY_MPI_SITE, .key = flags_of(function->role),
+                                                              .forms = SITE_FORMS});
+    return site;
+}
+
+struct site *site_search(struct mpi_thread *thread, const struct mpi_function *function,
+                         const struct frame_link *frame)
+{
+    const mpi_word *sp = (const mpi_word *)(frame + 1);
+    mpi_word fp = frame->caller_frame;
+    for (;;) {
+        struct site *site = map_find(&thread->sites, sizeof *site, sp[-1], (mpi_word)function);
+        if (UNLIKELY(!site))
+            site = site_add(thread, function, sp[-1]);
+        if (!site || site->calls)
+            return site;
+        sp = (const mpi_word *)((site->rule.kind == RULE_FROM_SP ? (mpi_word)sp : fp) +
+                                (mpi_word)site->rule.offset);
+        if (site->rule.fp_slot)
+            fp = sp[-site->rule.fp_slot];
+    }
+}

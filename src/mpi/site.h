@@ -1,0 +1,32 @@
+// Call sites. One is the nearest caller that is no language binding of MPI's and no other tool.
+#pragma once
+
+#include "mpi/size.h"
+#include "stack/rule.h"
+
+// One function, called from one place by one thread.
+struct site {
+    struct map_key key;       // the return address, and the function
+    volatile uint64_t *calls; // null if the caller only relays the call
+    volatile uint64_t *sizes; // null until it is needed
+    struct rule rule;         // how to step over a caller that relays
+    struct known_type last_type;
+};
+
+// What a frame pointer points at.
+struct frame_link {
+    mpi_word caller_frame, return_address;
+};
+
+struct site *site_search(struct mpi_thread *thread, const struct mpi_function *function,
+                         const struct frame_link *frame);
+
+// `frame` is the wrapper's. Null for want of memory. The site lasts until the thread's next search.
+static inline struct site *site_find(struct mpi_thread *thread, const struct mpi_function *function,
+                                     const struct frame_link *frame)
+{
+    struct site *site = map_find(&thread->sites, sizeof *site, frame->return_address, (mpi_word)function);
+    return LIKELY(site && site->calls) ? site : site_search(thread, function, frame);
+}
+
+void site_add_sizes(struct site *site);

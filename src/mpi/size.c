@@ -1,0 +1,32 @@
+#include "mpi/size.h"
+
+static int64_t count_at(const struct mpi_function *function, mpi_word array, int index)
+{
+    return function->is_large ? ((const int64_t *)array)[index] : ((const int *)array)[index];
+}
+
+uint64_t size_in_general(const struct mpi_function *function, const struct call *call,
+                         struct known_type *known)
+{
+    const mpi_word *arguments = call->arguments;
+    // The root of a gather or scatter between two groups, MPI_ROOT, has no part of its own.
+    if (function->buffer && function->rank && (int)arguments[function->rank] < 0)
+        return 0;
+    bool is_in_place = function->buffer && arguments[function->buffer] == abi.in_place;
+    struct amount amount = is_in_place ? function->amount_in_place : function->amount;
+    mpi_word communicator = function->communicator ? arguments[function->communicator] : 0;
+    int reached = library_count_reached(communicator, function->reach);
+    if (!amount.counts) {
+        int64_t count = amount.count ? count_from(function, arguments[amount.count]) : 1;
+        int parts = function->partitions ? (int)arguments[function->partitions] : reached;
+        return size_of_elements(count * parts, arguments[amount.type], known);
+    }
+
+    uint64_t bytes = 0;
+    int first = function->reach == REACH_ONE ? library_rank_in(communicator) : 0;
+    for (int i = first; i < first + reached; i++) {
+        mpi_word type = amount.types ? handle_at(arguments[amount.types], (size_t)i) : arguments[amount.type];
+        bytes += size_of_elements(count_at(function, arguments[amount.counts], i), type, known);
+    }
+    return bytes;
+}

@@ -1,0 +1,40 @@
+// What the probe keeps for the process and for each thread that calls MPI.
+#pragma once
+
+#include "channel/probe.h"
+#include "mpi/map.h"
+
+#include <stdatomic.h>
+
+struct mpi_process {
+    const struct probe_api *agent;
+    _Atomic uint32_t types_freed, communicators_freed; // a handle may since have a new meaning
+    atomic_bool is_paused;
+};
+
+extern struct mpi_process process;
+
+struct mpi_thread {
+    const void *frame;        // of the wrapper that the thread is in, or null
+    volatile uint64_t *timed; // the counters of that call, if it is being timed
+    volatile uint64_t *volatile *charged;
+    uint32_t image;
+    struct map sites, routes, peers;
+};
+
+extern __thread struct mpi_thread *this_mpi_thread;
+
+// Gives the calling thread a new state. Null if it is not being recorded.
+struct mpi_thread *mpi_thread_renew(void);
+
+static inline struct mpi_thread *mpi_thread_get(void)
+{
+    struct mpi_thread *thread = this_mpi_thread;
+    return LIKELY(thread && thread->image == *process.agent->image) ? thread : mpi_thread_renew();
+}
+
+// Never null: where the channel has no room, which the user is told, the counts go nowhere.
+volatile uint64_t *tally_new(const struct tally_request *request);
+
+// As MPI_Pcontrol asks.
+void process_set_paused(bool is_paused);

@@ -1,0 +1,46 @@
+// The wrappers, made from the table. Each only gathers its arguments, and stays on the stack meanwhile.
+#include "base/compiler.h"
+#include "mpi/intercept.h"
+
+enum {
+#define FUNCTION(name, role, reach, letters) INDEX_##name, // NOLINT(readability-identifier-naming)
+#include "mpi/functions.h"
+};
+
+// Protected, so that the names outlive `strip` and yet cost the loader no look-up.
+#define WRAPPER __attribute__((visibility("protected")))
+#define PARAMETERS                                                                                  \
+    mpi_word a, mpi_word b, mpi_word c, mpi_word d, mpi_word e, mpi_word f, mpi_word g, mpi_word h, \
+        mpi_word i, mpi_word j, mpi_word k, mpi_word l, mpi_word m
+
+// What the caller did not pass is not read.
+#define IF_PASSED(letters, position, value) (sizeof(letters) > (position) ? (value) : 0)
+
+#define DEFINE_WRAPPER(symbol, name, way, role, letters)                                                 \
+    WRAPPER mpi_code symbol;                                                                             \
+    int symbol(PARAMETERS)                                                                               \
+    {                                                                                                    \
+        struct call call;                                                                                \
+        call_gather(&call, a, b, c, d, e, f);                                                            \
+        if (sizeof(letters) - 1 > FEW_ARGUMENTS)                                                         \
+            call_gather_more(&call, g, IF_PASSED(letters, 8, h), IF_PASSED(letters, 9, i),               \
+                             IF_PASSED(letters, 10, j), IF_PASSED(letters, 11, k),                       \
+                             IF_PASSED(letters, 12, l), IF_PASSED(letters, 13, m));                      \
+        call.has_many_arguments = sizeof(letters) - 1 > FEW_ARGUMENTS;                                   \
+        call.next = functions[INDEX_##name].ways[way].next;                                              \
+        return (ROLE_##role == ROLE_POLLS ? intercept_poll : intercept)(&call, &functions[INDEX_##name], \
+                                                                        __builtin_frame_address(0));     \
+    }
+
+#define FUNCTION(name, role, reach, letters)                 \
+    DEFINE_WRAPPER(sonde_MPI_##name, name, 0, role, letters) \
+    DEFINE_WRAPPER(sonde_PMPI_##name, name, 1, role, letters)
+#include "mpi/functions.h"
+
+struct mpi_function functions[] = {
+#define FUNCTION(title, role, reach, arguments) \
+    {ROLE_##role, REACH_##reach, .name = #title, arguments, {{sonde_MPI_##title}, {sonde_PMPI_##title}}},
+#include "mpi/functions.h"
+};
+
+const size_t function_count = COUNT_OF(functions);
