@@ -1,2 +1,1 @@
 sonde_part(collect sonde_channel sonde_symbols)
-add_subdirectory(../launch launch)

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define MASK "***"
+#define BETWEEN "=: \"'" // a name and its value
 
 enum { LONGEST_ARGUMENT_BYTES = 400, LEAST_TOKEN_BYTES = 20 };
 
@@ -53,32 +54,36 @@ static size_t url_password_length(const char *word, const char *at)
     return at[length] == '@' ? length : 0;
 }
 
-// How much of the argument, from `at`, is a secret. `word` is where the run of non-blanks before it starts.
+// How far a secret goes, by what introduces it. `name_end` is where its name stops.
+static size_t value_length(const char *name_end, const char *value, bool is_whole_argument)
+{
+    if (value[-1] == '"' || value[-1] == '\'')
+        return strcspn(value, (char[]){value[-1], 0});
+    if (*name_end == '=' && is_whole_argument)
+        return strlen(value);
+    return strcspn(value, *name_end == ':' ? "\n\"'," : " \t\n;&");
+}
+
+// The secret in NAME=VALUE, NAME: VALUE or --NAME VALUE, if `at` is the start of the value.
+static size_t named_length(const char *argument, const char *word, const char *at)
+{
+    const char *name_end = at;
+    while (name_end > word && strchr(BETWEEN, name_end[-1]))
+        name_end--;
+    if (name_end == at || strchr(BETWEEN, *at) || !names_secret(word, (size_t)(name_end - word)))
+        return 0;
+    bool is_assigned = name_end + strcspn(name_end, "=:") < at;
+    bool is_option = *word == '-' || strncasecmp(word, "bearer ", strlen("bearer ")) == 0;
+    return is_assigned || is_option ? value_length(name_end, at, word == argument) : 0;
+}
+
+// How much of the argument, from `at`, is a secret. `word` is where the word before or around `at` starts.
 static size_t secret_length(const char *argument, const char *word, const char *at)
 {
-    if (at == argument || !isalnum((unsigned char)at[-1])) {
-        size_t length = token_length(at);
-        if (length)
-            return length;
-    }
-    if (at == argument || isspace((unsigned char)*at))
-        return 0;
-    const char *name_end = at;
-    while (name_end > word && strchr("=: \"'", name_end[-1]))
-        name_end--;
-    bool is_assigned =
-        memchr(name_end, '=', (size_t)(at - name_end)) || memchr(name_end, ':', (size_t)(at - name_end));
-    bool is_option = name_end < at && (*word == '-' || strncasecmp(word, "bearer ", 7) == 0);
-    if ((is_assigned || is_option) && !strchr("=:\"'", *at) &&
-        names_secret(word, (size_t)(name_end - word))) {
-        // A plain NAME=VALUE is masked to its end; inside a script or a header, the value ends sooner.
-        if (word == argument && at == name_end + 1 && *name_end == '=')
-            return strlen(at);
-        return at[-1] == '"' || at[-1] == '\''     ? strcspn(at, (char[]){at[-1], 0})
-               : strchr(name_end, ':') == name_end ? strcspn(at, "\n\"',")
-                                                   : strcspn(at, " \t\n;&");
-    }
-    return url_password_length(word, at);
+    size_t length = at == argument || !isalnum((unsigned char)at[-1]) ? token_length(at) : 0;
+    if (!length)
+        length = named_length(argument, word, at);
+    return length ? length : url_password_length(word, at);
 }
 
 static void mask_argument(const char *argument, struct buffer *out)
@@ -87,8 +92,7 @@ static void mask_argument(const char *argument, struct buffer *out)
     // An argument is not cut inside a character.
     while (*at && (at - argument < LONGEST_ARGUMENT_BYTES || (*at & 0xc0) == 0x80)) {
         size_t length = secret_length(argument, word, at);
-        if (at > argument && isspace((unsigned char)at[-1]) && isgraph((unsigned char)*at) &&
-            !strchr("=:\"'", *at))
+        if (at > argument && isspace((unsigned char)at[-1]) && !strchr(BETWEEN, *at))
             word = at;
         if (length)
             buffer_text(out, MASK);
