@@ -26,7 +26,9 @@ include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
 
 foreach(part base core channel stack counters profile symbols decode analysis report collect launch cli agent relay regions mpi)
-    add_subdirectory(src/${part})
+    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${part}/CMakeLists.txt)
+        add_subdirectory(src/${part})
+    endif()
 endforeach()
 
 enable_testing()
