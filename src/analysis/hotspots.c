@@ -1,6 +1,7 @@
 #include "analysis/hotspots.h"
 
 #include "analysis/place.h"
+#include "analysis/scripts.h"
 #include "core/alloc.h"
 
 // The frames that have one key: a function, a line or a module.
@@ -158,8 +159,15 @@ struct sheet functions_sheet(const struct analysis *analysis)
 }
 
 static const struct field line_fields[] = {
-    {"file", FIELD_PLACE, "line"}, {"line", FIELD_INTEGER}, {"function", FIELD_FUNCTION}, HOTSPOT_FIELDS,
-    {"count", FIELD_INTEGER},      {"source", FIELD_TEXT},  {"stale", FIELD_FLAG},        {0},
+    {"file", FIELD_PLACE, "line"},
+    {"line", FIELD_INTEGER},
+    {"function", FIELD_FUNCTION},
+    HOTSPOT_FIELDS,
+    {"count", FIELD_INTEGER},
+    {"source", FIELD_TEXT},
+    {"stale", FIELD_FLAG},
+    SCRIPT_WORK_FIELDS,
+    {0},
 };
 
 static struct sheet sheet_of_lines(const struct analysis *analysis, bool charges_own_frame)
@@ -168,6 +176,7 @@ static struct sheet sheet_of_lines(const struct analysis *analysis, bool charges
     struct sheet sheet = sheet_new(profile, line_fields);
     AUTO(table_free)
     struct table hotspots = find_hotspots(analysis, (struct grouping){line_key, charges_own_frame});
+    AUTO(table_free) struct table script_lines = script_lines_measure(analysis, charges_own_frame);
     TABLE_EACH (const struct hotspot, hotspot, &hotspots) {
         const struct frame *frame = profile_frame(profile, hotspot->frame);
         if (!frame->file || !frame->line)
@@ -180,6 +189,7 @@ static struct sheet sheet_of_lines(const struct analysis *analysis, bool charges
                               cell_number(NAN),
                               cell_source(analysis, &sheet, frame),
                               cell_is_stale(profile, frame),
+                              SCRIPT_WORK_CELLS(analysis, &script_lines, frame),
                           });
     }
     return sheet;

@@ -3,6 +3,7 @@
 #include "analysis/hotspots.h"
 #include "analysis/positions.h"
 #include "analysis/resources.h"
+#include "analysis/scripts.h"
 #include "analysis/tasks.h"
 #include "analysis/trust.h"
 #include "analysis/waits.h"
@@ -33,6 +34,7 @@ static const struct part {
     {"memory_bytes", .object = memory_sheet},
     {"machine_memory_bytes", .object = machine_memory_sheet},
     {"samples", .object = samples_sheet},
+    {"scripts", .object = scripts_sheet},
     {"functions", functions_sheet},
     {"lines", lines_sheet},
     {"own_lines", own_lines_sheet},

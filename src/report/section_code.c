@@ -30,7 +30,10 @@ static char *describe_origin(const struct sheet *functions, size_t row)
         figure_append_place(&text, file, sheet_number(functions, row, "line"));
         return text.bytes;
     }
-    if (module && !strstr(sheet_text(functions, row, "name"), path_name(module)))
+    const char *language = sheet_text(functions, row, "language");
+    if (language && (strcmp(language, "python") == 0 || strcmp(language, "r") == 0))
+        buffer_text(&text, file ? path_name(file) : "");
+    else if (module && !strstr(sheet_text(functions, row, "name"), path_name(module)))
         buffer_text(&text, path_name(module));
     if (sheet_number(functions, row, "own_s") > sheet_number(functions, row, "self_s") / 2) {
         buffer_text(&text, text.size ? ", from " : "from ");
@@ -99,8 +102,9 @@ void section_own_lines(struct page *page, const struct analysis *analysis)
     if (count) {
         page_say(page, STYLE_HEADING, "Your lines (with what they inline, and the libraries they call)");
         const char *detail = sheet_text(&lines, 0, "source") ? "source" : "function";
-        text_print_sheet(page, &lines, &(struct layout){{"self_percent", "file", detail}, .is_bare = true},
-                         count);
+        if (!print_script_lines(page, &lines, count))
+            text_print_sheet(page, &lines,
+                             &(struct layout){{"self_percent", "file", detail}, .is_bare = true}, count);
     } else if (analysis->sample_count >= LEAST_SAMPLES_TO_EXPLAIN) {
         explain_no_lines(page, analysis);
     }

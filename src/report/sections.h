@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "analysis/sheet.h"
 #include "report/page.h"
 
 // section_job.c
@@ -11,6 +12,11 @@ void section_resources(struct page *page, const struct analysis *analysis);
 // section_code.c
 void section_functions(struct page *page, const struct analysis *analysis);
 void section_own_lines(struct page *page, const struct analysis *analysis);
+
+// section_scripts.c
+void section_scripts(struct page *page, const struct analysis *analysis);
+// The first rows of own_lines_sheet, with how each divides. It prints nothing unless one is a script's.
+bool print_script_lines(struct page *page, const struct sheet *lines, size_t count);
 
 // section_waits.c
 void section_waits(struct page *page, const struct analysis *analysis);

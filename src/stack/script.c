@@ -36,15 +36,14 @@ void script_anchor(struct script_walk *walk, uint64_t stack_address)
         *last = stack_address;
 }
 
-// The stack pointer of the interpreter's outermost frame; 0 if the thread is not in the interpreter. The
-// frames that a broken walk lacks may be the interpreter's.
+// The stack pointer of the interpreter's outermost frame; 0 if the thread is not in the interpreter, and
+// UINT64_MAX if only the frames that a broken walk lacks may be. The root is only a program's entry point.
 static uint64_t outermost_entry(const struct interpreter *interpreter, const struct trace *native)
 {
-    for (uint32_t i = native->count; i-- > 0;)
-        if (extent_holds(interpreter->code, native->frames[i]) ||
-            native->frames[i] == FRAME_WORD(TAG_MARKER, MARKER_BROKEN))
+    for (uint32_t i = native->count - 1; i-- > 0;)
+        if (extent_holds(interpreter->code, native->frames[i]))
             return native->stack_pointers[i];
-    return 0;
+    return native->frames[native->count - 1] == FRAME_WORD(TAG_MARKER, MARKER_BROKEN) ? UINT64_MAX : 0;
 }
 
 static void spread_anchors(struct trace *frames, uint64_t outermost)
@@ -85,13 +84,47 @@ static void interleave(struct script_walk *walk, struct trace *native)
     memcpy(native->stack_pointers, mixed->stack_pointers, mixed->count * sizeof mixed->stack_pointers[0]);
 }
 
+// For an interpreter that is starting or ending, or whose frames are torn.
+static void push_interpreter(struct script_walk *walk)
+{
+    static const char name[] = "[interpreter]";
+    uint64_t key = hash_mix(walk->interpreter->code.start, walk->kind), id = script_recall(walk, key);
+    if (!id) {
+        memcpy(walk->code.name, name, sizeof name);
+        walk->code.file[0] = 0;
+        walk->code.first_line = walk->code.detail_size = 0;
+        walk->code.flags = SCRIPT_REMARK;
+        id = script_define(walk);
+        script_remember(walk, key, id);
+    }
+    script_push(walk, script_frame((uint32_t)id, 0));
+}
+
+static void mix_one(struct script_walk *walk, struct trace *trace, uint64_t outermost)
+{
+    const struct interpreter_type *type = &interpreter_types[walk->kind];
+    walk->frames.depth = 0;
+    walk->frames.keeps_pointers = true;
+    bool has_frames = type->walk(walk) && walk->frames.depth;
+    if (!has_frames) {
+        if (!walk->interpreter->is_hidden || outermost == UINT64_MAX)
+            return;
+        walk->frames.depth = 0;
+        push_interpreter(walk);
+    }
+    trace_finish(&walk->frames);
+    if (has_frames && type->anchor)
+        type->anchor(walk);
+    spread_anchors(&walk->frames, outermost);
+    interleave(walk, trace);
+}
+
 uint32_t script_mix(struct script_walk *walk, const struct interpreter *interpreters, struct trace *trace)
 {
     bool has_begun = false;
     for (enum interpreter_kind kind = 0; kind < INTERPRETER_KINDS; kind++) {
-        const struct interpreter_type *type = &interpreter_types[kind];
         uint64_t outermost = interpreters[kind].is_known ? outermost_entry(&interpreters[kind], trace) : 0;
-        if (!outermost || !type->walk)
+        if (!outermost || !interpreter_types[kind].walk)
             continue;
         if (!has_begun)
             prefetch_begin(&walk->prefetch, walk->tid, walk->is_own_thread);
@@ -99,15 +132,7 @@ uint32_t script_mix(struct script_walk *walk, const struct interpreter *interpre
         walk->kind = kind;
         walk->interpreter = &interpreters[kind];
         walk->native = trace;
-        walk->frames.depth = 0;
-        walk->frames.keeps_pointers = true;
-        if (!type->walk(walk) || !walk->frames.depth)
-            continue;
-        trace_finish(&walk->frames);
-        if (type->anchor)
-            type->anchor(walk);
-        spread_anchors(&walk->frames, outermost);
-        interleave(walk, trace);
+        mix_one(walk, trace, outermost);
     }
     return has_begun ? walk->prefetch.misses : 0;
 }
