@@ -164,6 +164,7 @@ struct analysis *analysis_new(const struct profile *profile, const struct select
     analysis->timeline = timeline_merge(profile, &analysis->job);
     analysis->source_lines = source_lines_index(profile);
     analysis->counts = counts_measure(profile, !analysis_is_narrowed(analysis));
+    analysis->tallies = tallies_add_up(profile);
     account_for_processes(analysis);
     account_for_threads(analysis);
     find_own_files(analysis);
@@ -183,6 +184,7 @@ void analysis_free(struct analysis **analysis)
     table_free(&(*analysis)->timeline);
     table_free(&(*analysis)->source_lines);
     counts_free(&(*analysis)->counts);
+    tallies_free(&(*analysis)->tallies);
     free((*analysis)->stacks);
     free((*analysis)->threads);
     free((*analysis)->processes);

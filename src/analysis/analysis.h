@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/counts.h"
+#include "analysis/tallies.h"
 #include "analysis/timeline.h"
 #include "core/error.h"
 
@@ -49,6 +50,7 @@ struct analysis {
     uint32_t *preorder;
     struct table source_lines;
     struct counts counts;
+    struct tallies tallies;
 
     uint64_t sample_count, rooted_count;
     double sampled_us;
