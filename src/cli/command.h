@@ -22,4 +22,4 @@ struct command {
     const struct option *(*make_options)(void);
 };
 
-extern const struct command run_command, report_command, annotate_command;
+extern const struct command run_command, merge_command, report_command, annotate_command;

@@ -11,14 +11,14 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FIRST_PAUSE_US = 1000, LONGEST_PAUSE_US = 50000 };
+enum { FIRST_PAUSE_US = 1000, LONGEST_PAUSE_US = 50000, READ_BY_MS = 1500 };
 
 enum progress { FILE_ABSENT, FILE_GROWING, FILE_SEALED };
 
 // Opened afresh each time, which is what makes NFS look for another host's writes.
 static enum progress progress_of(const char *folder, uint32_t rank)
 {
-    AUTO(text_free) char *path = text_format("%s/" FORMAT_FILE_PREFIX "%u" FORMAT_FILE_SUFFIX, folder, rank);
+    AUTO(text_free) char *path = text_format("%s/" FORMAT_FILE_NAME, folder, rank);
     AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return FILE_ABSENT;
@@ -46,6 +46,9 @@ void gather_ranks(const char *folder, uint32_t size, uint64_t deadline_ns)
 
 struct error *gather_read(const char *folder, uint64_t end_ns, struct profile **profile)
 {
-    (void)end_ns;
-    return profile_read(folder, profile);
+    struct error *err = profile_read_until(folder, end_ns + READ_BY_MS * NS_PER_MS, profile);
+    if (!err && (*profile)->live_ranks.count)
+        VEC_PUSH(&(*profile)->problems,
+                 text_format("some ranks have yet to end. When they have, run `sonde report %s`.", folder));
+    return err;
 }

@@ -6,11 +6,11 @@
 
 // How long the other hosts' ranks have to end. If ours has failed, they will not until the launcher hears of
 // it.
-enum { GATHER_MS = 1500, GATHER_AFTER_FAILURE_MS = 200 };
+enum { GATHER_MS = 1200, GATHER_AFTER_FAILURE_MS = 200 };
 
 // Returns when the folder has the finished files of `size` ranks, or of all that are there if that is 0, or
 // at `deadline_ns`.
 void gather_ranks(const char *folder, uint32_t size, uint64_t deadline_ns);
 
-// Reads the profile of a job that ended at `end_ns`.
+// Reads as much of the profile of a job that ended at `end_ns` as leaves its summary done within 2 s.
 struct error *gather_read(const char *folder, uint64_t end_ns, struct profile **profile);

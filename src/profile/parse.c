@@ -3,6 +3,7 @@
 #include "core/alloc.h"
 #include "core/buffer.h"
 #include "profile/format.h"
+#include "profile/import.h"
 #include "profile/read.h"
 #include "profile/schema.h"
 
@@ -11,18 +12,19 @@
 #include <zstd.h>
 
 struct parser {
-    struct profile *profile;
-    VEC(uint32_t) ids[ROW_KINDS]; // the profile's id for each of the file's
-    VEC(uint32_t) stack_depths;   // by the file's id
+    struct importer importer;
+    const struct expected_rank *expected; // or null
+    VEC(uint32_t) stack_depths;           // by the file's id
+    ZSTD_DCtx *zstd;
     struct buffer plain, rows;
     uint64_t plain_total_bytes;
-    bool skipped_unknown;
+    bool skipped_unknown, is_unexpected;
 };
 
 static void parser_free(struct parser *parser)
 {
-    for (int kind = 0; kind < ROW_KINDS; kind++)
-        vec_free(&parser->ids[kind]);
+    importer_free(&parser->importer);
+    ZSTD_freeDCtx(parser->zstd);
     vec_free(&parser->stack_depths);
     buffer_free(&parser->plain);
     buffer_free(&parser->rows);
@@ -35,20 +37,30 @@ static struct error *parse_strings(struct parser *parser, uint64_t count, struct
         const void *bytes = cursor_take(in, size);
         if (in->failed)
             return error_new("a string is cut short");
-        VEC_PUSH(&parser->ids[ROW_STRING], profile_intern_bytes(parser->profile, bytes, size));
+        importer_add_string(&parser->importer, bytes, size);
     }
     return NULL;
+}
+
+// Nearly all take one byte.
+static inline uint64_t next_number(struct cursor *in)
+{
+    return in->at < in->end && *in->at < 0x80 ? *in->at++ : cursor_uleb(in);
 }
 
 // Columns that this sonde does not know are left unread, and those that the file lacks stay zero.
 static void decode_columns(const struct schema *schema, struct cursor *in, struct buffer *rows)
 {
+    const size_t row_size = schema->row_size;
+    const char *end = rows->bytes + rows->size;
     for (uint32_t i = 0; i < schema->column_count && cursor_remaining(in); i++) {
+        const struct column column = schema->columns[i];
         bool is_delta = cursor_uleb(in);
         uint64_t value = 0;
-        for (size_t at = 0; at < rows->size; at += schema->row_size) {
-            value = is_delta ? value + zigzag_decode(cursor_uleb(in)) : cursor_uleb(in);
-            column_set(&schema->columns[i], rows->bytes + at, value);
+        for (char *row = rows->bytes; row < end; row += row_size) {
+            uint64_t number = next_number(in);
+            value = is_delta ? value + zigzag_decode(number) : number;
+            column_set(&column, row, value);
         }
     }
 }
@@ -64,38 +76,16 @@ static struct error *check_depth(struct parser *parser, const struct stack *stac
     return NULL;
 }
 
-static void renumber(struct profile *profile, const struct renumbering *change)
+static struct error *check_rank(struct parser *parser, const struct rank *rank)
 {
-    if (!change->rank)
-        return;
-    struct rank *rank = table_row(&profile->tables[ROW_RANK], change->rank);
-    rank->number = change->number;
-    rank->size = change->size;
-}
-
-static struct error *add_row(struct parser *parser, enum row_kind kind, void *row)
-{
-    const struct schema *schema = &schemas[kind];
-    struct error *err = kind == ROW_STACK ? check_depth(parser, row) : NULL;
-    if (err)
-        return err;
-    for (const struct column *column = schema->columns; column < schema->columns + schema->column_count;
-         column++) {
-        if (!column->refers_to)
-            continue;
-        uint64_t id = column_get(column, row);
-        if (id >= parser->ids[column->refers_to].count)
-            return error_new("a %s refers to a %s that is not there", schema->name,
-                             schemas[column->refers_to].name);
-        column_set(column, row, parser->ids[column->refers_to].items[id]);
-    }
-    if (schema->is_definition)
-        VEC_PUSH(&parser->ids[kind], profile_define(parser->profile, kind, row));
-    else if (kind == ROW_RENUMBERING)
-        renumber(parser->profile, row);
-    else
-        profile_add(parser->profile, kind, row);
-    return NULL;
+    const struct expected_rank *expected = parser->expected;
+    struct error *err = NULL;
+    if (expected && expected->launch_id && rank->launch_id != expected->launch_id)
+        err = error_new("is from another run");
+    else if (expected && rank->number != expected->number)
+        err = error_new("holds rank %u", rank->number);
+    parser->is_unexpected = err != NULL;
+    return err;
 }
 
 static struct error *parse_record(struct parser *parser, enum row_kind kind, struct cursor *in)
@@ -111,9 +101,11 @@ static struct error *parse_record(struct parser *parser, enum row_kind kind, str
     memset(buffer_extend(&parser->rows, count * schema->row_size), 0, count * schema->row_size);
     decode_columns(schema, in, &parser->rows);
     struct error *err = in->failed ? error_new("a %s record is cut short", schema->name) : NULL;
-    for (size_t at = 0; at < parser->rows.size && !err; at += schema->row_size)
-        err = add_row(parser, kind, parser->rows.bytes + at);
-    return err;
+    for (size_t i = 0; kind == ROW_STACK && i < count && !err; i++)
+        err = check_depth(parser, (const struct stack *)parser->rows.bytes + i);
+    for (size_t i = 0; kind == ROW_RANK && i < count && !err; i++)
+        err = check_rank(parser, (const struct rank *)parser->rows.bytes + i);
+    return err ? err : importer_add(&parser->importer, kind, parser->rows.bytes, count);
 }
 
 static struct error *parse_records(struct parser *parser, struct cursor in)
@@ -133,27 +125,58 @@ static struct error *parse_records(struct parser *parser, struct cursor in)
     return err;
 }
 
-static struct error *parse_chunk(struct parser *parser, struct cursor *in)
+struct chunk {
+    const void *stored;
+    uint64_t stored_size, plain_size;
+};
+
+static struct error *take_chunk(struct cursor *in, struct chunk *chunk)
 {
     const uint8_t *start = in->at;
-    uint64_t stored_size = cursor_uleb(in), plain_size = cursor_uleb(in);
-    if (MAX(stored_size, plain_size) > FORMAT_MAX_CHUNK_BYTES)
+    chunk->stored_size = cursor_uleb(in);
+    chunk->plain_size = cursor_uleb(in);
+    if (MAX(chunk->stored_size, chunk->plain_size) > FORMAT_MAX_CHUNK_BYTES)
         return error_new("a chunk is larger than the limit of %d MiB", FORMAT_MAX_CHUNK_BYTES >> 20);
-    const void *stored = cursor_take(in, stored_size);
+    chunk->stored = cursor_take(in, chunk->stored_size);
     uint64_t checksum = crc32_z(0, start, (size_t)(in->at - start));
     if (cursor_uint(in, 4) != checksum || in->failed)
         return error_new(in->failed ? "it is cut short" : "a checksum is wrong");
-    if (!plain_size)
-        return parse_records(parser, cursor_over(stored, stored_size));
+    return NULL;
+}
 
-    parser->plain_total_bytes += plain_size;
+// Any damage but the torn tail of a file that was never finished.
+static struct error *find_damage(struct cursor in)
+{
+    bool is_sealed = cursor_remaining(&in) >= FORMAT_SEAL_BYTES &&
+                     memcmp(in.end - FORMAT_SEAL_BYTES, FORMAT_SEAL, FORMAT_SEAL_BYTES) == 0;
+    struct error *err = NULL;
+    for (struct chunk chunk; cursor_remaining(&in) && !err;)
+        err = take_chunk(&in, &chunk);
+    if (in.failed && !is_sealed)
+        error_free(&err);
+    return err;
+}
+
+static struct error *parse_chunk(struct parser *parser, struct cursor *in)
+{
+    struct chunk chunk = {0};
+    struct error *err = take_chunk(in, &chunk);
+    if (err)
+        return err;
+    if (!chunk.plain_size)
+        return parse_records(parser, cursor_over(chunk.stored, chunk.stored_size));
+
+    parser->plain_total_bytes += chunk.plain_size;
     if (parser->plain_total_bytes > FORMAT_MAX_FILE_BYTES)
         return error_new("it expands past the limit of %d MiB", FORMAT_MAX_FILE_BYTES >> 20);
     buffer_truncate(&parser->plain, 0);
-    char *plain = buffer_extend(&parser->plain, plain_size);
-    if (ZSTD_decompress(plain, plain_size, stored, stored_size) != plain_size)
+    char *plain = buffer_extend(&parser->plain, chunk.plain_size);
+    if (!parser->zstd)
+        parser->zstd = ZSTD_createDCtx();
+    if (!parser->zstd || ZSTD_decompressDCtx(parser->zstd, plain, chunk.plain_size, chunk.stored,
+                                             chunk.stored_size) != chunk.plain_size)
         return error_new("a chunk does not decompress");
-    return parse_records(parser, cursor_over(plain, plain_size));
+    return parse_records(parser, cursor_over(plain, chunk.plain_size));
 }
 
 static struct error *parse_header(const char *name, struct cursor *in)
@@ -172,16 +195,19 @@ static struct error *parse_header(const char *name, struct cursor *in)
     return NULL;
 }
 
-struct error *profile_parse(struct profile *profile, const char *name, const void *bytes, size_t size)
+struct error *profile_parse_expected(struct profile *profile, const char *name, const void *bytes,
+                                     size_t size, const struct expected_rank *expected)
 {
     struct cursor in = cursor_over(bytes, size);
     struct error *header_error = parse_header(name, &in);
     if (header_error)
         return header_error;
 
-    AUTO(parser_free) struct parser parser = {.profile = profile};
-    for (int kind = 0; kind < ROW_KINDS; kind++)
-        VEC_PUSH(&parser.ids[kind], 0);
+    struct error *damage = expected && expected->has_company ? find_damage(in) : NULL;
+    if (damage)
+        return error_wrap(damage, "%s is damaged", name);
+
+    AUTO(parser_free) struct parser parser = {importer_new(profile), expected};
     VEC_PUSH(&parser.stack_depths, 0);
 
     AUTO(error_free) struct error *err = NULL;
@@ -190,7 +216,9 @@ struct error *profile_parse(struct profile *profile, const char *name, const voi
         whole_bytes = cursor_offset(&in);
         err = parse_chunk(&parser, &in);
     }
-    if (parser.ids[ROW_RANK].count == 1)
+    if (err && parser.is_unexpected)
+        return error_new("%s %s", name, err->message);
+    if (parser.importer.ids[ROW_RANK].count == 1)
         return error_new("%s holds no data that can be read: %s", name,
                          err ? err->message : "it is cut short");
     if (err)

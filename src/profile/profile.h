@@ -9,6 +9,7 @@ struct profile {
     struct table tables[ROW_KINDS];
     VEC(char *) problems;     // what could not be read, one sentence each
     VEC(uint32_t) live_ranks; // those whose collector was still recording
+    bool is_folded;           // see profile/fold.h: CPU samples and counts have lost their times
 };
 
 struct profile *profile_new(void);

@@ -4,8 +4,10 @@
 #include "base/clock.h"
 #include "core/alloc.h"
 #include "core/file.h"
+#include "profile/folder.h"
 #include "profile/format.h"
 #include "profile/liveness.h"
+#include "profile/roll_call.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -25,18 +27,14 @@ static void listing_free(struct listing *listing)
     free((void *)listing->entries);
 }
 
-static int is_rank_file(const struct dirent *entry)
-{
-    return fnmatch(FORMAT_FILE_PATTERN, entry->d_name, 0) == 0;
-}
-
 static int may_be_folder(const struct dirent *entry)
 {
     bool is_dots = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
     return !is_dots && entry->d_type != DT_REG;
 }
 
-static struct error *read_rank_file(struct profile *profile, const char *path)
+struct error *profile_read_file(struct profile *profile, const char *path,
+                                const struct expected_rank *expected)
 {
     AUTO(buffer_free) struct buffer contents = {0};
     struct stat status;
@@ -48,56 +46,100 @@ static struct error *read_rank_file(struct profile *profile, const char *path)
         return error_new("%s is larger than the limit of %d MiB", path, FORMAT_MAX_FILE_BYTES >> 20);
 
     uint32_t first_rank = profile_count(profile, ROW_RANK), ends = profile_count(profile, ROW_END);
+    uint32_t mergings = profile_count(profile, ROW_MERGING);
     struct error *err = file_read(path, FORMAT_MAX_FILE_BYTES, &contents);
     if (!err)
-        err = profile_parse(profile, path, contents.bytes, contents.size);
-    bool has_ended = profile_count(profile, ROW_END) > ends;
+        err = profile_parse_expected(profile, path, contents.bytes, contents.size, expected);
+    bool has_ended = profile_count(profile, ROW_END) > ends || profile_count(profile, ROW_MERGING) > mergings;
     for (uint32_t rank = first_rank; rank < profile_count(profile, ROW_RANK) && !has_ended; rank++)
         if (rank_is_live(profile, profile_rank(profile, rank), status.st_mtime))
             VEC_PUSH(&profile->live_ranks, rank);
     return err;
 }
 
-static struct error *read_folder(struct profile *profile, const char *folder)
+// Null unless there is a merged file that is whole, and that no rank's file has come or gone since.
+static struct profile *read_merged(const struct folder *folder)
 {
-    AUTO(listing_free) struct listing files = {0};
-    files.count = scandir(folder, &files.entries, is_rank_file, versionsort);
-    if (files.count < 0)
-        return error_from_errno("%s", folder);
-    if (files.count == 0)
-        return error_new("%s is not a sonde profile: it has no rank files", folder);
-    for (int i = 0; i < files.count; i++) {
-        AUTO(text_free) char *path = text_format("%s/%s", folder, files.entries[i]->d_name);
-        struct error *err = read_rank_file(profile, path);
-        if (err && i == files.count - 1 && profile_count(profile, ROW_RANK) == 1)
-            return err;
-        if (err)
-            VEC_PUSH(&profile->problems, text_format("%s. It is left out.", err->message));
-        error_free(&err);
-    }
+    AUTO(text_free) char *path = text_format("%s/" FORMAT_MERGED_FILE, folder->path);
+    struct profile *profile = profile_new();
+    AUTO(error_free) struct error *err = profile_read_file(profile, path, NULL);
+    const struct merging *merging = profile->tables[ROW_MERGING].rows;
+    if (err || (folder->numbers.count && (!merging || merging->files != folder->numbers.count)))
+        profile_free(&profile);
+    return profile;
+}
+
+static struct error *read_ranks(const struct folder *folder, const struct folder_reading *reading,
+                                struct profile *profile)
+{
+    size_t files_read = folder_read(folder, reading, profile);
+    if (profile_count(profile, ROW_RANK) == 1)
+        return profile->problems.count
+                   ? error_new("%s", profile->problems.items[0])
+                   : error_new("%s is not a sonde profile: it has no rank files", folder->path);
+    if (files_read == reading->end)
+        profile_call_roll(profile);
+    else
+        VEC_PUSH(
+            &profile->problems,
+            text_format(
+                "there was time to read only %zu of its %zu ranks. For all of them, run `sonde report %s`.",
+                files_read, reading->end, folder->path));
     return NULL;
 }
 
-struct error *profile_read(const char *path, struct profile **profile)
+// Ranks that can be held whole say more than their merged file does.
+static struct error *read_folder(const char *path, uint64_t deadline_ns, struct profile **profile)
+{
+    AUTO(folder_free) struct folder folder;
+    struct error *err = folder_list(path, &folder);
+    if (err)
+        return err;
+    struct folder_reading reading = {0, folder.numbers.count, folder_needs_folding(&folder), deadline_ns};
+    *profile = reading.folds || !folder.numbers.count ? read_merged(&folder) : NULL;
+    if (*profile) {
+        profile_call_roll(*profile);
+        return NULL;
+    }
+    *profile = profile_new();
+    return read_ranks(&folder, &reading, *profile);
+}
+
+struct error *profile_read_until(const char *path, uint64_t deadline_ns, struct profile **profile)
 {
     struct stat status;
+    *profile = NULL;
     if (stat(path, &status) < 0)
         return error_from_errno("%s", path);
-    *profile = profile_new();
-    struct error *err =
-        S_ISDIR(status.st_mode) ? read_folder(*profile, path) : read_rank_file(*profile, path);
+    struct error *err;
+    if (S_ISDIR(status.st_mode)) {
+        err = read_folder(path, deadline_ns, profile);
+    } else {
+        *profile = profile_new();
+        err = profile_read_file(*profile, path, NULL);
+        if (!err && (*profile)->is_folded)
+            profile_call_roll(*profile);
+    }
     if (err)
         profile_free(profile);
     return err;
 }
 
+struct error *profile_read(const char *path, struct profile **profile)
+{
+    return profile_read_until(path, 0, profile);
+}
+
 // Zero if the folder is no profile. One that `-o` named need not have the usual suffix.
 static uint64_t written_ns(const char *folder)
 {
-    AUTO(text_free) char *first = text_format("%s/" FORMAT_FILE_PREFIX "0" FORMAT_FILE_SUFFIX, folder);
+    static const char *const signs[] = {FORMAT_FILE_PREFIX "0" FORMAT_FILE_SUFFIX, FORMAT_MERGED_FILE};
     struct stat status;
-    if (stat(first, &status) == 0)
-        return timespec_ns(status.st_mtim);
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        AUTO(text_free) char *path = text_format("%s/%s", folder, signs[i]);
+        if (stat(path, &status) == 0)
+            return timespec_ns(status.st_mtim);
+    }
     if (fnmatch("*" FORMAT_FOLDER_SUFFIX, folder, 0) == 0 && stat(folder, &status) == 0)
         return timespec_ns(status.st_mtim);
     return 0;

@@ -42,6 +42,7 @@ enum row_kind {
     ROW_GPU_IDLE,
     ROW_RENUMBERING,
     ROW_LINE_COUNT,
+    ROW_MERGING,
     ROW_KINDS
 };
 
@@ -319,6 +320,13 @@ struct renumbering {
 struct line_count {
     uint64_t count;
     uint32_t file, line;
+};
+
+// The last row of a file that holds many ranks, folded.
+struct merging {
+    uint32_t files; // of ranks, that it was made from
+    uint32_t running_ranks;
+    uint32_t problems; // string: each sentence, followed by a NUL
 };
 
 enum ending {

@@ -223,6 +223,12 @@ static const struct column line_count_columns[] = {
     DELTA(line_count, line),
 };
 
+static const struct column merging_columns[] = {
+    NUMBER(merging, files),
+    NUMBER(merging, running_ranks),
+    ID(merging, problems, ROW_STRING),
+};
+
 // clang-format off
 #define DEFINITION(type) {#type, sizeof(struct type), true, type##_columns, COUNT_OF(type##_columns)}
 #define FACT(type) {#type, sizeof(struct type), false, type##_columns, COUNT_OF(type##_columns)}
@@ -258,19 +264,5 @@ const struct schema schemas[ROW_KINDS] = {
     [ROW_GPU_IDLE] = FACT(gpu_idle),
     [ROW_RENUMBERING] = FACT(renumbering),
     [ROW_LINE_COUNT] = FACT(line_count),
+    [ROW_MERGING] = FACT(merging),
 };
-
-uint64_t column_get(const struct column *column, const void *row)
-{
-    const char *member = (const char *)row + column->offset;
-    return column->size == sizeof(uint32_t) ? *(const uint32_t *)member : *(const uint64_t *)member;
-}
-
-void column_set(const struct column *column, void *row, uint64_t value)
-{
-    char *member = (char *)row + column->offset;
-    if (column->size == sizeof(uint32_t))
-        *(uint32_t *)member = (uint32_t)value;
-    else
-        *(uint64_t *)member = value;
-}

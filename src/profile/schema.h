@@ -24,5 +24,17 @@ struct schema {
 // Strings have no columns.
 extern const struct schema schemas[ROW_KINDS];
 
-uint64_t column_get(const struct column *column, const void *row);
-void column_set(const struct column *column, void *row, uint64_t value);
+static inline uint64_t column_get(const struct column *column, const void *row)
+{
+    const char *member = (const char *)row + column->offset;
+    return column->size == sizeof(uint32_t) ? *(const uint32_t *)member : *(const uint64_t *)member;
+}
+
+static inline void column_set(const struct column *column, void *row, uint64_t value)
+{
+    char *member = (char *)row + column->offset;
+    if (column->size == sizeof(uint32_t))
+        *(uint32_t *)member = (uint32_t)value;
+    else
+        *(uint64_t *)member = value;
+}

@@ -157,7 +157,7 @@ void store_open(struct store *store, const char *wanted, const char *program, ui
 {
     create_anywhere(store, wanted,
                     launch_id ? text_format("%s" FORMAT_FOLDER_SUFFIX, program) : default_name(program),
-                    text_format(FORMAT_FILE_PREFIX "%u" FORMAT_FILE_SUFFIX, rank), launch_id);
+                    text_format(FORMAT_FILE_NAME, rank), launch_id);
 }
 
 // Only making a file shows that the ranks can.

@@ -1,0 +1,220 @@
+#include "profile/fold.h"
+
+#include "base/hash.h"
+#include "channel/probe.h"
+#include "core/alloc.h"
+#include "profile/schema.h"
+
+#include <string.h>
+
+enum { MOST_SLICES = 32, WORD_BYTES = sizeof(uint32_t), MOST_WORDS = SCHEMA_MAX_ROW_BYTES / WORD_BYTES };
+
+// Rows that agree in all their keys become one, and this is what becomes of their other members.
+enum treatment {
+    KEY,
+    SUM,
+    LAST,
+    LAST_KNOWN, // 0 is unknown, here and in the next two
+    LEAST_KNOWN,
+    AGREED, // unknown, unless all say the same
+    MOST,
+    SLICE,    // a time, whose slice is a key; the latest is kept
+    ADJUSTED, // by the rule's function
+};
+
+struct fold_rule {
+    uint8_t treatments[MOST_WORDS];
+    // Both may be null. The first is called before the other members of `more` are added to `sum`.
+    void (*adjust)(const struct profile *profile, void *sum, const void *more);
+    bool (*is_timeless)(const void *row); // so its slice is no key
+};
+
+static void add_count(const struct profile *profile, void *sum, const void *more)
+{
+    struct count *total = sum;
+    uint32_t forms = profile_tally(profile, total->tally)->forms;
+    bool is_sum = total->counter < profile_string_size(profile, forms) &&
+                  counter_is_sum(profile_string(profile, forms)[total->counter]);
+    total->value = (is_sum ? total->value : 0) + ((const struct count *)more)->value;
+}
+
+static void average_memory(const struct profile *profile, void *sum, const void *more)
+{
+    (void)profile;
+    struct reading *a = sum;
+    const struct reading *b = more;
+    double a_us = a->memory_mean_kib ? (double)a->span_us : 0,
+           b_us = b->memory_mean_kib ? (double)b->span_us : 0;
+    if (a_us + b_us > 0)
+        a->memory_mean_kib = (uint64_t)MIN(
+            ((double)a->memory_mean_kib * a_us + (double)b->memory_mean_kib * b_us) / (a_us + b_us) + 0.5,
+            (double)INT64_MAX);
+}
+
+// A wait is weighed against the idle time of its slice.
+static bool is_running(const void *sample)
+{
+    return ((const struct sample *)sample)->state == STATE_RUNNING;
+}
+
+#define AT(type, member) [offsetof(struct type, member) / WORD_BYTES]
+
+// clang-format off
+static const struct fold_rule *const rules[ROW_KINDS] = {
+    [ROW_SAMPLE] = &(const struct fold_rule){{
+        AT(sample, time_us) = SLICE, AT(sample, cpu_number) = AGREED, AT(sample, count) = SUM,
+        AT(sample, weight) = SUM}, .is_timeless = is_running},
+    [ROW_READING] = &(const struct fold_rule){{
+        AT(reading, time_us) = SLICE, AT(reading, span_us) = SUM, AT(reading, user_us) = SUM,
+        AT(reading, system_us) = SUM, AT(reading, memory_min_kib) = LEAST_KNOWN,
+        AT(reading, memory_mean_kib) = ADJUSTED, AT(reading, memory_max_kib) = MOST,
+        AT(reading, machine_used_kib) = MOST, AT(reading, read_bytes) = SUM, AT(reading, written_bytes) = SUM,
+        AT(reading, disk_read_bytes) = SUM, AT(reading, disk_written_bytes) = SUM,
+        AT(reading, minor_faults) = SUM, AT(reading, major_faults) = SUM, AT(reading, switches) = SUM,
+        AT(reading, threads) = MOST}, average_memory},
+    [ROW_THREAD_USE] = &(const struct fold_rule){{
+        AT(thread_use, time_us) = LAST, AT(thread_use, running_us) = SUM, AT(thread_use, starved_us) = SUM,
+        AT(thread_use, name) = LAST_KNOWN, AT(thread_use, ended) = MOST, AT(thread_use, is_main) = MOST}},
+    [ROW_PROCESS_USE] = &(const struct fold_rule){{
+        AT(process_use, time_us) = LAST, AT(process_use, cpu_us) = LAST, AT(process_use, peak_kib) = LAST,
+        AT(process_use, unsampled) = LAST, AT(process_use, ended) = LAST, AT(process_use, threads) = LAST}},
+    [ROW_POSITION] = &(const struct fold_rule){{
+        AT(position, time_us) = LAST, AT(position, stack) = LAST, AT(position, region) = LAST,
+        AT(position, state) = LAST}},
+    [ROW_ADDRESS] = &(const struct fold_rule){{AT(address, weight_us) = SUM}},
+    [ROW_NOTE] = &(const struct fold_rule){{AT(note, lost_samples) = SUM}},
+    [ROW_COUNT] = &(const struct fold_rule){{AT(count, time_us) = LAST, AT(count, value) = ADJUSTED}, add_count},
+    [ROW_GPU_IDLE] = &(const struct fold_rule){{AT(gpu_idle, weight_us) = SUM}},
+};
+// clang-format on
+
+// A rule, laid out for the loop over rows.
+struct plan {
+    const struct fold_rule *rule;
+    struct column keys[MOST_WORDS], values[MOST_WORDS];
+    uint32_t key_count, value_count;
+    const struct column *time; // or null
+    unsigned slice_bits;
+};
+
+static enum treatment treatment_of(const struct fold_rule *rule, const struct column *column)
+{
+    return rule->treatments[column->offset / WORD_BYTES];
+}
+
+static void make_plan(struct plan *plan, enum row_kind kind, unsigned slice_bits)
+{
+    *plan = (struct plan){.rule = rules[kind], .slice_bits = slice_bits};
+    for (uint32_t i = 0; i < schemas[kind].column_count; i++) {
+        const struct column *column = &schemas[kind].columns[i];
+        enum treatment treatment = treatment_of(plan->rule, column);
+        if (treatment == KEY)
+            plan->keys[plan->key_count++] = *column;
+        else
+            plan->values[plan->value_count++] = *column;
+        plan->time = treatment == SLICE ? column : plan->time;
+    }
+}
+
+static uint64_t slice_of(const struct plan *plan, const void *row)
+{
+    if (!plan->time || (plan->rule->is_timeless && plan->rule->is_timeless(row)))
+        return 0;
+    return column_get(plan->time, row) >> plan->slice_bits;
+}
+
+static uint64_t hash_keys(const struct plan *plan, const void *row)
+{
+    uint64_t hash = slice_of(plan, row);
+    for (uint32_t i = 0; i < plan->key_count; i++)
+        hash = hash * 0x100000001b3 + column_get(&plan->keys[i], row);
+    return hash_mix(hash, 0);
+}
+
+static bool have_same_keys(const struct plan *plan, const void *a, const void *b)
+{
+    for (uint32_t i = 0; i < plan->key_count; i++)
+        if (column_get(&plan->keys[i], a) != column_get(&plan->keys[i], b))
+            return false;
+    return slice_of(plan, a) == slice_of(plan, b);
+}
+
+static uint64_t combine(enum treatment treatment, uint64_t sum, uint64_t more)
+{
+    switch (treatment) {
+    case SUM:
+        return sum + more;
+    case LAST:
+        return more;
+    case LAST_KNOWN:
+        return more ? more : sum;
+    case LEAST_KNOWN:
+        return sum && (!more || sum < more) ? sum : more;
+    case AGREED:
+        return sum == more ? sum : 0;
+    case MOST:
+    case SLICE:
+        return MAX(sum, more);
+    default:
+        return sum;
+    }
+}
+
+static void add_row(const struct profile *profile, const struct plan *plan, void *sum, const void *more)
+{
+    if (plan->rule->adjust)
+        plan->rule->adjust(profile, sum, more);
+    for (const struct column *column = plan->values; column < plan->values + plan->value_count; column++)
+        column_set(
+            column, sum,
+            combine(treatment_of(plan->rule, column), column_get(column, sum), column_get(column, more)));
+}
+
+// In place, through an index of its own, since keys and values lie mixed in a row.
+static void fold_table(const struct profile *profile, const struct plan *plan, struct table *table,
+                       uint32_t first)
+{
+    size_t slot_count = 16;
+    while (slot_count < 2 * (size_t)(table->count - first))
+        slot_count *= 2;
+    AUTO(alloc_free) uint32_t *slots = alloc_zeroed(slot_count, sizeof *slots); // a row's index, plus 1
+    uint32_t kept = first;
+    for (uint32_t i = first; i < table->count; i++) {
+        const void *row = table_row(table, i);
+        size_t at = hash_keys(plan, row) & (slot_count - 1);
+        while (slots[at] && !have_same_keys(plan, table_row(table, slots[at] - 1), row))
+            at = (at + 1) & (slot_count - 1);
+        if (slots[at]) {
+            add_row(profile, plan, table_row(table, slots[at] - 1), row);
+        } else {
+            memmove(table_row(table, kept), row, table->row_size);
+            slots[at] = ++kept;
+        }
+    }
+    table->count = kept;
+}
+
+struct fold_mark fold_mark_now(const struct profile *profile)
+{
+    struct fold_mark mark;
+    for (int kind = 0; kind < ROW_KINDS; kind++)
+        mark.counts[kind] = profile_count(profile, kind);
+    return mark;
+}
+
+void profile_fold(struct profile *profile, const struct fold_mark *mark)
+{
+    unsigned slice_bits = 0;
+    const struct table *readings = &profile->tables[ROW_READING];
+    for (uint32_t i = mark->counts[ROW_READING]; i < readings->count; i++)
+        while (((const struct reading *)table_row(readings, i))->time_us >> slice_bits >= MOST_SLICES)
+            slice_bits++;
+    for (int kind = 0; kind < ROW_KINDS; kind++) {
+        if (!rules[kind] || profile_count(profile, kind) <= mark->counts[kind] + 1)
+            continue;
+        struct plan plan;
+        make_plan(&plan, kind, slice_bits);
+        fold_table(profile, &plan, &profile->tables[kind], mark->counts[kind]);
+    }
+    profile->is_folded = true;
+}

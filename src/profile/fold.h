@@ -1,0 +1,18 @@
+// Folding adds up a rank's facts over time, so that what is kept of it does not grow with the length of the
+// run.
+//
+// Every total stays exact. Readings and waits keep their time in 16 to 32 slices; CPU samples and counts lose
+// theirs. Folding what is folded changes nothing. A kind of fact that has no rule in fold.c is kept whole.
+#pragma once
+
+#include "profile/profile.h"
+
+// Where each table ended before the rank's rows were added.
+struct fold_mark {
+    uint32_t counts[ROW_KINDS];
+};
+
+struct fold_mark fold_mark_now(const struct profile *profile);
+
+// Folds the facts that came after the mark, which are those of one rank.
+void profile_fold(struct profile *profile, const struct fold_mark *mark);

@@ -1,0 +1,115 @@
+#include "profile/import.h"
+
+#include "core/alloc.h"
+#include "profile/schema.h"
+
+#include <string.h>
+
+struct importer importer_new(struct profile *profile)
+{
+    struct importer importer = {.profile = profile};
+    for (int kind = 0; kind < ROW_KINDS; kind++)
+        if (schemas[kind].is_definition)
+            VEC_PUSH(&importer.ids[kind], 0);
+    return importer;
+}
+
+void importer_free(struct importer *importer)
+{
+    for (int kind = 0; kind < ROW_KINDS; kind++)
+        vec_free(&importer->ids[kind]);
+}
+
+void importer_add_string(struct importer *importer, const void *bytes, size_t size)
+{
+    VEC_PUSH(&importer->ids[ROW_STRING], profile_intern_bytes(importer->profile, bytes, size));
+}
+
+static struct error *translate(const struct importer *importer, const struct schema *schema, char *rows,
+                               size_t count)
+{
+    const char *end = rows + count * schema->row_size;
+    for (uint32_t i = 0; i < schema->column_count; i++) {
+        const struct column column = schema->columns[i];
+        const uint32_t *ids = importer->ids[column.refers_to].items;
+        size_t id_count = importer->ids[column.refers_to].count;
+        for (char *row = rows; column.refers_to && row < end; row += schema->row_size) {
+            uint64_t id = column_get(&column, row);
+            if (id >= id_count)
+                return error_new("a %s refers to a %s that is not there", schema->name,
+                                 schemas[column.refers_to].name);
+            column_set(&column, row, ids[id]);
+        }
+    }
+    return NULL;
+}
+
+// Every rank has its copy of these, and one will do.
+static void add_once(struct profile *profile, enum row_kind kind, const void *row)
+{
+    table_upsert(&profile->tables[kind], row, NULL);
+}
+
+static void renumber(struct profile *profile, enum row_kind kind, const void *row)
+{
+    (void)kind;
+    const struct renumbering *change = row;
+    if (!change->rank)
+        return;
+    struct rank *rank = table_row(&profile->tables[ROW_RANK], change->rank);
+    rank->number = change->number;
+    rank->size = change->size;
+}
+
+static void take_merging(struct profile *profile, enum row_kind kind, const void *row)
+{
+    const struct merging *merging = row;
+    const char *problems = profile_string(profile, merging->problems);
+    for (size_t at = 0; at < profile_string_size(profile, merging->problems); at += strlen(problems + at) + 1)
+        VEC_PUSH(&profile->problems, text_copy(problems + at));
+    profile->is_folded = true;
+    profile_add(profile, kind, row);
+}
+
+static void (*const fact_takers[ROW_KINDS])(struct profile *profile, enum row_kind kind, const void *row) = {
+    [ROW_SOURCE] = add_once,
+    [ROW_CODE] = add_once,
+    [ROW_RENUMBERING] = renumber,
+    [ROW_MERGING] = take_merging,
+};
+
+struct error *importer_add(struct importer *importer, enum row_kind kind, void *rows, size_t count)
+{
+    const struct schema *schema = &schemas[kind];
+    // A definition may refer to the one before it, so those are translated one by one.
+    struct error *err = schema->is_definition ? NULL : translate(importer, schema, rows, count);
+    for (size_t i = 0; i < count && !err; i++) {
+        char *row = (char *)rows + i * schema->row_size;
+        if (!schema->is_definition)
+            (fact_takers[kind] ?: profile_add)(importer->profile, kind, row);
+        else if (!(err = translate(importer, schema, row, 1)))
+            VEC_PUSH(&importer->ids[kind], profile_define(importer->profile, kind, row));
+    }
+    return err;
+}
+
+void profile_absorb(struct profile *whole, struct profile **part)
+{
+    AUTO(importer_free) struct importer importer = importer_new(whole);
+    for (uint32_t id = 1; id < profile_count(*part, ROW_STRING); id++)
+        importer_add_string(&importer, profile_string(*part, id), profile_string_size(*part, id));
+    // Definitions go first, and their first row is "none". Ids that are in a profile cannot be wrong.
+    for (uint32_t first = 2; first-- > 0;) {
+        for (int kind = ROW_STRING + 1; kind < ROW_KINDS; kind++) {
+            struct table *table = &(*part)->tables[kind];
+            if (schemas[kind].is_definition == first && table->count > first)
+                (void)importer_add(&importer, kind, table_row(table, first), table->count - first);
+        }
+    }
+    VEC_EACH (rank, &(*part)->live_ranks)
+        VEC_PUSH(&whole->live_ranks, importer.ids[ROW_RANK].items[*rank]);
+    VEC_EACH (problem, &(*part)->problems)
+        VEC_PUSH(&whole->problems, *problem);
+    (*part)->problems.count = 0;
+    profile_free(part);
+}
