@@ -12,6 +12,7 @@ struct selection {
     const char *process;         // a pid or a program's name
     const char *own_directories; // as for path_is_own; in place of the run's
     size_t own_size;
+    const char *ranks; // for profile_keep_ranks, which must have been called with it
 };
 
 struct stack_account {

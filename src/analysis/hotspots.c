@@ -1,6 +1,7 @@
 #include "analysis/hotspots.h"
 
 #include "analysis/place.h"
+#include "analysis/rank_spread.h"
 #include "analysis/scripts.h"
 #include "core/alloc.h"
 
@@ -8,8 +9,9 @@
 struct hotspot {
     uint64_t key;
     uint64_t self_us, total_us;
-    uint64_t frame_us;      // the self time of `frame`
-    uint32_t frame;         // the hottest of them
+    uint64_t frame_us; // the self time of `frame`
+    uint32_t frame;    // the hottest of them
+    struct rank_spread spread;
     uint32_t counted_until; // the place in preorder before which all of its total time is counted
 };
 
@@ -37,6 +39,7 @@ static struct table find_hotspots(const struct analysis *analysis, struct groupi
     };
     AUTO(alloc_free)
     struct frame_account *frames = alloc_zeroed(profile_count(profile, ROW_FRAME), sizeof *frames);
+    AUTO(alloc_free) uint32_t *by_stack = alloc_zeroed(profile_count(profile, ROW_STACK), sizeof *by_stack);
 
     for (uint32_t at = 0; at < analysis->stacks[0].size; at++) {
         const struct stack_account *stack = &analysis->stacks[analysis->preorder[at]];
@@ -48,6 +51,7 @@ static struct table find_hotspots(const struct analysis *analysis, struct groupi
             frame->hotspot_number = table_index(&hotspots, table_upsert(&hotspots, &key, NULL)) + 1;
         }
         struct hotspot *hotspot = table_row(&hotspots, frame->hotspot_number - 1);
+        by_stack[analysis->preorder[at]] = frame->hotspot_number - 1;
         hotspot->self_us += stack->self_us;
         frame->self_us += stack->self_us;
         if (frame->self_us >= hotspot->frame_us) {
@@ -61,6 +65,9 @@ static struct table find_hotspots(const struct analysis *analysis, struct groupi
             hotspot->counted_until = at + stack->size;
         }
     }
+    AUTO(alloc_free) struct rank_spread *spreads = rank_spreads_measure(analysis, by_stack, hotspots.count);
+    TABLE_EACH (struct hotspot, hotspot, &hotspots)
+        hotspot->spread = spreads[table_index(&hotspots, hotspot)];
     vec_sort(hotspots.rows, hotspots.count, hotspots.row_size, hottest_first);
     return hotspots;
 }
@@ -125,6 +132,7 @@ static const struct field function_fields[] = {
     {"own_file", FIELD_PLACE, "your line"},
     {"own_line", FIELD_INTEGER},
     {"own_s", FIELD_SECONDS},
+    RANK_SPREAD_FIELDS,
     {0},
 };
 
@@ -153,6 +161,7 @@ struct sheet functions_sheet(const struct analysis *analysis)
                       cell_file(profile, own->file),
                       cell_nonzero(own->line),
                       cell_seconds(own->line ? (double)origins[id].self_us : NAN),
+                      RANK_SPREAD_CELLS(analysis, hotspot->spread, hotspot->self_us),
                   });
     }
     return sheet;
@@ -167,6 +176,7 @@ static const struct field line_fields[] = {
     {"source", FIELD_TEXT},
     {"stale", FIELD_FLAG},
     SCRIPT_WORK_FIELDS,
+    RANK_SPREAD_FIELDS,
     {0},
 };
 
@@ -190,6 +200,7 @@ static struct sheet sheet_of_lines(const struct analysis *analysis, bool charges
                               cell_source(analysis, &sheet, frame),
                               cell_is_stale(profile, frame),
                               SCRIPT_WORK_CELLS(analysis, &script_lines, frame),
+                              RANK_SPREAD_CELLS(analysis, hotspot->spread, hotspot->self_us),
                           });
     }
     return sheet;

@@ -1,6 +1,7 @@
 #include "analysis/waits.h"
 
 #include "analysis/idleness.h"
+#include "analysis/mpi_stacks.h"
 #include "analysis/place.h"
 #include "analysis/site.h"
 #include "analysis/tasks.h"
@@ -11,14 +12,16 @@
 // From the likeliest cause of a delay to the least likely.
 enum tier {
     TIER_CONTENDED, // a disk, a mutex or the GIL
+    TIER_MPI,       // inside an MPI call, which is accounted for elsewhere
     TIER_BUSY_MAIN, // a main thread with work of its own waits for something outside the job
     TIER_MAIN,      // one that mostly waits, such as a daemon's, does
     TIER_WORKER,    // another thread does
     TIER_MAIN_SYNC, // a main thread waits for other threads: a join, condition or barrier
     TIER_SYNC,      // another thread does
     TIER_CHILD,
-    TIER_DORMANT,  // a library's thread that hardly ever runs
-    TIER_UNPLACED, // between two looks, so no line could be blamed
+    TIER_DORMANT,   // a library's thread that hardly ever runs
+    TIER_MACHINERY, // a launcher, or a thread of MPI's own
+    TIER_UNPLACED,  // between two looks, so no line could be blamed
     TIER_COUNT
 };
 
@@ -58,9 +61,13 @@ struct stay {
     double time_us, idle_us;
 };
 
-static enum tier tier_of(const struct analysis *analysis, const struct stay *stay)
+static enum tier tier_of(const struct analysis *analysis, const uint8_t *machinery, const struct stay *stay)
 {
     const struct thread_account *thread = &analysis->threads[stay->thread];
+    if (stack_mpi_function(analysis->profile, stay->stack))
+        return TIER_MPI;
+    if (machinery_owns(analysis, machinery, stay->thread, stay->stack))
+        return TIER_MACHINERY;
     if (stay->state == STATE_DISK || stay->state == STATE_GIL)
         return TIER_CONTENDED;
     if (!stay->stack && stay->state >= STATE_OTHER)
@@ -96,6 +103,7 @@ static struct table gather_waits(const struct analysis *analysis, const struct i
 
     struct table waits = TABLE_OF(struct wait, threads);
     AUTO(alloc_free) struct site *sites = stays.count ? sites_find(analysis) : NULL;
+    AUTO(alloc_free) uint8_t *machinery = stays.count ? machinery_find(profile) : NULL;
     AUTO(table_free) struct table visits = {.row_size = sizeof(uint32_t[2]), .key_size = sizeof(uint32_t[2])};
     TABLE_EACH (const struct stay, stay, &stays) {
         struct wait key = {site_of(sites, stay->stack, stay->state), by_stack ? stay->stack : 0};
@@ -104,7 +112,7 @@ static struct table gather_waits(const struct analysis *analysis, const struct i
         table_upsert(&visits, (uint32_t[]){table_index(&waits, wait), stay->thread}, &is_first_visit);
         wait->threads += is_first_visit;
         wait->time_us += stay->time_us;
-        enum tier tier = tier_of(analysis, stay);
+        enum tier tier = tier_of(analysis, machinery, stay);
         wait->tier_us[tier] += tier == TIER_CONTENDED ? stay->time_us : stay->idle_us;
     }
     return waits;
@@ -125,7 +133,7 @@ static void blame_tiers(const struct analysis *analysis, const struct idleness *
         left_us -= sum_us;
     }
     blame[TIER_CONTENDED] = 1;
-    blame[TIER_UNPLACED] = 0;
+    blame[TIER_MPI] = blame[TIER_MACHINERY] = blame[TIER_UNPLACED] = 0;
 }
 
 #define WAIT_FIELDS                                                                            \

@@ -31,7 +31,8 @@ static inline uint32_t size_class(uint64_t bytes)
     return bits < SIZE_CLASSES ? bits : SIZE_CLASSES - 1;
 }
 
-// TALLY_MPI_PEER: what was sent to one rank of MPI_COMM_WORLD, which is the key.
+// TALLY_MPI_PEER: what one rank of MPI_COMM_WORLD sent to another. The key has the sender above the receiver.
+enum { PEER_SENDER_SHIFT = 32 };
 enum { PEER_MESSAGES, PEER_BYTES };
 #define PEER_FORMS "ss"
 

@@ -1,6 +1,7 @@
 // sonde report: the summary of a saved profile, or one view of it.
 #include "cli/command.h"
 #include "core/alloc.h"
+#include "profile/narrow.h"
 #include "profile/read.h"
 #include "report/document.h"
 #include "report/sections.h"
@@ -14,7 +15,7 @@ struct settings {
     const char *view_values[VIEWS_MAX];
     bool json, csv, all;
     uint32_t limit;
-    const char *thread, *process;
+    const char *thread, *process, *ranks;
     struct buffer own;
 };
 
@@ -25,6 +26,7 @@ static const struct option common_options[] = {
     {"csv", 0, OPTION_FLAG, SETTING(csv), NULL, "the view as CSV; with no view, the functions"},
     {"thread", 't', OPTION_TEXT, SETTING(thread), "TID", "only this thread, or those of this name"},
     {"process", 'p', OPTION_TEXT, SETTING(process), "PID", "only this process, or those of this program"},
+    {"rank", 'r', OPTION_TEXT, SETTING(ranks), "RANKS", "only these ranks, such as 0,2-7"},
     {"own", 0, OPTION_DIRECTORIES, SETTING(own), "DIR", "your own source is under DIR; may be repeated"},
     {"limit", 'n', OPTION_NUMBER, SETTING(limit), "ROWS", "at most so many rows of text (40)", 1, UINT32_MAX},
     {"all", 'a', OPTION_FLAG, SETTING(all), NULL, "every row of text"},
@@ -98,6 +100,8 @@ static struct error *report(void *untyped_settings, char **operands, int *status
         return err;
     AUTO(profile_free) struct profile *profile = NULL;
     err = profile_read(newest ? newest : operands[0], &profile);
+    if (!err && settings->ranks)
+        err = profile_keep_ranks(profile, settings->ranks);
     if (err)
         return err;
 

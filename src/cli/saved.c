@@ -1,6 +1,7 @@
 #include "cli/saved.h"
 
 #include "core/alloc.h"
+#include "profile/narrow.h"
 #include "profile/read.h"
 #include "report/sections.h"
 
@@ -10,6 +11,8 @@ struct error *saved_open(const char *path, const struct selection *selection, st
     struct error *err = path ? NULL : profile_find_newest(".", &saved->path);
     if (!err)
         err = profile_read(saved->path, &saved->profile);
+    if (!err && selection->ranks)
+        err = profile_keep_ranks(saved->profile, selection->ranks);
     if (err)
         return err;
     saved->analysis = analysis_new(saved->profile, selection);

@@ -9,7 +9,9 @@
     {"thread", 't', OPTION_TEXT, (offset) + offsetof(struct selection, thread), "TID",   \
      "only this thread, or those of this name"},                                        \
     {"process", 'p', OPTION_TEXT, (offset) + offsetof(struct selection, process), "PID", \
-     "only this process, or those of this program"}
+     "only this process, or those of this program"},                                    \
+    {"rank", 'r', OPTION_TEXT, (offset) + offsetof(struct selection, ranks), "RANKS",    \
+     "only these ranks, such as 0,2-7"}
 // clang-format on
 
 struct saved {

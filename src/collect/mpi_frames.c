@@ -19,7 +19,9 @@ uint32_t mpi_frame_at(struct space *space, const struct mapping *mapping, uint64
     const char *name = strstr(symbol, "MPI_");
     if (strncmp(symbol, MPI_WRAPPER_PREFIX, strlen(MPI_WRAPPER_PREFIX)) != 0 || !name)
         return 0;
+    struct module module = {profile_intern(profile, "[waiting in MPI]"), .flags = MODULE_NO_LINES};
     struct function function = {.name = profile_intern_bytes(profile, name, mpi_name_length(name)),
+                                .module = profile_define(profile, ROW_MODULE, &module),
                                 .language = LANGUAGE_C,
                                 .flags = FUNCTION_MPI};
     return profile_define(profile, ROW_FRAME,

@@ -32,10 +32,14 @@ static volatile uint64_t *peer_counters(struct mpi_thread *thread, int world_ran
 {
     struct peer *peer =
         world_rank < 0 ? NULL : map_upsert(&thread->peers, sizeof *peer, 1, (mpi_word)world_rank);
-    if (peer && !peer->counters)
-        peer->counters = tally_new(&(struct tally_request){TALLY_MPI_PEER, .key = (uint64_t)world_rank,
-                                                           .forms = PEER_FORMS, .is_totals_only = true});
-    return peer ? peer->counters : NULL;
+    if (!peer)
+        return NULL;
+    if (!peer->counters) {
+        uint64_t key = (uint64_t)library_rank_in(abi.world) << PEER_SENDER_SHIFT | (uint64_t)world_rank;
+        peer->counters = tally_new(
+            &(struct tally_request){TALLY_MPI_PEER, .key = key, .forms = PEER_FORMS, .is_totals_only = true});
+    }
+    return peer->counters;
 }
 
 static __attribute__((noinline)) volatile uint64_t *learn_route(struct mpi_thread *thread,

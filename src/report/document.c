@@ -1,7 +1,11 @@
 #include "report/document.h"
 
+#include "analysis/balance.h"
 #include "analysis/hotspots.h"
+#include "analysis/mpi_calls.h"
 #include "analysis/positions.h"
+#include "analysis/rank_places.h"
+#include "analysis/rank_times.h"
 #include "analysis/resources.h"
 #include "analysis/scripts.h"
 #include "analysis/tasks.h"
@@ -45,8 +49,13 @@ static const struct part {
     {"unsampled", unsampled_sheet},
     {"positions", positions_sheet},
     {"timeline", timeline_sheet},
-    {"ranks", .empty = "[]"},
-    {"mpi", .empty = "[]"},
+    {"ranks", ranks_sheet},
+    {"rank_places", rank_places_sheet},
+    {"balance", .object = balance_sheet},
+    {"mpi", mpi_functions_sheet},
+    {"mpi_sites", mpi_sites_sheet},
+    {"mpi_sizes", mpi_sizes_sheet},
+    {"mpi_peers", mpi_peers_sheet},
     {"regions", .empty = "[]"},
     {"gpu", .empty = "{\"devices\": [], \"kernels\": [], \"copies\": []}"},
     {"findings", .empty = "[]"},

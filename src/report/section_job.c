@@ -51,6 +51,8 @@ void section_title(struct page *page, const struct analysis *analysis)
     AUTO(buffer_free) struct buffer raw = {0}, command = {0};
     if (job->rank_count > 1)
         buffer_format(&raw, "%u ranks of ", job->rank_count);
+    else if (job->first_rank->size > 1)
+        buffer_format(&raw, "rank %u of ", job->first_rank->number);
     figure_append_command(&raw, analysis->profile, job->first_rank->command);
     glyphs_append(&command, raw.bytes);
     glyphs_fit(&command, page->width - strlen(fate) - 2, CUT_END);

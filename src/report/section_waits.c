@@ -65,7 +65,8 @@ void section_starvation(struct page *page, const struct analysis *analysis)
 
 void section_places(struct page *page, const struct analysis *analysis)
 {
-    if (analysis->job.fate != FATE_RUNNING && !totals_was_cut_short(&analysis->job))
+    if (analysis->job.rank_count > 1 ||
+        (analysis->job.fate != FATE_RUNNING && !totals_was_cut_short(&analysis->job)))
         return;
     AUTO(sheet_free) struct sheet places = places_sheet(analysis);
     if (!places.row_count)

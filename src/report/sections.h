@@ -18,6 +18,10 @@ void section_scripts(struct page *page, const struct analysis *analysis);
 // The first rows of own_lines_sheet, with how each divides. It prints nothing unless one is a script's.
 bool print_script_lines(struct page *page, const struct sheet *lines, size_t count);
 
+// section_mpi.c
+void section_mpi(struct page *page, const struct analysis *analysis);
+void section_rank_places(struct page *page, const struct analysis *analysis);
+
 // section_waits.c
 void section_waits(struct page *page, const struct analysis *analysis);
 void section_starvation(struct page *page, const struct analysis *analysis);

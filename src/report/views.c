@@ -2,7 +2,10 @@
 
 #include "analysis/calls.h"
 #include "analysis/hotspots.h"
+#include "analysis/mpi_calls.h"
 #include "analysis/positions.h"
+#include "analysis/rank_places.h"
+#include "analysis/rank_times.h"
 #include "analysis/resources.h"
 #include "analysis/tasks.h"
 #include "analysis/waits.h"
@@ -13,6 +16,9 @@
 enum { DEFAULT_ROWS = 40 };
 
 static const char no_samples[] = "No samples were taken.";
+static const char no_own_lines[] =
+    "No sample is in your own source: build with -g, or name its folder with --own.";
+static const char no_mpi[] = "No MPI calls were counted.";
 static const char no_waits[] = "No thread was seen waiting.";
 
 const struct view views[VIEWS_MAX] = {
@@ -30,7 +36,7 @@ const struct view views[VIEWS_MAX] = {
      "CPU time by your own lines, with the libraries they call",
      own_lines_sheet,
      {{"self_percent", "self_s", "total_percent", "file", "function", "source"}},
-     "No sample is in your own source: build with -g, or name its folder with --own."},
+     no_own_lines},
     {"script-lines",
      "your Python and R lines, split into interpreter, native and import time",
      own_lines_sheet,
@@ -79,6 +85,48 @@ const struct view views[VIEWS_MAX] = {
      places_sheet,
      {{"threads", "state", "for_s", "tid", "name", "file", "source", "stack"}},
      "No thread was seen that lived to the end of the job."},
+    {"where-ranks",
+     "the ranks, grouped by where they are",
+     rank_places_sheet,
+     {{"count", "state", "call", "file", "function", "ranks"}},
+     "The profile has no ranks."},
+    {"ranks",
+     "each rank's computing and MPI time, host and cores",
+     ranks_sheet,
+     {{"rank", "wall_s", "compute_s", "mpi_s", "mpi_percent", "work_s", "blocked_s", "starved_s",
+       "peak_bytes", "host", "cores"}},
+     "The profile has no ranks."},
+    {"balance",
+     "each function's least, mean and most CPU time over the ranks",
+     functions_sheet,
+     {{"rank_min_s", "rank_mean_s", "rank_max_s", "max_rank", "name", "module", "file"}},
+     no_samples},
+    {"balance-lines",
+     "the same for your own lines",
+     own_lines_sheet,
+     {{"rank_min_s", "rank_mean_s", "rank_max_s", "max_rank", "file", "function", "source"}},
+     no_own_lines},
+    {"mpi",
+     "MPI calls by function",
+     mpi_functions_sheet,
+     {{"percent", "time_s", "calls", "bytes", "mean_bytes", "function"}},
+     no_mpi},
+    {"mpi-sites",
+     "MPI calls by call site",
+     mpi_sites_sheet,
+     {{"percent", "time_s", "calls", "bytes", "function", "file", "caller", "source"}},
+     no_mpi},
+    {"mpi-sizes",
+     "a histogram of each MPI function's message sizes",
+     mpi_sizes_sheet,
+     {{"function", "min_bytes", "below_bytes", "messages", "percent"}},
+     "No MPI call moved any data.",
+     .is_unlimited = true},
+    {"mpi-peers",
+     "who sends how much to whom",
+     mpi_peers_sheet,
+     {{"from", "to", "messages", "bytes", "mean_bytes"}},
+     "No point-to-point message was counted."},
     {"timeline",
      "CPU, memory and I/O over time",
      timeline_sheet,

@@ -1,0 +1,151 @@
+#include "analysis/rank_times.h"
+
+#include "analysis/mpi_calls.h"
+#include "analysis/mpi_stacks.h"
+#include "channel/mpi_counters.h"
+#include "core/alloc.h"
+
+struct thread_time {
+    double mpi_us, communication_us, work_us, blocked_us;
+    bool calls_mpi;
+};
+
+static struct thread_time *measure_threads(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    struct thread_time *threads = alloc_zeroed(profile_count(profile, ROW_THREAD), sizeof *threads);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+        const struct tally *tally = mpi_tally(analysis, id, TALLY_MPI_SITE);
+        if (!tally)
+            continue;
+        double time_us = mpi_site_us(analysis, id);
+        threads[tally->thread].mpi_us += time_us;
+        threads[tally->thread].communication_us += tally->key & SITE_STARTS_OR_ENDS_MPI ? 0 : time_us;
+        threads[tally->thread].calls_mpi = true;
+    }
+    TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
+        struct thread_time *thread = &threads[sample->thread];
+        if (sample->stack && analysis_selects(analysis, sample) &&
+            !stack_mpi_function(profile, sample->stack))
+            *(sample->state == STATE_RUNNING ? &thread->work_us : &thread->blocked_us) +=
+                (double)sample->weight;
+    }
+    return threads;
+}
+
+static void choose_leaders(const struct analysis *analysis, const struct thread_time *threads,
+                           struct rank_time *ranks)
+{
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_THREAD); id++) {
+        const struct thread_time *thread = &threads[id];
+        struct rank_time *rank = &ranks[rank_of_thread(analysis->profile, id)];
+        if (!analysis->threads[id].is_selected || (!thread->calls_mpi && !analysis->threads[id].is_main))
+            continue;
+        bool is_better = thread->calls_mpi != rank->calls_mpi
+                             ? thread->calls_mpi
+                             : thread->work_us >= threads[rank->thread].work_us;
+        if (is_better)
+            rank->thread = id;
+        rank->calls_mpi |= thread->calls_mpi;
+        rank->mpi_us += thread->mpi_us;
+    }
+}
+
+// What MPI_Pcontrol has hidden could have been either, so it is neither.
+static void take_out_pauses(const struct analysis *analysis, struct rank_time *ranks)
+{
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_TALLY); id++) {
+        const struct tally *tally = profile_tally(analysis->profile, id);
+        if (tally->kind == TALLY_MPI_PAUSE)
+            ranks[rank_of_thread(analysis->profile, tally->thread)].compute_us -=
+                (double)(tallies_get(&analysis->tallies, id, PAUSE_TIME) +
+                         tallies_get(&analysis->tallies, id, PAUSE_OPEN)) /
+                1000;
+    }
+}
+
+struct rank_time *rank_times_measure(const struct analysis *analysis)
+{
+    struct rank_time *ranks = alloc_zeroed(profile_count(analysis->profile, ROW_RANK), sizeof *ranks);
+    AUTO(alloc_free) struct thread_time *threads = measure_threads(analysis);
+    choose_leaders(analysis, threads, ranks);
+    take_out_pauses(analysis, ranks);
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_RANK); id++) {
+        struct rank_time *rank = &ranks[id];
+        const struct thread_time *leader = &threads[rank->thread];
+        rank->communication_us = leader->communication_us;
+        rank->compute_us =
+            fmax(0, rank->compute_us + (double)analysis->job.ranks[id].wall_us - leader->mpi_us);
+        rank->work_us = leader->work_us;
+        rank->blocked_us = leader->blocked_us;
+        // The kernel does not say how much of its figure fell inside MPI.
+        rank->starved_us = fmin((double)analysis->threads[rank->thread].starved_us,
+                                fmax(0, rank->compute_us - rank->work_us - rank->blocked_us));
+    }
+    return ranks;
+}
+
+static const struct field rank_fields[] = {
+    {"rank", FIELD_INTEGER},
+    {"host", FIELD_TEXT},
+    {"cores", FIELD_TEXT},
+    {"wall_s", FIELD_SECONDS, "wall s"},
+    {"mpi_s", FIELD_SECONDS, "MPI s"},
+    {"mpi_percent", FIELD_PERCENT, "MPI"},
+    {"compute_s", FIELD_SECONDS, "computing s"},
+    {"work_s", FIELD_SECONDS, "work s"},
+    {"blocked_s", FIELD_SECONDS, "blocked s"},
+    {"starved_s", FIELD_SECONDS, "starved s"},
+    {"peak_bytes", FIELD_BYTES, "peak"},
+    {"exit_code", FIELD_INTEGER},
+    {"signal", FIELD_INTEGER},
+    {0},
+};
+
+static void add_rank(const struct analysis *analysis, uint32_t id, const struct rank_time *time,
+                     struct sheet *sheet)
+{
+    const struct rank *rank = profile_rank(analysis->profile, id);
+    const struct end *end = analysis->job.ranks[id].end;
+    double wall_us = cell_nonzero((double)analysis->job.ranks[id].wall_us).number;
+    double if_known = time->calls_mpi ? 1 : NAN;
+    bool was_killed = end && (end->ending == ENDING_SIGNAL || end->ending == ENDING_OUT_OF_MEMORY);
+    sheet_add(sheet, (union cell[]){
+                         cell_number(rank->number),
+                         cell_string(analysis->profile, rank->host),
+                         cell_string(analysis->profile, rank->cpu_list),
+                         cell_seconds(wall_us),
+                         cell_seconds(if_known * time->mpi_us),
+                         cell_percent(if_known * time->mpi_us, wall_us),
+                         cell_seconds(if_known * time->compute_us),
+                         cell_seconds(time->thread ? time->work_us : NAN),
+                         cell_seconds(time->thread ? time->blocked_us : NAN),
+                         cell_seconds(time->thread ? time->starved_us : NAN),
+                         cell_nonzero(end ? 1024 * (double)end->peak_kib : 0),
+                         cell_number(end && end->ending == ENDING_EXIT ? (double)end->code : NAN),
+                         cell_number(was_killed ? (double)end->code : NAN),
+                     });
+}
+
+struct numbered {
+    uint32_t number, id;
+};
+
+static int in_order(const void *first, const void *second)
+{
+    const struct numbered *a = first, *b = second;
+    return a->number != b->number ? COMPARE(a->number, b->number) : COMPARE(a->id, b->id);
+}
+
+struct sheet ranks_sheet(const struct analysis *analysis)
+{
+    AUTO(alloc_free) struct rank_time *times = rank_times_measure(analysis);
+    AUTO(vec_free) VEC(struct numbered) order = {0};
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_RANK); id++)
+        VEC_PUSH(&order, (struct numbered){profile_rank(analysis->profile, id)->number, id});
+    VEC_SORT(&order, in_order);
+    struct sheet sheet = sheet_new(analysis->profile, rank_fields);
+    VEC_EACH (rank, &order)
+        add_rank(analysis, rank->id, &times[rank->id], &sheet);
+    return sheet;
+}
