@@ -8,6 +8,7 @@ struct walk {
     struct memory *stack;
     struct registers *registers;
     bool was_interrupted; // the pc is the next instruction to run, not a return address
+    uint32_t general_steps;
 };
 
 enum step { STEP_DONE, STEP_AT_ROOT, STEP_FAILED };

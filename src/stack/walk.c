@@ -1,6 +1,11 @@
 #include "stack/step.h"
 
-enum { MAX_RECOVERIES = 3, MAX_GENERATED_FRAME_BYTES = 1 << 16, LOWEST_CODE_ADDRESS = 4096 };
+enum {
+    MAX_RECOVERIES = 3,
+    MAX_GENERAL_STEPS = 256,
+    MAX_GENERATED_FRAME_BYTES = 1 << 16,
+    LOWEST_CODE_ADDRESS = 4096
+};
 
 #define PRESERVED (REGISTER_BIT(REGISTER_FP) | REGISTER_BIT(REGISTER_SPARE))
 
@@ -102,8 +107,9 @@ static inline enum step step(struct walk *walk)
         rule = learn_rule(walk);
     if (LIKELY(rule.kind >= RULE_FROM_SP && rule.kind <= RULE_REALIGNED))
         return step_by_rule(walk, rule);
+    // Such steps are slow, and wrong tables can make them go round in a circle.
     if (rule.kind == RULE_GENERAL)
-        return step_in_general(walk);
+        return walk->general_steps++ < MAX_GENERAL_STEPS ? step_in_general(walk) : STEP_FAILED;
     // The loader's entry code aligns the stack before it runs the libraries' constructors.
     bool is_loader = walk->walker->first_stack_pointer - walk->registers->value[REGISTER_SP] < 16;
     return rule.kind == RULE_ROOT || is_loader ? STEP_AT_ROOT : STEP_FAILED;
