@@ -1,0 +1,47 @@
+// Any bytes, read as a profile and then reported. Checksums are put right first, or they would stop nearly
+// all.
+#include "base/cursor.h"
+#include "core/alloc.h"
+#include "profile/format.h"
+#include "profile/read.h"
+#include "report/document.h"
+#include "report/summary.h"
+
+#include <string.h>
+#include <zlib.h>
+
+static void mend_checksums(uint8_t *bytes, size_t size)
+{
+    struct cursor in = cursor_over(bytes, size);
+    cursor_take(&in, FORMAT_MAGIC_BYTES + 1);
+    for (;;) {
+        size_t start = cursor_offset(&in);
+        uint64_t stored_size = cursor_uleb(&in);
+        cursor_uleb(&in);
+        cursor_take(&in, stored_size);
+        size_t end = cursor_offset(&in);
+        if (!cursor_take(&in, sizeof(uint32_t)) || in.failed)
+            return;
+        uint32_t checksum = (uint32_t)crc32_z(0, bytes + start, end - start);
+        memcpy(bytes + end, &checksum, sizeof checksum);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static FILE *nowhere;
+    if (!nowhere)
+        nowhere = fopen("/dev/null", "w");
+    AUTO(alloc_free) uint8_t *bytes = memcpy(alloc_zeroed(size, 1), data, size);
+    mend_checksums(bytes, size);
+    AUTO(profile_free) struct profile *profile = profile_new();
+    AUTO(error_free) struct error *err = profile_parse(profile, "input", bytes, size);
+    if (err)
+        return 0;
+    AUTO(analysis_free) struct analysis *analysis = analysis_new(profile, &(struct selection){0});
+    AUTO(page_close) struct page page = page_open(nowhere);
+    summary_print(&page, analysis);
+    document_print(&page, analysis);
+    return 0;
+}

@@ -1,0 +1,65 @@
+"""Real scientific programs, as a distribution builds them: stripped, optimised, with no frame pointers."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from harness import need
+
+# Open MPI refuses root without these, and would look for networks.
+MPI = os.environ | {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_btl": "self",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+}
+
+
+# LAMMPS's own table is in wall time.
+@pytest.mark.alone
+def test_lammps_agrees_with_its_own_table_and_with_the_kernel(sonde):
+    need("lmp")
+    melt = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
+    (sonde.folder / "in.melt").write_text(re.sub(r"(?m)^run\s+\d+", "run 4000", melt))
+    run = sonde.profile("lmp", "-in", "in.melt", env=MPI)
+    pair_percent = float(re.search(r"(?m)^Pair +\|.*\| *([\d.]+)$", run.stdout)[1])
+    pair_s, loop_s = run.seconds("LAMMPS_NS::PairLJCut::compute"), run.seconds("LAMMPS_NS::Verlet::run")
+    assert 100 * pair_s / loop_s == pytest.approx(pair_percent, abs=5)
+    assert "PairLJCut::compute" in run.stderr
+    assert run.json["samples"]["rooted_percent"] >= 99
+    assert run.json["samples"]["cpu_s"] == pytest.approx(run.json["user_s"] + run.json["system_s"], rel=0.02)
+
+
+def test_hpcc_has_whole_stacks_and_borrows_no_names(sonde):
+    need("hpcc")
+    settings = ["", "", "HPL.out", "8", "1", "1100", "1", "64", "0", "1", "1", "1", "16.0"]
+    settings += ["1", "2", "1", "4", "1", "2", "1", "1", "1", "1", "1", "1", "2", "64", "0", "0", "1", "8"]
+    (sonde.folder / "hpccinf.txt").write_text("\n".join([*settings, "#", "0", "700", "0", "64", ""]))
+    run = sonde.profile("hpcc", env=MPI)
+    assert run.json["samples"]["count"] > 100
+    assert run.json["samples"]["rooted_percent"] >= 99
+    names = [row["name"] for row in run.json["functions"] if (row["module"] or "").endswith("/hpcc")]
+    assert len(names) > 5
+    assert all(re.fullmatch(r"hpcc\+0x[0-9a-f]+|.*@plt", name) for name in names), names
+
+
+def test_gromacs_has_whole_stacks(sonde):
+    need("gmx")
+    files = {
+        "water.top": '#include "oplsaa.ff/forcefield.itp"\n#include "oplsaa.ff/spce.itp"\n'
+        "[ system ]\nwater\n[ molecules ]\n",
+        "water.mdp": "nsteps = 1000\ndt = 0.001\ncoulombtype = PME\nrcoulomb = 0.9\nrvdw = 0.9\n",
+    }
+    for name, text in files.items():
+        (sonde.folder / name).write_text(text)
+    script = (
+        "gmx solvate -cs spc216 -box 2.5 -o water.gro -p water.top && "
+        "gmx grompp -f water.mdp -c water.gro -p water.top -o water.tpr -maxwarn 5 && "
+        "gmx mdrun -deffnm water -ntmpi 1 -ntomp 2 -pin off"
+    )
+    run = sonde.profile("sh", "-c", script, env=os.environ | {"OMP_WAIT_POLICY": "passive"})
+    assert run.json["samples"]["count"] > 100
+    assert run.json["samples"]["rooted_percent"] >= 99
+    assert sum(row["sampled_s"] > 0.1 for row in run.json["threads"]) >= 2

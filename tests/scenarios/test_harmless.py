@@ -1,0 +1,177 @@
+"""Awkward but legitimate programs behave under sonde as they do bare, and are still profiled.
+
+SONDE_TEST_STORMS says how often to repeat those that can fail by chance.
+"""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from harness import BUILD, PROGRAMS, SONDE, need
+
+UNSAMPLED = {"static_link.c", "exec_empty_env.c"}
+AWKWARD = sorted(
+    f"awkward/{path.name}"
+    for path in (PROGRAMS / "awkward").iterdir()
+    if path.suffix in (".c", ".f90") and path.name not in UNSAMPLED
+)
+HARM = ["exceptions.cpp", "own_unwinding.c", "signal_waiters.c", "own_sigurg.c", "small_signal_stack.c"]
+HARM += ["registers.c", "coroutines.c", "generated_code.c", "spawning.c", "cancellation.c"]
+STORMS = ["awkward/dlopen_storm.c", "awkward/fork_storm.c", "awkward/malloc_storm.c", "harm/own_unwinding.c"]
+ORDINARY = "harm/ordinary.c"
+
+
+def run_unharmed(sonde, *command, stderr="", options=(), **keywords):
+    run = sonde.profile(*command, options=["--quiet", *options], **keywords)
+    assert (run.stdout, run.stderr) == ("ok\n", stderr)
+    assert run.json["complete"]
+    return run
+
+
+@pytest.mark.parametrize("name", AWKWARD + [f"harm/{name}" for name in HARM])
+def test_native_programs(sonde, build, name):
+    run = run_unharmed(sonde, build(name))
+    assert max(row["self_s"] for row in run.json["functions"] if "hot_spot" in row["name"]) > 0.05
+    # Those two do part of their work where no stack leads back to the thread's start.
+    least_rooted = 25 if name in ("harm/coroutines.c", "harm/generated_code.c") else 97
+    assert run.json["samples"]["rooted_percent"] >= least_rooted
+
+
+def test_a_deep_stack_keeps_both_its_ends(sonde, build):
+    run = run_unharmed(sonde, build("awkward/deep_recursion.c"))
+    for name in ("main", "[deep stack shortened]", "descend", "hot_spot"):
+        assert run.share(name) > 0.9
+
+
+@pytest.mark.parametrize("name", STORMS)
+def test_storms_at_a_high_rate(sonde, build, name):
+    for _ in range(int(os.environ.get("SONDE_TEST_STORMS", "2"))):
+        run = run_unharmed(sonde, build(name), options=["--rate", "5000"])
+        shutil.rmtree(run.profile)
+
+
+@pytest.mark.parametrize("name", ["python_pool_fork.py", "python_threads.py", "r_mclapply.R"])
+def test_scripts(sonde, name):
+    interpreter = "Rscript" if name.endswith(".R") else "python3"
+    need(interpreter)
+    run = run_unharmed(sonde, interpreter, PROGRAMS / "awkward" / name)
+    assert run.json["samples"]["coverage_percent"] > 80
+
+
+def test_the_eintr_program_does_fail_under_a_wall_clock_timer(build):
+    preload = {"LD_PRELOAD": str(build("harm/wall_timer.c"))}
+    result = subprocess.run(
+        [build("awkward/blocking_calls.c")], env=preload, capture_output=True, check=False
+    )
+    assert b"was interrupted" in result.stdout
+
+
+def test_on_an_old_kernel_an_interrupted_call_starts_again(sonde, build):
+    need("setarch")
+    program, old_kernel = build("harm/intruding_timer.c"), ["setarch", "--uname-2.6"]
+    assert sonde.profile(program).stdout == "-1 -1 -1 -1\n"
+    for refused in ("nothing", "perf_event_open"):
+        run = sonde.profile(program, prefix=[build("launch/confined.c"), refused, *old_kernel])
+        assert run.stdout == "0 0 0 0\n"
+        assert run.seconds("hot_spot") == pytest.approx(0.1, abs=0.04)
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "thread", "undefined"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_programs_built_with_sanitizers(sonde, build, compiler, sanitizer):
+    need(compiler, "setarch")
+    program = build(ORDINARY, f"{compiler} -O1 -g -pthread -fsanitize={sanitizer} {{src}} -o {{exe}}")
+    # Older sanitizers fail at random, even bare, with the wide address randomisation of newer kernels.
+    assert run_unharmed(sonde, "setarch", "-R", program).seconds("hot_spot") > 0.08
+
+
+def test_go(sonde, build):
+    need("go")
+    run = run_unharmed(sonde, build("harm/busy.go"))
+    assert run.json["user_s"] > 0.1
+
+
+def test_java(sonde, build):
+    need("javac", "java")
+    run = run_unharmed(sonde, "java", "-cp", build("harm/Busy.java").parent, "Busy")
+    assert run.json["samples"]["coverage_percent"] > 60
+
+
+def test_another_allocator(sonde, build):
+    bare = subprocess.run(["true"], env={"LD_PRELOAD": "libjemalloc.so.2"}, capture_output=True, check=True)
+    if bare.stderr:
+        pytest.skip("jemalloc is not installed")
+    run = run_unharmed(sonde, build(ORDINARY), env=os.environ | {"LD_PRELOAD": "libjemalloc.so.2"})
+    assert run.seconds("hot_spot") > 0.1
+
+
+@pytest.mark.parametrize("order", ["{} $LD_PRELOAD", "$LD_PRELOAD {}"])
+def test_another_preloaded_library_still_sees_its_calls(sonde, build, order):
+    script = f'LD_PRELOAD="{order.format(build("harm/interposer.c"))}" exec "$0"'
+    run = run_unharmed(sonde, "sh", "-c", script, build(ORDINARY), stderr="a thread starts\n" * 2)
+    assert run.seconds("hot_spot") > 0.1
+
+
+def test_a_low_limit_on_descriptors(sonde, build):
+    run = run_unharmed(sonde, "sh", "-c", 'ulimit -n 4 && exec "$0"', build(ORDINARY))
+    assert run.seconds("hot_spot") > 0.1
+    assert run_unharmed(sonde, build(ORDINARY), prefix=["prlimit", "--nofile=16"]).seconds("hot_spot") > 0.1
+
+
+def test_no_room_for_pending_signals(sonde, build):
+    need("prlimit")
+    run = run_unharmed(sonde, build(ORDINARY), prefix=["prlimit", "--sigpending=0"])
+    assert run.json["user_s"] + run.json["system_s"] > 0.14
+    assert "ulimit -i" in run.report()
+
+
+def in_container(sonde, build, hidden):
+    container = build("harm/container.c")
+    if subprocess.run([container, "", "true"], check=False).returncode:
+        pytest.skip("namespaces cannot be made here")
+    return run_unharmed(sonde, container, hidden, build(ORDINARY))
+
+
+@pytest.mark.hardware
+def test_a_container_without_the_agents_path(sonde, build):
+    run = in_container(sonde, build, BUILD / "lib")
+    assert run.json["user_s"] + run.json["system_s"] > 0.14
+    assert run.json["unsampled"]
+
+
+@pytest.mark.hardware
+def test_a_container_with_pids_of_its_own(sonde, build):
+    run = in_container(sonde, build, "")
+    assert run.seconds("hot_spot") == pytest.approx(0.15, abs=0.04)
+    assert run.json["user_s"] + run.json["system_s"] == pytest.approx(0.16, abs=0.03)
+    assert sum(row["cpu_s"] for row in run.json["unsampled"]) < 0.02
+
+
+def test_sonde_inside_sonde(sonde, build):
+    outer = run_unharmed(sonde, SONDE, "--quiet", "-o", "inner.sonde", build(ORDINARY))
+    assert "hot_spot" in sonde("report", "inner.sonde").stdout
+    assert outer.json["user_s"] + outer.json["system_s"] > 0.14
+    assert "nested" in [row["reason"] for row in outer.json["unsampled"]]
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("seed", range(4))
+def test_a_job_that_scribbles_on_the_channel_does_not_crash_the_collector(sonde, build, seed):
+    run = run_unharmed(sonde, build("harm/scribbler.c"), seed)
+    assert run.json["user_s"] + run.json["system_s"] == pytest.approx(0.31, abs=0.05)
+    assert "overwrote" in run.report()
+
+
+@pytest.mark.parametrize(
+    ("name", "reason", "share"), [("static_link.c", "static", 1), ("exec_empty_env.c", "environment", 0.5)]
+)
+def test_a_process_that_the_agent_cannot_enter_still_counts(sonde, build, name, reason, share):
+    run = run_unharmed(sonde, "sh", "-c", '"$0"; true', build(f"awkward/{name}"))
+    [unsampled] = run.json["unsampled"]
+    assert unsampled["reason"] == reason
+    assert unsampled["cpu_percent"] == pytest.approx(100 * share, abs=25)
+    assert run.json["samples"]["unexplained_percent"] == pytest.approx(100 * share, abs=8)
+    assert run.json["memory_bytes"]["mean"] > 500_000
+    assert unsampled["remedy"] in " ".join(run.report().split())

@@ -1,0 +1,80 @@
+"""sonde needs no privileges, and keeps a run to its owner. These need root, to become other users.
+
+SONDE_TEST_UNPRIVILEGED chooses the scenarios that are run again as an ordinary user, as pytest's -k does.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, ROOT, children_of, need, started, wait_until
+
+ORDINARY_USER = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+USUAL_CHOICE = (
+    "each_kind_of_wait and O0 or sixty or blocking_calls or dlopen_runpath or own_sigurg or sigkill "
+    "or ends_itself or each_page_once and shared or io_faults or each_signal or cannot_enter and static"
+)
+
+pytestmark = [pytest.mark.hardware, pytest.mark.skipif(os.geteuid() != 0, reason="needs root")]
+
+
+@pytest.fixture
+def open_folder():
+    """One that any user can reach, unlike pytest's own."""
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o777)
+        yield Path(name)
+
+
+def test_the_scenarios_pass_as_an_ordinary_user_with_perf_events_refused(open_folder, build):
+    need("setpriv")
+    for folder in ("tests", "examples", "include", "bindings", "docs"):
+        if (ROOT / folder).exists():
+            shutil.copytree(ROOT / folder, open_folder / folder)
+    for folder in ("bin", "lib"):
+        shutil.copytree(BUILD / folder, open_folder / "build" / folder)
+    shutil.copy(ROOT / "pyproject.toml", open_folder)
+    confined = [build("launch/confined.c"), "perf_event_open", *ORDINARY_USER]
+    choice = os.environ.get("SONDE_TEST_UNPRIVILEGED", USUAL_CHOICE)
+    result = subprocess.run(
+        [*confined, sys.executable, "-m", "pytest", "-q", "-k", choice, f"--basetemp={open_folder}/scratch"],
+        cwd=open_folder,
+        env={
+            "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
+            "HOME": str(open_folder),
+            "LANG": "C.UTF-8",
+        },
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert result.returncode == 0, result.stdout[-20000:] + result.stderr
+
+
+def test_another_user_can_touch_nothing_of_a_run(sonde, open_folder):
+    need("setpriv")
+    sonde.folder = open_folder
+    script = "echo $SONDE_CHANNEL; exec sleep 30"
+    with started(sonde, "sh", "-c", script, umask=0) as (process, run):
+        segment = int(process.stdout.readline().split(":")[0], 16)
+        [file] = wait_until(lambda: list(run.profile.glob("*")))
+        collector = children_of(process.pid)["collector"]
+
+        def stranger_can(*command):
+            return (
+                subprocess.run([*ORDINARY_USER, *command], capture_output=True, check=False).returncode == 0
+            )
+
+        assert stranger_can("ls", open_folder)
+        assert not stranger_can("ls", run.profile)
+        assert not stranger_can("cat", file)
+        assert not stranger_can("ls", f"/proc/{collector}/fd")
+        attach = f"import ctypes; exit(ctypes.CDLL(None).shmat({segment}, 0, 0o10000) == -1)"
+        assert subprocess.run([sys.executable, "-c", attach], check=False).returncode == 0
+        assert stranger_can(sys.executable, "-c", "import ctypes")
+        assert not stranger_can(sys.executable, "-c", attach)

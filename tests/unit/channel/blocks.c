@@ -1,0 +1,97 @@
+#include "unit.h"
+
+#include "channel/reader.h"
+#include "channel/writer.h"
+#include "core/alloc.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { WRITERS = 5, BLOCKS = 16, BYTES = (CHANNEL_HEADER_BLOCKS + BLOCKS) * CHANNEL_BLOCK_BYTES };
+
+static void expect_next(void *context, uint32_t image, const struct record *record, const void *live)
+{
+    (void)live;
+    uint64_t *last_ns = context;
+    assert_int_equal(record->time_ns, ++*last_ns);
+    assert_int_equal(record->tid, image);
+    for (size_t i = sizeof *record; i < record->size; i++)
+        assert_int_equal(((const uint8_t *)record)[i], (uint8_t)record->time_ns);
+}
+
+static bool write_one(struct channel_reader *reader, struct channel_writer *writer, uint32_t image,
+                      size_t size, uint64_t time_ns)
+{
+    struct record *record =
+        channel_reserve(&reader->channel, writer, image, RECORD_SAMPLE, sizeof *record + size);
+    if (record) {
+        memset(record + 1, (uint8_t)time_ns, size);
+        channel_commit(writer, record, image, time_ns);
+    }
+    return record;
+}
+
+TEST(every_record_arrives_once_whole_and_in_order_however_full_the_channel_gets)
+{
+    AUTO(alloc_free) void *memory = alloc_zeroed(1, BYTES);
+    AUTO(channel_close) struct channel_reader reader = {channel_over(memory, BYTES)};
+    struct channel_writer writers[WRITERS] = {0};
+    uint64_t seed = 1, written_ns = 0, read_ns = 0, refused = 0;
+    for (int step = 0; step < 20000; step++) {
+        uint32_t index = random_next(&seed) % WRITERS;
+        if (write_one(&reader, &writers[index], index + 1, random_next(&seed) % 3000, written_ns + 1))
+            written_ns++;
+        else
+            refused++;
+        if (random_next(&seed) % 50 == 0)
+            channel_drain(&reader, read_ns + random_next(&seed) % (written_ns - read_ns + 1), expect_next,
+                          &read_ns);
+    }
+    channel_drain(&reader, written_ns, expect_next, &read_ns);
+    assert_int_equal(read_ns, written_ns);
+    assert_true(refused > 0 && written_ns > 5000);
+    assert_int_equal(reader.damaged_blocks, 0);
+}
+
+static bool always(void *context, uint32_t image)
+{
+    (void)context, (void)image;
+    return true;
+}
+
+TEST(the_blocks_of_processes_that_were_killed_are_used_again)
+{
+    AUTO(alloc_free) void *memory = alloc_zeroed(1, BYTES);
+    AUTO(channel_close) struct channel_reader reader = {channel_over(memory, BYTES)};
+    uint64_t read_ns = 0;
+    for (uint32_t image = 1; image < 10 * BLOCKS; image++) {
+        assert_true(write_one(&reader, &(struct channel_writer){0}, image, 8, image));
+        channel_drain(&reader, image, expect_next, &read_ns);
+        channel_reclaim(&reader, always, NULL);
+    }
+}
+
+TEST(only_the_right_nonce_attaches)
+{
+    AUTO(channel_close) struct channel_reader reader;
+    assert_null(channel_create(&(struct channel_settings){0}, &reader));
+    AUTO(text_free) char *text = channel_address_text(&reader, 26);
+    struct channel_address address;
+    struct channel channel;
+    assert_true(channel_parse_address(text, &address));
+    assert_int_equal(address.job, 26);
+    assert_int_equal(channel_attach(&address, &channel), 0);
+    address.nonce++;
+    assert_int_equal(channel_attach(&address, &channel), -ESTALE);
+    assert_false(channel_parse_address("12:zz:0", &address) || channel_parse_address("12", &address));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_record_arrives_once_whole_and_in_order_however_full_the_channel_gets),
+        cmocka_unit_test(the_blocks_of_processes_that_were_killed_are_used_again),
+        cmocka_unit_test(only_the_right_nonce_attaches),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
