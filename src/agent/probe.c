@@ -3,6 +3,7 @@
 #include "agent/agent.h"
 #include "agent/modules.h"
 #include "agent/sample.h"
+#include "agent/scripts.h"
 #include "agent/thread.h"
 
 #include <string.h>
@@ -98,4 +99,5 @@ const struct probe_api sonde_probe_api = {CHANNEL_VERSION,
                                           region,
                                           follow_region,
                                           .charged_counter = charged_counter,
-                                          .rule_at = rule_at};
+                                          .rule_at = rule_at,
+                                          .script_glance = scripts_glance};

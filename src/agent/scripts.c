@@ -2,6 +2,7 @@
 
 #include "agent/agent.h"
 #include "agent/lookup.h"
+#include "stack/python.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -84,4 +85,10 @@ uint32_t scripts_mix(struct thread *thread)
     walk->is_main_thread = thread->tid == agent.pid;
     walk->descriptor = (uint64_t)NEXT(pthread_self)();
     return script_mix(walk, interpreters, &thread->trace);
+}
+
+uint64_t scripts_glance(void)
+{
+    const struct interpreter *python = &interpreters[INTERPRETER_PYTHON];
+    return python->is_known ? python_glance(python) : !scripts_are_present;
 }

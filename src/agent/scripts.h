@@ -14,3 +14,6 @@ extern atomic_bool scripts_are_present;
 
 // Adds to the thread's trace, as script_mix does. The thread's writer must be free.
 uint32_t scripts_mix(struct thread *thread);
+
+// See script_glance in struct probe_api.
+uint64_t scripts_glance(void);

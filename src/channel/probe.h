@@ -65,6 +65,10 @@ struct probe_api {
 
     // How to step from an address on the caller's stack to the frame above it.
     struct rule (*rule_at)(uint64_t address);
+
+    // Far cheaper than `capture`: a number that is the same whenever the caller's innermost script frame is.
+    // 0 if that cannot be told.
+    uint64_t (*script_glance)(void);
 };
 
 // A probe that the agent loads exports this. It is shown each module that is about to start, and answers

@@ -8,16 +8,15 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_NAME_BYTES = 64 };
+enum { MOST_NAME_BYTES = 64, MOST_BINDING_FRAMES = 48 };
 
 static volatile uint64_t *site_tally(const struct site *site, struct tally_request request)
 {
     const struct mpi_function *function = (const struct mpi_function *)site->key.second;
     char name[MOST_NAME_BYTES];
     (void)snprintf(name, sizeof name, "MPI_%.*s", (int)mpi_name_length(function->name), function->name);
-    uint64_t frame = site->key.first - 1;
     request.name = name;
-    request.frames = &frame;
+    request.frames = &site->frame;
     request.frame_count = 1;
     return tally_new(&request);
 }
@@ -37,16 +36,47 @@ static uint64_t flags_of(enum role role)
     return role == ROLE_STARTS_OR_ENDS ? SITE_STARTS_OR_ENDS_MPI : 0;
 }
 
+static void start_counting(struct site *site, const struct mpi_function *function, uint64_t frame)
+{
+    site->frame = frame;
+    site->calls = site_tally(
+        site, (struct tally_request){TALLY_MPI_SITE, .key = flags_of(function->role), .forms = SITE_FORMS});
+}
+
 static struct site *site_add(struct mpi_thread *thread, const struct mpi_function *function, mpi_word address)
 {
     struct site *site = map_upsert(&thread->sites, sizeof *site, address, (mpi_word)function);
     if (!site)
         return NULL;
-    if (caller_kind(address) == CALLER_RELAY)
+    enum caller_kind kind = caller_kind(address);
+    site->is_scripted = kind == CALLER_SCRIPT;
+    if (kind == CALLER_RELAY)
         site->rule = process.agent->rule_at(address - 1);
-    if (site->rule.kind != RULE_FROM_SP && site->rule.kind != RULE_FROM_FP)
-        site->calls = site_tally(site, (struct tally_request){TALLY_MPI_SITE, .key = flags_of(function->role),
-                                                              .forms = SITE_FORMS});
+    if (!site->is_scripted && site->rule.kind != RULE_FROM_SP && site->rule.kind != RULE_FROM_FP)
+        start_counting(site, function, address - 1);
+    return site;
+}
+
+// The innermost, or else the binding's own.
+static uint64_t find_script_frame(mpi_word return_address)
+{
+    uint64_t frames[MOST_BINDING_FRAMES];
+    uint32_t count = process.agent->capture(frames, MOST_BINDING_FRAMES);
+    for (uint32_t i = 0; i < count; i++)
+        if (frame_tag(frames[i]) == TAG_SCRIPT)
+            return frames[i];
+    return return_address - 1;
+}
+
+static struct site *scripted_site(struct mpi_thread *thread, const struct mpi_function *function,
+                                  mpi_word return_address)
+{
+    const uint64_t unlike_addresses = 1ULL << 63;
+    uint64_t glance = process.agent->script_glance();
+    uint64_t place = (glance ? glance : find_script_frame(return_address)) | unlike_addresses;
+    struct site *site = map_find(&thread->sites, sizeof *site, place, (mpi_word)function);
+    if (UNLIKELY(!site) && (site = map_upsert(&thread->sites, sizeof *site, place, (mpi_word)function)))
+        start_counting(site, function, find_script_frame(return_address));
     return site;
 }
 
@@ -61,6 +91,8 @@ struct site *site_search(struct mpi_thread *thread, const struct mpi_function *f
             site = site_add(thread, function, sp[-1]);
         if (!site || site->calls)
             return site;
+        if (site->is_scripted)
+            return scripted_site(thread, function, sp[-1]);
         sp = (const mpi_word *)((site->rule.kind == RULE_FROM_SP ? (mpi_word)sp : fp) +
                                 (mpi_word)site->rule.offset);
         if (site->rule.fp_slot)

@@ -6,9 +6,11 @@
 
 // One function, called from one place by one thread.
 struct site {
-    struct map_key key;       // the return address, and the function
+    struct map_key key;       // the return address or a script's place, and the function
     volatile uint64_t *calls; // null if the caller only relays the call
     volatile uint64_t *sizes; // null until it is needed
+    uint64_t frame;           // as in struct trace
+    bool is_scripted;         // the caller relays for an interpreter
     struct rule rule;         // how to step over a caller that relays
     struct known_type last_type;
 };

@@ -1,5 +1,6 @@
 #include "stack/python.h"
 
+#include "base/hash.h"
 #include "stack/python_code.h"
 
 enum fact {
@@ -10,9 +11,12 @@ enum fact {
     FACT_FIRST_THREAD,
     FACT_EVALUATOR_START,
     FACT_EVALUATOR_END,
+    FACT_OWN_STATE, // PyGILState_GetThisThreadState
 };
 
 enum { MOST_STATES = 1 << 15, MOST_STATE_BYTES = 192, MOST_FRAME_BYTES = 112 };
+
+enum { OWNED_BY_NATIVE_CALL = 3, REFERENCE_TAGS = 3 };
 
 // The C library's record of a thread starts at its pthread_t, and is larger than this.
 enum { DESCRIPTOR_BYTES = 1024 };
@@ -61,6 +65,7 @@ void python_detect(struct exported exported, struct interpreter *interpreter)
     interpreter->facts[FACT_INTERPRETERS] = runtime.start + lists.first_interpreter;
     interpreter->facts[FACT_NEXT_INTERPRETER] = lists.next_interpreter;
     interpreter->facts[FACT_FIRST_THREAD] = lists.first_thread;
+    interpreter->facts[FACT_OWN_STATE] = address_of(exported, "PyGILState_GetThisThreadState");
     interpreter->facts[FACT_EVALUATOR_START] = evaluator.start;
     interpreter->facts[FACT_EVALUATOR_END] = evaluator.end;
 }
@@ -89,7 +94,6 @@ static int64_t offset_of(struct python *python, const uint8_t *frame, const stru
 
 static bool push_frame(struct python *python, const uint8_t *frame)
 {
-    enum { REFERENCE_TAGS = 3 };
     const struct python_code *code =
         python_code_at(python, word_at(frame, python->layout->code) & ~(uint64_t)REFERENCE_TAGS);
     int64_t offset = code ? offset_of(python, frame, code) : -1;
@@ -104,7 +108,6 @@ static bool push_frame(struct python *python, const uint8_t *frame)
 // `call` is the record of the innermost native call, which only 3.11 needs.
 static bool push_chain(struct python *python, uint64_t address, uint64_t call)
 {
-    enum { OWNED_BY_NATIVE_CALL = 3 };
     const struct python_layout *layout = python->layout;
     struct script_walk *walk = python->walk;
     size_t size = MAX(layout->instruction, layout->owner) + sizeof(uint64_t);
@@ -194,6 +197,30 @@ bool python_walk(struct script_walk *walk)
         return false;
     uint64_t *state = &walk->hints[INTERPRETER_PYTHON], next;
     return try_state(&python, *state, &next) == FOUND || search_states(&python, state) == FOUND;
+}
+
+static const uint8_t *object_at(const uint8_t *holder, unsigned offset)
+{
+    return holder ? (const uint8_t *)(word_at(holder, offset) & ~(uint64_t)REFERENCE_TAGS) : NULL;
+}
+
+// While a thread is in a native call its frames are whole, and no other thread changes them.
+uint64_t python_glance(const struct interpreter *interpreter)
+{
+    uint32_t minor = interpreter->version & 0xff;
+    const struct python_layout *layout = python_layout(minor, interpreter->facts[FACT_IS_FREE_THREADED]);
+    const uint8_t *(*own_state)(void) = (const uint8_t *(*)(void))interpreter->facts[FACT_OWN_STATE];
+    const uint8_t *frame = layout && own_state ? object_at(own_state(), layout->top_frame) : NULL;
+    if (frame && layout->outer_call)
+        frame = object_at(frame, layout->call_frame);
+    if (!frame || (minor >= 12 && frame[layout->owner] >= OWNED_BY_NATIVE_CALL))
+        return 0;
+    const uint8_t *code = object_at(frame, layout->code);
+    uint64_t instruction = word_at(frame, layout->instruction);
+    uint64_t key =
+        hash_mix(hash_mix(0, (uint64_t)code), layout->bytecode ? instruction : (uint32_t)instruction);
+    key = hash_mix(hash_mix(key, word_at(code, layout->file)), word_at(code, layout->line_table));
+    return hash_mix(key, (uint32_t)word_at(code, layout->first_line));
 }
 
 // Up to 3.10, no frame says which native call runs it. But each has a call of the evaluator to itself.
