@@ -39,7 +39,7 @@ void scripts_notice(struct channel_writer *writer, uint32_t tid, const struct li
         if (!type->symbol || !lookup_extent(link, type->symbol).start)
             continue;
         struct interpreter found = {.code = {loaded->start, loaded->end}};
-        type->detect((struct exported){find_export, link}, &found);
+        type->detect((struct exported){find_export, link, loaded->unwind_index}, &found);
         found.is_hidden = !agent.settings.keeps_interpreter_frames &&
                           (link->l_prev || program_name_starts_with(type->program));
         interpreters[kind] = found;
@@ -91,4 +91,27 @@ uint64_t scripts_glance(void)
 {
     const struct interpreter *python = &interpreters[INTERPRETER_PYTHON];
     return python->is_known ? python_glance(python) : !scripts_are_present;
+}
+
+const struct interpreter *scripts_interpreter(enum interpreter_kind kind)
+{
+    return scripts_are_present && interpreters[kind].is_known ? &interpreters[kind] : NULL;
+}
+
+// The path is made whole at once, since the job may be about to change its directory.
+void scripts_report_file(enum interpreter_kind kind, const char *path)
+{
+    struct thread *thread = this_thread;
+    if (!thread || !agent_is_on() || !thread_hold(thread))
+        return;
+    struct script_code *code = &thread->script.code;
+    *code = (struct script_code){.flags = SCRIPT_FILE};
+    long start = *path == '/' ? 0 : SYSCALL(getcwd, code->file, sizeof code->file);
+    if (start >= 0 && (size_t)start + strlen(path) < sizeof code->file) {
+        if (start)
+            code->file[start - 1] = '/';
+        memcpy(code->file + start, path, strlen(path) + 1);
+        define(thread, kind, code);
+    }
+    thread_release(thread);
 }

@@ -17,3 +17,9 @@ uint32_t scripts_mix(struct thread *thread);
 
 // See script_glance in struct probe_api.
 uint64_t scripts_glance(void);
+
+// Null unless the process has a known one of this kind.
+const struct interpreter *scripts_interpreter(enum interpreter_kind kind);
+
+// Tells the collector of a script that the calling thread has opened.
+void scripts_report_file(enum interpreter_kind kind, const char *path);

@@ -17,6 +17,7 @@ static const struct option options[] = {
     {"no-source", 0, OPTION_FLAG, SETTING(omits_source), NULL, "keep source text out of the profile"},
     {"interpreter-frames", 0, OPTION_FLAG, SETTING(keeps_interpreter_frames), NULL,
      "keep Python's and R's own C functions in the stacks"},
+    {"r-lines", 0, OPTION_FLAG, SETTING(keeps_r_source), NULL, "turn on R's keep.source, for surer lines"},
     {"relayed", 0, OPTION_TEXT, SETTING(relayed)},
     {NULL},
 };

@@ -2,6 +2,7 @@
 
 #include "base/syscall.h"
 #include "collect/processes.h"
+#include "collect/r_scripts.h"
 #include "core/alloc.h"
 
 #include <stdlib.h>
@@ -10,11 +11,12 @@
 static const struct {
     const char *name, *known_versions;
     enum language language;
-    script_locator *locate;       // null if positions are lines
-    void (*release)(void *state); // of `locate`
+    script_locator *locate;                           // null if positions are lines
+    void (*release)(void *state);                     // of `locate`
+    bool (*add_file)(void **state, const char *path); // for SCRIPT_FILE; whether it tells anything new
 } languages[INTERPRETER_KINDS] = {
     [INTERPRETER_PYTHON] = {"Python", "3.9 to 3.15", LANGUAGE_PYTHON},
-    [INTERPRETER_R] = {"R", "4.2 to 4.6", LANGUAGE_R},
+    [INTERPRETER_R] = {"R", "4.2 to 4.6", LANGUAGE_R, r_scripts_locate, r_scripts_free, r_scripts_add},
 };
 
 // Equal code is kept once, however many processes have it and however often it is compiled anew.
@@ -66,23 +68,29 @@ void scripts_free(struct scripts **scripts)
     *scripts = NULL;
 }
 
+static void tell_of_unknown(struct live_process *process, uint32_t kind)
+{
+    uint32_t version = process->space.interpreters[kind].version, kind_bit = 1U << kind;
+    if (process->job->unknown_interpreters & kind_bit)
+        return;
+    process->job->unknown_interpreters |= kind_bit;
+    const char *name = languages[kind].name;
+    AUTO(text_free) char *what = text_format("%s functions and lines", name);
+    AUTO(text_free) char *number = version ? text_format("%u.%u", version >> 8, version & 0xff) : NULL;
+    AUTO(text_free)
+    char *why = text_format("the job's %s is %s, and sonde knows the usual builds of %s", name,
+                            number ? number : "of another version", languages[kind].known_versions);
+    recording_note(&process->job->recording, what, why, NULL, 0);
+}
+
 void scripts_on_interpreter(struct live_process *process, const struct record *record)
 {
     const struct interpreter_record *found = (const struct interpreter_record *)record;
     if (found->kind >= INTERPRETER_KINDS)
         return;
     process->space.interpreters[found->kind] = found->interpreter;
-    uint32_t version = found->interpreter.version, kind_bit = 1U << found->kind;
-    if (found->interpreter.is_known || process->job->unknown_interpreters & kind_bit)
-        return;
-    process->job->unknown_interpreters |= kind_bit;
-    const char *name = languages[found->kind].name;
-    AUTO(text_free) char *what = text_format("%s functions and lines", name);
-    AUTO(text_free) char *number = version ? text_format("%u.%u", version >> 8, version & 0xff) : NULL;
-    AUTO(text_free)
-    char *why = text_format("the job's %s is %s, and sonde knows the usual builds of %s", name,
-                            number ? number : "of another version", languages[found->kind].known_versions);
-    recording_note(&process->job->recording, what, why, NULL, 0);
+    if (!found->interpreter.is_known)
+        tell_of_unknown(process, (uint32_t)found->kind);
 }
 
 // A relative name is tried from where the process is now, and from where the job started. Names in angle
@@ -120,6 +128,12 @@ static void add_code(struct live_process *process, uint32_t id, struct known_cod
     code.module = module_of(&process->space, code.kind);
     code.name = profile_intern(binaries->profile, name);
     code.file = intern_path(process, file);
+    if (code.flags & SCRIPT_ALIEN)
+        tell_of_unknown(process, code.kind);
+    if (code.flags & SCRIPT_FILE && languages[code.kind].add_file &&
+        languages[code.kind].add_file(&scripts->states[code.kind],
+                                      profile_string(binaries->profile, code.file)))
+        table_clear(&scripts->frames); // they may be found in it
     code.detail = profile_intern_bytes(binaries->profile, detail.at, cursor_remaining(&detail));
     ((struct code_id *)table_upsert(&scripts->ids, &id, NULL))->code =
         table_index(&scripts->codes, table_upsert(&scripts->codes, &code, NULL));

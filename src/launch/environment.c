@@ -91,3 +91,16 @@ struct error *environment_preload(struct environment *environment, const char *f
     environment_set(environment, "LD_PRELOAD", preload_with(folder, file_name));
     return NULL;
 }
+
+struct error *environment_keep_r_source(struct environment *environment)
+{
+    AUTO(text_free) char *folder = NULL;
+    struct error *err = find_library_folder(&folder);
+    if (err)
+        return err;
+    const char *present = getenv("R_TESTS");
+    if (present && strcmp(path_name(present), "keep_source.R") != 0)
+        environment_set(environment, "SONDE_R_TESTS", text_copy(present));
+    environment_set(environment, "R_TESTS", text_format("%s/keep_source.R", folder));
+    return NULL;
+}

@@ -19,3 +19,6 @@ void environment_set(struct environment *environment, const char *name, char *va
 
 // Puts the agent or the relay in LD_PRELOAD, after whatever is there, and in place of any other sonde's.
 struct error *environment_preload(struct environment *environment, const char *file_name);
+
+// Has R turn its option keep.source on as it starts.
+struct error *environment_keep_r_source(struct environment *environment);

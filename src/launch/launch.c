@@ -60,6 +60,8 @@ static struct error *prepare_sampling(const struct launch_options *options, cons
     struct error *err = address ? NULL : channel_create(&settings, channel);
     if (!err)
         err = environment_preload(environment, AGENT_FILE_NAME);
+    if (!err && options->keeps_r_source)
+        err = environment_keep_r_source(environment);
     if (!err)
         environment_set(environment, CHANNEL_VARIABLE,
                         address ? text_copy(address) : channel_address_text(channel, 0));

@@ -14,6 +14,7 @@ struct launch_options {
     uint32_t rate_hz;   // 0 for the scheduler's tick
     bool omits_source;
     bool keeps_interpreter_frames;
+    bool keeps_r_source;
     bool is_quiet; // the profile need not be read back
     struct buffer own_directories;
 

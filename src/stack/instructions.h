@@ -8,3 +8,11 @@ bool instructions_follow_call(struct memory *memory, uint64_t address, uint64_t 
 
 // At least how far the function at `start` moves the stack pointer below its frame pointer.
 uint64_t instructions_frame_bytes(struct memory *memory, uint64_t start);
+
+// Whether the bytes that end at `address` are a call to a fixed `target`.
+bool instructions_direct_call(struct memory *memory, uint64_t address, uint64_t *target);
+
+// The addresses of the variables that a copy of the code at `start` loads or takes the address of, and
+// perhaps some others. Returns how many.
+size_t instructions_variables(const uint8_t *code, size_t size, uint64_t start, uint64_t *variables,
+                              size_t capacity);

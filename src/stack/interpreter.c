@@ -1,8 +1,9 @@
 #include "stack/interpreter.h"
 
 #include "stack/python.h"
+#include "stack/r_walk.h"
 
 const struct interpreter_type interpreter_types[INTERPRETER_KINDS] = {
     [INTERPRETER_PYTHON] = {"_PyEval_EvalFrameDefault", "python", python_detect, python_walk, python_anchor},
-    [INTERPRETER_R] = {0},
+    [INTERPRETER_R] = {"R_InBCInterpreter", "R", r_detect, r_walk},
 };

@@ -32,6 +32,7 @@ struct interpreter {
 struct exported {
     struct extent (*find)(const void *module, const char *name);
     const void *module;
+    uint64_t unwind_index; // its .eh_frame_hdr, or 0
 };
 
 struct script_walk;
