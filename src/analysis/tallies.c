@@ -7,20 +7,37 @@
 // No record could hold more, and a damaged profile must not cost memory for them.
 enum { MOST_COUNTERS = 1024 };
 
+// 0 for a counter that its tally lacks.
+static char form_of(const struct profile *profile, const struct count *count)
+{
+    uint32_t forms = profile_tally(profile, count->tally)->forms;
+    if (count->counter >= MIN(profile_string_size(profile, forms), MOST_COUNTERS))
+        return 0;
+    return profile_string(profile, forms)[count->counter];
+}
+
 struct tallies tallies_add_up(const struct profile *profile)
 {
     uint32_t tally_count = profile_count(profile, ROW_TALLY);
-    struct tallies tallies = {.starts = alloc_zeroed(tally_count + 1, sizeof *tallies.starts)};
-    for (uint32_t id = 0; id < tally_count; id++) {
-        size_t counters = profile_string_size(profile, profile_tally(profile, id)->forms);
-        tallies.starts[id + 1] = tallies.starts[id] + MIN(counters, MOST_COUNTERS);
+    struct tallies tallies = {.starts = alloc_zeroed(tally_count + 1, sizeof *tallies.starts),
+                              .firsts = alloc_zeroed(tally_count, sizeof *tallies.firsts)};
+    AUTO(alloc_free) uint16_t *ends = alloc_zeroed(tally_count, sizeof *ends);
+    TABLE_EACH (const struct count, count, &profile->tables[ROW_COUNT]) {
+        if (!form_of(profile, count))
+            continue;
+        if (!ends[count->tally] || count->counter < tallies.firsts[count->tally])
+            tallies.firsts[count->tally] = (uint16_t)count->counter;
+        ends[count->tally] = (uint16_t)MAX(ends[count->tally], count->counter + 1);
     }
+    for (uint32_t id = 0; id < tally_count; id++)
+        tallies.starts[id + 1] = tallies.starts[id] + ends[id] - tallies.firsts[id];
+
     tallies.values = alloc_zeroed(tallies.starts[tally_count] + 1, sizeof *tallies.values);
     TABLE_EACH (const struct count, count, &profile->tables[ROW_COUNT]) {
-        size_t at = tallies.starts[count->tally] + count->counter;
-        if (at >= tallies.starts[count->tally + 1])
+        char form = form_of(profile, count);
+        if (!form)
             continue;
-        char form = profile_string(profile, profile_tally(profile, count->tally)->forms)[count->counter];
+        size_t at = tallies.starts[count->tally] + count->counter - tallies.firsts[count->tally];
         tallies.values[at] = count->value + (counter_is_sum(form) ? tallies.values[at] : 0);
     }
     return tallies;
@@ -30,4 +47,5 @@ void tallies_free(struct tallies *tallies)
 {
     alloc_free(&tallies->values);
     alloc_free(&tallies->starts);
+    alloc_free(&tallies->firsts);
 }

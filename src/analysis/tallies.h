@@ -3,9 +3,11 @@
 
 #include "profile/profile.h"
 
+// Only a tally's counters from the first that was used to the last are kept: histograms are mostly empty.
 struct tallies {
     uint64_t *values;
-    size_t *starts; // by tally, and one more: where its values are
+    size_t *starts;   // by tally, and one more: where its values are
+    uint16_t *firsts; // by tally: the counter that its first value is of
 };
 
 struct tallies tallies_add_up(const struct profile *profile);
@@ -15,5 +17,6 @@ void tallies_free(struct tallies *tallies);
 static inline uint64_t tallies_get(const struct tallies *tallies, uint32_t tally, size_t counter)
 {
     size_t start = tallies->starts[tally];
-    return counter < tallies->starts[tally + 1] - start ? tallies->values[start + counter] : 0;
+    size_t index = counter - tallies->firsts[tally];
+    return index < tallies->starts[tally + 1] - start ? tallies->values[start + index] : 0;
 }

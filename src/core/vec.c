@@ -2,7 +2,6 @@
 
 #include "core/alloc.h"
 
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,11 +17,6 @@ void vec_sort(void *items, size_t count, size_t size, int (*compare)(const void 
 {
     if (count > 1)
         qsort(items, count, size, compare);
-}
-
-int compare_numbers(const void *left, const void *right)
-{
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
 void vec_free(void *vec)

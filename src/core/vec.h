@@ -23,8 +23,5 @@
 __attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *capacity, size_t needed, size_t size);
 void vec_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
-// The order of uint32_t.
-int compare_numbers(const void *left, const void *right);
-
 // Takes the address of any VEC, and leaves it empty.
 void vec_free(void *vec);

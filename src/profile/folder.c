@@ -19,6 +19,11 @@
 
 enum { MOST_WHOLE_RANKS = 256, MOST_WHOLE_BYTES = 32 << 20, RUN_FILES = 64, MOST_THREADS = 8 };
 
+static int by_number(const void *left, const void *right)
+{
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
 static int by_name(const void *left, const void *right)
 {
     return strcmp(*(char *const *)left, *(char *const *)right);
@@ -45,7 +50,7 @@ struct error *folder_list(const char *path, struct folder *folder)
     for (const struct dirent *entry; (entry = readdir(listing));)
         list_entry(folder, entry->d_name);
     closedir(listing);
-    VEC_SORT(&folder->numbers, compare_numbers);
+    VEC_SORT(&folder->numbers, by_number);
     VEC_SORT(&folder->strays, by_name);
     return NULL;
 }

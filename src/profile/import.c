@@ -78,6 +78,15 @@ static void (*const fact_takers[ROW_KINDS])(struct profile *profile, enum row_ki
     [ROW_MERGING] = take_merging,
 };
 
+// No other rank has the same tally, and ranks have more of them than of anything else, so they get no index.
+static uint32_t define(struct profile *profile, enum row_kind kind, const void *row)
+{
+    if (kind != ROW_TALLY)
+        return profile_define(profile, kind, row);
+    profile_add(profile, kind, row);
+    return profile_count(profile, kind) - 1;
+}
+
 struct error *importer_add(struct importer *importer, enum row_kind kind, void *rows, size_t count)
 {
     const struct schema *schema = &schemas[kind];
@@ -88,7 +97,7 @@ struct error *importer_add(struct importer *importer, enum row_kind kind, void *
         if (!schema->is_definition)
             (fact_takers[kind] ?: profile_add)(importer->profile, kind, row);
         else if (!(err = translate(importer, schema, row, 1)))
-            VEC_PUSH(&importer->ids[kind], profile_define(importer->profile, kind, row));
+            VEC_PUSH(&importer->ids[kind], define(importer->profile, kind, row));
     }
     return err;
 }
