@@ -186,9 +186,8 @@ EXPORT void _exit(int status)
     __builtin_unreachable();
 }
 
-// GCC's AddressSanitizer refuses to start behind a preloaded library, lest that hide its allocator.
 EXPORT const char *__asan_default_options(void);
 EXPORT const char *__asan_default_options(void)
 {
-    return "verify_asan_link_order=0";
+    return ASAN_BEHIND_US;
 }

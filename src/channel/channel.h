@@ -16,6 +16,9 @@
 #define CHANNEL_VARIABLE "SONDE_CHANNEL"
 #define AGENT_FILE_NAME "libsonde-agent.so"
 
+// Without this option, GCC's AddressSanitizer refuses to start behind a preloaded library.
+#define ASAN_BEHIND_US "verify_asan_link_order=0"
+
 enum {
     CHANNEL_VERSION = 1,
     CHANNEL_BLOCK_BYTES = 8192,

@@ -177,6 +177,26 @@ static struct end describe_end(const struct job *job, uint64_t end_ns)
     return end;
 }
 
+// Returns how many there were. An idle helper that is about to follow the job is not worth the user's notice.
+static uint32_t end_survivors(struct job *job, uint64_t end_ns)
+{
+    uint32_t count = 0;
+    bool any_busy = false;
+    VEC_EACH (entry, &job->processes) {
+        struct live_process *process = *entry;
+        if (process->end_ns)
+            continue;
+        bool survives = !process->is_foreign && !process->is_exiting;
+        count += survives;
+        any_busy |= survives && 10 * process->cpu_ns > since(process->start_ns, end_ns);
+        process_end(process, process->is_foreign ? process->heard_ns : end_ns);
+    }
+    if (any_busy)
+        recording_note(&job->recording, "Work after the command's end", "it left busy processes behind",
+                       "have it wait for them", 0);
+    return count;
+}
+
 void job_finish(struct job *job, uint64_t now_ns)
 {
     uint64_t end_ns = job->root_end_ns ? job->root_end_ns : now_ns;
@@ -189,13 +209,7 @@ void job_finish(struct job *job, uint64_t now_ns)
     resources_add_outcome(job);
 
     struct end end = describe_end(job, end_ns);
-    VEC_EACH (entry, &job->processes) {
-        struct live_process *process = *entry;
-        if (process->end_ns)
-            continue;
-        end.left_running += !process->is_foreign && !process->is_exiting;
-        process_end(process, process->is_foreign ? process->heard_ns : end_ns);
-    }
+    end.left_running = end_survivors(job, end_ns);
     end_slice(job, end_ns, true);
     recording_write(&job->recording, ROW_END, &end);
     save(job, end.wall_us);

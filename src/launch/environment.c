@@ -89,6 +89,10 @@ struct error *environment_preload(struct environment *environment, const char *f
         folder = text_format("/proc/%d/fd/%d", getpid(), environment->folder_fd);
     }
     environment_set(environment, "LD_PRELOAD", preload_with(folder, file_name));
+    // The agent has this as a default too, for a job that sets the variable anew, but a program's own
+    // defaults would hide the agent's.
+    const char *options = getenv("ASAN_OPTIONS");
+    environment_set(environment, "ASAN_OPTIONS", text_format(ASAN_BEHIND_US ":%s", options ? options : ""));
     return NULL;
 }
 

@@ -44,10 +44,6 @@ void section_gaps(struct page *page, const struct analysis *analysis)
                  sheet_text(&notes, row, "why"), remedy ? "; " : "", remedy ? remedy : "");
     }
     print_rest(page, notes.row_count);
-    double left = analysis->job.left_running;
-    if (left > 0)
-        page_say(page, STYLE_PLAIN, "%s %s outlived the command, and the profile ends without %s.",
-                 figure_count(left).text, plural(left, "process", "processes"), plural(left, "it", "them"));
 }
 
 void section_problems(struct page *page, const struct analysis *analysis)

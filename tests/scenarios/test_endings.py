@@ -115,6 +115,11 @@ def test_a_daemon_does_not_hold_sonde_up_and_runs_on(sonde):
     wait_until((sonde.folder / "stopped").exists)
 
 
+def test_work_that_is_left_running_is_pointed_out(sonde, build):
+    run = sonde.profile("sh", "-c", '"$0" alone & sleep 0.2', build("sampling/splits.c"))
+    assert "it left busy processes behind" in run.stderr
+
+
 def test_no_shared_memory(sonde, build):
     run = sonde.profile(build("harm/ordinary.c"), prefix=[build("launch/confined.c"), "shmget"])
     assert run.stdout == "ok\n"

@@ -87,6 +87,13 @@ def test_programs_built_with_sanitizers(sonde, build, compiler, sanitizer):
     assert run_unharmed(sonde, "setarch", "-R", program).seconds("hot_spot") > 0.08
 
 
+def test_a_program_with_its_own_sanitizer_defaults_or_a_script_that_sets_them(sonde, build):
+    defaults = 'const char *__asan_default_options(void) {{ return "detect_leaks=0"; }}'
+    recipe = "gcc -O1 -g -pthread -fsanitize=address {src} -o {exe}"
+    run_unharmed(sonde, "setarch", "-R", "env", "ASAN_OPTIONS=detect_leaks=0", build(ORDINARY, recipe))
+    run_unharmed(sonde, "setarch", "-R", build(ORDINARY, f"echo '{defaults}' >own.c && {recipe} own.c"))
+
+
 def test_go(sonde, build):
     need("go")
     run = run_unharmed(sonde, build("harm/busy.go"))
