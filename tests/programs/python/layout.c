@@ -1,4 +1,7 @@
-// Prints where one Python's own headers put what sonde reads, as a row of src/stack/python_layout.c.
+// Holds sonde's table of offsets against one Python's own headers, and prints what differs.
+#include "stack/python_layout.c"
+
+#if __has_include(<Python.h>)
 #define Py_BUILD_CORE
 #include <Python.h>
 #include <frameobject.h>
@@ -6,8 +9,16 @@
 #include <internal/pycore_runtime.h>
 #include <stddef.h>
 
-#define SHOW(name, value) printf("%s %zu\n", name, (size_t)(value))
-#define AT(name, type, member) SHOW(name, offsetof(type, member))
+static struct python_layout ours;
+
+static void check(const char *name, size_t stated, size_t real)
+{
+    if (stated != real)
+        printf("%s is %zu, not %zu\n", name, real, stated);
+}
+
+#define CHECK(stated, real) check(#stated, stated, real)
+#define AT(stated, type, member) CHECK(stated, offsetof(type, member))
 
 #if PY_MINOR_VERSION >= 14
 #include <internal/pycore_interpframe.h>
@@ -15,88 +26,96 @@
 #include <internal/pycore_frame.h>
 #endif
 
-static void show_threads(void)
+static void check_threads(void)
 {
-    AT("first_interpreter", _PyRuntimeState, interpreters.head);
-    AT("next_interpreter", PyInterpreterState, next);
-    AT("next_thread", PyThreadState, next);
-    AT("thread_id", PyThreadState, thread_id);
+    AT(PYTHON_NEXT_THREAD, PyThreadState, next);
+    AT(ours.thread_id, PyThreadState, thread_id);
+#if PY_MINOR_VERSION <= 12
+    AT(ours.lists.first_interpreter, _PyRuntimeState, interpreters.head);
+    AT(ours.lists.next_interpreter, PyInterpreterState, next);
+#endif
 #if PY_MINOR_VERSION <= 10
-    AT("first_thread", PyInterpreterState, tstate_head);
-    AT("top_frame", PyThreadState, frame);
+    AT(ours.lists.first_thread, PyInterpreterState, tstate_head);
+    AT(ours.top_frame, PyThreadState, frame);
 #elif PY_MINOR_VERSION <= 12
-    AT("first_thread", PyInterpreterState, threads.head);
-    AT("top_frame", PyThreadState, cframe);
-    AT("call_frame", _PyCFrame, current_frame);
-    AT("outer_call", _PyCFrame, previous);
+    AT(ours.lists.first_thread, PyInterpreterState, threads.head);
+    AT(ours.top_frame, PyThreadState, cframe);
+    AT(ours.call_frame, _PyCFrame, current_frame);
+    AT(ours.outer_call, _PyCFrame, previous);
 #else
-    AT("first_thread", PyInterpreterState, threads.head);
-    AT("top_frame", PyThreadState, current_frame);
-    AT("published_first_interpreter", _Py_DebugOffsets, runtime_state.interpreters_head);
-    AT("published_first_thread", _Py_DebugOffsets, interpreter_state.threads_head);
-    AT("published_next_interpreter", _Py_DebugOffsets, interpreter_state.next);
+    AT(ours.top_frame, PyThreadState, current_frame);
+    AT(python_published_lists.first_interpreter, _Py_DebugOffsets, runtime_state.interpreters_head);
+    AT(python_published_lists.first_thread, _Py_DebugOffsets, interpreter_state.threads_head);
+    AT(python_published_lists.next_interpreter, _Py_DebugOffsets, interpreter_state.next);
 #endif
 }
 
-static void show_frames(void)
+static void check_frames(void)
 {
 #if PY_MINOR_VERSION <= 10
-    AT("code", PyFrameObject, f_code);
-    AT("caller", PyFrameObject, f_back);
-    AT("instruction", PyFrameObject, f_lasti);
+    AT(ours.code, PyFrameObject, f_code);
+    AT(ours.caller, PyFrameObject, f_back);
+    AT(ours.instruction, PyFrameObject, f_lasti);
 #else
-    AT("caller", _PyInterpreterFrame, previous);
+    AT(ours.caller, _PyInterpreterFrame, previous);
 #endif
 #if PY_MINOR_VERSION == 11 || PY_MINOR_VERSION == 12
-    AT("code", _PyInterpreterFrame, f_code);
-    AT("instruction", _PyInterpreterFrame, prev_instr);
+    AT(ours.code, _PyInterpreterFrame, f_code);
+    AT(ours.instruction, _PyInterpreterFrame, prev_instr);
 #elif PY_MINOR_VERSION >= 13
-    AT("code", _PyInterpreterFrame, f_executable);
-    AT("instruction", _PyInterpreterFrame, instr_ptr);
+    AT(ours.code, _PyInterpreterFrame, f_executable);
+    AT(ours.instruction, _PyInterpreterFrame, instr_ptr);
 #endif
 #if PY_MINOR_VERSION == 11
-    AT("owner", _PyInterpreterFrame, is_entry);
+    AT(ours.owner, _PyInterpreterFrame, is_entry);
 #elif PY_MINOR_VERSION >= 12
-    AT("owner", _PyInterpreterFrame, owner);
+    AT(ours.owner, _PyInterpreterFrame, owner);
 #endif
 #if PY_MINOR_VERSION >= 14 && defined(Py_GIL_DISABLED)
-    AT("copy_index", _PyInterpreterFrame, tlbc_index);
-    AT("copies", PyCodeObject, co_tlbc);
-    AT("first_copy", _PyCodeArray, entries);
+    AT(ours.copy_index, _PyInterpreterFrame, tlbc_index);
+    AT(ours.copies, PyCodeObject, co_tlbc);
+    AT(sizeof(void *), _PyCodeArray, entries);
 #endif
 }
 
-static void show_objects(void)
+static void check_objects(void)
 {
-    AT("type", PyObject, ob_type);
-    AT("length", PyVarObject, ob_size);
-    AT("file", PyCodeObject, co_filename);
-    AT("first_line", PyCodeObject, co_firstlineno);
+    AT(ours.type, PyObject, ob_type);
+    AT(ours.length, PyVarObject, ob_size);
+    AT(ours.file, PyCodeObject, co_filename);
+    AT(ours.first_line, PyCodeObject, co_firstlineno);
 #if PY_MINOR_VERSION >= 11
-    AT("name", PyCodeObject, co_qualname);
-    AT("bytecode", PyCodeObject, co_code_adaptive);
+    AT(ours.name, PyCodeObject, co_qualname);
+    AT(ours.bytecode, PyCodeObject, co_code_adaptive);
 #else
-    AT("name", PyCodeObject, co_name);
+    AT(ours.name, PyCodeObject, co_name);
 #endif
 #if PY_MINOR_VERSION >= 12
-    AT("serial", PyCodeObject, co_version);
+    AT(ours.serial, PyCodeObject, co_version);
 #endif
 #if PY_MINOR_VERSION >= 10
-    AT("line_table", PyCodeObject, co_linetable);
+    AT(ours.line_table, PyCodeObject, co_linetable);
 #else
-    AT("line_table", PyCodeObject, co_lnotab);
+    AT(ours.line_table, PyCodeObject, co_lnotab);
 #endif
-    AT("bytes", PyBytesObject, ob_sval);
-    AT("text_state", PyASCIIObject, state);
-    SHOW("ascii_text", sizeof(PyASCIIObject));
-    SHOW("wide_text", sizeof(PyCompactUnicodeObject));
+    AT(ours.bytes, PyBytesObject, ob_sval);
+    AT(ours.text_state, PyASCIIObject, state);
+    CHECK(ours.ascii_text, sizeof(PyASCIIObject));
+    CHECK(ours.wide_text, sizeof(PyCompactUnicodeObject));
     PyASCIIObject text = {.state.kind = 1};
-    SHOW("kind_shift", __builtin_ctz(*(const unsigned *)&text.state));
+    CHECK(ours.kind_shift, __builtin_ctz(*(const unsigned *)&text.state));
 }
 
 int main(void)
 {
-    show_threads();
-    show_frames();
-    show_objects();
+#ifdef Py_GIL_DISABLED
+    ours = *python_layout(PY_MINOR_VERSION, true);
+#else
+    ours = *python_layout(PY_MINOR_VERSION, false);
+#endif
+    check_threads();
+    check_frames();
+    check_objects();
+    puts("checked");
 }
+#endif

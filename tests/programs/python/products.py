@@ -2,7 +2,7 @@
 
 import sys
 
-import numpy as np
+import numpy as np  # import
 
 
 def by_loops(a, b):

@@ -1,0 +1,15 @@
+// build: gcc -O2 -g -rdynamic {src} -o {exe}
+// What a Python 3.99 would show of itself.
+const unsigned long Py_Version = 0x036300f0;
+char _PyRuntime[64];
+
+__attribute__((noinline)) void _PyEval_EvalFrameDefault(void)
+{
+    for (volatile int i = 0; i < 100000000; i++) {
+    }
+}
+
+int main(void)
+{
+    _PyEval_EvalFrameDefault();
+}

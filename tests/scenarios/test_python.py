@@ -1,0 +1,219 @@
+"""Python's frames, on real interpreters. SONDE_TEST_PYTHONS=all tries every one that is installed."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from harness import PROGRAMS, ROOT, need, sampling_error, started, wait_until
+
+SCRIPTS = PROGRAMS / "python"
+SYSTEM = Path(sys.executable)
+PYTHONS = {"system": SYSTEM} | {name: ROOT / f".deps/python{name}/bin/python3" for name in ["3.9", "3.14t"]}
+if os.environ.get("SONDE_TEST_PYTHONS") == "all":
+    PYTHONS |= {path.name[6:]: path / "bin/python3" for path in sorted(ROOT.glob(".deps/python3.*"))}
+    for pattern in "3.9.*", "3.1[0-5].*":
+        for path in sorted(Path.home().glob(f".pyenv/versions/{pattern}")):
+            PYTHONS[f"pyenv-{path.name}"] = path / "bin/python3"
+
+
+@pytest.fixture(params=PYTHONS)
+def python(request):
+    need(PYTHONS[request.param])
+    return PYTHONS[request.param]
+
+
+@pytest.fixture(autouse=True)
+def no_cached_bytecode(monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+
+
+def evaluate(python, expression):
+    command = [python, "-c", f"import sysconfig; print({expression})"]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def line_of(script, comment):
+    lines = (SCRIPTS / script).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"# {comment}"))
+
+
+def own_line(run, script, comment):
+    place = (str(SCRIPTS / script), line_of(script, comment))
+    return next(row for row in run.json["own_lines"] if (row["file"], row["line"]) == place)
+
+
+def stacks_of(run):
+    """Seconds by stack, which is its functions from the root down, without their classes."""
+    seconds, path = Counter(), []
+    for row in json.loads(run.report("--tree", "--json")):
+        path[row["depth"] :] = [row["function"].rpartition(".")[2]]
+        seconds[tuple(path)] += row["self_s"]
+    return +seconds
+
+
+def under(stacks, *calls):
+    """The seconds of the stacks in which each of these calls the next."""
+    return sum(time_s for stack, time_s in stacks.items() if f" {' '.join(calls)} " in f" {' '.join(stack)} ")
+
+
+def test_the_offsets_are_those_of_the_headers(python, build):
+    headers = evaluate(python, "sysconfig.get_path('include')")
+    folders = " ".join(f"-I{folder}" for folder in [ROOT / "src", headers, f"{headers}/internal/mimalloc"])
+    checker = build("python/layout.c", f"gcc -w {folders} -I{headers}/internal {{src}} -o {{exe}}")
+    assert subprocess.run(checker, check=True, capture_output=True, text=True).stdout == "checked\n"
+
+
+def test_lines_get_their_shares_and_callers_their_callees(python, sonde):
+    run = sonde.profile(python, SCRIPTS / "split.py")
+    seventy, thirty = (own_line(run, "split.py", mark)["self_s"] for mark in ["seventy", "thirty"])
+    samples = (seventy + thirty) / run.json["samples"]["period_s"]
+    assert seventy + thirty > 0.8
+    assert seventy / (seventy + thirty) == pytest.approx(0.7, abs=sampling_error(0.7, samples))
+    split = next(row for row in run.json["functions"] if row["name"] == "split")
+    assert (split["language"], split["line"]) == ("python", line_of("split.py", "seventy") - 1)
+
+    stacks = stacks_of(run)
+    assert under(stacks, "a", "x") == pytest.approx(under(stacks, "x")) != 0
+    assert under(stacks, "b", "y") == pytest.approx(under(stacks, "y")) != 0
+    assert not [row for row in run.json["functions"] if row["name"].startswith(("_PyEval", "PyObject"))]
+
+
+def test_each_kind_of_frame_is_seen(python, sonde):
+    folder = sonde.folder / "données 数据"
+    shutil.copytree(SCRIPTS, folder)
+    run = sonde.profile(python, "./kinds.py", cwd=folder)
+    stacks = stacks_of(run)
+    for calls in [
+        ("<module>", "generator", "hot_spot"),
+        ("task", "coroutine", "hot_spot"),
+        ("<module>", "constructs", "__init__", "hot_spot"),
+        ("_bootstrap_inner", "run", "without_the_lock"),
+        ("<module>", "größe", "计算", "𠀀", "hot_spot"),
+        ("deep", "hot_spot"),
+    ]:
+        assert under(stacks, *calls) > 0.05, calls
+    deepest = max((stack for stack in stacks if "deep" in stack), key=stacks.get)
+    assert "[deep stack shortened]" in deepest
+    assert deepest[deepest.index("deep") - 1] == "<module>"
+    assert {row["file"] for row in run.json["functions"] if row["name"] == "计算"} == {str(folder / "kinds.py")}
+
+
+def test_lines_are_right_far_into_a_long_function(python, sonde):
+    """Steps of every size, up and down, in the table of lines."""
+    dice = random.Random(6)
+    lines, hot = ["def f(v=0):"], set()
+    for _ in range(6):
+        for _ in range(dice.randrange(200)):
+            lines += ["    v = (v +", *[""] * dice.choice([0, 0, 1, 2, 40, 300]), " " * dice.randrange(200) + "1)"]
+        lines += ["    sum("]
+        hot.add(len(lines))
+        lines += [*[""] * dice.choice([0, 200]), "        range(4000000))"]
+    (sonde.folder / "long.py").write_text("\n".join([*lines, "f()"]))
+    rows = sonde.profile(python, "long.py").json["own_lines"]
+    assert {row["line"] for row in rows if row["function"] == "f" and row["self_s"] > 0.01} == hot
+
+
+@pytest.mark.parametrize("options", [[], ["--interpreter-frames"]], ids=["hidden", "shown"])
+def test_a_callback_is_in_true_order_running_and_blocked(python, sonde, build, options):
+    run = sonde.profile(python, SCRIPTS / "callback.py", build("python/callback.c"), options=options)
+    order = ["<module>", "outer", "middle", "calls_back", "callback", "inner"]
+    burning = [stack for stack in stacks_of(run) if stack[-1] == "burns"]
+    assert {tuple(name for name in stack if name in order) for stack in burning} == {tuple(order)}
+    assert all(("_PyEval_EvalFrameDefault" in stack) == bool(options) for stack in burning)
+
+    wait = json.loads(run.report("--wait-stacks", "--json"))[0]
+    frames = [frame for frame in reversed(wait["stack"]) if frame["function"] in [*order, "sleeps"]]
+    assert [frame["function"] for frame in frames] == [*order, "sleeps"]
+    assert frames[-2]["line"] == line_of("callback.py", "sleep")
+
+
+def test_freed_code_does_not_lend_its_name(python, sonde):
+    stacks = stacks_of(sonde.profile(python, SCRIPTS / "freed.py"))
+    for letters in "aa", "bb":
+        callee = f"after_{letters}"
+        assert under(stacks, f"made_{letters}", callee) == pytest.approx(under(stacks, callee)) != 0
+
+
+def test_waits_have_lines_and_the_gil_is_named(python, sonde):
+    waits = sonde.profile(python, SCRIPTS / "waits.py").json["waits"]
+    nap = next(row for row in waits if row["state"] == "sleep")
+    assert (nap["function"], nap["line"]) == ("naps", line_of("waits.py", "nap"))
+    has_gil = evaluate(python, "sysconfig.get_config_var('Py_GIL_DISABLED')") != "1"
+    for_gil_s = sum(row["time_s"] for row in waits if (row["state"], row["function"]) == ("gil", "hot_spot"))
+    assert for_gil_s > 0.1 if has_gil else for_gil_s == 0
+
+
+def test_children_are_followed_from_a_virtual_environment(python, sonde):
+    subprocess.run([python, "-m", "venv", "--without-pip", sonde.folder / "venv"], check=True)
+    stacks = stacks_of(sonde.profile("venv/bin/python", SCRIPTS / "children.py"))
+    for way in "fork", "spawn", "forkserver", "subprocess":
+        assert under(stacks, f"by_{way}", "hot_spot") > 0.05, way
+
+
+@pytest.mark.sanitize
+def test_a_storm_harms_nothing(python, sonde):
+    """SONDE_TEST_STORM_S=100 takes a million samples."""
+    seconds = float(os.environ.get("SONDE_TEST_STORM_S", "0.6"))
+    run = sonde.profile(python, SCRIPTS / "storm.py", seconds, options=["--rate", "10000"], timeout=600)
+    assert run.stdout == "ok\n"
+    assert run.share("<module>") > 0.5
+    stacks = stacks_of(run)
+    for caller in "recurse", "fail":
+        callees = {stack[i + 1] for stack in stacks for i, name in enumerate(stack[:-1]) if name == caller}
+        assert not callees & {"recurse", "fail", "chain", "through_c", "<module>"} - {caller}
+
+
+def test_time_is_split_by_line(sonde):
+    run = sonde.profile(SYSTEM, SCRIPTS / "products.py", 10)
+    inner, blas, importing = (own_line(run, "products.py", mark) for mark in ["inner", "blas", "import"])
+    assert run.json["own_lines"][0] == inner
+    assert inner["interpreter_s"] > 0.9 * inner["self_s"]
+    assert blas["native_s"] > 0.8 * blas["self_s"]
+    assert importing["import_s"] == importing["self_s"] > 0
+    for row in run.json["own_lines"]:
+        assert row["interpreter_s"] + row["native_s"] + row["import_s"] == pytest.approx(row["self_s"])
+    assert run.json["scripts"]["import_s"] >= importing["import_s"]
+    assert "% interpreter  c[i][k] +=" in run.stderr
+    assert "s importing" in run.stderr
+    assert "return a @ b" in run.report("--script-lines")
+
+
+def test_the_hottest_line_agrees_with_py_spy(sonde):
+    spy = ROOT / ".deps/python-peers/bin/py-spy"
+    need(spy)
+    job = [SYSTEM, SCRIPTS / "products.py", "30"]
+    output = sonde.folder / "spy.txt"
+    subprocess.run([spy, "record", "-r", "250", "-f", "raw", "-o", output, "--", *job], capture_output=True)
+    counts = [(line, int(line.split()[-1])) for line in output.read_text().splitlines() if ";by_loops" in line]
+    samples = sum(count for _, count in counts)
+    theirs = sum(count for line, count in counts if f":{line_of('products.py', 'inner')})" in line) / samples
+    run = sonde.profile(*job)
+    ours = own_line(run, "products.py", "inner")["self_s"] / run.seconds("by_loops")
+    assert ours == pytest.approx(theirs, abs=max(0.05, 2**0.5 * sampling_error(theirs, samples)))
+
+
+def test_a_program_that_loads_python_late(sonde, build):
+    library = evaluate(SYSTEM, "'{LIBDIR}/{INSTSONAME}'.format_map(sysconfig.get_config_vars())")
+    code = f"import sys; sys.path.append({str(SCRIPTS)!r}); import work; work.hot_spot(0.2)"
+    stacks = stacks_of(sonde.profile(build("python/embed.c"), library, code))
+    assert under(stacks, "main", "<module>", "hot_spot") > 0.1
+
+
+def test_a_running_job_shows_where_it_is(sonde):
+    (sonde.folder / "stuck.py").write_text("import time\ndef stuck():\n    time.sleep(60)\nstuck()\n")
+    with started(sonde, SYSTEM, "stuck.py") as (_, run):
+        wait_until(lambda: "stuck.py:3" in sonde("report", run.profile, "--where").stdout)
+
+
+def test_an_unknown_version_has_native_frames_and_says_why(sonde, build):
+    run = sonde.profile(build("python/future.c"))
+    assert run.share("_PyEval_EvalFrameDefault") > 0.8
+    assert sum("Python is 3.99" in line for line in run.stderr.splitlines()) == 1
+    assert set(run.json["scripts"].values()) == {None}
