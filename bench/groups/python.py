@@ -18,7 +18,9 @@ PROFILERS = [
     SONDE,
     Profiler("py-spy", command(*SPY, "--"), "spy.txt"),
     Profiler("py-spy --native", command(*SPY, "--native", "--"), "spy.txt"),
-    Profiler("Austin", command(PEERS / "austin", "-i", round(TICK_S * 1e6), "-o", "austin.out"), "austin.out"),
+    Profiler(
+        "Austin", command(PEERS / "austin", "-i", round(TICK_S * 1e6), "-o", "austin.out"), "austin.out"
+    ),
 ]
 
 

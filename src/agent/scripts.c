@@ -90,7 +90,10 @@ uint32_t scripts_mix(struct thread *thread)
 uint64_t scripts_glance(void)
 {
     const struct interpreter *python = &interpreters[INTERPRETER_PYTHON];
-    return python->is_known ? python_glance(python) : !scripts_are_present;
+    if (!python->is_known)
+        return !scripts_are_present;
+    // A glance reads in place, and at its exit the main thread frees the frames of the others as they run.
+    return this_thread && this_thread->tid == agent.pid ? python_glance(python) : 0;
 }
 
 const struct interpreter *scripts_interpreter(enum interpreter_kind kind)

@@ -65,13 +65,16 @@ bool prefetch_read(struct prefetch *prefetch, struct memory *memory, uint64_t ad
         return false;
     if (memory_is_direct(memory, address, size))
         return memory_read(memory, address, bytes, size);
-    const uint8_t *fetched = find(prefetch, address, size);
+    // What the list has no room for, it had none for last time.
+    bool has_room =
+        prefetch->wanted_count < PREFETCH_MAX_PIECES && size <= PREFETCH_BYTES - prefetch->wanted_bytes;
+    const uint8_t *fetched = has_room ? find(prefetch, address, size) : NULL;
     prefetch->misses += !fetched;
     if (fetched)
         memcpy(bytes, fetched, size);
     else if (!memory_read(memory, address, bytes, size))
         return false;
-    if (prefetch->wanted_count < PREFETCH_MAX_PIECES && size <= PREFETCH_BYTES - prefetch->wanted_bytes) {
+    if (has_room) {
         prefetch->lists[prefetch->fetched_list ^ 1][prefetch->wanted_count++] = (struct piece){address, size};
         prefetch->wanted_bytes += (uint32_t)size;
     }

@@ -113,10 +113,11 @@ static bool push_chain(struct python *python, uint64_t address, uint64_t call)
     size_t size = MAX(layout->instruction, layout->owner) + sizeof(uint64_t);
     bool is_whole = true;
     walk->frames.depth = 0;
-    for (uint32_t depth = 0; address && depth < SCRIPT_MAX_DEPTH; depth++) {
+    for (uint64_t depth = 0, milestone = 0; address && depth < SCRIPT_MAX_DEPTH; depth++) {
         uint8_t frame[MOST_FRAME_BYTES];
-        if (!script_read(walk, address, frame, size))
+        if (address == milestone || !script_read(walk, address, frame, size))
             return false;
+        milestone = depth & (depth - 1) ? milestone : address; // a circle comes back to one of these
         uint8_t owner = layout->owner ? frame[layout->owner] : 0;
         uint64_t caller = word_at(frame, layout->caller);
         if (python->minor >= 12 && owner >= OWNED_BY_NATIVE_CALL) {

@@ -55,7 +55,7 @@ struct script_cache {
 };
 
 // A walker gives up at this depth, and pushes MARKER_BROKEN.
-enum { SCRIPT_MAX_DEPTH = 1 << 17 };
+enum { SCRIPT_MAX_DEPTH = 1 << 14 };
 
 // It is large, and is kept from one walk to the next. It starts as all zeros.
 struct script_walk {

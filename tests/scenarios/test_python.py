@@ -102,7 +102,9 @@ def test_each_kind_of_frame_is_seen(python, sonde):
     deepest = max((stack for stack in stacks if "deep" in stack), key=stacks.get)
     assert "[deep stack shortened]" in deepest
     assert deepest[deepest.index("deep") - 1] == "<module>"
-    assert {row["file"] for row in run.json["functions"] if row["name"] == "计算"} == {str(folder / "kinds.py")}
+    assert {row["file"] for row in run.json["functions"] if row["name"] == "计算"} == {
+        str(folder / "kinds.py")
+    }
 
 
 def test_lines_are_right_far_into_a_long_function(python, sonde):
@@ -111,7 +113,11 @@ def test_lines_are_right_far_into_a_long_function(python, sonde):
     lines, hot = ["def f(v=0):"], set()
     for _ in range(6):
         for _ in range(dice.randrange(200)):
-            lines += ["    v = (v +", *[""] * dice.choice([0, 0, 1, 2, 40, 300]), " " * dice.randrange(200) + "1)"]
+            lines += [
+                "    v = (v +",
+                *[""] * dice.choice([0, 0, 1, 2, 40, 300]),
+                " " * dice.randrange(200) + "1)",
+            ]
         lines += ["    sum("]
         hot.add(len(lines))
         lines += [*[""] * dice.choice([0, 200]), "        range(4000000))"]
@@ -191,7 +197,9 @@ def test_the_hottest_line_agrees_with_py_spy(sonde):
     job = [SYSTEM, SCRIPTS / "products.py", "30"]
     output = sonde.folder / "spy.txt"
     subprocess.run([spy, "record", "-r", "250", "-f", "raw", "-o", output, "--", *job], capture_output=True)
-    counts = [(line, int(line.split()[-1])) for line in output.read_text().splitlines() if ";by_loops" in line]
+    counts = [
+        (line, int(line.split()[-1])) for line in output.read_text().splitlines() if ";by_loops" in line
+    ]
     samples = sum(count for _, count in counts)
     theirs = sum(count for line, count in counts if f":{line_of('products.py', 'inner')})" in line) / samples
     run = sonde.profile(*job)
@@ -204,6 +212,13 @@ def test_a_program_that_loads_python_late(sonde, build):
     code = f"import sys; sys.path.append({str(SCRIPTS)!r}); import work; work.hot_spot(0.2)"
     stacks = stacks_of(sonde.profile(build("python/embed.c"), library, code))
     assert under(stacks, "main", "<module>", "hot_spot") > 0.1
+
+
+def test_frames_are_read_where_a_sandbox_refuses_checked_reads(sonde, build):
+    confined = [build("launch/confined.c"), "process_vm_readv"]
+    code = "import work; work.hot_spot(0.2)"
+    run = sonde.profile(SYSTEM, "-c", code, prefix=confined, env=os.environ | {"PYTHONPATH": str(SCRIPTS)})
+    assert under(stacks_of(run), "<module>", "hot_spot") > 0.1
 
 
 def test_a_running_job_shows_where_it_is(sonde):
