@@ -4,6 +4,6 @@
 #include "stack/r_walk.h"
 
 const struct interpreter_type interpreter_types[INTERPRETER_KINDS] = {
-    [INTERPRETER_PYTHON] = {"_PyEval_EvalFrameDefault", "python", python_detect, python_walk, python_anchor},
+    [INTERPRETER_PYTHON] = {"PyEval_EvalCode", "python", python_detect, python_walk, python_anchor},
     [INTERPRETER_R] = {"R_InBCInterpreter", "R", r_detect, r_walk},
 };

@@ -3,18 +3,7 @@
 #include "base/hash.h"
 #include "stack/python_code.h"
 
-enum fact {
-    FACT_IS_FREE_THREADED,
-    FACT_CODE_TYPE,
-    FACT_INTERPRETERS, // the address of the list's head
-    FACT_NEXT_INTERPRETER,
-    FACT_FIRST_THREAD,
-    FACT_EVALUATOR_START,
-    FACT_EVALUATOR_END,
-    FACT_OWN_STATE, // PyGILState_GetThisThreadState
-};
-
-enum { MOST_STATES = 1 << 15, MOST_STATE_BYTES = 192, MOST_FRAME_BYTES = 112 };
+enum { MOST_INTERPRETERS = 256, MOST_STATES = 1 << 15, MOST_STATE_BYTES = 192, MOST_FRAME_BYTES = 112 };
 
 enum { OWNED_BY_NATIVE_CALL = 3, REFERENCE_TAGS = 3 };
 
@@ -60,14 +49,14 @@ void python_detect(struct exported exported, struct interpreter *interpreter)
                                       (uint16_t)word_at(published, python_published_lists.first_thread)};
     interpreter->is_known = true;
     interpreter->lock = runtime; // the GIL's mutexes and conditions are the only ones in it
-    interpreter->facts[FACT_IS_FREE_THREADED] = is_free_threaded;
-    interpreter->facts[FACT_CODE_TYPE] = address_of(exported, "PyCode_Type");
-    interpreter->facts[FACT_INTERPRETERS] = runtime.start + lists.first_interpreter;
-    interpreter->facts[FACT_NEXT_INTERPRETER] = lists.next_interpreter;
-    interpreter->facts[FACT_FIRST_THREAD] = lists.first_thread;
-    interpreter->facts[FACT_OWN_STATE] = address_of(exported, "PyGILState_GetThisThreadState");
-    interpreter->facts[FACT_EVALUATOR_START] = evaluator.start;
-    interpreter->facts[FACT_EVALUATOR_END] = evaluator.end;
+    interpreter->facts[PYTHON_IS_FREE_THREADED] = is_free_threaded;
+    interpreter->facts[PYTHON_CODE_TYPE] = address_of(exported, "PyCode_Type");
+    interpreter->facts[PYTHON_INTERPRETERS] = runtime.start + lists.first_interpreter;
+    interpreter->facts[PYTHON_NEXT_INTERPRETER] = lists.next_interpreter;
+    interpreter->facts[PYTHON_FIRST_THREAD] = lists.first_thread;
+    interpreter->facts[PYTHON_OWN_STATE] = address_of(exported, "PyGILState_GetThisThreadState");
+    interpreter->facts[PYTHON_EVALUATOR_START] = evaluator.start;
+    interpreter->facts[PYTHON_EVALUATOR_END] = evaluator.end;
 }
 
 // 0 if it cannot be read.
@@ -112,7 +101,7 @@ static bool push_chain(struct python *python, uint64_t address, uint64_t call)
     struct script_walk *walk = python->walk;
     size_t size = MAX(layout->instruction, layout->owner) + sizeof(uint64_t);
     bool is_whole = true;
-    walk->frames.depth = 0;
+    walk->frames.depth = python->inner_depth;
     for (uint64_t depth = 0, milestone = 0; address && depth < SCRIPT_MAX_DEPTH; depth++) {
         uint8_t frame[MOST_FRAME_BYTES];
         if (address == milestone || !script_read(walk, address, frame, size))
@@ -165,39 +154,44 @@ static enum outcome try_state(struct python *python, uint64_t address, uint64_t 
         return NOT_HERE;
     if (!push_thread(python, word_at(state, layout->top_frame)))
         return TORN;
-    return python->walk->frames.depth ? FOUND : NOT_HERE;
+    return python->walk->frames.depth > python->inner_depth ? FOUND : NOT_HERE;
 }
 
 // The thread's state is sought in Python's lists, since its own ways to find it need the GIL in some
-// versions and may allocate in others.
-static enum outcome search_states(struct python *python, uint64_t *found)
+// versions and may allocate in others. The last that was found is tried first.
+static enum outcome push_interpreter(struct python *python, uint64_t interpreter, bool is_only_one)
 {
-    const uint64_t *facts = python->walk->interpreter->facts;
-    uint64_t interpreter = pointer_at(python, facts[FACT_INTERPRETERS], 0);
-    for (uint32_t seen = 0; interpreter && seen < MOST_STATES; seen++) {
-        uint64_t next = pointer_at(python, interpreter, facts[FACT_FIRST_THREAD]);
-        for (; next && seen < MOST_STATES; seen++) {
-            *found = next;
-            enum outcome outcome = try_state(python, *found, &next);
-            if (outcome != NOT_HERE)
-                return outcome;
-        }
-        interpreter = pointer_at(python, interpreter, facts[FACT_NEXT_INTERPRETER]);
+    uint64_t *found = &python->walk->hints[INTERPRETER_PYTHON], next;
+    if (is_only_one && try_state(python, *found, &next) == FOUND)
+        return FOUND;
+    python->walk->frames.depth = python->inner_depth;
+    enum outcome outcome = NOT_HERE;
+    next = pointer_at(python, interpreter, python->walk->interpreter->facts[PYTHON_FIRST_THREAD]);
+    for (uint32_t seen = 0; next && seen < MOST_STATES && outcome == NOT_HERE; seen++) {
+        *found = next;
+        outcome = try_state(python, *found, &next);
     }
-    *found = 0;
-    return NOT_HERE;
+    return outcome;
 }
 
+// A thread has a state in each subinterpreter that it has entered. The newest is listed first.
 bool python_walk(struct script_walk *walk)
 {
-    const struct interpreter *interpreter = walk->interpreter;
-    uint32_t minor = interpreter->version & 0xff;
-    struct python python = {walk, python_layout(minor, interpreter->facts[FACT_IS_FREE_THREADED]), minor,
-                            interpreter->facts[FACT_CODE_TYPE]};
+    const uint64_t *facts = walk->interpreter->facts;
+    uint32_t minor = walk->interpreter->version & 0xff;
+    struct python python = {walk, python_layout(minor, facts[PYTHON_IS_FREE_THREADED]), minor,
+                            facts[PYTHON_CODE_TYPE]};
     if (!python.layout || !walk->descriptor)
         return false;
-    uint64_t *state = &walk->hints[INTERPRETER_PYTHON], next;
-    return try_state(&python, *state, &next) == FOUND || search_states(&python, state) == FOUND;
+    uint64_t interpreter = pointer_at(&python, facts[PYTHON_INTERPRETERS], 0);
+    for (uint32_t seen = 0; interpreter && seen < MOST_INTERPRETERS; seen++) {
+        uint64_t next = pointer_at(&python, interpreter, facts[PYTHON_NEXT_INTERPRETER]);
+        if (push_interpreter(&python, interpreter, !seen && !next) == TORN)
+            return false;
+        python.inner_depth = walk->frames.depth;
+        interpreter = next;
+    }
+    return true;
 }
 
 static const uint8_t *object_at(const uint8_t *holder, unsigned offset)
@@ -209,8 +203,8 @@ static const uint8_t *object_at(const uint8_t *holder, unsigned offset)
 uint64_t python_glance(const struct interpreter *interpreter)
 {
     uint32_t minor = interpreter->version & 0xff;
-    const struct python_layout *layout = python_layout(minor, interpreter->facts[FACT_IS_FREE_THREADED]);
-    const uint8_t *(*own_state)(void) = (const uint8_t *(*)(void))interpreter->facts[FACT_OWN_STATE];
+    const struct python_layout *layout = python_layout(minor, interpreter->facts[PYTHON_IS_FREE_THREADED]);
+    const uint8_t *(*own_state)(void) = (const uint8_t *(*)(void))interpreter->facts[PYTHON_OWN_STATE];
     const uint8_t *frame = layout && own_state ? object_at(own_state(), layout->top_frame) : NULL;
     if (frame && layout->outer_call)
         frame = object_at(frame, layout->call_frame);
@@ -222,62 +216,4 @@ uint64_t python_glance(const struct interpreter *interpreter)
         hash_mix(hash_mix(0, (uint64_t)code), layout->bytecode ? instruction : (uint32_t)instruction);
     key = hash_mix(hash_mix(key, word_at(code, layout->file)), word_at(code, layout->line_table));
     return hash_mix(key, (uint32_t)word_at(code, layout->first_line));
-}
-
-// Up to 3.10, no frame says which native call runs it. But each has a call of the evaluator to itself.
-struct evaluator {
-    const struct trace *native;
-    struct extent code, interpreter;
-    uint64_t frame_bytes; // if some of its calls must be told by this
-};
-
-static uint64_t frame_bytes_at(const struct trace *native, uint32_t index)
-{
-    return index + 1 < native->count ? native->stack_pointers[index + 1] - native->stack_pointers[index] : 0;
-}
-
-static bool is_evaluator(const struct evaluator *evaluator, uint32_t index)
-{
-    uint64_t frame = evaluator->native->frames[index];
-    return extent_holds(evaluator->code, frame) ||
-           (evaluator->frame_bytes && extent_holds(evaluator->interpreter, frame) &&
-            frame_bytes_at(evaluator->native, index) == evaluator->frame_bytes);
-}
-
-// An optimiser moves the evaluator's rare paths out of its symbol, but they keep the size of its frame.
-static struct evaluator find_evaluator(const struct script_walk *walk)
-{
-    const uint64_t *facts = walk->interpreter->facts;
-    struct evaluator evaluator = {
-        walk->native, {facts[FACT_EVALUATOR_START], facts[FACT_EVALUATOR_END]}, walk->interpreter->code};
-    uint32_t calls = 0, outermost = 0;
-    for (uint32_t i = 0; i < walk->native->count; i++) {
-        if (is_evaluator(&evaluator, i)) {
-            calls++;
-            outermost = i;
-        }
-    }
-    if (calls && calls < walk->frames.count)
-        evaluator.frame_bytes = frame_bytes_at(walk->native, outermost);
-    return evaluator;
-}
-
-// They are paired from the root, since the innermost call may not have its frame yet; and from the leaf
-// too, where a marker interrupts either stack.
-void python_anchor(struct script_walk *walk)
-{
-    if ((walk->interpreter->version & 0xff) > 10)
-        return;
-    struct evaluator evaluator = find_evaluator(walk);
-    const struct trace *native = walk->native;
-    struct trace *script = &walk->frames;
-    uint32_t calls = native->count, frames = script->count;
-    for (; calls && frames && frame_tag(native->frames[calls - 1]) != TAG_MARKER &&
-           frame_tag(script->frames[frames - 1]) != TAG_MARKER;
-         calls--)
-        if (is_evaluator(&evaluator, calls - 1))
-            script->stack_pointers[--frames] = native->stack_pointers[calls - 1];
-    for (uint32_t call = 0, frame = 0; call < calls && frame < frames; call++)
-        if (is_evaluator(&evaluator, call))
-            script->stack_pointers[frame++] = native->stack_pointers[call];
 }

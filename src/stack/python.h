@@ -3,6 +3,17 @@
 
 #include "stack/script.h"
 
+enum python_fact {
+    PYTHON_IS_FREE_THREADED,
+    PYTHON_CODE_TYPE,
+    PYTHON_INTERPRETERS, // the address of the list's head
+    PYTHON_NEXT_INTERPRETER,
+    PYTHON_FIRST_THREAD,
+    PYTHON_EVALUATOR_START,
+    PYTHON_EVALUATOR_END,
+    PYTHON_OWN_STATE, // PyGILState_GetThisThreadState
+};
+
 void python_detect(struct exported exported, struct interpreter *interpreter);
 bool python_walk(struct script_walk *walk);
 void python_anchor(struct script_walk *walk);

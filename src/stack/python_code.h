@@ -20,6 +20,7 @@ struct python {
     const struct python_layout *layout;
     uint32_t minor;
     uint64_t code_type;           // PyCode_Type
+    uint32_t inner_depth;         // the frames that other subinterpreters have pushed
     uint64_t file, file_hash;     // the last that was hashed
     struct python_code recent[8]; // for recursion
 };

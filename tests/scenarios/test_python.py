@@ -221,6 +221,16 @@ def test_frames_are_read_where_a_sandbox_refuses_checked_reads(sonde, build):
     assert under(stacks_of(run), "<module>", "hot_spot") > 0.1
 
 
+def test_a_subinterpreter_has_its_frames_below_its_callers(sonde):
+    need(PYTHONS["3.14t"])
+    inner = f"import sys; sys.path.append({str(SCRIPTS)!r}); import work; work.hot_spot(0.2)"
+    outer = (
+        f"from concurrent import interpreters\ndef enters(): interpreters.create().exec({inner!r})\nenters()"
+    )
+    stacks = stacks_of(sonde.profile(PYTHONS["3.14t"], "-c", outer))
+    assert sum(time_s for stack, time_s in stacks.items() if {"enters", "hot_spot"} <= set(stack)) > 0.1
+
+
 def test_a_running_job_shows_where_it_is(sonde):
     (sonde.folder / "stuck.py").write_text("import time\ndef stuck():\n    time.sleep(60)\nstuck()\n")
     with started(sonde, SYSTEM, "stuck.py") as (_, run):

@@ -3,6 +3,10 @@
 const unsigned long Py_Version = 0x036300f0;
 char _PyRuntime[64];
 
+void PyEval_EvalCode(void)
+{
+}
+
 __attribute__((noinline)) void _PyEval_EvalFrameDefault(void)
 {
     for (volatile int i = 0; i < 100000000; i++) {

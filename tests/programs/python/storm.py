@@ -1,4 +1,4 @@
-"""Keeps the interpreter in the states in which its frames are least safe to read, until it has had the seconds."""
+"""For so many seconds of CPU time, does what makes the interpreter's frames least safe to read."""
 
 import contextlib
 import os
