@@ -25,7 +25,7 @@ endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
 
-foreach(part base core channel stack counters profile symbols decode analysis report collect launch cli agent relay regions mpi)
+foreach(part base core channel stack counters profile symbols decode analysis report export collect launch cli agent relay regions mpi)
     if(EXISTS ${PROJECT_SOURCE_DIR}/src/${part}/CMakeLists.txt)
         add_subdirectory(src/${part})
     endif()

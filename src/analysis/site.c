@@ -62,8 +62,7 @@ struct site site_of(const struct site *sites, uint32_t stack, uint32_t state)
     return site;
 }
 
-void site_cells(const struct analysis *analysis, const struct site *site, struct sheet *sheet,
-                union cell *cells)
+const char *state_name(uint32_t state)
 {
     static const char *const states[STATE_COUNT] = {
         [STATE_RUNNING] = "running", [STATE_SLEEP] = "sleep",     [STATE_LOCK] = "lock",
@@ -72,12 +71,18 @@ void site_cells(const struct analysis *analysis, const struct site *site, struct
         [STATE_SIGNAL] = "signal",   [STATE_STOPPED] = "stopped", [STATE_GIL] = "gil",
         [STATE_OTHER] = "other",
     };
+    return states[MIN(state, (uint32_t)STATE_OTHER)];
+}
+
+void site_cells(const struct analysis *analysis, const struct site *site, struct sheet *sheet,
+                union cell *cells)
+{
     const struct profile *profile = analysis->profile;
     const struct frame *own = profile_frame(profile, site->own_frame);
     *cells++ = cell_function(profile, site->function);
     *cells++ = cell_file(profile, own->file);
     *cells++ = cell_nonzero(own->line);
-    *cells++ = cell_text(states[site->state]);
+    *cells++ = cell_text(state_name(site->state));
     *cells++ = cell_string(profile, profile_function(profile, site->call)->name);
     *cells++ = cell_source(analysis, sheet, own);
     *cells = cell_is_stale(profile, own);

@@ -16,6 +16,8 @@ struct site *sites_find(const struct analysis *analysis);
 
 struct site site_of(const struct site *sites, uint32_t stack, uint32_t state);
 
+const char *state_name(uint32_t state);
+
 // Fills the cells of SITE_FIELDS.
 void site_cells(const struct analysis *analysis, const struct site *site, struct sheet *sheet,
                 union cell *cells);

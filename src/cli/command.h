@@ -22,4 +22,5 @@ struct command {
     const struct option *(*make_options)(void);
 };
 
-extern const struct command run_command, merge_command, report_command, annotate_command;
+extern const struct command run_command, merge_command, report_command, annotate_command, diff_command,
+    export_command;

@@ -1,6 +1,8 @@
 #include "cli/command.h"
 #include "launch/relaying.h"
+#include "launch/repeat.h"
 #include "launch/supervise.h"
+#include "profile/repeats.h"
 #include "report/page.h"
 #include "report/summary.h"
 
@@ -11,6 +13,8 @@
 static const struct option options[] = {
     {"output", 'o', OPTION_TEXT, SETTING(output), "PROFILE", "the folder to save the profile in"},
     {"quiet", 'q', OPTION_FLAG, SETTING(is_quiet), NULL, "print no summary"},
+    {"repeat", 0, OPTION_NUMBER, SETTING(runs), "N", "run N times, so that `sonde diff` sees the noise", 1,
+     MOST_RUNS},
     {"rate", 0, OPTION_NUMBER, SETTING(rate_hz), "HZ",
      "samples for each second of CPU time (default: the scheduler's tick)", 1, 10000},
     {"own", 0, OPTION_DIRECTORIES, SETTING(own_directories), "DIR", "count only files under DIR as your own"},
@@ -63,7 +67,8 @@ static struct error *run(void *settings, char **command, int *status)
     launch->spelled = spelled;
     struct launch_result result = {0};
     if (!err)
-        err = launch_run(launch, command, &result, status);
+        err = (launch->runs > 1 && !launch->relayed ? repeat_run : launch_run)(launch, command, &result,
+                                                                               status);
     if (err)
         return err;
     print_result(settings, &result);

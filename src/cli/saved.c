@@ -13,6 +13,8 @@ struct error *saved_open(const char *path, const struct selection *selection, st
         err = profile_read(saved->path, &saved->profile);
     if (!err && selection->ranks)
         err = profile_keep_ranks(saved->profile, selection->ranks);
+    if (!err && selection->ranks)
+        err = profile_keep_ranks(saved->profile, selection->ranks);
     if (err)
         return err;
     saved->analysis = analysis_new(saved->profile, selection);

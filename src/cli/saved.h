@@ -11,6 +11,8 @@
     {"process", 'p', OPTION_TEXT, (offset) + offsetof(struct selection, process), "PID", \
      "only this process, or those of this program"},                                    \
     {"rank", 'r', OPTION_TEXT, (offset) + offsetof(struct selection, ranks), "RANKS",    \
+     "only these ranks, such as 0,2-7"},                                    \
+    {"rank", 'r', OPTION_TEXT, (offset) + offsetof(struct selection, ranks), "RANKS",    \
      "only these ranks, such as 0,2-7"}
 // clang-format on
 

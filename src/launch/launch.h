@@ -12,6 +12,7 @@
 struct launch_options {
     const char *output; // or null
     uint32_t rate_hz;   // 0 for the scheduler's tick
+    uint32_t runs;      // see launch/repeat.h; 0 for one
     bool omits_source;
     bool keeps_interpreter_frames;
     bool keeps_r_source;

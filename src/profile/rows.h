@@ -319,6 +319,7 @@ struct renumbering {
 // How often a line ran, by the compiler's own counters.
 struct line_count {
     uint64_t count;
+    uint64_t rank;
     uint32_t file, line;
 };
 

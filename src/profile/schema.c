@@ -219,6 +219,7 @@ static const struct column renumbering_columns[] = {
 
 static const struct column line_count_columns[] = {
     DELTA(line_count, count),
+    ID(line_count, rank, ROW_RANK),
     ID(line_count, file, ROW_FILE),
     DELTA(line_count, line),
 };

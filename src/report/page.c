@@ -58,6 +58,11 @@ void page_end_line(struct page *page)
     while (page->text.size && page->text.bytes[page->text.size - 1] == ' ')
         page->text.size--;
     buffer_text(&page->text, "\n");
+    page_flush_if_full(page);
+}
+
+void page_flush_if_full(struct page *page)
+{
     if (page->text.size >= FLUSH_BYTES)
         flush(page);
 }

@@ -27,5 +27,8 @@ void page_put(struct page *page, enum style style, const char *text);
 void page_pad(struct page *page, size_t columns);
 void page_end_line(struct page *page);
 
+// For output that is not made of lines.
+void page_flush_if_full(struct page *page);
+
 // A whole line or more, of any text, wrapped at spaces.
 PRINTF(3) void page_say(struct page *page, enum style style, const char *format, ...);

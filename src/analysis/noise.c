@@ -1,0 +1,60 @@
+#include "analysis/noise.h"
+
+#include <math.h>
+
+// Of a figure, as one standard deviation. A machine drifts from one batch of runs to the next, which no
+// spread within a batch can show; and with one run a side there is no spread to see at all.
+#define DRIFT 0.01
+#define UNSEEN_SPREAD 0.02
+
+// For a whole number of degrees of freedom, the integral is a finite series in the angle's cosine.
+static double student_tails(double t, size_t freedom)
+{
+    double angle = atan(t / sqrt((double)freedom)), cosine = cos(angle);
+    double sum = 0, term = freedom % 2 ? cosine : 1;
+    for (size_t power = freedom % 2; power + 2 <= freedom; power += 2) {
+        sum += term;
+        term *= cosine * cosine * (double)(power + 1) / (double)(power + 2);
+    }
+    return 1 - (freedom % 2 ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum);
+}
+
+double noise_critical_value(double chance, size_t freedom)
+{
+    double low = 0, high = 1e9;
+    for (int step = 0; step < 60; step++) {
+        double middle = (low + high) / 2;
+        *((freedom ? student_tails(middle, freedom) : erfc(middle / M_SQRT2)) > chance ? &low : &high) =
+            middle;
+    }
+    return high;
+}
+
+// The chance is rounded down to one of a few levels, so that a long table needs few such values.
+static double cached_value(double *cache, double chance, size_t freedom)
+{
+    int level = (int)fmin(fmax(ceil(-2 * log2(chance)), 0), NOISE_LEVELS - 1);
+    if (cache[level] == 0)
+        cache[level] = noise_critical_value(exp2(-level / 2.0), freedom);
+    return cache[level];
+}
+
+// If the work is the same then so is the spread, and the pooled t test is exact. A few runs can agree by
+// luck, so the bar is never less than what is known of the noise beforehand.
+double noise_bar(struct noise *noise, const struct series sides[2], double chance)
+{
+    size_t freedom = noise->runs[0] + noise->runs[1] - 2;
+    double squares = 0, weight = 0, known_variance = 0;
+    for (int side = 0; side < 2; side++) {
+        double runs = (double)noise->runs[side], mean = sides[side].sum / runs;
+        squares += fmax(0, sides[side].sum_of_squares - runs * mean * mean);
+        weight += 1 / runs;
+        known_variance +=
+            sides[side].sampling_variance / (runs * runs) + pow(mean * (freedom ? DRIFT : UNSEEN_SPREAD), 2);
+    }
+    double bar = cached_value(noise->normal, chance, 0) * sqrt(known_variance);
+    if (!freedom)
+        return bar;
+    return fmax(bar,
+                cached_value(noise->student, chance, freedom) * sqrt(squares / (double)freedom * weight));
+}

@@ -1,0 +1,137 @@
+// sonde diff: what changed between two profiles.
+#include "cli/command.h"
+#include "cli/saved.h"
+#include "core/alloc.h"
+#include "profile/repeats.h"
+#include "report/difference.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// As with diff and cmp.
+enum { EXIT_TOO_SLOW = 1, EXIT_TROUBLE = 2 };
+
+struct settings {
+    const char *fail_above;
+    bool json, all;
+    uint32_t limit;
+    struct buffer own;
+};
+
+#define SETTING(member) offsetof(struct settings, member)
+
+static const struct option options[] = {
+    {"fail-above", 0, OPTION_TEXT, SETTING(fail_above), "N%",
+     "exit with 1 if the wall time has grown by more, outside the noise"},
+    {"json", 0, OPTION_FLAG, SETTING(json), NULL, "every table, as JSON"},
+    {"own", 0, OPTION_DIRECTORIES, SETTING(own), "DIR", "your own source is under DIR; may be repeated"},
+    {"limit", 'n', OPTION_NUMBER, SETTING(limit), "ROWS", "so many rows of each table", 1, UINT32_MAX},
+    {"all", 'a', OPTION_FLAG, SETTING(all), NULL, "every row of each table"},
+    {0},
+};
+
+struct batch {
+    VEC(struct saved) runs;
+    VEC(struct analysis *) analyses;
+};
+
+static void batch_close(struct batch *batch)
+{
+    VEC_EACH (run, &batch->runs)
+        saved_close(run);
+    vec_free(&batch->runs);
+    vec_free(&batch->analyses);
+}
+
+static struct error *batch_open(const char *path, const struct selection *selection, struct batch *batch)
+{
+    AUTO(text_free) char *later = NULL;
+    do {
+        struct saved run;
+        struct error *err = saved_open(later ? later : path, selection, &run);
+        VEC_PUSH(&batch->runs, run);
+        VEC_PUSH(&batch->analyses, run.analysis);
+        if (err)
+            return err;
+        text_free(&later);
+        later = repeat_path(batch->runs.items[0].path, (unsigned)batch->runs.count + 1);
+    } while (batch->runs.count < MOST_RUNS && access(later, F_OK) == 0);
+    return NULL;
+}
+
+static struct error *check_usage(const struct settings *settings, char **operands, double *limit_percent)
+{
+    if (!operands[0] || (operands[1] && operands[2]))
+        return error_new("diff takes the profile before, and the one after unless that is the newest here");
+    if (!settings->fail_above)
+        return NULL;
+    char *end;
+    *limit_percent = strtod(settings->fail_above, &end);
+    if (!isdigit((unsigned char)*settings->fail_above) || strcmp(end, "%") != 0)
+        return error_new("--fail-above: '%s' is not a percentage, such as 5%%", settings->fail_above);
+    return NULL;
+}
+
+static struct error *judge(const struct comparison *comparison, double limit_percent, int *status)
+{
+    if (!comparison->is_sound || !sheet_text(&comparison->outcome, 0, "verdict"))
+        return error_new("--fail-above cannot judge: %s", comparison->warnings.row_count
+                                                              ? sheet_text(&comparison->warnings, 0, "text")
+                                                              : "a wall time is not known");
+    const union cell *wall = sheet_row(&comparison->tables[TOPIC_WALL], 0);
+    bool is_too_slow = wall[CHANGE_IS_REAL].number != 0 && wall[CHANGE_PERCENT].number > limit_percent;
+    *status = is_too_slow ? EXIT_TOO_SLOW : 0;
+    if (is_too_slow)
+        return error_new("the wall time has grown by %.1f%%, and the limit is %g%%",
+                         wall[CHANGE_PERCENT].number, limit_percent);
+    return NULL;
+}
+
+static bool is_same_folder(const char *first, const char *second)
+{
+    AUTO(text_free) char *a = realpath(first, NULL), *b = realpath(second, NULL);
+    return a && b && strcmp(a, b) == 0;
+}
+
+static struct error *diff(void *untyped_settings, char **operands, int *status)
+{
+    const struct settings *settings = untyped_settings;
+    double limit_percent = 0;
+    struct error *err = check_usage(settings, operands, &limit_percent);
+    *status = err ? EXIT_USAGE : EXIT_TROUBLE;
+    struct selection selection = {.own_directories = settings->own.bytes, .own_size = settings->own.size};
+    AUTO(batch_close) struct batch before = {0}, after = {0};
+    if (err || (err = batch_open(operands[0], &selection, &before)) ||
+        (err = batch_open(operands[1], &selection, &after)))
+        return err;
+    struct difference_request request = {
+        {operands[0], after.runs.items[0].path}, settings->json, settings->all ? SIZE_MAX : settings->limit};
+    if (!operands[1] && is_same_folder(request.paths[0], request.paths[1]))
+        return error_new("%s is itself the newest profile here; name the other one too", operands[0]);
+
+    struct side sides[] = {{before.analyses.items, before.analyses.count},
+                           {after.analyses.items, after.analyses.count}};
+    AUTO(comparison_free) struct comparison comparison = comparison_new(sides);
+    struct page page = page_open(stdout);
+    difference_print(&page, sides, &comparison, &request);
+    page_close(&page);
+    if (fflush(stdout) != 0)
+        return error_from_errno("cannot write the output");
+    if (settings->fail_above)
+        return judge(&comparison, limit_percent, status);
+    *status = 0;
+    return NULL;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .usage = "BEFORE [AFTER] [OPTIONS]",
+    .summary = "Tell what changed between two profiles, in seconds, with error bars.",
+    .examples = "  sonde diff before.sonde        against the newest profile here\n"
+                "  sonde --repeat 5 -o new.sonde ./app && sonde diff old.sonde new.sonde --fail-above 5%\n",
+    .options = options,
+    .settings_size = sizeof(struct settings),
+    .run = diff,
+};

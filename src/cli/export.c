@@ -1,0 +1,107 @@
+// sonde export: a profile in another tool's format.
+#include "export/export.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/saved.h"
+#include "core/alloc.h"
+#include "core/file.h"
+#include "profile/format.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct settings {
+    const char *format, *output;
+    struct selection selection;
+};
+
+#define SETTING(member) offsetof(struct settings, member)
+
+static const struct option options[] = {
+    {"format", 'f', OPTION_TEXT, SETTING(format), "F",
+     "pprof, speedscope, folded, flamegraph, perfetto, pstats or rprof"},
+    {"output", 'o', OPTION_TEXT, SETTING(output), "FILE",
+     "or - for stdout (default: here, named for the profile)"},
+    SELECTION_OPTIONS(SETTING(selection)),
+    {0},
+};
+
+static bool ends_with(const char *text, const char *end)
+{
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+static struct error *choose_exporter(const struct settings *settings, const struct exporter **chosen)
+{
+    AUTO(buffer_free) struct buffer names = {0};
+    for (*chosen = exporters; (*chosen)->name; ++*chosen) {
+        if (settings->format ? strcmp(settings->format, (*chosen)->name) == 0
+                             : settings->output && ends_with(settings->output, (*chosen)->suffix))
+            return NULL;
+        buffer_format(&names, "%s%s", names.size ? ", " : "", (*chosen)->name);
+    }
+    if (settings->format)
+        return error_new("'%s' is not a format; choose one of %s", settings->format, names.bytes);
+    return error_new("choose a --format: one of %s", names.bytes);
+}
+
+static char *default_output(const char *profile, const struct exporter *exporter)
+{
+    AUTO(text_free) char *path = realpath(profile, NULL);
+    const char *name = path_name(path ? path : profile);
+    size_t length = strlen(name) - (ends_with(name, FORMAT_FOLDER_SUFFIX) ? strlen(FORMAT_FOLDER_SUFFIX) : 0);
+    return text_format("%.*s%s", (int)length, name, exporter->suffix);
+}
+
+static struct error *write_export(const struct exporter *exporter, const struct analysis *analysis,
+                                  const char *path)
+{
+    AUTO(output_close) struct output output;
+    struct error *err = output_open(path, &output);
+    if (err)
+        return err;
+    if (fnmatch(FORMAT_FILE_PATTERN, path_name(output.path), 0) == 0)
+        return error_new("%s is the name of a part of a profile; choose another", path);
+    if (exporter->is_binary && isatty(fileno(output.stream)))
+        return error_new("%s is not text, so it is not written to a terminal", exporter->name);
+    struct page page = {.out = output.stream};
+    exporter->write(&page, analysis);
+    page_close(&page);
+    return output_commit(&output);
+}
+
+static struct error *export(void *untyped_settings, char **operands, int *status)
+{
+    const struct settings *settings = untyped_settings;
+    const struct exporter *exporter = NULL;
+    struct error *err = operands[0] && operands[1]
+                            ? error_new("export takes one profile; name the file to write with -o")
+                            : choose_exporter(settings, &exporter);
+    if (err) {
+        *status = EXIT_USAGE;
+        return err;
+    }
+    AUTO(saved_close) struct saved saved;
+    err = saved_open(operands[0], &settings->selection, &saved);
+    if (err)
+        return err;
+    AUTO(text_free) char *named = settings->output ? NULL : default_output(saved.path, exporter);
+    err = write_export(exporter, saved.analysis, named ? named : settings->output);
+    AUTO(page_close) struct page page = page_open(stderr);
+    if (!err && named)
+        page_say(&page, STYLE_PLAIN, "Saved %s, for %s", named, exporter->reader);
+    return err;
+}
+
+const struct command export_command = {
+    .name = "export",
+    .usage = "[PROFILE] --format F [OPTIONS]",
+    .summary = "Write a profile in another tool's format.",
+    .examples = "  sonde export --format pprof\n"
+                "  sonde export run.sonde -o flames.svg\n",
+    .options = options,
+    .settings_size = sizeof(struct settings),
+    .run = export,
+};

@@ -1,0 +1,1 @@
+sonde_part(export sonde_report dep::zlib)

@@ -1,0 +1,107 @@
+// What cProfile saves: one marshalled dictionary, from (file, line, name) to counts, times and callers.
+#include "analysis/place.h"
+#include "analysis/tracks.h"
+#include "core/alloc.h"
+#include "export/export.h"
+#include "export/words.h"
+#include "report/glyphs.h"
+
+#include <string.h>
+
+enum { DIGIT_BITS = 15 };
+
+// Marshal is little-endian on every machine.
+static void put_bytes_of(struct buffer *out, uint64_t value, size_t size)
+{
+    for (char *at = buffer_extend(out, size); size--; value >>= 8)
+        *at++ = (char)value;
+}
+
+static void put_tagged(struct buffer *out, const char *tag, uint32_t value)
+{
+    buffer_text(out, tag);
+    put_bytes_of(out, value, sizeof value);
+}
+
+static void put_count(struct buffer *out, uint64_t count)
+{
+    if (count <= INT32_MAX) {
+        put_tagged(out, "i", (uint32_t)count);
+        return;
+    }
+    put_tagged(out, "l", (uint32_t)(64 - __builtin_clzll(count) + DIGIT_BITS - 1) / DIGIT_BITS);
+    for (; count; count >>= DIGIT_BITS)
+        put_bytes_of(out, count % (1 << DIGIT_BITS), 2);
+}
+
+static void put_seconds(struct buffer *out, uint64_t time_us)
+{
+    union {
+        double seconds;
+        uint64_t bits;
+    } value = {(double)time_us / 1e6};
+    buffer_text(out, "g");
+    put_bytes_of(out, value.bits, sizeof value);
+}
+
+static void put_text(struct buffer *out, const char *text)
+{
+    AUTO(buffer_free) struct buffer safe = {0};
+    glyphs_append(&safe, text);
+    put_tagged(out, "u", (uint32_t)safe.size);
+    buffer_append(out, safe.bytes, safe.size);
+}
+
+// Returns, by function, the id in `keys` of its marshalled key. Functions of several builds may share one.
+static uint32_t *make_keys(const struct profile *profile, struct profile *keys)
+{
+    uint32_t *ids = alloc_zeroed(profile_count(profile, ROW_FUNCTION), sizeof *ids);
+    for (uint32_t id = 0; id < profile_count(profile, ROW_FUNCTION); id++) {
+        const struct function *function = profile_function(profile, id);
+        AUTO(buffer_free) struct buffer key = {0};
+        put_tagged(&key, "(", 3);
+        put_text(&key, cell_file(profile, function->file).text ?: cell_module(profile, function->module).text ?: "~");
+        put_count(&key, function->line);
+        put_text(&key, function_name(profile, id));
+        ids[id] = profile_intern_bytes(keys, key.bytes, key.size);
+    }
+    return ids;
+}
+
+// A function's own edge comes before those of its callers.
+static int by_callee(const void *first, const void *second)
+{
+    const struct edge *a = first, *b = second;
+    return a->callee != b->callee ? COMPARE(a->callee, b->callee) : COMPARE(b->caller, a->caller);
+}
+
+void export_pstats(struct page *page, const struct analysis *analysis)
+{
+    AUTO(profile_free) struct profile *keys = profile_new();
+    AUTO(alloc_free) uint32_t *key_of = make_keys(analysis->profile, keys);
+    AUTO(table_free) struct table edges = edges_add_up(analysis, key_of);
+    // pstats fails on a caller that has no entry of its own.
+    for (uint32_t i = 0, count = edges.count; i < count; i++) {
+        struct edge own = {((const struct edge *)table_row(&edges, i))->caller, UINT32_MAX};
+        if (own.callee != UINT32_MAX)
+            table_upsert(&edges, &own, NULL);
+    }
+    vec_sort(edges.rows, edges.count, edges.row_size, by_callee);
+
+    struct buffer *out = &page->text;
+    buffer_text(out, "{");
+    TABLE_EACH (const struct edge, edge, &edges) {
+        bool is_own = edge->caller == UINT32_MAX;
+        uint32_t key = is_own ? edge->callee : edge->caller;
+        buffer_text(out, is_own && edge != edges.rows ? "0" : "");
+        buffer_append(out, profile_string(keys, key), profile_string_size(keys, key));
+        put_tagged(out, "(", is_own ? 5 : 4);
+        put_count(out, edge->calls);
+        put_count(out, edge->calls);
+        put_seconds(out, edge->self_us);
+        put_seconds(out, edge->total_us);
+        buffer_text(out, is_own ? "{" : "");
+        page_flush_if_full(page);
+    }
+    buffer_text(out, edges.count ? "00" : "0");
+}
