@@ -4,26 +4,100 @@
  *     stencil(grid);
  *     sonde_end("stencil");
  *
+ * Regions are recorded under `sonde`, with SONDE_REGIONS set, or after sonde_start; otherwise the calls do
+ * nothing. With SONDE_DISABLE defined they are not compiled at all, and the library is not needed.
+ *
  * Regions nest and recurse, and each thread has its own. A name is copied, so its buffer may be reused.
- * No function here ends the program, and none may be called from a signal handler. */
+ * No function here ends the program or changes errno, and none may be called from a signal handler. */
 #ifndef SONDE_H
 #define SONDE_H
 
 #include <stddef.h>
 
+#define SONDE_MESSAGE_BYTES 1024
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-void sonde_begin(const char *name);
-void sonde_end(const char *name);
+#ifndef SONDE_DISABLE
+
+/* A call that skips the PLT is a quarter cheaper while nothing is recorded. */
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__NVCOMPILER) && __GNUC__ >= 6
+#define SONDE_API __attribute__((noplt, visibility("default")))
+#elif defined(__GNUC__)
+#define SONDE_API __attribute__((visibility("default")))
+#else
+#define SONDE_API
+#endif
+
+SONDE_API void sonde_begin(const char *name);
+SONDE_API void sonde_end(const char *name);
+
+/* The region is called "<name> <number>". */
+SONDE_API void sonde_begin_numbered(const char *name, long number);
+SONDE_API void sonde_end_numbered(const char *name, long number);
+
+/* From outside a parallel region: on the calling thread, and on every other of its OpenMP team. */
+SONDE_API void sonde_begin_team(const char *name);
+SONDE_API void sonde_end_team(const char *name);
 
 /* For a name with no NUL after it. */
-void sonde_begin_sized(const char *name, size_t size);
-void sonde_end_sized(const char *name, size_t size);
+SONDE_API void sonde_begin_sized(const char *name, size_t size);
+SONDE_API void sonde_end_sized(const char *name, size_t size);
+
+/* For callers that do not keep the name: sonde_leave takes what sonde_enter returned. */
+SONDE_API size_t sonde_enter(const char *name, size_t size);
+SONDE_API void sonde_leave(size_t depth);
 
 /* Ends the calling thread's innermost region, whatever its name. */
-void sonde_end_innermost(void);
+SONDE_API void sonde_end_innermost(void);
+
+/* The rest return 0, or else -1, and then sonde_last_error says why. */
+
+/* Records regions from now on. `counters` is as for `sonde --counters`, or null for times alone. They can be
+ * chosen once; those that this machine cannot count are no error, and have no values. */
+SONDE_API int sonde_start(const char *counters);
+
+/* A figure of the ended calls of all regions with that name, in all threads: "calls", "total_s", "self_s",
+ * "min_s", "mean_s", "max_s", or a counter's label. It is NaN after an error. */
+SONDE_API int sonde_read(const char *name, const char *figure, double *value);
+
+/* The table of regions: on stderr, or in a file with tabs between its columns. */
+SONDE_API int sonde_print(void);
+SONDE_API int sonde_write(const char *path);
+
+/* Why the calling thread's last call of those four failed, or "" if it did not. */
+SONDE_API void sonde_last_error(char message[SONDE_MESSAGE_BYTES]);
+
+#else
+
+#define SONDE_UNUSED(value) ((void)sizeof(value))
+#define sonde_begin(name) SONDE_UNUSED(name)
+#define sonde_end(name) SONDE_UNUSED(name)
+#define sonde_begin_numbered(name, number) (SONDE_UNUSED(name), SONDE_UNUSED(number))
+#define sonde_end_numbered(name, number) (SONDE_UNUSED(name), SONDE_UNUSED(number))
+#define sonde_begin_team(name) SONDE_UNUSED(name)
+#define sonde_end_team(name) SONDE_UNUSED(name)
+#define sonde_begin_sized(name, size) (SONDE_UNUSED(name), SONDE_UNUSED(size))
+#define sonde_end_sized(name, size) (SONDE_UNUSED(name), SONDE_UNUSED(size))
+#define sonde_enter(name, size) (SONDE_UNUSED(name), SONDE_UNUSED(size), (size_t)sonde_returns(0))
+#define sonde_leave(depth) SONDE_UNUSED(depth)
+#define sonde_end_innermost() ((void)0)
+#define sonde_start(counters) (SONDE_UNUSED(counters), sonde_returns(0))
+#define sonde_read(name, figure, value) \
+    (SONDE_UNUSED(name), SONDE_UNUSED(figure), *(value) = __builtin_nan(""), sonde_returns(-1))
+#define sonde_print() sonde_returns(0)
+#define sonde_write(path) (SONDE_UNUSED(path), sonde_returns(0))
+#define sonde_last_error(message) ((void)((message)[0] = 0))
+
+/* A bare number would draw a warning wherever the result is ignored. */
+static __inline__ int sonde_returns(int result)
+{
+    return result;
+}
+
+#endif
 
 #ifdef __cplusplus
 }

@@ -3,12 +3,9 @@
 #include "base/clock.h"
 #include "regions/core.h"
 #include "regions/library.h"
-#include "ticks.h"
+#include "regions/meter.h"
 
-#include <errno.h>
-#pragma GCC visibility push(default)
 #include <sonde.h>
-#pragma GCC visibility pop
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define COLD __attribute__((cold, noinline))
@@ -26,10 +23,8 @@ static ALWAYS_INLINE void push(struct lane *lane, struct node *node)
 
 static COLD struct account *account_elsewhere(struct lane *lane, struct node *node, uint32_t cpu_number)
 {
-    int saved_errno = errno;
-    struct account *account = node->tree == &lane->tree ? node_account(node, cpu_number) : &node->first;
-    errno = saved_errno;
-    return account;
+    KEEP_ERRNO;
+    return node->tree == &lane->tree ? node_account(node, cpu_number) : &node->first;
 }
 
 static ALWAYS_INLINE struct account *account_for(struct lane *lane, const struct call *call)
@@ -41,18 +36,19 @@ static ALWAYS_INLINE struct account *account_for(struct lane *lane, const struct
     return account_elsewhere(lane, call->node, cpu_number);
 }
 
-static ALWAYS_INLINE void pop(struct lane *lane)
+static ALWAYS_INLINE struct account *pop(struct lane *lane, uint64_t end_ticks)
 {
     const struct call *call = lane->top--;
-    uint64_t ticks = since(call->start_ticks, ticks_now());
+    uint64_t ticks = since(call->start_ticks, end_ticks);
     struct node *node = call->node, *outer = lane->top->node;
-    volatile uint64_t *totals = account_for(lane, call)->totals;
+    struct account *account = account_for(lane, call);
+    volatile uint64_t *totals = account->totals;
     lane->region = outer->id;
     outer->first.totals[REGION_INNER_TIME] += ticks;
     if (UNLIKELY(--node->open_calls)) {
         totals[REGION_RECURSIVE_CALLS]++;
         totals[REGION_RECURSIVE_TIME] += ticks;
-        return;
+        return account;
     }
     node->first.totals[REGION_OPEN] = 0;
     totals[REGION_TIME] += ticks;
@@ -60,11 +56,19 @@ static ALWAYS_INLINE void pop(struct lane *lane)
         totals[REGION_SHORTEST] = ticks;
     if (UNLIKELY(ticks > totals[REGION_LONGEST]))
         totals[REGION_LONGEST] = ticks;
+    return account;
 }
 
 void call_end(struct lane *lane)
 {
-    pop(lane);
+    uint64_t end_ticks = ticks_now();
+    struct node *node = lane->top->node;
+    bool is_counted = lane->meter && node->open_calls == 1;
+    if (is_counted)
+        meter_end(lane, node);
+    struct account *account = pop(lane, end_ticks);
+    if (is_counted)
+        meter_charge(lane, node, account);
 }
 
 static void begin_any(struct lane *lane, const struct node *parent, const char *text, size_t size)
@@ -82,16 +86,29 @@ static void begin_any(struct lane *lane, const struct node *parent, const char *
     }
     if (node->takes_any_name)
         lane_note(lane, MISTAKE_TOO_MANY, &node->name);
+    if (library.wants_counters && !lane->meter)
+        lane->meter = meter_open();
+    if (lane->meter && !node->open_calls)
+        meter_begin(lane, node);
     push(lane, node);
 }
 
 __attribute__((noinline)) void call_begin_under(const struct node *parent, const char *text, size_t size)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     struct lane *lane = lane_acquire();
     if (lane)
         begin_any(lane, parent ? parent : lane->top->node, text, size);
-    errno = saved_errno;
+}
+
+static void end_through(struct lane *lane, const struct call *call)
+{
+    while (lane->top > call) {
+        lane->cut = lane->top->node;
+        call_end(lane);
+        lane_note(lane, MISTAKE_CROSSED, &lane->cut->name);
+    }
+    call_end(lane);
 }
 
 static void end_any(struct lane *lane, const struct name *name)
@@ -107,17 +124,12 @@ static void end_any(struct lane *lane, const struct name *name)
         lane->cut = NULL;
         return;
     }
-    while (lane->top > call) {
-        lane->cut = lane->top->node;
-        call_end(lane);
-        lane_note(lane, MISTAKE_CROSSED, &lane->cut->name);
-    }
-    call_end(lane);
+    end_through(lane, call);
 }
 
 static __attribute__((noinline)) void end_with_care(const char *text, size_t size)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     char room[NAME_MAX_BYTES + 1];
     struct name name = name_repair(text, size, room);
     struct lane *lane = lane_acquire();
@@ -125,12 +137,16 @@ static __attribute__((noinline)) void end_with_care(const char *text, size_t siz
         lane->uncounted_calls--;
     else if (lane)
         end_any(lane, &name);
-    errno = saved_errno;
+}
+
+static ALWAYS_INLINE bool is_plain(const struct lane *lane)
+{
+    return lane && !lane->uncounted_calls && !library.wants_counters;
 }
 
 static ALWAYS_INLINE bool is_usual(const struct lane *lane, const char *text, size_t size)
 {
-    return lane && text && size - 1 < NAME_MAX_BYTES && !lane->uncounted_calls;
+    return is_plain(lane) && text && size - 1 < NAME_MAX_BYTES;
 }
 
 static __attribute__((noinline)) void begin(const char *text, size_t size)
@@ -153,7 +169,7 @@ static __attribute__((noinline)) void end(const char *text, size_t size)
     if (LIKELY(is_usual(lane, text, size))) {
         struct name name = name_of(text, size);
         if (LIKELY(name_equals(&name, &lane->top->node->name))) {
-            pop(lane);
+            pop(lane, ticks_now());
             return;
         }
     }
@@ -182,6 +198,38 @@ void sonde_end_sized(const char *name, size_t size)
 {
     if (library.is_on)
         end(name, size);
+}
+
+static size_t depth_of(const struct lane *lane)
+{
+    return lane ? (size_t)(lane->top - lane->calls) + lane->uncounted_calls : 0;
+}
+
+size_t sonde_enter(const char *name, size_t size)
+{
+    if (!library.is_on)
+        return 0;
+    begin(name, size);
+    return depth_of(this_lane);
+}
+
+// One that was ended with a region around it has been noted as crossed.
+static __attribute__((noinline)) void leave_with_care(struct lane *lane, size_t depth)
+{
+    KEEP_ERRNO;
+    while (lane->uncounted_calls && depth <= depth_of(lane))
+        lane->uncounted_calls--;
+    if (depth <= depth_of(lane))
+        end_through(lane, lane->calls + depth);
+}
+
+void sonde_leave(size_t depth)
+{
+    struct lane *lane = depth ? this_lane : NULL;
+    if (LIKELY(is_plain(lane) && lane->top == lane->calls + depth))
+        pop(lane, ticks_now());
+    else if (lane)
+        leave_with_care(lane, depth);
 }
 
 void sonde_end_innermost(void)

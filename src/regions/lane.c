@@ -1,12 +1,12 @@
 #include "regions/lane.h"
 
 #include "regions/calls.h"
+#include "regions/counting.h"
 #include "regions/library.h"
+#include "regions/meter.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum {
     FIRST_CALLS = 16,
@@ -47,7 +47,6 @@ static struct lane *new_lane(void)
     lane->calls = lane->top = calls;
     lane->last = calls + FIRST_CALLS - 1;
     lane->outside = calls->node = outside;
-    lane->tid = (uint32_t)syscall(SYS_gettid);
     lane->next = lanes.first;
     lanes.first = lane;
     lanes.count++;
@@ -114,6 +113,9 @@ static void end_thread(void *state)
 {
     struct lane *lane = state;
     lane_end_all(lane);
+    struct meter *meter = lane->meter;
+    lane->meter = NULL;
+    meter_close(meter);
     this_lane = NULL;
     pthread_mutex_lock(&lanes.lock);
     lane->next_ended = lanes.ended;
@@ -125,6 +127,9 @@ static void end_thread(void *state)
 static void after_fork_in_child(void)
 {
     const struct lane *before = this_lane;
+    for (const struct lane *lane = lanes.first; lane; lane = lane->next)
+        meter_abandon(lane->meter);
+    counting_after_fork();
     pthread_mutex_init(&lanes.lock, NULL);
     lanes.first = lanes.ended = this_lane = NULL;
     lanes.count = 0;
@@ -134,6 +139,7 @@ static void after_fork_in_child(void)
         return;
     for (const struct call *call = before->calls + 1; call <= before->top && lane_make_room(lane); call++) {
         call->node->first = lane->outside->first;
+        call->node->marks = NULL;
         *++lane->top = *call;
     }
     lane->region = before->region;

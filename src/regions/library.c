@@ -1,9 +1,9 @@
 #include "regions/library.h"
 
-#include "base/clock.h"
 #include "channel/channel.h"
+#include "counters/plan.h"
+#include "regions/alone.h"
 #include "regions/lane.h"
-#include "ticks.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -14,8 +14,9 @@ extern const struct probe_api sonde_probe_api __attribute__((weak));
 
 static void turn_on(void)
 {
-    library.start_ns = clock_ns(CLOCK_MONOTONIC);
-    library.start_ticks = ticks_now();
+    const char *counters = secure_getenv(COUNTERS_VARIABLE);
+    library.wants_counters = counters && *counters;
+    library.start = moment_now();
     library.is_on = lanes_start();
 }
 
@@ -38,10 +39,12 @@ static __attribute__((constructor)) void start(void)
         library.agent = agent;
         library_turn_on();
     }
+    alone_start();
 }
 
 static __attribute__((destructor)) void finish(void)
 {
     if (this_lane)
         lane_end_all(this_lane);
+    alone_finish();
 }

@@ -12,6 +12,7 @@ struct account {
     volatile uint64_t *totals; // by enum region_counter
     uint32_t cpu_number;       // as in region_key
     struct account *_Atomic next;
+    volatile uint64_t **_Atomic events; // a TALLY_EVENTS for each set, or null
 };
 
 // A region under one parent, or a mistake that was made in that parent.
@@ -23,6 +24,7 @@ struct node {
 
     const struct node *parent; // may be another thread's, for a member of a team
     const struct tree *tree;
+    struct mark *marks; // the counters as the open call began
     enum region_mistake mistake;
     bool takes_any_name; // it stands for those that did not fit
     struct node *next;

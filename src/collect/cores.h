@@ -1,0 +1,6 @@
+#pragma once
+
+#include "collect/model.h"
+
+// Saves which physical core a logical one belongs to, the first time that the job is seen on it.
+void cores_note(struct job *job, uint32_t cpu_number);

@@ -1,0 +1,34 @@
+// --counters and --sample-on, on the supervisor's side. The whole run is counted from here, by events that
+// the job inherits, so it works on any program and puts no descriptor into the job.
+#pragma once
+
+#include "channel/channel.h"
+#include "collect/protocol.h"
+#include "counters/set.h"
+#include "launch/launch.h"
+
+struct open_group {
+    size_t set;
+    int core; // or -1 for all
+    int leader;
+};
+
+struct run_counters {
+    struct plan *plan; // null if nothing is counted
+    VEC(struct counter_set) sets;
+    VEC(struct open_group) groups;
+    VEC(int) fds;
+};
+
+// An error if either option names something unknown.
+struct error *counters_check(const struct launch_options *options);
+
+// Leaves `event` empty if there is none to sample on.
+void counters_describe_sampled(const struct launch_options *options, struct sampled_event *event);
+
+// Counts the programs that the caller starts from now on.
+void counters_open(const struct launch_options *options, const char *program, struct run_counters *counters);
+void counters_close(struct run_counters *counters);
+
+// Sends the collector the counts, and what could not be counted.
+void counters_send(const struct run_counters *counters, const struct outcome *outcome, int socket);

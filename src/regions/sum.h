@@ -1,0 +1,25 @@
+// Figures of ended calls, added up over threads, for a program that reads or prints them itself.
+#pragma once
+
+#include "counters/figures.h"
+#include "regions/counting.h"
+#include "regions/tree.h"
+
+struct sum {
+    const struct counting *counting; // or null
+    struct region_times times;       // in seconds
+    double tick_s;
+    struct set_sum sets[PLAN_MAX_COUNTERS];
+};
+
+void sum_clear(struct sum *sum);
+void sum_add(struct sum *sum, const struct account *account);
+
+// Those of its figures that are not counters.
+extern const char *const sum_time_labels[6];
+
+// Null if nothing is counted; otherwise, free it.
+struct labels *sum_counter_labels(void);
+
+// Takes either kind of label.
+struct counter_figure sum_figure(const struct sum *sum, const char *label);

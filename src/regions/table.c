@@ -1,0 +1,180 @@
+#include "regions/table.h"
+
+#include "regions/merge.h"
+#include "regions/sum.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { NAME_COLUMNS = 28, FIGURE_COLUMNS = 11, MOST_INDENT = 16 };
+
+#define ALL_CORES UINT32_MAX
+
+struct printer {
+    FILE *out;
+    bool has_tabs, has_estimate;
+    struct labels *labels; // or null
+    struct sum sum;
+};
+
+// A name must not work a terminal or a spreadsheet. Returns how many characters it took.
+static int print_name(const struct printer *printer, const char *name)
+{
+    int width = 0;
+    if (printer->has_tabs && *name && strchr("=+-@\"", *name))
+        (void)fputc('\'', printer->out);
+    for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
+        bool is_c1 = *at == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
+        width += (*at & 0xc0) != 0x80;
+        (void)fputc(is_c1 || *at < ' ' || *at == 0x7f ? '?' : *at, printer->out);
+        at += is_c1;
+    }
+    return width;
+}
+
+static size_t column_count(const struct printer *printer)
+{
+    return COUNT_OF(sum_time_labels) + (printer->labels ? printer->labels->count : 0);
+}
+
+static const char *column_label(const struct printer *printer, size_t column)
+{
+    size_t times = COUNT_OF(sum_time_labels);
+    return column < times ? sum_time_labels[column] : printer->labels->items[column - times].text;
+}
+
+static void print_cell(const struct printer *printer, const char *label, const char *text)
+{
+    int width = printer->has_tabs ? 0 : MAX((int)strlen(label), FIGURE_COLUMNS);
+    (void)fprintf(printer->out, "%c%*s", printer->has_tabs ? '\t' : ' ', width, text);
+}
+
+static void print_titles(const struct printer *printer)
+{
+    (void)fprintf(printer->out, "%-*s", printer->has_tabs ? 0 : NAME_COLUMNS,
+                  printer->has_tabs ? "region\tparent\tcore" : "region");
+    for (size_t column = 0; column < column_count(printer); column++)
+        print_cell(printer, column_label(printer, column), column_label(printer, column));
+    (void)fputs(printer->has_tabs && printer->labels ? "\tcounted_percent\n" : "\n", printer->out);
+}
+
+static void print_figures(struct printer *printer)
+{
+    double least_share = 1;
+    for (size_t column = 0; column < column_count(printer); column++) {
+        struct counter_figure figure = sum_figure(&printer->sum, column_label(printer, column));
+        size_t times = COUNT_OF(sum_time_labels);
+        bool is_count = column < times ? !column : printer->labels->items[column - times].unit == UNIT_COUNT;
+        char text[48] = "n/a";
+        if (!isnan(figure.value)) {
+            (void)snprintf(text, sizeof text,
+                           is_count            ? "%s%.0f"
+                           : printer->has_tabs ? "%s%.9g"
+                                               : "%s%.4g",
+                           figure.counted_share < 1 && !printer->has_tabs ? "~" : "", figure.value);
+            least_share = MIN(least_share, figure.counted_share);
+        }
+        print_cell(printer, column_label(printer, column), text);
+    }
+    printer->has_estimate |= least_share < 1;
+    (void)fprintf(printer->out, printer->has_tabs && printer->labels ? "\t%.4g\n" : "\n", 100 * least_share);
+}
+
+static void print_row(struct printer *printer, const struct member *member, uint32_t cpu_number)
+{
+    sum_clear(&printer->sum);
+    for (const struct member *twin = member; twin; twin = twin->twin)
+        for (const struct account *account = &twin->node->first; account; account = account->next)
+            if (cpu_number == ALL_CORES || account->cpu_number == cpu_number)
+                sum_add(&printer->sum, account);
+    if (cpu_number != ALL_CORES)
+        printer->sum.times.self = NAN;
+
+    char core[16];
+    (void)snprintf(core, sizeof core,
+                   cpu_number == ALL_CORES ? "all"
+                   : cpu_number            ? "%u"
+                                           : "several",
+                   cpu_number - 1);
+    if (printer->has_tabs) {
+        print_name(printer, member->node->text);
+        (void)fputc('\t', printer->out);
+        print_name(printer, member->parent->node ? member->parent->node->text : "");
+        (void)fprintf(printer->out, "\t%s", core);
+    } else {
+        int width = fprintf(printer->out, "%*s", 2 * (int)MIN(member->depth - 1, MOST_INDENT), "");
+        width += cpu_number == ALL_CORES
+                     ? print_name(printer, member->node->text)
+                     : fprintf(printer->out, cpu_number ? "  (core %s)" : "  (%s cores)", core);
+        (void)fprintf(printer->out, "%*s", MAX(NAME_COLUMNS - width, 0), "");
+    }
+    print_figures(printer);
+}
+
+// The lowest from `least` on that has a call, or ALL_CORES.
+static uint32_t next_cpu_number(const struct member *member, uint32_t least)
+{
+    uint32_t next = ALL_CORES;
+    for (; member; member = member->twin)
+        for (const struct account *account = &member->node->first; account; account = account->next)
+            if (account->cpu_number >= least && account->totals[REGION_CALLS])
+                next = MIN(next, account->cpu_number);
+    return next;
+}
+
+static void print_region(struct printer *printer, const struct member *member)
+{
+    print_row(printer, member, ALL_CORES);
+    uint32_t cpu_number = printer->labels ? next_cpu_number(member, 0) : ALL_CORES;
+    if (cpu_number != ALL_CORES &&
+        (printer->has_tabs || next_cpu_number(member, cpu_number + 1) != ALL_CORES))
+        for (; cpu_number != ALL_CORES; cpu_number = next_cpu_number(member, cpu_number + 1))
+            print_row(printer, member, cpu_number);
+}
+
+static void print_problem(const struct printer *printer, const struct plan *plan,
+                          enum counter_problem problem)
+{
+    bool has_any = false;
+    for (const struct counter *counter = plan->counters; counter < plan->counters + plan->counter_count;
+         counter++)
+        if (counting_problem(counter) == problem) {
+            (void)fprintf(printer->out, "%s%s", has_any ? ", " : "# n/a: ", counter->label);
+            has_any = true;
+        }
+    struct problem_words words = problem_describe(problem);
+    if (has_any)
+        (void)fprintf(printer->out, words.remedy ? ": %s; %s.\n" : ": %s.\n", words.why, words.remedy);
+}
+
+static void print_remarks(const struct printer *printer, const struct member *root)
+{
+    for (const struct member *member = root->child; member; member = member->sibling)
+        if (member->node->mistake) {
+            (void)fputs("# Region '", printer->out);
+            print_name(&(struct printer){printer->out}, member->node->text);
+            (void)fprintf(printer->out, "' %s.\n", region_mistake_text(member->node->mistake));
+        }
+    for (int problem = PROBLEM_NONE + 1; printer->labels && problem < PROBLEM_KINDS; problem++)
+        print_problem(printer, &counting_get()->plan, problem);
+    if (*counting_complaint())
+        (void)fprintf(printer->out, "# " COUNTERS_VARIABLE ": %s.\n", counting_complaint());
+    if (printer->has_estimate && !printer->has_tabs)
+        (void)fputs("# ~ is an estimate: the counter ran for only a part of the time.\n", printer->out);
+}
+
+bool table_print(FILE *out, bool has_tabs)
+{
+    struct member *root = merge_threads();
+    if (!root)
+        return false;
+    struct printer printer = {out, has_tabs, .labels = sum_counter_labels()};
+    print_titles(&printer);
+    for (const struct member *member = root->child; member; member = member_next(member))
+        if (!member->node->mistake)
+            print_region(&printer, member);
+    print_remarks(&printer, root);
+    free(printer.labels);
+    free(root);
+    return true;
+}
