@@ -34,16 +34,17 @@ static void record_sample(void *context)
     thread->samples_to_skip = MIN(trace->depth / FRAMES_PER_SAMPLE, MOST_SKIPPED_SAMPLES);
 
     size_t frame_bytes = trace->count * sizeof trace->frames[0];
-    struct sample_record *sample =
-        agent_reserve(&thread->writer, RECORD_SAMPLE, sizeof *sample + frame_bytes);
+    struct sample_record *sample = agent_reserve(
+        &thread->writer, thread->events ? RECORD_EVENT_SAMPLE : RECORD_SAMPLE, sizeof *sample + frame_bytes);
     if (LIKELY(sample)) {
-        sample->weight_ns = thread->owed_ns;
+        sample->weight_ns = thread->events ?: thread->owed_ns;
         sample->cpu_number = machine_cpu_number() + 1;
         sample->region = thread_region(thread);
         __builtin_memcpy(sample->frames, trace->frames, frame_bytes);
         agent_commit(&thread->writer, &sample->record, thread->tid);
     }
-    thread->owed_ns = 0;
+    if (LIKELY(!thread->events))
+        thread->owed_ns = 0;
     // A daemon that outlives its job is left in peace. The header is looked at only when it is warm.
     if (UNLIKELY(!sample || (void *)sample == thread->writer.block->bytes) && agent.channel.header->is_closed)
         trigger_stop(&thread->trigger);
@@ -52,8 +53,11 @@ static void record_sample(void *context)
 void sample_take(const siginfo_t *info, ucontext_t *context)
 {
     struct thread *thread = this_thread;
-    uint64_t weight_ns = thread ? trigger_weight_ns(&thread->trigger, info) : 0;
-    if (UNLIKELY(!weight_ns))
+    if (UNLIKELY(!thread))
+        return;
+    thread->events = UNLIKELY(info->si_code == POLL_IN) ? sampled_event_take(thread->trigger.rings) : 0;
+    uint64_t weight_ns = thread->events ? 0 : trigger_weight_ns(&thread->trigger, info);
+    if (UNLIKELY(!weight_ns && !thread->events))
         return;
     thread->owed_ns += weight_ns;
     if (sample_charged_counter)

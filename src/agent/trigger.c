@@ -42,7 +42,19 @@ static int start_timer(uint32_t tid)
     return timer;
 }
 
-// The event's descriptor is closed at once: its mapping keeps it alive, and the job cannot close that.
+long trigger_open_event(struct perf_event_attr *attributes, uint32_t tid, uint64_t page_count)
+{
+    long fd = SYSCALL(perf_event_open, attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC), page = fd;
+    if (fd >= 0) {
+        SYSCALL(fcntl, fd, F_SETSIG, SAMPLE_SIGNAL);
+        SYSCALL(fcntl, fd, F_SETOWN_EX, (&(struct f_owner_ex){F_OWNER_TID, (pid_t)tid}));
+        SYSCALL(fcntl, fd, F_SETFL, O_ASYNC);
+        page = SYSCALL(mmap, NULL, page_count * agent_auxiliary(AT_PAGESZ), PROT_READ, MAP_SHARED, fd, 0);
+        SYSCALL(close, fd);
+    }
+    return page;
+}
+
 static void *start_event(uint32_t tid)
 {
     struct perf_event_attr attributes = {.size = PERF_ATTR_SIZE_VER0,
@@ -50,14 +62,7 @@ static void *start_event(uint32_t tid)
                                          .config = PERF_COUNT_SW_TASK_CLOCK,
                                          .sample_period = agent.settings.period_ns,
                                          .exclude_kernel = 1};
-    long fd = SYSCALL(perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC), page = fd;
-    if (fd >= 0) {
-        SYSCALL(fcntl, fd, F_SETSIG, SAMPLE_SIGNAL);
-        SYSCALL(fcntl, fd, F_SETOWN_EX, (&(struct f_owner_ex){F_OWNER_TID, (pid_t)tid}));
-        SYSCALL(fcntl, fd, F_SETFL, O_ASYNC);
-        page = SYSCALL(mmap, NULL, agent_auxiliary(AT_PAGESZ), PROT_READ, MAP_SHARED, fd, 0);
-        SYSCALL(close, fd);
-    }
+    long page = trigger_open_event(&attributes, tid, 1);
     if (!syscall_failed(page))
         return (void *)page;
     channel_note(&agent.channel, NOTE_NO_PERF_EVENT, (int)-page);
@@ -80,10 +85,12 @@ void trigger_start(struct trigger *trigger, uint32_t tid)
     // An event fires only in user mode, so it can never interrupt a system call.
     if (!trigger->event_page || !agent.settings.timers_intrude)
         trigger->timer = start_timer(tid);
+    sampled_event_start(trigger->rings, tid);
 }
 
 void trigger_stop(struct trigger *trigger)
 {
+    sampled_event_stop(trigger->rings);
     if (trigger->timer >= 0)
         SYSCALL(timer_delete, trigger->timer);
     if (trigger->event_page)
@@ -100,7 +107,7 @@ bool trigger_sent(const siginfo_t *info)
 uint64_t trigger_weight_ns(struct trigger *trigger, const siginfo_t *info)
 {
     if (UNLIKELY(info->si_code == POLL_IN))
-        return agent.settings.period_ns;
+        return trigger->event_page ? agent.settings.period_ns : 0;
     if (UNLIKELY(trigger->event_page)) {
         // The event has the time in user mode, which leaves the ticks that fell in the kernel.
         uint64_t before_ns = trigger->system_ns;

@@ -4,6 +4,8 @@
 // never while the thread sleeps. A perf event adds samples between ticks.
 #pragma once
 
+#include "agent/sampled_event.h"
+
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,11 +19,17 @@ struct trigger {
     bool has_fired;
     void *event_page;   // the mapping that keeps a perf event open, or null
     uint64_t system_ns; // with an event: the thread's system time at the last tick
+    struct event_ring rings[SAMPLED_MAX_CONFIGS];
 };
 
 // For the calling thread.
 void trigger_start(struct trigger *trigger, uint32_t tid);
 void trigger_stop(struct trigger *trigger);
+
+// Opens an event that signals the thread, and returns the address of its mapping, or a negative errno. The
+// descriptor is closed at once: the mapping keeps the event alive, and the job cannot close that.
+struct perf_event_attr;
+long trigger_open_event(struct perf_event_attr *attributes, uint32_t tid, uint64_t page_count);
 
 bool trigger_sent(const siginfo_t *info);
 

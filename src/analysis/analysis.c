@@ -55,6 +55,19 @@ static void account_for_threads(struct analysis *analysis)
     }
 }
 
+static void select_regions(struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    bool *is_selected = analysis->is_selected_region =
+        alloc_zeroed(profile_count(profile, ROW_REGION), sizeof(bool));
+    is_selected[0] = !analysis->selection.region;
+    for (uint32_t id = 1; id < profile_count(profile, ROW_REGION); id++) {
+        const struct region *region = profile_region(profile, id);
+        is_selected[id] = is_selected[0] || is_selected[region->parent] ||
+                          strcmp(profile_string(profile, region->name), analysis->selection.region) == 0;
+    }
+}
+
 static void find_own_files(struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
@@ -143,6 +156,8 @@ static double kernel_cpu_us(const struct analysis *analysis)
 {
     if (!analysis_is_narrowed(analysis))
         return analysis->job.usage.user_us + analysis->job.usage.system_us;
+    if (analysis->selection.region)
+        return NAN;
     double sum_us = 0;
     if (analysis->selection.thread) {
         for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_THREAD); id++)
@@ -167,6 +182,7 @@ struct analysis *analysis_new(const struct profile *profile, const struct select
     analysis->tallies = tallies_add_up(profile);
     account_for_processes(analysis);
     account_for_threads(analysis);
+    select_regions(analysis);
     find_own_files(analysis);
     AUTO(alloc_free) bool *is_rooted = trace_stacks(analysis);
     add_up_samples(analysis, is_rooted);
@@ -189,6 +205,7 @@ void analysis_free(struct analysis **analysis)
     free((*analysis)->threads);
     free((*analysis)->processes);
     free((*analysis)->is_own_file);
+    free((*analysis)->is_selected_region);
     free((*analysis)->preorder);
     alloc_free(analysis);
 }
@@ -201,6 +218,8 @@ struct error *analysis_check_selection(const struct analysis *analysis)
         has_process |= analysis->processes[id].is_selected;
     for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_THREAD); id++)
         has_thread |= analysis->threads[id].is_selected;
+    if (!memchr(analysis->is_selected_region, true, profile_count(analysis->profile, ROW_REGION)))
+        return error_new("no region is called '%s'; --regions lists them", selection->region);
     if (!has_process)
         return error_new("no process has the pid or name '%s'; --processes lists them", selection->process);
     if (!has_thread)

@@ -12,7 +12,8 @@ struct selection {
     const char *process;         // a pid or a program's name
     const char *own_directories; // as for path_is_own; in place of the run's
     size_t own_size;
-    const char *ranks; // for profile_keep_ranks, which must have been called with it
+    const char *region; // a name: only what happened inside regions that have it
+    const char *ranks;  // for profile_keep_ranks, which must have been called with it
 };
 
 struct stack_account {
@@ -46,6 +47,7 @@ struct analysis {
     struct thread_account *threads;
     struct process_account *processes;
     bool *is_own_file;
+    bool *is_selected_region;
 
     // The stacks with CPU time, each before those that it calls. The first is stack 0, the root of all.
     uint32_t *preorder;
@@ -63,16 +65,22 @@ struct analysis {
 struct analysis *analysis_new(const struct profile *profile, const struct selection *selection);
 void analysis_free(struct analysis **analysis);
 
-// An error if the selection names a thread or process that the profile lacks.
+// An error if the selection names a thread, process or region that the profile lacks.
 struct error *analysis_check_selection(const struct analysis *analysis);
 
 static inline bool analysis_is_narrowed(const struct analysis *analysis)
 {
-    return analysis->selection.thread || analysis->selection.process;
+    return analysis->selection.thread || analysis->selection.process || analysis->selection.region;
 }
 
 // Whether a sample is of time, running or waiting, and in the selection.
 static inline bool analysis_selects(const struct analysis *analysis, const struct sample *sample)
 {
-    return !sample->event && analysis->threads[sample->thread].is_selected;
+    return !sample->event && analysis->threads[sample->thread].is_selected &&
+           analysis->is_selected_region[sample->region];
+}
+
+static inline bool analysis_selects_tally(const struct analysis *analysis, const struct tally *tally)
+{
+    return analysis->threads[tally->thread].is_selected && analysis->is_selected_region[tally->region];
 }

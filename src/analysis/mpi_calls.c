@@ -6,7 +6,7 @@
 const struct tally *mpi_tally(const struct analysis *analysis, uint32_t id, enum tally_kind kind)
 {
     const struct tally *tally = profile_tally(analysis->profile, id);
-    return tally->kind == kind && analysis->threads[tally->thread].is_selected ? tally : NULL;
+    return tally->kind == kind && analysis_selects_tally(analysis, tally) ? tally : NULL;
 }
 
 static double value_of(const struct analysis *analysis, uint32_t tally, size_t counter)

@@ -32,7 +32,8 @@ static struct table last_positions(const struct analysis *analysis)
         last[position->thread] = *position;
     struct table positions = {.row_size = sizeof *last};
     for (uint32_t id = 1; id < profile_count(profile, ROW_THREAD); id++)
-        if (last[id].thread && analysis->threads[id].is_selected && lasted(analysis, id))
+        if (last[id].thread && analysis->threads[id].is_selected &&
+            analysis->is_selected_region[last[id].region] && lasted(analysis, id))
             table_append(&positions, &last[id]);
     return positions;
 }

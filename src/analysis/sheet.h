@@ -18,6 +18,9 @@ enum field_type {
     FIELD_SECONDS,
     FIELD_BYTES,
     FIELD_PERCENT,
+    FIELD_COUNT,    // an integer that may be long
+    FIELD_DURATION, // seconds that may be a tiny fraction of one
+    FIELD_RATIO,
 };
 
 struct field {

@@ -1,5 +1,6 @@
 #include "analysis/trust.h"
 
+#include "analysis/counters.h"
 #include "analysis/resources.h"
 #include "analysis/tasks.h"
 #include "base/compiler.h"
@@ -57,6 +58,7 @@ struct sheet notes_sheet(const struct analysis *analysis)
                                              cell_text(profile_string(profile, note->why)),
                                              cell_string(profile, note->remedy)});
     }
+    counters_add_gaps(analysis, &sheet);
     return sheet;
 }
 

@@ -36,7 +36,19 @@ enum channel_note {
     NOTE_SIGNAL_TAKEN,
     NOTE_TOO_MANY_TALLIES,
     NOTE_MPI_NOT_COUNTED,
+    NOTE_NO_SAMPLED_EVENT,
     NOTE_KINDS = 32
+};
+
+enum { SAMPLED_MAX_CONFIGS = 2 };
+
+// The perf event of --sample-on.
+struct sampled_event {
+    uint64_t config_count; // 0 if there is none; otherwise one for each kind of core
+    uint64_t type, configs[SAMPLED_MAX_CONFIGS], more_config[2];
+    uint64_t period, rate_hz; // the rate holds if the period is 0
+    uint64_t problem;         // enum counter_problem
+    char name[96];
 };
 
 struct channel_settings {
@@ -45,6 +57,7 @@ struct channel_settings {
     uint32_t creator_pid;    // it and its descendants may read the job's memory
     uint32_t timers_intrude; // this kernel's CPU timers can interrupt a system call
     uint64_t keeps_interpreter_frames;
+    struct sampled_event sampled;
 };
 
 struct channel_header {

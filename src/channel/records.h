@@ -21,6 +21,7 @@ enum record_type {
     RECORD_INTERPRETER,
     RECORD_CODE,
     RECORD_RANK,
+    RECORD_EVENT_SAMPLE, // a sample_record whose weight is a number of events
     RECORD_TYPES
 };
 

@@ -1,12 +1,13 @@
 #include "cli/options.h"
 
+#include "base/distance.h"
 #include "core/alloc.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_NAME = 48, HELP_COLUMN = 26 };
+enum { HELP_COLUMN = 26 };
 
 struct parser {
     const struct option *options;
@@ -14,23 +15,6 @@ struct parser {
     char **next;
     uint64_t given; // a bit for each option
 };
-
-static size_t edit_distance(const char *typed, size_t length, const char *name)
-{
-    size_t row[MAX_NAME + 1];
-    length = MIN(length, MAX_NAME);
-    for (size_t i = 0; i <= length; i++)
-        row[i] = i;
-    for (; *name; name++) {
-        size_t diagonal = row[0]++;
-        for (size_t i = 1; i <= length; i++) {
-            size_t replaced = diagonal + (typed[i - 1] != *name);
-            diagonal = row[i];
-            row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
-        }
-    }
-    return row[length];
-}
 
 static struct error *unknown_option(const struct option *options, const char *word)
 {

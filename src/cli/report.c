@@ -15,7 +15,7 @@ struct settings {
     const char *view_values[VIEWS_MAX];
     bool json, csv, all;
     uint32_t limit;
-    const char *thread, *process, *ranks;
+    const char *thread, *process, *ranks, *region;
     struct buffer own;
 };
 
@@ -26,6 +26,7 @@ static const struct option common_options[] = {
     {"csv", 0, OPTION_FLAG, SETTING(csv), NULL, "the view as CSV; with no view, the functions"},
     {"thread", 't', OPTION_TEXT, SETTING(thread), "TID", "only this thread, or those of this name"},
     {"process", 'p', OPTION_TEXT, SETTING(process), "PID", "only this process, or those of this program"},
+    {"region", 0, OPTION_TEXT, SETTING(region), "NAME", "only what happened inside this region"},
     {"rank", 'r', OPTION_TEXT, SETTING(ranks), "RANKS", "only these ranks, such as 0,2-7"},
     {"own", 0, OPTION_DIRECTORIES, SETTING(own), "DIR", "your own source is under DIR; may be repeated"},
     {"limit", 'n', OPTION_NUMBER, SETTING(limit), "ROWS", "at most so many rows of text (40)", 1, UINT32_MAX},
@@ -106,7 +107,7 @@ static struct error *report(void *untyped_settings, char **operands, int *status
         return err;
 
     struct selection selection = {settings->thread, settings->process, settings->own.bytes,
-                                  settings->own.size};
+                                  settings->own.size, .region = settings->region};
     AUTO(analysis_free) struct analysis *analysis = analysis_new(profile, &selection);
     err = analysis_check_selection(analysis);
     return err ? err : print_report(analysis, &request);

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "launch/counters.h"
 #include "launch/relaying.h"
 #include "launch/repeat.h"
 #include "launch/supervise.h"
@@ -17,6 +18,12 @@ static const struct option options[] = {
      MOST_RUNS},
     {"rate", 0, OPTION_NUMBER, SETTING(rate_hz), "HZ",
      "samples for each second of CPU time (default: the scheduler's tick)", 1, 10000},
+    {"counters", 0, OPTION_TEXT, SETTING(counters), "LIST",
+     "count events, or the groups that `sonde doctor` lists"},
+    {"sample-on", 0, OPTION_TEXT, SETTING(sample_on), "EVENT",
+     "find the lines where an event happens, such as page-faults"},
+    {"sample-every", 0, OPTION_NUMBER, SETTING(sample_period), "N", "take a sample for every N of that event",
+     1, UINT32_MAX},
     {"own", 0, OPTION_DIRECTORIES, SETTING(own_directories), "DIR", "count only files under DIR as your own"},
     {"no-source", 0, OPTION_FLAG, SETTING(omits_source), NULL, "keep source text out of the profile"},
     {"interpreter-frames", 0, OPTION_FLAG, SETTING(keeps_interpreter_frames), NULL,
@@ -66,6 +73,8 @@ static struct error *run(void *settings, char **command, int *status)
     options_spell(options, launch, &spelled);
     launch->spelled = spelled;
     struct launch_result result = {0};
+    if (!err && (err = counters_check(launch)))
+        *status = EXIT_USAGE;
     if (!err)
         err = (launch->runs > 1 && !launch->relayed ? repeat_run : launch_run)(launch, command, &result,
                                                                                status);

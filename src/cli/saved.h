@@ -10,6 +10,8 @@
      "only this thread, or those of this name"},                                        \
     {"process", 'p', OPTION_TEXT, (offset) + offsetof(struct selection, process), "PID", \
      "only this process, or those of this program"},                                    \
+    {"region", 0, OPTION_TEXT, (offset) + offsetof(struct selection, region), "NAME",    \
+     "only what happened inside this region"},                                          \
     {"rank", 'r', OPTION_TEXT, (offset) + offsetof(struct selection, ranks), "RANKS",    \
      "only these ranks, such as 0,2-7"},                                    \
     {"rank", 'r', OPTION_TEXT, (offset) + offsetof(struct selection, ranks), "RANKS",    \

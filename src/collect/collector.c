@@ -1,6 +1,7 @@
 #include "collect/collector.h"
 
 #include "base/hash.h"
+#include "base/moment.h"
 #include "collect/door.h"
 #include "collect/ingest.h"
 #include "collect/job.h"
@@ -8,7 +9,6 @@
 #include "collect/resources.h"
 #include "collect/tree.h"
 #include "core/alloc.h"
-#include "ticks.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -27,8 +27,9 @@ struct collector *collector_new(struct channel_reader *channel, const struct buf
 {
     struct collector *collector = alloc_zeroed(1, sizeof *collector);
     collector->channel = channel;
-    collector->start_ns = clock_ns(CLOCK_MONOTONIC);
-    collector->start_ticks = ticks_now();
+    struct moment now = moment_now();
+    collector->start_ns = now.ns;
+    collector->start_ticks = now.ticks;
     collector->profile = profile_new();
     buffer_append(&collector->own_directories, own_directories->bytes, own_directories->size);
     collector->sources =

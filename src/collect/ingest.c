@@ -127,6 +127,26 @@ static void on_sample(struct live_process *process, const struct record *record)
                      sample->weight_ns / NS_PER_US);
 }
 
+static void on_event_sample(struct live_process *process, const struct record *record)
+{
+    const struct sample_record *sample = (const struct sample_record *)record;
+    struct live_thread *thread = thread_find(process, record->tid);
+    if (!thread)
+        return;
+    struct collector *collector = process->job->collector;
+    AUTO(stack_memo_free) struct stack_memo memo = {0};
+    size_t count = (record->size - sizeof *sample) / sizeof sample->frames[0];
+    struct sample row = {.thread = thread_row(thread),
+                         .stack = stacks_define(&process->space, &memo, sample->frames, count),
+                         .region = regions_row(process, sample->region),
+                         .event =
+                             profile_intern(collector->profile, collector->channel->settings.sampled.name),
+                         .count = 1,
+                         .weight = sample->weight_ns};
+    if (row.event)
+        recording_add_sample(&process->job->recording, &row);
+}
+
 static void on_region_address(struct live_process *process, const struct record *record)
 {
     struct live_thread *thread = thread_find(process, record->tid);
@@ -149,6 +169,7 @@ static const struct {
     [RECORD_CODE] = {sizeof(struct code_record), scripts_on_code},
     [RECORD_RANK] = {sizeof(struct rank_record), ranks_correct},
     [RECORD_TALLY] = {sizeof(struct tally_record)},
+    [RECORD_EVENT_SAMPLE] = {sizeof(struct sample_record), on_event_sample},
     [RECORD_REGION_ADDRESS] = {sizeof(struct region_address_record), on_region_address},
 };
 
@@ -188,6 +209,8 @@ static const struct {
     [NOTE_NO_PERF_EVENT] = {"Sampling by perf events",
                             "the kernel refused them, so the scheduler's tick was used",
                             "kernel.perf_event_paranoid must be 2 or less, and a container must allow them"},
+    [NOTE_NO_SAMPLED_EVENT] = {"Samples of the event in some threads", "the kernel refused it",
+                               "raise ulimit -l or kernel.perf_event_mlock_kb"},
     [NOTE_NO_THREAD_MEMORY] = {"Samples of some threads", "there was no memory for them"},
     [NOTE_TOO_MANY_MODULES] = {"Callers in some libraries", "a process had more than 4096 loaded"},
     [NOTE_TOO_MANY_TALLIES] = {"Counts of some calls and regions", "there were more different ones than fit"},

@@ -4,6 +4,7 @@
 #include "collect/processes.h"
 #include "collect/ranks.h"
 #include "collect/resources.h"
+#include "collect/run_counts.h"
 #include "collect/secrets.h"
 #include "collect/threads.h"
 #include "core/alloc.h"
@@ -64,6 +65,7 @@ static void note_limits(struct job *job, const struct job_request *request)
             &job->recording, "Samples of system time",
             "this kernel's timers can interrupt system calls, so perf events are used where allowed", NULL,
             0);
+    run_counts_note_sampled(job);
     job->lacks_schedules = access("/proc/self/schedstat", R_OK) < 0;
     if (job->lacks_schedules)
         recording_note(&job->recording, "Waits", "this kernel has no /proc/PID/schedstat", NULL, 0);
@@ -108,6 +110,8 @@ void job_receive(struct job *job)
     enum message_type type;
     if (!message_receive(job->socket, &type, &bytes)) {
         fd_close(&job->socket);
+    } else if (type == MESSAGE_COUNTS) {
+        run_counts_write(job, &bytes);
     } else if (type == MESSAGE_OUTCOME && bytes.size == sizeof job->outcome) {
         memcpy(&job->outcome, bytes.bytes, bytes.size);
         job->has_outcome = true;

@@ -1,10 +1,12 @@
 #include "collect/tallies.h"
 
+#include "base/moment.h"
 #include "channel/probe.h"
+#include "channel/regions.h"
+#include "collect/cores.h"
 #include "collect/regions.h"
 #include "collect/threads.h"
 #include "core/alloc.h"
-#include "ticks.h"
 
 #include <stdlib.h>
 
@@ -46,8 +48,10 @@ void tallies_add(struct live_process *process, const struct tally_record *record
                         .stack = call_site(thread, frames, record->frame_count),
                         .region = regions_row(process, record->region),
                         .forms = profile_intern_bytes(profile, forms, record->counter_count)};
-    if (row.kind == TALLY_REGION)
+    if (row.kind == TALLY_REGION) {
         row.region = regions_define(process, (uint32_t)row.key, &(struct region){row.region, row.name});
+        cores_note(process->job, region_key_cpu_number(row.key));
+    }
     struct live_tally tally = {.counters = ((const struct tally_record *)live)->words,
                                .written = alloc_zeroed(record->counter_count, sizeof(uint64_t)),
                                .row = profile_define(profile, ROW_TALLY, &row),
@@ -58,8 +62,9 @@ void tallies_add(struct live_process *process, const struct tally_record *record
 
 static double ns_per_tick(const struct collector *collector)
 {
-    uint64_t ticks = since(collector->start_ticks, ticks_now());
-    return (double)since(collector->start_ns, clock_ns(CLOCK_MONOTONIC)) / (double)MAX(ticks, 1);
+    struct moment now = moment_now();
+    return (double)since(collector->start_ns, now.ns) /
+           (double)MAX(since(collector->start_ticks, now.ticks), 1);
 }
 
 // Never 0, which stands for nothing open.

@@ -1,5 +1,6 @@
 #include "collect/threads.h"
 
+#include "collect/cores.h"
 #include "collect/processes.h"
 #include "collect/schedule.h"
 #include "core/alloc.h"
@@ -88,6 +89,7 @@ uint32_t thread_row(struct live_thread *thread)
         struct job *job = thread->process->job;
         struct thread row = {job_time_us(job, thread->start_ns), process_row(thread->process), thread->tid};
         thread->row = profile_define(job->collector->profile, ROW_THREAD, &row);
+        job->first_thread = job->first_thread ?: thread->row;
     }
     return thread->row;
 }
@@ -104,6 +106,7 @@ void thread_charge(struct live_thread *thread, struct place place, uint32_t cpu_
     if (!sample.weight || thread->process->is_shadow)
         return;
     sample.thread = thread_row(thread);
+    cores_note(thread->process->job, cpu_number);
     recording_add_sample(&thread->process->job->recording, &sample);
 }
 

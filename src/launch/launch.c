@@ -4,6 +4,7 @@
 #include "collect/collector.h"
 #include "core/alloc.h"
 #include "core/file.h"
+#include "launch/counters.h"
 #include "launch/environment.h"
 #include "launch/gather.h"
 #include "launch/launchers.h"
@@ -54,6 +55,9 @@ static struct error *prepare_sampling(const struct launch_options *options, cons
                                       struct environment *environment)
 {
     struct channel_settings settings = settings_for(options);
+    counters_describe_sampled(options, &settings.sampled);
+    if (options->counters)
+        environment_set(environment, COUNTERS_VARIABLE, text_copy(options->counters));
     AUTO(text_free) char *address = NULL;
     if (place->launcher)
         *socket = meeting_join(place->launch_id, &settings, &options->own_directories, &address);
@@ -179,6 +183,8 @@ static struct error *record(const struct launch_options *options, struct placeme
                                   .command = arguments,
                                   .own_directories = options->own_directories};
 
+    AUTO(counters_close) struct run_counters counters;
+    counters_open(options, command[0], &counters);
     request.start_epoch_us = clock_ns(CLOCK_REALTIME) / NS_PER_US;
     request.start_ns = clock_ns(CLOCK_MONOTONIC);
     pid_t job;
@@ -186,7 +192,8 @@ static struct error *record(const struct launch_options *options, struct placeme
     if (err)
         return err;
     request.pid = (uint32_t)job;
-    spawn_close_all_but((int[]){STDERR_FILENO, environment.folder_fd, socket, launcher_socket()}, 4);
+    counters_close_all_but(&counters,
+                           (int[]){STDERR_FILENO, environment.folder_fd, socket, launcher_socket()}, 4);
 
     if (socket >= 0)
         request_send(socket, &request);
@@ -198,6 +205,7 @@ static struct error *record(const struct launch_options *options, struct placeme
     struct outcome outcome;
     supervise_job(job, &outcome);
     result->wait_status = (int)outcome.wait_status;
+    counters_send(&counters, &outcome, socket);
     if (!result->trouble)
         result->trouble = fetch_profile(options, &place, socket, &outcome, result);
     return NULL;

@@ -10,9 +10,11 @@
 #include "profile/profile.h"
 
 struct launch_options {
-    const char *output; // or null
-    uint32_t rate_hz;   // 0 for the scheduler's tick
-    uint32_t runs;      // see launch/repeat.h; 0 for one
+    const char *output;               // or null
+    uint32_t rate_hz;                 // 0 for the scheduler's tick
+    uint32_t runs;                    // see launch/repeat.h; 0 for one
+    const char *counters, *sample_on; // or null
+    uint32_t sample_period;           // or 0
     bool omits_source;
     bool keeps_interpreter_frames;
     bool keeps_r_source;

@@ -43,6 +43,7 @@ enum row_kind {
     ROW_RENUMBERING,
     ROW_LINE_COUNT,
     ROW_MERGING,
+    ROW_CORE,
     ROW_KINDS
 };
 
@@ -162,10 +163,11 @@ enum tally_kind {
     TALLY_NONE,
     TALLY_GPU_WORK, // see channel/gpu.h, for both
     TALLY_GPU_CALL,
-    TALLY_REGION, // see channel/regions.h, for these four
+    TALLY_REGION, // see channel/regions.h, for these five
     TALLY_MISTAKE,
     TALLY_EVENTS,
     TALLY_UNCOUNTED,
+    TALLY_RUN_EVENTS,
     TALLY_CALLS,    // its stack is a caller's line and the function called; its one counter, the calls
     TALLY_MPI_SITE, // see channel/mpi_counters.h, for these four
     TALLY_MPI_SIZES,
@@ -328,6 +330,12 @@ struct merging {
     uint32_t files; // of ranks, that it was made from
     uint32_t running_ranks;
     uint32_t problems; // string: each sentence, followed by a NUL
+};
+
+// A logical core that a rank ran on, and the first of those on the same physical core. Both are plus 1.
+struct core {
+    uint32_t rank;
+    uint32_t cpu_number, first_sibling;
 };
 
 enum ending {

@@ -230,6 +230,12 @@ static const struct column merging_columns[] = {
     ID(merging, problems, ROW_STRING),
 };
 
+static const struct column core_columns[] = {
+    ID(core, rank, ROW_RANK),
+    NUMBER(core, cpu_number),
+    NUMBER(core, first_sibling),
+};
+
 // clang-format off
 #define DEFINITION(type) {#type, sizeof(struct type), true, type##_columns, COUNT_OF(type##_columns)}
 #define FACT(type) {#type, sizeof(struct type), false, type##_columns, COUNT_OF(type##_columns)}
@@ -266,4 +272,5 @@ const struct schema schemas[ROW_KINDS] = {
     [ROW_RENUMBERING] = FACT(renumbering),
     [ROW_LINE_COUNT] = FACT(line_count),
     [ROW_MERGING] = FACT(merging),
+    [ROW_CORE] = FACT(core),
 };

@@ -1,16 +1,20 @@
 #include "report/document.h"
 
 #include "analysis/balance.h"
+#include "analysis/cores.h"
+#include "analysis/events.h"
 #include "analysis/hotspots.h"
 #include "analysis/mpi_calls.h"
 #include "analysis/positions.h"
 #include "analysis/rank_places.h"
 #include "analysis/rank_times.h"
+#include "analysis/regions.h"
 #include "analysis/resources.h"
 #include "analysis/scripts.h"
 #include "analysis/tasks.h"
 #include "analysis/trust.h"
 #include "analysis/waits.h"
+#include "report/counters.h"
 #include "report/json.h"
 
 // It rises only when a name goes or changes its meaning.
@@ -56,7 +60,13 @@ static const struct part {
     {"mpi_sites", mpi_sites_sheet},
     {"mpi_sizes", mpi_sizes_sheet},
     {"mpi_peers", mpi_peers_sheet},
-    {"regions", .empty = "[]"},
+    {"regions", .put = put_regions},
+    {"region_mistakes", region_mistakes_sheet},
+    {"counters", .put = put_run_counters},
+    {"event_functions", event_functions_sheet},
+    {"event_lines", event_lines_sheet},
+    {"cores", cores_sheet},
+    {"affinity", .object = affinity_sheet},
     {"gpu", .empty = "{\"devices\": [], \"kernels\": [], \"copies\": []}"},
     {"findings", .empty = "[]"},
     {"unavailable", unavailable_sheet},

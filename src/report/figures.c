@@ -25,6 +25,15 @@ struct figure figure_seconds(double seconds)
     return figure_fixed(seconds, seconds > 0 && seconds < 0.0995 ? 3 : 2);
 }
 
+struct figure figure_duration(double seconds)
+{
+    static const char *const units[] = {" s", " ms", " µs", " ns"};
+    size_t unit = 0;
+    for (; seconds > 0 && seconds < 0.9995 && unit + 1 < COUNT_OF(units); unit++)
+        seconds *= 1000;
+    return with_unit(seconds, seconds < 9.995 ? 2 : seconds < 99.95, units[unit]);
+}
+
 struct figure figure_percent(double percent)
 {
     return with_unit(percent, 1, "%");
@@ -54,8 +63,15 @@ struct figure figure_count(double count)
 // Through integers, which is ten times as fast as printf.
 void figure_append_exact(struct buffer *out, enum field_type type, double value)
 {
-    int decimals = type == FIELD_SECONDS ? 6 : type == FIELD_PERCENT ? 3 : 0;
-    double scaled = value * (type == FIELD_SECONDS ? 1e6 : type == FIELD_PERCENT ? 1e3 : 1);
+    static const struct {
+        int decimals;
+        double scale;
+    } precisions[FIELD_RATIO + 1] = {[FIELD_SECONDS] = {6, 1e6},
+                                     [FIELD_PERCENT] = {3, 1e3},
+                                     [FIELD_DURATION] = {9, 1e9},
+                                     [FIELD_RATIO] = {4, 1e4}};
+    int decimals = precisions[type].decimals;
+    double scaled = decimals ? value * precisions[type].scale : value;
     if (scaled < 0 || scaled >= 0x1p63) {
         buffer_format(out, "%.*f", decimals, value);
         return;

@@ -10,7 +10,8 @@ struct figure {
 };
 
 struct figure figure_fixed(double value, int decimals);
-struct figure figure_seconds(double seconds); // without the unit
+struct figure figure_seconds(double seconds);  // without the unit
+struct figure figure_duration(double seconds); // in the unit that suits it
 struct figure figure_percent(double percent);
 struct figure figure_bytes(double bytes);
 struct figure figure_count(double count); // 12,345

@@ -22,6 +22,11 @@ bool print_script_lines(struct page *page, const struct sheet *lines, size_t cou
 void section_mpi(struct page *page, const struct analysis *analysis);
 void section_rank_places(struct page *page, const struct analysis *analysis);
 
+// section_regions.c
+void section_regions(struct page *page, const struct analysis *analysis);
+void section_counters(struct page *page, const struct analysis *analysis);
+void section_events(struct page *page, const struct analysis *analysis);
+
 // section_waits.c
 void section_waits(struct page *page, const struct analysis *analysis);
 void section_starvation(struct page *page, const struct analysis *analysis);

@@ -42,6 +42,12 @@ static struct figure format_number(enum field_type type, double value)
     switch (type) {
     case FIELD_SECONDS:
         return figure_fixed(value, 3);
+    case FIELD_COUNT:
+        return figure_count(value);
+    case FIELD_DURATION:
+        return figure_duration(value);
+    case FIELD_RATIO:
+        return figure_fixed(value, 2);
     case FIELD_BYTES:
         return figure_bytes(value);
     case FIELD_PERCENT:
@@ -226,7 +232,8 @@ static void print_row(struct printer *printer, const union cell *row)
     for (size_t i = 0; i < printer->column_count; i++) {
         const struct text_column *column = &printer->columns[i];
         size_t indent = format_cell(printer, column, row);
-        indent = MIN(indent, column->width - MIN(column->width, NARROWEST_TEXT));
+        size_t name_width = MIN(glyphs_width(printer->cell.bytes), NARROWEST_TEXT);
+        indent = MIN(indent, column->width - MIN(column->width, name_width));
         page_pad(printer->page, indent);
         put_cell(printer, column, column->width - indent, STYLE_PLAIN);
     }

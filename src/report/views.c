@@ -1,14 +1,19 @@
 #include "report/views.h"
 
 #include "analysis/calls.h"
+#include "analysis/cores.h"
+#include "analysis/counters.h"
+#include "analysis/events.h"
 #include "analysis/hotspots.h"
 #include "analysis/mpi_calls.h"
 #include "analysis/positions.h"
 #include "analysis/rank_places.h"
 #include "analysis/rank_times.h"
+#include "analysis/regions.h"
 #include "analysis/resources.h"
 #include "analysis/tasks.h"
 #include "analysis/waits.h"
+#include "report/counters.h"
 #include "report/csv.h"
 #include "report/figures.h"
 #include "report/json.h"
@@ -19,6 +24,8 @@ static const char no_samples[] = "No samples were taken.";
 static const char no_own_lines[] =
     "No sample is in your own source: build with -g, or name its folder with --own.";
 static const char no_mpi[] = "No MPI calls were counted.";
+static const char no_regions[] = "The job named no regions.";
+static const char no_events[] = "No event was sampled: see --sample-on.";
 static const char no_waits[] = "No thread was seen waiting.";
 
 const struct view views[VIEWS_MAX] = {
@@ -134,6 +141,42 @@ const struct view views[VIEWS_MAX] = {
        "written_bytes", "minor_faults", "switches"}},
      "The profile has no readings.",
      .is_unlimited = true},
+    {"regions",
+     "the regions that the program named, with their counters",
+     regions_sheet,
+     {{"depth", "calls", "total_s", "self_s", "min_s", "mean_s", "max_s", "threads", "slowest_thread_s"}},
+     no_regions,
+     .limit_by = "total_s",
+     .has_counters = true},
+    {"regions-by",
+     "the same for each thread, core or rank",
+     NULL,
+     {{"depth", "where", "calls", "total_s", "self_s", "min_s", "mean_s", "max_s"}},
+     no_regions,
+     .has_counters = true,
+     .value_name = "PART",
+     .build_for = regions_by_sheet},
+    {"counters",
+     "the whole run's counters, and each core's",
+     run_counters_sheet,
+     {{"where"}},
+     "The whole run was not counted, or only a part of it is selected: see `sonde --counters`.",
+     .has_counters = true},
+    {"cores",
+     "the cores that each thread ran on",
+     cores_sheet,
+     {{"rank", "tid", "core", "physical_core", "sampled_s", "percent", "name", "host"}},
+     no_samples},
+    {"events",
+     "the event of --sample-on, by function",
+     event_functions_sheet,
+     {{"percent", "count", "samples", "function", "module", "file"}},
+     no_events},
+    {"event-lines",
+     "the same by your own lines",
+     event_lines_sheet,
+     {{"percent", "count", "samples", "file", "function", "source"}},
+     no_events},
 };
 
 static void print_text(struct page *page, const struct view_request *request, struct sheet *sheet)
@@ -147,7 +190,7 @@ static void print_text(struct page *page, const struct view_request *request, st
     }
     if (view->limit_by)
         sheet_keep_largest(sheet, view->limit_by, limit);
-    text_print_sheet(page, sheet, &view->layout, limit);
+    (view->has_counters ? counters_print_sheet : text_print_sheet)(page, sheet, &view->layout, limit);
     if (count > limit)
         page_say(page, STYLE_FAINT, "%s of %s rows; --limit N or --all shows more.",
                  figure_count((double)limit).text, figure_count((double)count).text);

@@ -14,13 +14,14 @@ struct view {
     const char *if_empty;
     const char *limit_by; // text keeps the rows in which this is largest; if null, the first rows
     bool is_unlimited;    // unless the user asks
+    bool has_counters;    // see report/counters.h
 
     // In place of `build`, for a view whose option has a value.
     const char *value_name;
     struct error *(*build_for)(const struct analysis *analysis, const char *value, struct sheet *sheet);
 };
 
-enum { VIEWS_MAX = 32 };
+enum { VIEWS_MAX = 48 };
 extern const struct view views[VIEWS_MAX];
 
 struct view_request {
