@@ -113,7 +113,8 @@ class Sonde:
 def line_of(name, comment):
     """The number of the line in a file of tests/programs that ends in this comment."""
     lines = (PROGRAMS / name).read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// {comment}"))
+    endings = (f"// {comment}", f"# {comment}")
+    return next(number for number, line in enumerate(lines, 1) if line.endswith(endings))
 
 
 def children_of(pid):

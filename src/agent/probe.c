@@ -32,6 +32,28 @@ static uint32_t capture(uint64_t *frames, uint32_t capacity)
     return count;
 }
 
+// A call leaves its return address just below the caller's stack pointer, where a machine pushes it at all.
+static uint32_t find_returns(const uint64_t **slots, uint32_t capacity)
+{
+    struct thread *thread = this_thread;
+    if (!thread || !agent.image || !thread_hold(thread))
+        return 0;
+    struct registers registers;
+    registers_capture(&registers);
+    sample_walk_native(thread, &registers, true);
+    const struct trace *trace = &thread->trace;
+    uint32_t count = 0;
+    bool is_whole = trace->depth <= MIN(capacity, TRACE_MAX_FRAMES);
+    for (uint32_t i = 1; is_whole && i < trace->count && frame_tag(trace->frames[i]) == TAG_NATIVE; i++) {
+        uint64_t slot = trace->stack_pointers[i] - sizeof(uint64_t), address;
+        is_whole =
+            memory_read(&thread->stack, slot, &address, sizeof address) && address == trace->frames[i] + 1;
+        slots[count++] = (const uint64_t *)slot;
+    }
+    thread_release(thread);
+    return is_whole ? count : 0;
+}
+
 static volatile uint64_t *tally(const struct tally_request *request)
 {
     struct thread *thread = this_thread;
@@ -100,4 +122,5 @@ const struct probe_api sonde_probe_api = {CHANNEL_VERSION,
                                           follow_region,
                                           .charged_counter = charged_counter,
                                           .rule_at = rule_at,
-                                          .script_glance = scripts_glance};
+                                          .script_glance = scripts_glance,
+                                          .find_returns = find_returns};

@@ -10,7 +10,7 @@ enum { FRAMES_PER_SAMPLE = 4096, MOST_SKIPPED_SAMPLES = 64, FRAMES_PER_CHECKED_R
 
 __thread volatile uint64_t *volatile sample_charged_counter;
 
-void sample_walk(struct thread *thread, struct registers *registers)
+void sample_walk_native(struct thread *thread, struct registers *registers, bool keeps_pointers)
 {
     // Coroutines and signal handlers run on stacks whose bounds we do not know.
     uint64_t sp = registers->value[REGISTER_SP];
@@ -18,8 +18,13 @@ void sample_walk(struct thread *thread, struct registers *registers)
     memory_open(&thread->stack, memory_of_thread(thread->tid), sp - MACHINE_RED_ZONE_BYTES,
                 is_own_stack ? thread->stack_end : 0);
     struct walker walker = {&modules_rule_cache, modules_find_tables, NULL, agent.first_stack_pointer};
-    thread->trace.keeps_pointers = atomic_load_explicit(&scripts_are_present, memory_order_acquire);
+    thread->trace.keeps_pointers = keeps_pointers;
     walk_stack(&walker, &thread->stack, registers, &thread->trace);
+}
+
+void sample_walk(struct thread *thread, struct registers *registers)
+{
+    sample_walk_native(thread, registers, atomic_load_explicit(&scripts_are_present, memory_order_acquire));
     if (thread->trace.keeps_pointers)
         thread->trace.depth += FRAMES_PER_CHECKED_READ * scripts_mix(thread);
 }

@@ -6,6 +6,9 @@
 // Walks the calling thread's stack into its trace.
 void sample_walk(struct thread *thread, struct registers *registers);
 
+// The same, without the frames of scripts.
+void sample_walk_native(struct thread *thread, struct registers *registers, bool keeps_pointers);
+
 // Runs in our signal handler, with every signal blocked.
 void sample_take(const siginfo_t *info, ucontext_t *context);
 

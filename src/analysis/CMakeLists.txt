@@ -1,1 +1,1 @@
-sonde_part(analysis sonde_profile sonde_counters sonde_decode m)
+sonde_part(analysis sonde_symbols sonde_counters sonde_decode m)

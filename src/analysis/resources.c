@@ -1,30 +1,10 @@
 #include "analysis/resources.h"
 
+#include "analysis/spread.h"
 #include "base/compiler.h"
 
 // In a shorter slice, the kernel's accounting by ticks makes the CPU use jump about.
 enum { STEADY_SPAN_US = 50000 };
-
-struct spread {
-    double min, max;
-    double weight, mean, squares; // by Welford's method
-};
-
-static const struct spread no_spread = {.min = NAN, .max = NAN};
-
-static void spread_add(struct spread *spread, double value, double weight)
-{
-    double change = value - spread->mean;
-    spread->weight += weight;
-    spread->mean += change * weight / spread->weight;
-    spread->squares += weight * change * (value - spread->mean);
-}
-
-static void spread_widen(struct spread *spread, double low, double high)
-{
-    spread->min = fmin(spread->min, low);
-    spread->max = fmax(spread->max, high);
-}
 
 #define SPREAD_FIELDS(type)                                                          \
     {                                                                                \
@@ -40,9 +20,8 @@ static struct sheet spread_sheet(const struct field *fields, const struct spread
                                  double limit)
 {
     struct sheet sheet = sheet_new(NULL, fields);
-    double sd = spread->weight > 0 ? sqrt(fmax(0, spread->squares) / spread->weight) : NAN;
     sheet_add(&sheet, (union cell[]){cell_number(spread->min), cell_number(mean), cell_number(spread->max),
-                                     cell_number(sd), cell_number(limit)});
+                                     cell_number(spread_sd(spread)), cell_number(limit)});
     return sheet;
 }
 

@@ -5,6 +5,10 @@
 #include "channel/records.h"
 
 #define CUDA_PROBE_FILE_NAME "libsonde-cuda.so"
+#define NVTX_PROBE_FILE_NAME "libsonde-nvtx.so"
+
+// The rank that a launcher gave, for the names of COMPUTE_PROFILE logs.
+#define GPU_RANK_VARIABLE "SONDE_GPU_RANK"
 
 enum gpu_work_kind { GPU_KERNEL, GPU_COPY, GPU_MEMSET };
 enum gpu_host_memory { HOST_MEMORY_NONE, HOST_MEMORY_PAGEABLE, HOST_MEMORY_PINNED, HOST_MEMORY_MANAGED };

@@ -69,6 +69,10 @@ struct probe_api {
     // Far cheaper than `capture`: a number that is the same whenever the caller's innermost script frame is.
     // 0 if that cannot be told.
     uint64_t (*script_glance)(void);
+
+    // Fills in where the return addresses of the caller's native stack lie, innermost first, and returns how
+    // many there are; 0 if they cannot all be told.
+    uint32_t (*find_returns)(const uint64_t **slots, uint32_t capacity);
 };
 
 // A probe that the agent loads exports this. It is shown each module that is about to start, and answers

@@ -23,4 +23,4 @@ struct command {
 };
 
 extern const struct command run_command, merge_command, report_command, annotate_command, diff_command,
-    export_command, doctor_command;
+    export_command, doctor_command, gpu_command;

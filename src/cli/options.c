@@ -101,6 +101,9 @@ static struct error *take_long(struct parser *parser, const char *word)
 
 static struct error *take_letters(struct parser *parser, const char *word)
 {
+    for (const struct option *option = parser->options; option->name; option++)
+        if (option->takes_one_dash && strcmp(option->name, word + 1) == 0)
+            return take_option(parser, option, NULL);
     for (const char *letter = word + 1; *letter; letter++) {
         const struct option *option = parser->options;
         while (option->name && option->letter != *letter)

@@ -23,6 +23,7 @@ struct option {
     const char *value_name; // for the help
     const char *help;       // null for one that only sonde itself gives
     uint32_t least, most;
+    bool takes_one_dash; // before its name, as well as two
 };
 
 // Fills `settings` from argv[1] on, and moves the operands to the front of `argv`, with a null after them.

@@ -1,5 +1,7 @@
 // sonde report: the summary of a saved profile, or one view of it.
+#include "analysis/gpu_logs.h"
 #include "cli/command.h"
+#include "cli/gpu_logs.h"
 #include "core/alloc.h"
 #include "profile/narrow.h"
 #include "profile/read.h"
@@ -53,7 +55,8 @@ static const struct option *make_options(void)
 static struct error *read_request(const struct settings *settings, char **operands,
                                   struct view_request *request)
 {
-    if (operands[0] && operands[1])
+    bool has_logs = operands[0] && gpu_log_is_at(operands[0]);
+    if (operands[0] && operands[1] && !has_logs)
         return error_new("report takes one profile, but '%s' follows '%s'", operands[1], operands[0]);
     if (settings->json && settings->csv)
         return error_new("choose one of --json and --csv");
@@ -67,6 +70,8 @@ static struct error *read_request(const struct settings *settings, char **operan
         request->view = &views[i];
         request->value = settings->view_values[i];
     }
+    if (request->view && has_logs)
+        return error_new("--%s is a view of a profile, but %s is a log", request->view->name, operands[0]);
     if (!request->view && !settings->json && (settings->csv || request->row_limit))
         request->view = &views[0];
     return NULL;
@@ -95,6 +100,8 @@ static struct error *report(void *untyped_settings, char **operands, int *status
         *status = EXIT_USAGE;
         return err;
     }
+    if (operands[0] && gpu_log_is_at(operands[0]))
+        return gpu_logs_report(operands, request.format, request.row_limit);
     AUTO(text_free) char *newest = NULL;
     err = operands[0] ? NULL : profile_find_newest(".", &newest);
     if (err)

@@ -26,6 +26,8 @@ static const struct option options[] = {
      1, UINT32_MAX},
     {"own", 0, OPTION_DIRECTORIES, SETTING(own_directories), "DIR", "count only files under DIR as your own"},
     {"no-source", 0, OPTION_FLAG, SETTING(omits_source), NULL, "keep source text out of the profile"},
+    {"no-gpu-trace", 0, OPTION_FLAG, SETTING(omits_gpu_trace), NULL,
+     "leave CUPTI and NVTX alone; GPU use is still read"},
     {"interpreter-frames", 0, OPTION_FLAG, SETTING(keeps_interpreter_frames), NULL,
      "keep Python's and R's own C functions in the stacks"},
     {"r-lines", 0, OPTION_FLAG, SETTING(keeps_r_source), NULL, "turn on R's keep.source, for surer lines"},

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/moment.h"
 #include "collect/door.h"
+#include "collect/gpus.h"
 #include "collect/ingest.h"
 #include "collect/job.h"
 #include "collect/processes.h"
@@ -36,6 +37,7 @@ struct collector *collector_new(struct channel_reader *channel, const struct buf
         sources_new(collector->profile, collector->own_directories.bytes, collector->own_directories.size);
     binaries_open(&collector->binaries, collector->profile, collector->sources);
     processes_open(collector);
+    collector->gpus = gpus_new();
     proc_raise_file_limit();
     return collector;
 }
@@ -46,6 +48,7 @@ void collector_free(struct collector **pointer)
     if (!collector)
         return;
     vec_free(&collector->jobs);
+    gpus_free(&collector->gpus);
     table_free(&collector->processes_by_image);
     table_free(&collector->processes_by_pid);
     proc_close(&collector->meminfo_file);
@@ -106,6 +109,7 @@ static uint64_t poll_jobs(struct collector *collector)
 
     if (any_changed)
         ingest_records(collector, clock_ns(CLOCK_MONOTONIC));
+    gpus_poll(collector, now_ns);
     VEC_EACH (job, &collector->jobs) {
         if (any_changed)
             tree_settle(*job, now_ns);

@@ -1,6 +1,8 @@
 #include "collect/ingest.h"
 
+#include "channel/gpu.h"
 #include "collect/door.h"
+#include "collect/gpus.h"
 #include "collect/processes.h"
 #include "collect/ranks.h"
 #include "collect/regions.h"
@@ -115,6 +117,8 @@ static void on_sample(struct live_process *process, const struct record *record)
     struct place place = {stacks_define(&process->space, &thread->memo, sample->frames, count),
                           regions_row(process, sample->region), STATE_RUNNING};
     thread_charge(thread, place, sample->cpu_number, 1, sample->weight_ns);
+    if (process->gpu_trace)
+        gpu_idle_notice(thread, place, record->time_ns, sample->weight_ns);
     if (thread->end_ns) { // it is running the last destructors
         stack_memo_free(&thread->memo);
     } else if (record->time_ns > thread->looked_ns) {
@@ -168,6 +172,7 @@ static const struct {
     [RECORD_INTERPRETER] = {sizeof(struct interpreter_record), scripts_on_interpreter},
     [RECORD_CODE] = {sizeof(struct code_record), scripts_on_code},
     [RECORD_RANK] = {sizeof(struct rank_record), ranks_correct},
+    [RECORD_GPU] = {sizeof(struct gpu_record), gpu_trace_receive},
     [RECORD_TALLY] = {sizeof(struct tally_record)},
     [RECORD_EVENT_SAMPLE] = {sizeof(struct sample_record), on_event_sample},
     [RECORD_REGION_ADDRESS] = {sizeof(struct region_address_record), on_region_address},

@@ -1,5 +1,6 @@
 #include "collect/job.h"
 
+#include "collect/gpus.h"
 #include "collect/ingest.h"
 #include "collect/processes.h"
 #include "collect/ranks.h"
@@ -135,6 +136,7 @@ static void end_slice(struct job *job, uint64_t now_ns, bool is_last)
         if (!(*process)->end_ns)
             process_write_use(*process, now_ns);
     resources_write_slice(job, now_ns, is_last);
+    gpus_end_slice(job, now_ns, is_last);
     recording_end_slice(&job->recording, job_time_us(job, now_ns));
     if (is_last || hot_code_is_due(&job->hot_code, job_time_us(job, now_ns)))
         hot_code_write(&job->hot_code, &job->collector->binaries, &job->recording, job_time_us(job, now_ns));

@@ -76,6 +76,7 @@ struct live_process {
 
     VEC(struct live_tally) tallies;
     uint64_t next_totals_us;
+    struct gpu_trace *gpu_trace; // null until its CUDA probe speaks
     struct table regions;
 
     struct proc_file stat_file, memory_file, io_file;
@@ -129,6 +130,7 @@ struct collector {
     struct buffer own_directories;
     struct sources *sources;
     struct binaries binaries;
+    struct gpus *gpus;
     VEC(struct job *) jobs;
     struct door *door; // null unless the ranks of a launch share it
     uint64_t start_ns, start_ticks;

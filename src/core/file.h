@@ -12,5 +12,8 @@ int file_write_all(int fd, const void *bytes, size_t size);
 // Closes the descriptor unless it is negative, and sets it to -1.
 void fd_close(int *fd);
 
+// Closes every descriptor but these, so that we keep none of the job's pipes open. Negative ones are ignored.
+void fd_close_all_but(const int *kept, size_t count);
+
 // What follows the last slash.
 const char *path_name(const char *path);

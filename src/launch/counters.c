@@ -162,7 +162,7 @@ void counters_close_all_but(const struct run_counters *counters, const int *kept
     AUTO(vec_free) VEC(int) all = {0};
     for (size_t i = 0; i < count + counters->fds.count; i++)
         VEC_PUSH(&all, i < count ? kept[i] : counters->fds.items[i - count]);
-    spawn_close_all_but(all.items, all.count);
+    fd_close_all_but(all.items, all.count);
 }
 
 static struct run_count *add_count(struct buffer *message, uint32_t kind, const char *labels, uint32_t size)

@@ -45,7 +45,7 @@ void environment_set(struct environment *environment, const char *name, char *va
 }
 
 // bin/sonde and lib/sonde/ are side by side, in the build tree as in an install.
-static struct error *find_library_folder(char **folder)
+struct error *environment_find_libraries(char **folder)
 {
     char path[PATH_MAX] = "";
     if (readlink("/proc/self/exe", path, sizeof path - 1) < 0)
@@ -72,7 +72,7 @@ static char *preload_with(const char *folder, const char *file_name)
 struct error *environment_preload(struct environment *environment, const char *file_name)
 {
     AUTO(text_free) char *folder = NULL;
-    struct error *err = find_library_folder(&folder);
+    struct error *err = environment_find_libraries(&folder);
     if (err)
         return err;
     AUTO(text_free) char *library = text_format("%s/%s", folder, file_name);
@@ -99,7 +99,7 @@ struct error *environment_preload(struct environment *environment, const char *f
 struct error *environment_keep_r_source(struct environment *environment)
 {
     AUTO(text_free) char *folder = NULL;
-    struct error *err = find_library_folder(&folder);
+    struct error *err = environment_find_libraries(&folder);
     if (err)
         return err;
     const char *present = getenv("R_TESTS");

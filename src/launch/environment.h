@@ -14,6 +14,9 @@ struct environment {
 void environment_init(struct environment *environment);
 void environment_free(struct environment *environment);
 
+// The folder of the libraries that go into the job.
+struct error *environment_find_libraries(char **folder);
+
 // Takes over `value`.
 void environment_set(struct environment *environment, const char *name, char *value);
 

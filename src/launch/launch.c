@@ -7,6 +7,7 @@
 #include "launch/counters.h"
 #include "launch/environment.h"
 #include "launch/gather.h"
+#include "launch/gpu_probes.h"
 #include "launch/launchers.h"
 #include "launch/meeting.h"
 #include "launch/relaying.h"
@@ -66,6 +67,8 @@ static struct error *prepare_sampling(const struct launch_options *options, cons
         err = environment_preload(environment, AGENT_FILE_NAME);
     if (!err && options->keeps_r_source)
         err = environment_keep_r_source(environment);
+    if (!err)
+        err = gpu_probes_offer(environment, place, !options->omits_gpu_trace);
     if (!err)
         environment_set(environment, CHANNEL_VARIABLE,
                         address ? text_copy(address) : channel_address_text(channel, 0));

@@ -141,7 +141,7 @@ bool relaying_run(const struct launch_options *options, char **command, struct l
         text_free(&result->folder);
         return true;
     }
-    spawn_close_all_but((int[]){STDERR_FILENO, environment.folder_fd}, 2);
+    fd_close_all_but((int[]){STDERR_FILENO, environment.folder_fd}, 2);
     struct outcome outcome;
     supervise_job(job, &outcome);
     result->wait_status = (int)outcome.wait_status;

@@ -1,8 +1,8 @@
 #include "launch/spawn.h"
 
 #include "collect/procfs.h"
+#include "core/file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -15,7 +15,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CALL_CLOSE_RANGE = 436 }; // from Linux 5.9
 enum { MOST_CORES = 8192 };
 
 void spawn_take_signals(struct inherited_signals *inherited)
@@ -72,42 +71,6 @@ struct error *spawn_in_place(char **command, int *status)
     return explain_failure(command[0], errno, status);
 }
 
-static void close_between(int first, int last)
-{
-    if (first > last || syscall(CALL_CLOSE_RANGE, first, last, 0) == 0)
-        return;
-    DIR *folder = opendir("/proc/self/fd");
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        long fd = entry->d_name[0] == '.' ? -1 : strtol(entry->d_name, NULL, 10);
-        if (fd >= first && fd <= last && fd != dirfd(folder))
-            close((int)fd);
-    }
-    closedir(folder);
-}
-
-void spawn_close_all_but(const int *kept, size_t count)
-{
-    for (int first = 0;;) {
-        int next_kept = INT_MAX;
-        for (size_t i = 0; i < count; i++)
-            if (kept[i] >= first)
-                next_kept = MIN(next_kept, kept[i]);
-        close_between(first, next_kept - 1);
-        if (next_kept == INT_MAX)
-            break;
-        first = next_kept + 1;
-    }
-    // A library that prints must not write into a file that took a standard descriptor's number.
-    int fd;
-    do
-        fd = open("/dev/null", O_RDWR | O_CLOEXEC);
-    while (fd >= 0 && fd <= STDERR_FILENO);
-    if (fd >= 0)
-        close(fd);
-}
-
 // `ps` and `pkill -f` read the memory where the arguments were.
 static void rename_process(const char *name)
 {
@@ -130,7 +93,7 @@ pid_t spawn_aside(const char *name, int *socket)
         close(*socket);
         *socket = -1;
     } else if (pid == 0) {
-        spawn_close_all_but(socket, 1);
+        fd_close_all_but(socket, 1);
         rename_process(name);
     }
     return pid;
@@ -150,7 +113,7 @@ bool spawn_detached(const char *name, int kept)
     cpu_set_t anywhere[MOST_CORES / CPU_SETSIZE];
     memset(anywhere, 0xff, sizeof anywhere);
     sched_setaffinity(0, sizeof anywhere, anywhere);
-    spawn_close_all_but(&kept, 1);
+    fd_close_all_but(&kept, 1);
     rename_process(name);
     return true;
 }

@@ -23,9 +23,6 @@ struct error *spawn_job(char **command, char **environment, const struct inherit
 // The command takes this process's place, so this returns only an error.
 struct error *spawn_in_place(char **command, int *status);
 
-// Closes every descriptor but these, so that we keep none of the job's pipes open. Negative ones are ignored.
-void spawn_close_all_but(const int *kept, size_t count);
-
 // Forks a process that is joined to ours by a socket, and holds no other descriptor. It goes by `name`, so
 // that `pkill sonde` does not take it for sonde. That overwrites its copy of our arguments. Returns as fork
 // does, and gives each side its end.

@@ -22,7 +22,7 @@ static bool imports_twins(const struct link_map *link)
     struct image image;
     bool found = false;
     if (image_of(link, &image))
-        imports_visit(&image, note_twin, &found);
+        imports_visit(&image, "MPI_", note_twin, &found);
     return found;
 }
 
@@ -80,7 +80,7 @@ static void bind_module(const struct link_map *link)
         return;
     bool is_tool = link->l_prev && lookup_in(link, "MPI_Finalize");
     callers_add(is_tool ? CALLER_RELAY : caller_kind_by_path(link->l_name), image.start, image.end);
-    imports_visit(&image, rebind, &image);
+    imports_visit(&image, "MPI_", rebind, &image);
 }
 
 static bool is_loaded(const struct link_map *wanted)

@@ -38,8 +38,8 @@ static uint64_t dynamic_value(const struct link_map *link, int64_t tag)
     return 0;
 }
 
-void imports_visit(const struct image *image, void (*visit)(void *context, const struct import *import),
-                   void *context)
+void imports_visit(const struct image *image, const char *prefix,
+                   void (*visit)(void *context, const struct import *import), void *context)
 {
     const struct link_map *link = image->link;
     const Elf64_Sym *symbols = lookup_table(link, DT_SYMTAB);
@@ -59,7 +59,8 @@ void imports_visit(const struct image *image, void (*visit)(void *context, const
             const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
             struct import import = {names + symbol->st_name, (void **)(link->l_addr + entry->r_offset)};
             const char *rest = import.name + (import.name[0] == 'P');
-            if (rest[0] != 'M' || strncmp(rest, "MPI_", 4) != 0 || (uint64_t)import.slot % sizeof(void *))
+            if (rest[0] != *prefix || strncmp(rest, prefix, strlen(prefix)) != 0 ||
+                (uint64_t)import.slot % sizeof(void *))
                 continue;
             uint64_t value = (uint64_t)*import.slot;
             import.is_lazy =

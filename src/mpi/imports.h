@@ -21,9 +21,9 @@ struct import {
 // False if the loader does not list the module.
 bool image_of(const struct link_map *link, struct image *image);
 
-// Calls `visit` for each slot whose name begins with "MPI_" or "PMPI_".
-void imports_visit(const struct image *image, void (*visit)(void *context, const struct import *import),
-                   void *context);
+// Calls `visit` for each slot whose name begins with `prefix`, or with a P and then that.
+void imports_visit(const struct image *image, const char *prefix,
+                   void (*visit)(void *context, const struct import *import), void *context);
 
 // Leaves alone a slot that cannot be made writable.
 void import_replace(const struct image *image, const struct import *import, void *function);

@@ -16,6 +16,7 @@
 #include "analysis/waits.h"
 #include "report/counters.h"
 #include "report/json.h"
+#include "report/sections.h"
 
 // It rises only when a name goes or changes its meaning.
 enum { SCHEMA_VERSION = 1 };
@@ -67,7 +68,7 @@ static const struct part {
     {"event_lines", event_lines_sheet},
     {"cores", cores_sheet},
     {"affinity", .object = affinity_sheet},
-    {"gpu", .empty = "{\"devices\": [], \"kernels\": [], \"copies\": []}"},
+    {"gpu", .put = gpu_put_json},
     {"findings", .empty = "[]"},
     {"unavailable", unavailable_sheet},
     {"problems", .put = put_problems},

@@ -2,13 +2,14 @@
 #include "analysis/resources.h"
 #include "core/alloc.h"
 #include "report/figures.h"
+#include "report/gauge.h"
 #include "report/glyphs.h"
 #include "report/sections.h"
 
 #include <signal.h>
 #include <string.h>
 
-enum { TITLE_WIDTH = 76, SPARK_COUNT = 16, LEAST_SLICES_TO_DRAW = 4, WIDE_SPREAD_WIDTH = 60 };
+enum { TITLE_WIDTH = 76 };
 
 static struct figure signal_name(uint32_t number)
 {
@@ -77,55 +78,6 @@ static void print_time(struct page *page, const struct sheet *job, const struct 
              figure_fixed(cores, cores != round(cores)).text, plural(cores, "core", "cores"));
 }
 
-struct gauge {
-    const char *label, *unit;
-    double scale;
-    void (*trend)(const struct analysis *analysis, double *values, size_t count);
-    double least_top; // of the sparkline, so that an idle job's noise does not fill it
-};
-
-static void append_sparkline(struct buffer *line, const struct analysis *analysis, const struct gauge *gauge)
-{
-    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇"};
-    const size_t highest = COUNT_OF(bars) - 1;
-    double values[SPARK_COUNT], top = gauge->least_top;
-    size_t count = MIN(analysis->timeline.count, SPARK_COUNT);
-    gauge->trend(analysis, values, count);
-    for (size_t i = 0; i < count; i++)
-        top = fmax(top, values[i]);
-    for (size_t i = 0; i < count; i++) {
-        double height = values[i] / top;
-        buffer_text(line, height >= 0 ? bars[lround(height * (double)highest)] : " ");
-    }
-}
-
-static struct figure scaled(const struct sheet *spread, const char *key, double scale)
-{
-    double value = sheet_number(spread, 0, key) / scale;
-    return figure_fixed(value, value < 9.95);
-}
-
-static void print_spread(struct page *page, const struct analysis *analysis, const struct sheet *spread,
-                         const struct gauge *gauge)
-{
-    struct figure min = scaled(spread, "min", gauge->scale), mean = scaled(spread, "mean", gauge->scale);
-    struct figure max = scaled(spread, "max", gauge->scale), limit = scaled(spread, "limit", gauge->scale);
-    AUTO(text_free) char *sd = text_format("(%s)", scaled(spread, "sd", gauge->scale).text);
-    AUTO(buffer_free) struct buffer line = {0};
-    if (page->width < WIDE_SPREAD_WIDTH)
-        buffer_format(&line, "%-8s %s / %s / %s %s of %s %s", gauge->label, min.text, mean.text, max.text, sd,
-                      limit.text, gauge->unit);
-    else
-        buffer_format(&line, "%-11s %7s %8s %8s %8s %8s %-3s", gauge->label, min.text, mean.text, max.text,
-                      sd, limit.text, gauge->unit);
-    if (gauge->trend && analysis->timeline.count >= LEAST_SLICES_TO_DRAW &&
-        line.size + 2 + SPARK_COUNT <= page->width) {
-        buffer_text(&line, "  ");
-        append_sparkline(&line, analysis, gauge);
-    }
-    page_say(page, STYLE_PLAIN, "%s", line.bytes);
-}
-
 static void print_io(struct page *page, const struct sheet *job)
 {
     enum { NOTABLE_BYTES = 1 << 16 }; // more than it takes to load a program
@@ -166,11 +118,11 @@ void section_resources(struct page *page, const struct analysis *analysis)
         page_say(page, STYLE_PLAIN, "Memory   %s at its peak",
                  figure_bytes(sheet_number(&memory, 0, "max")).text);
     } else {
-        if (page->width >= WIDE_SPREAD_WIDTH)
+        if (page->width >= GAUGE_WIDE_PAGE)
             page_say(page, STYLE_FAINT, "%19s %8s %8s %8s %8s", "min", "mean", "max", "(sd)", "of");
-        print_spread(page, analysis, &cpu, &(struct gauge){"CPU", "%", 1, cpu_trend, 100});
-        print_spread(page, analysis, &memory, &(struct gauge){"Memory", "MiB", 1 << 20, memory_trend, 1});
-        print_spread(page, analysis, &machine, &(struct gauge){"Machine RAM", "MiB", 1 << 20});
+        gauge_print(page, analysis, &cpu, &(struct gauge){"CPU", "%", 1, cpu_trend, 100});
+        gauge_print(page, analysis, &memory, &(struct gauge){"Memory", "MiB", 1 << 20, memory_trend, 1});
+        gauge_print(page, analysis, &machine, &(struct gauge){"Machine RAM", "MiB", 1 << 20});
     }
     print_io(page, &job);
     print_counts(page, &job);

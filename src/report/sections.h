@@ -32,6 +32,11 @@ void section_waits(struct page *page, const struct analysis *analysis);
 void section_starvation(struct page *page, const struct analysis *analysis);
 void section_places(struct page *page, const struct analysis *analysis);
 
+// section_gpu.c
+void section_gpus(struct page *page, const struct analysis *analysis);
+void section_gpu_work(struct page *page, const struct analysis *analysis);
+void gpu_put_json(struct page *page, const struct analysis *analysis);
+
 // section_trust.c
 void section_gaps(struct page *page, const struct analysis *analysis);
 void section_problems(struct page *page, const struct analysis *analysis);

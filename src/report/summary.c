@@ -6,22 +6,12 @@ static const struct section {
     void (*print)(struct page *page, const struct analysis *analysis);
     bool starts_paragraph;
 } sections[] = {
-    {section_title},
-    {section_resources},
-    {section_scripts},
-    {section_functions, true},
-    {section_own_lines, true},
-    {section_events, true},
-    {section_regions, true},
-    {section_counters, true},
-    {section_mpi, true},
-    {section_waits, true},
-    {section_places, true},
-    {section_rank_places, true},
-    {section_starvation, true},
-    {section_gaps},
-    {section_problems},
-    {section_samples},
+    {section_title},        {section_resources},         {section_scripts},
+    {section_gpus},         {section_functions, true},   {section_own_lines, true},
+    {section_events, true}, {section_regions, true},     {section_counters, true},
+    {section_mpi, true},    {section_gpu_work, true},    {section_waits, true},
+    {section_places, true}, {section_rank_places, true}, {section_starvation, true},
+    {section_gaps},         {section_problems},          {section_samples},
 };
 
 void summary_print(struct page *page, const struct analysis *analysis)

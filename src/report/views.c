@@ -4,6 +4,8 @@
 #include "analysis/cores.h"
 #include "analysis/counters.h"
 #include "analysis/events.h"
+#include "analysis/gpu_devices.h"
+#include "analysis/gpu_work.h"
 #include "analysis/hotspots.h"
 #include "analysis/mpi_calls.h"
 #include "analysis/positions.h"
@@ -26,6 +28,8 @@ static const char no_own_lines[] =
 static const char no_mpi[] = "No MPI calls were counted.";
 static const char no_regions[] = "The job named no regions.";
 static const char no_events[] = "No event was sampled: see --sample-on.";
+static const char no_gpus[] = "No GPU was seen.";
+static const char no_gpu_work[] = "No such work on a GPU was traced.";
 static const char no_waits[] = "No thread was seen waiting.";
 
 const struct view views[VIEWS_MAX] = {
@@ -177,6 +181,45 @@ const struct view views[VIEWS_MAX] = {
      event_lines_sheet,
      {{"percent", "count", "samples", "file", "function", "source"}},
      no_events},
+    {"gpus",
+     "each GPU's use, memory, power and idle time",
+     gpu_devices_sheet,
+     {{"host", "number", "used", "utilisation_mean_percent", "memory_max_bytes", "job_memory_bytes",
+       "power_mean_w", "energy_j", "busy_s", "idle_s", "other_processes", "name"}},
+     no_gpus},
+    {"gpu-timeline",
+     "each GPU's use, memory and power over time",
+     gpu_timeline_sheet,
+     {{"time_s", "host", "number", "utilisation_percent", "job_busy_percent", "memory_bytes",
+       "job_memory_bytes", "power_w", "other_processes", "throttled_by"}},
+     no_gpus,
+     .is_unlimited = true},
+    {"kernels",
+     "GPU time by kernel",
+     gpu_kernels_sheet,
+     {{"time_s", "calls", "mean_ns", "name", "file", "grid", "block", "registers", "shared_bytes",
+       "occupancy_percent"}},
+     no_gpu_work},
+    {"copies",
+     "copies and memsets on GPUs, by direction",
+     gpu_copies_sheet,
+     {{"time_s", "calls", "bytes", "bytes_per_s", "direction", "host_memory", "file"}},
+     no_gpu_work},
+    {"gpu-lines",
+     "GPU time by the line that launched it",
+     gpu_lines_sheet,
+     {{"time_s", "calls", "estimated_calls", "name", "host_memory", "file", "source"}},
+     no_gpu_work},
+    {"gpu-waits",
+     "the host's time waiting for GPUs, by line",
+     gpu_waits_sheet,
+     {{"time_s", "calls", "call", "file", "function", "source"}},
+     no_gpu_work},
+    {"gpu-idle",
+     "what the host did while its GPUs had no work",
+     gpu_idle_sheet,
+     {{"time_s", "state", "file", "function", "call", "source"}},
+     "No GPU was seen idle between its first work and its last."},
 };
 
 static void print_text(struct page *page, const struct view_request *request, struct sheet *sheet)
@@ -196,6 +239,18 @@ static void print_text(struct page *page, const struct view_request *request, st
                  figure_count((double)limit).text, figure_count((double)count).text);
 }
 
+void view_print_sheet(struct page *page, const struct view_request *request, struct sheet *sheet)
+{
+    if (request->format == FORMAT_TEXT) {
+        print_text(page, request, sheet);
+    } else if (request->format == FORMAT_CSV) {
+        csv_print_sheet(page, sheet);
+    } else {
+        json_put_rows(page, sheet);
+        page_end_line(page);
+    }
+}
+
 struct error *view_print(struct page *page, const struct analysis *analysis,
                          const struct view_request *request)
 {
@@ -207,13 +262,6 @@ struct error *view_print(struct page *page, const struct analysis *analysis,
         if (err)
             return err;
     }
-    if (request->format == FORMAT_TEXT) {
-        print_text(page, request, &sheet);
-    } else if (request->format == FORMAT_CSV) {
-        csv_print_sheet(page, &sheet);
-    } else {
-        json_put_rows(page, &sheet);
-        page_end_line(page);
-    }
+    view_print_sheet(page, request, &sheet);
     return NULL;
 }

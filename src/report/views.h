@@ -31,5 +31,8 @@ struct view_request {
     size_t row_limit; // for text; 0 for the view's own
 };
 
+// For a sheet that is not made from an analysis.
+void view_print_sheet(struct page *page, const struct view_request *request, struct sheet *sheet);
+
 struct error *view_print(struct page *page, const struct analysis *analysis,
                          const struct view_request *request);

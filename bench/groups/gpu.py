@@ -1,0 +1,104 @@
+"""What it costs to trace a GPU's work, and to list the GPUs. Without a GPU there are no rows."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import statistics
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchlib.command import BUILD, PROGRAMS, Command, attempt, command, median_wall_s
+from benchlib.table import Row
+
+SONDE = BUILD / "bin/sonde"
+LAUNCHES = 502_000
+
+
+@dataclass
+class Result:
+    wall_s: float
+    each_s: float
+
+
+def run(job: Command) -> Result:
+    start = time.perf_counter()
+    line = next(line for line in job.output().splitlines() if line[:1].isdigit())
+    return Result(time.perf_counter() - start, float(line.split()[0]))
+
+
+def take_turns(jobs: Mapping[str, Command], rounds: int) -> dict[str, Result]:
+    """The medians. Nsight Systems is slow to end, and runs once."""
+    results: dict[str, list[Result]] = {name: [] for name in jobs}
+    for turn in range(rounds):
+        for name, job in jobs.items():
+            if not (turn and name == "Nsight Systems") and (result := attempt(name, run, job)):
+                results[name].append(result)
+    return {
+        name: Result(statistics.median(r.wall_s for r in each), statistics.median(r.each_s for r in each))
+        for name, each in results.items()
+        if each
+    }
+
+
+def added(results: Mapping[str, Result], member: str) -> dict[str, float]:
+    bare = getattr(results["bare"], member)
+    return {name: getattr(result, member) - bare for name, result in results.items() if name != "bare"}
+
+
+def build_floor() -> Command:
+    toolkit = Path(shutil.which("nvcc") or "").resolve().parents[1]
+    header, library = (next(toolkit.rglob(name)).parent for name in ("cupti.h", "libcupti.so"))
+    flags = [f"-I{header}", f"-L{library}", "-lcupti", "-Xlinker", f"-rpath={library}", "-Xcompiler", "-fPIC"]
+    command("nvcc", "-O2", "-shared", PROGRAMS / "cupti_alone.cu", "-o", "floor.so", *flags).output()
+    return command("./launches", LAUNCHES, CUDA_INJECTION64_PATH=os.path.abspath("floor.so"))
+
+
+def size_of(pattern: str) -> float | None:
+    return sum(path.stat().st_size for path in Path().glob(pattern)) or None
+
+
+def launches() -> Iterator[Row]:
+    command("nvcc", "-O2", "-g", "-arch=native", PROGRAMS / "launches.cu", "-o", "launches").output()
+    bundled = Path("/opt/nvidia").glob("nsight-compute/*/host/target-linux-*/nsys")
+    nsys = shutil.which("nsys") or next(bundled, "nsys")
+    job = ["./launches", LAUNCHES]
+    jobs = {
+        "bare": command(*job),
+        "floor": build_floor(),
+        "sonde": command(SONDE, "-o", "launches.sonde", *job),
+        "Nsight Systems": command(nsys, "profile", "--trace=cuda", "--sample=none", "-o", "nsight", *job),
+    }
+    results = take_turns(jobs, rounds=3)
+    each = added(results, "each_s")
+    what = f"Added to a launch of {results['bare'].each_s * 1e6:.2f} µs, with its line"
+    yield Row(what, "µs", each, 1.25 * each["floor"], "CUPTI alone and a quarter")
+    yield Row(f"Added to a job of {LAUNCHES:,} launches, with the summary", "s", added(results, "wall_s"), 1.0)
+    sizes = {"sonde": size_of("launches.sonde/*"), "Nsight Systems": size_of("nsight.*")}
+    yield Row("Its profile", "MB", sizes, 2e6)
+
+    peaks = [1024 * int(command(SONDE, "-q", "./launches", count).output().split()[1]) for count in (LAUNCHES, 5_000_000)]
+    yield Row("Growth of the job's memory, up to 5 million launches", "MB", {"sonde": peaks[1] - peaks[0]}, 5e6)
+
+
+def torch_operations() -> Iterator[Row]:
+    job = [sys.executable, PROGRAMS / "torch_operations.py"]
+    jobs = {"bare": command(*job), "sonde": command(SONDE, "-q", *job), "torch.profiler": command(*job, "profiled")}
+    jobs["floor"] = command(*job, CUDA_INJECTION64_PATH=os.path.abspath("floor.so"))
+    results = take_turns(jobs, rounds=2)
+    each = added(results, "each_s")
+    what = f"Added to a PyTorch operation of {results['bare'].each_s * 1e6:.1f} µs, with its Python line"
+    yield Row(what, "µs", each, each["torch.profiler"] / 2, "half of torch.profiler")
+
+
+def measure() -> Iterator[Row]:
+    if not shutil.which("nvidia-smi"):
+        print("gpu is left out: this machine has no NVIDIA GPU", file=sys.stderr)
+        return
+    figures = median_wall_s({"sonde": command(SONDE, "gpu"), "nvidia-smi": command("nvidia-smi")}, budget_s=2)
+    yield Row("`sonde gpu`", "ms", figures, (figures["nvidia-smi"] or 0) / 3, "a third of nvidia-smi")
+    yield from launches()
+    yield from torch_operations()

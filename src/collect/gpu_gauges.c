@@ -1,0 +1,101 @@
+#include "collect/gpu_gauges.h"
+
+#include "collect/processes.h"
+
+static bool lists_pid(const struct device_state *state, uint32_t pid)
+{
+    for (uint32_t i = 0; i < state->process_count; i++)
+        if (state->processes[i].pid == pid)
+            return true;
+    return false;
+}
+
+// In a container NVML gives the host's pids. Then the job's processes are known only by their probes, and the
+// entries of the list can be told apart only if all are theirs.
+static bool share_out(struct collector *collector, struct live_gpu *gpu, const struct device_state *state)
+{
+    uint32_t unlisted = 0, strangers = 0;
+    uint64_t own_bytes = 0, strangers_bytes = 0;
+    bool is_known = true;
+    VEC_EACH (trace, &collector->gpus->traces)
+        unlisted += gpu_trace_uses(*trace, gpu) && !lists_pid(state, (*trace)->pid);
+    for (const struct nvml_old_process *each = state->processes;
+         each < state->processes + state->process_count; each++) {
+        bool is_own = process_by_pid(collector, each->pid) != NULL;
+        gpu->row.flags |= is_own ? GPU_USED : 0;
+        strangers += !is_own;
+        *(is_own ? &own_bytes : &strangers_bytes) += each->memory_bytes;
+        is_known &= each->memory_bytes != UNKNOWN_BYTES;
+    }
+    if (strangers <= unlisted)
+        own_bytes += strangers_bytes;
+    struct gpu_reading *reading = &gpu->gauges.reading;
+    reading->other_processes = MAX(reading->other_processes, (uint32_t)since(unlisted, strangers));
+    is_known &= !unlisted || strangers <= unlisted;
+    if (is_known)
+        reading->job_memory_kib = MAX(reading->job_memory_kib, own_bytes / 1024);
+    return is_known;
+}
+
+#define WIDEN(reading, low, high, value)                                       \
+    ((reading)->low = (reading)->polls ? MIN((reading)->low, value) : (value), \
+     (reading)->high = MAX((reading)->high, value))
+
+// A poll stands for the time since the one before, so the first only starts the clock.
+void gauges_add(struct collector *collector, struct live_gpu *gpu, const struct device_state *state)
+{
+    struct gauges *gauges = &gpu->gauges;
+    struct gpu_reading *reading = &gauges->reading;
+    uint64_t span_ns = gauges->end_ns ? since(gauges->end_ns, state->time_ns) : NS_PER_US;
+    uint64_t energy_before_mj = gauges->end_ns ? gauges->energy_mj : state->energy_mj;
+    if (!reading->polls)
+        *gauges = (struct gauges){.start_ns = state->time_ns - span_ns, .reading.known = UINT32_MAX};
+    gauges->end_ns = state->time_ns;
+    gauges->energy_mj = state->energy_mj;
+
+    bool knows_owners = state->process_count != UINT32_MAX && share_out(collector, gpu, state);
+    reading->known &=
+        (state->percent <= 100 ? GPU_KNOWS_UTILISATION : 0) |
+        (state->used_bytes != UNKNOWN_BYTES ? GPU_KNOWS_MEMORY : 0) |
+        (state->power_mw != UINT32_MAX ? GPU_KNOWS_POWER : 0) |
+        (state->energy_mj != UINT64_MAX && energy_before_mj != UINT64_MAX ? GPU_KNOWS_ENERGY : 0) |
+        (state->throttle_reasons != UINT64_MAX ? GPU_KNOWS_THROTTLING : 0) |
+        (knows_owners ? GPU_KNOWS_OWNERS : 0);
+    if (reading->known & GPU_KNOWS_UTILISATION) {
+        WIDEN(reading, percent_min, percent_max, state->percent);
+        gauges->percent_ns += (double)state->percent * (double)span_ns;
+    }
+    if (reading->known & GPU_KNOWS_MEMORY) {
+        WIDEN(reading, memory_min_kib, memory_max_kib, state->used_bytes / 1024);
+        gauges->memory_kib_ns += (double)state->used_bytes / 1024 * (double)span_ns;
+    }
+    if (reading->known & GPU_KNOWS_POWER) {
+        WIDEN(reading, power_min_mw, power_max_mw, state->power_mw);
+        gauges->power_mw_ns += (double)state->power_mw * (double)span_ns;
+    }
+    if (reading->known & GPU_KNOWS_ENERGY)
+        reading->energy_mj += since(energy_before_mj, state->energy_mj);
+    if (reading->known & GPU_KNOWS_THROTTLING && state->throttle_reasons & THROTTLE_ANY) {
+        reading->throttle_reasons |= state->throttle_reasons & THROTTLE_ANY;
+        reading->throttled_us += span_ns / NS_PER_US;
+    }
+    reading->polls++;
+}
+
+void gauges_write(struct job *job, struct live_gpu *gpu)
+{
+    struct gauges *gauges = &gpu->gauges;
+    struct gpu_reading *reading = &gauges->reading;
+    if (!reading->polls)
+        return;
+    double span_ns = (double)MAX(gauges->end_ns - gauges->start_ns, 1);
+    reading->time_us = job_time_us(job, gauges->end_ns);
+    reading->span_us = reading->time_us - job_time_us(job, gauges->start_ns);
+    reading->permille_mean = (uint32_t)(10 * gauges->percent_ns / span_ns + 0.5);
+    reading->memory_mean_kib = (uint64_t)(gauges->memory_kib_ns / span_ns + 0.5);
+    reading->power_mean_mw = (uint32_t)(gauges->power_mw_ns / span_ns + 0.5);
+    reading->rank = job->recording.rank;
+    reading->uuid = gpu->row.uuid;
+    recording_write(&job->recording, ROW_GPU_READING, reading);
+    reading->polls = 0;
+}

@@ -1,0 +1,20 @@
+// The job's calls of the driver that launch, copy or wait: where each came from, and how long it took.
+#pragma once
+
+#include "cuda/sites.h"
+#include "nvidia/cupti.h"
+
+// What is remembered of a call until the work that it started is reported.
+struct launch {
+    uint32_t correlation;
+    float cpu_us; // kept only for the log
+    struct origin origin;
+};
+
+// Asks CUPTI for the calls. Returns its error, or 0.
+int calls_watch(const struct cupti *cupti, void *subscriber);
+
+void calls_notice(uint32_t function, const struct cupti_call *call);
+
+// All zeros if it is forgotten.
+struct launch calls_recall(uint32_t correlation);

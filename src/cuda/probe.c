@@ -1,0 +1,185 @@
+// The life of the trace in one process. The driver loads this library inside cuInit, when
+// CUDA_INJECTION64_PATH names it. Whatever fails here, the job goes on without a trace, and the user is told
+// why.
+#include "base/clock.h"
+#include "cuda/activity.h"
+#include "cuda/calls.h"
+#include "cuda/devices.h"
+#include "cuda/find_cupti.h"
+#include "cuda/log.h"
+#include "cuda/tell.h"
+#include "cuda/yield.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
+
+static struct {
+    pthread_mutex_t lock; // held while CUPTI is flushed or given up
+    _Atomic pid_t pid;    // of the process that is traced, or 0
+    struct driver driver;
+    struct cupti cupti;
+    void *subscriber;
+} trace = {PTHREAD_MUTEX_INITIALIZER};
+
+static void notice_context(void *context)
+{
+    uint32_t device;
+    devices_survey(&trace.driver);
+    if (trace.cupti.device_of(context, &device) == 0)
+        tell(GPU_MESSAGE_CONTEXT, device, NULL, 0);
+}
+
+static void on_callback(void *unused, uint32_t domain, uint32_t id, const void *data)
+{
+    (void)unused;
+    if (LIKELY(domain == CUPTI_DOMAIN_DRIVER))
+        calls_notice(id, data);
+    else if (domain == CUPTI_DOMAIN_RESOURCE && id == CUPTI_CONTEXT_CREATED)
+        notice_context(((const struct cupti_resource *)data)->context);
+}
+
+// False if the trace had ended already, or is that of the parent of a fork.
+static bool stop(void)
+{
+    pid_t pid = getpid();
+    if (!atomic_compare_exchange_strong(&trace.pid, &pid, 0))
+        return false;
+    pthread_mutex_lock(&trace.lock);
+    activity_stop();
+    trace.cupti.unsubscribe(trace.subscriber);
+    tell(GPU_MESSAGE_CLOSED, 0, NULL, 0);
+    pthread_mutex_unlock(&trace.lock);
+    return true;
+}
+
+static void stop_at_exit(void)
+{
+    stop();
+}
+
+static void give_way(void)
+{
+    if (stop())
+        tell_note("GPU kernels and copies from when the program began to profile itself", NULL,
+                  "CUPTI serves one profiler at a time");
+}
+
+// Left alone, CUPTI hands over only the buffers that are full.
+static void *flush_regularly(void *unused)
+{
+    pthread_setname_np(pthread_self(), "sonde-cuda");
+    for (struct timespec interval = ns_timespec(FLUSH_INTERVAL_NS); trace.pid;) {
+        nanosleep(&interval, NULL);
+        pthread_mutex_lock(&trace.lock);
+        if (trace.pid)
+            trace.cupti.flush(0);
+        pthread_mutex_unlock(&trace.lock);
+    }
+    return unused;
+}
+
+static void start_flushing(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, flush_regularly, NULL) == 0)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void refuse(const char *why, const char *detail, const char *remedy)
+{
+    char text[256];
+    (void)snprintf(text, sizeof text, "%s%s", why, detail);
+    tell_note("GPU kernels and copies", remedy, "%s", text);
+    log_refuse(text);
+}
+
+static void refuse_for(int error)
+{
+    const char *text = NULL;
+    trace.cupti.describe_error(error, &text);
+    if (error == CUPTI_IS_TAKEN)
+        refuse("another profiler or a debugger has CUPTI, which serves one at a time", "", NULL);
+    else
+        refuse("CUPTI failed with ", text ? text : "an unknown error", NULL);
+}
+
+static void *load(void)
+{
+    int version = 0;
+    const char *missing = driver_load(&trace.driver);
+    if (missing) {
+        refuse("the driver lacks ", missing, NULL);
+        return NULL;
+    }
+    trace.driver.version(&version);
+    void *cupti = find_cupti(version);
+    missing = cupti ? cupti_bind(cupti, &trace.cupti) : NULL;
+    if (!cupti)
+        refuse("there is no libcupti for CUDA 12 or 13 that suits the driver", "",
+               "set CUDA_HOME to a CUDA toolkit, or add its libcupti to LD_LIBRARY_PATH");
+    else if (missing)
+        refuse("libcupti lacks ", missing, NULL);
+    return missing ? NULL : cupti;
+}
+
+static void start(void)
+{
+    void *cupti = load();
+    if (!cupti)
+        return;
+    // A flush works only if someone has offered buffers, which a client can do without subscribing.
+    bool is_taken = yield_is_inside(cupti) || trace.cupti.flush(0) == 0;
+    int error = is_taken ? CUPTI_IS_TAKEN : trace.cupti.subscribe(&trace.subscriber, on_callback, NULL);
+    if (error) {
+        refuse_for(error);
+        return;
+    }
+    trace.pid = getpid();
+    error = trace.cupti.enable_callback(1, trace.subscriber, CUPTI_DOMAIN_RESOURCE, CUPTI_CONTEXT_CREATED);
+    error = error ? error : calls_watch(&trace.cupti, trace.subscriber);
+    error = error ? error : activity_start(&trace.cupti);
+    if (error) {
+        stop();
+        refuse_for(error);
+        return;
+    }
+    yield_arrange(cupti, give_way);
+    (void)atexit(stop_at_exit);
+    start_flushing();
+}
+
+static void start_if_wanted(void)
+{
+    static atomic_bool has_started;
+    if (!has_started)
+        tell_open();
+    log_open();
+    if ((agent || log_is_wanted) && !atomic_exchange(&has_started, true))
+        start();
+}
+
+EXPORT int InitializeInjection(void);
+EXPORT int InitializeInjection(void)
+{
+    start_if_wanted();
+    return 1;
+}
+
+// For compute_profile_filename, in libsonde. CUDA may have started by now, or may start much later.
+EXPORT void sonde_cuda_start_log(void);
+EXPORT void sonde_cuda_start_log(void)
+{
+    log_learn_rank();
+    start_if_wanted();
+    if (trace.pid)
+        devices_survey(&trace.driver);
+}

@@ -1,0 +1,1 @@
+sonde_part(devices sonde_core sonde_nvidia)

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "launch/environment.h"
+#include "launch/placement.h"
+
+// Names our probes to the CUDA driver and to NVTX, each of which loads its own if the job ever uses it.
+// Either has room for one tool, so another tool's is left there. Another sonde's is replaced, or taken out.
+struct error *gpu_probes_offer(struct environment *environment, const struct placement *place,
+                               bool is_wanted);

@@ -1,0 +1,1 @@
+sonde_part(nvidia ${CMAKE_DL_LIBS})

@@ -1,0 +1,40 @@
+#include "nvidia/nvml.h"
+
+#include "nvidia/library.h"
+
+#include <dlfcn.h>
+
+#define AT(member) offsetof(struct nvml, member)
+
+// The lists of processes are not the newest: in some drivers the entries of `_v3` have another size.
+static const struct library_function functions[] = {
+    {"nvmlInit_v2", AT(init), true},
+    {"nvmlErrorString", AT(describe_error), true},
+    {"nvmlSystemGetDriverVersion", AT(driver_version), true},
+    {"nvmlDeviceGetCount_v2", AT(device_count), true},
+    {"nvmlDeviceGetHandleByIndex_v2", AT(device), true},
+    {"nvmlDeviceGetName", AT(name), true},
+    {"nvmlDeviceGetUUID", AT(uuid), true},
+    {"nvmlDeviceGetMemoryInfo_v2", AT(memory)},
+    {"nvmlDeviceGetMemoryInfo", AT(old_memory)},
+    {"nvmlSystemGetCudaDriverVersion", AT(cuda_version)},
+    {"nvmlDeviceGetUtilizationRates", AT(utilisation)},
+    {"nvmlDeviceGetPowerUsage", AT(power_mw)},
+    {"nvmlDeviceGetEnforcedPowerLimit", AT(power_limit_mw)},
+    {"nvmlDeviceGetTotalEnergyConsumption", AT(energy_mj)},
+    {"nvmlDeviceGetCurrentClocksEventReasons", AT(throttle_reasons)},
+    {"nvmlDeviceGetCurrentClocksThrottleReasons", AT(throttle_reasons)},
+    {"nvmlDeviceGetComputeRunningProcesses_v2", AT(processes[0])},
+    {"nvmlDeviceGetGraphicsRunningProcesses_v2", AT(processes[1])},
+    {"nvmlDeviceGetComputeRunningProcesses", AT(old_processes[0])},
+    {"nvmlDeviceGetGraphicsRunningProcesses", AT(old_processes[1])},
+    {"nvmlDeviceGetMaxMigDeviceCount", AT(instance_capacity)},
+    {"nvmlDeviceGetMigDeviceHandleByIndex", AT(instance)},
+    {0},
+};
+
+const char *nvml_load(struct nvml *nvml)
+{
+    void *handle = dlopen(NVML_LIBRARY, RTLD_LAZY);
+    return handle ? library_bind(handle, functions, nvml) : NVML_LIBRARY;
+}

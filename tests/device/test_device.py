@@ -1,0 +1,198 @@
+"""GPUs, on a real one. scripts/check-gpu runs these."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from harness import BUILD, PROGRAMS, SONDE, line_of
+
+pytestmark = pytest.mark.skipif(not shutil.which("nvidia-smi"), reason="this machine has no NVIDIA GPU")
+
+WORK = "gpu/work.cu"
+FRAMEWORKS = "gpu/frameworks.py"
+MPIRUN = ["mpirun", "-n", "2"]
+MPI_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+}
+
+
+def at_line(rows, program, mark, key="calls"):
+    place = (str(PROGRAMS / program), line_of(program, mark))
+    return sum(row[key] for row in rows if (row["file"], row["line"]) == place)
+
+
+def profile(sonde, *command, **keywords):
+    run = sonde.profile(*command, **keywords)
+    print(run.stdout, run.stderr)
+    return run
+
+
+def framework(sonde, package, mode):
+    if subprocess.run([sys.executable, "-c", f"import importlib.util as u; assert u.find_spec('{package}')"], check=False).returncode:
+        pytest.skip(f"{package} is not installed")
+    return profile(sonde, sys.executable, PROGRAMS / FRAMEWORKS, mode)
+
+
+def smi(query):
+    words = ["nvidia-smi", f"--query-{query}", "--format=csv,noheader,nounits"]
+    return [line.split(", ") for line in subprocess.check_output(words, text=True).splitlines()]
+
+
+def test_inventory_agrees_with_nvidia_smi(sonde, build):
+    with subprocess.Popen([build(WORK), "idle"]) as job:
+        while not smi("compute-apps=pid,used_memory"):
+            assert job.poll() is None
+        subprocess.run(["sleep", "0.8"], check=True)
+        ours = json.loads(sonde("gpu", "--json").stdout)
+        theirs = smi("gpu=uuid,name,driver_version,memory.total,memory.used,memory.free")
+        apps = smi("compute-apps=pid,used_memory")
+    for device, (uuid, name, driver, *memory) in zip(ours["devices"], theirs, strict=True):
+        assert (device["uuid"], device["name"], ours["driver_version"]) == (uuid, name, driver)
+        mebibytes = [device[key] / 2**20 for key in ("total_bytes", "used_bytes", "free_bytes")]
+        assert mebibytes == pytest.approx([float(each) for each in memory], abs=1)
+    processes = [each for device in ours["devices"] for each in device["processes"]]
+    assert [[str(each["pid"]), str(each["memory_bytes"] >> 20)] for each in processes] == apps
+
+
+def test_properties_are_whole_and_need_no_context(sonde):
+    print(sonde("gpu", "-props").stdout)
+    devices = json.loads(sonde("gpu", "--props", "--json").stdout)["devices"]
+    for device, (capability,) in zip(devices, smi("gpu=compute_cap"), strict=True):
+        assert device["properties"]["compute_capability"] == capability
+        assert None not in device["properties"].values()
+    with subprocess.Popen([SONDE, "gpu", "--props", "--json", "--watch"], stdout=subprocess.PIPE) as watch:
+        watch.stdout.readline()
+        apps = smi("compute-apps=pid")
+        watch.terminate()
+    assert [str(watch.pid)] not in apps
+
+
+def test_kernels_copies_and_their_lines(sonde, build):
+    run = profile(sonde, build(WORK), "basics")
+    facts = {name: float(value) for name, value in map(str.split, run.stdout.splitlines())}
+    gpu = run.json["gpu"]
+    kernels = {row["name"]: row for row in gpu["kernels"]}
+    print("kernel time over event time:", kernels["spin"]["time_s"] / facts["events_s"])
+    assert kernels["spin"]["time_s"] == pytest.approx(facts["events_s"], rel=0.02)
+    scale = kernels["scale<float>"]
+    assert (scale["calls"], scale["grid"], scale["block"], scale["shared_bytes"]) == (1100, "4x2", "192", 42048)
+    assert scale["registers"] == facts["registers"]
+    assert scale["occupancy_percent"] == pytest.approx(facts["occupancy_percent"], abs=0.01)
+    copies = {(row["direction"], row["host_memory"]): row["bytes"] >> 26 for row in gpu["copies"]}
+    assert copies == {("host to device", "pageable"): 3, ("device to host", "pinned"): 2, ("memset", None): 1}
+    calls = {"often": 1000, "seldom": 100, "timed": 50, "pageable": 3, "pinned": 2, "memset": 1}
+    assert {mark: at_line(gpu["lines"], WORK, mark) for mark in calls} == calls
+    assert at_line(gpu["waits"], WORK, "event wait", "time_s") == pytest.approx(0.05, rel=0.2)
+    assert [(row["name"], row["calls"]) for row in run.json["regions"]] == [("transfer", 1)]
+
+
+def test_streams_overlap(sonde, build):
+    gpu = profile(sonde, build(WORK), "streams").json["gpu"]
+    assert at_line(gpu["lines"], WORK, "streams") == 80
+    assert gpu["work_s"] == pytest.approx(0.8, rel=0.02)
+    assert gpu["devices"][0]["busy_s"] == pytest.approx(0.2, rel=0.25)
+
+
+def test_graph_nodes_belong_to_its_launch(sonde, build):
+    assert at_line(profile(sonde, build(WORK), "graph").json["gpu"]["lines"], WORK, "graph") == 1000
+
+
+def test_idle_time_and_its_cause(sonde, build):
+    run = profile(sonde, build(WORK), "idle")
+    print(run.report("--gpu-timeline"))
+    gpu = run.json["gpu"]
+    device = gpu["devices"][0]
+    assert (device["busy_s"], device["idle_s"]) == pytest.approx((1, 1), rel=0.05)
+    assert sum(row["time_s"] for row in gpu["idle"] if row["function"] == "think") == pytest.approx(1, rel=0.2)
+    assert at_line(gpu["waits"], WORK, "device wait", "time_s") == pytest.approx(0.5, rel=0.1)
+    assert device["utilisation_max_percent"] > 30
+    assert device["energy_j"] > 0
+    assert 0 < device["job_memory_bytes"] <= device["memory_max_bytes"]
+
+
+def test_a_killed_job_keeps_its_work(sonde, build):
+    gpu = profile(sonde, build(WORK), "killed", status=-9).json["gpu"]
+    assert gpu["work_s"] > 1.2
+
+
+def test_tracing_can_be_turned_off(sonde, build):
+    gpu = profile(sonde, build(WORK), "idle", options=["--no-gpu-trace"]).json["gpu"]
+    assert not gpu["kernels"]
+    assert gpu["devices"][0]["utilisation_max_percent"] > 30
+
+
+def test_a_gpu_that_is_never_used(sonde):
+    assert "never used" in profile(sonde, "sleep", "1").stderr
+    assert not profile(sonde, "sleep", "1", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}).json["gpu"]["devices"]
+
+
+def logged_steps(sonde, folder):
+    result = sonde("report", *sorted(folder.glob("compute_profile_*.log")), "--json")
+    print(result.stderr, (folder / "compute_profile_1.log").read_text()[:600])
+    return {row["rank"]: row["calls"] for row in json.loads(result.stdout) if row["name"] == "step"}
+
+
+def test_two_ranks_share_the_gpu(sonde, build, tmp_path):
+    environment = os.environ | MPI_ENVIRONMENT | {"COMPUTE_PROFILE": "1"}
+    run = profile(sonde, build("gpu/ranks.cu"), prefix=MPIRUN, env=environment)
+    (device,) = [each for each in run.json["gpu"]["devices"] if each["used"]]
+    assert at_line(run.json["gpu"]["lines"], "gpu/ranks.cu", "step") == 300
+    assert device["job_memory_bytes"] > 512 << 20
+    assert logged_steps(sonde, tmp_path) == {0: 100, 1: 200}
+
+
+def test_logs_without_the_launcher(sonde, build, tmp_path):
+    libraries = BUILD / "lib"
+    recipe = f"nvcc -arch=native -ccbin mpicxx -DNAMES_ITS_LOG {{src}} -o {{exe}} -L{libraries} -lsonde -Xlinker -rpath={libraries}"
+    environment = os.environ | MPI_ENVIRONMENT | {"COMPUTE_PROFILE": "1", "COMPUTE_PROFILE_CSV": "1"}
+    subprocess.run([*MPIRUN, build("gpu/ranks.cu", recipe)], env=environment, cwd=tmp_path, check=True, timeout=60)
+    assert logged_steps(sonde, tmp_path) == {0: 100, 1: 200}
+
+
+def test_pytorch_training(sonde):
+    run = framework(sonde, "torch", "train")
+    lines = run.json["gpu"]["lines"]
+    assert at_line(lines, FRAMEWORKS, "load", "bytes") == 100 * 512 * 1024 * 4
+    assert at_line(lines, FRAMEWORKS, "forward") >= 500
+    assert at_line(lines, FRAMEWORKS, "optimise") >= 500
+    assert {row["name"]: row["calls"] for row in run.json["regions"]}["step"] == 100
+
+
+def test_python_lines_of_many_small_operations(sonde):
+    lines = framework(sonde, "torch", "two_lines").json["gpu"]["lines"]
+    calls = {mark: at_line(lines, FRAMEWORKS, mark) for mark in ("small", "third", "large")}
+    print(calls)
+    assert sum(calls.values()) == 140000
+    assert calls == pytest.approx({"small": 60000, "third": 20000, "large": 60000}, rel=0.15)
+
+
+@pytest.mark.parametrize("mode", ["profile_itself", "profile_itself_first"])
+def test_torch_profiler_keeps_its_results(sonde, mode):
+    run = framework(sonde, "torch", mode)
+    assert run.stdout.split() == ["25"]
+    assert any("CUPTI" in row["why"] for row in run.json["unavailable"])
+
+
+@pytest.mark.parametrize("package", ["jax", "cupy"])
+def test_other_frameworks(sonde, package):
+    assert at_line(framework(sonde, package, package).json["gpu"]["lines"], FRAMEWORKS, package) >= 200
+
+
+@pytest.mark.parametrize("is_inside", [True, False])
+def test_nsight_compute_keeps_its_results(sonde, build, is_inside):
+    if not shutil.which("ncu"):
+        pytest.skip("Nsight Compute is not installed")
+    ncu = ["ncu", "--clock-control", "none", "--metrics", "gpu__time_duration.sum", "--launch-count", "3"]
+    command = [build(WORK), "basics"]
+    run = profile(sonde, *ncu, *command) if is_inside else profile(sonde, *command, prefix=ncu)
+    assert len(re.findall("gpu__time_duration", run.stdout)) == 3
+    assert run.json["samples"]["count"] > 0
+    assert re.search("not traced|CUPTI", run.stderr)

@@ -1,0 +1,175 @@
+// build: cc -O2 -g {src} -o job libcuda.so.1 -ldl
+// Gives the stand-in GPU known work. Each argument is a step. With LINKED it has CUPTI and libsonde too.
+#include "base/clock.h"
+#include "nvidia/cupti.h"
+#include "stand_in.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define STEP static __attribute__((noinline)) void
+
+STEP think(uint64_t time_ns)
+{
+    for (uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + time_ns; clock_ns(CLOCK_MONOTONIC) < end_ns;)
+        continue;
+}
+
+STEP basics(void)
+{
+    for (int i = 0; i < 100; i++) {
+        launch("_Z5scaleIfEvPT_", i == 50 ? 99 : 8, 0, i == 50 ? 101000 : 1000); // often
+        if (i % 10 == 0)
+            launch("_Z5scaleIfEvPT_", 8, 0, 2000); // seldom
+    }
+    launch("plain", 1, 0, 3000);
+    copy_to_device(1000, false, 1000); // pageable
+    copy_to_device(4000, true, 2000);  // pinned
+    synchronize();
+}
+
+// The same call, at the same depth, from a thousand different stacks.
+STEP branch(unsigned path, int depth)
+{
+    static volatile int lefts, rights;
+    if (!depth) {
+        launch("branching", 1, 0, 10);
+    } else if (path & 1) {
+        branch(path >> 1, depth - 1);
+        lefts++;
+    } else {
+        branch(path >> 1, depth - 1);
+        rights++;
+    }
+}
+
+STEP branches(void)
+{
+    for (unsigned i = 0; i < 8 * 1024; i++)
+        branch(i * 7919 % 1024, 10);
+    synchronize();
+}
+
+STEP streams(void)
+{
+    for (uint32_t stream = 0; stream < 4; stream++)
+        launch("wide", 1, stream, 200 * NS_PER_MS);
+    synchronize(); // wait
+}
+
+STEP idle(void)
+{
+    for (int i = 0; i < 12; i++) {
+        launch("steady", 1, 0, 30 * NS_PER_MS);
+        synchronize();
+        think(30 * NS_PER_MS);
+    }
+    launch("steady", 1, 0, 1);
+    synchronize();
+}
+
+STEP many(void)
+{
+    for (int i = 0; i < 400000; i++)
+        launch("tiny", 1, 0, 100);
+    synchronize();
+}
+
+STEP unfinished(void)
+{
+    launch("endless", 1, 1, 1000 * NS_PER_S);
+}
+
+STEP forks(void)
+{
+    if (fork() == 0)
+        exit(0);
+    wait(NULL);
+}
+
+STEP second_device(void)
+{
+    use_device(1);
+}
+
+STEP rest(void)
+{
+    usleep(500000);
+}
+
+STEP die(void)
+{
+    raise(SIGKILL);
+}
+
+static size_t own_records;
+
+static void give(uint8_t **buffer, size_t *size, size_t *most_records)
+{
+    *buffer = malloc(*size = 1 << 16);
+    *most_records = 0;
+}
+
+static void take(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t filled)
+{
+    (void)context, (void)stream, (void)size;
+    own_records += filled / 216;
+    free(buffer);
+}
+
+static void ignore(void *unused, uint32_t domain, uint32_t id, const void *data)
+{
+    (void)unused, (void)domain, (void)id, (void)data;
+}
+
+#ifdef LINKED
+int cuptiSubscribe(void **, cupti_callback *, void *);
+int cuptiActivityRegisterCallbacks(cupti_buffer_wanted *, cupti_buffer_filled *);
+int cuptiActivityEnable(enum cupti_kind);
+int cuptiActivityFlushAll(uint32_t);
+void compute_profile_filename_(void);
+#define CUPTI(name, ...) name(__VA_ARGS__)
+#else
+#define CUPTI(name, ...) ((int (*)())dlsym(dlopen("libcupti.so.13", RTLD_NOW), #name))(__VA_ARGS__)
+#define compute_profile_filename_ abort
+#endif
+
+STEP profile_itself(void)
+{
+    int error = CUPTI(cuptiSubscribe, &(void *){0}, ignore, NULL);
+    CUPTI(cuptiActivityRegisterCallbacks, give, take);
+    CUPTI(cuptiActivityEnable, CUPTI_KERNEL);
+    for (int i = 0; i < 7; i++)
+        launch("own", 1, 0, 1000);
+    synchronize();
+    CUPTI(cuptiActivityFlushAll, 1);
+    printf("%d %zu\n", error, own_records);
+}
+
+STEP name_log(void)
+{
+    compute_profile_filename_();
+}
+
+int main(int count, char **words)
+{
+#define NAMED(step) \
+    {               \
+#step, step \
+    }
+    const struct {
+        const char *name;
+        void (*run)(void);
+    } steps[] = {NAMED(basics), NAMED(branches),   NAMED(streams),        NAMED(idle),
+                 NAMED(many),   NAMED(unfinished), NAMED(forks),          NAMED(second_device),
+                 NAMED(rest),   NAMED(die),        NAMED(profile_itself), NAMED(name_log)};
+    cuInit(0);
+    use_device(0);
+    for (int word = 1; word < count; word++)
+        for (size_t i = 0; i < sizeof steps / sizeof steps[0]; i++)
+            if (strcmp(steps[i].name, words[word]) == 0)
+                steps[i].run();
+}

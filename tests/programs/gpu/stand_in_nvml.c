@@ -1,0 +1,176 @@
+// build: cc -shared -fPIC {src} -o libnvidia-ml.so.1
+// With OLD it has only the functions of an old driver.
+#include "nvidia/nvml.h"
+#include "stand_in.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+// A handle is the number of the UUID, plus 1. Those of MIG instances start at INSTANCES.
+enum {
+    UNSUPPORTED = 3,
+    REFUSED = 4,
+    NOT_FOUND = 6,
+    INSTANCES = 100,
+    STRANGER = 4194000,
+    HOST_PIDS = 4000000
+};
+#define GIB (1ULL << 30)
+
+static long number_of(void *handle)
+{
+    return (long)handle - 1;
+}
+
+static int unless_instance(void *handle)
+{
+    return number_of(handle) >= INSTANCES ? UNSUPPORTED : 0;
+}
+
+int nvmlInit_v2(void)
+{
+    if (plays("crash"))
+        raise(SIGSEGV);
+    while (plays("hang"))
+        pause();
+    return plays("unloaded") ? NVML_HAS_NO_DRIVER : plays("mismatch") ? 18 : 0;
+}
+
+const char *nvmlErrorString(int code)
+{
+    return code == 18 ? "Driver/library version mismatch" : "Unknown Error";
+}
+
+int nvmlSystemGetDriverVersion(char *text, unsigned size)
+{
+    return snprintf(text, size, "999.1") < 0;
+}
+
+int nvmlSystemGetCudaDriverVersion(int *version)
+{
+    *version = 13020;
+    return 0;
+}
+
+int nvmlDeviceGetCount_v2(unsigned *count)
+{
+    *count = (unsigned)gpu_count();
+    return 0;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **handle)
+{
+    *handle = (void *)(index + 1L);
+    return plays("forbidden") && index == 0 ? REFUSED : 0;
+}
+
+int nvmlDeviceGetName(void *handle, char *text, unsigned size)
+{
+    return snprintf(text, size, "Stand-in%s", unless_instance(handle) ? " MIG" : "") < 0;
+}
+
+int nvmlDeviceGetUUID(void *handle, char *text, unsigned size)
+{
+    return snprintf(text, size, "%s-%02lx000000-0000-0000-0000-000000000000",
+                    unless_instance(handle) ? "MIG" : "GPU", number_of(handle)) < 0;
+}
+
+// Each process holds 1 GiB, but a stranger 3.
+static unsigned list(void *handle, struct nvml_old_process *processes, uint64_t *used)
+{
+    unsigned count = 0;
+    if (plays("stranger"))
+        processes[count++] = (struct nvml_old_process){STRANGER, 3 * GIB};
+    DIR *folder = opendir(getenv("STAND_IN_FOLDER"));
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        char *rest;
+        if (strncmp(entry->d_name, "context.", 8) != 0 ||
+            strtol(entry->d_name + 8, &rest, 10) != number_of(handle))
+            continue;
+        int pid = (int)strtol(rest + 1, NULL, 10);
+        if (kill(pid, 0) == 0)
+            processes[count++] = (struct nvml_old_process){pid + (plays("host-pids") ? HOST_PIDS : 0), GIB};
+    }
+    if (folder)
+        closedir(folder);
+    *used = (count + 2 * plays("stranger")) * GIB;
+    return count;
+}
+
+static uint64_t used_bytes(void *handle)
+{
+    uint64_t used;
+    list(handle, (struct nvml_old_process[64]){0}, &used);
+    return used;
+}
+
+int nvmlDeviceGetMemoryInfo(void *handle, struct nvml_old_memory *memory)
+{
+    *memory = (struct nvml_old_memory){16 * GIB, 15 * GIB - used_bytes(handle), used_bytes(handle) + GIB};
+    return 0;
+}
+
+int nvmlDeviceGetComputeRunningProcesses(void *handle, unsigned *count, struct nvml_old_process *processes)
+{
+    *count = list(handle, processes, &(uint64_t){0});
+    return 0;
+}
+
+int nvmlDeviceGetUtilizationRates(void *handle, struct nvml_utilisation *use)
+{
+    use->gpu_percent = used_bytes(handle) ? 80 : 0;
+    return unless_instance(handle);
+}
+
+int nvmlDeviceGetPowerUsage(void *handle, unsigned *power)
+{
+    *power = 200000;
+    return unless_instance(handle);
+}
+
+int nvmlDeviceGetCurrentClocksThrottleReasons(void *handle, uint64_t *reasons)
+{
+    *reasons = plays("hot") ? THROTTLE_SOFTWARE_THERMAL : 1;
+    return unless_instance(handle);
+}
+
+#ifndef OLD
+int nvmlDeviceGetMemoryInfo_v2(void *handle, struct nvml_memory *memory)
+{
+    uint32_t version = memory->version;
+    *memory = (struct nvml_memory){version, 16 * GIB, GIB, 15 * GIB - used_bytes(handle), used_bytes(handle)};
+    return version != NVML_MEMORY_VERSION;
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v2(void *handle, unsigned *count, struct nvml_process *processes)
+{
+    struct nvml_old_process found[64];
+    *count = list(handle, found, &(uint64_t){0});
+    for (unsigned i = 0; i < *count; i++)
+        processes[i] = (struct nvml_process){found[i].pid, found[i].memory_bytes};
+    return 0;
+}
+
+int nvmlDeviceGetTotalEnergyConsumption(void *handle, uint64_t *energy)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    *energy = (uint64_t)(200000 * now.tv_sec + now.tv_nsec / 5000);
+    return unless_instance(handle);
+}
+
+int nvmlDeviceGetMaxMigDeviceCount(void *handle, unsigned *count)
+{
+    *count = 7;
+    return unless_instance(handle);
+}
+
+int nvmlDeviceGetMigDeviceHandleByIndex(void *handle, unsigned index, void **instance)
+{
+    *instance = (void *)(INSTANCES + index + 1L);
+    return plays("mig") && number_of(handle) == 0 && index < 2 ? 0 : NOT_FOUND;
+}
+#endif
