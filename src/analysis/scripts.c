@@ -41,7 +41,10 @@ static struct descent *descend(const struct analysis *analysis, bool charges_own
 // An interpreter in a shared library finds its thread's variables through the loader, all the time.
 static enum script_work work_at(const struct profile *profile, uint32_t stack, const struct descent *descent)
 {
-    uint32_t module = profile_function(profile, stack_tip(profile, stack)->function)->module;
+    const struct function *function = profile_function(profile, stack_tip(profile, stack)->function);
+    if (function->flags & FUNCTION_PRIMITIVE)
+        return WORK_NATIVE;
+    uint32_t module = function->module;
     const char *name = path_name(profile_string(profile, profile_module(profile, module)->path));
     return module == descent->module || fnmatch("ld-*.so*", name, 0) == 0 ? WORK_INTERPRETER : WORK_NATIVE;
 }

@@ -221,7 +221,7 @@ void r_scripts_locate(void **state, struct cursor detail, struct script_place *p
                                           [R_OWNER_TOP_LEVEL] = "<top level>",
                                           [R_OWNER_UNKNOWN] = "<expression>"};
     struct r_site site;
-    if (cursor_remaining(&detail) != sizeof site) // a remark
+    if (cursor_remaining(&detail) != sizeof site) // a remark or a primitive
         return;
     memcpy(&site, detail.at, sizeof site);
     uint32_t referred_line = site.line;

@@ -165,6 +165,7 @@ static uint32_t define_frame(struct binaries *binaries, const struct known_code 
                                 .line = file ? place.first_line : 0,
                                 .language = languages[code->kind].language,
                                 .flags = (code->flags & SCRIPT_REMARK ? FUNCTION_MARKER : 0) |
+                                         (code->flags & SCRIPT_PRIMITIVE ? FUNCTION_PRIMITIVE : 0) |
                                          (code->flags & SCRIPT_IMPORT ? FUNCTION_IMPORT : 0)};
     struct frame frame = {profile_define(profile, ROW_FUNCTION, &function), file, file ? place.line : 0};
     return profile_define(profile, ROW_FRAME, &frame);

@@ -123,7 +123,9 @@ enum function_flag {
     FUNCTION_MARKER = 2,      // no code but a remark in brackets, such as "[stack walk failed]"
     FUNCTION_BROKEN = 4,      // the marker at the root of a stack that does not reach its thread's start
     FUNCTION_IMPORT = 1 << 8, // a script's: what runs below it is the loading of a package
-    FUNCTION_MPI = 1 << 12,   // an MPI call, which stands for all that runs below it
+    FUNCTION_PRIMITIVE =
+        1 << 9,             // a script's, but compiled into its interpreter, and at work on a whole vector
+    FUNCTION_MPI = 1 << 12, // an MPI call, which stands for all that runs below it
 };
 
 // The inlined and the separate copies of a function are one row. Overloads differ in `line`.

@@ -25,7 +25,7 @@ struct interpreter {
     uint32_t version;   // 0 if it cannot be told
     uint16_t is_known;  // otherwise it is not walked, and the user is told
     uint16_t is_hidden; // its own frames are left out of stacks that have a script's
-    uint64_t facts[12]; // from its `detect`, for its `walk`
+    uint64_t facts[14]; // from its `detect`, for its `walk`
 };
 
 // What a module exports. The extent is empty if there is no such name.

@@ -214,6 +214,20 @@ static uint64_t read_index(struct script_walk *walk, uint64_t index, uint64_t fi
     return memory_read(walk->memory, address, entries, count * sizeof *entries) ? count : 0;
 }
 
+static uint64_t look_up(struct script_walk *walk, const struct r_code *code, uint64_t purpose,
+                        uint64_t instruction)
+{
+    uint32_t entry;
+    return read_index(walk, find_index(walk, code, purpose), instruction, &entry, 1)
+               ? constant_at(walk, code, entry)
+               : 0;
+}
+
+uint64_t r_code_expression_at(struct script_walk *walk, const struct r_code *code, uint64_t instruction)
+{
+    return look_up(walk, code, EXPRESSION_INDEX, instruction);
+}
+
 static uint32_t label_of_constant(struct script_walk *walk, const struct r_code *code, uint32_t number)
 {
     uint64_t key = hash_mix(key_of(code, CONSTANT_LABEL), number), label = script_recall(walk, key);
@@ -242,6 +256,5 @@ uint64_t r_code_label(struct script_walk *walk, const struct r_code *code, uint6
             slot += step;
         }
     }
-    bool has_reference = read_index(walk, find_index(walk, code, REFERENCE_INDEX), instruction, entries, 1);
-    return has_reference ? constant_at(walk, code, entries[0]) : 0;
+    return look_up(walk, code, REFERENCE_INDEX, instruction);
 }

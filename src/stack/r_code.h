@@ -27,3 +27,6 @@ bool r_code_find(struct script_walk *walk, const struct r_code *code, uint64_t a
 // Sets the site's labels for the instruction with this index. Returns its source reference, or 0.
 uint64_t r_code_label(struct script_walk *walk, const struct r_code *code, uint64_t instruction,
                       struct r_site *site);
+
+// The expression that an instruction was compiled from, or an equal one; 0 if unknown.
+uint64_t r_code_expression_at(struct script_walk *walk, const struct r_code *code, uint64_t instruction);

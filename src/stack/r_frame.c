@@ -153,13 +153,13 @@ uint64_t r_frame_at(const struct r_state *state, const struct r_task *task, cons
     return frame == ELSEWHERE ? 0 : frame ? frame : describe(state, task, position, key);
 }
 
-uint64_t r_frame_remark(struct script_walk *walk, const char *remark)
+uint64_t r_frame_named(struct script_walk *walk, const char *name, enum script_flag flag)
 {
-    uint64_t key = hash_bytes(remark, strlen(remark)), frame = script_recall(walk, key);
+    uint64_t key = hash_bytes(name, strlen(name)), frame = script_recall(walk, key);
     if (frame)
         return frame;
     begin_code(&walk->code);
-    append(walk->code.name, sizeof walk->code.name, remark);
-    walk->code.flags = SCRIPT_REMARK;
+    append(walk->code.name, sizeof walk->code.name, name);
+    walk->code.flags = flag;
     return define(walk, key);
 }

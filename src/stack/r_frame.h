@@ -32,5 +32,5 @@ bool r_frame_has_lines(const struct r_state *state, const struct r_task *task);
 uint64_t r_frame_at(const struct r_state *state, const struct r_task *task,
                     const struct r_position *position);
 
-// A frame that is only a remark, in brackets.
-uint64_t r_frame_remark(struct script_walk *walk, const char *remark);
+// A frame with no code behind it: a SCRIPT_REMARK or a SCRIPT_PRIMITIVE.
+uint64_t r_frame_named(struct script_walk *walk, const char *name, enum script_flag flag);

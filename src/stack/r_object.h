@@ -37,8 +37,11 @@ struct r_object {
             uint64_t length, capacity, first;
         } vector;
         struct {
-            uint64_t characters;
+            uint64_t characters, value, internal; // the value is that in base
         } symbol;
+        struct {
+            uint32_t number;
+        } primitive;
         struct {
             uint64_t parameters, body, environment;
         } closure;

@@ -29,6 +29,8 @@ static const char *const exported_variables[] = {
     [R_FACT_REFERENCE] = "R_Srcref",
     [R_FACT_PROTECTED] = "R_PPStack",
     [R_FACT_PROTECTED_COUNT] = "R_PPStackTop",
+    [R_FACT_NODE_STACK_TOP] = "R_BCNodeStackTop",
+    [R_FACT_PRIMITIVES] = "R_FunTab",
     [R_FACT_NODE_STACK_END] = "R_BCNodeStackEnd",
     [R_FACT_GLOBAL_ENVIRONMENT] = "R_GlobalEnv",
     [R_FACT_BASE_NAMESPACE] = "R_BaseNamespace",
@@ -225,4 +227,21 @@ bool r_context_read(const struct r_state *state, uint64_t address, struct r_cont
         .is_on_node_stack = is_on_node_stack,
     };
     return true;
+}
+
+size_t r_protected_read(const struct r_state *state, const struct r_activation *activation, uint64_t *objects,
+                        size_t most)
+{
+    uint64_t start = activation->context.opened.protected_count, end = activation->until.protected_count;
+    size_t count = end > start ? MIN(end - start, most) : 0;
+    uint64_t address = state->protected_objects + (end - count) * sizeof *objects;
+    return count && script_read(state->walk, address, objects, count * sizeof *objects) ? count : 0;
+}
+
+uint64_t r_instruction(struct script_walk *walk, const struct r_moment *moment, uint64_t instructions)
+{
+    uint64_t index = moment->instruction;
+    if (!index)
+        index = (r_word(walk, moment->counter_address) - instructions) / sizeof(uint64_t);
+    return MIN(index, UINT32_MAX);
 }

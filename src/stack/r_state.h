@@ -9,7 +9,9 @@ enum r_fact {
     R_FACT_REFERENCE,
     R_FACT_PROTECTED,
     R_FACT_PROTECTED_COUNT,
+    R_FACT_NODE_STACK_TOP,
     R_FACT_NODE_STACK_END,
+    R_FACT_PRIMITIVES,
     R_FACT_GLOBAL_ENVIRONMENT,
     R_FACT_BASE_NAMESPACE,
     R_FACT_BEGIN_START, // the code that opens a context
@@ -40,6 +42,12 @@ struct r_context {
                            // one
 };
 
+// A context of a function, of `eval` or of the top level, with what has happened in it since.
+struct r_activation {
+    struct r_context context;
+    struct r_moment until;
+};
+
 // One look at the evaluator.
 struct r_state {
     struct script_walk *walk;
@@ -59,3 +67,19 @@ bool r_context_read(const struct r_state *state, uint64_t address, struct r_cont
 
 // A word that the next walk will read too; 0 if it cannot be read.
 uint64_t r_word(struct script_walk *walk, uint64_t address);
+
+// The last objects that were protected from the collector in an activation, oldest first. Returns how many.
+size_t r_protected_read(const struct r_state *state, const struct r_activation *activation, uint64_t *objects,
+                        size_t most);
+
+// Whether its `until.byte_code` was entered in the activation itself.
+static inline bool r_runs_byte_code(const struct r_activation *activation)
+{
+    const struct r_context *context = &activation->context;
+    return activation->until.byte_code && (context->is_on_node_stack || activation->until.counter_address !=
+                                                                            context->opened.counter_address);
+}
+
+// The index of the running instruction among those at `instructions`. It may be past their end, since the
+// counter lags behind a call or a return by a few machine instructions.
+uint64_t r_instruction(struct script_walk *walk, const struct r_moment *moment, uint64_t instructions);

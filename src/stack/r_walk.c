@@ -4,17 +4,12 @@
 
 #include "base/hash.h"
 #include "stack/r_frame.h"
+#include "stack/r_primitive.h"
 
 enum {
     MOST_PROTECTED = 32,      // objects that are searched for the running expression
     MOST_OWNER_DISTANCE = 64, // in contexts
     RECENT_CALLS = 16,
-};
-
-// A context of a function, of `eval` or of the top level, with what has happened in it since.
-struct activation {
-    struct r_context context;
-    struct r_moment until;
 };
 
 // The frames of one activation: its own, and that of any guest code that it runs. Either may be 0.
@@ -55,15 +50,10 @@ static void find_owner(const struct r_state *state, struct r_context context, ui
 
 // R protects `<-`, `if` and the like from the collector while they run, and then the call of them. A builtin
 // function is protected in the same way, but without its call.
-static uint64_t frame_by_protected(const struct r_state *state, const struct activation *activation,
+static uint64_t frame_by_protected(const struct r_state *state, const struct r_activation *activation,
                                    const struct r_task *task, struct r_position position)
 {
-    uint64_t objects[MOST_PROTECTED], end = activation->until.protected_count;
-    uint64_t start = activation->context.opened.protected_count;
-    uint64_t count = end > start ? MIN(end - start, MOST_PROTECTED) : 0;
-    if (!count || !script_read(state->walk, state->protected_objects + (end - count) * sizeof *objects,
-                               objects, count * sizeof *objects))
-        return 0;
+    uint64_t objects[MOST_PROTECTED], count = r_protected_read(state, activation, objects, MOST_PROTECTED);
     for (uint64_t i = count; i-- > 0;) {
         struct r_object object;
         enum r_type type = r_watch(state->walk, objects[i], &object);
@@ -80,39 +70,26 @@ static uint64_t frame_by_protected(const struct r_state *state, const struct act
     return task->root.instructions ? 0 : r_frame_at(state, task, &position);
 }
 
-// False if no byte code has been entered in the activation.
-static bool read_compiled(const struct r_state *state, const struct activation *activation,
-                          const struct r_task *task, struct r_code *compiled, struct r_position *position)
+// 0 unless the activation is running byte code that was compiled from the task's root, or a part of it.
+static uint64_t frame_by_instruction(const struct r_state *state, const struct r_activation *activation,
+                                     const struct r_task *task)
 {
     const struct r_moment *until = &activation->until;
-    if (!until->byte_code || (!activation->context.is_on_node_stack &&
-                              until->counter_address == activation->context.opened.counter_address))
-        return false;
-    if (until->byte_code == task->root.address)
-        *compiled = task->root;
-    else if (!r_code_read(state->walk, until->byte_code, compiled))
-        return false;
-    uint64_t instruction = until->instruction;
-    if (!instruction)
-        instruction =
-            (r_word(state->walk, until->counter_address) - compiled->instructions) / sizeof(uint64_t);
-    // The counter lags behind a call or a return by a few machine instructions.
-    *position = (struct r_position){compiled->expression, compiled, MIN(instruction, UINT32_MAX)};
-    return true;
+    struct r_code compiled = task->root;
+    if (!r_runs_byte_code(activation) ||
+        (until->byte_code != compiled.address && !r_code_read(state->walk, until->byte_code, &compiled)))
+        return 0;
+    uint64_t instruction = r_instruction(state->walk, until, compiled.instructions);
+    return r_frame_at(state, task, &(struct r_position){compiled.expression, &compiled, instruction});
 }
 
-static uint64_t frame_in(const struct r_state *state, const struct activation *activation,
+static uint64_t frame_in(const struct r_state *state, const struct r_activation *activation,
                          const struct r_task *task)
 {
-    struct r_code compiled;
-    struct r_position position;
-    uint64_t frame = 0;
-    if (read_compiled(state, activation, task, &compiled, &position))
-        frame = r_frame_at(state, task, &position);
-
+    uint64_t frame = frame_by_instruction(state, activation, task);
     // A guest runs under its host's source reference.
-    position = (struct r_position){activation->until.call,
-                                   .reference = task->is_guest ? 0 : activation->until.reference};
+    struct r_position position = {activation->until.call,
+                                  .reference = task->is_guest ? 0 : activation->until.reference};
     if (!frame && position.expression)
         frame = r_frame_at(state, task, &position);
     if (!frame)
@@ -121,7 +98,7 @@ static uint64_t frame_in(const struct r_state *state, const struct activation *a
 }
 
 // 0 unless the code is a script's, and more than a name.
-static uint64_t guest_frame(const struct r_state *state, const struct activation *activation, uint64_t code,
+static uint64_t guest_frame(const struct r_state *state, const struct r_activation *activation, uint64_t code,
                             uint64_t environment)
 {
     struct r_task task;
@@ -135,7 +112,7 @@ static uint64_t guest_frame(const struct r_state *state, const struct activation
     return frame_in(state, activation, &task);
 }
 
-static uint64_t promise_frame(const struct r_state *state, const struct activation *activation)
+static uint64_t promise_frame(const struct r_state *state, const struct r_activation *activation)
 {
     struct r_object promise;
     if (r_watch(state->walk, r_word(state->walk, activation->until.promises), &promise) != R_PROMISE)
@@ -144,7 +121,7 @@ static uint64_t promise_frame(const struct r_state *state, const struct activati
 }
 
 // `source` hands each statement to `eval` as a vector of one expression.
-static uint64_t eval_frame(const struct r_state *state, const struct activation *activation)
+static uint64_t eval_frame(const struct r_state *state, const struct r_activation *activation)
 {
     struct r_object object;
     if (r_watch(state->walk, activation->context.arguments, &object) != R_PAIRLIST)
@@ -156,7 +133,7 @@ static uint64_t eval_frame(const struct r_state *state, const struct activation 
 }
 
 // The statement that R has read from the script is the first object that it protects.
-static uint64_t top_level_frame(const struct r_state *state, const struct activation *activation)
+static uint64_t top_level_frame(const struct r_state *state, const struct r_activation *activation)
 {
     struct r_task task = {.owner = R_OWNER_TOP_LEVEL,
                           .key = hash_mix(R_OWNER_TOP_LEVEL, state->global_environment)};
@@ -167,7 +144,7 @@ static uint64_t top_level_frame(const struct r_state *state, const struct activa
     return frame_in(state, activation, &task);
 }
 
-static void find_frames(const struct r_state *state, const struct activation *activation,
+static void find_frames(const struct r_state *state, const struct r_activation *activation,
                         struct frames *frames)
 {
     uint64_t promises = activation->until.promises;
@@ -185,7 +162,7 @@ static void find_frames(const struct r_state *state, const struct activation *ac
 }
 
 // Nothing is freed during a walk, so in a recursion equal addresses give equal frames. 0 if more matters.
-static uint64_t repetition_key(const struct r_state *state, const struct activation *activation)
+static uint64_t repetition_key(const struct r_state *state, const struct r_activation *activation)
 {
     const struct r_context *context = &activation->context;
     const struct r_moment *until = &activation->until;
@@ -197,7 +174,7 @@ static uint64_t repetition_key(const struct r_state *state, const struct activat
                     hash_mix(hash_mix(until->call, 0), instruction));
 }
 
-static void push_activation(const struct r_state *state, const struct activation *activation,
+static void push_activation(const struct r_state *state, const struct r_activation *activation,
                             struct frames *recent)
 {
     uint64_t key = repetition_key(state, activation);
@@ -217,7 +194,7 @@ static void push_collection(struct script_walk *walk)
     struct extent collector = {facts[R_FACT_COLLECTOR_START], facts[R_FACT_COLLECTOR_END]};
     for (uint32_t i = 0; i < walk->native->count; i++) {
         if (extent_holds(collector, walk->native->frames[i])) {
-            script_push(walk, r_frame_remark(walk, "[garbage collection]"));
+            script_push(walk, r_frame_named(walk, "[garbage collection]", SCRIPT_REMARK));
             script_anchor(walk, walk->native->stack_pointers[i]);
             return;
         }
@@ -231,14 +208,19 @@ bool r_walk(struct script_walk *walk)
         return false;
     push_collection(walk);
     struct frames recent[RECENT_CALLS] = {0};
-    struct activation activation = {.until = state.now};
+    struct r_activation activation = {.until = state.now};
     const struct r_context *context = &activation.context;
     uint32_t depth = 0;
+    bool is_innermost = true;
     for (uint64_t address = state.context; address; address = context->next) {
         if (++depth > SCRIPT_MAX_DEPTH || !r_context_read(&state, address, &activation.context))
             return false;
         bool is_call = context->flags & R_CONTEXT_FUNCTION;
-        if (is_call || !context->next)
+        bool is_activation = is_call || !context->next;
+        if (is_activation && is_innermost)
+            r_primitive_push(&state, &activation);
+        is_innermost &= !is_activation;
+        if (is_activation)
             push_activation(&state, &activation, recent);
         if (is_call)
             script_anchor(walk, context->is_on_node_stack ? context->opened.counter_address : address);

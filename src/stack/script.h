@@ -8,10 +8,11 @@
 #include "stack/trace.h"
 
 enum script_flag {
-    SCRIPT_REMARK = 1, // no function, but words in brackets such as "[garbage collection]"
-    SCRIPT_IMPORT = 2, // what runs below it is the loading of a package
-    SCRIPT_FILE = 4,   // no code, but a script that was opened, for the language's `locate` to search
-    SCRIPT_ALIEN = 8,  // no code: the interpreter has turned out to be of an unknown build
+    SCRIPT_REMARK = 1,     // no function, but words in brackets such as "[garbage collection]"
+    SCRIPT_IMPORT = 2,     // what runs below it is the loading of a package
+    SCRIPT_FILE = 4,       // no code, but a script that was opened, for the language's `locate` to search
+    SCRIPT_ALIEN = 8,      // no code: the interpreter has turned out to be of an unknown build
+    SCRIPT_PRIMITIVE = 16, // compiled code of the interpreter's that works on a whole vector
 };
 
 enum { SCRIPT_MAX_NAME_BYTES = 256, SCRIPT_MAX_FILE_BYTES = 1024, SCRIPT_MAX_DETAIL_BYTES = 4096 };

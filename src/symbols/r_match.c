@@ -4,7 +4,7 @@
 
 #include "stack/r_shape.h"
 
-enum { MOST_CHOICES = 64 }; // beyond which a label says nothing of its neighbours
+enum { MOST_CHOICES = 64 }; // beyond which a label says nothing
 
 struct labelled {
     uint32_t label, node;
@@ -145,32 +145,39 @@ static struct choices narrow(const struct matcher *matcher, const struct choices
     return choices;
 }
 
-// What the labels on one side allow for the one in the middle.
+// What the labels on one side allow for the one next to the middle.
 static struct choices approach(const struct matcher *matcher, int step)
 {
     struct choices choices = {0};
-    for (int distance = R_SITE_REACH; distance >= 0; distance--)
+    for (int distance = R_SITE_REACH; distance > 0; distance--)
         choices = narrow(matcher, &choices, matcher->labels[R_SITE_REACH - step * distance], step);
     return choices;
+}
+
+// The compiler makes up some expressions, such as the NULL of `return()`. They fit nowhere, and get no line.
+static uint32_t line_by_neighbours(const struct matcher *matcher)
+{
+    struct choices before = approach(matcher, 1), after = approach(matcher, -1);
+    struct choices forward = narrow(matcher, &before, matcher->labels[R_SITE_REACH], 1);
+    struct choices backward = narrow(matcher, &after, matcher->labels[R_SITE_REACH], -1);
+    struct agreement agreement = {0};
+    for (uint32_t i = 0; i < forward.count; i++)
+        if (is_chosen(&backward, forward.nodes[i]))
+            agree(&agreement, statement_line(matcher->nodes, forward.nodes[i]));
+    return agreement.line;
 }
 
 static uint32_t compiled_line(const struct r_node *nodes, uint32_t compiled, const uint32_t *labels)
 {
     struct matcher matcher = {nodes, .labels = labels};
     gather(&matcher, compiled, 0);
-    struct choices before = approach(&matcher, 1), after = approach(&matcher, -1);
-    struct agreement agreement = {0}, of_all = {0};
-    VEC_EACH (expression, &matcher.expressions) {
-        uint32_t node = expression->node;
-        agree(&of_all, nodes[node].form == R_FORM_BLOCK && nodes[node].last != nodes[node].first
-                           ? nodes[nodes[node].last].line
-                           : statement_line(nodes, node));
-        if (expression->label == labels[R_SITE_REACH] && (!before.count || is_chosen(&before, node)) &&
-            (!after.count || is_chosen(&after, node)))
-            agree(&agreement, statement_line(nodes, node));
-    }
+    struct agreement of_all = {0};
+    VEC_EACH (expression, &matcher.expressions)
+        if (nodes[expression->node].form != R_FORM_BLOCK)
+            agree(&of_all, statement_line(nodes, expression->node));
+    uint32_t line = of_all.line ? of_all.line : line_by_neighbours(&matcher);
     vec_free(&matcher.expressions);
-    return agreement.count ? agreement.line : of_all.line;
+    return line;
 }
 
 // The node is the innermost that the interpreter left a trace of. A builtin leaves none, and so may be any
