@@ -27,11 +27,11 @@ PROFILERS = [
 def lost_share(job: Command) -> float:
     # py-spy often ends with a failure once its child is gone, and talks on standard output.
     forgiving = Command(["sh", "-c", '"$@" | grep "^[0-9]"', "sh", *job.words], job.environment)
-    return float(forgiving.output())
+    return min(float(forgiving.output()) for _ in range(2))  # other programs can only add to it
 
 
 def slowdown(what: str, depth: int, idle_threads: int, limit: float) -> Row:
-    job = command(PYTHON, PROGRAMS / "interrupted.py", depth, idle_threads, 1.5)
+    job = command(PYTHON, PROGRAMS / "interrupted.py", depth, idle_threads, 1)
     bare = lost_share(job)
     figures = under_each(lambda profiler: (1 - bare) / (1 - lost_share(profiler.around(job))) - 1, PROFILERS)
     if f"level_{depth - 1}" not in {row["name"] for row in sampled_report()["functions"]}:

@@ -6,7 +6,7 @@
 #include "agent/scripts.h"
 
 // A deeper walk puts off the next sample in proportion, so that a deep recursion costs the job no more.
-enum { FRAMES_PER_SAMPLE = 4096, MOST_SKIPPED_SAMPLES = 64, FRAMES_PER_CHECKED_READ = 16 };
+enum { FRAMES_PER_SAMPLE = 4096, MOST_SKIPPED_SAMPLES = 64, FRAMES_PER_CHECKED_READ = 48 };
 
 __thread volatile uint64_t *volatile sample_charged_counter;
 
