@@ -1,0 +1,312 @@
+"""MPI calls are counted exactly, and the ranks give one answer."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from harness import PROGRAMS, ROOT, Run, line_of, need, started, wait_until
+
+MPICH_5 = ROOT / ".deps/mpich5"
+OPEN_MPI_5 = ROOT / ".deps/openmpi5"
+
+
+@dataclass
+class Mpi:
+    cc: str
+    mpirun: str
+    fortran: str = ""
+    python: str = ""
+
+
+MPIS = {
+    "openmpi": Mpi("mpicc.openmpi", "mpirun.openmpi", "mpif90.openmpi", "/usr/bin/python3"),
+    "mpich": Mpi("mpicc.mpich", "mpirun.mpich", "mpif90.mpich"),
+    "mpich5": Mpi(f"{MPICH_5}/bin/mpicc", f"{MPICH_5}/bin/mpirun", python=f"{MPICH_5}/bin/python"),
+    "standard-abi": Mpi(f"{MPICH_5}/bin/mpicc_abi", f"{MPICH_5}/bin/mpirun"),
+} | ({"openmpi5": Mpi(f"{OPEN_MPI_5}/bin/mpicc", f"{OPEN_MPI_5}/bin/mpirun")} if OPEN_MPI_5.exists() else {})
+
+
+@pytest.fixture(autouse=True)
+def on_this_host_only(monkeypatch):
+    settings = {
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        "OMPI_MCA_btl": "self,vader",
+        "OMPI_MCA_pml": "ob1",
+        "OMPI_MCA_oob_tcp_if_include": "lo",
+        "OMPI_MCA_rmaps_base_oversubscribe": "1",
+        "OMPI_MCA_hwloc_base_binding_policy": "none",
+        "OMPI_MCA_mpi_yield_when_idle": "1",
+        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+        "UCX_TLS": "self,sm",
+        "OMPI_CC": "gcc",
+        "MPICH_CC": "gcc",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def compile_for(build):
+    def compile_for(mpi, name, flags=""):
+        compiler = MPIS[mpi].fortran if name.endswith("F90") else MPIS[mpi].cc
+        need(compiler)
+        run_path = f"-Wl,-rpath,{Path(compiler).parents[1]}/lib" if "/" in compiler else ""
+        return build(f"mpi/{name}", f"{compiler} -g -O2 {{src}} -o {{exe}} {flags} {run_path}")
+
+    return compile_for
+
+
+def launch(sonde, mpi, *command, ranks=2, status=0):
+    need(MPIS[mpi].mpirun)
+    path = sonde.new_profile_path()
+    result = sonde("-o", path, "--", *command, prefix=[MPIS[mpi].mpirun, "-n", ranks])
+    assert status in (None, result.returncode), result.stdout + result.stderr
+    return Run(sonde, path, result.returncode, result.stdout, result.stderr)
+
+
+def calls_and_bytes(rows):
+    return {row["function"].removeprefix("MPI_"): (row["calls"], row["bytes"]) for row in rows}
+
+
+def sites(run, function):
+    rows = [row for row in run.json["mpi_sites"] if row["function"] == function]
+    return {(Path(row["file"]).name, row["line"]): row["calls"] for row in rows}
+
+
+# Over both ranks, in ints of 4 bytes but for Alltoallw.
+EVERY_SHAPE = {
+    "Send": (10, 4 * 3700),
+    "Recv": (10, 4 * 3700),
+    "Bsend": (2, 0),
+    "Ssend": (2, 0),
+    "Startall": (6, 4 * 6 * 12),
+    "Sendrecv": (4, 4 * 60),
+    "Sendrecv_replace": (2, 4 * 4),
+    "Bcast": (2, 4 * 14),
+    "Allreduce": (2, 4 * 22),
+    "Iallreduce": (2, 4 * 34),
+    "Allgatherv": (2, 4 * 8),
+    "Alltoall": (2, 4 * 8),
+    "Alltoallw": (2, 2 * (3 + 5 * 8)),
+    "Reduce_scatter": (2, 4 * 16),
+    "Gather": (2, 4 * 26),
+    "Gatherv": (2, 4 * 3),
+    "Scatterv": (2, 4 * 8),
+    "Neighbor_alltoall": (2, 4 * 19 * 4),
+    "Put": (2, 4 * 46),
+    "Fetch_and_op": (2, 4 * 2),
+    "Get_accumulate": (2, 4 * 4),
+    "File_write_at_all": (2, 4 * 58),
+    "Iprobe": (10000, 0),
+    "Waitall": (6, 0),
+    **dict.fromkeys(["Comm_split", "Comm_free", "Win_fence"], (4, 0)),
+    **dict.fromkeys(["Init", "Finalize", "Barrier", "Wait", "Send_init", "Recv_init", "Comm_dup"], (2, 0)),
+    **dict.fromkeys(["Cart_create", "Intercomm_create", "Win_allocate", "Win_free"], (2, 0)),
+    **dict.fromkeys(["File_open", "File_close"], (2, 0)),
+}
+
+# The slots are filled lazily; at once and then protected; and in a program with copies of MPI's objects.
+LINKINGS = [(mpi, "") for mpi in MPIS] + [
+    ("mpich", "-fno-plt -Wl,-z,now,-z,relro"),
+    ("openmpi", "-fno-pie -no-pie"),
+    ("openmpi", "-pg"),
+]
+
+
+@pytest.mark.parametrize(("mpi", "flags"), LINKINGS)
+def test_every_shape_of_call_has_its_exact_count_and_size(sonde, compile_for, mpi, flags):
+    run = launch(sonde, mpi, compile_for(mpi, "calls.c", flags))
+    assert run.stdout.split() == ["refused", "refused"]
+    assert calls_and_bytes(run.json["mpi"]) == EVERY_SHAPE
+    assert sites(run, "MPI_Send") == {("calls.c", line_of("mpi/calls.c", "the send")): 10}
+    sizes = [row for row in run.json["mpi_sizes"] if row["function"] == "MPI_Send"]
+    assert [(row["min_bytes"], row["messages"]) for row in sizes] == [(256, 7), (2048, 3)]
+    both_ways = 4 * (3 * 6 + 30 + 2)
+    peers = [(row["from"], row["to"], row["messages"], row["bytes"]) for row in run.json["mpi_peers"]]
+    assert peers == [(0, 1, 16, 4 * 3700 + both_ways), (1, 0, 6, both_ways)]
+    assert not run.json["unavailable"]
+
+
+def check_bindings(run, name):
+    counted = calls_and_bytes(run.json["mpi"])
+    assert (counted.pop("Init", None) or counted.pop("Init_thread")) == counted.pop("Finalize") == (2, 0)
+    assert counted == {"Send": (5, 200), "Recv": (5, 200), "Barrier": (12, 0), "Allgather": (2, 24)}
+    lines = (PROGRAMS / "mpi" / name).read_text().splitlines()
+    place = {re.split("[!#] ", line)[-1]: (name, number) for number, line in enumerate(lines, 1)}
+    assert sites(run, "MPI_Send") == {place["the send"]: 5}
+    assert sites(run, "MPI_Barrier") == {place["the barrier in the loop"]: 10, place["the last barrier"]: 2}
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+@pytest.mark.parametrize("binding", [77, 90, 8])
+def test_fortran_calls_count_once_at_their_own_lines(sonde, compile_for, mpi, binding):
+    program = compile_for(mpi, "bindings.F90", f"-DBINDING={binding} -w -ffree-line-length-none")
+    check_bindings(launch(sonde, mpi, program), "bindings.F90")
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich5"])
+def test_mpi4py_calls_count_once_at_their_own_lines(sonde, mpi):
+    need(MPIS[mpi].python)
+    check_bindings(launch(sonde, mpi, MPIS[mpi].python, PROGRAMS / "mpi/bindings.py"), "bindings.py")
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_threads_lose_no_counts(sonde, compile_for, mpi):
+    counted = calls_and_bytes(launch(sonde, mpi, compile_for(mpi, "threads.c", "-pthread")).json["mpi"])
+    assert counted["Isend"] == counted["Recv"] == (160, 1280)
+    assert counted["Iprobe"] == (160000, 0)
+
+
+@pytest.mark.parametrize("way", ["preloaded", "linked"])
+def test_another_tool_sees_its_calls_and_its_own_are_not_counted(sonde, compile_for, way):
+    tool = compile_for("mpich", "tool.c", "-shared -fPIC")
+    if way == "linked":
+        run = launch(sonde, "mpich", compile_for("mpich", "calls.c", str(tool)))
+    else:
+        preload = f'LD_PRELOAD="$LD_PRELOAD:{tool}" exec "$0"'
+        run = launch(sonde, "mpich", "sh", "-c", preload, compile_for("mpich", "calls.c"))
+    assert run.stdout.count("the tool saw 10 sends") == 2
+    assert calls_and_bytes(run.json["mpi"]) == EVERY_SHAPE
+
+
+def test_a_tool_inside_the_program_sees_its_calls(sonde, compile_for):
+    run = launch(sonde, "openmpi", compile_for("openmpi", "calls.c", str(PROGRAMS / "mpi/tool.c")))
+    assert run.stdout.count("the tool saw 10 sends") == 2
+    assert calls_and_bytes(run.json["mpi"])["Send"] == EVERY_SHAPE["Send"]
+
+
+@pytest.mark.parametrize("opened", [[], ["libmpi.so.40"]])
+def test_stubs_and_probes_for_mpi_behave_as_they_do_bare(sonde, build, opened):
+    need("mpicc.openmpi")
+    stubs = build("mpi/stubs.c", "gcc -shared -fPIC {src} -o {exe}")
+    program = build("mpi/serial.c", f"gcc {{src}} -o {{exe}} {stubs} -ldl")
+    run = sonde.profile(program, *opened)
+    assert run.stdout == subprocess.check_output([program, *opened], text=True) == "7 0 0\n"
+    assert run.json["mpi"] == []
+    assert run.json["ranks"][0]["mpi_s"] is None
+
+
+def test_the_table_agrees_with_the_standard_prototypes():
+    need(MPIS["standard-abi"].cc)
+    header = subprocess.check_output(["gcc", "-E", "-P", MPICH_5 / "include/mpi_abi.h"], text=True)
+    prototypes = dict(re.findall(r"\bint MPI_(\w+)\s*\(([^)]*)\)", header))
+    macro = "-DFUNCTION(name, role, reach, letters)=@name letters"
+    table = subprocess.check_output(["gcc", "-E", "-P", macro, ROOT / "src/mpi/functions.h"], text=True)
+    count, counts = r"(int|MPI_Count) \w*count$", r"const (int|MPI_Count) \w*counts\[\]"
+    one_type, types = r"MPI_Datatype \w+$", r"const MPI_Datatype \w+\[\]"
+    kinds = {"n": count, "m": count, "N": counts, "M": counts, "t": one_type, "u": one_type, "T": types}
+    kinds |= {"U": types, "b": r".*void ?\* ?(send|recv)buf", "c": "MPI_Comm comm", "d": "int dest", ".": ""}
+    kinds |= {"r": "int (root|source|dest|target_rank)", "p": "int partitions", "s": "MPI_Status"}
+    kinds |= {"q": "MPI_Request"}
+    rows = re.findall(r"@(\w+) ([^@]*)", table)
+    assert len(rows) > 300
+    for name, literals in rows:
+        letters = re.sub(r'["\s]', "", literals)
+        parameters = [" ".join(each.split()) for each in prototypes[name].split(",") if each != "void"]
+        assert len(letters) == len(parameters) or name == "Pcontrol", name
+        for letter, parameter in zip(letters, parameters):
+            assert re.match(kinds[letter], parameter), f"{name}: {letter} is {parameter}"
+            assert letter not in "nmNM" or ("MPI_Count" in parameter) == (name.endswith("_c") or "p" in letters)
+
+
+@pytest.mark.parametrize("way", ["work", "poll"])
+def test_uneven_work_is_traced_to_its_rank_and_code(sonde, compile_for, way):
+    run = launch(sonde, "openmpi", compile_for("openmpi", "uneven.c"), way)
+    idle, busy = run.json["ranks"]
+    assert [idle["rank"], busy["rank"]] == [0, 1]
+    assert busy["work_s"] == pytest.approx(0.8, abs=0.1)
+    assert sum(row["time_s"] for row in run.json["mpi"]) == pytest.approx(idle["mpi_s"] + busy["mpi_s"], 1e-3)
+    if way == "poll":
+        assert run.seconds("MPI_Test") > 0.05
+        timed = next(row["time_s"] for row in run.json["mpi"] if row["function"] == "MPI_Test")
+        assert timed > 0.8 * run.seconds("MPI_Test")
+        return
+    balance = run.json["balance"]
+    assert (balance["slowest_rank"], balance["cause"], balance["caller"]) == (1, "work", "extra_work")
+    assert balance["saving_s"] == pytest.approx((busy["compute_s"] - idle["compute_s"]) / 2, abs=1e-3)
+    assert idle["work_s"] == pytest.approx(0.2, abs=0.1)
+    burn = next(row for row in run.json["functions"] if row["name"] == "burn")
+    assert (burn["rank_min_s"], burn["rank_max_s"]) == pytest.approx((0.2, 0.8), abs=0.1)
+    assert "The others wait for rank 1, which has more work" in run.stderr
+    assert not re.search("opal_progress|Waits", run.stderr)
+
+    alone = json.loads(run.report("--json", "--rank", "0"))
+    assert [row["rank"] for row in alone["ranks"]] == [0]
+    assert "extra_work" not in {row["name"] for row in alone["functions"]}
+    assert alone["user_s"] < run.json["user_s"]
+    assert calls_and_bytes(alone["mpi"])["Allreduce"] == (1, 4)
+    for ranks, complaint in [("7", "no rank 7, only 0–1"), ("1-", "not a list of ranks")]:
+        assert complaint in sonde("report", run.profile, "--rank", ranks).stderr
+
+
+@pytest.mark.alone
+def test_a_rank_that_sleeps_is_told_from_one_that_works(sonde, compile_for):
+    balance = launch(sonde, "mpich", compile_for("mpich", "uneven.c"), "sleep").json["balance"]
+    line = line_of("mpi/uneven.c", "the sleep")
+    assert (balance["slowest_rank"], balance["cause"], balance["line"]) == (1, "blocked", line)
+
+
+@pytest.mark.alone
+def test_a_rank_that_loses_its_core_is_told_from_one_that_works(sonde, compile_for):
+    need("taskset")
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    if len(cores) < 2:
+        pytest.skip("there is only one core")
+    program = compile_for("mpich", "uneven.c")
+    rivals = [subprocess.Popen(["taskset", "-c", str(cores[1]), "sh", "-c", "while :; do :; done"]) for _ in range(4)]
+    try:
+        path = sonde.new_profile_path()
+        prefix = ["mpirun.mpich", "-n", 2, "-bind-to", f"user:{cores[0]},{cores[1]}"]
+        result = sonde("-o", path, program, "even", prefix=prefix)
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
+    assert "The others wait for rank 1, which lost its core" in result.stderr
+    assert [row["cores"] for row in Run(sonde, path, 0, "", "").json["ranks"]] == list(map(str, cores))
+
+
+def test_a_hung_job_is_grouped_by_where_its_ranks_are(sonde, compile_for):
+    meeting, hang = (line_of("mpi/uneven.c", comment) for comment in ["the meeting", "the hang"])
+    wanted = f"  ranks 0, 2–3 in MPI_Allreduce at uneven.c:{meeting}\n  rank 1 at uneven.c:{hang} ("
+    with started(sonde, "mpirun.mpich", "-n", "4", compile_for("mpich", "uneven.c"), "hang") as (job, run):
+        try:
+            wait_until(lambda: "Now\n" + wanted in sonde("report", run.profile).stdout)
+        finally:
+            job.send_signal(signal.SIGTERM)
+            job.communicate(timeout=20)
+    assert "Last seen\n" + wanted in run.report()
+    # A call that never returned has its time all the same.
+    timed = next(row["time_s"] for row in run.json["mpi"] if row["function"] == "MPI_Allreduce")
+    assert timed > 0.8 * run.seconds("MPI_Allreduce") > 0
+
+
+def test_an_abort_is_placed(sonde, compile_for):
+    run = sonde.profile("mpirun.openmpi", "-n", "2", compile_for("openmpi", "uneven.c"), "abort", status=3)
+    assert "rank 1 in MPI_Abort at uneven.c:" in run.report()
+
+
+def test_launchers_and_progress_threads_are_not_blamed_for_waits(sonde, compile_for):
+    run = sonde.profile("sh", "-c", f"mpirun.openmpi -n 1 sleep 0.5; {compile_for('openmpi', 'uneven.c')} even")
+    polls = [row for row in run.json["waits"] if row["state"] == "poll" and row["time_s"] > 0.1]
+    assert polls
+    assert not any(row["delay_s"] for row in polls)
+
+
+@pytest.mark.alone
+def test_lammps_makes_the_calls_that_it_is_known_to(sonde):
+    need("lmp")
+    melt = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
+    (sonde.folder / "in.melt").write_text(re.sub(r"(?m)^run\s.*", "run 2500", melt))
+    run = launch(sonde, "openmpi", "lmp", "-in", "in.melt")
+    known = {"Send": 10130, "Irecv": 10130, "Wait": 10130, "Sendrecv": 378, "Allreduce": 315, "Bcast": 64}
+    for rank in "01":
+        counted = calls_and_bytes(json.loads(run.report("--mpi", "--json", "--rank", rank)))
+        assert {name: counted[name][0] for name in known} == known
