@@ -36,14 +36,16 @@ static uint64_t flags_of(enum role role)
     return role == ROLE_STARTS_OR_ENDS ? SITE_STARTS_OR_ENDS_MPI : 0;
 }
 
-static void start_counting(struct site *site, const struct mpi_function *function, uint64_t frame)
+static __attribute__((noinline)) void start_counting(struct site *site, const struct mpi_function *function,
+                                                     uint64_t frame)
 {
     site->frame = frame;
     site->calls = site_tally(
         site, (struct tally_request){TALLY_MPI_SITE, .key = flags_of(function->role), .forms = SITE_FORMS});
 }
 
-static struct site *site_add(struct mpi_thread *thread, const struct mpi_function *function, mpi_word address)
+static __attribute__((noinline)) struct site *site_add(struct mpi_thread *thread,
+                                                       const struct mpi_function *function, mpi_word address)
 {
     struct site *site = map_upsert(&thread->sites, sizeof *site, address, (mpi_word)function);
     if (!site)
@@ -58,7 +60,7 @@ static struct site *site_add(struct mpi_thread *thread, const struct mpi_functio
 }
 
 // The innermost, or else the binding's own.
-static uint64_t find_script_frame(mpi_word return_address)
+static __attribute__((noinline)) uint64_t find_script_frame(mpi_word return_address)
 {
     uint64_t frames[MOST_BINDING_FRAMES];
     uint32_t count = process.agent->capture(frames, MOST_BINDING_FRAMES);
@@ -81,12 +83,11 @@ static struct site *scripted_site(struct mpi_thread *thread, const struct mpi_fu
 }
 
 struct site *site_search(struct mpi_thread *thread, const struct mpi_function *function,
-                         const struct frame_link *frame)
+                         const struct frame_link *frame, struct site *site)
 {
     const mpi_word *sp = (const mpi_word *)(frame + 1);
     mpi_word fp = frame->caller_frame;
-    for (;;) {
-        struct site *site = map_find(&thread->sites, sizeof *site, sp[-1], (mpi_word)function);
+    for (;; site = map_find(&thread->sites, sizeof *site, sp[-1], (mpi_word)function)) {
         if (UNLIKELY(!site))
             site = site_add(thread, function, sp[-1]);
         if (!site || site->calls)

@@ -20,15 +20,16 @@ struct frame_link {
     mpi_word caller_frame, return_address;
 };
 
+// `site` is that of the wrapper's own caller, or null if that is new.
 struct site *site_search(struct mpi_thread *thread, const struct mpi_function *function,
-                         const struct frame_link *frame);
+                         const struct frame_link *frame, struct site *site);
 
 // `frame` is the wrapper's. Null for want of memory. The site lasts until the thread's next search.
 static inline struct site *site_find(struct mpi_thread *thread, const struct mpi_function *function,
                                      const struct frame_link *frame)
 {
     struct site *site = map_find(&thread->sites, sizeof *site, frame->return_address, (mpi_word)function);
-    return LIKELY(site && site->calls) ? site : site_search(thread, function, frame);
+    return LIKELY(site && site->calls) ? site : site_search(thread, function, frame, site);
 }
 
 void site_add_sizes(struct site *site);

@@ -212,8 +212,8 @@ uint64_t python_glance(const struct interpreter *interpreter)
         return 0;
     const uint8_t *code = object_at(frame, layout->code);
     uint64_t instruction = word_at(frame, layout->instruction);
-    uint64_t key =
-        hash_mix(hash_mix(0, (uint64_t)code), layout->bytecode ? instruction : (uint32_t)instruction);
-    key = hash_mix(hash_mix(key, word_at(code, layout->file)), word_at(code, layout->line_table));
-    return hash_mix(key, (uint32_t)word_at(code, layout->first_line));
+    // The two halves do not wait for each other.
+    return hash_mix((uint64_t)code << 16, layout->bytecode ? instruction : (uint32_t)instruction) +
+           hash_mix(word_at(code, layout->file) << 16,
+                    word_at(code, layout->line_table) + (word_at(code, layout->first_line) << 48));
 }
