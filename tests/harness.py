@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import time
+from collections import Counter
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -135,7 +136,9 @@ def started(sonde, *command, **keywords):
     """Profiles a command in a session of its own, and gives the process and its run. What is left is killed."""
     path = sonde.new_profile_path()
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
-    with subprocess.Popen([SONDE, "-o", path, "--", *command], cwd=sonde.folder, **pipes | keywords) as process:
+    with subprocess.Popen(
+        [SONDE, "-o", path, "--", *command], cwd=sonde.folder, **pipes | keywords
+    ) as process:
         try:
             yield process, Run(sonde, path, 0, "", "")
         finally:
@@ -160,3 +163,17 @@ def control_group(controller, version_1, version_2):
     finally:
         with suppress(OSError):
             folder.rmdir()
+
+
+def stacks_of(run):
+    """Seconds by stack, which is its functions from the root down, without their classes."""
+    seconds, path = Counter(), []
+    for row in json.loads(run.report("--tree", "--json")):
+        path[row["depth"] :] = [row["function"].rpartition(".")[2]]
+        seconds[tuple(path)] += row["self_s"]
+    return +seconds
+
+
+def under(stacks, *calls):
+    """The seconds of the stacks in which each of these calls the next."""
+    return sum(time_s for stack, time_s in stacks.items() if f" {' '.join(calls)} " in f" {' '.join(stack)} ")

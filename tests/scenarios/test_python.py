@@ -6,12 +6,11 @@ import random
 import shutil
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, ROOT, need, sampling_error, started, wait_until
+from harness import PROGRAMS, ROOT, need, sampling_error, stacks_of, started, under, wait_until
 
 SCRIPTS = PROGRAMS / "python"
 SYSTEM = Path(sys.executable)
@@ -47,20 +46,6 @@ def line_of(script, comment):
 def own_line(run, script, comment):
     place = (str(SCRIPTS / script), line_of(script, comment))
     return next(row for row in run.json["own_lines"] if (row["file"], row["line"]) == place)
-
-
-def stacks_of(run):
-    """Seconds by stack, which is its functions from the root down, without their classes."""
-    seconds, path = Counter(), []
-    for row in json.loads(run.report("--tree", "--json")):
-        path[row["depth"] :] = [row["function"].rpartition(".")[2]]
-        seconds[tuple(path)] += row["self_s"]
-    return +seconds
-
-
-def under(stacks, *calls):
-    """The seconds of the stacks in which each of these calls the next."""
-    return sum(time_s for stack, time_s in stacks.items() if f" {' '.join(calls)} " in f" {' '.join(stack)} ")
 
 
 def test_the_offsets_are_those_of_the_headers(python, build):
