@@ -19,14 +19,14 @@ extern void *__libc_stack_end __attribute__((weak));
 extern int __register_atfork(void (*)(void), void (*)(void), void (*)(void), void *) __attribute__((weak));
 
 // The kernel leaves argc, the arguments, the environment and the auxiliary vector at the top of the stack.
-static char **first_arguments(void)
+char **agent_arguments(void)
 {
     return (char **)__libc_stack_end + 1;
 }
 
 static char **first_environment(void)
 {
-    return first_arguments() + *(const long *)__libc_stack_end + 1;
+    return agent_arguments() + *(const long *)__libc_stack_end + 1;
 }
 
 uint64_t agent_auxiliary(uint64_t type)
@@ -65,6 +65,16 @@ uint64_t agent_clock_ns(clockid_t clock)
     return timespec_ns(now);
 }
 
+uint32_t agent_cpu_number(void)
+{
+    unsigned number = 0;
+    if (agent.read_cpu)
+        agent.read_cpu(&number, NULL, NULL);
+    else
+        SYSCALL(getcpu, &number, NULL, NULL);
+    return number;
+}
+
 void *agent_reserve(struct channel_writer *writer, enum record_type type, size_t size)
 {
     void *record = channel_reserve(&agent.channel, writer, agent.image, type, size);
@@ -81,7 +91,7 @@ void agent_commit(struct channel_writer *writer, struct record *record, uint32_t
 static size_t copy_command(char *out)
 {
     size_t size = 0;
-    for (char **argument = first_arguments(); *argument && size < RECORD_MAX_COMMAND_BYTES; argument++) {
+    for (char **argument = agent_arguments(); *argument && size < RECORD_MAX_COMMAND_BYTES; argument++) {
         size_t length = MIN(strlen(*argument) + 1, RECORD_MAX_COMMAND_BYTES - size);
         memcpy(out + size, *argument, length);
         size += length;
@@ -145,6 +155,7 @@ static void start(void)
     agent.settings = agent.channel.header->settings;
     agent.first_stack_pointer = (uint64_t)__libc_stack_end;
     agent.read_clock = lookup_from(_r_debug.r_map, "__vdso_clock_gettime");
+    agent.read_cpu = lookup_from(_r_debug.r_map, "__vdso_getcpu");
 
     struct channel_writer writer = {0};
     if (!introduce(&writer, 0))

@@ -14,9 +14,6 @@ int machine_install_handler(int signo, signal_handler *handler);
 // Calls `function(argument)` on the stack that ends at `top`.
 void machine_call_on_stack(void *argument, void (*function)(void *), void *top);
 
-// The core that the caller runs on.
-uint32_t machine_cpu_number(void);
-
 // Whether the signal came as a system call returned EINTR.
 bool machine_call_was_interrupted(const ucontext_t *context);
 

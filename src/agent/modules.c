@@ -60,12 +60,14 @@ static struct module *module_at(uint64_t address)
 // A relative name is made absolute now, before the job changes its folder.
 static bool read_path(struct scan *scan, const struct link_map *link, char *path)
 {
-    if (!link->l_prev) {
+    // Where the loader is run as a command, the kernel takes that for the program, and loads no other.
+    if (!link->l_prev && agent_auxiliary(AT_BASE)) {
         long length = SYSCALL(readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_MAX - 1);
         path[MAX(length, 0)] = 0;
         return length > 0;
     }
-    if (!memory_read_string(&scan->checked, (uint64_t)link->l_name, path, PATH_MAX))
+    uint64_t name = (uint64_t)(link->l_prev ? link->l_name : agent_arguments()[0]);
+    if (!memory_read_string(&scan->checked, name, path, PATH_MAX))
         return false;
     if (path[0] == '/' || link->l_addr == agent_auxiliary(AT_SYSINFO_EHDR))
         return true;
@@ -73,8 +75,7 @@ static bool read_path(struct scan *scan, const struct link_map *link, char *path
     if (length <= 0)
         return false;
     path[length - 1] = '/';
-    return memory_read_string(&scan->checked, (uint64_t)link->l_name, path + length,
-                              PATH_MAX - (size_t)length);
+    return memory_read_string(&scan->checked, name, path + length, PATH_MAX - (size_t)length);
 }
 
 static void report_module(struct scan *scan, const struct link_map *link, const struct loaded_module *loaded)

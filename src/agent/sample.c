@@ -43,7 +43,7 @@ static void record_sample(void *context)
         &thread->writer, thread->events ? RECORD_EVENT_SAMPLE : RECORD_SAMPLE, sizeof *sample + frame_bytes);
     if (LIKELY(sample)) {
         sample->weight_ns = thread->events ?: thread->owed_ns;
-        sample->cpu_number = machine_cpu_number() + 1;
+        sample->cpu_number = agent_cpu_number() + 1;
         sample->region = thread_region(thread);
         __builtin_memcpy(sample->frames, trace->frames, frame_bytes);
         agent_commit(&thread->writer, &sample->record, thread->tid);

@@ -10,6 +10,34 @@ enum {
     HANDLER_ENTRY_BYTES = 512,   // what our handler needs before it moves to its own stack
 };
 
+// The job's stacks that a thread has installed. Threads may share one that is meant only for a crash, but
+// their samples would overwrite each other on it.
+static void *_Atomic taken_stacks[1024];
+static __thread void *_Atomic *taken_stack;
+
+static void give_up_stack(void)
+{
+    if (taken_stack)
+        *taken_stack = NULL;
+    taken_stack = NULL;
+}
+
+// False if another thread has it. Two that ask at once may both be refused.
+static bool take_stack(void *start)
+{
+    void *_Atomic *end = taken_stacks + COUNT_OF(taken_stacks);
+    for (void *_Atomic *slot = taken_stacks; slot < end && !taken_stack; slot++)
+        if (!*slot && atomic_compare_exchange_strong(slot, &(void *){NULL}, start))
+            taken_stack = slot;
+    for (void *_Atomic *slot = taken_stacks; slot < end; slot++) {
+        if (*slot == start && slot != taken_stack) {
+            give_up_stack();
+            return false;
+        }
+    }
+    return true;
+}
+
 static void install_ours(struct thread *thread)
 {
     stack_t ours = thread_signal_stack(thread);
@@ -29,6 +57,7 @@ void signals_enter_thread(struct thread *thread)
 
 bool signals_leave_thread(struct thread *thread)
 {
+    give_up_stack();
     stack_t none = {.ss_flags = SS_DISABLE}, before = none;
     if (SYSCALL(sigaltstack, &none, &before) < 0)
         return false;
@@ -52,7 +81,7 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
     if (!thread || !agent_is_on())
         return NEXT(sigaltstack)(stack, old);
 
-    // No sample may come while a stack that is too small is installed.
+    // No sample may come while a stack that will not do is installed.
     uint64_t ours = SIGNAL_BIT(SAMPLE_SIGNAL), mask = 0;
     SYSCALL(rt_sigprocmask, SIG_BLOCK, &ours, &mask, sizeof mask);
     stack_t before;
@@ -60,7 +89,9 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
     if (result == 0) {
         if (before.ss_sp == thread_signal_stack(thread).ss_sp)
             before = thread->unusable_stack;
-        if (stack && (stack->ss_flags & SS_DISABLE || !fits_a_sample(stack))) {
+        if (stack)
+            give_up_stack();
+        if (stack && (stack->ss_flags & SS_DISABLE || !fits_a_sample(stack) || !take_stack(stack->ss_sp))) {
             thread->unusable_stack =
                 stack->ss_flags & SS_DISABLE ? (stack_t){.ss_flags = SS_DISABLE} : *stack;
             install_ours(thread);

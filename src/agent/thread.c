@@ -192,6 +192,9 @@ static void *run_thread(void *state)
         struct record *record = thread_reserve(thread, RECORD_THREAD_START, sizeof *record);
         if (record)
             thread_commit(thread, record);
+        // It may never write again, and thousands of idle threads must not hold every block.
+        if (record && thread->writer.block >= agent.channel.blocks + agent.channel.block_count / 2)
+            thread_seal();
     }
     return routine(argument);
 }

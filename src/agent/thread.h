@@ -28,7 +28,7 @@ struct thread {
     void *argument;
     size_t stack_bytes;
     bool inherits_block;       // of our signal, as the program sees it
-    stack_t unusable_stack;    // an alternate stack of the program's that no signal would fit on
+    stack_t unusable_stack;    // an alternate stack of the program's that is too small, or shared
     struct script_walk script; // large, and untouched unless there is an interpreter
 };
 

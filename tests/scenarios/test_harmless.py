@@ -19,6 +19,7 @@ AWKWARD = sorted(
 )
 HARM = ["exceptions.cpp", "own_unwinding.c", "signal_waiters.c", "own_sigurg.c", "small_signal_stack.c"]
 HARM += ["registers.c", "coroutines.c", "generated_code.c", "spawning.c", "cancellation.c"]
+HARM += ["shared_signal_stack.c"]
 STORMS = ["awkward/dlopen_storm.c", "awkward/fork_storm.c", "awkward/malloc_storm.c", "harm/own_unwinding.c"]
 ORDINARY = "harm/ordinary.c"
 
@@ -104,6 +105,11 @@ def test_java(sonde, build):
     need("javac", "java")
     run = run_unharmed(sonde, "java", "-cp", build("harm/Busy.java").parent, "Busy")
     assert run.json["samples"]["coverage_percent"] > 60
+
+
+def test_valgrind_which_has_no_vdso_and_lacks_some_instructions(sonde, build):
+    need("valgrind")
+    assert run_unharmed(sonde, "valgrind", "-q", "--tool=none", build(ORDINARY)).json["samples"]["count"]
 
 
 def test_another_allocator(sonde, build):

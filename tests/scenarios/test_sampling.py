@@ -1,6 +1,7 @@
 """Programs whose time is divided in known ways read right, within the sampling error."""
 
 import platform
+import re
 
 import pytest
 
@@ -103,3 +104,13 @@ def test_stacks_are_whole_through_every_kind_of_frame(sonde, build):
         assert run.seconds(name) == pytest.approx(0.1, abs=0.035), name
     assert run.seconds("main") == pytest.approx(0.6, abs=0.04)
     assert run.json["samples"]["rooted"] == run.json["samples"]["count"]
+
+
+def test_thousands_of_idle_threads_leave_room_for_the_samples_of_a_busy_one(sonde, build):
+    assert sonde.profile(build("sampling/crowd.c")).seconds("hot_spot") == pytest.approx(0.2, abs=0.04)
+
+
+def test_a_program_that_is_started_through_its_loader_has_its_own_names(sonde, build):
+    program = build("harm/ordinary.c")
+    loader = re.search(rb"/lib[\w/-]*/ld-linux[\w.-]*", program.read_bytes())[0].decode()
+    assert sonde.profile(loader, "--library-path", "/nowhere", program).seconds("hot_spot") > 0.1

@@ -21,15 +21,6 @@ int machine_install_handler(int signo, signal_handler *handler)
     return (int)SYSCALL(rt_sigaction, signo, &action, NULL, sizeof action.mask);
 }
 
-// As the vDSO does it: Linux keeps the number in the limit of one segment of each core's descriptor table.
-uint32_t machine_cpu_number(void)
-{
-    enum { CPU_SEGMENT = 0x7b, NUMBER_MASK = 0xfff };
-    uint32_t limit = 0;
-    __asm__ volatile("lsl %1, %0" : "+r"(limit) : "r"(CPU_SEGMENT) : "cc");
-    return limit & NUMBER_MASK;
-}
-
 // The syscall instruction leaves its return address in rcx.
 bool machine_call_was_interrupted(const ucontext_t *context)
 {
