@@ -1,13 +1,9 @@
 #include "mpi/intercept.h"
 
 #include "base/clock.h"
-#include "channel/mpi_counters.h"
 #include "mpi/library.h"
 #include "mpi/traffic.h"
 #include "ticks.h"
-
-// After so many calls from one site, a poll's time comes from the samples that land in it.
-enum { TIMED_POLLS = 1000 };
 
 static inline void stop_timing(struct mpi_thread *thread)
 {
@@ -101,25 +97,5 @@ int intercept(struct call *call, const struct mpi_function *function, const void
     }
     if (UNLIKELY(role >= ROLE_PREPARES) && result == 0)
         follow(function, call);
-    return result;
-}
-
-int intercept_poll(struct call *call, const struct mpi_function *function, const void *frame)
-{
-    struct mpi_thread *thread = mpi_thread_get();
-    const struct site *site = enter(thread, function, frame);
-    if (UNLIKELY(!site))
-        return call_pass_on(call);
-    int result;
-    if (UNLIKELY(site->calls[SITE_CALLS] < TIMED_POLLS)) {
-        result = pass_on_timed(thread, site, call, frame);
-    } else {
-        site->calls[SITE_CALLS]++;
-        thread->frame = frame;
-        *thread->charged = &site->calls[SITE_SAMPLED_NS];
-        result = call_pass_on(call);
-        *thread->charged = NULL;
-    }
-    thread->frame = NULL;
     return result;
 }
