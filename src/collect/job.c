@@ -218,6 +218,7 @@ void job_finish(struct job *job, uint64_t now_ns)
     end.left_running = end_survivors(job, end_ns);
     end_slice(job, end_ns, true);
     recording_write(&job->recording, ROW_END, &end);
+    store_restore(&job->recording.store);
     save(job, end.wall_us);
 
     struct store *store = &job->recording.store;

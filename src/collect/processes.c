@@ -134,8 +134,8 @@ static void end_image(struct live_process *process, uint64_t end_ns)
 
 void process_end(struct live_process *process, uint64_t end_ns)
 {
-    resources_process_ends(process);
     end_image(process, end_ns);
+    resources_process_ends(process);
     if (process->pid == process->job->pid && !process->is_foreign)
         process->job->root_end_ns = process->end_ns;
 }

@@ -182,6 +182,17 @@ static void take_back(struct store *store)
     fd_close(&store->fd);
 }
 
+// Moves the bytes from memory to a new file, or gives that file up.
+static bool write_memory(struct store *store)
+{
+    bool fits = file_write_all(store->fd, store->memory.bytes, store->memory.size) == 0;
+    if (fits)
+        buffer_free(&store->memory);
+    else
+        remove_file(store);
+    return fits;
+}
+
 void store_append(struct store *store, const void *bytes, size_t size)
 {
     int rc = store->fd < 0 ? 0 : file_write_all(store->fd, bytes, size);
@@ -194,13 +205,25 @@ void store_append(struct store *store, const void *bytes, size_t size)
         return;
 
     buffer_append(&store->memory, bytes, size);
-    for (create_in_next_place(store); store->fd >= 0; create_in_next_place(store)) {
-        if (file_write_all(store->fd, store->memory.bytes, store->memory.size) == 0) {
-            buffer_free(&store->memory);
-            return;
-        }
-        remove_file(store);
-    }
+    do
+        create_in_next_place(store);
+    while (store->fd >= 0 && !write_memory(store));
+}
+
+void store_restore(struct store *store)
+{
+    if (store->fd < 0)
+        return;
+    AUTO(text_free) char *folder = text_copy(store->folder);
+    AUTO(text_free) char *path = text_format("%s/%s", folder, store->file_name);
+    if (access(path, F_OK) == 0 || errno != ENOENT)
+        return;
+    take_back(store);
+    if (store->folder)
+        return;
+    create_wanted(store, folder);
+    if (store->fd >= 0)
+        write_memory(store);
 }
 
 void store_close(struct store *store)

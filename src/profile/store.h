@@ -25,4 +25,9 @@ void store_open(struct store *store, const char *wanted, const char *program, ui
 char *store_reserve(const char *wanted, const char *name, const char *program, uint64_t launch_id);
 
 void store_append(struct store *store, const void *bytes, size_t size);
+
+// Writes the file anew if it is no longer in its place, as after a job has cleaned its folder. An append must
+// follow, which moves on if that place is gone.
+void store_restore(struct store *store);
+
 void store_close(struct store *store);

@@ -164,3 +164,13 @@ def test_with_nowhere_to_save_there_is_still_a_summary(sonde, build):
     assert "hot_spot" in result.stderr
     assert "File too large" in result.stderr
     assert not list(sonde.folder.iterdir())
+
+
+@pytest.mark.parametrize("cleaning", ["rm -r out/run", "rm out/run/*", "mv out/run aside", "rm -r out"])
+def test_a_job_that_cleans_its_folder_does_not_cost_the_profile(sonde, build, cleaning):
+    (sonde.folder / "out").mkdir()
+    script = f'until test -s out/run/*; do sleep 0.01; done; "$0"; {cleaning}'
+    result = sonde("-o", "out/run", "sh", "-c", script, build("harm/ordinary.c"))
+    folder = result.stderr.split("Saved in ")[1].split()[0]
+    assert folder == "out/run" or cleaning == "rm -r out"
+    assert "hot_spot" in sonde("report", folder).stdout

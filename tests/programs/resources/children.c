@@ -9,8 +9,8 @@
 
 int main(int argc, char **argv)
 {
-    require(argc == 2, "usage: children waited|ignored|orphaned");
-    if (strcmp(argv[1], "ignored") == 0)
+    require(argc == 2, "usage: children waited|ignored|killed|orphaned");
+    if (strcmp(argv[1], "ignored") == 0 || strcmp(argv[1], "killed") == 0)
         signal(SIGCHLD, SIG_IGN);
     for (int i = 0; i < 12; i++) {
         int alive[2];
@@ -18,6 +18,8 @@ int main(int argc, char **argv)
         if (fork() == 0) {
             if (strcmp(argv[1], "orphaned") != 0 || fork() == 0)
                 hot_spot(0.05);
+            if (strcmp(argv[1], "killed") == 0)
+                raise(SIGKILL);
             _exit(0);
         }
         close(alive[1]);
