@@ -8,6 +8,7 @@
 #include "launch/environment.h"
 #include "launch/gather.h"
 #include "launch/gpu_probes.h"
+#include "launch/herald.h"
 #include "launch/launchers.h"
 #include "launch/meeting.h"
 #include "launch/relaying.h"
@@ -101,7 +102,7 @@ static bool wait_for_message(int socket)
 }
 
 // False if the collector did not finish.
-static bool await_collector(int socket, struct launch_result *result, struct buffer *unsaved)
+static bool await_collector(int socket, int herald, struct launch_result *result, struct buffer *unsaved)
 {
     AUTO(buffer_free) struct buffer bytes = {0};
     enum message_type type;
@@ -117,6 +118,7 @@ static bool await_collector(int socket, struct launch_result *result, struct buf
             result->folder = text_copy(bytes.bytes);
         else
             buffer_append(unsaved, bytes.bytes, bytes.size);
+        herald_tell_folder(herald, result->folder);
     }
     if (result->collector_pid > 0)
         kill(result->collector_pid, SIGKILL);
@@ -124,11 +126,12 @@ static bool await_collector(int socket, struct launch_result *result, struct buf
 }
 
 static struct error *fetch_profile(const struct launch_options *options, const struct placement *place,
-                                   int socket, const struct outcome *outcome, struct launch_result *result)
+                                   int socket, int herald, const struct outcome *outcome,
+                                   struct launch_result *result)
 {
     AUTO(buffer_free) struct buffer unsaved = {0};
     message_send(socket, MESSAGE_OUTCOME, outcome, sizeof *outcome);
-    if (!await_collector(socket, result, &unsaved))
+    if (!await_collector(socket, herald, result, &unsaved))
         return result->folder
                    ? error_new("the collector ended before the job did; the profile up to then is in %s",
                                result->folder)
@@ -204,13 +207,22 @@ static struct error *record(const struct launch_options *options, struct placeme
         collect(&channel, &request, socket);
     if (result->collector_pid < 0)
         result->trouble = error_from_errno("there is no profile: the collector could not be started");
+    AUTO(fd_close) int herald = -1;
+    if (place.launcher && place.rank == 0 && !options->is_quiet &&
+        herald_start(socket, place.size, &herald, result))
+        return NULL;
 
     struct outcome outcome;
     supervise_job(job, &outcome);
     result->wait_status = (int)outcome.wait_status;
     counters_send(&counters, &outcome, socket);
     if (!result->trouble)
-        result->trouble = fetch_profile(options, &place, socket, &outcome, result);
+        result->trouble = fetch_profile(options, &place, socket, herald, &outcome, result);
+    if (place.launcher && result->profile && result->folder && !herald_take_turn(result->folder)) {
+        profile_free(&result->profile);
+        result->speaks = false;
+    }
+    herald_dismiss(herald, result);
     return NULL;
 }
 

@@ -77,7 +77,7 @@ static bool start_collector(struct meeting *meeting, int ours)
     if (bind(listener, (const struct sockaddr *)&meeting->address, meeting->address_size) < 0 ||
         listen(listener, SOMAXCONN) < 0 || !knock(meeting, ours))
         return false;
-    if (spawn_detached("collector", listener))
+    if (spawn_detached("collector", &listener, 1))
         collect(meeting, listener);
     return true;
 }

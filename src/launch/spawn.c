@@ -99,7 +99,7 @@ pid_t spawn_aside(const char *name, int *socket)
     return pid;
 }
 
-bool spawn_detached(const char *name, int kept)
+bool spawn_detached(const char *name, const int *kept, size_t count)
 {
     pid_t middle = fork();
     if (middle > 0)
@@ -113,7 +113,7 @@ bool spawn_detached(const char *name, int kept)
     cpu_set_t anywhere[MOST_CORES / CPU_SETSIZE];
     memset(anywhere, 0xff, sizeof anywhere);
     sched_setaffinity(0, sizeof anywhere, anywhere);
-    fd_close_all_but(&kept, 1);
+    fd_close_all_but(kept, count);
     rename_process(name);
     return true;
 }

@@ -29,5 +29,5 @@ struct error *spawn_in_place(char **command, int *status);
 pid_t spawn_aside(const char *name, int *socket);
 
 // Forks a process like that which is nobody's child, in a session of its own and free of our binding to
-// cores, with `kept` as its only descriptor. It returns true there, and false in the caller.
-bool spawn_detached(const char *name, int kept);
+// cores, with only the `kept` descriptors. It returns true there, and false in the caller.
+bool spawn_detached(const char *name, const int *kept, size_t count);

@@ -10,6 +10,7 @@
 #define FORMAT_FILE_PATTERN FORMAT_FILE_PREFIX "*" FORMAT_FILE_SUFFIX
 #define FORMAT_FOLDER_SUFFIX ".sonde"
 #define FORMAT_MERGED_FILE "merged.prof"
+#define FORMAT_REPORTED_FILE ".reported"
 #define FORMAT_LAUNCH_FILE "launch"
 // An empty chunk, which ends the file of a launched rank, so that one can see at a glance that it is done.
 #define FORMAT_SEAL "\0\0\xff\x12\xd9\x41"

@@ -1,0 +1,33 @@
+"""What the scenarios of launchers share."""
+
+from harness import Run, need
+
+MPI_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "UCX_TLS": "self,sm",
+}
+
+
+def build_ring(build, mpi):
+    need(f"mpicc.{mpi}", f"mpirun.{mpi}")
+    return build("ranks/ring.c", f"mpicc.{mpi} -O1 -g -o {{exe}} {{src}}")
+
+
+def only_profile(sonde):
+    (folder,) = sonde.folder.glob("*.sonde")
+    return Run(sonde, folder, 0, "", "")
+
+
+def ranks_of(run):
+    """The report's rows by rank, each of which must come once."""
+    ranks = {row["rank"]: row for row in run.json["ranks"]}
+    assert len(ranks) == len(run.json["ranks"])
+    return ranks
+
+
+def summaries_in(text):
+    return text.count("Saved in ")

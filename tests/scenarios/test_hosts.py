@@ -1,0 +1,135 @@
+"""Launches across two hosts, under Open MPI, MPICH and Slurm."""
+
+import os
+import subprocess
+
+import pytest
+
+from clusters import start_slurm, two_hosts
+from harness import SONDE, Run, need, wait_until
+from launching import MPI_ENVIRONMENT, build_ring, only_profile, ranks_of, summaries_in
+
+ON_BOTH_HOSTS = {0: "alpha", 1: "alpha", 2: "beta", 3: "beta"}
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with two_hosts(tmp_path_factory.mktemp("cluster")) as hosts:
+        yield hosts
+
+
+@pytest.fixture(scope="module")
+def slurm(cluster):
+    return start_slurm(cluster)
+
+
+def launcher_of(mpi, cluster):
+    need(f"mpirun.{mpi}")
+    if mpi == "mpich":
+        return ["mpirun.mpich", "-launcher-exec", cluster.remote_shell, "-hosts", "alpha:2,beta:2", "-n", 4]
+    settings = {"plm_rsh_agent": cluster.remote_shell, "btl": "self,tcp", "oob_tcp_if_include": "wire"}
+    options = [word for name, value in settings.items() for word in ("--mca", name, value)]
+    return ["mpirun.openmpi", *options, "--bind-to", "none", "-H", "alpha:2,beta:2", "-n", 4]
+
+
+def launch(cluster, sonde, *words, **variables):
+    words = [*cluster.alpha.prefix(sonde.folder), *map(str, words)]
+    environment = os.environ | MPI_ENVIRONMENT | {"UCX_TLS": "self,sm,tcp"} | variables
+    pipes = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+    return subprocess.run(words, env=environment, timeout=20, check=False, **pipes)
+
+
+def whole_run(cluster, sonde, result):
+    assert result.returncode == 0, result.stderr
+    assert result.stdout == "sum 6\n"
+    assert summaries_in(result.stderr) == 1
+    run = only_profile(sonde)
+    assert run.json["complete"]
+    assert {rank: row["host"] for rank, row in ranks_of(run).items()} == ON_BOTH_HOSTS
+    assert run.seconds("work") > 0.2
+    wait_until(lambda: not cluster.leftovers())
+    return run
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+@pytest.mark.parametrize("spelling", ["behind", "before"])
+def test_remote_ranks_are_captured(cluster, sonde, build, mpi, spelling):
+    launcher, ring = launcher_of(mpi, cluster), build_ring(build, mpi)
+    words = [*launcher, SONDE, ring] if spelling == "behind" else [SONDE, *launcher, ring]
+    whole_run(cluster, sonde, launch(cluster, sonde, *words))
+
+
+def test_the_users_own_exports_reach_the_ranks_with_the_options(cluster, sonde):
+    exports = ["-x", "LD_PRELOAD=libm.so.6", "-x", "COLOUR"]
+    script = 'echo "$COLOUR ${LD_PRELOAD%%:*}" "$(env | grep -ci "rela[y]")"'
+    launcher = launcher_of("openmpi", cluster)
+    result = launch(cluster, sonde, SONDE, "--rate=50", *launcher, *exports, "sh", "-c", script, COLOUR="red")
+    assert result.stdout.splitlines() == ["red libm.so.6 0"] * 4, result.stderr
+    run = only_profile(sonde)
+    assert sorted(ranks_of(run)) == [0, 1, 2, 3]
+    assert sonde("report", run.profile, "--rank=3", "--json").stdout.count('"period_s": 0.02') == 1
+
+
+def test_ranks_that_do_not_share_the_folder_are_named(cluster, sonde):
+    cluster.beta.shell(f"mount -t tmpfs none {sonde.folder}")
+    result = launch(cluster, sonde, *launcher_of("mpich", cluster), SONDE, "true")
+    assert result.returncode == 0
+    assert "ranks 2–3 of 4 are missing" in " ".join(result.stderr.split())
+    assert not only_profile(sonde).json["complete"]
+
+
+def test_launches_in_a_row_on_one_port_do_not_mix(cluster, sonde):
+    for word in ("first", "second"):
+        words = [*launcher_of("mpich", cluster), SONDE, "-o", "out", "echo", word]
+        launch(cluster, sonde, *words, MPIEXEC_PORT_RANGE="40100:40100")
+    for folder, word in (("out", "first"), ("out-2", "second")):
+        run = Run(sonde, sonde.folder / folder, 0, "", "")
+        assert len(ranks_of(run)) == 4
+        assert run.json["command"] == ["echo", word]
+
+
+@pytest.mark.parametrize("spelling", ["behind", "before"])
+def test_srun(cluster, slurm, sonde, build, spelling):
+    launcher, ring = ["srun", "--mpi=pmi2", "-N2", "-n4", "--ntasks-per-node=2"], build_ring(build, "mpich")
+    words = [*launcher, SONDE, ring] if spelling == "behind" else [SONDE, *launcher, ring]
+    run = whole_run(cluster, sonde, launch(cluster, sonde, *words, **slurm))
+    assert run.profile.name.startswith("slurm-" if spelling == "behind" else "srun-")
+
+
+def test_ranks_that_mpi_does_not_join_keep_slurms_numbers(cluster, slurm, sonde, build):
+    result = launch(cluster, sonde, "srun", "--mpi=none", "-n2", SONDE, build_ring(build, "mpich"), **slurm)
+    assert "Each rank ran alone" in result.stderr
+    assert sorted(ranks_of(only_profile(sonde))) == [0, 1]
+
+
+def test_mpiexec_inside_a_slurm_job_leaves_its_proxies_out(cluster, slurm, sonde, build):
+    words = ["salloc", "-Q", "-N2", "--ntasks-per-node=2", SONDE, "mpirun.mpich", build_ring(build, "mpich")]
+    whole_run(cluster, sonde, launch(cluster, sonde, *words, SLURM_MPI_TYPE="pmi2", **slurm))
+
+
+def check_stopped_job(cluster, slurm, sonde, build, stop):
+    script = f"srun --mpi=pmi2 {SONDE} {build_ring(build, 'mpich')} hang"
+    words = ["sbatch", "--parsable", "-t1", "-N2", "--ntasks-per-node=2", "-o", "log", "--wrap", script]
+    job = launch(cluster, sonde, *words, **slurm).stdout.strip()
+    log = sonde.folder / "log"
+    wait_until(lambda: log.exists() and "sum 6" in log.read_text())
+    stop(job)
+    wait_until(lambda: not cluster.leftovers())
+    run = only_profile(sonde)
+    assert run.profile.name == f"slurm-{job}.0.sonde"
+    assert (run.json["signal"], len(ranks_of(run))) == (15, 4)
+    assert run.seconds("work") > 0.2
+
+
+def test_scancel_leaves_a_merged_report(cluster, slurm, sonde, build):
+    check_stopped_job(
+        cluster, slurm, sonde, build, lambda job: launch(cluster, sonde, "scancel", job, **slurm)
+    )
+
+
+@pytest.mark.skipif(not os.environ.get("SONDE_TEST_LONG"), reason="takes over a minute; set SONDE_TEST_LONG")
+def test_the_time_limit_leaves_a_merged_report(cluster, slurm, sonde, build):
+    log = sonde.folder / "log"
+    check_stopped_job(
+        cluster, slurm, sonde, build, lambda _: wait_until(lambda: "TIME LIMIT" in log.read_text(), 150)
+    )
