@@ -69,12 +69,20 @@ contains
 
   subroutine begin_named(name)
     character(*), intent(in) :: name
-    WHEN_ENABLED(call c_begin(name, size_of(name)))
+    if (is_trim(name)) then
+      WHEN_ENABLED(call c_begin(name, len(name, c_size_t)))
+    else
+      WHEN_ENABLED(call trimmed(c_begin, name))
+    end if
   end subroutine
 
   subroutine end_named(name)
     character(*), intent(in) :: name
-    WHEN_ENABLED(call c_end(name, size_of(name)))
+    if (is_trim(name)) then
+      WHEN_ENABLED(call c_end(name, len(name, c_size_t)))
+    else
+      WHEN_ENABLED(call trimmed(c_end, name))
+    end if
   end subroutine
 
   subroutine begin_numbered(name, number)
@@ -154,18 +162,23 @@ contains
   end subroutine
 
   ! len_trim is a call into the compiler's library, and few names end in a blank.
-  pure integer(c_size_t) function size_of(name)
+  pure logical function is_trim(name)
     character(*), intent(in) :: name
-    size_of = len(name)
-    if (size_of == 0) return
-    if (iachar(name(size_of:size_of)) == iachar(" ")) size_of = len_trim(name)
+    is_trim = len(name, c_size_t) == 0
+    if (.not. is_trim) is_trim = iachar(name(len(name, c_size_t):len(name, c_size_t))) /= iachar(" ")
   end function
+
+  subroutine trimmed(boundary, name)
+    procedure(takes_size) :: boundary
+    character(*), intent(in) :: name
+    call boundary(name, len_trim(name, c_size_t))
+  end subroutine
 
   pure function in_c(text)
     character(*), intent(in) :: text
     character(len(text) + 1, kind=c_char) :: in_c
     in_c = text
-    in_c(size_of(text) + 1:size_of(text) + 1) = c_null_char
+    in_c(len_trim(text) + 1:len_trim(text) + 1) = c_null_char
   end function
 
 end module

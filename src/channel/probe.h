@@ -3,7 +3,6 @@
 #pragma once
 
 #include "channel/records.h"
-#include "stack/rule.h"
 
 #include <stdbool.h>
 
@@ -35,6 +34,8 @@ struct tally_request {
     uint32_t frame_count;
     bool is_totals_only; // it need not be saved in each slice
 };
+
+struct rule; // in stack/rule.h, which not every architecture has
 
 struct probe_api {
     uint32_t version; // CHANNEL_VERSION

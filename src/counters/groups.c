@@ -18,7 +18,7 @@ const struct counter_group counter_groups[] = {
 
     {"cache", "accesses, misses and their ratio at each level",
      "{l1_loads=L1-dcache-loads,l1_misses=L1-dcache-load-misses},"
-     "{l2_accesses=L2_RQSTS:ALL_DEMAND_REFERENCES|" ZEN_L2_MISSES ZEN_L2_HITS "|L2D_CACHE,"
+     "{l2_accesses=L2_RQSTS:ALL_DEMAND_REFERENCES|" ZEN_L2_MISSES ZEN_L2_HITS "|L2D_CACHE|L2D_CACHE_ACCESS,"
       "l2_misses=L2_RQSTS:ALL_DEMAND_MISS|" ZEN_L2_MISSES "|L2D_CACHE_REFILL},"
      "{llc_loads=LLC-loads,llc_misses=LLC-load-misses}"},
 

@@ -2,6 +2,8 @@
 
 #include "cuda/tell.h"
 
+#include <stdatomic.h>
+
 // What one multiprocessor has.
 enum limit { MAJOR, MINOR, WARP, THREADS, REGISTERS, SHARED_BYTES, BLOCKS, RESERVED_BYTES, LIMITS };
 

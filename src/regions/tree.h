@@ -24,6 +24,8 @@ struct node {
 
     const struct node *parent; // may be another thread's, for a member of a team
     const struct tree *tree;
+    struct name stem; // of a numbered region: the name before the number; else empty
+    long number;
     struct mark *marks; // the counters as the open call began
     enum region_mistake mistake;
     bool takes_any_name; // it stands for those that did not fit
