@@ -22,11 +22,15 @@ SONDE = BUILD / "bin" / "sonde"
 PROGRAMS = ROOT / "tests" / "programs"
 
 
+def need_that(is_installed, otherwise):
+    """Skips the test if a part is missing; in CI, which installs them all, fails it."""
+    if not is_installed:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(otherwise)
+
+
 def need(*tools):
-    """Skips the test if a program is missing; in CI, which installs them all, fails it."""
     for tool in tools:
-        if not shutil.which(tool):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not installed")
+        need_that(shutil.which(tool), f"{tool} is not installed")
 
 
 def sampling_error(share, samples):
