@@ -134,3 +134,28 @@ EXPORT sighandler_t __sysv_signal(int signo, sighandler_t handler)
 {
     return set_handler(NEXT(__sysv_signal), signo, handler, (int)SA_RESETHAND | SA_NODEFER);
 }
+
+// The C library's older calls go to the kernel without passing through those above.
+
+EXPORT sighandler_t bsd_signal(int signo, sighandler_t handler)
+    __attribute__((alias("signal"), nothrow, leaf));
+EXPORT sighandler_t ssignal(int signo, sighandler_t handler) __attribute__((alias("signal")));
+EXPORT sighandler_t sysv_signal(int signo, sighandler_t handler) __attribute__((alias("__sysv_signal")));
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+EXPORT int sigignore(int signo)
+{
+    return sigaction(signo, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+}
+
+EXPORT sighandler_t sigset(int signo, sighandler_t handler)
+{
+    if (!agent.image || signo != SAMPLE_SIGNAL)
+        return set_handler(NEXT(sigset), signo, handler, 0);
+    struct sigaction old;
+    exchange_our_action(handler == SIG_HOLD ? NULL : &(struct sigaction){.sa_handler = handler}, &old);
+    sigset_t ours = {{SIGNAL_BIT(SAMPLE_SIGNAL)}}, before = {0};
+    sigprocmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &ours, &before);
+    return has_our_signal(&before) ? SIG_HOLD : old.sa_handler;
+}

@@ -30,9 +30,10 @@ struct sheet cpu_sheet(const struct analysis *analysis)
     const struct totals *job = &analysis->job;
     struct spread spread = no_spread;
     TABLE_EACH (const struct slice, slice, &analysis->timeline) {
+        if (slice_span_us(slice) < STEADY_SPAN_US)
+            continue;
         spread_add(&spread, slice_cpu_percent(slice), slice_span_us(slice));
-        if (slice_span_us(slice) >= STEADY_SPAN_US)
-            spread_widen(&spread, slice_cpu_percent(slice), slice_cpu_percent(slice));
+        spread_widen(&spread, slice_cpu_percent(slice), slice_cpu_percent(slice));
     }
     double mean = cell_percent(job->usage.user_us + job->usage.system_us, job->wall_us).number;
     spread_widen(&spread, mean, mean);

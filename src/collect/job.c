@@ -210,6 +210,8 @@ void job_finish(struct job *job, uint64_t now_ns)
         end_ns = job->outcome.end_ns;
     end_ns = MAX(end_ns, job->start_ns + job->recording.slice_start_us * NS_PER_US);
     struct live_process *root = process_by_pid(job->collector, job->pid);
+    if (root && job->outcome.own_cpu_ns)
+        process_set_last_cpu(root, job->outcome.own_cpu_ns);
     if (root)
         process_end(root, end_ns);
     resources_add_outcome(job);

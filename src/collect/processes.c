@@ -140,6 +140,15 @@ void process_end(struct live_process *process, uint64_t end_ns)
         process->job->root_end_ns = process->end_ns;
 }
 
+void process_set_last_cpu(struct live_process *process, uint64_t cpu_ns)
+{
+    struct live_thread *first = thread_find(process, process->pid);
+    if (first && !first->end_ns && process->threads_ever == 1)
+        first->sampled_ns = since(process->cpu_ns, cpu_ns);
+    process->cpu_ns = MAX(process->cpu_ns, cpu_ns);
+    process->is_exiting = true;
+}
+
 struct live_process *process_exec(struct live_process *process, uint64_t now_ns, uint64_t cpu_ns)
 {
     struct live_thread *first = thread_find(process, process->pid);
@@ -155,12 +164,9 @@ struct live_process *process_exec(struct live_process *process, uint64_t now_ns,
     // The kernel's accounts of the process and of its first thread go on across an exec.
     struct schedule schedule = first ? first->schedule : (struct schedule){0};
     uint64_t times_blocked = first ? first->times_blocked : 0;
-    if (first && !first->end_ns) {
-        first->sampled_ns = process->live_threads == 1 ? since(process->cpu_ns, cpu_ns) : first->sampled_ns;
+    process_set_last_cpu(process, cpu_ns);
+    if (first && !first->end_ns)
         schedule.running_ns += first->sampled_ns;
-    }
-    process->cpu_ns = MAX(process->cpu_ns, cpu_ns);
-    process->is_exiting = true;
     end_image(process, now_ns);
 
     struct live_process *next = process_add(process->job, process->pid, process->parent_pid, now_ns, false);

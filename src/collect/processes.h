@@ -32,3 +32,6 @@ void process_write_use(struct live_process *process, uint64_t now_ns);
 
 // Frees the processes and threads that have ended. No pointer to one may be held across it.
 void processes_sweep(struct collector *collector, uint64_t now_ns);
+
+// For a process whose image is about to be ended, where the kernel's last count of its CPU time is known.
+void process_set_last_cpu(struct live_process *process, uint64_t cpu_ns);

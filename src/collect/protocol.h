@@ -47,6 +47,7 @@ void consumption_parse_io(const char *text, struct consumption *usage);
 
 // How the job ended, as only its parent can know.
 struct outcome {
+    uint64_t own_cpu_ns; // of the first process, without its children; or 0
     uint64_t end_ns;
     struct consumption usage;
     uint64_t peak_kib, involuntary_switches;

@@ -16,6 +16,7 @@ static const char *const secret_endings[] = {
     "password",    "passwd",      "passphrase", "secret",     "token",      "credential", "credentials",
     "apikey",      "api-key",     "api_key",    "access-key", "access_key", "secret-key", "secret_key",
     "private-key", "private_key", "-pass",      "_pass",      "_pwd",       "bearer",     "authorization",
+    "license-key", "license_key", "-auth",      "_auth",      "-pw",        "_pw",
 };
 
 // How the keys of common services begin.
@@ -29,7 +30,8 @@ static bool names_secret(const char *text, size_t length)
         if (length >= ending && strncasecmp(text + length - ending, secret_endings[i], ending) == 0)
             return true;
     }
-    return false;
+    // In capitals it is a variable of the environment, where a key is seldom one to sort by.
+    return length >= strlen("_KEY") && strncmp(text + length - strlen("_KEY"), "_KEY", strlen("_KEY")) == 0;
 }
 
 static size_t token_length(const char *text)

@@ -57,6 +57,9 @@ static size_t read_own_io(struct consumption *usage)
 static void reap(pid_t job, struct outcome *outcome)
 {
     *outcome = (struct outcome){.end_ns = clock_ns(CLOCK_MONOTONIC)};
+    clockid_t clock;
+    if (clock_getcpuclockid(job, &clock) == 0)
+        outcome->own_cpu_ns = clock_ns(clock);
     struct consumption before = {0};
     size_t own_read = read_own_io(&before);
     before.of[USED_READ_BYTES] += own_read;

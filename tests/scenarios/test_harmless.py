@@ -19,7 +19,7 @@ AWKWARD = sorted(
 )
 HARM = ["exceptions.cpp", "own_unwinding.c", "signal_waiters.c", "own_sigurg.c", "small_signal_stack.c"]
 HARM += ["registers.c", "coroutines.c", "generated_code.c", "spawning.c", "cancellation.c"]
-HARM += ["shared_signal_stack.c"]
+HARM += ["shared_signal_stack.c", "old_signal_calls.c"]
 STORMS = ["awkward/dlopen_storm.c", "awkward/fork_storm.c", "awkward/malloc_storm.c", "harm/own_unwinding.c"]
 ORDINARY = "harm/ordinary.c"
 
@@ -188,3 +188,8 @@ def test_a_process_that_the_agent_cannot_enter_still_counts(sonde, build, name, 
     assert run.json["samples"]["unexplained_percent"] == pytest.approx(100 * share, abs=8)
     assert run.json["memory_bytes"]["mean"] > 500_000
     assert unsampled["remedy"] in " ".join(run.report().split())
+
+
+def test_a_static_command_counts_to_its_very_end(sonde, build):
+    report = run_unharmed(sonde, build("awkward/static_link.c")).json
+    assert report["unsampled"][0]["cpu_s"] == pytest.approx(report["user_s"] + report["system_s"], abs=0.003)

@@ -37,6 +37,7 @@ TEST(a_short_last_slice_sets_no_extreme_but_the_kernels_peak_does)
     ANALYSE(analysis, profile, 0);
     AUTO(sheet_free) struct sheet cpu = cpu_sheet(analysis), memory = memory_sheet(analysis);
     ASSERT_NEAR(sheet_number(&cpu, 0, "max"), 110);
+    ASSERT_NEAR(sheet_number(&cpu, 0, "sd"), 10);
     ASSERT_NEAR(mib(&memory, "min"), 10);
     ASSERT_NEAR(mib(&memory, "mean"), 20);
     ASSERT_NEAR(mib(&memory, "max"), 500);

@@ -22,6 +22,7 @@ TEST(secrets_are_masked)
 {
     assert_masked("app|--password|a b|--API-KEY=a b|-v|", "app|--password|***|--API-KEY=***|-v|");
     assert_masked("env|WANDB_API_KEY=abc|X=1|", "env|WANDB_API_KEY=***|X=1|");
+    assert_masked("env|OPENAI_KEY=abc|sort_key=1|--auth|me:pw|", "env|OPENAI_KEY=***|sort_key=1|--auth|***|");
     assert_masked("psql|postgres://me:pw@db:5432/x|", "psql|postgres://me:***@db:5432/x|");
     assert_masked("sh|-c|cd; TOKEN=abc run --secret 'a b'; next|",
                   "sh|-c|cd; TOKEN=*** run --secret '***'; next|");
