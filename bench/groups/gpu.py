@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import statistics
@@ -11,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchlib.command import BUILD, PROGRAMS, Command, attempt, command, median_wall_s
+from benchlib.command import BUILD, PROGRAMS, Command, Unmeasured, attempt, command, median_wall_s
 from benchlib.table import Row
 
 SONDE = BUILD / "bin/sonde"
@@ -57,6 +58,19 @@ def build_floor() -> Command:
     return command("./launches", LAUNCHES, CUDA_INJECTION64_PATH=os.path.abspath("floor.so"))
 
 
+def check_traced(profile: str, least: int) -> None:
+    """A trace that did not start would cost nothing."""
+    lines = json.loads(command(SONDE, "report", profile, "--gpu-lines", "--json").output())
+    if sum(row["calls"] for row in lines if row["line"]) < least:
+        raise Unmeasured(f"{profile} has fewer than {least} launches with their lines")
+
+
+def peak_bytes(launches: int) -> int:
+    output = command(SONDE, "-q", "-o", f"{launches}.sonde", "./launches", launches).output()
+    check_traced(f"{launches}.sonde", launches)
+    return 1024 * int(output.split()[1])
+
+
 def size_of(pattern: str) -> float | None:
     return sum(path.stat().st_size for path in Path().glob(pattern)) or None
 
@@ -73,6 +87,7 @@ def launches() -> Iterator[Row]:
         "Nsight Systems": command(nsys, "profile", "--trace=cuda", "--sample=none", "-o", "nsight", *job),
     }
     results = take_turns(jobs, rounds=3)
+    check_traced("launches.sonde", LAUNCHES)
     each = added(results, "each_s")
     what = f"Added to a launch of {results['bare'].each_s * 1e6:.2f} µs, with its line"
     yield Row(what, "µs", each, 1.25 * each["floor"], "CUPTI alone and a quarter")
@@ -80,15 +95,16 @@ def launches() -> Iterator[Row]:
     sizes = {"sonde": size_of("launches.sonde/*"), "Nsight Systems": size_of("nsight.*")}
     yield Row("Its profile", "MB", sizes, 2e6)
 
-    peaks = [1024 * int(command(SONDE, "-q", "./launches", count).output().split()[1]) for count in (LAUNCHES, 5_000_000)]
-    yield Row("Growth of the job's memory, up to 5 million launches", "MB", {"sonde": peaks[1] - peaks[0]}, 5e6)
+    growth = peak_bytes(5_000_000) - peak_bytes(LAUNCHES)
+    yield Row("Growth of the job's memory, up to 5 million launches", "MB", {"sonde": growth}, 5e6)
 
 
 def torch_operations() -> Iterator[Row]:
     job = [sys.executable, PROGRAMS / "torch_operations.py"]
-    jobs = {"bare": command(*job), "sonde": command(SONDE, "-q", *job), "torch.profiler": command(*job, "profiled")}
+    jobs = {"bare": command(*job), "sonde": command(SONDE, "-q", "-o", "torch.sonde", *job), "torch.profiler": command(*job, "profiled")}
     jobs["floor"] = command(*job, CUDA_INJECTION64_PATH=os.path.abspath("floor.so"))
     results = take_turns(jobs, rounds=2)
+    check_traced("torch.sonde", 100_000)
     each = added(results, "each_s")
     what = f"Added to a PyTorch operation of {results['bare'].each_s * 1e6:.1f} µs, with its Python line"
     yield Row(what, "µs", each, each["torch.profiler"] / 2, "half of torch.profiler")

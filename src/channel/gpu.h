@@ -4,6 +4,9 @@
 
 #include "channel/records.h"
 
+// The driver and NVTX each load the library that a variable names.
+#define CUDA_PROBE_VARIABLE "CUDA_INJECTION64_PATH"
+#define NVTX_PROBE_VARIABLE "NVTX_INJECTION64_PATH"
 #define CUDA_PROBE_FILE_NAME "libsonde-cuda.so"
 #define NVTX_PROBE_FILE_NAME "libsonde-nvtx.so"
 

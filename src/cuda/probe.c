@@ -136,9 +136,7 @@ static void start(void)
     void *cupti = load();
     if (!cupti)
         return;
-    // A flush works only if someone has offered buffers, which a client can do without subscribing.
-    bool is_taken = yield_is_inside(cupti) || trace.cupti.flush(0) == 0;
-    int error = is_taken ? CUPTI_IS_TAKEN : trace.cupti.subscribe(&trace.subscriber, on_callback, NULL);
+    int error = yield_is_inside(cupti) ? CUPTI_IS_TAKEN : trace.cupti.subscribe(&trace.subscriber, on_callback, NULL);
     if (error) {
         refuse_for(error);
         return;

@@ -10,12 +10,20 @@
 static const struct {
     const char *variable, *file_name;
 } probes[] = {
-    {"CUDA_INJECTION64_PATH", CUDA_PROBE_FILE_NAME},
-    {"NVTX_INJECTION64_PATH", NVTX_PROBE_FILE_NAME},
+    {CUDA_PROBE_VARIABLE, CUDA_PROBE_FILE_NAME},
+    {NVTX_PROBE_VARIABLE, NVTX_PROBE_FILE_NAME},
 };
+
+// These tools get into a program by other ways, and end it if the driver is told of another.
+static bool is_under_nvidias_tool(void)
+{
+    return getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") || getenv("NV_SANITIZER_INJECTION_PORT_BASE") ||
+           getenv("NSYS_PROFILING_SESSION_ID");
+}
 
 struct error *gpu_probes_offer(struct environment *environment, const struct placement *place, bool is_wanted)
 {
+    is_wanted = is_wanted && !is_under_nvidias_tool();
     AUTO(text_free) char *folder = NULL;
     struct error *err = environment_find_libraries(&folder);
     for (size_t i = 0; i < COUNT_OF(probes) && !err; i++) {

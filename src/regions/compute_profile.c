@@ -11,7 +11,7 @@
 // The one that sonde has named to the driver, or else the one in the folder sonde/ beside this library.
 static void *load_probe(void)
 {
-    const char *named = getenv("CUDA_INJECTION64_PATH");
+    const char *named = getenv(CUDA_PROBE_VARIABLE);
     if (named && strstr(named, CUDA_PROBE_FILE_NAME))
         return dlopen(named, RTLD_NOW);
     Dl_info self;

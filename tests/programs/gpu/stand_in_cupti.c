@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-enum { RECORD_BYTES = 216, NO_MORE = 12, INVALID_OPERATION = 7, UNSUPPORTED = 27, DEVICE_MEMORY = 3 };
+enum { RECORD_BYTES = 216, NO_MORE = 12, UNSUPPORTED = 27, DEVICE_MEMORY = 3 };
 
 static cupti_callback *subscriber;
 static cupti_buffer_wanted *wanted;
@@ -37,7 +37,7 @@ int cuptiActivityFlushAll(uint32_t flags)
         free(buffer);
     }
     pthread_mutex_unlock(&lock);
-    return filled ? 0 : INVALID_OPERATION;
+    return 0;
 }
 
 static void record(const struct activity *work)
