@@ -5,7 +5,7 @@
  *     sonde_end("stencil");
  *
  * Regions are recorded under `sonde`, with SONDE_REGIONS set, or after sonde_start; otherwise the calls do
- * nothing. With SONDE_DISABLE defined they are not compiled at all, and the library is not needed.
+ * nothing. With SONDE_DISABLE defined they compile to nothing, and the library is not needed.
  *
  * Regions nest and recurse, and each thread has its own. A name is copied, so its buffer may be reused.
  * No function here ends the program or changes errno, and none may be called from a signal handler. */
@@ -22,13 +22,14 @@ extern "C" {
 
 #ifndef SONDE_DISABLE
 
-/* A call that skips the PLT is a quarter cheaper while nothing is recorded. */
-#if defined(__GNUC__) && !defined(__clang__) && !defined(__NVCOMPILER) && __GNUC__ >= 6
+/* A call that skips the PLT is cheaper while nothing is recorded. */
+#if defined(__has_attribute) && !defined(__CUDACC__)
+#if __has_attribute(noplt)
 #define SONDE_API __attribute__((noplt, visibility("default")))
-#elif defined(__GNUC__)
+#endif
+#endif
+#ifndef SONDE_API
 #define SONDE_API __attribute__((visibility("default")))
-#else
-#define SONDE_API
 #endif
 
 SONDE_API void sonde_begin(const char *name);
@@ -72,30 +73,29 @@ SONDE_API void sonde_last_error(char message[SONDE_MESSAGE_BYTES]);
 
 #else
 
-#define SONDE_UNUSED(value) ((void)sizeof(value))
-#define sonde_begin(name) SONDE_UNUSED(name)
-#define sonde_end(name) SONDE_UNUSED(name)
-#define sonde_begin_numbered(name, number) (SONDE_UNUSED(name), SONDE_UNUSED(number))
-#define sonde_end_numbered(name, number) (SONDE_UNUSED(name), SONDE_UNUSED(number))
-#define sonde_begin_team(name) SONDE_UNUSED(name)
-#define sonde_end_team(name) SONDE_UNUSED(name)
-#define sonde_begin_sized(name, size) (SONDE_UNUSED(name), SONDE_UNUSED(size))
-#define sonde_end_sized(name, size) (SONDE_UNUSED(name), SONDE_UNUSED(size))
-#define sonde_enter(name, size) (SONDE_UNUSED(name), SONDE_UNUSED(size), (size_t)sonde_returns(0))
-#define sonde_leave(depth) SONDE_UNUSED(depth)
-#define sonde_end_innermost() ((void)0)
-#define sonde_start(counters) (SONDE_UNUSED(counters), sonde_returns(0))
-#define sonde_read(name, figure, value) \
-    (SONDE_UNUSED(name), SONDE_UNUSED(figure), *(value) = __builtin_nan(""), sonde_returns(-1))
-#define sonde_print() sonde_returns(0)
-#define sonde_write(path) (SONDE_UNUSED(path), sonde_returns(0))
-#define sonde_last_error(message) ((void)((message)[0] = 0))
-
-/* A bare number would draw a warning wherever the result is ignored. */
-static __inline__ int sonde_returns(int result)
+/* clang-format off */
+#define SONDE_EMPTY static __inline__ __attribute__((always_inline, unused))
+SONDE_EMPTY void sonde_begin(const char *name) { (void)name; }
+SONDE_EMPTY void sonde_end(const char *name) { (void)name; }
+SONDE_EMPTY void sonde_begin_numbered(const char *name, long number) { (void)name, (void)number; }
+SONDE_EMPTY void sonde_end_numbered(const char *name, long number) { (void)name, (void)number; }
+SONDE_EMPTY void sonde_begin_team(const char *name) { (void)name; }
+SONDE_EMPTY void sonde_end_team(const char *name) { (void)name; }
+SONDE_EMPTY void sonde_begin_sized(const char *name, size_t size) { (void)name, (void)size; }
+SONDE_EMPTY void sonde_end_sized(const char *name, size_t size) { (void)name, (void)size; }
+SONDE_EMPTY size_t sonde_enter(const char *name, size_t size) { return (void)name, (void)size, 0; }
+SONDE_EMPTY void sonde_leave(size_t depth) { (void)depth; }
+SONDE_EMPTY void sonde_end_innermost(void) {}
+SONDE_EMPTY int sonde_start(const char *counters) { return (void)counters, 0; }
+SONDE_EMPTY int sonde_read(const char *name, const char *figure, double *value)
 {
-    return result;
+    *value = __builtin_nan("");
+    return (void)name, (void)figure, -1;
 }
+SONDE_EMPTY int sonde_print(void) { return 0; }
+SONDE_EMPTY int sonde_write(const char *path) { return (void)path, 0; }
+SONDE_EMPTY void sonde_last_error(char message[SONDE_MESSAGE_BYTES]) { message[0] = 0; }
+/* clang-format on */
 
 #endif
 

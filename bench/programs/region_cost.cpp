@@ -9,16 +9,12 @@
 #include <vector>
 #include <x86intrin.h>
 
+#include <sonde.hpp>
+
 #ifdef CALIPER
 #include <caliper/cali.h>
-#define SONDE_DISABLE
-#include <sonde.hpp>
-#undef sonde_begin
-#undef sonde_end
 #define sonde_begin cali_begin_region
 #define sonde_end cali_end_region
-#else
-#include <sonde.hpp>
 #endif
 
 namespace
