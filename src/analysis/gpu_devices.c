@@ -15,7 +15,8 @@ struct account {
     const struct gpu *row;
     struct spread gauges[GAUGES];
     double energy_j, throttled_us, other_processes, job_bytes; // NaN if unknown
-    double first_us, last_us, busy_us;                         // of its work
+    double read_until_us;
+    double first_us, last_us, busy_us; // of its work
 };
 
 static double start_of_rank_us(const struct analysis *analysis, uint32_t rank)
@@ -47,8 +48,7 @@ static void add_reading(struct account *account, const struct gpu_reading *readi
     if (reading->known & GPU_KNOWS_POWER)
         add_gauge(&account->gauges[POWER], weight, 1e-3, reading->power_min_mw, reading->power_mean_mw,
                   reading->power_max_mw);
-    add_known(&account->energy_j, reading->known & GPU_KNOWS_ENERGY && reading->span_us > 1,
-              (double)reading->energy_mj / 1e3);
+    add_known(&account->energy_j, reading->known & GPU_KNOWS_ENERGY, (double)reading->energy_mj / 1e3);
     add_known(&account->throttled_us, reading->known & GPU_KNOWS_THROTTLING, (double)reading->throttled_us);
     account->throttle_reasons |= reading->throttle_reasons;
     if (reading->known & GPU_KNOWS_OWNERS || reading->other_processes)
@@ -68,19 +68,21 @@ static struct table account_for_devices(const struct analysis *analysis)
             *account = (struct account){row->uuid,
                                         profile_rank(profile, row->rank)->host,
                                         .gauges = {no_spread, no_spread, no_spread},
-                                        NAN,
-                                        NAN,
-                                        NAN,
-                                        NAN,
-                                        NAN,
-                                        NAN};
+                                        .energy_j = NAN,
+                                        .throttled_us = NAN,
+                                        .other_processes = NAN,
+                                        .job_bytes = NAN,
+                                        .first_us = NAN};
         account->row = account->row && account->row->number && !row->number ? account->row : row;
         account->flags |= row->flags;
     }
     TABLE_EACH (const struct gpu_reading, reading, &profile->tables[ROW_GPU_READING]) {
         struct account *account = table_find(&accounts, &reading->uuid);
-        if (account)
-            add_reading(account, reading);
+        if (!account)
+            continue;
+        add_reading(account, reading);
+        account->read_until_us = fmax(account->read_until_us,
+                                      start_of_rank_us(analysis, reading->rank) + (double)reading->time_us);
     }
     TABLE_EACH (const struct gpu_busy, busy, &profile->tables[ROW_GPU_BUSY]) {
         struct account *account = table_find(&accounts, &busy->uuid);
@@ -91,6 +93,10 @@ static struct table account_for_devices(const struct analysis *analysis)
         account->last_us = fmax(account->last_us, end_us);
         account->busy_us += (double)busy->busy_ns / NS_PER_US;
     }
+    // Readings that all came before the work say nothing of it.
+    TABLE_EACH (struct account, account, &accounts)
+        for (int gauge = 0; gauge < GAUGES && account->read_until_us < account->first_us; gauge++)
+            account->gauges[gauge] = no_spread;
     return accounts;
 }
 
@@ -270,7 +276,7 @@ struct sheet gpu_timeline_sheet(const struct analysis *analysis)
     struct sheet sheet = sheet_new(profile, timeline_fields);
     TABLE_EACH (const struct gpu_reading, reading, &profile->tables[ROW_GPU_READING]) {
         const struct account *account = table_find(&accounts, &reading->uuid);
-        if (!account)
+        if (!account || !reading->polls)
             continue;
         double span_us = (double)reading->span_us;
         double end_us = start_of_rank_us(analysis, reading->rank) + (double)reading->time_us;

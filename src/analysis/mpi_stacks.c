@@ -19,6 +19,7 @@ static uint8_t machinery_of(const char *name)
         {"libpmi*", MACHINERY_LIBRARY},      {"libucs.*", MACHINERY_LIBRARY},
         {"libfabric.*", MACHINERY_LIBRARY},  {"libpsm*", MACHINERY_LIBRARY},
         {"libhcoll.*", MACHINERY_LIBRARY},   {"mca_*", MACHINERY_LIBRARY},
+        {"libcuda.*", MACHINERY_LIBRARY},    {"libcupti.*", MACHINERY_LIBRARY},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (fnmatch(known[i].pattern, name, 0) == 0)
@@ -43,5 +44,7 @@ bool machinery_owns(const struct analysis *analysis, const uint8_t *machinery, u
 {
     if (analysis->stacks[stack].own_frame || stack_mpi_function(analysis->profile, stack))
         return false;
+    if (fnmatch("sonde-*", profile_string(analysis->profile, analysis->threads[thread].name), 0) == 0)
+        return !analysis->threads[thread].is_main;
     return machinery[stack] & MACHINERY_LAUNCHER || (machinery[stack] && !analysis->threads[thread].is_main);
 }

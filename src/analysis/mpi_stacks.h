@@ -15,6 +15,6 @@ enum machinery { MACHINERY_LAUNCHER = 1, MACHINERY_LIBRARY = 2 };
 // By stack, the flags of the machinery that it passes through. The caller frees it.
 uint8_t *machinery_find(const struct profile *profile);
 
-// Whether a thread at this stack is a launcher's, or one that MPI keeps for its own ends.
+// Whether a thread at this stack is a launcher's, or one that MPI, CUDA or sonde keeps for its own ends.
 bool machinery_owns(const struct analysis *analysis, const uint8_t *machinery, uint32_t thread,
                     uint32_t stack);

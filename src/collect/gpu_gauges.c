@@ -30,7 +30,10 @@ static bool share_out(struct collector *collector, struct live_gpu *gpu, const s
     if (strangers <= unlisted)
         own_bytes += strangers_bytes;
     struct gpu_reading *reading = &gpu->gauges.reading;
-    reading->other_processes = MAX(reading->other_processes, (uint32_t)since(unlisted, strangers));
+    // One of ours that is just starting or ending can pass for a stranger, but only at one poll.
+    uint32_t others = (uint32_t)since(unlisted, strangers);
+    reading->other_processes = MAX(reading->other_processes, MIN(others, gpu->others));
+    gpu->others = others;
     is_known &= !unlisted || strangers <= unlisted;
     if (is_known)
         reading->job_memory_kib = MAX(reading->job_memory_kib, own_bytes / 1024);
@@ -41,26 +44,34 @@ static bool share_out(struct collector *collector, struct live_gpu *gpu, const s
     ((reading)->low = (reading)->polls ? MIN((reading)->low, value) : (value), \
      (reading)->high = MAX((reading)->high, value))
 
-// A poll stands for the time since the one before, so the first only starts the clock.
+// The counter of energy is not seen before the first poll or after the last, so the power stands in for it.
+static uint64_t energy_mj_at(uint32_t power_mw, uint64_t span_ns)
+{
+    return power_mw == UINT32_MAX ? 0 : power_mw * (span_ns / NS_PER_US) / (NS_PER_S / NS_PER_US);
+}
+
+// A poll stands for the time since the one before.
 void gauges_add(struct collector *collector, struct live_gpu *gpu, const struct device_state *state)
 {
     struct gauges *gauges = &gpu->gauges;
     struct gpu_reading *reading = &gauges->reading;
-    uint64_t span_ns = gauges->end_ns ? since(gauges->end_ns, state->time_ns) : NS_PER_US;
-    uint64_t energy_before_mj = gauges->end_ns ? gauges->energy_mj : state->energy_mj;
+    uint64_t span_ns = since(MAX(gauges->end_ns, collector->start_ns), state->time_ns);
+    bool has_energy = state->energy_mj != UINT64_MAX && gpu->energy_mj != UINT64_MAX;
+    uint64_t energy_mj =
+        gauges->end_ns ? since(gpu->energy_mj, state->energy_mj) : energy_mj_at(state->power_mw, span_ns);
     if (!reading->polls)
         *gauges = (struct gauges){.start_ns = state->time_ns - span_ns, .reading.known = UINT32_MAX};
     gauges->end_ns = state->time_ns;
-    gauges->energy_mj = state->energy_mj;
+    gpu->energy_mj = state->energy_mj;
+    gpu->power_mw = state->power_mw;
 
     bool knows_owners = state->process_count != UINT32_MAX && share_out(collector, gpu, state);
-    reading->known &=
-        (state->percent <= 100 ? GPU_KNOWS_UTILISATION : 0) |
-        (state->used_bytes != UNKNOWN_BYTES ? GPU_KNOWS_MEMORY : 0) |
-        (state->power_mw != UINT32_MAX ? GPU_KNOWS_POWER : 0) |
-        (state->energy_mj != UINT64_MAX && energy_before_mj != UINT64_MAX ? GPU_KNOWS_ENERGY : 0) |
-        (state->throttle_reasons != UINT64_MAX ? GPU_KNOWS_THROTTLING : 0) |
-        (knows_owners ? GPU_KNOWS_OWNERS : 0);
+    reading->known &= (state->percent <= 100 ? GPU_KNOWS_UTILISATION : 0) |
+                      (state->used_bytes != UNKNOWN_BYTES ? GPU_KNOWS_MEMORY : 0) |
+                      (state->power_mw != UINT32_MAX ? GPU_KNOWS_POWER : 0) |
+                      (has_energy ? GPU_KNOWS_ENERGY : 0) |
+                      (state->throttle_reasons != UINT64_MAX ? GPU_KNOWS_THROTTLING : 0) |
+                      (knows_owners ? GPU_KNOWS_OWNERS : 0);
     if (reading->known & GPU_KNOWS_UTILISATION) {
         WIDEN(reading, percent_min, percent_max, state->percent);
         gauges->percent_ns += (double)state->percent * (double)span_ns;
@@ -74,7 +85,7 @@ void gauges_add(struct collector *collector, struct live_gpu *gpu, const struct 
         gauges->power_mw_ns += (double)state->power_mw * (double)span_ns;
     }
     if (reading->known & GPU_KNOWS_ENERGY)
-        reading->energy_mj += since(energy_before_mj, state->energy_mj);
+        reading->energy_mj += energy_mj;
     if (reading->known & GPU_KNOWS_THROTTLING && state->throttle_reasons & THROTTLE_ANY) {
         reading->throttle_reasons |= state->throttle_reasons & THROTTLE_ANY;
         reading->throttled_us += span_ns / NS_PER_US;
@@ -98,4 +109,17 @@ void gauges_write(struct job *job, struct live_gpu *gpu)
     reading->uuid = gpu->row.uuid;
     recording_write(&job->recording, ROW_GPU_READING, reading);
     reading->polls = 0;
+}
+
+void gauges_finish(struct job *job, struct live_gpu *gpu, uint64_t now_ns)
+{
+    uint64_t unseen_ns = since(gpu->gauges.end_ns, now_ns);
+    if (!gpu->gauges.end_ns || gpu->energy_mj == UINT64_MAX || unseen_ns > MONITOR_PATIENCE_NS)
+        return;
+    recording_write(&job->recording, ROW_GPU_READING,
+                    &(struct gpu_reading){.time_us = job_time_us(job, gpu->gauges.end_ns),
+                                          .energy_mj = energy_mj_at(gpu->power_mw, unseen_ns),
+                                          .known = GPU_KNOWS_ENERGY,
+                                          .rank = job->recording.rank,
+                                          .uuid = gpu->row.uuid});
 }

@@ -11,7 +11,6 @@ struct gauges {
     struct gpu_reading reading;
     double percent_ns, memory_kib_ns, power_mw_ns;
     uint64_t start_ns, end_ns;
-    uint64_t energy_mj; // the device's own count, when it was last polled
 };
 
 struct live_gpu {
@@ -19,6 +18,8 @@ struct live_gpu {
     struct gpu row, written_row;
     bool is_given;
     struct gauges gauges;
+    uint64_t energy_mj; // the device's own count; with the next two, as last polled
+    uint32_t power_mw, others;
     struct coverage busy; // by all the ranks of the host
 };
 

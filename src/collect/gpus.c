@@ -14,7 +14,6 @@
 
 // No job can have used a GPU sooner, and a shorter one pays nothing for them.
 #define MONITOR_AFTER_NS (40 * NS_PER_MS)
-#define MONITOR_PATIENCE_NS (3 * NS_PER_S)
 
 // For the probes to report the work that was done before.
 #define SETTLING_NS NS_PER_S
@@ -116,8 +115,6 @@ void gpus_poll(struct collector *collector, uint64_t now_ns)
 
 static void write_device(struct job *job, struct live_gpu *gpu, uint64_t settled_ns)
 {
-    if (!gpu->is_given && !gpu->row.flags)
-        return;
     if (memcmp(&gpu->row, &gpu->written_row, sizeof gpu->row) != 0) {
         struct gpu row = gpu->written_row = gpu->row;
         row.rank = job->recording.rank;
@@ -170,7 +167,12 @@ void gpus_end_slice(struct job *job, uint64_t now_ns, bool is_last)
     gpus->traces.count = kept;
     if (job != first)
         return;
-    VEC_EACH (gpu, &gpus->devices)
+    VEC_EACH (gpu, &gpus->devices) {
+        if (!(*gpu)->is_given && !(*gpu)->row.flags)
+            continue;
         write_device(job, *gpu, settled_ns);
+        if (is_final)
+            gauges_finish(job, *gpu, now_ns);
+    }
     note_trouble(job, now_ns, is_final);
 }

@@ -14,11 +14,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SHORTEST_INTERVAL_NS (100 * NS_PER_MS)
+#define SHORTEST_INTERVAL_NS (90 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS NS_PER_S
 
 // Polls thin out as the run's slices widen, and take at most one part in this of a core.
-enum { POLLS_PER_DOUBLING = 100, BUDGET_SHARE = 50 };
+enum { POLLS_PER_DOUBLING = 100, BUDGET_SHARE = 30 };
 
 // The last has no devices, and tells why.
 union message {

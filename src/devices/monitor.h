@@ -1,7 +1,11 @@
 // A process that polls NVML. A driver can take seconds to answer, hang or crash, and the collector must not.
 #pragma once
 
+#include "base/clock.h"
 #include "devices/inventory.h"
+
+// One that has been silent for so long is stuck.
+#define MONITOR_PATIENCE_NS (3 * NS_PER_S)
 
 enum { MONITOR_MAX_PROCESSES = 192 };
 

@@ -30,7 +30,7 @@ void counters_describe_sampled(const struct launch_options *options, struct samp
 void counters_open(const struct launch_options *options, const char *program, struct run_counters *counters);
 void counters_close(struct run_counters *counters);
 
-// As spawn_close_all_but, but the counters stay open too.
+// As fd_close_all_but, but the counters stay open too.
 void counters_close_all_but(const struct run_counters *counters, const int *kept, size_t count);
 
 // Sends the collector the counts, and what could not be counted.

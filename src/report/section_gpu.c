@@ -1,5 +1,6 @@
 // The GPUs, and the work that they were given, in the summary and in the whole report.
 #include "analysis/gpu_devices.h"
+#include "analysis/gpu_host.h"
 #include "analysis/gpu_work.h"
 #include "core/alloc.h"
 #include "report/figures.h"
@@ -164,7 +165,7 @@ void section_gpu_work(struct page *page, const struct analysis *analysis)
     double operations = sheet_number(&totals, 0, "operations"), work_s = sheet_number(&totals, 0, "work_s");
     if (was_used_untraced(analysis))
         page_say(page, STYLE_PLAIN,
-                 "GPU kernels were not traced: tracing was off, could not start, or another tool had it.");
+                 "Kernels were not traced: tracing was off, failed, or was another tool's.");
     if (!(operations > 0))
         return;
     double wall_s = analysis->job.rank_wall_us / 1e6;
@@ -181,10 +182,10 @@ void section_gpu_work(struct page *page, const struct analysis *analysis)
     print_notable(page, gpu_idle_sheet(analysis),
                   &(struct layout){{"state", "time_s", "file", "function", "source"}, "While GPUs idled"},
                   MOST_PLACES, wall_s / 2);
-    page_say(page, STYLE_PLAIN, "%s %s took %s s. The host spent %s s launching, and waited %s s.",
+    page_say(page, STYLE_PLAIN, "%s %s: %s on GPUs, %s to launch, %s waited for.",
              figure_count(operations).text, plural(operations, "operation", "operations"),
-             figure_seconds(work_s).text, figure_seconds(sheet_number(&totals, 0, "launch_s")).text,
-             figure_seconds(sheet_number(&totals, 0, "wait_s")).text);
+             figure_duration(work_s).text, figure_duration(sheet_number(&totals, 0, "launch_s")).text,
+             figure_duration(sheet_number(&totals, 0, "wait_s")).text);
     print_limits(page, &totals);
 }
 

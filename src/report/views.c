@@ -5,6 +5,7 @@
 #include "analysis/counters.h"
 #include "analysis/events.h"
 #include "analysis/gpu_devices.h"
+#include "analysis/gpu_host.h"
 #include "analysis/gpu_work.h"
 #include "analysis/hotspots.h"
 #include "analysis/mpi_calls.h"
@@ -197,7 +198,7 @@ const struct view views[VIEWS_MAX] = {
     {"kernels",
      "GPU time by kernel",
      gpu_kernels_sheet,
-     {{"time_s", "calls", "mean_ns", "name", "file", "grid", "block", "registers", "shared_bytes",
+     {{"time_s", "calls", "mean_s", "name", "file", "grid", "block", "registers", "shared_bytes",
        "occupancy_percent"}},
      no_gpu_work},
     {"copies",

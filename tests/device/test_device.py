@@ -84,7 +84,7 @@ def test_kernels_copies_and_their_lines(sonde, build):
     assert kernels["spin"]["time_s"] == pytest.approx(facts["events_s"], rel=0.02)
     scale = kernels["scale<float>"]
     assert (scale["calls"], scale["grid"], scale["block"], scale["shared_bytes"]) == (1100, "4x2", "192", 42048)
-    assert scale["registers"] == facts["registers"]
+    assert scale["registers"] == max(facts["registers"], 16)  # the fewest that a thread is given
     assert scale["occupancy_percent"] == pytest.approx(facts["occupancy_percent"], abs=0.01)
     copies = {(row["direction"], row["host_memory"]): row["bytes"] >> 26 for row in gpu["copies"]}
     assert copies == {("host to device", "pageable"): 3, ("device to host", "pinned"): 2, ("memset", None): 1}
@@ -114,7 +114,7 @@ def test_idle_time_and_its_cause(sonde, build):
     assert sum(row["time_s"] for row in gpu["idle"] if row["function"] == "think") == pytest.approx(1, rel=0.2)
     assert at_line(gpu["waits"], WORK, "device wait", "time_s") == pytest.approx(0.5, rel=0.1)
     assert device["utilisation_max_percent"] > 30
-    assert device["energy_j"] > 0
+    assert device["energy_j"] == pytest.approx(device["power_mean_w"] * run.json["wall_s"], rel=0.2)
     assert 0 < device["job_memory_bytes"] <= device["memory_max_bytes"]
 
 
@@ -162,6 +162,7 @@ def test_pytorch_training(sonde):
     lines = run.json["gpu"]["lines"]
     assert at_line(lines, FRAMEWORKS, "load", "bytes") == 100 * 512 * 1024 * 4
     assert at_line(lines, FRAMEWORKS, "forward") >= 500
+    assert at_line(lines, FRAMEWORKS, "backward") >= 700
     assert at_line(lines, FRAMEWORKS, "optimise") >= 500
     assert {row["name"]: row["calls"] for row in run.json["regions"]}["step"] == 100
 

@@ -13,7 +13,7 @@ def train():
             batch = torch.randn(512, 1024).cuda()  # load
             loss = model(batch).square().mean()  # forward
             optimiser.zero_grad()
-            loss.backward()
+            loss.backward()  # backward
             optimiser.step()  # optimise
             loss.item()
 
