@@ -6,6 +6,7 @@
 #include "report/sections.h"
 
 enum { MOST_REMARKS = 5, FEW_SAMPLES = 25, NOTABLE_PERCENT = 1, WELL_ROOTED_PERCENT = 99 };
+enum { UNEXPLAINED_PERCENT = 20, UNEXPLAINED_MS = 100 };
 
 static void print_unsampled(struct page *page, const struct analysis *analysis)
 {
@@ -28,6 +29,22 @@ static void print_unsampled(struct page *page, const struct analysis *analysis)
     }
 }
 
+// Time that no sample explains, in processes that were sampled, when no note gives a cause.
+static void print_unexplained(struct page *page, const struct analysis *analysis)
+{
+    AUTO(sheet_free) struct sheet samples = samples_sheet(analysis), groups = unsampled_sheet(analysis);
+    double seconds = sheet_number(&samples, 0, "unexplained_s");
+    for (size_t row = 0; row < groups.row_count; row++)
+        seconds -= sheet_number(&groups, row, "cpu_s");
+    double percent = 100 * seconds * 1e6 / analysis->cpu_us;
+    if (seconds * 1e3 >= UNEXPLAINED_MS && percent >= UNEXPLAINED_PERCENT &&
+        !analysis->profile->tables[ROW_NOTE].count)
+        page_say(page, STYLE_PLAIN,
+                 "Not sampled: %s s of CPU time (%s), most likely in starting and ending processes, or in "
+                 "threads that were very short or did not come from pthread_create.",
+                 figure_seconds(seconds).text, figure_percent(percent).text);
+}
+
 static void print_rest(struct page *page, size_t count)
 {
     if (count > MOST_REMARKS)
@@ -37,6 +54,7 @@ static void print_rest(struct page *page, size_t count)
 void section_gaps(struct page *page, const struct analysis *analysis)
 {
     print_unsampled(page, analysis);
+    print_unexplained(page, analysis);
     AUTO(sheet_free) struct sheet notes = notes_sheet(analysis);
     for (size_t row = 0; row < MIN(notes.row_count, MOST_REMARKS); row++) {
         const char *remedy = sheet_text(&notes, row, "remedy");

@@ -114,3 +114,9 @@ def test_a_program_that_is_started_through_its_loader_has_its_own_names(sonde, b
     program = build("harm/ordinary.c")
     loader = re.search(rb"/lib[\w/-]*/ld-linux[\w.-]*", program.read_bytes())[0].decode()
     assert sonde.profile(loader, "--library-path", "/nowhere", program).seconds("hot_spot") > 0.1
+
+
+def test_the_summary_accounts_for_much_time_that_no_sample_explains(sonde, build):
+    assert "did not come from pthread_create" in " ".join(
+        sonde.profile(build("sampling/timer_thread.c")).stderr.split()
+    )
