@@ -119,17 +119,18 @@ bool r_scripts_add(void **state, const char *path)
 }
 
 // The name that a function is given where it is defined, as in `name <-` or `object$name <-`. One that is a
-// named argument has the name that it was called by, if that is the same.
+// named argument, or a method as in `setMethod("name", ...)`, has that name if it was called by it.
 static const char *function_name(const struct finding *finding, const char *called_as)
 {
     const struct r_syntax *syntax = &finding->script->syntax;
     const struct r_node *nodes = syntax->nodes.items, *function = &nodes[finding->function];
     if (!finding->function)
         return "<top level>";
-    if (function->name == r_shape_text(R_SHAPE_SYMBOL, called_as, strlen(called_as)))
-        return called_as;
+    const struct r_node *target = &nodes[r_syntax_item(syntax, function->parent, 1)];
+    if (function->name == r_shape_text(R_SHAPE_SYMBOL, called_as, strlen(called_as)) ||
+        target->shape == r_shape_text(R_SHAPE_STRING, called_as, strlen(called_as)))
+        return *called_as ? called_as : "<anonymous>";
     if (nodes[function->parent].form == R_FORM_ASSIGNMENT) {
-        const struct r_node *target = &nodes[r_syntax_item(syntax, function->parent, 1)];
         if (target->first && nodes[target->first].shape == R_SHAPE_OF_NAME("$"))
             target = &nodes[target->last];
         if (target->text)
@@ -152,7 +153,8 @@ static bool find_owner(struct finding *finding, uint32_t root, const struct r_si
     for (uint32_t node = root; node; node = nodes[node].parent) {
         if (!finding->function && node != root && nodes[node].form == R_FORM_FUNCTION) {
             finding->function = node;
-            is_in_owner |= nodes[nodes[node].last].shape == site->body;
+            is_in_owner |= nodes[nodes[node].last].shape == site->body &&
+                           nodes[nodes[nodes[node].first].next].shape == site->parameters;
         }
         is_in_owner |= !finding->function && nodes[node].shape == site->body && is_local_block(nodes, node);
         finding->statement = node;

@@ -4,7 +4,7 @@
 
 enum {
     MOST_CELLS = 1 << 16, // of one expression
-    KEY_CONSTANTS = 16,
+    KEY_CONSTANTS = 12,
     INDEX_REACH = 128, // instructions and their operands, on each side
 };
 
@@ -96,9 +96,11 @@ static uint64_t key_of(const struct r_code *code, uint64_t purpose)
 static bool read_compiled(struct script_walk *walk, const struct r_object *object, struct r_code *code)
 {
     struct {
-        uint64_t header[4], length, capacity, items[KEY_CONSTANTS];
+        uint64_t length, capacity, items[KEY_CONSTANTS];
     } pool;
-    if (!script_read(walk, object->byte_code.constants, &pool, sizeof pool) || !pool.length)
+    if (!script_read(walk, object->byte_code.constants + offsetof(struct r_object, vector), &pool,
+                     sizeof pool) ||
+        !pool.length)
         return false;
     code->instructions = object->byte_code.instructions + R_VECTOR_HEADER_BYTES;
     code->constants = object->byte_code.constants + R_VECTOR_HEADER_BYTES;

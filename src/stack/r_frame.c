@@ -96,10 +96,13 @@ static void describe_function(const struct r_state *state, const struct r_task *
     if (package == state->base_namespace && is_one_of(walk, name, loaders, COUNT_OF(loaders)))
         code->flags = SCRIPT_IMPORT;
     code->first_line = read_reference(walk, r_attribute(walk, task->closure, "srcref"));
-    if (!package)
+    if (!package) {
         site->body = r_code_shape(walk, &task->body);
-    else if (!*code->file)
+        site->parameters =
+            r_code_shape(walk, &(struct r_code){.key = task->key, .expression = task->parameters});
+    } else if (!*code->file) {
         name_package(walk, package);
+    }
 }
 
 static void begin_code(struct script_code *code)

@@ -9,6 +9,7 @@ struct r_task {
     enum r_owner owner;
     uint64_t key;         // of the owner
     uint64_t closure;     // the owner, if that is a function
+    uint64_t parameters;  // the closure's
     uint64_t called_as;   // what the call has in the function's place
     uint64_t environment; // that the owner was defined in, or else that the code runs in
     struct r_code body;   // the owner's

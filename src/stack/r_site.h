@@ -16,8 +16,9 @@ enum r_owner {
 enum { R_SITE_MAX_STEPS = 48, R_SITE_REACH = 24, R_SITE_LABELS = 2 * R_SITE_REACH + 1 };
 
 struct r_site {
-    uint64_t body; // the shape of the owner's body; 0 in a package
-    uint64_t root; // the shape of the code that is being evaluated; 0 if unknown
+    uint64_t body;       // the shape of the owner's body; 0 in a package
+    uint64_t parameters; // and of its parameters
+    uint64_t root;       // the shape of the code that is being evaluated; 0 if unknown
     uint8_t owner;
     uint8_t is_guest; // the root is a lazy argument or is run by `eval`, and so may be any part of the owner
     uint8_t is_in_builtin; // that the expression at the end of the steps has called

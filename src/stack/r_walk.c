@@ -26,9 +26,11 @@ static bool read_function(const struct r_state *state, const struct r_context *c
         return false;
     task->called_as = r_watch(state->walk, context->opened.call, &call) == R_CALL ? call.cell.item : 0;
     task->environment = closure.closure.environment;
+    task->parameters = closure.closure.parameters;
     task->root = task->body;
     // `do.call` puts the closure itself in the call, and that may be a new one each time.
-    task->key = hash_mix(task->body.key, task->called_as == task->closure ? 0 : task->called_as);
+    task->key = hash_mix(hash_mix(task->body.key, task->parameters),
+                         task->called_as == task->closure ? 0 : task->called_as);
     return true;
 }
 
@@ -174,13 +176,29 @@ static uint64_t repetition_key(const struct r_state *state, const struct r_activ
                     hash_mix(hash_mix(until->call, 0), instruction));
 }
 
+// A call from byte code to byte code is most of any stack, and is known again by its running code alone.
+static void recall_frames(const struct r_state *state, const struct r_activation *activation, uint64_t key,
+                          struct frames *frames)
+{
+    struct r_code running;
+    bool is_plain = key && r_runs_byte_code(activation) &&
+                    r_code_read(state->walk, activation->until.byte_code, &running);
+    key = is_plain ? hash_mix(key, running.key) : 0;
+    *frames = (struct frames){.own = key ? script_recall(state->walk, key) : 0};
+    if (frames->own)
+        return;
+    find_frames(state, activation, frames);
+    if (key && script_frame_code(frames->own))
+        script_remember(state->walk, key, frames->own);
+}
+
 static void push_activation(const struct r_state *state, const struct r_activation *activation,
                             struct frames *recent)
 {
     uint64_t key = repetition_key(state, activation);
     struct frames *frames = &recent[key % RECENT_CALLS];
     if (!key || frames->key != key)
-        find_frames(state, activation, frames);
+        recall_frames(state, activation, key, frames);
     frames->key = key;
     if (frames->guest)
         script_push(state->walk, frames->guest);
