@@ -13,8 +13,9 @@ bool gpu_tally_is_selected(const struct analysis *analysis, const struct tally *
 {
     // Work is added up by a thread of the probe's, whichever launched it.
     uint32_t process = profile_thread(analysis->profile, tally->thread)->process;
-    return tally->kind == TALLY_GPU_WORK ? analysis->processes[process].is_selected
-                                         : analysis->threads[tally->thread].is_selected;
+    return tally->kind == TALLY_GPU_WORK
+               ? analysis->processes[process].is_selected && analysis->is_selected_region[tally->region]
+               : analysis_selects_tally(analysis, tally);
 }
 
 char *gpu_readable_name(const struct profile *profile, uint32_t symbol)

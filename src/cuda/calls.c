@@ -85,13 +85,15 @@ int calls_watch(const struct cupti *cupti, void *subscriber)
 }
 
 static volatile uint64_t *counters_for(struct caller *caller, uint32_t function, const char *name,
-                                       const struct site *site)
+                                       const struct origin *origin)
 {
-    uint64_t key = hash_mix(function, (uint64_t)site << 12);
+    const struct site *site = origin->site;
+    uint64_t key = hash_mix(function | (uint64_t)origin->region << 32, hash_mix(0, (uint64_t)site));
     volatile uint64_t *counters = map_find(&caller->tallies, key);
     if (LIKELY(counters))
         return counters;
     counters = agent->tally(&(struct tally_request){.kind = TALLY_GPU_CALL,
+                                                    .region = origin->region,
                                                     .key = roles[function],
                                                     .name = name,
                                                     .forms = CALL_FORMS,
@@ -106,7 +108,8 @@ static void enter(struct caller *caller, uint32_t function, const struct cupti_c
     struct origin origin = {0};
     if (LIKELY(agent)) {
         origin = sites_find(&caller->finder);
-        caller->counters = counters_for(caller, function, call->function, origin.site);
+        origin.region = agent->region();
+        caller->counters = counters_for(caller, function, call->function, &origin);
     }
     launches[call->correlation % REMEMBERED_LAUNCHES] = (struct launch){call->correlation, 0, origin};
     __builtin_prefetch(&launches[(call->correlation + 4) % REMEMBERED_LAUNCHES], 1);

@@ -44,9 +44,11 @@ static const struct site *site_of(const struct operation *operation, uint64_t id
     return like->hash == hash ? like->site : origin->site;
 }
 
-static struct work *add_work(const struct operation *operation, uint64_t hash, const struct site *site)
+static struct work *add_work(const struct operation *operation, uint64_t hash, const struct site *site,
+                             uint32_t region)
 {
     struct tally_request request = {.kind = TALLY_GPU_WORK,
+                                    .region = region,
                                     .key = works.count + 1,
                                     .name = operation->name,
                                     .forms = WORK_FORMS,
@@ -70,14 +72,16 @@ static struct work *work_of(const struct operation *operation)
     uint64_t identity = hash_mix(hash_bytes(operation->name, strlen(operation->name)),
                                  operation->kind << 8 | operation->host_memory);
     const struct site *site = site_of(operation, identity);
-    uint64_t hash = hash_mix(identity, (uint64_t)site);
+    uint32_t region = operation->launch.origin.region;
+    uint64_t hash = hash_mix(hash_mix(identity, (uint64_t)site), region);
     struct work *work = map_find(&works, hash);
     if (!work && works.count >= MOST_SITED_WORKS) {
         site = NULL;
+        region = 0;
         hash = hash_mix(identity, 0);
         work = map_find(&works, hash);
     }
-    return work ? work : add_work(operation, hash, site);
+    return work ? work : add_work(operation, hash, site, region);
 }
 
 static void describe_launch(volatile uint64_t *counters, const struct cupti_kernel *kernel)

@@ -16,6 +16,7 @@ static volatile uint64_t *site_tally(const struct site *site, struct tally_reque
     char name[MOST_NAME_BYTES];
     (void)snprintf(name, sizeof name, "MPI_%.*s", (int)mpi_name_length(function->name), function->name);
     request.name = name;
+    request.region = this_mpi_thread->region;
     request.frames = &site->frame;
     request.frame_count = 1;
     return tally_new(&request);

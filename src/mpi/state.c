@@ -18,6 +18,10 @@ static void end_thread(void *state)
     struct mpi_thread *thread = state;
     this_mpi_thread = NULL;
     map_free(&thread->sites);
+    const struct region_sites *regions = (const struct region_sites *)thread->regions.entries;
+    for (size_t i = 0; regions && i <= thread->regions.mask; i++)
+        free(regions[i].sites.entries);
+    map_free(&thread->regions);
     map_free(&thread->routes);
     map_free(&thread->peers);
     free(thread);
@@ -40,6 +44,23 @@ struct mpi_thread *mpi_thread_renew(void)
     if (has_exit_hook)
         pthread_setspecific(exit_hook, thread);
     return this_mpi_thread = thread;
+}
+
+void mpi_thread_enter_region(struct mpi_thread *thread, uint32_t region)
+{
+    enum { MOST_REGIONS = 256 };
+    const size_t size = sizeof(struct region_sites);
+    struct region_sites *left = map_upsert(&thread->regions, size, thread->region + 1ULL, 0);
+    if (!left)
+        return;
+    left->sites = thread->sites;
+    struct region_sites *entered = map_find(&thread->regions, size, region + 1ULL, 0);
+    if (!entered && thread->regions.count > MOST_REGIONS)
+        entered = map_find(&thread->regions, size, (region = 0) + 1ULL, 0);
+    thread->region = region;
+    thread->sites = entered ? entered->sites : (struct map){0};
+    if (entered)
+        entered->sites = (struct map){0};
 }
 
 volatile uint64_t *tally_new(const struct tally_request *request)

@@ -19,8 +19,18 @@ struct mpi_thread {
     volatile uint64_t *timed; // the counters of that call, if it is being timed
     volatile uint64_t *volatile *charged;
     uint32_t image;
+    uint32_t region; // that `sites` is for
     struct map sites, routes, peers;
+    struct map regions; // of struct region_sites: those of the other regions
 };
+
+struct region_sites {
+    struct map_key key; // the region's id, plus 1
+    struct map sites;
+};
+
+// Makes `sites` those of a region. After very many, further ones count as no region.
+void mpi_thread_enter_region(struct mpi_thread *thread, uint32_t region);
 
 extern __thread struct mpi_thread *this_mpi_thread;
 

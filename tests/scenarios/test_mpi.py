@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness import PROGRAMS, ROOT, Run, line_of, need, started, wait_until
+from linking import LINK, regions_of
 
 MPICH_5 = ROOT / ".deps/mpich5"
 OPEN_MPI_5 = ROOT / ".deps/openmpi5"
@@ -310,3 +311,11 @@ def test_lammps_makes_the_calls_that_it_is_known_to(sonde):
     for rank in "01":
         counted = calls_and_bytes(json.loads(run.report("--mpi", "--json", "--rank", rank)))
         assert {name: counted[name][0] for name in known} == known
+
+
+def test_a_region_narrows_the_calls(sonde, compile_for):
+    run = launch(sonde, "openmpi", compile_for("openmpi", "regions.c", LINK))
+    assert (regions_of(run)["halo"]["calls"], regions_of(run)["halo"]["threads"]) == (600, 2)
+    for region, calls in {None: 4200, "solve": 3000, "halo": 1800, "step 7": 2}.items():
+        rows = json.loads(run.report("--mpi", "--json", *(["--region", region] if region else [])))
+        assert calls_and_bytes(rows)["Barrier"][0] == calls
