@@ -2,6 +2,7 @@
 
 #include "agent/agent.h"
 #include "agent/lookup.h"
+#include "agent/python_calls.h"
 #include "stack/python.h"
 
 #include <fcntl.h>
@@ -44,6 +45,8 @@ void scripts_notice(struct channel_writer *writer, uint32_t tid, const struct li
                           (link->l_prev || program_name_starts_with(type->program));
         interpreters[kind] = found;
         scripts_are_present |= found.is_known;
+        if (kind == INTERPRETER_PYTHON && found.is_known && agent.settings.counts_calls)
+            python_calls_prepare((struct exported){find_export, link}, found.version);
         struct interpreter_record *record = agent_reserve(writer, RECORD_INTERPRETER, sizeof *record);
         if (record) {
             record->kind = kind;
@@ -73,7 +76,7 @@ static uint32_t define(void *context, enum interpreter_kind kind, const struct s
     return id;
 }
 
-uint32_t scripts_mix(struct thread *thread)
+static struct script_walk *walk_of(struct thread *thread)
 {
     struct script_walk *walk = &thread->script;
     walk->memory = &thread->stack;
@@ -84,7 +87,28 @@ uint32_t scripts_mix(struct thread *thread)
     walk->is_own_thread = true;
     walk->is_main_thread = thread->tid == agent.pid;
     walk->descriptor = (uint64_t)NEXT(pthread_self)();
-    return script_mix(walk, interpreters, &thread->trace);
+    return walk;
+}
+
+uint32_t scripts_mix(struct thread *thread)
+{
+    return script_mix(walk_of(thread), interpreters, &thread->trace);
+}
+
+uint64_t scripts_python_frame(uint64_t code)
+{
+    struct thread *thread = this_thread;
+    if (!thread || !thread_hold(thread))
+        return 0;
+    // The caller holds the object, so it can be read in place.
+    memory_open(&thread->stack, memory_of_thread(thread->tid), 0, UINT64_MAX);
+    struct script_walk *walk = walk_of(thread);
+    walk->kind = INTERPRETER_PYTHON;
+    walk->interpreter = &interpreters[INTERPRETER_PYTHON];
+    prefetch_begin(&walk->prefetch, walk->tid, true);
+    uint64_t frame = python_first_frame(walk, code);
+    thread_release(thread);
+    return frame;
 }
 
 uint64_t scripts_glance(void)

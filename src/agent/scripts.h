@@ -15,6 +15,9 @@ extern atomic_bool scripts_are_present;
 // Adds to the thread's trace, as script_mix does. The thread's writer must be free.
 uint32_t scripts_mix(struct thread *thread);
 
+// The frame of the start of a Python code object; 0 if it is not one to show.
+uint64_t scripts_python_frame(uint64_t code);
+
 // See script_glance in struct probe_api.
 uint64_t scripts_glance(void);
 

@@ -178,8 +178,8 @@ struct analysis *analysis_new(const struct profile *profile, const struct select
     analysis->job = totals_measure(profile);
     analysis->timeline = timeline_merge(profile, &analysis->job);
     analysis->source_lines = source_lines_index(profile);
-    analysis->counts = counts_measure(profile, !analysis_is_narrowed(analysis));
     analysis->tallies = tallies_add_up(profile);
+    analysis->counts = counts_measure(profile, &analysis->tallies, !analysis_is_narrowed(analysis));
     account_for_processes(analysis);
     account_for_threads(analysis);
     select_regions(analysis);

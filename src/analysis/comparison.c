@@ -43,7 +43,9 @@ static void enter(struct ledger *ledger, const struct item *item)
     if (item->value < entry->largest)
         return;
     entry->largest = item->value;
-    entry->name = profile_intern(ledger->names, item->name);
+    AUTO(text_free)
+    char *nested = item->parent ? text_format("%s / %s", item->parent, item->name ?: "") : NULL;
+    entry->name = profile_intern(ledger->names, nested ? nested : item->name);
     entry->file = profile_intern(ledger->names, item->file);
     entry->source = profile_intern(ledger->names, item->source);
     entry->line = item->line;

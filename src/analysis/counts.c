@@ -19,16 +19,16 @@ static void add_calls(const struct profile *profile, uint32_t stack, uint64_t co
     counts->calls[key.function] += count;
 }
 
-struct counts counts_measure(const struct profile *profile, bool is_whole_job)
+struct counts counts_measure(const struct profile *profile, const struct tallies *tallies, bool is_whole_job)
 {
     struct counts counts = {alloc_zeroed(profile_count(profile, ROW_FUNCTION), sizeof *counts.calls),
                             TABLE_OF(struct call_count, count), TABLE_OF(struct counted_line, count)};
     if (!is_whole_job)
         return counts;
-    TABLE_EACH (const struct count, count, &profile->tables[ROW_COUNT]) {
-        const struct tally *tally = profile_tally(profile, count->tally);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+        const struct tally *tally = profile_tally(profile, id);
         if (tally->kind == TALLY_CALLS && tally->stack)
-            add_calls(profile, tally->stack, count->value, &counts);
+            add_calls(profile, tally->stack, tallies_get(tallies, id, 0), &counts);
     }
     TABLE_EACH (const struct line_count, row, &profile->tables[ROW_LINE_COUNT]) {
         struct counted_line *line =

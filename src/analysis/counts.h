@@ -1,7 +1,7 @@
 // Exact counts, for the programs that keep them: calls of functions, and runs of lines.
 #pragma once
 
-#include "profile/profile.h"
+#include "analysis/tallies.h"
 
 // The calls from one line to one function.
 struct call_count {
@@ -17,7 +17,7 @@ struct counts {
 };
 
 // Threads share their counters, so for a part of a job all counts are unknown.
-struct counts counts_measure(const struct profile *profile, bool is_whole_job);
+struct counts counts_measure(const struct profile *profile, const struct tallies *tallies, bool is_whole_job);
 void counts_free(struct counts *counts);
 
 // NaN if the frame's line was not counted.

@@ -136,16 +136,29 @@ static const struct field function_fields[] = {
     {0},
 };
 
+// Those that no sample met.
+static void add_counted_functions(const struct analysis *analysis, struct table *hotspots)
+{
+    uint32_t count = profile_count(analysis->profile, ROW_FUNCTION);
+    AUTO(alloc_free) bool *is_listed = alloc_zeroed(count, sizeof *is_listed);
+    TABLE_EACH (const struct hotspot, hotspot, hotspots)
+        is_listed[hotspot->key] = true;
+    for (uint32_t id = 1; id < count; id++)
+        if (analysis->counts.calls[id] && !is_listed[id])
+            table_append(hotspots, &(struct hotspot){id});
+}
+
 struct sheet functions_sheet(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     struct sheet sheet = sheet_new(profile, function_fields);
     AUTO(table_free) struct table hotspots = find_hotspots(analysis, (struct grouping){function_key});
+    add_counted_functions(analysis, &hotspots);
     AUTO(alloc_free) struct origin *origins = find_origins(analysis);
     TABLE_EACH (const struct hotspot, hotspot, &hotspots) {
-        if (!hotspot->total_us)
-            continue;
         uint32_t id = (uint32_t)hotspot->key;
+        if (!hotspot->total_us && !analysis->counts.calls[id])
+            continue;
         const struct function *function = profile_function(profile, id);
         const struct frame *own = profile_frame(profile, origins[id].own_frame);
         sheet_add(&sheet,
@@ -156,7 +169,7 @@ struct sheet functions_sheet(const struct analysis *analysis)
                       cell_nonzero(function->line),
                       cell_text(language_name(function->language)),
                       HOTSPOT_CELLS(analysis, hotspot->self_us, hotspot->total_us),
-                      cell_number(NAN),
+                      cell_nonzero((double)analysis->counts.calls[id]),
                       cell_number(analysis->is_own_file[function->file] || (id && own->function == id)),
                       cell_file(profile, own->file),
                       cell_nonzero(own->line),
@@ -196,7 +209,7 @@ static struct sheet sheet_of_lines(const struct analysis *analysis, bool charges
                               cell_number(frame->line),
                               cell_function(profile, frame->function),
                               HOTSPOT_CELLS(analysis, hotspot->self_us, hotspot->total_us),
-                              cell_number(NAN),
+                              cell_number(counts_of_line(&analysis->counts, frame)),
                               cell_source(analysis, &sheet, frame),
                               cell_is_stale(profile, frame),
                               SCRIPT_WORK_CELLS(analysis, &script_lines, frame),

@@ -1,7 +1,5 @@
 #include "analysis/noise.h"
 
-#include <math.h>
-
 // Of a figure, as one standard deviation. A machine drifts from one batch of runs to the next, which no
 // spread within a batch can show; and with one run a side there is no spread to see at all.
 #define DRIFT 0.01
@@ -39,22 +37,25 @@ static double cached_value(double *cache, double chance, size_t freedom)
     return cache[level];
 }
 
-// If the work is the same then so is the spread, and the pooled t test is exact. A few runs can agree by
-// luck, so the bar is never less than what is known of the noise beforehand.
+// If the work is the same then so is the spread, and a pooled t test holds. It is made on square roots, where
+// a slow run's long tail weighs less, and a large figure's spread does not hide its fall to nothing.
+// A few runs can agree by luck, so the bar is never less than what is known of the noise beforehand.
 double noise_bar(struct noise *noise, const struct series sides[2], double chance)
 {
     size_t freedom = noise->runs[0] + noise->runs[1] - 2;
-    double squares = 0, weight = 0, known_variance = 0;
+    double squares = 0, weight = 0, roots = 0, known_variance = 0;
     for (int side = 0; side < 2; side++) {
-        double runs = (double)noise->runs[side], mean = sides[side].sum / runs;
-        squares += fmax(0, sides[side].sum_of_squares - runs * mean * mean);
+        double runs = (double)noise->runs[side], mean_root = sides[side].sum_of_roots / runs;
+        squares += fmax(0, sides[side].sum - runs * mean_root * mean_root);
         weight += 1 / runs;
-        known_variance +=
-            sides[side].sampling_variance / (runs * runs) + pow(mean * (freedom ? DRIFT : UNSEEN_SPREAD), 2);
+        roots += sqrt(sides[side].sum / runs);
+        known_variance += sides[side].sampling_variance / (runs * runs) +
+                          pow(sides[side].sum / runs * (freedom ? DRIFT : UNSEEN_SPREAD), 2);
     }
     double bar = cached_value(noise->normal, chance, 0) * sqrt(known_variance);
     if (!freedom)
         return bar;
-    return fmax(bar,
-                cached_value(noise->student, chance, freedom) * sqrt(squares / (double)freedom * weight));
+    double root_bar =
+        cached_value(noise->student, chance, freedom) * sqrt(squares / (double)freedom * weight);
+    return fmax(bar, root_bar * roots);
 }

@@ -1,18 +1,19 @@
 // How far apart two measurements of the same work may be by chance.
 #pragma once
 
+#include <math.h>
 #include <stddef.h>
 
 // One figure in each of several runs. A run that lacks it counts as zero.
 struct series {
-    double sum, sum_of_squares;
+    double sum, sum_of_roots;
     double sampling_variance; // summed over the runs: what the way of measuring adds
 };
 
 static inline void series_add(struct series *series, double value, double sampling_variance)
 {
     series->sum += value;
-    series->sum_of_squares += value * value;
+    series->sum_of_roots += sqrt(value);
     series->sampling_variance += sampling_variance;
 }
 

@@ -1,8 +1,10 @@
 #include "analysis/topics.h"
 
+#include "analysis/gpu_work.h"
 #include "analysis/hotspots.h"
 #include "analysis/mpi_calls.h"
 #include "analysis/place.h"
+#include "analysis/regions.h"
 #include "analysis/resources.h"
 #include "analysis/waits.h"
 #include "core/file.h"
@@ -125,20 +127,34 @@ static void describe_wait(const struct matching *matching, const struct sheet *s
     item->value = cell_nonzero(sheet_number(sheet, row, "delay_s")).number;
 }
 
-static void describe_mpi(__attribute__((unused)) const struct matching *matching, const struct sheet *sheet,
-                         size_t row, struct item *item)
+// A region is also known by the one around it.
+static void describe_region(__attribute__((unused)) const struct matching *matching,
+                            const struct sheet *sheet, size_t row, struct item *item)
 {
-    item->name = sheet_text(sheet, row, "function");
+    item->name = sheet_text(sheet, row, "name");
+    item->parent = sheet_text(sheet, row, "parent");
+    item->value = sheet_number(sheet, row, "total_s");
+    buffer_format(&item->identity, "%s\n%s", item->parent ?: "", item->name ?: "");
+}
+
+// For a sheet whose first field names something that was timed.
+static void describe_timed(__attribute__((unused)) const struct matching *matching, const struct sheet *sheet,
+                           size_t row, struct item *item)
+{
+    item->name = sheet_row(sheet, row)->text;
     item->value = sheet_number(sheet, row, "time_s");
-    buffer_text(&item->identity, item->name);
+    buffer_text(&item->identity, item->name ?: "");
 }
 
 const struct topic topics[TOPIC_COUNT] = {
-    {"wall", "Wall time", job_sheet, describe_wall, 0.016, MEASURE_CLOCK},
+    {"wall", "Wall time", job_sheet, describe_wall, 0.015, MEASURE_CLOCK},
     {"cpu", "CPU time", job_sheet, describe_cpu, 0.004, MEASURE_CLOCK},
     {"memory", "Peak memory", memory_sheet, describe_memory, 0.002, MEASURE_BYTES},
     {"functions", "Functions (self time)", functions_sheet, describe_function, 0.012, MEASURE_SAMPLES, true},
     {"lines", "Your lines", own_lines_sheet, describe_line, 0.008, MEASURE_SAMPLES},
     {"waits", "Waits that held the job up", waits_sheet, describe_wait, 0.002, MEASURE_POLLS, true},
-    {"mpi", "MPI calls", mpi_functions_sheet, describe_mpi, 0.002, MEASURE_CLOCK, true},
+    {"regions", "Regions", regions_sheet, describe_region, 0.002, MEASURE_CLOCK},
+    {"mpi", "MPI calls", mpi_functions_sheet, describe_timed, 0.002, MEASURE_CLOCK, true},
+    {"kernels", "GPU kernels", gpu_kernels_sheet, describe_timed, 0.002, MEASURE_CLOCK, true},
+    {"copies", "GPU copies", gpu_copies_sheet, describe_timed, 0.001, MEASURE_CLOCK, true},
 };

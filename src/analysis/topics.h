@@ -8,6 +8,7 @@
 struct item {
     struct buffer identity; // equal for the same thing in another build
     const char *name, *file, *source;
+    const char *parent; // of a region
     double line;
     double value; // NaN to leave the row out
 };
@@ -37,7 +38,10 @@ enum {
     TOPIC_FUNCTIONS,
     TOPIC_LINES,
     TOPIC_WAITS,
+    TOPIC_REGIONS,
     TOPIC_MPI,
+    TOPIC_KERNELS,
+    TOPIC_COPIES,
     TOPIC_COUNT
 };
 extern const struct topic topics[TOPIC_COUNT];

@@ -37,6 +37,8 @@ enum channel_note {
     NOTE_TOO_MANY_TALLIES,
     NOTE_MPI_NOT_COUNTED,
     NOTE_NO_SAMPLED_EVENT,
+    NOTE_COVERAGE_LOST,
+    NOTE_CALLS_NOT_COUNTED,
     NOTE_KINDS = 32
 };
 
@@ -57,6 +59,7 @@ struct channel_settings {
     uint32_t creator_pid;    // it and its descendants may read the job's memory
     uint32_t timers_intrude; // this kernel's CPU timers can interrupt a system call
     uint64_t keeps_interpreter_frames;
+    uint64_t counts_calls; // of Python functions
     struct sampled_event sampled;
 };
 

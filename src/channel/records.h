@@ -22,6 +22,7 @@ enum record_type {
     RECORD_CODE,
     RECORD_RANK,
     RECORD_EVENT_SAMPLE, // a sample_record whose weight is a number of events
+    RECORD_COVERAGE,
     RECORD_TYPES
 };
 
@@ -110,6 +111,15 @@ struct code_record {
 struct rank_record {
     struct record record;
     uint32_t number, size;
+};
+
+// One update of a .gcda file comes in these pieces, in order. Each content may take any number of them.
+enum coverage_piece { COVERAGE_PATH, COVERAGE_BEFORE, COVERAGE_AFTER, COVERAGE_END };
+
+struct coverage_record {
+    struct record record;
+    uint64_t piece;
+    char bytes[];
 };
 
 enum { TALLY_MAX_NAME_BYTES = 2048 };

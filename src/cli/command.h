@@ -20,7 +20,12 @@ struct command {
 
     // In place of `options`, for a table that is made from another.
     const struct option *(*make_options)(void);
+
+    // Then `run` gets all its words, from its own name on, and no settings.
+    bool parses_its_options;
 };
 
+void command_print_help(const struct command *command);
+
 extern const struct command run_command, merge_command, report_command, annotate_command, diff_command,
-    export_command, doctor_command, gpu_command;
+    export_command, time_command, doctor_command, gpu_command;

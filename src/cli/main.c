@@ -8,9 +8,9 @@
 #include <string.h>
 
 // The first is the one that needs no name.
-static const struct command *const commands[] = {&run_command,    &report_command, &annotate_command,
-                                                 &diff_command,   &export_command, &merge_command,
-                                                 &doctor_command, &gpu_command};
+static const struct command *const commands[] = {&run_command,   &report_command, &annotate_command,
+                                                 &diff_command,  &export_command, &time_command,
+                                                 &merge_command, &doctor_command, &gpu_command};
 
 static const struct command *find_command(const char *name)
 {
@@ -25,7 +25,7 @@ static const struct option *options_of(const struct command *command)
     return command->make_options ? command->make_options() : command->options;
 }
 
-static void print_help(const struct command *command)
+void command_print_help(const struct command *command)
 {
     bool is_default = command == commands[0];
     printf("Usage: sonde %s%s%s %s\n%s\n\nOptions:\n", is_default ? "[" : "", command->name,
@@ -50,7 +50,7 @@ static struct error *help(const char *name, int *status)
         *status = EXIT_USAGE;
         return error_new("'%s' is not one of sonde's commands; `sonde --help` lists them", name);
     }
-    print_help(command);
+    command_print_help(command);
     return NULL;
 }
 
@@ -63,6 +63,8 @@ static void release_options(const struct option *options, char *settings)
 
 static struct error *start(const struct command *command, char **argv, int *status)
 {
+    if (command->parses_its_options)
+        return command->run(NULL, argv, status);
     const struct option *options = options_of(command);
     AUTO(alloc_free) char *settings = alloc_zeroed(1, command->settings_size);
     bool wants_help = false;
@@ -72,7 +74,7 @@ static struct error *start(const struct command *command, char **argv, int *stat
     if (err)
         *status = EXIT_USAGE;
     else if (wants_help)
-        print_help(command);
+        command_print_help(command);
     else
         err = command->run(settings, argv, status);
     release_options(options, settings);

@@ -1,7 +1,9 @@
 // sonde report: the summary of a saved profile, or one view of it.
+#include "analysis/call_counts.h"
 #include "analysis/gpu_logs.h"
 #include "cli/command.h"
 #include "cli/gpu_logs.h"
+#include "collect/gmon.h"
 #include "core/alloc.h"
 #include "profile/narrow.h"
 #include "profile/read.h"
@@ -11,6 +13,7 @@
 #include "report/views.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 struct settings {
     bool is_chosen[VIEWS_MAX];
@@ -52,12 +55,20 @@ static const struct option *make_options(void)
     return options;
 }
 
+static bool is_regular_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 static struct error *read_request(const struct settings *settings, char **operands,
                                   struct view_request *request)
 {
     bool has_logs = operands[0] && gpu_log_is_at(operands[0]);
-    if (operands[0] && operands[1] && !has_logs)
-        return error_new("report takes one profile, but '%s' follows '%s'", operands[1], operands[0]);
+    bool is_gmon = operands[0] && operands[1] && !has_logs;
+    if (is_gmon && (operands[2] || !is_regular_file(operands[0]) || !is_regular_file(operands[1])))
+        return error_new("report takes one profile, or a program and its gmon.out, but '%s' follows '%s'",
+                         operands[1], operands[0]);
     if (settings->json && settings->csv)
         return error_new("choose one of --json and --csv");
     request->format = settings->json ? FORMAT_JSON : settings->csv ? FORMAT_CSV : FORMAT_TEXT;
@@ -72,6 +83,13 @@ static struct error *read_request(const struct settings *settings, char **operan
     }
     if (request->view && has_logs)
         return error_new("--%s is a view of a profile, but %s is a log", request->view->name, operands[0]);
+    for (const struct view *view = views; is_gmon && view->name; view++) {
+        if (view->build != call_counts_sheet)
+            continue;
+        if (request->view && request->view != view)
+            return error_new("a gmon.out has no stacks, so --calls is its only view");
+        request->view = view;
+    }
     if (!request->view && !settings->json && (settings->csv || request->row_limit))
         request->view = &views[0];
     return NULL;
@@ -107,7 +125,10 @@ static struct error *report(void *untyped_settings, char **operands, int *status
     if (err)
         return err;
     AUTO(profile_free) struct profile *profile = NULL;
-    err = profile_read(newest ? newest : operands[0], &profile);
+    if (operands[0] && operands[1])
+        err = gmon_read(operands[0], operands[1], &profile);
+    else
+        err = profile_read(newest ? newest : operands[0], &profile);
     if (!err && settings->ranks)
         err = profile_keep_ranks(profile, settings->ranks);
     if (err)
@@ -122,7 +143,7 @@ static struct error *report(void *untyped_settings, char **operands, int *status
 
 const struct command report_command = {
     .name = "report",
-    .usage = "[PROFILE] [OPTIONS]",
+    .usage = "[PROFILE | PROGRAM GMON.OUT] [OPTIONS]",
     .summary = "Show a profile's summary, or one view of it, even while the job runs.",
     .examples = "  sonde report                   the summary of the newest profile here\n"
                 "  sonde report --callers malloc  the lines that call malloc\n"

@@ -3,6 +3,7 @@
 #include "channel/gpu.h"
 #include "collect/door.h"
 #include "collect/gpus.h"
+#include "collect/line_counts.h"
 #include "collect/processes.h"
 #include "collect/ranks.h"
 #include "collect/regions.h"
@@ -173,6 +174,7 @@ static const struct {
     [RECORD_CODE] = {sizeof(struct code_record), scripts_on_code},
     [RECORD_RANK] = {sizeof(struct rank_record), ranks_correct},
     [RECORD_GPU] = {sizeof(struct gpu_record), gpu_trace_receive},
+    [RECORD_COVERAGE] = {sizeof(struct coverage_record), line_counts_on_record},
     [RECORD_TALLY] = {sizeof(struct tally_record)},
     [RECORD_EVENT_SAMPLE] = {sizeof(struct sample_record), on_event_sample},
     [RECORD_REGION_ADDRESS] = {sizeof(struct region_address_record), on_region_address},
@@ -222,6 +224,10 @@ static const struct {
     [NOTE_MPI_NOT_COUNTED] = {"Counts of MPI calls",
                               "an MPI was linked statically, has an unknown ABI or is the second in its "
                               "process, or libsonde-mpi.so could not be loaded"},
+    [NOTE_COVERAGE_LOST] = {"Counts of lines",
+                            "the job wrote its .gcda files faster than they could be collected"},
+    [NOTE_CALLS_NOT_COUNTED] = {"Counts of some Python calls",
+                                "another profiler in the job took Python's hook"},
     [NOTE_SIGNAL_TAKEN] = {"Samples of some threads",
                            "the job was sent a SIGURG while it blocked that, and sonde samples with it"},
 };

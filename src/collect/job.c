@@ -2,6 +2,7 @@
 
 #include "collect/gpus.h"
 #include "collect/ingest.h"
+#include "collect/line_counts.h"
 #include "collect/processes.h"
 #include "collect/ranks.h"
 #include "collect/resources.h"
@@ -219,6 +220,7 @@ void job_finish(struct job *job, uint64_t now_ns)
     struct end end = describe_end(job, end_ns);
     end.left_running = end_survivors(job, end_ns);
     end_slice(job, end_ns, true);
+    line_counts_write(job);
     recording_write(&job->recording, ROW_END, &end);
     store_restore(&job->recording.store);
     save(job, end.wall_us);

@@ -114,6 +114,7 @@ struct job {
     char *announced_folder;
     struct recording recording;
     struct hot_code hot_code;
+    struct line_counts *line_counts; // null until a .gcda file is written
     struct resources resources;
     VEC(struct live_process *) processes; // parents before their children
     size_t next_position;

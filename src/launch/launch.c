@@ -48,6 +48,7 @@ static struct channel_settings settings_for(const struct launch_options *options
                                      .tick_ns = timespec_ns(tick),
                                      .creator_pid = (uint32_t)getpid(),
                                      .timers_intrude = timers_intrude(),
+                                     .counts_calls = options->counts_calls,
                                      .keeps_interpreter_frames = options->keeps_interpreter_frames};
 }
 

@@ -18,6 +18,7 @@ struct launch_options {
     bool omits_source, omits_gpu_trace;
     bool keeps_interpreter_frames;
     bool keeps_r_source;
+    bool counts_calls;
     bool is_quiet; // the profile need not be read back
     struct buffer own_directories;
 

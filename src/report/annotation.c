@@ -52,13 +52,20 @@ static void print_title(struct page *page, const struct sheet *subject)
              figure_percent(sheet_number(subject, 0, "total_percent")).text, calls.bytes);
 }
 
-static bool is_near_time(const struct sheet *lines, size_t row)
+static bool has_run(const struct sheet *lines, size_t row)
 {
-    for (size_t near = row - MIN(row, CONTEXT_LINES); near < MIN(row + CONTEXT_LINES + 1, lines->row_count);
-         near++)
-        if (sheet_number(lines, near, "total_s") > 0 || sheet_number(lines, near, "count") > 0)
+    return sheet_number(lines, row, "total_s") > 0 || sheet_number(lines, row, "count") > 0;
+}
+
+static bool is_worth_showing(const struct sheet *lines, size_t row)
+{
+    if (!sheet_text(lines, row, "source"))
+        return has_run(lines, row);
+    size_t end = MIN(row + CONTEXT_LINES + 1, lines->row_count);
+    for (size_t near = row - MIN(row, CONTEXT_LINES); near < end; near++)
+        if (has_run(lines, near))
             return true;
-    return false;
+    return lines->row_count <= ALWAYS_WHOLE_LINES;
 }
 
 // 0 if nothing was counted.
@@ -90,7 +97,7 @@ static void print_source(struct page *page, const struct sheet *lines, bool is_w
     const char *file = NULL;
     double next_line = 0;
     for (size_t row = 0; row < lines->row_count; row++) {
-        if (!is_whole && lines->row_count > ALWAYS_WHOLE_LINES && !is_near_time(lines, row))
+        if (!is_whole && !is_worth_showing(lines, row))
             continue;
         if (sheet_text(lines, row, "file") != file) {
             file = sheet_text(lines, row, "file");

@@ -1,6 +1,7 @@
 #include "report/document.h"
 
 #include "analysis/balance.h"
+#include "analysis/call_counts.h"
 #include "analysis/cores.h"
 #include "analysis/events.h"
 #include "analysis/hotspots.h"
@@ -47,6 +48,7 @@ static const struct part {
     {"functions", functions_sheet},
     {"lines", lines_sheet},
     {"own_lines", own_lines_sheet},
+    {"calls", call_counts_sheet},
     {"modules", modules_sheet},
     {"waits", waits_sheet},
     {"threads", threads_sheet},

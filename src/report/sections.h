@@ -27,6 +27,9 @@ void section_regions(struct page *page, const struct analysis *analysis);
 void section_counters(struct page *page, const struct analysis *analysis);
 void section_events(struct page *page, const struct analysis *analysis);
 
+// section_counts.c
+void section_counts(struct page *page, const struct analysis *analysis);
+
 // section_waits.c
 void section_waits(struct page *page, const struct analysis *analysis);
 void section_starvation(struct page *page, const struct analysis *analysis);

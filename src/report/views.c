@@ -1,5 +1,6 @@
 #include "report/views.h"
 
+#include "analysis/call_counts.h"
 #include "analysis/calls.h"
 #include "analysis/cores.h"
 #include "analysis/counters.h"
@@ -67,6 +68,11 @@ const struct view views[VIEWS_MAX] = {
      no_samples,
      .value_name = "FUNCTION",
      .build_for = callers_sheet},
+    {"calls",
+     "exact counts of calls, by caller",
+     call_counts_sheet,
+     {{"calls", "self_s", "function", "caller_calls", "caller", "file"}},
+     "No calls were counted: build with -pg, or run Python with `sonde --calls`."},
     {"modules",
      "CPU time by program and library",
      modules_sheet,

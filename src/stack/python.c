@@ -174,13 +174,26 @@ static enum outcome push_interpreter(struct python *python, uint64_t interpreter
     return outcome;
 }
 
+static struct python python_of(struct script_walk *walk)
+{
+    const uint64_t *facts = walk->interpreter->facts;
+    uint32_t minor = walk->interpreter->version & 0xff;
+    return (struct python){walk, python_layout(minor, facts[PYTHON_IS_FREE_THREADED]), minor,
+                           facts[PYTHON_CODE_TYPE]};
+}
+
+uint64_t python_first_frame(struct script_walk *walk, uint64_t address)
+{
+    struct python python = python_of(walk);
+    const struct python_code *code = python.layout ? python_code_at(&python, address) : NULL;
+    return code ? python_code_frame(&python, code, 0) : 0;
+}
+
 // A thread has a state in each subinterpreter that it has entered. The newest is listed first.
 bool python_walk(struct script_walk *walk)
 {
     const uint64_t *facts = walk->interpreter->facts;
-    uint32_t minor = walk->interpreter->version & 0xff;
-    struct python python = {walk, python_layout(minor, facts[PYTHON_IS_FREE_THREADED]), minor,
-                            facts[PYTHON_CODE_TYPE]};
+    struct python python = python_of(walk);
     if (!python.layout || !walk->descriptor)
         return false;
     uint64_t interpreter = pointer_at(&python, facts[PYTHON_INTERPRETERS], 0);

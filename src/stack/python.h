@@ -18,5 +18,8 @@ void python_detect(struct exported exported, struct interpreter *interpreter);
 bool python_walk(struct script_walk *walk);
 void python_anchor(struct script_walk *walk);
 
+// The frame of the start of the code object at `address`; 0 if it is not one to show.
+uint64_t python_first_frame(struct script_walk *walk, uint64_t address);
+
 // See script_glance in struct probe_api.
 uint64_t python_glance(const struct interpreter *interpreter);

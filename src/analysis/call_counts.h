@@ -1,0 +1,7 @@
+#pragma once
+
+#include "analysis/analysis.h"
+
+// A row for each line that calls each counted function, the most called function first. Then come the
+// functions that have self time but no count.
+struct sheet call_counts_sheet(const struct analysis *analysis);

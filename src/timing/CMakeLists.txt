@@ -1,0 +1,1 @@
+sonde_part(timing sonde_collect sonde_devices)

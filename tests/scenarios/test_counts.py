@@ -1,0 +1,162 @@
+"""Exact counts, beside gcov's, gprof's and cProfile's."""
+
+import json
+import os
+import pstats
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import PROGRAMS, line_of, need
+from test_python import PYTHONS
+
+LINES = "counts/lines.cpp"
+SCRIPT = PROGRAMS / "counts/calls.py"
+
+
+def output_of(*command, **keywords):
+    return subprocess.run(command, check=True, capture_output=True, text=True, **keywords).stdout
+
+
+def line_counts(run):
+    result = run.sonde("annotate", run.profile, "lines.cpp", "--json")
+    rows = json.loads(result.stdout or "[]")
+    return {row["line"]: row["count"] for row in rows if row["count"] is not None}
+
+
+def calls_of(run):
+    return {row["name"]: row["calls"] for row in run.json["functions"]}
+
+
+def why_unavailable(run, what):
+    return next(row["why"] for row in run.json["unavailable"] if row["what"] == what)
+
+
+@pytest.fixture
+def covered(tmp_path):
+    """A build of its own, since every run changes the .gcda file."""
+    need("g++", "gcov")
+    output_of("g++", "-O0", "-g", "--coverage", PROGRAMS / LINES, "-o", "lines", cwd=tmp_path)
+    return tmp_path / "lines"
+
+
+def test_line_counts_equal_gcovs_and_are_of_this_run_alone(sonde, covered):
+    data = covered.with_suffix(".gcda")
+    output_of(covered, "1000")
+    listing = output_of("gcov", "--stdout", data, cwd=covered.parent)
+    expected = {}
+    for count, line in re.findall(r"^ *(\d+|#####)\*?: *(\d+):", listing, re.M):
+        expected.setdefault(int(line), 0 if count == "#####" else int(count))
+    earlier = data.read_bytes()
+    output_of(covered, "1000")
+    bare = data.read_bytes()
+    data.write_bytes(earlier)
+
+    run = sonde.profile(covered, 1000)
+    assert line_counts(run) == expected
+    assert [expected[line_of(LINES, mark)] for mark in ("template", "tenth", "never")] == [1100, 100, 0]
+    assert data.read_bytes() == bare
+    text = sonde("annotate", "lines.cpp").stdout
+    assert re.search(r"1,100 +\d+ +return value \+ value", text)
+
+
+def test_line_counts_add_up_over_processes_and_ranks(sonde, covered):
+    need("mpirun.mpich")
+    body = line_of(LINES, "body")
+    together = sonde.profile("sh", "-c", f"for n in 1 20 300; do {covered} $n & done; wait")
+    assert line_counts(together)[body] == 321
+    assert line_counts(sonde.profile("mpirun.mpich", "-n", 3, covered, 7))[body] == 21
+
+
+def test_a_stale_gcno_gives_no_counts_and_says_so(sonde, covered):
+    old = shutil.copy(covered, covered.with_name("old"))
+    output_of("g++", "-O1", "-g", "--coverage", PROGRAMS / LINES, "-o", "lines", cwd=covered.parent)
+    run = sonde.profile(old, 5)
+    assert "lines.gcno is stale" in why_unavailable(run, "Counts of lines")
+    assert not line_counts(run)
+
+
+@pytest.mark.parametrize(
+    "script, cause",
+    [("""echo '{"gcc_version": "99.1.0", "files": []}'""", "that of GCC 99.1.0"), ("exit 1", "cannot read")],
+)
+def test_another_compilers_gcov_gives_no_counts_and_says_so(sonde, covered, script, cause):
+    gcov = covered.with_name("other-gcov")
+    gcov.write_text(f"#!/bin/sh\n{script}\n")
+    gcov.chmod(0o755)
+    run = sonde.profile(covered, 5, env=os.environ | {"GCOV": str(gcov)})
+    assert cause in why_unavailable(run, "Counts of lines")
+    assert not line_counts(run)
+
+
+@pytest.mark.parametrize("flags", ["-pg", "-p -no-pie", "-pg -mfentry"])
+def test_calls_equal_gprofs_in_a_run_and_in_its_file(sonde, build, flags):
+    need("gprof")
+    program = build("counts/calls.c", f"cc -O1 -g {flags} -pthread {{src}} -o {{exe}}")
+    run = sonde.profile(program)
+    assert run.stdout == output_of(program, cwd=program.parent)
+    graph = output_of("gprof", "-b", "-q", program, "gmon.out", cwd=sonde.folder)
+    found = re.findall(r"^\[\d+\].* (\d+)(?:\+(\d+))? +(\w+) \[\d+\]$", graph, re.M)
+    expected = {name: int(calls) + int(recursive or 0) for calls, recursive, name in found}
+    assert expected == {"weigh": 100001, "work": 1, "fibonacci": 1973}
+
+    for rows in run.json["calls"], json.loads(sonde("report", program, "gmon.out", "--json").stdout):
+        assert {row["function"]: row["calls"] for row in rows}.items() >= expected.items()
+        callers = {row["caller"]: row["caller_calls"] for row in rows if row["function"] == "weigh"}
+        assert callers == {"work": 100000, "main": 1}
+
+
+def test_calls_are_exact_in_threads_and_children(sonde, build):
+    assert calls_of(sonde.profile(build("counts/calls.c"), "company"))["weigh"] == 400001
+
+
+def test_a_gmon_out_of_another_build_or_a_damaged_one_is_refused(sonde, build):
+    program, other = build("counts/calls.c"), build("counts/calls.c", "cc -O0 -pg -pthread {src} -o {exe}")
+    output_of(program, cwd=sonde.folder)
+    data = (sonde.folder / "gmon.out").read_bytes()
+    (sonde.folder / "short.out").write_bytes(data[:40])
+    for operands, cause in [
+        ((other, "gmon.out"), "another build"),
+        ((program, "short.out"), "cut short"),
+        ((program, program), "not a gmon.out"),
+    ]:
+        result = sonde("report", *operands)
+        assert result.returncode and cause in result.stderr and not result.stdout
+
+
+def test_a_library_keeps_its_own_variable_called_mcount(sonde):
+    (sonde.folder / "library.c").write_text("int mcount = 41; int next(void) { return ++mcount; }")
+    (sonde.folder / "main.c").write_text("int next(void); int main(void) { return next(); }")
+    output_of("cc", "-shared", "-fPIC", "library.c", "-o", "libown.so", cwd=sonde.folder)
+    output_of("cc", "main.c", sonde.folder / "libown.so", "-o", "main", cwd=sonde.folder)
+    sonde.profile("./main", status=42)
+
+
+@pytest.mark.parametrize("name", PYTHONS)
+def test_python_calls_equal_cprofiles_in_every_thread_and_child(sonde, name):
+    python = PYTHONS[name]
+    need(python)
+    output_of(python, "-m", "cProfile", "-o", "peer", SCRIPT, cwd=sonde.folder)
+    peer = pstats.Stats(str(sonde.folder / "peer")).stats
+    expected = {key[2]: value[1] for key, value in peer.items() if Path(key[0]) == SCRIPT and "<" not in key[2]}
+    assert expected["fibonacci"] == 1973
+
+    def counted(*arguments):
+        # Development mode checks each block of memory that Python frees.
+        run = sonde.profile(python, "-X", "dev", SCRIPT, *arguments, options=["--calls"])
+        rows = [row for row in run.json["functions"] if row["file"] == str(SCRIPT)]
+        return {row["name"].rpartition(".")[2]: row["calls"] for row in rows if row["calls"]}
+
+    assert counted().items() >= expected.items()
+    assert counted("company")["fibonacci"] == 6 * 1973
+
+
+def test_python_is_not_counted_unasked_and_a_rival_profiler_is_noted(sonde):
+    python = PYTHONS["3.9"]
+    need(python)
+    assert not sonde.profile(python, SCRIPT).json["calls"]
+    run = sonde.profile(python, "-m", "cProfile", SCRIPT, options=["--calls"])
+    assert "another profiler" in why_unavailable(run, "Counts of some Python calls")
