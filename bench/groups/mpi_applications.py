@@ -28,5 +28,7 @@ def slowdown(name: str, job: Command) -> Row:
 def measure() -> Iterator[Row]:
     Path("in.melt").write_text(re.sub(r"(?m)^run\s.*", "run 2500", MELT.read_text()))
     yield slowdown("LAMMPS", command("lmp", "-in", "in.melt"))
-    Path("hpccinf.txt").write_text(re.sub(r"(?m)^2(\s+Ps)", r"1\1", HPCC_INPUT.read_text()))
-    yield slowdown("hpcc", command("hpcc"))
+    two_ranks = re.sub(r"(?m)^2(?=\s+Ps)", "1", HPCC_INPUT.read_text())
+    for size in 1000, 2500:
+        Path("hpccinf.txt").write_text(re.sub(r"(?m)^1000(?=\s+Ns)", str(size), two_ranks))
+        yield slowdown(f"hpcc at N={size}", command("hpcc"))

@@ -19,30 +19,30 @@ static double sent[8], received[8];
 static MPI_Request pending;
 
 // Each returns how many calls it made.
-#define DEFINE_KINDS(way, suffix)                                                     \
-    static int exchange_##suffix(void)                                                \
-    {                                                                                 \
-        MPI_Request request;                                                          \
-        way(Irecv)(received, 8, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &request);          \
-        way(Send)(sent, 8, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);                         \
-        way(Wait)(&request, MPI_STATUS_IGNORE);                                       \
-        return 3;                                                                     \
-    }                                                                                 \
-    static int receive_##suffix(void)                                                 \
-    {                                                                                 \
-        way(Send)(sent, 8, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);                         \
-        way(Recv)(received, 8, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);  \
-        return 2;                                                                     \
-    }                                                                                 \
-    static int reduce_##suffix(void)                                                  \
-    {                                                                                 \
-        way(Allreduce)(sent, received, 8, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);       \
-        return 1;                                                                     \
-    }                                                                                 \
-    static int poll_##suffix(void)                                                    \
-    {                                                                                 \
-        way(Testany)(1, &pending, &(int){0}, &(int){0}, MPI_STATUS_IGNORE);           \
-        return 1;                                                                     \
+#define DEFINE_KINDS(way, suffix)                                                    \
+    static int exchange_##suffix(void)                                               \
+    {                                                                                \
+        MPI_Request request;                                                         \
+        way(Irecv)(received, 8, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &request);         \
+        way(Send)(sent, 8, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);                        \
+        way(Wait)(&request, MPI_STATUS_IGNORE);                                      \
+        return 3;                                                                    \
+    }                                                                                \
+    static int receive_##suffix(void)                                                \
+    {                                                                                \
+        way(Send)(sent, 8, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);                        \
+        way(Recv)(received, 8, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); \
+        return 2;                                                                    \
+    }                                                                                \
+    static int reduce_##suffix(void)                                                 \
+    {                                                                                \
+        way(Allreduce)(sent, received, 8, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);      \
+        return 1;                                                                    \
+    }                                                                                \
+    static int poll_##suffix(void)                                                   \
+    {                                                                                \
+        way(Testany)(1, &pending, &(int){0}, &(int){0}, MPI_STATUS_IGNORE);          \
+        return 1;                                                                    \
     }
 DEFINE_KINDS(NAMED, named)
 DEFINE_KINDS(DIRECT, direct)
@@ -73,7 +73,8 @@ static double ns_per_call(int (*volatile kind)(void))
 
 static int smallest_first(const void *first, const void *second)
 {
-    return (*(const double *)first > *(const double *)second) - (*(const double *)first < *(const double *)second);
+    return (*(const double *)first > *(const double *)second) -
+           (*(const double *)first < *(const double *)second);
 }
 
 static void print_added(const char *name, int (*with)(void), int (*without)(void))

@@ -76,6 +76,12 @@ def calls_and_bytes(rows):
     return {row["function"].removeprefix("MPI_"): (row["calls"], row["bytes"]) for row in rows}
 
 
+def places_in(name):
+    """By the comment that ends a line of Fortran or Python."""
+    lines = (PROGRAMS / "mpi" / name).read_text().splitlines()
+    return {re.split("[!#] ", line)[-1]: (name, number) for number, line in enumerate(lines, 1)}
+
+
 def sites(run, function):
     rows = [row for row in run.json["mpi_sites"] if row["function"] == function]
     return {(Path(row["file"]).name, row["line"]): row["calls"] for row in rows}
@@ -135,12 +141,36 @@ def test_every_shape_of_call_has_its_exact_count_and_size(sonde, compile_for, mp
     assert not run.json["unavailable"]
 
 
+@pytest.mark.parametrize("mpi", ["mpich5", "standard-abi"])
+def test_the_calls_of_mpi_4(sonde, compile_for, mpi):
+    run = launch(sonde, mpi, compile_for(mpi, "newer.c"))
+    moved = {name: counts for name, counts in calls_and_bytes(run.json["mpi"]).items() if counts[1]}
+    assert moved == {"Bcast": (4, 24), "Allgatherv": (2, 32), "Startall": (2, 56), "Start": (2, 352)}
+    assert [(row["from"], row["to"], row["bytes"]) for row in run.json["mpi_peers"]] == [(0, 1, 176)]
+
+
+def test_counting_outlasts_a_longjmp_and_a_fork_and_a_pause_is_not_computing(sonde, compile_for):
+    run = launch(sonde, "openmpi", compile_for("openmpi", "escape.c"), ranks=1)
+    assert calls_and_bytes(run.json["mpi"]) == {"Init": (1, 0), "Send": (2, 0), "Barrier": (1, 0), "Finalize": (1, 0)}
+    rank = run.json["ranks"][0]
+    assert rank["wall_s"] - rank["mpi_s"] - rank["compute_s"] > 0.29
+
+
+@pytest.mark.parametrize("python", ["/usr/bin/python3", *sorted(ROOT.glob(".deps/python3*/bin/python"))])
+def test_each_python_gives_its_lines_to_a_binding_that_is_opened_late(sonde, compile_for, python):
+    binding = sonde.folder / "mpi4py/MPI.so"
+    binding.parent.mkdir()
+    binding.symlink_to(compile_for("mpich", "plugin.c", "-shared -fPIC"))
+    run = launch(sonde, "mpich", python, PROGRAMS / "mpi/plugin.py", binding, ranks=1)
+    place = places_in("plugin.py")
+    assert sites(run, "MPI_Barrier") == {place["often"]: 300, place["seldom"]: 100}
+
+
 def check_bindings(run, name):
     counted = calls_and_bytes(run.json["mpi"])
     assert (counted.pop("Init", None) or counted.pop("Init_thread")) == counted.pop("Finalize") == (2, 0)
     assert counted == {"Send": (5, 200), "Recv": (5, 200), "Barrier": (12, 0), "Allgather": (2, 24)}
-    lines = (PROGRAMS / "mpi" / name).read_text().splitlines()
-    place = {re.split("[!#] ", line)[-1]: (name, number) for number, line in enumerate(lines, 1)}
+    place = places_in(name)
     assert sites(run, "MPI_Send") == {place["the send"]: 5}
     assert sites(run, "MPI_Barrier") == {place["the barrier in the loop"]: 10, place["the last barrier"]: 2}
 
