@@ -31,9 +31,15 @@ def measure() -> Iterator[Row]:
     added = {name: figures_s(way, "added") for name, way in ways_to_launch(command("./c"), ranks=1).items()}
     counted_report()
     clocks_s = added.pop("floor")["clocks"]
-    for kind, calls in [("exchange", "Irecv, Send, Wait"), ("receive", "Send, Recv"), ("reduce", "Allreduce")]:
+    for kind, calls in [
+        ("exchange", "Irecv, Send, Wait"),
+        ("receive", "Send, Recv"),
+        ("reduce", "Allreduce"),
+    ]:
         figures = {name: each[kind] for name, each in added.items()} | {"floor": clocks_s}
-        yield Row(f"Added to an MPI call: {calls}", "ns", figures, 1.7 * clocks_s, "1.7 times two clock reads")
+        yield Row(
+            f"Added to an MPI call: {calls}", "ns", figures, 1.7 * clocks_s, "1.7 times two clock reads"
+        )
     yield Row("Added to a poll: Testany", "ns", {name: each["poll"] for name, each in added.items()}, 10e-9)
     yield through_binding("Added to a call from mpi_f08", command("./fortran"), 1.7 * clocks_s)
     python = command("/usr/bin/python3", "-c", PYTHON_CALL)

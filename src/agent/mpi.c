@@ -16,12 +16,12 @@ static probe_hook *load_probe(void)
 {
     const char *own_path = lookup_agent()->l_name;
     size_t folder_bytes = strlen(own_path);
-    while (folder_bytes > 0 && own_path[folder_bytes - 1] != '/')
-        folder_bytes--;
     char path[PATH_MAX + sizeof MPI_PROBE_FILE_NAME];
     if (folder_bytes > PATH_MAX || !NEXT(dlopen))
         return NULL;
-    memcpy(path, own_path, folder_bytes);
+    memcpy(path, own_path, folder_bytes + 1);
+    while (folder_bytes > 0 && path[folder_bytes - 1] != '/')
+        folder_bytes--;
     memcpy(path + folder_bytes, MPI_PROBE_FILE_NAME, sizeof MPI_PROBE_FILE_NAME);
     const struct link_map *probe = NEXT(dlopen)(path, RTLD_NOW | RTLD_LOCAL);
     if (!probe)

@@ -16,6 +16,7 @@ enum {
 // What the caller did not pass is not read.
 #define IF_PASSED(letters, position, value) (sizeof(letters) > (position) ? (value) : 0)
 
+// NOLINTBEGIN(readability-function-size): MPI decides how many parameters there are
 #define DEFINE_WRAPPER(symbol, name, way, role, letters)                                                 \
     WRAPPER mpi_code symbol;                                                                             \
     int symbol(PARAMETERS)                                                                               \
@@ -36,6 +37,7 @@ enum {
     DEFINE_WRAPPER(sonde_MPI_##name, name, 0, role, letters) \
     DEFINE_WRAPPER(sonde_PMPI_##name, name, 1, role, letters)
 #include "mpi/functions.h"
+// NOLINTEND(readability-function-size)
 
 struct mpi_function functions[] = {
 #define FUNCTION(title, role, reach, arguments) \

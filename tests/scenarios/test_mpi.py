@@ -151,7 +151,12 @@ def test_the_calls_of_mpi_4(sonde, compile_for, mpi):
 
 def test_counting_outlasts_a_longjmp_and_a_fork_and_a_pause_is_not_computing(sonde, compile_for):
     run = launch(sonde, "openmpi", compile_for("openmpi", "escape.c"), ranks=1)
-    assert calls_and_bytes(run.json["mpi"]) == {"Init": (1, 0), "Send": (2, 0), "Barrier": (1, 0), "Finalize": (1, 0)}
+    assert calls_and_bytes(run.json["mpi"]) == {
+        "Init": (1, 0),
+        "Send": (2, 0),
+        "Barrier": (1, 0),
+        "Finalize": (1, 0),
+    }
     rank = run.json["ranks"][0]
     assert rank["wall_s"] - rank["mpi_s"] - rank["compute_s"] > 0.29
 
@@ -244,7 +249,9 @@ def test_the_table_agrees_with_the_standard_prototypes():
         assert len(letters) == len(parameters) or name == "Pcontrol", name
         for letter, parameter in zip(letters, parameters):
             assert re.match(kinds[letter], parameter), f"{name}: {letter} is {parameter}"
-            assert letter not in "nmNM" or ("MPI_Count" in parameter) == (name.endswith("_c") or "p" in letters)
+            assert letter not in "nmNM" or ("MPI_Count" in parameter) == (
+                name.endswith("_c") or "p" in letters
+            )
 
 
 @pytest.mark.parametrize("way", ["work", "poll"])
@@ -291,7 +298,10 @@ def test_a_rank_that_loses_its_core_is_told_from_one_that_works(sonde, compile_f
     if len(cores) < 2:
         pytest.skip("there is only one core")
     program = compile_for("mpich", "uneven.c")
-    rivals = [subprocess.Popen(["taskset", "-c", str(cores[1]), "sh", "-c", "while :; do :; done"]) for _ in range(4)]
+    rivals = [
+        subprocess.Popen(["taskset", "-c", str(cores[1]), "sh", "-c", "while :; do :; done"])
+        for _ in range(4)
+    ]
     try:
         path = sonde.new_profile_path()
         prefix = ["mpirun.mpich", "-n", 2, "-bind-to", f"user:{cores[0]},{cores[1]}"]
@@ -325,7 +335,9 @@ def test_an_abort_is_placed(sonde, compile_for):
 
 
 def test_launchers_and_progress_threads_are_not_blamed_for_waits(sonde, compile_for):
-    run = sonde.profile("sh", "-c", f"mpirun.openmpi -n 1 sleep 0.5; {compile_for('openmpi', 'uneven.c')} even")
+    run = sonde.profile(
+        "sh", "-c", f"mpirun.openmpi -n 1 sleep 0.5; {compile_for('openmpi', 'uneven.c')} even"
+    )
     polls = [row for row in run.json["waits"] if row["state"] == "poll" and row["time_s"] > 0.1]
     assert polls
     assert not any(row["delay_s"] for row in polls)
