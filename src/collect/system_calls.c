@@ -3,6 +3,7 @@
 #include "core/alloc.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <stdbool.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -120,8 +121,22 @@ static enum thread_state descriptor_state(uint32_t pid, uint64_t fd)
     return S_ISREG(file.stx_mode) || S_ISBLK(file.stx_mode) ? STATE_DISK : STATE_OTHER;
 }
 
+// After a stop, or a signal that another thread took, a timed wait goes on under another number. Its
+// arguments remain, and tell the four that do so apart: clock_nanosleep, futex, nanosleep and poll.
+static enum thread_state resumed_state(const uint64_t *arguments)
+{
+    enum { LOWEST_ADDRESS = 1 << 16 };
+    if (arguments[0] < LOWEST_ADDRESS || !arguments[1] || arguments[1] >= LOWEST_ADDRESS)
+        return STATE_SLEEP;
+    uint64_t flags = FUTEX_PRIVATE_FLAG | FUTEX_CLOCK_REALTIME, operation = arguments[1] & ~flags;
+    bool is_futex = arguments[1] & flags && (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET);
+    return is_futex ? STATE_LOCK : STATE_POLL;
+}
+
 enum thread_state system_call_state(uint32_t pid, uint64_t number, const uint64_t *arguments)
 {
+    if (number == SYS_restart_syscall)
+        return resumed_state(arguments);
     unsigned state = number < COUNT_OF(states) ? states[number] : 0;
     if (state == BY_DESCRIPTOR)
         return descriptor_state(pid, arguments[0]);

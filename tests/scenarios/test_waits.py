@@ -35,6 +35,12 @@ def test_each_kind_of_wait_is_on_its_line(sonde, build, compiler):
     assert_lives_add_up(run)
 
 
+def test_a_wait_that_the_kernel_resumes_keeps_its_kind(sonde, build):
+    run = sonde.profile(build("waits/resumed.c"))
+    for kind in ("sleep", "poll", "lock"):
+        assert waited_s(run, "waits/resumed.c", kind, kind) > 0.25, kind
+
+
 @pytest.mark.hardware
 def test_waiting_for_a_disk(sonde, build):
     run = sonde.profile(build("waits/on_disk.c"))

@@ -33,6 +33,6 @@ int main(void)
         ((void (*)(long, unsigned long))page)(8000000, rubbish[round % 6]);
         munmap(page, 4096);
     }
-    hot_spot(0.1);
+    hot_spot(seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.05); // over half of the time, on any CPU
     puts("ok");
 }
