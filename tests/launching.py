@@ -1,6 +1,8 @@
 """What the scenarios of launchers share."""
 
-from harness import Run, need
+from harness import ROOT, Run, need
+
+MPICH_5 = ROOT / ".deps/mpich5"
 
 MPI_ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -13,6 +15,10 @@ MPI_ENVIRONMENT = {
 
 
 def build_ring(build, mpi):
+    if mpi == "mpich5":
+        need(f"{MPICH_5}/bin/mpirun")
+        library = f"-I{MPICH_5}/include -L{MPICH_5}/lib -Wl,-rpath,{MPICH_5}/lib -lmpi"
+        return build("ranks/ring.c", f"cc -O1 -g -o {{exe}} {{src}} {library}")
     need(f"mpicc.{mpi}", f"mpirun.{mpi}")
     return build("ranks/ring.c", f"mpicc.{mpi} -O1 -g -o {{exe}} {{src}}")
 

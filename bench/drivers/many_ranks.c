@@ -74,7 +74,7 @@ int main(int argc, char **argv)
     AUTO(profile_free) struct profile *model = NULL;
     AUTO(error_free)
     struct error *err = argc == 4 ? profile_read(argv[1], &model) : error_new("three operands are needed");
-    if (err || !profile_count(model, ROW_END)) {
+    if (!model || !profile_count(model, ROW_END)) {
         (void)fprintf(stderr, "many_ranks: %s\n", err ? err->message : "the rank has not ended");
         return EXIT_FAILURE;
     }

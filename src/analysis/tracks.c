@@ -35,6 +35,12 @@ static uint64_t lay_out_slice(const struct analysis *analysis, struct stint *fir
     return at_us;
 }
 
+// A folded profile's CPU samples have no times, so a thread's whole life is one slice.
+static uint64_t slice_end_us(const struct analysis *analysis, const struct sample *sample)
+{
+    return analysis->profile->is_folded ? analysis->threads[sample->thread].end_us : sample->time_us;
+}
+
 stint_list stints_lay_out(const struct analysis *analysis)
 {
     uint32_t count = profile_count(analysis->profile, ROW_STACK);
@@ -45,7 +51,7 @@ stint_list stints_lay_out(const struct analysis *analysis)
     TABLE_EACH (const struct sample, sample, &analysis->profile->tables[ROW_SAMPLE])
         if (analysis_selects(analysis, sample) && sample->weight)
             VEC_PUSH(&stints, ((struct stint){sample->thread, sample->region, sample->stack, sample->state,
-                                              sample->time_us, sample->weight,
+                                              slice_end_us(analysis, sample), sample->weight,
                                               sample->state == STATE_RUNNING ? orders[sample->stack]
                                                                              : count + sample->stack}));
     VEC_SORT(&stints, by_thread_and_time);

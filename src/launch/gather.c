@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FIRST_PAUSE_US = 1000, LONGEST_PAUSE_US = 50000, READ_BY_MS = 1500 };
+enum { FIRST_PAUSE_US = 1000, LONGEST_PAUSE_US = 50000, READ_BY_MS = 1500, LEAST_READING_MS = 250 };
 
 enum progress { FILE_ABSENT, FILE_GROWING, FILE_SEALED };
 
@@ -46,7 +46,9 @@ void gather_ranks(const char *folder, uint32_t size, uint64_t deadline_ns)
 
 struct error *gather_read(const char *folder, uint64_t end_ns, struct profile **profile)
 {
-    struct error *err = profile_read_until(folder, end_ns + READ_BY_MS * NS_PER_MS, profile);
+    uint64_t deadline_ns =
+        MAX(end_ns + READ_BY_MS * NS_PER_MS, clock_ns(CLOCK_MONOTONIC) + LEAST_READING_MS * NS_PER_MS);
+    struct error *err = profile_read_until(folder, deadline_ns, profile);
     if (!err && (*profile)->live_ranks.count)
         VEC_PUSH(&(*profile)->problems,
                  text_format("some ranks have yet to end. When they have, run `sonde report %s`.", folder));

@@ -172,12 +172,21 @@ static void find_like_launcher(char **command)
     command[0] = here;
 }
 
+// A task's prolog and epilog have all its variables, and the task may have theirs.
+static bool is_task_script(const struct placement *place)
+{
+    const char *task = getenv("SLURM_TASK_PID");
+    return strcmp(place->launcher, "slurm") == 0 && getenv("SLURM_SCRIPT_CONTEXT") &&
+           (!task || strtol(task, NULL, 10) != getpid());
+}
+
 struct error *relaying_arrive(const struct launch_options *options, char **command, struct placement *place,
                               int *status)
 {
     find_like_launcher(command);
     bool is_sonde = strcmp(path_name(command[0]), "sonde") == 0;
-    if (!place->launcher || is_sonde || launcher_in(command) || is_launcher_daemon(command)) {
+    if (!place->launcher || is_sonde || is_task_script(place) || launcher_in(command) ||
+        is_launcher_daemon(command)) {
         AUTO(text_free) char *watched = placement_watch_list();
         setenv(RELAY_WATCH_VARIABLE, watched, 1);
         setenv(RELAYED_VARIABLE, options->relayed, 1);

@@ -2,13 +2,17 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from clusters import start_slurm, two_hosts
 from harness import SONDE, Run, need, wait_until
-from launching import MPI_ENVIRONMENT, build_ring, only_profile, ranks_of, summaries_in
+from launching import MPI_ENVIRONMENT, MPICH_5, build_ring, only_profile, ranks_of, summaries_in
 
+# Debian's MPICH 4 has only UCX, whose TCP often hangs in MPI_Finalize, with or without sonde.
+HYDRA = f"{MPICH_5}/bin/mpirun"
+OVER_TCP = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp"}
 ON_BOTH_HOSTS = {0: "alpha", 1: "alpha", 2: "beta", 3: "beta"}
 
 
@@ -24,9 +28,9 @@ def slurm(cluster):
 
 
 def launcher_of(mpi, cluster):
-    need(f"mpirun.{mpi}")
-    if mpi == "mpich":
-        return ["mpirun.mpich", "-launcher-exec", cluster.remote_shell, "-hosts", "alpha:2,beta:2", "-n", 4]
+    need(HYDRA if mpi == "mpich5" else "mpirun.openmpi")
+    if mpi == "mpich5":
+        return [HYDRA, "-launcher-exec", cluster.remote_shell, "-hosts", "alpha:2,beta:2", "-n", 4]
     settings = {"plm_rsh_agent": cluster.remote_shell, "btl": "self,tcp", "oob_tcp_if_include": "wire"}
     options = [word for name, value in settings.items() for word in ("--mca", name, value)]
     return ["mpirun.openmpi", *options, "--bind-to", "none", "-H", "alpha:2,beta:2", "-n", 4]
@@ -34,9 +38,9 @@ def launcher_of(mpi, cluster):
 
 def launch(cluster, sonde, *words, **variables):
     words = [*cluster.alpha.prefix(sonde.folder), *map(str, words)]
-    environment = os.environ | MPI_ENVIRONMENT | {"UCX_TLS": "self,sm,tcp"} | variables
+    environment = os.environ | MPI_ENVIRONMENT | OVER_TCP | variables
     pipes = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
-    return subprocess.run(words, env=environment, timeout=20, check=False, **pipes)
+    return subprocess.run(words, env=environment, timeout=60, check=False, **pipes)
 
 
 def whole_run(cluster, sonde, result):
@@ -51,7 +55,7 @@ def whole_run(cluster, sonde, result):
     return run
 
 
-@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich5"])
 @pytest.mark.parametrize("spelling", ["behind", "before"])
 def test_remote_ranks_are_captured(cluster, sonde, build, mpi, spelling):
     launcher, ring = launcher_of(mpi, cluster), build_ring(build, mpi)
@@ -72,7 +76,7 @@ def test_the_users_own_exports_reach_the_ranks_with_the_options(cluster, sonde):
 
 def test_ranks_that_do_not_share_the_folder_are_named(cluster, sonde):
     cluster.beta.shell(f"mount -t tmpfs none {sonde.folder}")
-    result = launch(cluster, sonde, *launcher_of("mpich", cluster), SONDE, "true")
+    result = launch(cluster, sonde, *launcher_of("mpich5", cluster), SONDE, "true")
     assert result.returncode == 0
     assert "ranks 2–3 of 4 are missing" in " ".join(result.stderr.split())
     assert not only_profile(sonde).json["complete"]
@@ -80,7 +84,7 @@ def test_ranks_that_do_not_share_the_folder_are_named(cluster, sonde):
 
 def test_launches_in_a_row_on_one_port_do_not_mix(cluster, sonde):
     for word in ("first", "second"):
-        words = [*launcher_of("mpich", cluster), SONDE, "-o", "out", "echo", word]
+        words = [*launcher_of("mpich5", cluster), SONDE, "-o", "out", "echo", word]
         launch(cluster, sonde, *words, MPIEXEC_PORT_RANGE="40100:40100")
     for folder, word in (("out", "first"), ("out-2", "second")):
         run = Run(sonde, sonde.folder / folder, 0, "", "")
@@ -90,25 +94,41 @@ def test_launches_in_a_row_on_one_port_do_not_mix(cluster, sonde):
 
 @pytest.mark.parametrize("spelling", ["behind", "before"])
 def test_srun(cluster, slurm, sonde, build, spelling):
-    launcher, ring = ["srun", "--mpi=pmi2", "-N2", "-n4", "--ntasks-per-node=2"], build_ring(build, "mpich")
+    launcher, ring = ["srun", "--mpi=pmi2", "-N2", "-n4", "--ntasks-per-node=2"], build_ring(build, "mpich5")
     words = [*launcher, SONDE, ring] if spelling == "behind" else [SONDE, *launcher, ring]
     run = whole_run(cluster, sonde, launch(cluster, sonde, *words, **slurm))
     assert run.profile.name.startswith("slurm-" if spelling == "behind" else "srun-")
 
 
+def test_a_tasks_prolog_is_no_rank(cluster, slurm, sonde):
+    launch(
+        cluster,
+        sonde,
+        SONDE,
+        "srun",
+        "-n2",
+        "--task-prolog=/bin/true",
+        "--task-epilog=/bin/true",
+        "echo",
+        **slurm,
+    )
+    run = only_profile(sonde)
+    assert (Path(*run.json["command"]).name, len(ranks_of(run))) == ("echo", 2)
+
+
 def test_ranks_that_mpi_does_not_join_keep_slurms_numbers(cluster, slurm, sonde, build):
-    result = launch(cluster, sonde, "srun", "--mpi=none", "-n2", SONDE, build_ring(build, "mpich"), **slurm)
+    result = launch(cluster, sonde, "srun", "--mpi=none", "-n2", SONDE, build_ring(build, "mpich5"), **slurm)
     assert "Each rank ran alone" in result.stderr
     assert sorted(ranks_of(only_profile(sonde))) == [0, 1]
 
 
 def test_mpiexec_inside_a_slurm_job_leaves_its_proxies_out(cluster, slurm, sonde, build):
-    words = ["salloc", "-Q", "-N2", "--ntasks-per-node=2", SONDE, "mpirun.mpich", build_ring(build, "mpich")]
+    words = ["salloc", "-Q", "-N2", "--ntasks-per-node=2", SONDE, HYDRA, build_ring(build, "mpich5")]
     whole_run(cluster, sonde, launch(cluster, sonde, *words, SLURM_MPI_TYPE="pmi2", **slurm))
 
 
 def check_stopped_job(cluster, slurm, sonde, build, stop):
-    script = f"srun --mpi=pmi2 {SONDE} {build_ring(build, 'mpich')} hang"
+    script = f"srun --mpi=pmi2 {SONDE} {build_ring(build, 'mpich5')} hang"
     words = ["sbatch", "--parsable", "-t1", "-N2", "--ntasks-per-node=2", "-o", "log", "--wrap", script]
     job = launch(cluster, sonde, *words, **slurm).stdout.strip()
     log = sonde.folder / "log"

@@ -1,4 +1,4 @@
-"""The ranks of a launch on one host: how they are told apart, brought together, and outlived by their profile."""
+"""The ranks of a launch on one host: how they are told apart, brought together and merged."""
 
 import os
 import re

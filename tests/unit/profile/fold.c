@@ -120,8 +120,7 @@ TEST(folding_keeps_each_ranks_totals_in_few_rows)
 TEST(folding_again_changes_nothing)
 {
     AUTO(profile_free)
-    struct profile *once = ranks_between(0, 1, 0, true),
-                   *twice = ranks_between(0, 1, 0, true);
+    struct profile *once = ranks_between(0, 1, 0, true), *twice = ranks_between(0, 1, 0, true);
     profile_fold(twice, &(struct fold_mark){0});
     assert_same_rows(once, twice);
 }
