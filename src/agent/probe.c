@@ -98,6 +98,12 @@ static void follow_region(const uint32_t *id)
     commit(&record->record);
 }
 
+static const uint32_t *const *region_address(void)
+{
+    static const uint32_t *const none;
+    return this_thread ? &this_thread->region : &none;
+}
+
 static volatile uint64_t *volatile *charged_counter(void)
 {
     return &sample_charged_counter;
@@ -122,5 +128,6 @@ const struct probe_api sonde_probe_api = {CHANNEL_VERSION,
                                           follow_region,
                                           .charged_counter = charged_counter,
                                           .rule_at = rule_at,
+                                          .region_address = region_address,
                                           .script_glance = scripts_glance,
                                           .find_returns = find_returns};

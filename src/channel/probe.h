@@ -74,6 +74,10 @@ struct probe_api {
     // Fills in where the return addresses of the caller's native stack lie, innermost first, and returns how
     // many there are; 0 if they cannot all be told.
     uint32_t (*find_returns)(const uint64_t **slots, uint32_t capacity);
+
+    // For those to whom a call of `region` is too slow: where the calling thread keeps the address of that
+    // id, or null.
+    const uint32_t *const *(*region_address)(void);
 };
 
 // A probe that the agent loads exports this. It is shown each module that is about to start, and answers

@@ -5,6 +5,8 @@
 
 enum { FEW_ARGUMENTS = 6 };
 
+typedef int short_code(mpi_word, mpi_word, mpi_word, mpi_word, mpi_word, mpi_word); // as every poll is
+
 struct call {
     mpi_word arguments[1 + MOST_ARGUMENTS]; // by position
     mpi_code *next;
@@ -31,6 +33,5 @@ static inline int call_pass_on(const struct call *call)
     if (call->has_many_arguments)
         return call->next(at[1], at[2], at[3], at[4], at[5], at[6], at[7], at[8], at[9], at[10], at[11],
                           at[12], at[13]);
-    int (*next)(mpi_word, mpi_word, mpi_word, mpi_word, mpi_word, mpi_word) = (void *)call->next;
-    return next(at[1], at[2], at[3], at[4], at[5], at[6]);
+    return ((short_code *)(void *)call->next)(at[1], at[2], at[3], at[4], at[5], at[6]);
 }

@@ -5,6 +5,9 @@
 #include "mpi/traffic.h"
 #include "ticks.h"
 
+// After so many calls from one site, a poll's time comes from the samples that land in it.
+enum { TIMED_POLLS = 1000 };
+
 static inline void stop_timing(struct mpi_thread *thread)
 {
     volatile uint64_t *counters = thread->timed;
@@ -27,8 +30,7 @@ static inline struct site *enter(struct mpi_thread *thread, const struct mpi_fun
         if (frame < thread->frame)
             return NULL;
         stop_timing(thread);
-        thread->frame = NULL;
-        *thread->charged = NULL;
+        poll_end(thread);
     }
     return UNLIKELY(process.is_paused) ? NULL : site_find(thread, function, frame);
 }
@@ -97,5 +99,21 @@ int intercept(struct call *call, const struct mpi_function *function, const void
     }
     if (UNLIKELY(role >= ROLE_PREPARES) && result == 0)
         follow(function, call);
+    return result;
+}
+
+int intercept_poll(struct call *call, const struct mpi_function *function, const void *frame)
+{
+    uint32_t epoch = process.epoch;
+    struct mpi_thread *thread = mpi_thread_get();
+    const struct site *site = enter(thread, function, frame);
+    if (!site || site->calls[SITE_CALLS] < TIMED_POLLS)
+        return intercept(call, function, frame);
+    // Behind a binding the key is not the wrapper's return address, so such a poll never repeats.
+    thread->last_poll =
+        (struct last_poll){site->key.first, function, site->calls, epoch, mpi_thread_region(thread)};
+    poll_begin(thread, frame);
+    int result = call_pass_on(call);
+    poll_end(thread);
     return result;
 }

@@ -1,30 +1,33 @@
-// What happens round each call. Both pass it on and return its result. `frame` is the wrapper's.
+// What happens round each call. `frame` is always the wrapper's.
 #pragma once
 
 #include "channel/mpi_counters.h"
 #include "mpi/call.h"
 #include "mpi/site.h"
 
+// Both pass the call on, and return its result.
 int intercept(struct call *call, const struct mpi_function *function, const void *frame);
+int intercept_poll(struct call *call, const struct mpi_function *function, const void *frame);
 
-// After so many calls from one site, a poll's time comes from the samples that land in it.
-enum { TIMED_POLLS = 1000 };
-
-// Inlined, so that the arguments stay in their registers.
-static inline __attribute__((always_inline)) int
-intercept_poll(struct call *call, const struct mpi_function *function, const void *frame)
+// Whether a poll is just like the thread's last, so that it needs only the two functions that follow.
+static inline bool poll_repeats(const struct mpi_thread *thread, const struct mpi_function *function,
+                                const struct frame_link *frame)
 {
-    struct mpi_thread *thread = this_mpi_thread;
-    if (UNLIKELY(!thread || thread->frame || thread->image != *process.agent->image || process.is_paused))
-        return intercept(call, function, frame);
-    const struct site *site = site_find(thread, function, frame);
-    if (UNLIKELY(!site || site->calls[SITE_CALLS] < TIMED_POLLS))
-        return intercept(call, function, frame);
-    site->calls[SITE_CALLS]++;
+    return thread && thread->last_poll.return_address == frame->return_address &&
+           thread->last_poll.function == function && !thread->frame &&
+           thread->last_poll.epoch == process.epoch && thread->last_poll.region == mpi_thread_region(thread);
+}
+
+static inline void poll_begin(struct mpi_thread *thread, const void *frame)
+{
+    volatile uint64_t *counters = thread->last_poll.counters;
+    counters[SITE_CALLS]++;
     thread->frame = frame;
-    *thread->charged = &site->calls[SITE_SAMPLED_NS];
-    int result = call_pass_on(call);
+    *thread->charged = &counters[SITE_SAMPLED_NS];
+}
+
+static inline void poll_end(struct mpi_thread *thread)
+{
     *thread->charged = NULL;
     thread->frame = NULL;
-    return result;
 }

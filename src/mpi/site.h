@@ -28,7 +28,7 @@ struct site *site_search(struct mpi_thread *thread, const struct mpi_function *f
 static inline struct site *site_find(struct mpi_thread *thread, const struct mpi_function *function,
                                      const struct frame_link *frame)
 {
-    uint32_t region = process.agent->region();
+    uint32_t region = mpi_thread_region(thread);
     if (UNLIKELY(region != thread->region))
         mpi_thread_enter_region(thread, region);
     struct site *site = map_find(&thread->sites, sizeof *site, frame->return_address, (mpi_word)function);

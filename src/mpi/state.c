@@ -27,8 +27,14 @@ static void end_thread(void *state)
     free(thread);
 }
 
-static __attribute__((constructor)) void make_exit_hook(void)
+static void change_epoch(void)
 {
+    process.epoch++;
+}
+
+static __attribute__((constructor)) void make_hooks(void)
+{
+    pthread_atfork(NULL, NULL, change_epoch);
     has_exit_hook = pthread_key_create(&exit_hook, end_thread) == 0;
 }
 
@@ -41,6 +47,7 @@ struct mpi_thread *mpi_thread_renew(void)
         return NULL;
     thread->image = image;
     thread->charged = process.agent->charged_counter();
+    thread->region_address = process.agent->region_address();
     if (has_exit_hook)
         pthread_setspecific(exit_hook, thread);
     return this_mpi_thread = thread;
@@ -86,5 +93,6 @@ void process_set_paused(bool is_paused)
         counters[PAUSE_OPEN] = is_paused ? ticks_now() : 0;
         counters[PAUSE_TIME] += is_paused ? 0 : ticks_now() - began;
     }
+    change_epoch();
     pthread_mutex_unlock(&lock);
 }

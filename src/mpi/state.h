@@ -9,15 +9,25 @@
 struct mpi_process {
     const struct probe_api *agent;
     _Atomic uint32_t types_freed, communicators_freed; // a handle may since have a new meaning
+    _Atomic uint32_t epoch;                            // changes with `is_paused`, and in the child of a fork
     atomic_bool is_paused;
 };
 
 extern struct mpi_process process;
 
+struct last_poll {
+    mpi_word return_address;
+    const struct mpi_function *function;
+    volatile uint64_t *counters;
+    uint32_t epoch, region;
+};
+
 struct mpi_thread {
     const void *frame;        // of the wrapper that the thread is in, or null
     volatile uint64_t *timed; // the counters of that call, if it is being timed
     volatile uint64_t *volatile *charged;
+    const uint32_t *const *region_address;
+    struct last_poll last_poll;
     uint32_t image;
     uint32_t region; // that `sites` is for
     struct map sites, routes, peers;
@@ -28,6 +38,11 @@ struct region_sites {
     struct map_key key; // the region's id, plus 1
     struct map sites;
 };
+
+static inline uint32_t mpi_thread_region(const struct mpi_thread *thread)
+{
+    return *thread->region_address ? **thread->region_address : 0;
+}
 
 // Makes `sites` those of a region. After very many, further ones count as no region.
 void mpi_thread_enter_region(struct mpi_thread *thread, uint32_t region);

@@ -17,20 +17,28 @@ enum {
 #define IF_PASSED(letters, position, value) (sizeof(letters) > (position) ? (value) : 0)
 
 // NOLINTBEGIN(readability-function-size): MPI decides how many parameters there are
-#define DEFINE_WRAPPER(symbol, name, way, role, letters)                                                 \
-    WRAPPER mpi_code symbol;                                                                             \
-    int symbol(PARAMETERS)                                                                               \
-    {                                                                                                    \
-        struct call call;                                                                                \
-        call_gather(&call, a, b, c, d, e, f);                                                            \
-        if (sizeof(letters) - 1 > FEW_ARGUMENTS)                                                         \
-            call_gather_more(&call, g, IF_PASSED(letters, 8, h), IF_PASSED(letters, 9, i),               \
-                             IF_PASSED(letters, 10, j), IF_PASSED(letters, 11, k),                       \
-                             IF_PASSED(letters, 12, l), IF_PASSED(letters, 13, m));                      \
-        call.has_many_arguments = sizeof(letters) - 1 > FEW_ARGUMENTS;                                   \
-        call.next = functions[INDEX_##name].ways[way].next;                                              \
-        return (ROLE_##role == ROLE_POLLS ? intercept_poll : intercept)(&call, &functions[INDEX_##name], \
-                                                                        __builtin_frame_address(0));     \
+#define DEFINE_WRAPPER(symbol, name, way, role, letters)                                                   \
+    WRAPPER mpi_code symbol;                                                                               \
+    int symbol(PARAMETERS)                                                                                 \
+    {                                                                                                      \
+        struct mpi_thread *thread = this_mpi_thread;                                                       \
+        const void *frame = __builtin_frame_address(0);                                                    \
+        if (ROLE_##role == ROLE_POLLS && LIKELY(poll_repeats(thread, &functions[INDEX_##name], frame))) {  \
+            poll_begin(thread, frame);                                                                     \
+            int result = ((short_code *)(void *)functions[INDEX_##name].ways[way].next)(a, b, c, d, e, f); \
+            poll_end(thread);                                                                              \
+            return result;                                                                                 \
+        }                                                                                                  \
+        struct call call;                                                                                  \
+        call_gather(&call, a, b, c, d, e, f);                                                              \
+        if (sizeof(letters) - 1 > FEW_ARGUMENTS)                                                           \
+            call_gather_more(&call, g, IF_PASSED(letters, 8, h), IF_PASSED(letters, 9, i),                 \
+                             IF_PASSED(letters, 10, j), IF_PASSED(letters, 11, k),                         \
+                             IF_PASSED(letters, 12, l), IF_PASSED(letters, 13, m));                        \
+        call.has_many_arguments = sizeof(letters) - 1 > FEW_ARGUMENTS;                                     \
+        call.next = functions[INDEX_##name].ways[way].next;                                                \
+        return (ROLE_##role == ROLE_POLLS ? intercept_poll : intercept)(&call, &functions[INDEX_##name],   \
+                                                                        frame);                            \
     }
 
 #define FUNCTION(name, role, reach, letters)                 \
