@@ -150,7 +150,7 @@ def test_children_are_followed_from_a_virtual_environment(python, sonde):
 
 @pytest.mark.sanitize
 def test_a_storm_harms_nothing(python, sonde):
-    """SONDE_TEST_STORM_S=300 takes a million samples."""
+    """SONDE_TEST_STORM_S=500 takes a million samples."""
     seconds = float(os.environ.get("SONDE_TEST_STORM_S", "0.6"))
     run = sonde.profile(python, SCRIPTS / "storm.py", seconds, options=["--rate", "10000"], timeout=600)
     assert run.stdout == "ok\n"
