@@ -99,6 +99,9 @@ SONDE_EMPTY void sonde_last_error(char message[SONDE_MESSAGE_BYTES]) { message[0
 
 #endif
 
+/* With COMPUTE_PROFILE=1, starts the log of this rank's work on GPUs. Call it after MPI_Init. */
+void compute_profile_filename(void);
+
 #ifdef __cplusplus
 }
 #endif

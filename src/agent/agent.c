@@ -192,6 +192,8 @@ static __attribute__((destructor)) void finish(void)
 
 EXPORT void _exit(int status)
 {
+    if (agent.before_exit)
+        agent.before_exit();
     finish();
     NEXT(_exit)(status);
     __builtin_unreachable();

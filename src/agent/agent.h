@@ -17,6 +17,7 @@ struct agent {
     struct channel_settings settings;
     struct channel_address address;
     uint64_t first_stack_pointer;
+    void (*before_exit)(void); // see struct probe_api
 };
 
 extern struct agent agent;

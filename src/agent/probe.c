@@ -117,6 +117,11 @@ static struct rule rule_at(uint64_t address)
     return rule_cache_find(&modules_rule_cache, address, &rule) ? rule : (struct rule){.kind = RULE_NONE};
 }
 
+static void before_exit(void (*function)(void))
+{
+    agent.before_exit = function;
+}
+
 EXPORT extern const struct probe_api sonde_probe_api;
 const struct probe_api sonde_probe_api = {CHANNEL_VERSION,
                                           &agent.image,
@@ -130,4 +135,5 @@ const struct probe_api sonde_probe_api = {CHANNEL_VERSION,
                                           .rule_at = rule_at,
                                           .region_address = region_address,
                                           .script_glance = scripts_glance,
-                                          .find_returns = find_returns};
+                                          .find_returns = find_returns,
+                                          .before_exit = before_exit};

@@ -78,6 +78,10 @@ struct probe_api {
     // For those to whom a call of `region` is too slow: where the calling thread keeps the address of that
     // id, or null.
     const uint32_t *const *(*region_address)(void);
+
+    // The function runs at _exit, which skips exit handlers; perhaps in a signal handler. There is room for
+    // one.
+    void (*before_exit)(void (*function)(void));
 };
 
 // A probe that the agent loads exports this. It is shown each module that is about to start, and answers

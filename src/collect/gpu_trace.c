@@ -192,7 +192,7 @@ void gpu_trace_end_slice(struct gpu_trace *trace, uint64_t now_ns, bool is_last)
         return;
     if (!trace->is_closed && trace->launchers.count)
         recording_note(&trace->job->recording, "The last moment of GPU work",
-                       "a process ended without running its exit handlers", NULL, 0);
+                       "a process was killed or replaced before it could be reported", NULL, 0);
     vec_free(&trace->used);
     vec_free(&trace->works);
     vec_free(&trace->sightings);

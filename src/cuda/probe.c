@@ -11,6 +11,7 @@
 #include "cuda/yield.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,12 +19,16 @@
 
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 
+enum { EXIT_PATIENCE_MS = 500 };
+
 static struct {
     pthread_mutex_t lock; // held while CUPTI is flushed or given up
     _Atomic pid_t pid;    // of the process that is traced, or 0
     struct driver driver;
     struct cupti cupti;
     void *subscriber;
+    sem_t stop_wanted;
+    atomic_bool is_flushing; // our thread runs
 } trace = {PTHREAD_MUTEX_INITIALIZER};
 
 static void notice_context(void *context)
@@ -73,14 +78,28 @@ static void give_way(void)
 static void *flush_regularly(void *unused)
 {
     pthread_setname_np(pthread_self(), "sonde-cuda");
-    for (struct timespec interval = ns_timespec(FLUSH_INTERVAL_NS); trace.pid;) {
-        nanosleep(&interval, NULL);
+    while (trace.pid) {
+        struct timespec due = ns_timespec(clock_ns(CLOCK_REALTIME) + FLUSH_INTERVAL_NS);
+        if (sem_timedwait(&trace.stop_wanted, &due) == 0)
+            stop();
         pthread_mutex_lock(&trace.lock);
         if (trace.pid)
             trace.cupti.flush(0);
         pthread_mutex_unlock(&trace.lock);
     }
+    trace.is_flushing = false;
     return unused;
+}
+
+// Python's forked workers end by _exit. So may a signal handler that has interrupted CUPTI, which is why the
+// work is left to our thread, and not waited for long.
+static void stop_before_exit(void)
+{
+    if (trace.pid != getpid())
+        return;
+    sem_post(&trace.stop_wanted);
+    for (int waited_ms = 0; trace.is_flushing && waited_ms < EXIT_PATIENCE_MS; waited_ms++)
+        nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
 }
 
 static void start_flushing(void)
@@ -89,7 +108,9 @@ static void start_flushing(void)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
-    if (pthread_create(&thread, NULL, flush_regularly, NULL) == 0)
+    sem_init(&trace.stop_wanted, 0, 0);
+    trace.is_flushing = pthread_create(&thread, NULL, flush_regularly, NULL) == 0;
+    if (trace.is_flushing)
         pthread_detach(thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
@@ -136,7 +157,8 @@ static void start(void)
     void *cupti = load();
     if (!cupti)
         return;
-    int error = yield_is_inside(cupti) ? CUPTI_IS_TAKEN : trace.cupti.subscribe(&trace.subscriber, on_callback, NULL);
+    int error =
+        yield_is_inside(cupti) ? CUPTI_IS_TAKEN : trace.cupti.subscribe(&trace.subscriber, on_callback, NULL);
     if (error) {
         refuse_for(error);
         return;
@@ -153,6 +175,8 @@ static void start(void)
     yield_arrange(cupti, give_way);
     (void)atexit(stop_at_exit);
     start_flushing();
+    if (agent)
+        agent->before_exit(stop_before_exit);
 }
 
 static void start_if_wanted(void)

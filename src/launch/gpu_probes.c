@@ -23,7 +23,10 @@ static bool is_under_nvidias_tool(void)
 
 struct error *gpu_probes_offer(struct environment *environment, const struct placement *place, bool is_wanted)
 {
-    is_wanted = is_wanted && !is_under_nvidias_tool();
+    if (is_under_nvidias_tool()) {
+        fd_spare_all(); // it is in sonde's own processes too, and ends any that closes its pipes
+        is_wanted = false;
+    }
     AUTO(text_free) char *folder = NULL;
     struct error *err = environment_find_libraries(&folder);
     for (size_t i = 0; i < COUNT_OF(probes) && !err; i++) {

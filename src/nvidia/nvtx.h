@@ -7,9 +7,19 @@
 enum { NVTX_CALLBACKS_TABLE = 1 };
 
 // Functions are numbered within a module.
-enum { NVTX_CORE = 1, NVTX_PUSH_EVENT = 8, NVTX_PUSH_TEXT = 9, NVTX_PUSH_WIDE = 10, NVTX_POP = 11 };
+enum {
+    NVTX_CORE = 1,
+    NVTX_START_EVENT = 4,
+    NVTX_START_TEXT = 5,
+    NVTX_START_WIDE = 6,
+    NVTX_PUSH_EVENT = 8,
+    NVTX_PUSH_TEXT = 9,
+    NVTX_PUSH_WIDE = 10,
+    NVTX_POP = 11,
+};
 enum {
     NVTX_DOMAINS = 5,
+    NVTX_DOMAIN_START_EVENT = 2,
     NVTX_DOMAIN_PUSH_EVENT = 4,
     NVTX_DOMAIN_POP = 5,
     NVTX_REGISTER_TEXT = 10,

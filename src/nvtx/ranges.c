@@ -2,9 +2,11 @@
 // Ranges that are pushed and popped become regions. Those that are started and ended need not nest, nor stay
 // on one thread, and so cannot.
 #include "base/compiler.h"
+#include "cuda/tell.h"
 #include "nvidia/nvtx.h"
 
 #include <sonde.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -62,6 +64,18 @@ static int push_in_domain(const void *domain, const struct nvtx_event *event)
     return push_event(event);
 }
 
+static uint64_t start_range(void)
+{
+    static _Atomic uint64_t last_id;
+    uint64_t id = ++last_id;
+    if (id == 1) {
+        tell_open();
+        tell_note("NVTX ranges that are started and ended", "push and pop them instead",
+                  "regions must nest, on one thread");
+    }
+    return id;
+}
+
 // A string's handle is a copy of it.
 static const char *register_text(const void *domain, const char *text)
 {
@@ -80,6 +94,10 @@ static const struct handler {
     unsigned number;
     nvtx_function *function;
 } handlers[] = {
+    {NVTX_CORE, NVTX_START_EVENT, (nvtx_function *)start_range},
+    {NVTX_CORE, NVTX_START_TEXT, (nvtx_function *)start_range},
+    {NVTX_CORE, NVTX_START_WIDE, (nvtx_function *)start_range},
+    {NVTX_DOMAINS, NVTX_DOMAIN_START_EVENT, (nvtx_function *)start_range},
     {NVTX_CORE, NVTX_PUSH_EVENT, (nvtx_function *)push_event},
     {NVTX_CORE, NVTX_PUSH_TEXT, (nvtx_function *)push_text},
     {NVTX_CORE, NVTX_PUSH_WIDE, (nvtx_function *)push_wide},

@@ -4,6 +4,9 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#pragma GCC visibility push(default)
+#include <sonde.h>
+#pragma GCC visibility pop
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,8 +25,7 @@ static void *load_probe(void)
     return dlopen(path, RTLD_NOW);
 }
 
-EXPORT void compute_profile_filename(void);
-EXPORT void compute_profile_filename(void)
+void compute_profile_filename(void)
 {
     if (!getenv("COMPUTE_PROFILE") && !getenv("CUDA_PROFILE"))
         return;

@@ -6,22 +6,18 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from harness import BUILD, PROGRAMS, SONDE, line_of
+from launching import MPI_ENVIRONMENT
 
 pytestmark = pytest.mark.skipif(not shutil.which("nvidia-smi"), reason="this machine has no NVIDIA GPU")
 
 WORK = "gpu/work.cu"
 FRAMEWORKS = "gpu/frameworks.py"
 MPIRUN = ["mpirun", "-n", "2"]
-MPI_ENVIRONMENT = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-}
 
 
 def at_line(rows, program, mark, key="calls"):
@@ -75,8 +71,12 @@ def test_properties_are_whole_and_need_no_context(sonde):
     assert [str(watch.pid)] not in apps
 
 
-def test_kernels_copies_and_their_lines(sonde, build):
-    run = profile(sonde, build(WORK), "basics")
+@pytest.mark.parametrize("is_cupti_12", [False, True])
+def test_kernels_copies_and_their_lines(sonde, build, is_cupti_12):
+    older = os.environ.get("SONDE_TEST_CUPTI_12")
+    if is_cupti_12 and not older:
+        pytest.skip("SONDE_TEST_CUPTI_12 does not name a libcupti.so.12")
+    run = profile(sonde, build(WORK), "basics", env=os.environ | ({"LD_PRELOAD": older} if is_cupti_12 else {}))
     facts = {name: float(value) for name, value in map(str.split, run.stdout.splitlines())}
     gpu = run.json["gpu"]
     kernels = {row["name"]: row for row in gpu["kernels"]}
@@ -121,6 +121,10 @@ def test_idle_time_and_its_cause(sonde, build):
 def test_a_killed_job_keeps_its_work(sonde, build):
     gpu = profile(sonde, build(WORK), "killed", status=-9).json["gpu"]
     assert gpu["work_s"] > 1.2
+
+
+def test_a_job_that_skips_its_exit_handlers_loses_nothing(sonde, build):
+    assert profile(sonde, build(WORK), "abrupt").json["gpu"]["operations"] == 100
 
 
 def test_tracing_can_be_turned_off(sonde, build):
@@ -197,3 +201,16 @@ def test_nsight_compute_keeps_its_results(sonde, build, is_inside):
     assert len(re.findall("gpu__time_duration", run.stdout)) == 3
     assert run.json["samples"]["count"] > 0
     assert re.search("not traced|CUPTI", run.stderr)
+
+
+@pytest.mark.parametrize("is_inside", [True, False])
+def test_nsight_systems_keeps_its_results(sonde, build, tmp_path, is_inside):
+    bundled = Path("/opt/nvidia").glob("nsight-compute/*/host/target-linux-*/nsys")
+    program = shutil.which("nsys") or next(bundled, None)
+    if not program:
+        pytest.skip("Nsight Systems is not installed")
+    nsys, command = [program, "profile", "--trace=cuda", "-o", "theirs"], [build(WORK), "graph"]
+    run = profile(sonde, *nsys, *command) if is_inside else profile(sonde, *command, prefix=nsys)
+    (theirs,) = tmp_path.glob("theirs.*")
+    assert theirs.suffix == ".nsys-rep" or b"_Z4spinx" in theirs.read_bytes()
+    assert "not traced" in run.report()

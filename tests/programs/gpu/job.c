@@ -1,5 +1,5 @@
-// build: cc -O2 -g {src} -o job libcuda.so.1 -ldl
-// Gives the stand-in GPU known work. Each argument is a step. With LINKED it has CUPTI and libsonde too.
+// build: cc -O1 -g {src} -o job libcuda.so.1 -ldl
+// Gives the stand-in GPU known work. Each argument is a step. With LINKED it has CUPTI too.
 #include "base/clock.h"
 #include "nvidia/cupti.h"
 #include "stand_in.h"
@@ -31,25 +31,15 @@ STEP basics(void)
     synchronize();
 }
 
-// The same call, at the same depth, from a thousand different stacks.
-STEP branch(unsigned path, int depth)
-{
-    static volatile int lefts, rights;
-    if (!depth) {
-        launch("branching", 1, 0, 10);
-    } else if (path & 1) {
-        branch(path >> 1, depth - 1);
-        lefts++;
-    } else {
-        branch(path >> 1, depth - 1);
-        rights++;
-    }
-}
+// Its lines are not the program's own, so that a launch belongs to the line far above it.
+STEP branch(unsigned path, int depth);
 
 STEP branches(void)
 {
-    for (unsigned i = 0; i < 8 * 1024; i++)
-        branch(i * 7919 % 1024, 10);
+    for (unsigned i = 0; i < 4096; i++) {
+        branch(i * 7919 % 1024, 10); // left
+        branch(i * 271 % 1024, 10);  // right
+    }
     synchronize();
 }
 
@@ -64,7 +54,7 @@ STEP idle(void)
 {
     for (int i = 0; i < 12; i++) {
         launch("steady", 1, 0, 30 * NS_PER_MS);
-        synchronize();
+        synchronize(); // busy
         think(30 * NS_PER_MS);
     }
     launch("steady", 1, 0, 1);
@@ -105,6 +95,11 @@ STEP die(void)
     raise(SIGKILL);
 }
 
+STEP leave(void)
+{
+    _exit(0);
+}
+
 static size_t own_records;
 
 static void give(uint8_t **buffer, size_t *size, size_t *most_records)
@@ -130,11 +125,9 @@ int cuptiSubscribe(void **, cupti_callback *, void *);
 int cuptiActivityRegisterCallbacks(cupti_buffer_wanted *, cupti_buffer_filled *);
 int cuptiActivityEnable(enum cupti_kind);
 int cuptiActivityFlushAll(uint32_t);
-void compute_profile_filename_(void);
 #define CUPTI(name, ...) name(__VA_ARGS__)
 #else
 #define CUPTI(name, ...) ((int (*)())dlsym(dlopen("libcupti.so.13", RTLD_NOW), #name))(__VA_ARGS__)
-#define compute_profile_filename_ abort
 #endif
 
 STEP profile_itself(void)
@@ -149,11 +142,6 @@ STEP profile_itself(void)
     printf("%d %zu\n", error, own_records);
 }
 
-STEP name_log(void)
-{
-    compute_profile_filename_();
-}
-
 int main(int count, char **words)
 {
 #define NAMED(step) \
@@ -163,13 +151,29 @@ int main(int count, char **words)
     const struct {
         const char *name;
         void (*run)(void);
-    } steps[] = {NAMED(basics), NAMED(branches),   NAMED(streams),        NAMED(idle),
-                 NAMED(many),   NAMED(unfinished), NAMED(forks),          NAMED(second_device),
-                 NAMED(rest),   NAMED(die),        NAMED(profile_itself), NAMED(name_log)};
+    } steps[] = {NAMED(basics), NAMED(branches),   NAMED(streams), NAMED(idle),
+                 NAMED(many),   NAMED(unfinished), NAMED(forks),   NAMED(second_device),
+                 NAMED(rest),   NAMED(die),        NAMED(leave),   NAMED(profile_itself)};
     cuInit(0);
     use_device(0);
     for (int word = 1; word < count; word++)
         for (size_t i = 0; i < sizeof steps / sizeof steps[0]; i++)
             if (strcmp(steps[i].name, words[word]) == 0)
                 steps[i].run();
+}
+
+// One call, at one depth, from a thousand different stacks.
+#line 1 "/usr/src/library.c"
+STEP branch(unsigned path, int depth)
+{
+    static volatile int lefts, rights;
+    if (!depth) {
+        launch("branching", 1, 0, 10);
+    } else if (path & 1) {
+        branch(path >> 1, depth - 1);
+        lefts++;
+    } else {
+        branch(path >> 1, depth - 1);
+        rights++;
+    }
 }

@@ -145,13 +145,20 @@ static void killed()
     }
 }
 
+static void abrupt()
+{
+    for (int i = 0; i < 100; i++)
+        nothing<<<1, 1>>>();
+    _exit(cudaDeviceSynchronize());
+}
+
 int main(int, char **argv)
 {
     const struct {
         const char *name;
         void (*run)();
-    } modes[] = {
-        {"basics", basics}, {"streams", streams}, {"graph", graph}, {"idle", idle}, {"killed", killed}};
+    } modes[] = {{"basics", basics}, {"streams", streams}, {"graph", graph},
+                 {"idle", idle},     {"killed", killed},   {"abrupt", abrupt}};
     cudaFree(nullptr);
     for (auto mode : modes)
         if (strcmp(mode.name, argv[1]) == 0)

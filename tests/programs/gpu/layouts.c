@@ -1,0 +1,172 @@
+// Compiles only if sonde's declarations agree with NVIDIA's headers. Those that are not installed are left
+// out.
+#include "nvidia/cupti.h"
+#include "nvidia/driver.h"
+#include "nvidia/nvml.h"
+#include "nvidia/nvtx.h"
+
+#define SAME(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours)
+#define MEMBER(ours, member, theirs, their_member)                       \
+    SAME(offsetof(struct ours, member), offsetof(theirs, their_member)); \
+    SAME(sizeof(((struct ours *)0)->member), sizeof(((theirs *)0)->their_member))
+
+#if __has_include(<cupti.h>)
+#include <cupti.h>
+
+#define ATTRIBUTE(name) SAME(ATTRIBUTE_##name, CU_DEVICE_ATTRIBUTE_##name)
+ATTRIBUTE(MAX_THREADS_PER_BLOCK);
+ATTRIBUTE(MAX_BLOCK_DIM_X);
+ATTRIBUTE(MAX_BLOCK_DIM_Y);
+ATTRIBUTE(MAX_BLOCK_DIM_Z);
+ATTRIBUTE(MAX_GRID_DIM_X);
+ATTRIBUTE(MAX_GRID_DIM_Y);
+ATTRIBUTE(MAX_GRID_DIM_Z);
+ATTRIBUTE(MAX_SHARED_MEMORY_PER_BLOCK);
+ATTRIBUTE(TOTAL_CONSTANT_MEMORY);
+ATTRIBUTE(WARP_SIZE);
+ATTRIBUTE(MAX_PITCH);
+ATTRIBUTE(MAX_REGISTERS_PER_BLOCK);
+ATTRIBUTE(CLOCK_RATE);
+ATTRIBUTE(TEXTURE_ALIGNMENT);
+ATTRIBUTE(MULTIPROCESSOR_COUNT);
+ATTRIBUTE(KERNEL_EXEC_TIMEOUT);
+ATTRIBUTE(MEMORY_CLOCK_RATE);
+ATTRIBUTE(MAX_THREADS_PER_MULTIPROCESSOR);
+ATTRIBUTE(ASYNC_ENGINE_COUNT);
+ATTRIBUTE(COMPUTE_CAPABILITY_MAJOR);
+ATTRIBUTE(COMPUTE_CAPABILITY_MINOR);
+ATTRIBUTE(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
+ATTRIBUTE(MAX_REGISTERS_PER_MULTIPROCESSOR);
+ATTRIBUTE(MAX_BLOCKS_PER_MULTIPROCESSOR);
+ATTRIBUTE(RESERVED_SHARED_MEMORY_PER_BLOCK);
+
+SAME(CUPTI_IS_TAKEN, CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
+SAME(CUPTI_FLUSH_FORCED, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+SAME(CUPTI_DOMAIN_DRIVER, CUPTI_CB_DOMAIN_DRIVER_API);
+SAME(CUPTI_DOMAIN_RESOURCE, CUPTI_CB_DOMAIN_RESOURCE);
+SAME(CUPTI_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+SAME(CUPTI_ENTERING, CUPTI_API_ENTER);
+SAME(CUPTI_COPY_IS_ASYNC, CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC);
+SAME(CUPTI_COPY, CUPTI_ACTIVITY_KIND_MEMCPY);
+SAME(CUPTI_MEMSET, CUPTI_ACTIVITY_KIND_MEMSET);
+SAME(CUPTI_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+SAME(CUPTI_PEER_COPY, CUPTI_ACTIVITY_KIND_MEMCPY2);
+SAME(CUPTI_HOST_TO_DEVICE, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD);
+SAME(CUPTI_DEVICE_TO_HOST, CUPTI_ACTIVITY_MEMCPY_KIND_DTOH);
+SAME(CUPTI_HOST_TO_ARRAY, CUPTI_ACTIVITY_MEMCPY_KIND_HTOA);
+SAME(CUPTI_ARRAY_TO_HOST, CUPTI_ACTIVITY_MEMCPY_KIND_ATOH);
+SAME(CUPTI_ARRAY_TO_ARRAY, CUPTI_ACTIVITY_MEMCPY_KIND_ATOA);
+SAME(CUPTI_ARRAY_TO_DEVICE, CUPTI_ACTIVITY_MEMCPY_KIND_ATOD);
+SAME(CUPTI_DEVICE_TO_ARRAY, CUPTI_ACTIVITY_MEMCPY_KIND_DTOA);
+SAME(CUPTI_DEVICE_TO_DEVICE, CUPTI_ACTIVITY_MEMCPY_KIND_DTOD);
+SAME(CUPTI_HOST_TO_HOST, CUPTI_ACTIVITY_MEMCPY_KIND_HTOH);
+SAME(CUPTI_PEER_TO_PEER, CUPTI_ACTIVITY_MEMCPY_KIND_PTOP);
+SAME(CUPTI_PAGEABLE, CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE);
+SAME(CUPTI_PINNED, CUPTI_ACTIVITY_MEMORY_KIND_PINNED);
+SAME(CUPTI_MANAGED, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED);
+SAME(CUPTI_MANAGED_STATIC, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC);
+
+#if CUPTI_API_VERSION >= 130000
+typedef CUpti_ActivityKernel10 their_kernel;
+typedef CUpti_ActivityMemcpy6 their_copy;
+#else
+typedef CUpti_ActivityKernel9 their_kernel;
+typedef CUpti_ActivityMemcpy5 their_copy;
+#endif
+
+MEMBER(cupti_kernel, start_ns, their_kernel, start);
+MEMBER(cupti_kernel, end_ns, their_kernel, end);
+MEMBER(cupti_kernel, device, their_kernel, deviceId);
+MEMBER(cupti_kernel, context, their_kernel, contextId);
+MEMBER(cupti_kernel, stream, their_kernel, streamId);
+MEMBER(cupti_kernel, cache_configuration, their_kernel, cacheConfig);
+MEMBER(cupti_kernel, registers, their_kernel, registersPerThread);
+MEMBER(cupti_kernel, grid[0], their_kernel, gridX);
+MEMBER(cupti_kernel, grid[2], their_kernel, gridZ);
+MEMBER(cupti_kernel, block[0], their_kernel, blockX);
+MEMBER(cupti_kernel, block[2], their_kernel, blockZ);
+MEMBER(cupti_kernel, static_shared_bytes, their_kernel, staticSharedMemory);
+MEMBER(cupti_kernel, dynamic_shared_bytes, their_kernel, dynamicSharedMemory);
+MEMBER(cupti_kernel, correlation, their_kernel, correlationId);
+MEMBER(cupti_kernel, name, their_kernel, name);
+
+#define TRANSFER(theirs)                            \
+    MEMBER(cupti_copy, bytes, theirs, bytes);       \
+    MEMBER(cupti_copy, start_ns, theirs, start);    \
+    MEMBER(cupti_copy, end_ns, theirs, end);        \
+    MEMBER(cupti_copy, device, theirs, deviceId);   \
+    MEMBER(cupti_copy, context, theirs, contextId); \
+    MEMBER(cupti_copy, stream, theirs, streamId)
+TRANSFER(their_copy);
+TRANSFER(CUpti_ActivityMemset4);
+TRANSFER(CUpti_ActivityMemcpyPtoP4);
+
+MEMBER(cupti_copy, direction, their_copy, copyKind);
+MEMBER(cupti_copy, source_memory, their_copy, srcKind);
+MEMBER(cupti_copy, target_memory, their_copy, dstKind);
+MEMBER(cupti_copy, flags, their_copy, flags);
+MEMBER(cupti_copy, correlation, their_copy, correlationId);
+MEMBER(cupti_copy, correlation, CUpti_ActivityMemset4, correlationId);
+MEMBER(cupti_peer_copy, correlation, CUpti_ActivityMemcpyPtoP4, correlationId);
+
+MEMBER(cupti_call, phase, CUpti_CallbackData, callbackSite);
+MEMBER(cupti_call, function, CUpti_CallbackData, functionName);
+MEMBER(cupti_call, correlation, CUpti_CallbackData, correlationId);
+MEMBER(cupti_resource, context, CUpti_ResourceData, context);
+#endif
+
+#if __has_include(<nvml.h>)
+#include <nvml.h>
+
+SAME(NVML_NEEDS_MORE_ROOM, NVML_ERROR_INSUFFICIENT_SIZE);
+SAME(NVML_HAS_NO_DRIVER, NVML_ERROR_DRIVER_NOT_LOADED);
+SAME(NVML_TEXT_BYTES, NVML_DEVICE_UUID_V2_BUFFER_SIZE);
+SAME(NVML_MEMORY_VERSION, nvmlMemory_v2);
+SAME(THROTTLE_POWER_CAP, nvmlClocksThrottleReasonSwPowerCap);
+SAME(THROTTLE_HARDWARE, nvmlClocksThrottleReasonHwSlowdown);
+SAME(THROTTLE_SOFTWARE_THERMAL, nvmlClocksThrottleReasonSwThermalSlowdown);
+SAME(THROTTLE_HARDWARE_THERMAL, nvmlClocksThrottleReasonHwThermalSlowdown);
+SAME(THROTTLE_POWER_BRAKE, nvmlClocksThrottleReasonHwPowerBrakeSlowdown);
+SAME(sizeof(struct nvml_old_process), sizeof(nvmlProcessInfo_v1_t));
+SAME(sizeof(struct nvml_process), sizeof(nvmlProcessInfo_v2_t));
+SAME(sizeof(struct nvml_utilisation), sizeof(nvmlUtilization_t));
+
+MEMBER(nvml_memory, total, nvmlMemory_v2_t, total);
+MEMBER(nvml_memory, free, nvmlMemory_v2_t, free);
+MEMBER(nvml_memory, used, nvmlMemory_v2_t, used);
+
+MEMBER(nvml_old_memory, total, nvmlMemory_t, total);
+MEMBER(nvml_old_memory, free, nvmlMemory_t, free);
+MEMBER(nvml_old_memory, used, nvmlMemory_t, used);
+MEMBER(nvml_utilisation, gpu_percent, nvmlUtilization_t, gpu);
+MEMBER(nvml_old_process, memory_bytes, nvmlProcessInfo_v1_t, usedGpuMemory);
+MEMBER(nvml_process, memory_bytes, nvmlProcessInfo_v2_t, usedGpuMemory);
+#endif
+
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+
+SAME(NVTX_CALLBACKS_TABLE, NVTX_ETID_CALLBACKS);
+SAME(NVTX_CORE, NVTX_CB_MODULE_CORE);
+SAME(NVTX_START_EVENT, NVTX_CBID_CORE_RangeStartEx);
+SAME(NVTX_START_TEXT, NVTX_CBID_CORE_RangeStartA);
+SAME(NVTX_START_WIDE, NVTX_CBID_CORE_RangeStartW);
+SAME(NVTX_DOMAIN_START_EVENT, NVTX_CBID_CORE2_DomainRangeStartEx);
+SAME(NVTX_PUSH_EVENT, NVTX_CBID_CORE_RangePushEx);
+SAME(NVTX_PUSH_TEXT, NVTX_CBID_CORE_RangePushA);
+SAME(NVTX_PUSH_WIDE, NVTX_CBID_CORE_RangePushW);
+SAME(NVTX_POP, NVTX_CBID_CORE_RangePop);
+SAME(NVTX_DOMAINS, NVTX_CB_MODULE_CORE2);
+SAME(NVTX_DOMAIN_PUSH_EVENT, NVTX_CBID_CORE2_DomainRangePushEx);
+SAME(NVTX_DOMAIN_POP, NVTX_CBID_CORE2_DomainRangePop);
+SAME(NVTX_REGISTER_TEXT, NVTX_CBID_CORE2_DomainRegisterStringA);
+SAME(NVTX_REGISTER_WIDE, NVTX_CBID_CORE2_DomainRegisterStringW);
+SAME(NVTX_TEXT, NVTX_MESSAGE_TYPE_ASCII);
+SAME(NVTX_WIDE, NVTX_MESSAGE_TYPE_UNICODE);
+SAME(NVTX_REGISTERED, NVTX_MESSAGE_TYPE_REGISTERED);
+
+MEMBER(nvtx_event, size, nvtxEventAttributes_t, size);
+MEMBER(nvtx_event, message_type, nvtxEventAttributes_t, messageType);
+MEMBER(nvtx_event, message, nvtxEventAttributes_t, message);
+MEMBER(nvtx_callbacks, functions_of, NvtxExportTableCallbacks, GetModuleFunctionTable);
+#endif
