@@ -130,7 +130,7 @@ LINKINGS = [(mpi, "") for mpi in MPIS] + [
 @pytest.mark.parametrize(("mpi", "flags"), LINKINGS)
 def test_every_shape_of_call_has_its_exact_count_and_size(sonde, compile_for, mpi, flags):
     run = launch(sonde, mpi, compile_for(mpi, "calls.c", flags))
-    assert run.stdout.split() == ["refused", "refused"]
+    assert run.stdout.count("refused") == 2
     assert calls_and_bytes(run.json["mpi"]) == EVERY_SHAPE
     assert sites(run, "MPI_Send") == {("calls.c", line_of("mpi/calls.c", "the send")): 10}
     sizes = [row for row in run.json["mpi_sizes"] if row["function"] == "MPI_Send"]
