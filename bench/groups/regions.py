@@ -32,7 +32,10 @@ def caliper_costs_s(threads: int, config: str) -> dict[str, dict[str, float]]:
 
 
 def native_rows(program: Path, threads: int, ways: dict[str, str]) -> Iterator[Row]:
-    costs, peers = recorded_costs_s(command(program, threads, 200)), caliper_costs_s(threads, "runtime-report")
+    costs, peers = (
+        recorded_costs_s(command(program, threads, 200)),
+        caliper_costs_s(threads, "runtime-report"),
+    )
     for way, what in ways.items():
         figures = {"sonde": costs[way], "floor": costs["floor"]}
         figures |= {peer: each[way] for peer, each in peers.items() if way in ("one", "many")}
@@ -46,7 +49,12 @@ def peak_bytes(program: Path, rounds: int) -> float:
 
 def measure() -> Iterator[Row]:
     program = compile_program("region_cost.cpp", *LINK)
-    ways = {"one": "one name", "many": "1,000 names in one buffer", "numbered": "1,000 numbers", "guard": "C++"}
+    ways = {
+        "one": "one name",
+        "many": "1,000 names in one buffer",
+        "numbered": "1,000 numbers",
+        "guard": "C++",
+    }
     yield from native_rows(program, 1, ways)
     yield from native_rows(program, 2, {"one": "two threads", "many": "two threads, 1,000 names"})
 

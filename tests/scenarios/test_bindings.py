@@ -82,6 +82,8 @@ def test_the_switch_removes_the_calls(compiler, tmp_path):
 
 
 def test_it_exports_only_its_api():
-    exported = set(output("nm", "-D", "--defined-only", "--format=posix", LIBRARIES / "libsonde.so").split()[::4])
+    exported = set(
+        output("nm", "-D", "--defined-only", "--format=posix", LIBRARIES / "libsonde.so").split()[::4]
+    )
     declared = set(re.findall(r"^SONDE_API \w+ (\w+)", (ROOT / "include/sonde.h").read_text(), re.MULTILINE))
     assert exported == declared | {"compute_profile_filename", "compute_profile_filename_"}

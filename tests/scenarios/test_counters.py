@@ -59,7 +59,11 @@ def test_each_core_and_the_sum(sonde, cases):
     assert regions["touch"]["counters"]["faults"] == about(8000)
     assert (regions["touch"]["counters"]["migrations"], regions["move"]["counters"]["migrations"]) == (0, 1)
     faults = {(row["name"], row["core"]): row["faults"] for row in view(run, "--regions-by", "core")}
-    assert faults == {("touch", CORES[0]): about(3000), ("touch", CORES[1]): about(5000), ("move", None): about(2000)}
+    assert faults == {
+        ("touch", CORES[0]): about(3000),
+        ("touch", CORES[1]): about(5000),
+        ("move", None): about(2000),
+    }
     assert {row["core"] for row in run.json["cores"]} >= set(CORES[:2])
     assert "1 of 1 counted thread moved between cores" in run.stderr
     assert "OMP_PLACES=cores OMP_PROC_BIND=close" in run.stderr
@@ -108,7 +112,9 @@ def test_each_group_has_values_or_a_reason(sonde, cases):
 def test_a_cpus_events_are_summed_and_not_scaled(sonde, cases, fake_pmu, kind):
     environment = fake_pmu(f"{kind}:{CORES[0]}:{CORES[1]}")
     bound = ["taskset", "-c", f"{CORES[0]},{CORES[1]}"]
-    run = sonde.profile("env", cases, "two_cores", options=["--counters", "cycles"], env=environment, prefix=bound)
+    run = sonde.profile(
+        "env", cases, "two_cores", options=["--counters", "cycles"], env=environment, prefix=bound
+    )
     for name, pages in (("touch", 8000), ("move", 2000)):
         region = regions_of(run)[name]
         assert region["counters"]["instructions"] == pytest.approx(pages, rel=0.02)
@@ -136,7 +142,9 @@ def test_sample_on_page_faults(sonde, cases, more):
     run = sonde.profile(cases, "one_core", options=["--sample-on", "page-faults", *more])
     hottest = run.json["event_lines"][0]
     assert (hottest["function"], hottest["count"]) == ("touch_pages", pytest.approx(10_000, rel=0.03))
-    assert "the line that faults" in (PROGRAMS / "regions/cases.c").read_text().splitlines()[hottest["line"] - 1]
+    assert (
+        "the line that faults" in (PROGRAMS / "regions/cases.c").read_text().splitlines()[hottest["line"] - 1]
+    )
     assert view(run, "--events", "--region", "touch")[0]["function"] == "touch_pages"
     assert run.seconds("work_inside") == pytest.approx(0.1, abs=0.04)
 
@@ -166,7 +174,11 @@ def test_a_bad_list_is_refused_before_the_job_starts(sonde, option, value, words
 def encodings(model, counters):
     need_that(doctor(LIBPFM_FORCE_PMU="skx")["libpfm4's names"]["works"], "libpfm4 for x86 is not installed")
     rows = doctor("--counters", counters, LIBPFM_FORCE_PMU=model)
-    return {label: row["detail"].split(" in set ")[0] for label, row in rows.items() if " in set " in row["detail"]}
+    return {
+        label: row["detail"].split(" in set ")[0]
+        for label, row in rows.items()
+        if " in set " in row["detail"]
+    }
 
 
 # The unit mask, then the event's number, as the vendors' manuals give them.
@@ -178,7 +190,10 @@ INTEL = {
     "stores": "4:0x82d0",
 }
 AVX2 = {"flops_double": "4:0x1c7+2*4:0x4c7+4*4:0x10c7", "flops_single": "4:0x2c7+4*4:0x8c7+8*4:0x20c7"}
-AVX512 = {"flops_double": AVX2["flops_double"] + "+8*4:0x40c7", "flops_single": AVX2["flops_single"] + "+16*4:0x80c7"}
+AVX512 = {
+    "flops_double": AVX2["flops_double"] + "+8*4:0x40c7",
+    "flops_single": AVX2["flops_single"] + "+16*4:0x80c7",
+}
 ZEN = {"l2_accesses": "4:0xff64", "l2_misses": "4:0x964", "loads": "4:0x529", "stores": "4:0x629"}
 MODELS = {
     "hsw_ep": INTEL,
@@ -193,11 +208,17 @@ MODELS = {
 def test_each_models_encodings(model):
     found = encodings(model, "cycles,cache,branch,tlb,instructions,flops")
     assert {label: code for label, code in found.items() if code.startswith("4:")} == MODELS[model]
-    assert (found["llc_misses"], found["itlb_misses"], found["mispredicted"]) == ("3:0x10002", "3:0x10004", "0:0x5")
+    assert (found["llc_misses"], found["itlb_misses"], found["mispredicted"]) == (
+        "3:0x10002",
+        "3:0x10004",
+        "0:0x5",
+    )
 
 
 def test_names_of_perf_and_libpfm4():
-    found = encodings("skx", "a=r01c7,l2_rqsts.miss,b=L2_RQSTS:MISS:c=1,c=software/config=2/,d=2*cycles:k+-1*branches")
+    found = encodings(
+        "skx", "a=r01c7,l2_rqsts.miss,b=L2_RQSTS:MISS:c=1,c=software/config=2/,d=2*cycles:k+-1*branches"
+    )
     assert found == {
         "a": "4:0x1c7",
         "l2_rqsts.miss": "4:0x3f24",

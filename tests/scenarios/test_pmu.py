@@ -23,7 +23,9 @@ class Transcript:
     def __init__(self, text):
         self.text = text
         lines = [line.split() for line in text.splitlines()]
-        self.figures = {(way, name): float(value) for _, way, name, value, *_ in self.starting("figure", lines)}
+        self.figures = {
+            (way, name): float(value) for _, way, name, value, *_ in self.starting("figure", lines)
+        }
         self.encodings = {(model, label): code for _, model, label, code in self.starting("encoding", lines)}
 
     @staticmethod
@@ -33,7 +35,9 @@ class Transcript:
 
 def check_exact(transcript, way):
     for region, (instructions, calls) in LOOPS.items():
-        assert 0 <= transcript.figures[way, f"{region}.instructions"] - instructions < calls * OWN_INSTRUCTIONS
+        assert (
+            0 <= transcript.figures[way, f"{region}.instructions"] - instructions < calls * OWN_INSTRUCTIONS
+        )
     # This one also holds the first and so slowest call of the region inside it.
     assert transcript.figures[way, "outer.instructions"] == pytest.approx(13e6, rel=0.01)
 
@@ -80,7 +84,9 @@ def guest(tmp_path_factory):
         pytest.skip("needs hardware, or its emulation: scripts/prove-pmu runs this")
     folder = tmp_path_factory.mktemp("guest")
     fill_guest(folder / "root", Path(parts))
-    subprocess.run("find . | cpio --quiet -o -H newc > ../initrd", shell=True, check=True, cwd=folder / "root")
+    subprocess.run(
+        "find . | cpio --quiet -o -H newc > ../initrd", shell=True, check=True, cwd=folder / "root"
+    )
     # Each instruction takes two nanoseconds, and so two cycles.
     machine = "-M virt -accel tcg -cpu max,pauth-impdef=on -icount shift=1 -smp 1 -m 512 -nic none"
     console = "-display none -monitor none -serial stdio -no-reboot"

@@ -97,9 +97,15 @@ def test_numbered_regions(sonde, cases):
 
 
 def test_a_team_is_counted_in_every_thread(sonde, cases):
-    run = sonde.profile(cases, "team", options=["--counters", "os"], env=os.environ | {"OMP_NUM_THREADS": "3"})
+    run = sonde.profile(
+        cases, "team", options=["--counters", "os"], env=os.environ | {"OMP_NUM_THREADS": "3"}
+    )
     regions = regions_of(run)
-    assert [(row["parent"], row["threads"]) for row in regions.values()] == [(None, 1), ("step", 3), ("loop", 3)]
+    assert [(row["parent"], row["threads"]) for row in regions.values()] == [
+        (None, 1),
+        ("step", 3),
+        ("loop", 3),
+    ]
     assert 1500 <= regions["loop"]["counters"]["faults"] < 1700
     chunks = [row for row in view(run, "--regions-by", "thread") if row["name"] == "chunk"]
     assert len({row["tid"] for row in chunks}) == 3
@@ -160,7 +166,9 @@ def test_a_killed_job_keeps_its_open_regions(sonde, cases):
     regions = regions_of(run)
     outer, doomed = regions["outer"], regions["doomed"]
     assert run.json["wall_s"] >= outer["total_s"] >= doomed["total_s"] >= 0.1
-    assert outer["self_s"] == pytest.approx(outer["total_s"] - doomed["total_s"] - regions["done"]["total_s"], abs=1e-4)
+    assert outer["self_s"] == pytest.approx(
+        outer["total_s"] - doomed["total_s"] - regions["done"]["total_s"], abs=1e-4
+    )
     assert (doomed["calls"], doomed["mean_s"]) == (1, None)
     assert set(mistakes_of(run)) == {"outer", "doomed"}
 

@@ -270,7 +270,8 @@ static void by_itself(void)
     show(sonde_start("os"), 0);
     show(sonde_start("os"), 0);
     in_region("touch", 400);
-    const char *questions[][2] = {{"touch", "calls"}, {"touch", "faults"}, {"touch", "ipc"}, {"unrecorded", "calls"}};
+    const char *questions[][2] = {
+        {"touch", "calls"}, {"touch", "faults"}, {"touch", "ipc"}, {"unrecorded", "calls"}};
     for (int i = 0; i < 4; i++) {
         double value;
         int status = sonde_read(questions[i][0], questions[i][1], &value);
@@ -281,17 +282,21 @@ static void by_itself(void)
     show(sonde_print(), 0);
 }
 
-#define CASE(name) {#name, name}
+#define CASE(name)  \
+    {               \
+#name, name \
+    }
 
 int main(int argc, char **argv)
 {
     const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(nested),     CASE(recursion),     CASE(scripted),          CASE(numbered),
-                 CASE(team),       CASE(many_threads),  CASE(forked),            CASE(null_names),
-                 CASE(long_names), CASE(million_names), CASE(too_deep),          CASE(killed),
-                 CASE(two_cores),  CASE(one_core),      CASE(takes_descriptors), CASE(by_itself)};
+    } cases[] = {
+        CASE(nested),       CASE(recursion), CASE(scripted),   CASE(numbered),   CASE(team),
+        CASE(many_threads), CASE(forked),    CASE(null_names), CASE(long_names), CASE(million_names),
+        CASE(too_deep),     CASE(killed),    CASE(two_cores),  CASE(one_core),   CASE(takes_descriptors),
+        CASE(by_itself)};
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(argv[1], cases[i].name) == 0) {
             cases[i].run();

@@ -1,6 +1,7 @@
 // build: cc -O2 -shared -fPIC {src} -o {exe} -ldl
-// Preloaded, it stands for the kernel's PMU driver: cycles and instructions both count page faults, and it has
-// no other event. FAKE_PMU is "plain", "hybrid:CORE:CORE" for two kinds of core, or an errno for every event.
+// Preloaded, it stands for the kernel's PMU driver: cycles and instructions both count page faults, and it
+// has no other event. FAKE_PMU is "plain", "hybrid:CORE:CORE" for two kinds of core, or an errno for every
+// event.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -27,7 +28,7 @@ int open(const char *path, int flags, ...)
     va_start(arguments, flags);
     int mode = va_arg(arguments, int), cores[2];
     va_end(arguments);
-    int type = !is_hybrid(cores)                        ? (strstr(path, "devices/cpu/type") ? PERF_TYPE_RAW : 0)
+    int type = !is_hybrid(cores) ? (strstr(path, "devices/cpu/type") ? PERF_TYPE_RAW : 0)
                : strstr(path, "devices/cpu_core/type") ? FIRST_HYBRID_TYPE
                : strstr(path, "devices/cpu_atom/type") ? FIRST_HYBRID_TYPE + 1
                                                        : 0;

@@ -31,8 +31,9 @@ TEST(braces_stay_together_and_sets_stay_small)
 
 TEST(any_text_gives_a_plan_or_a_message)
 {
-    static const char *const pieces[] = {"os", "cache", "r1", "cs", "{", "}", ",", ",", ",", "+", "+r2+r3+r4+r5", "*",
-                                         "2*", "=",     "a=", "|",  "/", ":u", "?", " ", "-", "\n", "software/config=2/"};
+    static const char *const pieces[] = {
+        "os", "cache", "r1", "cs", "{", "}",  ",", ",", ",", "+",  "+r2+r3+r4+r5",      "*",
+        "2*", "=",     "a=", "|",  "/", ":u", "?", " ", "-", "\n", "software/config=2/"};
     uint64_t seed = 0;
     for (int round = 0; round < 3000; round++) {
         char text[512] = "", *end = text;
@@ -54,7 +55,8 @@ TEST(a_preset_must_be_a_weighted_sum)
     long weights[PRESET_MAX_TERMS];
     assert_true(papi_postfix_weights("N0|N1|2|*|+|3|N2|N0|-|*|-|", weights));
     assert_memory_equal(weights, ((long[]){4, 2, -3, 0}), sizeof(long[4]));
-    static const char *const others[] = {"", "N0|N1|*|", "N0|N1|/|", "N0|1|+|", "N0|N1|", "+|", "N12|", "N0|#|*|"};
+    static const char *const others[] = {"",       "N0|N1|*|", "N0|N1|/|", "N0|1|+|",
+                                         "N0|N1|", "+|",       "N12|",     "N0|#|*|"};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         assert_false(papi_postfix_weights(others[i], weights));
 }
