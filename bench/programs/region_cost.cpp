@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <thread>
 #include <vector>
@@ -48,7 +47,7 @@ template <class Body> void measure(const char *what, int thread_count, int round
 
 int main(int, char **argv)
 {
-    int threads = std::atoi(argv[1]), rounds = std::atoi(argv[2]);
+    int threads = std::stoi(argv[1]), rounds = std::stoi(argv[2]);
     for (int i = 0; i < name_count; i++)
         std::snprintf(names[i], name_bytes, "kernel %d", i);
     measure("floor", threads, rounds, [](int) {

@@ -11,7 +11,7 @@ static const double busy_share = 0.1;
 static const double stray_share = 0.02;
 
 struct stay {
-    uint32_t thread, cpu_number; // 0 for calls of regions that moved
+    uint32_t thread, cpu_number; // 0 for calls of regions that moved, and for merged samples of several cores
     double sampled_us, region_us;
 };
 
@@ -20,7 +20,7 @@ static struct table find_stays(const struct analysis *analysis)
     const struct profile *profile = analysis->profile;
     struct table stays = TABLE_OF(struct stay, sampled_us);
     TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE])
-        if (sample->cpu_number && analysis_selects(analysis, sample))
+        if (sample->count && analysis_selects(analysis, sample))
             ((struct stay *)table_upsert(&stays, &(struct stay){sample->thread, sample->cpu_number}, NULL))
                 ->sampled_us += (double)sample->weight;
     for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
@@ -114,7 +114,7 @@ static struct home *find_homes(const struct analysis *analysis)
         home->sampled_us += stay->sampled_us;
         home->region_us += stay->region_us;
         home->longest_region_us = fmax(home->longest_region_us, stay->cpu_number ? stay->region_us : 0);
-        if (stay->sampled_us <= home->stay.sampled_us)
+        if (!stay->cpu_number || stay->sampled_us <= home->stay.sampled_us)
             continue;
         home->stay = *stay;
         home->host = profile_rank(profile, rank)->host;

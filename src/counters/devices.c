@@ -17,6 +17,7 @@ bool kernel_text(char *text, size_t capacity, const char *path_format, ...)
     char path[4 * TEXT_BYTES];
     va_list arguments;
     va_start(arguments, path_format);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the checker loses va_start after its first file
     (void)vsnprintf(path, sizeof path, path_format, arguments);
     va_end(arguments);
     int fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -21,6 +21,7 @@ static PRINTF(2) bool refuse(struct plan *plan, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the checker loses va_start after its first file
     (void)vsnprintf(plan->message, sizeof plan->message, format, arguments);
     va_end(arguments);
     return false;

@@ -21,6 +21,9 @@ static const struct problem_words words[PROBLEM_KINDS] = {
     [PROBLEM_NO_MIGRATIONS] = {"this kernel has no /proc/PID/sched"},
     [PROBLEM_NEVER_SCHEDULED] = {"other events held the CPU's counters all the while",
                                  "count fewer events at once, or for longer"},
+    [PROBLEM_RUN_MIGRATIONS] =
+        {"outside regions they need perf events in the kernel, which are not allowed here",
+         "`sonde report --cores` shows where each thread was seen"},
 };
 
 struct problem_words problem_describe(uint64_t problem)

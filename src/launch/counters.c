@@ -236,6 +236,9 @@ void counters_send(const struct run_counters *counters, const struct outcome *ou
     for (const struct counter *counter = plan->counters; counter < plan->counters + plan->counter_count;
          counter++)
         if (counter->problem && !add_from_outcome(counter, outcome, &message))
-            add_count(&message, TALLY_UNCOUNTED, counter->label, 1)->detail = counter->problem;
+            add_count(&message, TALLY_UNCOUNTED, counter->label, 1)->detail =
+                usage_offers(counter) && is_software(counter->events, PERF_COUNT_SW_CPU_MIGRATIONS)
+                    ? PROBLEM_RUN_MIGRATIONS
+                    : counter->problem;
     message_send(socket, MESSAGE_COUNTS, message.bytes, message.size);
 }

@@ -7,6 +7,7 @@
 
 #include <locale.h>
 #include <math.h>
+#include <pthread.h>
 #include <sonde.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -17,13 +18,34 @@ static struct {
     pid_t pid;
 } wanted;
 
-// On the heap, since a library that is loaded late has little room in each thread.
-static __thread char *last_error;
+// Each thread's last error is on the heap, since a library that is loaded late has little room in a thread.
+static struct {
+    pthread_once_t once;
+    pthread_key_t key;
+    bool has_key;
+} errors = {PTHREAD_ONCE_INIT};
+
+static void make_error_key(void)
+{
+    errors.has_key = pthread_key_create(&errors.key, free) == 0;
+}
+
+// Or null.
+static char *last_error(void)
+{
+    pthread_once(&errors.once, make_error_key);
+    return errors.has_key ? pthread_getspecific(errors.key) : NULL;
+}
+
+static void set_error(char *message)
+{
+    char *before = last_error();
+    free(errors.has_key && pthread_setspecific(errors.key, message) == 0 ? before : message);
+}
 
 static int succeed(void)
 {
-    free(last_error);
-    last_error = NULL;
+    set_error(NULL);
     return 0;
 }
 
@@ -34,14 +56,13 @@ static PRINTF(1) int fail(const char *format, ...)
     va_start(arguments, format);
     int size = vasprintf(&message, format, arguments);
     va_end(arguments);
-    succeed();
-    last_error = size < 0 ? NULL : message;
+    set_error(size < 0 ? NULL : message);
     return -1;
 }
 
 void sonde_last_error(char message[SONDE_MESSAGE_BYTES])
 {
-    (void)snprintf(message, SONDE_MESSAGE_BYTES, "%s", last_error ? last_error : "");
+    (void)snprintf(message, SONDE_MESSAGE_BYTES, "%s", last_error() ?: "");
 }
 
 int sonde_start(const char *counters)
@@ -162,7 +183,7 @@ void alone_finish(void)
     if (strcmp(wanted.path, "-") != 0) {
         if (write_own_file() == 0)
             return;
-        (void)fprintf(stderr, "sonde: %s\n", last_error ? last_error : "out of memory");
+        (void)fprintf(stderr, "sonde: %s\n", last_error() ?: "out of memory");
     }
     sonde_print();
 }

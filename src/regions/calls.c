@@ -63,7 +63,7 @@ void call_end(struct lane *lane)
 {
     uint64_t end_ticks = ticks_now();
     struct node *node = lane->top->node;
-    bool is_counted = lane->meter && node->open_calls == 1;
+    bool is_counted = lane->meter && node->open_calls == 1 && node->tree == &lane->tree;
     if (is_counted)
         meter_end(lane, node);
     struct account *account = pop(lane, end_ticks);
@@ -147,6 +147,14 @@ static ALWAYS_INLINE bool is_plain(const struct lane *lane)
 static ALWAYS_INLINE bool is_usual(const struct lane *lane, const char *text, size_t size)
 {
     return is_plain(lane) && text && size - 1 < NAME_MAX_BYTES;
+}
+
+bool call_begin_known(struct lane *lane, struct node *node)
+{
+    if (UNLIKELY(!is_plain(lane) || lane->top == lane->last))
+        return false;
+    push(lane, node);
+    return true;
 }
 
 static __attribute__((noinline)) void begin(const char *text, size_t size)

@@ -21,6 +21,8 @@ static struct {
     pthread_key_t exit_hook;
     struct lane *_Atomic first;
     struct lane *ended;
+    struct lane
+        *forebears; // from before a fork: open regions point into them, and no leak checker may miss them
     size_t count;
 } lanes = {PTHREAD_MUTEX_INITIALIZER};
 
@@ -127,8 +129,12 @@ static void end_thread(void *state)
 static void after_fork_in_child(void)
 {
     const struct lane *before = this_lane;
-    for (const struct lane *lane = lanes.first; lane; lane = lane->next)
+    for (struct lane *lane = lanes.first, *next; lane; lane = next) {
         meter_abandon(lane->meter);
+        next = lane->next;
+        lane->next = lanes.forebears;
+        lanes.forebears = lane;
+    }
     counting_after_fork();
     pthread_mutex_init(&lanes.lock, NULL);
     lanes.first = lanes.ended = this_lane = NULL;
@@ -138,8 +144,8 @@ static void after_fork_in_child(void)
     if (!lane)
         return;
     for (const struct call *call = before->calls + 1; call <= before->top && lane_make_room(lane); call++) {
-        call->node->first = lane->outside->first;
-        call->node->marks = NULL;
+        for (struct account *account = &call->node->first; library.agent && account; account = account->next)
+            account->totals = lane->outside->first.totals;
         *++lane->top = *call;
     }
     lane->region = before->region;

@@ -18,6 +18,7 @@ struct lane {
     struct node *outside;   // and this is its node
     size_t uncounted_calls; // that are open, but did not fit
     const struct node *cut; // was ended with a region around it, so its own end is no further mistake
+    struct node **numbered; // a cache: see numbered.c
     struct meter *meter;    // or null
     struct lane *next, *next_ended;
 };

@@ -23,7 +23,7 @@ static inline uint64_t name_word(const char *text, size_t size)
     return word;
 }
 
-// `size` is from 1 to NAME_MAX_BYTES.
+// `size` is at least 1.
 static inline struct name name_of(const char *text, size_t size)
 {
     if (size >= 8)

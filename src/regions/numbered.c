@@ -1,4 +1,6 @@
-#include "regions/lane.h"
+// Spelling a number out would double the cost of a boundary, so a region that has been spelled once is known
+// again by its stem and its number.
+#include "regions/calls.h"
 #include "regions/library.h"
 
 #include <sonde.h>
@@ -7,52 +9,60 @@
 
 typedef void boundary(const char *name, size_t size);
 
-enum { NUMBER_BYTES = sizeof " -9223372036854775808" };
+enum { CACHED_NODES = 4096 };
 
-static void with_long_name(boundary *pass, const char *name, long number)
+// Returns the whole name's size.
+static __attribute__((noinline)) size_t spell(boundary *pass, const char *name, long number)
 {
     KEEP_ERRNO;
-    char *text;
-    int size = asprintf(&text, "%s %ld", name, number);
-    pass(size < 0 ? NULL : text, (size_t)size);
-    if (size >= 0)
-        free(text);
+    char room[NAME_MAX_BYTES + 1], *long_text = NULL;
+    const char *stem = name ? name : "", *space = *stem ? " " : "";
+    int size = snprintf(room, sizeof room, "%s%s%ld", stem, space, number);
+    if (size > NAME_MAX_BYTES && asprintf(&long_text, "%s%s%ld", stem, space, number) < 0)
+        long_text = NULL;
+    pass(size > NAME_MAX_BYTES ? long_text : room, (size_t)MAX(size, 0));
+    free(long_text);
+    return (size_t)size;
 }
 
-// printf would cost more than all the rest of a boundary. Returns the whole name's size, or 0 if that is
-// long.
-static inline size_t with_number(boundary *pass, const char *name, size_t size, long number)
+static inline bool has_name(const struct node *node, const struct name *stem, long number)
 {
-    if (UNLIKELY(size > NAME_MAX_BYTES)) {
-        with_long_name(pass, name, number);
-        return 0;
-    }
-    char room[NAME_MAX_BYTES + NUMBER_BYTES], *start = room + sizeof room;
-    unsigned long magnitude = number < 0 ? -(unsigned long)number : (unsigned long)number;
-    do
-        *--start = (char)('0' + magnitude % 10);
-    while (magnitude /= 10);
-    if (number < 0)
-        *--start = '-';
-    if (size) {
-        *--start = ' ';
-        start = memcpy(start - size, name, size);
-    }
-    pass(start, (size_t)(room + sizeof room - start));
-    return (size_t)(room + sizeof room - start);
+    return node->number == number && name_equals(stem, &node->stem);
+}
+
+static inline size_t cache_index(const struct node *parent, const struct name *stem, long number)
+{
+    return (name_hash(stem, (uintptr_t)parent) + (size_t)number) % CACHED_NODES;
+}
+
+static __attribute__((noinline)) void begin_and_remember(const char *name, size_t size, long number)
+{
+    KEEP_ERRNO;
+    size_t whole_size = spell(sonde_begin_sized, name, number);
+    struct lane *lane = this_lane;
+    struct node *node = lane && !lane->uncounted_calls && size ? lane->top->node : NULL;
+    if (!node || node->takes_any_name || node->name.size != whole_size || whole_size > NAME_MAX_BYTES)
+        return;
+    node->stem = name_of(node->text, size);
+    node->number = number;
+    if (lane->numbered || (lane->numbered = calloc(CACHED_NODES, sizeof(struct node *))))
+        lane->numbered[cache_index(node->parent, &node->stem, number)] = node;
 }
 
 void sonde_begin_numbered(const char *name, long number)
 {
     if (!library.is_on)
         return;
-    size_t size = name ? strlen(name) : 0, whole_size = with_number(sonde_begin_sized, name, size, number);
-    struct node *node = this_lane && !this_lane->uncounted_calls ? this_lane->top->node : NULL;
-    if (UNLIKELY(node && !node->stem.size && size && node->name.size == whole_size &&
-                 !node->takes_any_name)) {
-        node->stem = name_of(node->text, size);
-        node->number = number;
+    struct lane *lane = this_lane;
+    size_t size = name ? strlen(name) : 0;
+    if (LIKELY(lane && lane->numbered && size)) {
+        struct name stem = name_of(name, size);
+        struct node *node = lane->numbered[cache_index(lane->top->node, &stem, number)];
+        if (LIKELY(node && node->parent == lane->top->node && has_name(node, &stem, number) &&
+                   call_begin_known(lane, node)))
+            return;
     }
+    begin_and_remember(name, size, number);
 }
 
 void sonde_end_numbered(const char *name, long number)
@@ -61,12 +71,12 @@ void sonde_end_numbered(const char *name, long number)
         return;
     const struct lane *lane = this_lane;
     size_t size = name ? strlen(name) : 0;
-    if (LIKELY(lane && size && !lane->uncounted_calls && lane->top->node->number == number)) {
+    if (LIKELY(lane && size && !lane->uncounted_calls)) {
         struct name stem = name_of(name, size);
-        if (LIKELY(name_equals(&stem, &lane->top->node->stem))) {
+        if (LIKELY(has_name(lane->top->node, &stem, number))) {
             sonde_leave((size_t)(lane->top - lane->calls));
             return;
         }
     }
-    with_number(sonde_end_sized, name, size, number);
+    spell(sonde_end_sized, name, number);
 }

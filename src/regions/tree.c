@@ -113,11 +113,12 @@ struct node *tree_node(struct tree *tree, const struct node *parent, const struc
 
 struct account *node_account(struct node *node, uint32_t cpu_number)
 {
-    struct account *last = NULL;
-    size_t count = 0;
-    for (struct account *account = &node->first; account; last = account, account = account->next, count++)
-        if (account->cpu_number == cpu_number)
-            return account;
+    struct account *last = &node->first;
+    size_t count = 1;
+    for (; last->cpu_number != cpu_number && last->next; count++)
+        last = last->next;
+    if (last->cpu_number == cpu_number)
+        return last;
     if (count >= MOST_CORES && cpu_number)
         return node_account(node, 0);
     struct account *account = malloc(sizeof *account);
