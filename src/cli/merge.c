@@ -29,8 +29,7 @@ static void show_progress(size_t done, size_t total)
         return;
     progress.is_drawn = isatty(STDERR_FILENO);
     progress.due_ns = now_ns + (progress.is_drawn ? REDRAW_NS : LOG_INTERVAL_NS);
-    (void)fprintf(stderr, "Merging: %s of %s ranks%c", figure_count((double)done).text,
-                  figure_count((double)total).text, progress.is_drawn ? '\r' : '\n');
+    (void)fprintf(stderr, "Merging: %zu%% read%c", 100 * done / total, progress.is_drawn ? '\r' : '\n');
 }
 
 static void print_outcome(const struct profile *profile, const char *path)

@@ -144,8 +144,6 @@ static void join_part(const struct folder *folder, const struct merge_task *task
         free(profile->problems.items[--profile->problems.count]);
     if (err)
         folder_read(folder, &share, profile);
-    if (task->progress)
-        task->progress(share.end, folder->numbers.count);
 }
 
 static struct error *join_parts(const struct folder *folder, const struct merge_task *task,
@@ -153,7 +151,7 @@ static struct error *join_parts(const struct folder *folder, const struct merge_
 {
     uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
     struct folder_reading share = share_of(folder, task, 0);
-    share.progress = task->count == 1 ? task->progress : NULL;
+    share.progress = task->progress;
     folder_read(folder, &share, profile);
     uint64_t deadline_ns =
         start_ns + LEAST_PATIENCE_NS + PATIENCE_FACTOR * (clock_ns(CLOCK_MONOTONIC) - start_ns);

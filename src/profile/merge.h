@@ -9,7 +9,7 @@
 struct merge_task {
     uint32_t index, count;
     uint64_t launch_id;                          // of the tasks
-    void (*progress)(size_t done, size_t total); // or null
+    void (*progress)(size_t done, size_t total); // of the first task's share, which stands for all; or null
 };
 
 // Gives the first task the merged profile, and the others null.
