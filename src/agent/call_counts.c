@@ -15,28 +15,23 @@ extern const struct probe_api sonde_probe_api;
 struct slot {
     _Atomic uint64_t callee;
     uint64_t caller;
-    volatile uint64_t *counter; // null if the call is ignored
-    _Atomic uint32_t image;     // set last. In the child of a fork, the parent's slots match nothing.
+    volatile uint64_t *counter;
+    _Atomic uint32_t image; // set last. In the child of a fork, the parent's slots match nothing.
 };
 
 static struct slot *_Atomic slots;
+static uint64_t unread_counter;
 
-bool call_counts_hit(uint64_t callee, uint64_t caller)
+volatile uint64_t *call_counter_find(uint64_t callee, uint64_t caller)
 {
     struct slot *table = atomic_load_explicit(&slots, memory_order_acquire);
     uint64_t start = hash_mix(callee, caller << 20);
-    for (uint64_t i = start; table && i != start + MOST_PROBES; i++) {
+    for (uint64_t i = start; table && i != start + MOST_PROBES && table[i % SLOTS].callee; i++) {
         const struct slot *slot = &table[i % SLOTS];
-        if (atomic_load_explicit(&slot->image, memory_order_acquire) == agent.image &&
-            slot->callee == callee && slot->caller == caller) {
-            if (slot->counter)
-                __atomic_fetch_add(slot->counter, 1, __ATOMIC_RELAXED);
-            return true;
-        }
-        if (!slot->callee)
-            break;
+        if (slot->image == agent.image && slot->callee == callee && slot->caller == caller)
+            return slot->counter;
     }
-    return !agent.image;
+    return agent.image ? NULL : &unread_counter;
 }
 
 static struct slot *claim_slot(uint64_t callee, uint64_t caller)
@@ -56,31 +51,31 @@ static struct slot *claim_slot(uint64_t callee, uint64_t caller)
     return NULL;
 }
 
-bool call_counts_add(uint64_t callee, uint64_t caller, const uint64_t *frames, uint32_t frame_count)
+volatile uint64_t *call_counter_make(uint64_t callee, uint64_t caller, const uint64_t *frames,
+                                     uint32_t frame_count)
 {
     // A signal handler of the job's may be counted too, while we are here.
-    static __thread volatile bool is_adding;
-    struct slot *slot = is_adding ? NULL : claim_slot(callee, caller);
+    static __thread volatile bool is_making;
+    struct slot *slot = is_making || !agent.image ? NULL : claim_slot(callee, caller);
     if (!slot) {
-        channel_note(&agent.channel, NOTE_TOO_MANY_TALLIES, 0);
-        return false;
+        if (agent.image)
+            channel_note(&agent.channel, NOTE_TOO_MANY_TALLIES, 0);
+        return NULL;
     }
-    is_adding = true;
+    is_making = true;
     struct tally_request request = {.kind = TALLY_CALLS,
                                     .forms = "s",
                                     .frames = frames,
                                     .frame_count = frame_count,
                                     .is_totals_only = true};
+    volatile uint64_t *counter = frame_count ? sonde_probe_api.tally(&request) : &unread_counter;
     slot->caller = caller;
-    slot->counter = frame_count ? sonde_probe_api.tally(&request) : NULL;
-    if (slot->counter)
-        *slot->counter = 1;
+    slot->counter = counter;
     // A thread that is past its end can make no tally, but the next may.
-    bool is_made = slot->counter || !frame_count;
-    if (is_made)
-        atomic_store_explicit(&slot->image, agent.image, memory_order_release);
+    if (counter)
+        slot->image = agent.image;
     else
         slot->callee = 0;
-    is_adding = false;
-    return is_made;
+    is_making = false;
+    return counter;
 }

@@ -12,7 +12,10 @@ void *mcount_note(uint64_t callee, uint64_t caller, bool is_fentry);
 void *mcount_note(uint64_t callee, uint64_t caller, bool is_fentry)
 {
     static void *_Atomic next[2];
-    if (!call_counts_hit(callee, caller))
-        call_counts_add(callee, caller, (uint64_t[]){callee - 1, caller - 1}, 2);
+    volatile uint64_t *counter =
+        call_counter_find(callee, caller)
+            ?: call_counter_make(callee, caller, (uint64_t[]){callee - 1, caller - 1}, 2);
+    if (counter)
+        __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
     return lookup_next(&next[is_fentry], is_fentry ? "__fentry__" : "mcount");
 }

@@ -3,6 +3,8 @@
 #include "agent/agent.h"
 #include "agent/call_counts.h"
 #include "agent/scripts.h"
+#include "stack/python.h"
+#include "stack/python_layout.h"
 
 #include <string.h>
 
@@ -47,17 +49,27 @@ static const char python_names[] =
     "PyCFunction_NewEx\0PyLong_AsLong\0_Py_NoneStruct\0";
 
 static struct extent runtime;
-static bool has_monitoring, has_started, is_setting_hooks;
+static unsigned code_offset; // in a frame object, up to 3.10
+static bool is_free_threaded, has_monitoring, has_started, is_setting_hooks;
 static void *thread_starter; // _thread.start_new_thread
 
 // The code is kept alive, so that no other takes its address.
+static __attribute__((noinline)) volatile uint64_t *make_counter(void *code)
+{
+    uint64_t frame = scripts_python_frame((uint64_t)code);
+    volatile uint64_t *counter = call_counter_make((uint64_t)code, 0, &frame, frame != 0);
+    if (counter)
+        python.hold(code);
+    return counter;
+}
+
 static void count_call(void *code)
 {
-    if (LIKELY(call_counts_hit((uint64_t)code, 0)))
-        return;
-    uint64_t frame = scripts_python_frame((uint64_t)code);
-    if (call_counts_add((uint64_t)code, 0, &frame, frame != 0))
-        python.hold(code);
+    volatile uint64_t *counter = call_counter_find((uint64_t)code, 0) ?: make_counter(code);
+    if (counter && is_free_threaded)
+        __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+    else if (counter)
+        ++*counter;
 }
 
 // From 3.12 on. None is immortal by then.
@@ -116,7 +128,9 @@ static int on_profiled(__attribute__((unused)) void *context, void *frame, int e
 {
     if (UNLIKELY(argument == thread_starter && event == TRACE_C_RETURN) && !hook_newest_thread())
         python.clear_error();
-    if (event == TRACE_CALL) {
+    if (event == TRACE_CALL && code_offset) {
+        count_call(*(void **)((char *)frame + code_offset));
+    } else if (event == TRACE_CALL) {
         void *code = python.code_of(frame);
         count_call(code);
         python.release(code);
@@ -171,12 +185,15 @@ static int on_first_audit(__attribute__((unused)) const char *event, __attribute
     return 0;
 }
 
-void python_calls_prepare(struct exported exported, uint32_t version)
+void python_calls_prepare(struct exported exported, const struct interpreter *interpreter)
 {
     if (runtime.start)
         return;
     runtime = exported.find(exported.module, "_PyRuntime");
-    has_monitoring = version >= INTERPRETER_VERSION(3, 12);
+    uint32_t minor = interpreter->version & 0xff;
+    is_free_threaded = interpreter->facts[PYTHON_IS_FREE_THREADED];
+    has_monitoring = minor >= 12;
+    code_offset = minor <= 10 ? python_layout(minor, false)->code : 0;
     char *member = (char *)&python;
     for (const char *name = python_names; *name; name += strlen(name) + 1, member += sizeof(void *)) {
         uint64_t address = exported.find(exported.module, name).start;

@@ -4,4 +4,4 @@
 #include "stack/interpreter.h"
 
 // For a Python that has been loaded and has yet to start.
-void python_calls_prepare(struct exported exported, uint32_t version);
+void python_calls_prepare(struct exported exported, const struct interpreter *interpreter);

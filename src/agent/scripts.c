@@ -46,7 +46,7 @@ void scripts_notice(struct channel_writer *writer, uint32_t tid, const struct li
         interpreters[kind] = found;
         scripts_are_present |= found.is_known;
         if (kind == INTERPRETER_PYTHON && found.is_known && agent.settings.counts_calls)
-            python_calls_prepare((struct exported){find_export, link}, found.version);
+            python_calls_prepare((struct exported){find_export, link}, &found);
         struct interpreter_record *record = agent_reserve(writer, RECORD_INTERPRETER, sizeof *record);
         if (record) {
             record->kind = kind;

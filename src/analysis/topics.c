@@ -151,7 +151,7 @@ const struct topic topics[TOPIC_COUNT] = {
     {"cpu", "CPU time", job_sheet, describe_cpu, 0.004, MEASURE_CLOCK},
     {"memory", "Peak memory", memory_sheet, describe_memory, 0.002, MEASURE_BYTES},
     {"functions", "Functions (self time)", functions_sheet, describe_function, 0.012, MEASURE_SAMPLES, true},
-    {"lines", "Your lines", own_lines_sheet, describe_line, 0.008, MEASURE_SAMPLES},
+    {"lines", "Your lines", own_lines_sheet, describe_line, 0.008, MEASURE_SAMPLES, true},
     {"waits", "Waits that held the job up", waits_sheet, describe_wait, 0.002, MEASURE_POLLS, true},
     {"regions", "Regions", regions_sheet, describe_region, 0.002, MEASURE_CLOCK},
     {"mpi", "MPI calls", mpi_functions_sheet, describe_timed, 0.002, MEASURE_CLOCK, true},
