@@ -81,7 +81,8 @@ static struct contrast *contrast_stacks(const struct analysis *analysis, const s
     struct contrast *stacks = alloc_zeroed(profile_count(profile, ROW_STACK), sizeof *stacks);
     TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
         uint32_t id = rank_of_thread(profile, sample->thread);
-        if (sample->thread != balance->ranks[id].thread || !balance->ranks[id].calls_mpi || sample->event ||
+        if (sample->thread != balance->ranks[id].thread || !balance->ranks[id].calls_mpi ||
+            !analysis_selects(analysis, sample) ||
             (sample->state == STATE_RUNNING) != (cause == CAUSE_WORK) ||
             stack_mpi_function(profile, sample->stack))
             continue;

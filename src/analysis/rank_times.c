@@ -3,6 +3,7 @@
 #include "analysis/mpi_calls.h"
 #include "analysis/mpi_stacks.h"
 #include "channel/mpi_counters.h"
+#include "channel/regions.h"
 #include "core/alloc.h"
 
 struct thread_time {
@@ -51,17 +52,32 @@ static void choose_leaders(const struct analysis *analysis, const struct thread_
     }
 }
 
-// What MPI_Pcontrol has hidden could have been either, so it is neither.
-static void take_out_pauses(const struct analysis *analysis, struct rank_time *ranks)
+static double sum_us(const struct analysis *analysis, uint32_t tally, size_t ended, size_t open)
 {
-    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_TALLY); id++) {
-        const struct tally *tally = profile_tally(analysis->profile, id);
-        if (tally->kind == TALLY_MPI_PAUSE)
-            ranks[rank_of_thread(analysis->profile, tally->thread)].compute_us -=
-                (double)(tallies_get(&analysis->tallies, id, PAUSE_TIME) +
-                         tallies_get(&analysis->tallies, id, PAUSE_OPEN)) /
-                1000;
+    return ((double)tallies_get(&analysis->tallies, tally, ended) +
+            (double)tallies_get(&analysis->tallies, tally, open)) /
+           1000;
+}
+
+// By rank, the time that its leading thread's figures are of: the run, or its stay in the selected regions.
+// What MPI_Pcontrol has hidden could have been computing or not, so it is left out.
+static double *measure_spans(const struct analysis *analysis, const struct rank_time *ranks)
+{
+    const struct profile *profile = analysis->profile;
+    const bool *is_selected = analysis->is_selected_region;
+    double *spans_us = alloc_zeroed(profile_count(profile, ROW_RANK), sizeof *spans_us);
+    for (uint32_t id = 1; is_selected[0] && id < profile_count(profile, ROW_RANK); id++)
+        spans_us[id] = (double)analysis->job.ranks[id].wall_us;
+    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+        const struct tally *tally = profile_tally(profile, id);
+        uint32_t rank = rank_of_thread(profile, tally->thread);
+        if (tally->kind == TALLY_MPI_PAUSE && is_selected[0])
+            spans_us[rank] -= sum_us(analysis, id, PAUSE_TIME, PAUSE_OPEN);
+        else if (tally->kind == TALLY_REGION && tally->thread == ranks[rank].thread &&
+                 is_selected[tally->region] && !is_selected[profile_region(profile, tally->region)->parent])
+            spans_us[rank] += sum_us(analysis, id, REGION_TIME, REGION_OPEN);
     }
+    return spans_us;
 }
 
 struct rank_time *rank_times_measure(const struct analysis *analysis)
@@ -69,13 +85,12 @@ struct rank_time *rank_times_measure(const struct analysis *analysis)
     struct rank_time *ranks = alloc_zeroed(profile_count(analysis->profile, ROW_RANK), sizeof *ranks);
     AUTO(alloc_free) struct thread_time *threads = measure_threads(analysis);
     choose_leaders(analysis, threads, ranks);
-    take_out_pauses(analysis, ranks);
+    AUTO(alloc_free) double *spans_us = measure_spans(analysis, ranks);
     for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_RANK); id++) {
         struct rank_time *rank = &ranks[id];
         const struct thread_time *leader = &threads[rank->thread];
         rank->communication_us = leader->communication_us;
-        rank->compute_us =
-            fmax(0, rank->compute_us + (double)analysis->job.ranks[id].wall_us - leader->mpi_us);
+        rank->compute_us = fmax(0, spans_us[id] - leader->mpi_us);
         rank->work_us = leader->work_us;
         rank->blocked_us = leader->blocked_us;
         // The kernel does not say how much of its figure fell inside MPI.

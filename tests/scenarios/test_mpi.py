@@ -361,3 +361,6 @@ def test_a_region_narrows_the_calls(sonde, compile_for):
     for region, calls in {None: 4200, "solve": 3000, "halo": 1800, "step 7": 2}.items():
         rows = json.loads(run.report("--mpi", "--json", *(["--region", region] if region else [])))
         assert calls_and_bytes(rows)["Barrier"][0] == calls
+    ranks = json.loads(run.report("--ranks", "--json", "--region", "solve"))
+    inside_s = sum(row["compute_s"] + row["mpi_s"] for row in ranks)
+    assert inside_s == pytest.approx(regions_of(run)["solve"]["total_s"], abs=1e-4)
