@@ -33,7 +33,7 @@ struct wait {
     double tier_us[TIER_COUNT]; // the time that could be a delay
 };
 
-static bool takes_mutex(const char *name)
+bool name_takes_mutex(const char *name)
 {
     static const char *const marks[] = {"mutex_lock",      "mutex_timedlock", "mutex_clocklock",
                                         "pthread_rwlock_", "GOMP_critical",   "omp_set_lock",
@@ -50,7 +50,7 @@ static bool is_contended(const struct profile *profile, uint32_t stack)
     enum { LOCKING_DEPTH = 6 }; // the C library's frames, inlined ones included
     for (int depth = 0; stack && depth < LOCKING_DEPTH;
          depth++, stack = profile_stack(profile, stack)->parent)
-        if (takes_mutex(function_name(profile, stack_tip(profile, stack)->function)))
+        if (name_takes_mutex(function_name(profile, stack_tip(profile, stack)->function)))
             return true;
     return false;
 }

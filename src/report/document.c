@@ -15,6 +15,7 @@
 #include "analysis/tasks.h"
 #include "analysis/trust.h"
 #include "analysis/waits.h"
+#include "findings/findings.h"
 #include "report/counters.h"
 #include "report/json.h"
 #include "report/sections.h"
@@ -38,7 +39,6 @@ static const struct part {
     struct sheet (*rows)(const struct analysis *analysis);
     struct sheet (*object)(const struct analysis *analysis);
     void (*put)(struct page *page, const struct analysis *analysis);
-    const char *empty; // for what the schema names and nothing records
 } parts[] = {
     {"cpu_percent", .object = cpu_sheet},
     {"memory_bytes", .object = memory_sheet},
@@ -71,7 +71,8 @@ static const struct part {
     {"cores", cores_sheet},
     {"affinity", .object = affinity_sheet},
     {"gpu", .put = gpu_put_json},
-    {"findings", .empty = "[]"},
+    {"findings", findings_sheet},
+    {"findings_withheld", .put = findings_put_withheld},
     {"unavailable", unavailable_sheet},
     {"problems", .put = put_problems},
 };
@@ -86,10 +87,8 @@ static void put_part(struct page *page, const struct analysis *analysis, const s
         buffer_text(&page->text, "{");
         json_put_members(page, &sheet, 0);
         buffer_text(&page->text, "}");
-    } else if (part->put) {
-        part->put(page, analysis);
     } else {
-        buffer_text(&page->text, part->empty);
+        part->put(page, analysis);
     }
 }
 

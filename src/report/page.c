@@ -79,23 +79,33 @@ static size_t find_break(const char *text, size_t width)
     return size;
 }
 
-void page_say(struct page *page, enum style style, const char *format, ...)
+static void wrap(struct page *page, enum style style, const char *text, size_t first_indent, size_t indent)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO(text_free) char *raw = text_vformat(format, arguments);
-    va_end(arguments);
     AUTO(buffer_free) struct buffer safe = {0}, line = {0};
-    glyphs_append(&safe, raw);
-
-    size_t indent = 0;
-    for (const char *rest = safe.bytes; *rest; indent = HANGING_INDENT) {
+    glyphs_append(&safe, text);
+    for (const char *rest = safe.bytes; *rest;) {
+        size_t room = page->width - (rest == safe.bytes ? first_indent : indent);
+        page_pad(page, rest == safe.bytes ? 0 : indent);
         buffer_truncate(&line, 0);
-        buffer_append(&line, rest, page->wraps ? find_break(rest, page->width - indent) : safe.size);
-        page_pad(page, indent);
+        buffer_append(&line, rest, page->wraps ? find_break(rest, room) : safe.size);
         page_put(page, style, line.bytes);
         page_end_line(page);
         rest += line.size;
         rest += strspn(rest, " ");
     }
+}
+
+void page_say(struct page *page, enum style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO(text_free) char *text = text_vformat(format, arguments);
+    va_end(arguments);
+    wrap(page, style, text, 0, HANGING_INDENT);
+}
+
+void page_say_item(struct page *page, const char *label, const char *text)
+{
+    page_put(page, STYLE_PLAIN, label);
+    wrap(page, STYLE_PLAIN, text, strlen(label), strlen(label));
 }

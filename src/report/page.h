@@ -32,3 +32,6 @@ void page_flush_if_full(struct page *page);
 
 // A whole line or more, of any text, wrapped at spaces.
 PRINTF(3) void page_say(struct page *page, enum style style, const char *format, ...);
+
+// The same, indented past a short label in ASCII.
+void page_say_item(struct page *page, const char *label, const char *text);

@@ -40,6 +40,11 @@ void section_gpus(struct page *page, const struct analysis *analysis);
 void section_gpu_work(struct page *page, const struct analysis *analysis);
 void gpu_put_json(struct page *page, const struct analysis *analysis);
 
+// section_findings.c
+void section_findings(struct page *page, const struct analysis *analysis);
+void findings_print_all(struct page *page, const struct analysis *analysis);
+void findings_put_withheld(struct page *page, const struct analysis *analysis);
+
 // section_trust.c
 void section_gaps(struct page *page, const struct analysis *analysis);
 void section_problems(struct page *page, const struct analysis *analysis);

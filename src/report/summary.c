@@ -20,6 +20,7 @@ static const struct section {
     {section_waits, true},
     {section_places, true},
     {section_rank_places, true},
+    {section_findings, true},
     {section_starvation, true},
     {section_counts},
     {section_gaps},

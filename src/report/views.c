@@ -17,10 +17,12 @@
 #include "analysis/resources.h"
 #include "analysis/tasks.h"
 #include "analysis/waits.h"
+#include "findings/findings.h"
 #include "report/counters.h"
 #include "report/csv.h"
 #include "report/figures.h"
 #include "report/json.h"
+#include "report/sections.h"
 
 enum { DEFAULT_ROWS = 40 };
 
@@ -40,6 +42,7 @@ const struct view views[VIEWS_MAX] = {
      functions_sheet,
      {{"self_percent", "self_s", "total_percent", "total_s", "name", "module", "file"}},
      no_samples},
+    {"findings", "all that is worth trying", findings_sheet, .print_prose = findings_print_all},
     {"lines",
      "CPU time by the innermost source line",
      lines_sheet,
@@ -261,6 +264,10 @@ void view_print_sheet(struct page *page, const struct view_request *request, str
 struct error *view_print(struct page *page, const struct analysis *analysis,
                          const struct view_request *request)
 {
+    if (request->view->print_prose && request->format == FORMAT_TEXT) {
+        request->view->print_prose(page, analysis);
+        return NULL;
+    }
     AUTO(sheet_free) struct sheet sheet = {0};
     if (request->view->build) {
         sheet = request->view->build(analysis);

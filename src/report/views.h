@@ -19,6 +19,9 @@ struct view {
     // In place of `build`, for a view whose option has a value.
     const char *value_name;
     struct error *(*build_for)(const struct analysis *analysis, const char *value, struct sheet *sheet);
+
+    // In place of `layout`, for a view whose text is no table.
+    void (*print_prose)(struct page *page, const struct analysis *analysis);
 };
 
 enum { VIEWS_MAX = 48 };

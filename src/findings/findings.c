@@ -1,0 +1,86 @@
+#include "findings/findings.h"
+
+#include "findings/rules.h"
+
+#include <string.h>
+
+static const double shortest_run_us = 400000;
+enum { FEWEST_SAMPLES = 50 };
+
+// Each takes in those before it.
+enum need { NEEDS_NOTHING, NEEDS_TIME, NEEDS_SAMPLES };
+
+static const struct rule {
+    const char *id;
+    judge *holds;
+    enum need need;
+    const char *causes[3]; // earlier rules, of which this would be a mere symptom
+} rules[] = {
+    {"reference-blas", judge_reference_blas, NEEDS_SAMPLES},
+    {"allocator-heavy", judge_allocator_heavy, NEEDS_SAMPLES},
+    {"copy-heavy", judge_copy_heavy, NEEDS_SAMPLES},
+};
+
+static enum need needs_met(const struct analysis *analysis)
+{
+    if (!(analysis->job.wall_us >= shortest_run_us))
+        return NEEDS_NOTHING;
+    return analysis->sample_count >= FEWEST_SAMPLES ? NEEDS_SAMPLES : NEEDS_TIME;
+}
+
+static bool is_whole_job(const struct analysis *analysis)
+{
+    return !analysis_is_narrowed(analysis) && !analysis->selection.ranks;
+}
+
+const char *findings_withheld(const struct analysis *analysis)
+{
+    static const char *const reasons[NEEDS_SAMPLES + 1] = {[NEEDS_NOTHING] = "the run was too short to judge",
+                                                           [NEEDS_TIME] =
+                                                               "there are too few samples to judge the code"};
+    return is_whole_job(analysis) ? reasons[needs_met(analysis)] : "only a whole job is judged";
+}
+
+static bool is_symptom(const struct rule *rule, const struct sheet *found)
+{
+    for (size_t row = 0; row < found->row_count; row++)
+        for (size_t i = 0; i < COUNT_OF(rule->causes) && rule->causes[i]; i++)
+            if (strcmp(rule->causes[i], sheet_text(found, row, "id")) == 0)
+                return true;
+    return false;
+}
+
+static const struct field fields[] = {
+    {"id", FIELD_TEXT},
+    {"text", FIELD_TEXT},
+    {"seconds", FIELD_SECONDS},
+    {"file", FIELD_PLACE},
+    {"line", FIELD_INTEGER},
+    {"advice", FIELD_TEXT},
+    {0},
+};
+
+struct sheet findings_sheet(const struct analysis *analysis)
+{
+    struct sheet sheet = sheet_new(analysis->profile, fields);
+    if (!is_whole_job(analysis))
+        return sheet;
+    enum need met = needs_met(analysis);
+    AUTO(evidence_free) struct evidence evidence = evidence_new(analysis);
+    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+        struct finding finding = {.seconds = NAN, .line = NAN};
+        if (rule->need > met || is_symptom(rule, &sheet) || !rule->holds(&evidence, &finding))
+            continue;
+        sheet_add(&sheet,
+                  (union cell[]){
+                      cell_text(rule->id),
+                      sheet_keep(&sheet, finding.text),
+                      cell_number(finding.seconds > evidence.wall_s ? evidence.wall_s : finding.seconds),
+                      cell_text(finding.file),
+                      cell_number(finding.line),
+                      sheet_keep(&sheet, finding.advice),
+                  });
+    }
+    sheet_sort(&sheet, "seconds");
+    return sheet;
+}
