@@ -3,13 +3,22 @@
 #include "stack/r_shape.h"
 
 enum {
-    MOST_CELLS = 1 << 16, // of one expression
+    MOST_CELLS = 1 << 16,   // of one expression
+    CELLS_PER_SEARCH = 128, // that r_code_find reads, on average
     KEY_CONSTANTS = 12,
     INDEX_REACH = 128, // instructions and their operands, on each side
 };
 
 // What the cache holds under a hash of these and an address or key.
-enum { SYMBOL_SHAPE = 0x5200, CODE_SHAPE, CONSTANT_LABEL, EXPRESSION_INDEX, REFERENCE_INDEX };
+enum {
+    SYMBOL_SHAPE = 0x5200,
+    CODE_SHAPE,
+    CONSTANT_LABEL,
+    EXPRESSION_INDEX,
+    REFERENCE_INDEX,
+    PLACE,
+    POSTPONEMENTS
+};
 
 enum { NOTHING = 1 }; // in the cache, where 0 is what has been forgotten
 
@@ -145,38 +154,56 @@ uint64_t r_code_shape(struct script_walk *walk, const struct r_code *code)
     return shape == NOTHING ? 0 : shape;
 }
 
-struct search {
-    struct script_walk *walk;
-    uint64_t wanted;
-    struct r_site *site;
-    uint32_t cells;
-};
-
-static bool search_below(struct search *search, uint64_t list, uint8_t depth)
+// Tells the cache where each call below the list stands: in which list, and at which index. Returns the
+// number of cells that it has read so far.
+static uint32_t remember_places(struct script_walk *walk, const struct r_code *code, uint64_t list,
+                                uint64_t place, uint32_t depth, uint32_t cells)
 {
-    if (list == search->wanted) {
-        search->site->step_count = depth;
-        return true;
-    }
-    if (depth == R_SITE_MAX_STEPS || script_recall(search->walk, hash_mix(SYMBOL_SHAPE, list)))
-        return false;
     struct r_object cell;
-    for (uint16_t index = 0; ++search->cells < MOST_CELLS && r_is_list(r_read(search->walk, list, &cell));
-         index++) {
-        if (search_below(search, cell.cell.item, depth + 1)) {
-            search->site->steps[depth] = index;
-            return true;
-        }
-        if (cell.cell.rest == cell.cell.name) // both are NULL
+    if (depth > R_SITE_MAX_STEPS || script_recall(walk, hash_mix(SYMBOL_SHAPE, list)) ||
+        !r_is_list(r_read(walk, list, &cell)))
+        return cells;
+    script_remember(walk, hash_mix(key_of(code, PLACE), list), place);
+    for (uint16_t index = 0; ++cells < MOST_CELLS; index++) {
+        cells = remember_places(walk, code, cell.cell.item, list << 16 | index, depth + 1, cells);
+        if (cell.cell.rest == cell.cell.name || !r_is_list(r_read(walk, cell.cell.rest, &cell)))
             break;
-        list = cell.cell.rest;
     }
-    return false;
+    return cells;
 }
 
-bool r_code_find(struct script_walk *walk, const struct r_code *code, uint64_t address, struct r_site *site)
+static bool recall_steps(struct script_walk *walk, const struct r_code *code, uint64_t address,
+                         struct r_site *site)
 {
-    return search_below(&(struct search){walk, address, site}, code->expression, 0);
+    uint16_t upward[R_SITE_MAX_STEPS];
+    uint8_t count = 0;
+    while (address != code->expression) {
+        uint64_t place = script_recall(walk, hash_mix(key_of(code, PLACE), address));
+        if (!place || count == R_SITE_MAX_STEPS)
+            return false;
+        upward[count++] = (uint16_t)place;
+        address = place >> 16;
+    }
+    for (site->step_count = 0; count > 0;)
+        site->steps[site->step_count++] = upward[--count];
+    return true;
+}
+
+// The cache forgets, so only a new reading can prove that an expression is elsewhere. The larger the code,
+// the more often that is put off.
+enum r_whereabouts r_code_find(struct script_walk *walk, const struct r_code *code, uint64_t address,
+                               struct r_site *site)
+{
+    if (recall_steps(walk, code, address, site))
+        return R_INSIDE;
+    uint64_t key = key_of(code, POSTPONEMENTS), postponements = script_recall(walk, key);
+    if (postponements) {
+        script_remember(walk, key, postponements - 1);
+        return R_UNSETTLED;
+    }
+    script_remember(walk, key,
+                    remember_places(walk, code, code->expression, NOTHING, 0, 0) / CELLS_PER_SEARCH);
+    return recall_steps(walk, code, address, site) ? R_INSIDE : R_OUTSIDE;
 }
 
 static uint64_t constant_at(struct script_walk *walk, const struct r_code *code, uint64_t index)

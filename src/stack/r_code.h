@@ -21,8 +21,11 @@ void r_code_strengthen_key(struct script_walk *walk, struct r_code *code);
 // See stack/r_shape.h. 0 if it is too large, or cannot be read.
 uint64_t r_code_shape(struct script_walk *walk, const struct r_code *code);
 
-// Sets the site's steps. False if the expression at `address` is not a part of the code's.
-bool r_code_find(struct script_walk *walk, const struct r_code *code, uint64_t address, struct r_site *site);
+enum r_whereabouts { R_INSIDE, R_OUTSIDE, R_UNSETTLED };
+
+// Whether the expression at `address` is a part of the code's. If so, it sets the site's steps.
+enum r_whereabouts r_code_find(struct script_walk *walk, const struct r_code *code, uint64_t address,
+                               struct r_site *site);
 
 // Sets the site's labels for the instruction with this index. Returns its source reference, or 0.
 uint64_t r_code_label(struct script_walk *walk, const struct r_code *code, uint64_t instruction,

@@ -124,10 +124,12 @@ static uint64_t describe(const struct r_state *state, const struct r_task *task,
 {
     struct script_walk *walk = state->walk;
     struct r_site site = {.owner = (uint8_t)task->owner, .is_guest = task->is_guest};
-    if (position && !r_code_find(walk, &task->root, position->expression, &site)) {
+    enum r_whereabouts whereabouts =
+        position ? r_code_find(walk, &task->root, position->expression, &site) : R_INSIDE;
+    if (whereabouts == R_OUTSIDE)
         script_remember(walk, key, ELSEWHERE);
+    if (whereabouts != R_INSIDE)
         return 0;
-    }
     begin_code(&walk->code);
     if (task->owner == R_OWNER_FUNCTION)
         describe_function(state, task, &site);

@@ -48,26 +48,12 @@ static void agree(struct agreement *agreement, uint32_t line)
     agreement->line = !agreement->count++ || agreement->line == line ? line : 0;
 }
 
-static uint64_t label_of(const struct r_node *nodes, uint32_t node, uint32_t depth)
-{
-    if (!nodes[node].first)
-        return nodes[node].shape;
-    uint64_t label = R_SHAPE_LIST;
-    for (uint32_t item = nodes[node].first; item; item = nodes[item].next) {
-        if (depth == R_LABEL_DEPTH || nodes[item].index == R_LABEL_WIDTH)
-            break;
-        if (nodes[item].name != R_SHAPE_OF_NAME("value"))
-            label = r_shape_append(label, nodes[item].name, label_of(nodes, item, depth + 1));
-    }
-    return label;
-}
-
 // Names that are called or assigned to have no instructions, and inner functions have their own byte code.
 static void gather(struct matcher *matcher, uint32_t node, uint32_t depth)
 {
     const struct r_node *nodes = matcher->nodes;
     enum r_form form = nodes[node].form;
-    VEC_PUSH(&matcher->expressions, (struct labelled){(uint32_t)label_of(nodes, node, 0), node});
+    VEC_PUSH(&matcher->expressions, (struct labelled){nodes[node].label, node});
     uint32_t passive_items = form == R_FORM_ASSIGNMENT || form == R_FORM_FOR ? 2 : 1;
     for (uint32_t item = nodes[node].first; item; item = nodes[item].next)
         if (form != R_FORM_FUNCTION && depth < R_SHAPE_MAX_DEPTH &&
@@ -145,11 +131,22 @@ static struct choices narrow(const struct matcher *matcher, const struct choices
     return choices;
 }
 
-// What the labels on one side allow for the one next to the middle.
+static bool is_unique(const struct matcher *matcher, uint32_t label)
+{
+    size_t count = 0;
+    VEC_EACH (expression, &matcher->expressions)
+        count += expression->label == label;
+    return count == 1;
+}
+
+// What the labels on one side allow for the one next to the middle. Those beyond a unique one add nothing.
 static struct choices approach(const struct matcher *matcher, int step)
 {
+    int distance = 1;
+    while (distance < R_SITE_REACH && !is_unique(matcher, matcher->labels[R_SITE_REACH - step * distance]))
+        distance++;
     struct choices choices = {0};
-    for (int distance = R_SITE_REACH; distance > 0; distance--)
+    for (; distance > 0; distance--)
         choices = narrow(matcher, &choices, matcher->labels[R_SITE_REACH - step * distance], step);
     return choices;
 }

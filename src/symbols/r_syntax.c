@@ -434,6 +434,20 @@ static uint32_t parse_expression(struct parser *parser, enum power least)
     return left;
 }
 
+static uint64_t label_of(const struct r_node *nodes, uint32_t node, uint32_t depth)
+{
+    if (!nodes[node].first)
+        return nodes[node].shape;
+    uint64_t label = R_SHAPE_LIST;
+    for (uint32_t item = nodes[node].first; item; item = nodes[item].next) {
+        if (depth == R_LABEL_DEPTH || nodes[item].index == R_LABEL_WIDTH)
+            break;
+        if (nodes[item].name != R_SHAPE_OF_NAME("value"))
+            label = r_shape_append(label, nodes[item].name, label_of(nodes, item, depth + 1));
+    }
+    return label;
+}
+
 bool r_syntax_parse(struct r_syntax *syntax, const char *text, size_t size)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
@@ -447,6 +461,8 @@ bool r_syntax_parse(struct r_syntax *syntax, const char *text, size_t size)
         sound_count = parser.has_failed ? sound_count : syntax->nodes.count;
     }
     syntax->nodes.count = sound_count;
+    for (uint32_t node = 1; node < sound_count; node++)
+        node_at(&parser, node)->label = (uint32_t)label_of(syntax->nodes.items, node, 0);
     return !parser.has_failed && parser.lexer.at == parser.lexer.end && parser.token.kind == R_TOKEN_END;
 }
 

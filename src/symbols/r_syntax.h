@@ -24,8 +24,9 @@ enum r_form {
 
 // Nodes refer to each other by index, and 0 is none. A call's first item is the function.
 struct r_node {
-    uint64_t shape;
-    uint64_t name; // the shape of its name as an argument, or 0
+    uint64_t shape; // see stack/r_shape.h
+    uint64_t name;  // the shape of its name as an argument, or 0
+    uint32_t label;
     uint32_t parent, first, last, next;
     uint32_t index; // among its parent's items
     uint32_t line;  // where it starts

@@ -101,7 +101,7 @@ TEST(any_text_and_any_site_give_a_line_of_the_text_or_none)
                                   .is_compiled = random_next(&seed) % 2};
             site.steps[0] = random_next(&seed) % 4;
             for (int i = 0; i < R_SITE_LABELS; i++)
-                site.labels[i] = (uint32_t)syntax.nodes.items[random_next(&seed) % syntax.nodes.count].shape;
+                site.labels[i] = syntax.nodes.items[random_next(&seed) % syntax.nodes.count].label;
             uint32_t line = r_match_line(&syntax, node, &site);
             assert_in_range(line, 0, lines);
             found += line != 0;
