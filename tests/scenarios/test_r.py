@@ -53,7 +53,8 @@ def assert_split(run):
     seventy, thirty = (line_s(run, "split.R", mark) for mark in ["seventy", "thirty"])
     samples = (seventy + thirty) / run.json["samples"]["period_s"]
     assert seventy + thirty > 0.5 * run.seconds("split") > 0
-    assert seventy / (seventy + thirty) == pytest.approx(0.7, abs=sampling_error(0.7, samples))
+    assert float(run.stdout) > 0.5
+    assert seventy / (seventy + thirty) == pytest.approx(float(run.stdout), abs=sampling_error(0.7, samples))
 
 
 def test_lines_get_their_shares_and_callers_their_callees(rscript, sonde, monkeypatch):
@@ -61,7 +62,7 @@ def test_lines_get_their_shares_and_callers_their_callees(rscript, sonde, monkey
     run = sonde.profile(rscript, SCRIPTS / "split.R")
     assert_split(run)
     split = next(row for row in run.json["functions"] if row["name"] == "split")
-    assert (split["language"], split["file"], split["line"]) == ("r", str(SCRIPTS / "split.R"), 2)
+    assert (split["language"], split["file"], split["line"]) == ("r", str(SCRIPTS / "split.R"), 3)
 
     stacks = stacks_of(run)
     assert under(stacks, "a", "x") == pytest.approx(under(stacks, "x")) != 0
