@@ -84,8 +84,8 @@ enum { IS_SUBSCRIPT = 1, IS_KNOWN = 2, PRIMITIVE_KEY = 0x5201b };
 
 static uint64_t look_up_instruction(struct script_walk *walk, const struct r_code *code, uint64_t instruction)
 {
-    uint64_t key = hash_mix(hash_mix(code->key, PRIMITIVE_KEY), instruction),
-             known = script_recall(walk, key);
+    uint64_t key = hash_mix(hash_mix(code->key, PRIMITIVE_KEY), instruction);
+    uint64_t known = script_recall(walk, key);
     if (!known) {
         char name[NAME_BYTES] = "";
         name_by_instruction(walk, code, instruction, name);
@@ -100,8 +100,8 @@ static uint64_t frame_of_builtin(struct script_walk *walk, const struct r_object
     char name[NAME_BYTES];
     uint64_t entry = walk->interpreter->facts[R_FACT_PRIMITIVES] +
                      (uint64_t)builtin->primitive.number * PRIMITIVE_ENTRY_BYTES;
-    return memory_read_string(walk->memory, r_word(walk, entry), name, sizeof name) ? frame_named(walk, name)
-                                                                                    : 0;
+    bool is_read = memory_read_string(walk->memory, r_word(walk, entry), name, sizeof name);
+    return is_read ? frame_named(walk, name) : 0;
 }
 
 static uint64_t find_frame(const struct r_state *state, const struct r_activation *activation)

@@ -10,6 +10,7 @@ enum {
     MOST_PROTECTED = 32,      // objects that are searched for the running expression
     MOST_OWNER_DISTANCE = 64, // in contexts
     RECENT_CALLS = 16,
+    TOP_LEVEL_KEY = 0x52070,
 };
 
 // The frames of one activation: its own, and that of any guest code that it runs. Either may be 0.
@@ -47,7 +48,7 @@ static void find_owner(const struct r_state *state, struct r_context context, ui
             break;
     }
     enum r_owner owner = is_global ? R_OWNER_TOP_LEVEL : R_OWNER_UNKNOWN;
-    *task = (struct r_task){.owner = owner, .key = hash_mix(owner, environment), .environment = environment};
+    *task = (struct r_task){.owner = owner, .key = TOP_LEVEL_KEY, .environment = environment};
 }
 
 // R protects `<-`, `if` and the like from the collector while they run, and then the call of them. A builtin
@@ -106,12 +107,18 @@ static uint64_t guest_frame(const struct r_state *state, const struct r_activati
     struct r_task task;
     struct r_object object;
     find_owner(state, activation->context, environment, &task);
-    if (!r_frame_has_lines(state, &task) || !r_code_read(state->walk, code, &task.root) ||
+    if ((task.owner == R_OWNER_FUNCTION && !r_frame_has_lines(state, &task)) ||
+        !r_code_read(state->walk, code, &task.root) ||
         r_watch(state->walk, task.root.expression, &object) != R_CALL)
         return 0;
     task.is_guest = true;
     r_code_strengthen_key(state->walk, &task.root);
-    return frame_in(state, activation, &task);
+    // Such environments come and go, so the code stands for its owner.
+    if (task.owner == R_OWNER_UNKNOWN)
+        task.key = hash_mix(task.root.key, R_OWNER_UNKNOWN);
+    return task.owner != R_OWNER_UNKNOWN || r_frame_has_lines(state, &task)
+               ? frame_in(state, activation, &task)
+               : 0;
 }
 
 static uint64_t promise_frame(const struct r_state *state, const struct r_activation *activation)
@@ -137,8 +144,7 @@ static uint64_t eval_frame(const struct r_state *state, const struct r_activatio
 // The statement that R has read from the script is the first object that it protects.
 static uint64_t top_level_frame(const struct r_state *state, const struct r_activation *activation)
 {
-    struct r_task task = {.owner = R_OWNER_TOP_LEVEL,
-                          .key = hash_mix(R_OWNER_TOP_LEVEL, state->global_environment)};
+    struct r_task task = {.owner = R_OWNER_TOP_LEVEL, .key = TOP_LEVEL_KEY};
     if (!activation->until.protected_count ||
         !r_code_read(state->walk, r_word(state->walk, state->protected_objects), &task.root))
         return r_frame_at(state, &task, NULL);
