@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from benchlib.table import Row
 
 RSCRIPT = os.environ.get("SONDE_BENCH_RSCRIPT", "Rscript")
 ROUNDS = 3
-STARTS = 10
+STARTS = 20
 
 
 def write_levels(depth: int, is_compiled: bool) -> None:
@@ -30,7 +29,8 @@ def slowdown(what: str, library: Path, idle_threads: int, limit: float) -> Row:
     rprof = Command([*job.words, str(TICK_S)], job.environment)
     commands = {"bare": job, "sonde": SONDE.around(job), "Rprof": rprof}
     rounds = [{name: float(each.output()) for name, each in commands.items()} for _ in range(ROUNDS)]
-    lost = {name: statistics.median(each[name] for each in rounds) for name in commands}
+    # Whatever else the machine does only adds to the gaps.
+    lost = {name: min(each[name] for each in rounds) for name in commands}
     if not any(row["function"] == "lost_share" for row in sampled_report()["lines"]):
         raise Unmeasured("sonde's profile has no R lines")
     figures = {name: (1 - lost["bare"]) / (1 - lost[name]) - 1 for name in ["sonde", "Rprof"]}
@@ -38,12 +38,14 @@ def slowdown(what: str, library: Path, idle_threads: int, limit: float) -> Row:
 
 
 def added_to_start() -> Row:
-    """Of R itself, without the shell scripts that lead to it."""
+    """Of R itself, without the shell scripts that lead to it, or what a run costs once."""
     home = command(RSCRIPT, "-e", "cat(R.home())").output()
     start = f"{home}/bin/exec/R --vanilla --no-echo -f /dev/null"
     loop = f". {home}/etc/ldpaths; for i in $(seq {STARTS}); do {start}; done"
-    bare = command("sh", "-c", loop, R_HOME=home, R_DEFAULT_PACKAGES="NULL", OPENBLAS_NUM_THREADS="1")
-    times = median_wall_s({"floor": bare, "sonde": SONDE.around(bare)}, budget_s=4)
+    settings = {"R_HOME": home, "R_DEFAULT_PACKAGES": "NULL", "OPENBLAS_NUM_THREADS": "1"}
+    loops = {"floor": f"unset LD_PRELOAD; {loop}", "sonde": loop}
+    commands = {name: SONDE.around(command("sh", "-c", each, **settings)) for name, each in loops.items()}
+    times = median_wall_s(commands, budget_s=3)
     added_s = ((times["sonde"] or 0) - (times["floor"] or 0)) / STARTS
     return Row("R: added to each start and end", "ms", {"sonde": added_s}, 0.002)
 

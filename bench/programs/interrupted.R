@@ -8,7 +8,7 @@ invisible(.C("start_idle_threads", as.integer(arguments[3])))
 
 lost_share <- function() {
   total <- 0
-  for (step in 1:200000) {
+  for (step in 1:50000) {
     for (i in 1:10) {
       total <- total + i * 2
     }
@@ -16,7 +16,7 @@ lost_share <- function() {
   }
   .C("take_lost_share", share = 0)$share
 }
-measure <- function() cat(median(replicate(7, lost_share())), "\n")
+measure <- function() cat(median(replicate(15, lost_share())), "\n")
 
 if (length(arguments) > 3) Rprof("Rprof.out", interval = as.numeric(arguments[4]), line.profiling = TRUE)
 level_0()
