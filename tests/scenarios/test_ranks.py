@@ -125,6 +125,7 @@ def test_ranks_that_run_sonde_twice_make_two_profiles(sonde):
         assert (run.json["command"], len(ranks_of(run))) == (["echo", word], 3)
 
 
+@pytest.mark.sanitize
 def test_ranks_may_run_different_programs(sonde):
     result = sonde(*mpirun("mpich", 1), "true", ":", "-n", 2, SONDE, "sleep", 0)
     assert (result.returncode, summaries_in(result.stderr)) == (0, 1)
@@ -198,6 +199,7 @@ def test_a_failed_rank_leaves_a_merged_report(sonde, build, mpi, mishap, spellin
     assert run.seconds("work") > 0.15
 
 
+@pytest.mark.sanitize
 def test_a_rank_ends_at_once_and_the_last_one_speaks(sonde):
     with rank_started(sonde, 1, 2, "sh", "-c", "echo ready; cat") as last:
         last.stdout.readline()
@@ -272,6 +274,7 @@ def test_each_ranks_file_gets_one_stripe_before_it_is_opened(sonde, build, extra
     assert only_profile(sonde).json["complete"]
 
 
+@pytest.mark.sanitize
 def test_a_damaged_file_and_one_from_another_run_are_named_and_left_out(sonde):
     run_ranks(sonde, range(5), 5, "-q", "-o", "out.sonde", "true")
     run_ranks(sonde, [0], 5, "-q", "-o", "other", "true", FLUX_JOB_ID="other")
@@ -293,6 +296,7 @@ def test_a_damaged_file_and_one_from_another_run_are_named_and_left_out(sonde):
         assert words in problems_of(run)
 
 
+@pytest.mark.sanitize
 def test_a_merge_is_the_same_alone_and_shared(sonde, build):
     sonde("-q", "-o", "out.sonde", *mpirun("mpich", 5), build_ring(build, "mpich"), "none", 0.03)
     run, merged = only_profile(sonde), sonde.folder / "out.sonde/merged.prof"
