@@ -20,10 +20,21 @@ class StandIns:
         source = PROGRAMS / "gpu" / name
         command = recipe or source.read_text().splitlines()[0].split("build:")[1]
         environment = os.environ | {"CPATH": str(ROOT / "src")}
-        subprocess.run(command.format(src=shlex.quote(str(source))), shell=True, check=True, cwd=self.folder, env=environment)
+        subprocess.run(
+            command.format(src=shlex.quote(str(source))),
+            shell=True,
+            check=True,
+            cwd=self.folder,
+            env=environment,
+        )
 
     def environment(self, folder, plays="", gpus=1, **variables):
         """`plays` is as in tests/programs/gpu/stand_in.h."""
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("CUDA_")}
-        played = {"STAND_IN_FOLDER": folder, "STAND_IN_PLAYS": plays, "STAND_IN_GPUS": gpus, "LD_LIBRARY_PATH": self.folder}
+        played = {
+            "STAND_IN_FOLDER": folder,
+            "STAND_IN_PLAYS": plays,
+            "STAND_IN_GPUS": gpus,
+            "LD_LIBRARY_PATH": self.folder,
+        }
         return inherited | {name: str(value) for name, value in (played | variables).items()}

@@ -91,7 +91,9 @@ def launches() -> Iterator[Row]:
     each = added(results, "each_s")
     what = f"Added to a launch of {results['bare'].each_s * 1e6:.2f} µs, with its line"
     yield Row(what, "µs", each, 1.25 * each["floor"], "CUPTI alone and a quarter")
-    yield Row(f"Added to a job of {LAUNCHES:,} launches, with the summary", "s", added(results, "wall_s"), 1.0)
+    yield Row(
+        f"Added to a job of {LAUNCHES:,} launches, with the summary", "s", added(results, "wall_s"), 1.0
+    )
     sizes = {"sonde": size_of("launches.sonde/*"), "Nsight Systems": size_of("nsight.*")}
     yield Row("Its profile", "MB", sizes, 2e6)
 
@@ -101,7 +103,11 @@ def launches() -> Iterator[Row]:
 
 def torch_operations() -> Iterator[Row]:
     job = [sys.executable, PROGRAMS / "torch_operations.py"]
-    jobs = {"bare": command(*job), "sonde": command(SONDE, "-q", "-o", "torch.sonde", *job), "torch.profiler": command(*job, "profiled")}
+    jobs = {
+        "bare": command(*job),
+        "sonde": command(SONDE, "-q", "-o", "torch.sonde", *job),
+        "torch.profiler": command(*job, "profiled"),
+    }
     jobs["floor"] = command(*job, CUDA_INJECTION64_PATH=os.path.abspath("floor.so"))
     results = take_turns(jobs, rounds=2)
     check_traced("torch.sonde", 100_000)

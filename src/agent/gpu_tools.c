@@ -28,8 +28,10 @@ static bool is_tool(const char *program)
 
 static bool names_probe(const char *variable)
 {
-    return (text_after(variable, CUDA_PROBE_VARIABLE "=") && !strcmp(last_part(variable), CUDA_PROBE_FILE_NAME)) ||
-           (text_after(variable, NVTX_PROBE_VARIABLE "=") && !strcmp(last_part(variable), NVTX_PROBE_FILE_NAME));
+    return (text_after(variable, CUDA_PROBE_VARIABLE "=") &&
+            !strcmp(last_part(variable), CUDA_PROBE_FILE_NAME)) ||
+           (text_after(variable, NVTX_PROBE_VARIABLE "=") &&
+            !strcmp(last_part(variable), NVTX_PROBE_FILE_NAME));
 }
 
 static __attribute__((constructor)) void step_aside(int count, char **arguments, char **environment)

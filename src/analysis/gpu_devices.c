@@ -145,8 +145,8 @@ static const struct field device_fields[] = {
     {"other_processes", FIELD_INTEGER, "others"},
     {"job_memory_bytes", FIELD_BYTES, "job's"},
     {"first_work_s", FIELD_SECONDS},
-    {"busy_s", FIELD_SECONDS, "busy s"},
-    {"idle_s", FIELD_SECONDS, "idle s"},
+    {"busy_s", FIELD_DURATION, "busy"},
+    {"idle_s", FIELD_DURATION, "idle"},
     {0},
 };
 

@@ -1,7 +1,9 @@
 #include "cli/command.h"
 #include "launch/counters.h"
+#include "launch/gpu_probes.h"
 #include "launch/relaying.h"
 #include "launch/repeat.h"
+#include "launch/spawn.h"
 #include "launch/supervise.h"
 #include "profile/repeats.h"
 #include "report/page.h"
@@ -68,8 +70,20 @@ static struct error *take_relayed(struct launch_options *launch, struct buffer *
     return err ? err : options_parse(options, false, arguments.items, launch, &wants_help);
 }
 
+static void explain_absence(const char *tool)
+{
+    AUTO(page_close) struct page page = page_open(stderr);
+    page.wraps = false;
+    page_say(&page, STYLE_PLAIN, "sonde: nothing is profiled under %s; `sonde %s ...` has both at once", tool,
+             tool);
+}
+
 static struct error *run(void *settings, char **command, int *status)
 {
+    if (gpu_tool_around()) {
+        explain_absence(gpu_tool_around());
+        return spawn_in_place(command, status);
+    }
     struct launch_options *launch = settings;
     AUTO(buffer_free) struct buffer relayed = {0}, spelled = {0};
     struct error *err = launch->relayed ? take_relayed(launch, &relayed) : NULL;

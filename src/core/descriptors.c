@@ -3,18 +3,10 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { CALL_CLOSE_RANGE = 436 }; // from Linux 5.9
-
-static bool spares_all;
-
-void fd_spare_all(void)
-{
-    spares_all = true;
-}
 
 static void close_between(int first, int last)
 {
@@ -33,7 +25,7 @@ static void close_between(int first, int last)
 
 void fd_close_all_but(const int *kept, size_t count)
 {
-    for (int first = 0; !spares_all;) {
+    for (int first = 0;;) {
         int next_kept = INT_MAX;
         for (size_t i = 0; i < count; i++)
             if (kept[i] >= first)

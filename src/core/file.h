@@ -15,8 +15,5 @@ void fd_close(int *fd);
 // Closes every descriptor but these, so that we keep none of the job's pipes open. Negative ones are ignored.
 void fd_close_all_but(const int *kept, size_t count);
 
-// From now on that closes none, here or in a fork.
-void fd_spare_all(void);
-
 // What follows the last slash.
 const char *path_name(const char *path);

@@ -36,7 +36,8 @@ static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
     static _Atomic uint64_t given_ns, given_bytes;
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), took_ns = since(given_ns, now_ns) + 1;
     uint64_t bytes = MIN(given_bytes * FILLING_NS / took_ns, 2 * given_bytes) & ~(uint64_t)63;
-    *size = given_bytes = MIN(MAX(bytes, LEAST_BUFFER_BYTES), MOST_BUFFER_BYTES);
+    *size = MIN(MAX(bytes, LEAST_BUFFER_BYTES), MOST_BUFFER_BYTES);
+    given_bytes = *size;
     *buffer = malloc(*size);
     *most_records = 0;
     given_ns = now_ns;

@@ -33,6 +33,7 @@ void tell_note(const char *what, const char *remedy, const char *why_format, ...
     char why[512], texts[1024];
     va_list arguments;
     va_start(arguments, why_format);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it misreads the va_list of glibc 2.28
     (void)vsnprintf(why, sizeof why, why_format, arguments);
     va_end(arguments);
     int length = snprintf(texts, sizeof texts, "%s%c%s%c%s", what, 0, why, 0, remedy ? remedy : "");

@@ -14,19 +14,15 @@ static const struct {
     {NVTX_PROBE_VARIABLE, NVTX_PROBE_FILE_NAME},
 };
 
-// These tools get into a program by other ways, and end it if the driver is told of another.
-static bool is_under_nvidias_tool(void)
+const char *gpu_tool_around(void)
 {
-    return getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") || getenv("NV_SANITIZER_INJECTION_PORT_BASE") ||
-           getenv("NSYS_PROFILING_SESSION_ID");
+    return getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR")  ? "ncu"
+           : getenv("NV_SANITIZER_INJECTION_PORT_BASE") ? "compute-sanitizer"
+                                                        : NULL;
 }
 
 struct error *gpu_probes_offer(struct environment *environment, const struct placement *place, bool is_wanted)
 {
-    if (is_under_nvidias_tool()) {
-        fd_spare_all(); // it is in sonde's own processes too, and ends any that closes its pipes
-        is_wanted = false;
-    }
     AUTO(text_free) char *folder = NULL;
     struct error *err = environment_find_libraries(&folder);
     for (size_t i = 0; i < COUNT_OF(probes) && !err; i++) {

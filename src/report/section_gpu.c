@@ -59,10 +59,15 @@ static char *label_of(const struct analysis *analysis, const struct sheet *devic
 static void print_remarks(struct page *page, const struct sheet *devices, size_t row)
 {
     double others = sheet_number(devices, row, "other_processes");
+    double busy_s = sheet_number(devices, row, "busy_s");
     if (others > 0)
         page_say(page, STYLE_PLAIN, "  These include %s other %s. This job's own memory: %s.",
                  figure_count(others).text, plural(others, "process", "processes"),
                  figure_bytes(sheet_number(devices, row, "job_memory_bytes")).text);
+    if (!isnan(busy_s))
+        page_say(page, STYLE_PLAIN, "  Busy for %s and idle for %s, from the job's first work at %s.",
+                 figure_duration(busy_s).text, figure_duration(sheet_number(devices, row, "idle_s")).text,
+                 figure_duration(sheet_number(devices, row, "first_work_s")).text);
     if (sheet_text(devices, row, "throttled_by"))
         page_say(page, STYLE_PLAIN, "  Throttled for %s s, by %s.",
                  figure_seconds(sheet_number(devices, row, "throttled_s")).text,
@@ -73,16 +78,11 @@ static void print_device(struct page *page, const struct analysis *analysis, con
                          size_t row)
 {
     AUTO(text_free) char *label = label_of(analysis, devices, row);
-    AUTO(buffer_free) struct buffer line = {0};
-    buffer_text(&line, label);
-    double busy_s = sheet_number(devices, row, "busy_s"), energy_j = sheet_number(devices, row, "energy_j");
-    if (!isnan(busy_s))
-        buffer_format(&line, "   from %s s: %s s busy, %s s idle",
-                      figure_seconds(sheet_number(devices, row, "first_work_s")).text,
-                      figure_seconds(busy_s).text, figure_seconds(sheet_number(devices, row, "idle_s")).text);
-    if (!isnan(energy_j))
-        buffer_format(&line, "   %s J", figure_count(energy_j).text);
-    page_say(page, STYLE_PLAIN, "%s", line.bytes);
+    double energy_j = sheet_number(devices, row, "energy_j");
+    if (isnan(energy_j))
+        page_say(page, STYLE_PLAIN, "%s", label);
+    else
+        page_say(page, STYLE_PLAIN, "%s   %s J", label, figure_count(energy_j).text);
     AUTO(sheet_free) struct sheet timeline = gpu_timeline_sheet(analysis);
     for (size_t i = 0; i < COUNT_OF(gauges); i++)
         print_gauge(page, analysis, devices, row, &timeline, &gauges[i]);

@@ -1,8 +1,8 @@
 """GPUs, on a real one. scripts/check-gpu runs these."""
 
+import importlib.util
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -32,7 +32,7 @@ def profile(sonde, *command, **keywords):
 
 
 def framework(sonde, package, mode):
-    if subprocess.run([sys.executable, "-c", f"import importlib.util as u; assert u.find_spec('{package}')"], check=False).returncode:
+    if not importlib.util.find_spec(package):
         pytest.skip(f"{package} is not installed")
     return profile(sonde, sys.executable, PROGRAMS / FRAMEWORKS, mode)
 
@@ -76,14 +76,21 @@ def test_kernels_copies_and_their_lines(sonde, build, is_cupti_12):
     older = os.environ.get("SONDE_TEST_CUPTI_12")
     if is_cupti_12 and not older:
         pytest.skip("SONDE_TEST_CUPTI_12 does not name a libcupti.so.12")
-    run = profile(sonde, build(WORK), "basics", env=os.environ | ({"LD_PRELOAD": older} if is_cupti_12 else {}))
+    run = profile(
+        sonde, build(WORK), "basics", env=os.environ | ({"LD_PRELOAD": older} if is_cupti_12 else {})
+    )
     facts = {name: float(value) for name, value in map(str.split, run.stdout.splitlines())}
     gpu = run.json["gpu"]
     kernels = {row["name"]: row for row in gpu["kernels"]}
     print("kernel time over event time:", kernels["spin"]["time_s"] / facts["events_s"])
     assert kernels["spin"]["time_s"] == pytest.approx(facts["events_s"], rel=0.02)
     scale = kernels["scale<float>"]
-    assert (scale["calls"], scale["grid"], scale["block"], scale["shared_bytes"]) == (1100, "4x2", "192", 42048)
+    assert (scale["calls"], scale["grid"], scale["block"], scale["shared_bytes"]) == (
+        1100,
+        "4x2",
+        "192",
+        42048,
+    )
     assert scale["registers"] == max(facts["registers"], 16)  # the fewest that a thread is given
     assert scale["occupancy_percent"] == pytest.approx(facts["occupancy_percent"], abs=0.01)
     copies = {(row["direction"], row["host_memory"]): row["bytes"] >> 26 for row in gpu["copies"]}
@@ -111,7 +118,9 @@ def test_idle_time_and_its_cause(sonde, build):
     gpu = run.json["gpu"]
     device = gpu["devices"][0]
     assert (device["busy_s"], device["idle_s"]) == pytest.approx((1, 1), rel=0.05)
-    assert sum(row["time_s"] for row in gpu["idle"] if row["function"] == "think") == pytest.approx(1, rel=0.2)
+    assert sum(row["time_s"] for row in gpu["idle"] if row["function"] == "think") == pytest.approx(
+        1, rel=0.2
+    )
     assert at_line(gpu["waits"], WORK, "device wait", "time_s") == pytest.approx(0.5, rel=0.1)
     assert device["utilisation_max_percent"] > 30
     assert device["energy_j"] == pytest.approx(device["power_mean_w"] * run.json["wall_s"], rel=0.2)
@@ -135,7 +144,9 @@ def test_tracing_can_be_turned_off(sonde, build):
 
 def test_a_gpu_that_is_never_used(sonde):
     assert "never used" in profile(sonde, "sleep", "1").stderr
-    assert not profile(sonde, "sleep", "1", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}).json["gpu"]["devices"]
+    assert not profile(sonde, "sleep", "1", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}).json["gpu"][
+        "devices"
+    ]
 
 
 def logged_steps(sonde, folder):
@@ -155,9 +166,12 @@ def test_two_ranks_share_the_gpu(sonde, build, tmp_path):
 
 def test_logs_without_the_launcher(sonde, build, tmp_path):
     libraries = BUILD / "lib"
-    recipe = f"nvcc -arch=native -ccbin mpicxx -DNAMES_ITS_LOG {{src}} -o {{exe}} -L{libraries} -lsonde -Xlinker -rpath={libraries}"
+    linking = f"-L{libraries} -lsonde -Xlinker -rpath={libraries}"
+    recipe = "nvcc -arch=native -ccbin mpicxx -DNAMES_ITS_LOG {src} -o {exe} " + linking
     environment = os.environ | MPI_ENVIRONMENT | {"COMPUTE_PROFILE": "1", "COMPUTE_PROFILE_CSV": "1"}
-    subprocess.run([*MPIRUN, build("gpu/ranks.cu", recipe)], env=environment, cwd=tmp_path, check=True, timeout=60)
+    subprocess.run(
+        [*MPIRUN, build("gpu/ranks.cu", recipe)], env=environment, cwd=tmp_path, check=True, timeout=60
+    )
     assert logged_steps(sonde, tmp_path) == {0: 100, 1: 200}
 
 
@@ -198,9 +212,8 @@ def test_nsight_compute_keeps_its_results(sonde, build, is_inside):
     ncu = ["ncu", "--clock-control", "none", "--metrics", "gpu__time_duration.sum", "--launch-count", "3"]
     command = [build(WORK), "basics"]
     run = profile(sonde, *ncu, *command) if is_inside else profile(sonde, *command, prefix=ncu)
-    assert len(re.findall("gpu__time_duration", run.stdout)) == 3
-    assert run.json["samples"]["count"] > 0
-    assert re.search("not traced|CUPTI", run.stderr)
+    assert run.stdout.count("gpu__time_duration") == 3
+    assert ("not traced" if is_inside else "nothing is profiled") in run.stderr
 
 
 @pytest.mark.parametrize("is_inside", [True, False])

@@ -35,7 +35,9 @@ def play(sonde, stand_ins, tmp_path):
 
 @pytest.fixture
 def inventory(sonde, stand_ins, tmp_path):
-    return lambda *options, **settings: sonde("gpu", *options, env=stand_ins.environment(tmp_path, **settings))
+    return lambda *options, **settings: sonde(
+        "gpu", *options, env=stand_ins.environment(tmp_path, **settings)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -80,8 +82,14 @@ def test_properties_of_every_device_whatever_is_visible(inventory):
 
 def test_inventory_of_mig_and_of_an_old_driver(inventory, old_driver):
     devices = json.loads(inventory("--json", gpus=2, plays="mig").stdout)["devices"]
-    assert [(device["number"], device["uuid"][:3]) for device in devices] == [(0, "MIG"), (0, "MIG"), (1, "GPU")]
-    (device,) = json.loads(inventory("--json", plays="stranger", LD_LIBRARY_PATH=old_driver).stdout)["devices"]
+    assert [(device["number"], device["uuid"][:3]) for device in devices] == [
+        (0, "MIG"),
+        (0, "MIG"),
+        (1, "GPU"),
+    ]
+    (device,) = json.loads(inventory("--json", plays="stranger", LD_LIBRARY_PATH=old_driver).stdout)[
+        "devices"
+    ]
     assert (device["used_bytes"], device["processes"][0]["memory_bytes"]) == (4 * GIB, 3 * GIB)
 
 
@@ -144,7 +152,11 @@ def test_devices_are_matched_by_uuid(play):
 @pytest.mark.parametrize(("plays", "own_bytes", "others"), [("", GIB, 0), ("stranger", None, 1)])
 def test_host_pids_in_a_container(play, plays, own_bytes, others):
     (device,) = play("rest", "rest", plays=f"host-pids {plays}").json["gpu"]["devices"]
-    assert (device["used"], device["job_memory_bytes"], device["other_processes"]) == (True, own_bytes, others)
+    assert (device["used"], device["job_memory_bytes"], device["other_processes"]) == (
+        True,
+        own_bytes,
+        others,
+    )
 
 
 def test_mig_has_memory_and_kernels_but_no_utilisation(play):
@@ -159,7 +171,9 @@ def test_an_old_driver_has_no_energy(play, old_driver):
     assert (device["energy_j"], device["job_memory_bytes"]) == (None, GIB)
 
 
-@pytest.mark.parametrize(("plays", "rests", "words"), [("crash", 1, "crashed"), ("hang", 7, "stopped answering")])
+@pytest.mark.parametrize(
+    ("plays", "rests", "words"), [("crash", 1, "crashed"), ("hang", 7, "stopped answering")]
+)
 def test_nvml_costs_nothing_else_when_it_fails(play, plays, rests, words):
     run = play("basics", *["rest"] * rests, plays=plays)
     assert words in reasons(run)
@@ -170,11 +184,18 @@ def test_nvml_costs_nothing_else_when_it_fails(play, plays, rests, words):
 def test_ranks_share_one_reading_of_a_gpu(sonde, stand_ins, tmp_path):
     launch = {"PMIX_NAMESPACE": tmp_path.name + str(os.getpid())}
     command = [SONDE, "-q", "-o", tmp_path / "ranks.sonde", stand_ins.job, "streams", "rest", "rest"]
-    ranks = [subprocess.Popen(command, env=stand_ins.environment(tmp_path, PMIX_RANK=rank, **launch)) for rank in range(3)]
+    ranks = [
+        subprocess.Popen(command, env=stand_ins.environment(tmp_path, PMIX_RANK=rank, **launch))
+        for rank in range(3)
+    ]
     assert [rank.wait() for rank in ranks] == [0, 0, 0]
     whole = json.loads(sonde("report", tmp_path / "ranks.sonde", "--json").stdout)
     (device,) = whole["gpu"]["devices"]
-    assert (whole["gpu"]["operations"], device["job_memory_bytes"], device["other_processes"]) == (12, 3 * GIB, 0)
+    assert (whole["gpu"]["operations"], device["job_memory_bytes"], device["other_processes"]) == (
+        12,
+        3 * GIB,
+        0,
+    )
     assert device["energy_j"] == pytest.approx(200 * whole["wall_s"], rel=0.25)
 
 
@@ -185,7 +206,9 @@ def test_work_is_exact_and_has_its_lines(play):
     wanted = {"name": "scale<float>", "calls": 110, "time_s": 220e-6, "grid": "99", "block": "128x2"}
     wanted |= {"registers": 64, "shared_bytes": 512, "occupancy_percent": 50}
     assert {key: gpu["kernels"][0][key] for key in wanted} == wanted
-    copies = [(row["direction"], row["host_memory"], row["bytes"], row["bytes_per_s"]) for row in gpu["copies"]]
+    copies = [
+        (row["direction"], row["host_memory"], row["bytes"], row["bytes_per_s"]) for row in gpu["copies"]
+    ]
     assert copies == [("host to device", "pinned", 4000, 2e9), ("host to device", "pageable", 1000, 1e9)]
     calls = {"often": 100, "seldom": 10, "pageable": 1, "pinned": 1}
     assert {mark: at_line(gpu["lines"], "job.c", mark) for mark in calls} == calls
@@ -271,7 +294,9 @@ def test_a_program_that_profiles_itself_gets_cupti(sonde, stand_ins, tmp_path, f
     assert "began to profile itself" in reasons(run)
 
 
-@pytest.mark.parametrize(("plays", "words"), [("nsight", "another profiler"), ("unsupported", "NOT_SUPPORTED")])
+@pytest.mark.parametrize(
+    ("plays", "words"), [("nsight", "another profiler"), ("unsupported", "NOT_SUPPORTED")]
+)
 def test_cupti_costs_nothing_else_when_it_fails(play, plays, words):
     run = play("idle", plays=plays)
     assert words in reasons(run)
@@ -307,4 +332,11 @@ def test_other_tools_keep_the_drivers_slot(sonde, tmp_path):
     assert named("env") == ["libsonde-cuda.so"]
     assert named("env", CUDA_INJECTION64_PATH="/opt/tool.so") == ["tool.so"]
     assert named("sh", "-c", "./ncu env; true") == []
-    assert named("env", NV_COMPUTE_PROFILER_PERFWORKS_DIR="/opt") == []
+
+
+def test_under_nsight_compute_the_job_runs_alone(sonde, tmp_path):
+    result = sonde(
+        "sh", "-c", "echo $LD_PRELOAD; exit 3", env=os.environ | {"NV_COMPUTE_PROFILER_PERFWORKS_DIR": "/opt"}
+    )
+    assert (result.returncode, result.stdout, list(tmp_path.iterdir())) == (3, "\n", [])
+    assert "nothing is profiled" in result.stderr

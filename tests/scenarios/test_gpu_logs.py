@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, PROGRAMS, need
+from harness import BUILD, need
 from stand_in import StandIns
 
 HEAD = "# CUDA_PROFILE_LOG_VERSION 2.0\n# CUDA_DEVICE 0 Tesla K20X\n"
@@ -51,10 +51,14 @@ def test_the_usual_log_replaces_an_old_one(sonde, log, tmp_path):
     os.utime(path, (1, 1))
     assert log("basics", "forks").json["gpu"]["operations"] == 113
     assert names(tmp_path) == [path.name]
-    assert path.read_text().startswith("# CUDA_PROFILE_LOG_VERSION 2.0\n# CUDA_DEVICE 0 Stand-in\n# CUDA_CONTEXT 1\n")
+    assert path.read_text().startswith(
+        "# CUDA_PROFILE_LOG_VERSION 2.0\n# CUDA_DEVICE 0 Stand-in\n# CUDA_CONTEXT 1\n"
+    )
     titles, first, *_, last = rows_of(path)
     assert titles == "method,gputime,cputime,occupancy"
-    assert re.fullmatch(r"method=\[ _Z5scaleIfEvPT_ ] gputime=\[ 1.000 ] cputime=\[ \d+\.\d{3} ] occupancy=\[ 0.500 ] ", first)
+    assert re.fullmatch(
+        r"method=\[ _Z5scaleIfEvPT_ ] gputime=\[ 1.000 ] cputime=\[ \d+\.\d{3} ] occupancy=\[ 0.500 ] ", first
+    )
     assert re.fullmatch(r"method=\[ memcpyHtoD ] gputime=\[ 2.000 ] cputime=\[ \d+\.\d{3} ] ", last)
     row = merged(sonde, path)["scale<float>", 0]
     assert (row["calls"], row["time_s"], row["longest_s"]) == (110, 220e-6, 101e-6)
@@ -73,13 +77,19 @@ def test_no_log_unless_it_is_asked_for(log, tmp_path):
 
 
 def test_options_choose_columns_and_the_rest_are_named(sonde, log, tmp_path):
-    options = "memtransfersize\n# a remark\nstreamID\ngridsize3d\nl2_read_misses\nregperthread\nmemtransferdir\nenableonstart 0\n"
-    (tmp_path / "options").write_text(options)
+    supported = "memtransfersize\n# a remark\nstreamID\ngridsize3d\nregperthread\nmemtransferdir\n"
+    (tmp_path / "options").write_text(f"l2_read_misses\n{supported}enableonstart 0\n")
     run = log(COMPUTE_PROFILE_CONFIG="options", CUDA_PROFILE_CSV=1)
     path = tmp_path / "compute_profile_0.log"
     titles, first, *_, last = (re.sub(r"^(\w+,[\d.]+),[\d.]+", r"\1,CPU", row) for row in rows_of(path))
-    assert titles == "method,gputime,cputime,gridsizeX,gridsizeY,gridsizeZ,regperthread,occupancy,streamid,memtransfersize,memtransferdir"
-    assert (first, last) == ("_Z5scaleIfEvPT_,1.000,CPU,8,1,1,64,0.500,0", "memcpyHtoD,2.000,CPU,,,,,,0,4000,0")
+    assert titles == (
+        "method,gputime,cputime,gridsizeX,gridsizeY,gridsizeZ,regperthread,occupancy,streamid,"
+        "memtransfersize,memtransferdir"
+    )
+    assert (first, last) == (
+        "_Z5scaleIfEvPT_,1.000,CPU,8,1,1,64,0.500,0",
+        "memcpyHtoD,2.000,CPU,,,,,,0,4000,0",
+    )
     for text in (path.read_text(), run.report("--json")):
         assert "not supported: l2_read_misses" in text
         assert "not supported: enableonstart 0" in text
@@ -98,7 +108,9 @@ def test_names_keep_ranks_and_contexts_apart(log, tmp_path, pattern, wanted):
     rank = {"PMIX_RANK": 5, "PMIX_NAMESPACE": f"{tmp_path.name}{os.getpid()}"}
     run = log("basics", "second_device", "basics", gpus=2, COMPUTE_PROFILE_LOG=pattern, **rank)
     pid = str(run.json["processes"][0]["pid"])
-    assert names(tmp_path) == [name.replace("HOST", socket.gethostname()).replace("PID", pid) for name in wanted]
+    assert names(tmp_path) == [
+        name.replace("HOST", socket.gethostname()).replace("PID", pid) for name in wanted
+    ]
 
 
 def test_a_log_that_another_process_is_writing_is_left_alone(log, tmp_path):
@@ -115,25 +127,34 @@ def test_a_log_that_cannot_be_had_says_why(log, tmp_path):
     assert "absent: No such file" in run.report("--json")
     assert run.json["gpu"]["operations"] == 113
     log(plays="nsight")
-    assert "NV_Warning: nothing is logged, since another profiler" in (tmp_path / "compute_profile_0.log").read_text()
+    assert (
+        "NV_Warning: nothing is logged, since another profiler"
+        in (tmp_path / "compute_profile_0.log").read_text()
+    )
 
 
 def test_fortran_ranks_without_the_launcher(sonde, stand_ins, tmp_path):
     need("mpif90.mpich", "mpirun.mpich")
     libraries = BUILD / "lib"
-    stand_ins.build("named_log.f90", f"mpif90.mpich {{src}} -o named libcuda.so.1 -L{libraries} -lsonde -Wl,-rpath,{libraries}")
+    stand_ins.build(
+        "named_log.f90",
+        f"mpif90.mpich {{src}} -o named libcuda.so.1 -L{libraries} -lsonde -Wl,-rpath,{libraries}",
+    )
     environment = stand_ins.environment(tmp_path, COMPUTE_PROFILE=1, UCX_TLS="self,sm")
     command = ["mpirun.mpich", "-launcher", "fork", "-iface", "lo", "-n", "2", stand_ins.folder / "named"]
     subprocess.run(command, env=environment, cwd=tmp_path, check=True, timeout=60)
     assert names(tmp_path) == ["compute_profile_0.log", "compute_profile_1.log"]
-    assert {key: row["calls"] for key, row in merged(sonde, *names(tmp_path)).items()} == {("step", 0): 1, ("step", 1): 2}
+    assert {key: row["calls"] for key, row in merged(sonde, *names(tmp_path)).items()} == {
+        ("step", 0): 1,
+        ("step", 1): 2,
+    }
 
 
 @pytest.mark.sanitize
 def test_old_logs_of_both_forms_merge(sonde, tmp_path):
     (tmp_path / "cuda_profile_3.log").write_text(
         f"NV_Warning: an option is ignored\n{HEAD}timestamp,method,gputime,cputime,occupancy\r\n"
-        "timestamp=[ 1.5 ] method=[ _Z4axpyPfS_ ] gputime=[ 40.000 ] gridsize=[ 64, 1 ] occupancy=[ 0.750 ] \r\n"
+        "timestamp=[ 1.5 ] method=[ _Z4axpyPfS_ ] gputime=[ 40 ] gridsize=[ 64, 1 ] occupancy=[ 0.750 ] \r\n"
         "method=[ _Z4axpyPfS_ ] gputime=[ 20.000 ] occupancy=[ 0.250 ]"
     )
     (tmp_path / "cuda_profile_12.log").write_text(
@@ -142,13 +163,20 @@ def test_old_logs_of_both_forms_merge(sonde, tmp_path):
     )
     rows = merged(sonde, *names(tmp_path))
     assert list(rows) == [("axpy", 3), ("axpy", 12), ("memcpyHtoD", 12)]
-    assert [rows["axpy", 3][key] for key in ("calls", "time_s", "cpu_s", "occupancy_percent")] == [2, 60e-6, None, 50]
+    assert [rows["axpy", 3][key] for key in ("calls", "time_s", "cpu_s", "occupancy_percent")] == [
+        2,
+        60e-6,
+        None,
+        50,
+    ]
     assert rows["memcpyHtoD", 12]["bytes"] == 4096
     assert re.search(r"axpy +3 +2 ", sonde("report", *names(tmp_path)).stdout)
 
 
 @pytest.mark.sanitize
-@pytest.mark.parametrize("row", ["k,fast,1\n", "k,-1,1\n", "k,nan\n", "k\n", "k,1,2,3\n", "method=[ k ] gputime=[ 1\n", "k,1"])
+@pytest.mark.parametrize(
+    "row", ["k,fast,1\n", "k,-1,1\n", "k,nan\n", "k\n", "k,1,2,3\n", "method=[ k ] gputime=[ 1\n", "k,1"]
+)
 def test_a_malformed_row_is_named(sonde, tmp_path, row):
     (tmp_path / "bad.log").write_text(f"{HEAD}method,gputime,cputime\ngood,1,1\n{row}")
     result = sonde("report", "bad.log", "--json")
@@ -159,7 +187,9 @@ def test_a_malformed_row_is_named(sonde, tmp_path, row):
 
 @pytest.mark.sanitize
 def test_damaged_logs_are_refused_or_read(sonde, tmp_path):
-    whole = f"{HEAD}method,gputime,cputime\n_Z1kv,1,2\nmethod=[ _Z1kv ] gputime=[ 1.0 ] cputime=[ ] \n".encode()
+    whole = (
+        f"{HEAD}method,gputime,cputime\n_Z1kv,1,2\nmethod=[ _Z1kv ] gputime=[ 1.0 ] cputime=[ ] \n".encode()
+    )
     chance = random.Random(5)
     for _ in range(40):
         damaged = bytearray(whole)

@@ -6,7 +6,9 @@ import sys
 def train():
     import torch
 
-    model = torch.nn.Sequential(torch.nn.Linear(1024, 4096), torch.nn.ReLU(), torch.nn.Linear(4096, 10)).cuda()
+    model = torch.nn.Sequential(
+        torch.nn.Linear(1024, 4096), torch.nn.ReLU(), torch.nn.Linear(4096, 10)
+    ).cuda()
     optimiser = torch.optim.Adam(model.parameters())
     for _ in range(100):
         with torch.cuda.nvtx.range("step"):
