@@ -114,10 +114,8 @@ static void end_through(struct lane *lane, const struct call *call)
 static void end_any(struct lane *lane, const struct name *name)
 {
     const struct call *call = lane->top;
-    while (call > lane->calls && !name_equals(name, &call->node->name))
+    while (call > lane->calls && !lane->top->node->takes_any_name && !name_equals(name, &call->node->name))
         call--;
-    if (call == lane->calls && lane->top->node->takes_any_name)
-        call = lane->top;
     if (call == lane->calls) {
         if (!lane->cut || !name_equals(name, &lane->cut->name))
             lane_note(lane, MISTAKE_NOT_BEGUN, name);

@@ -21,8 +21,7 @@ static struct {
     pthread_key_t exit_hook;
     struct lane *_Atomic first;
     struct lane *ended;
-    struct lane
-        *forebears; // from before a fork: open regions point into them, and no leak checker may miss them
+    struct lane *forebears; // from before a fork, kept where a leak checker finds them
     size_t count;
 } lanes = {PTHREAD_MUTEX_INITIALIZER};
 

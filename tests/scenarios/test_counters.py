@@ -149,6 +149,13 @@ def test_sample_on_page_faults(sonde, cases, more):
     assert run.seconds("work_inside") == pytest.approx(0.1, abs=0.04)
 
 
+@pytest.mark.hardware
+@pytest.mark.usefixtures("perf_events")
+def test_an_event_that_is_sampled_at_a_rate_adds_up(sonde, cases):
+    run = sonde.profile(cases, "nested", options=["--sample-on", "task-clock"])
+    assert sum(row["count"] for row in run.json["event_functions"]) == pytest.approx(0.21e9, rel=0.3)
+
+
 @pytest.mark.parametrize(
     ("option", "value", "words"),
     [

@@ -10,7 +10,8 @@ import subprocess
 
 import pytest
 
-from linking import build_cases, regions_of
+from linking import LINK, build_cases, regions_of
+from stand_in import StandIns
 
 
 @pytest.fixture
@@ -245,3 +246,12 @@ def test_names_stay_text(sonde, cases, tmp_path):
     assert "\x1b" not in alone(cases, "scripted", tmp_path, script, SONDE_REGIONS="-").stderr
     alone(cases, "scripted", tmp_path, script, SONDE_REGIONS="out.tsv")
     assert read_table(tmp_path / "out.tsv")[0]["region"] == "'=1??[2J"
+
+
+def test_a_region_narrows_the_gpus_work(sonde, tmp_path):
+    (tmp_path / "driver").mkdir()
+    stand_ins = StandIns(tmp_path / "driver")
+    stand_ins.build("regions.c", f"cc -O1 -g {{src}} -o regions libcuda.so.1 {LINK}")
+    run = sonde.profile(stand_ins.folder / "regions", env=stand_ins.environment(tmp_path))
+    assert [kernel["calls"] for kernel in run.json["gpu"]["kernels"]] == [8]
+    assert [kernel["calls"] for kernel in view(run, "--region", "solve")["gpu"]["kernels"]] == [5]
