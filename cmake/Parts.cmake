@@ -39,7 +39,7 @@ function(sonde_job_side target)
     if(SONDE_SYSROOT)
         target_compile_options(${target} PRIVATE --sysroot=${SONDE_SYSROOT})
         target_link_options(${target} PRIVATE --sysroot=${SONDE_SYSROOT} -B${SONDE_SYSROOT}/usr/lib64
-                            -L${SONDE_SYSROOT}/usr/lib64 -L${SONDE_SYSROOT}/lib64)
+                            -L${SONDE_SYSROOT}/usr/lib64 -L${SONDE_SYSROOT}/lib64 -static-libgcc)
     endif()
 endfunction()
 
