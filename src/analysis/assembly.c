@@ -1,38 +1,11 @@
 // The instructions of a listing.
 #include "analysis/listing.h"
 #include "analysis/place.h"
+#include "analysis/spots.h"
 #include "core/alloc.h"
 #include "decode/instruction.h"
 
 enum { CONTEXT_INSTRUCTIONS = 8 };
-
-// What is known of one byte of a function.
-struct spot {
-    uint64_t weight_us;
-    uint32_t stack;
-};
-
-static uint32_t outermost_function(const struct profile *profile, uint32_t stack)
-{
-    while (profile_stack(profile, stack)->parent)
-        stack = profile_stack(profile, stack)->parent;
-    return stack_tip(profile, stack)->function;
-}
-
-static struct spot *find_spots(const struct profile *profile, const struct code *code, size_t size)
-{
-    struct spot *spots = alloc_zeroed(size, sizeof *spots);
-    TABLE_EACH (const struct address, address, &profile->tables[ROW_ADDRESS]) {
-        uint64_t at = address->address - code->address;
-        if (at >= size || outermost_function(profile, address->stack) != code->function)
-            continue;
-        spots[at].weight_us += address->weight_us;
-        for (uint64_t i = 0; i < MAX(address->span_bytes, 1) && at + i < size; i++)
-            if (address->weight_us || !spots[at + i].weight_us)
-                spots[at + i].stack = address->stack;
-    }
-    return spots;
-}
 
 // The subject's innermost frame in the stack, or null.
 static const struct frame *subject_frame(const struct profile *profile, struct subject subject,
@@ -128,7 +101,7 @@ static struct error *add_code(const struct analysis *analysis, struct subject su
                                             profile_string(profile, code->bytes), size, &instructions);
     if (err)
         return err;
-    AUTO(alloc_free) struct spot *spots = find_spots(profile, code, size);
+    AUTO(alloc_free) struct spot *spots = spots_find(profile, code, size);
     AUTO(alloc_free) bool *is_chosen = choose_instructions(profile, subject, &instructions, spots);
     bool has_subject = false;
     for (size_t i = 0; i < instructions.count; i++)

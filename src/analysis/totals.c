@@ -12,6 +12,7 @@ void usage_add_reading(struct usage *usage, const struct reading *reading, doubl
     usage->disk_written_bytes += part * (double)reading->disk_written_bytes;
     usage->minor_faults += part * (double)reading->minor_faults;
     usage->major_faults += part * (double)reading->major_faults;
+    usage->io_calls += part * (double)reading->io_calls;
     usage->switches += part * (double)reading->switches;
 }
 
@@ -26,6 +27,7 @@ static struct reading end_as_reading(const struct end *end)
         .disk_written_bytes = end->disk_written_bytes,
         .minor_faults = end->minor_faults,
         .major_faults = end->major_faults,
+        .io_calls = end->io_calls,
         .switches = end->voluntary_switches + end->involuntary_switches,
     };
 }
@@ -48,7 +50,7 @@ static void add_up_usage(struct totals *job, const struct profile *profile)
         rank->wall_us = MAX(rank->wall_us, reading->time_us);
     }
     if (!profile_count(profile, ROW_END) && !profile_count(profile, ROW_READING))
-        job->usage = (struct usage){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+        job->usage = (struct usage){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 }
 
 static void align_ranks(struct totals *job, const struct profile *profile)

@@ -16,7 +16,7 @@ struct rank_span {
 struct usage {
     double user_us, system_us;
     double read_bytes, written_bytes, disk_read_bytes, disk_written_bytes;
-    double minor_faults, major_faults, switches;
+    double minor_faults, major_faults, switches, io_calls;
 };
 
 struct totals {

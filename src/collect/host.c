@@ -36,13 +36,14 @@ static void describe_cpu(struct profile *profile, struct rank *rank)
     rank->cpu_features = profile_intern(profile, features.bytes);
 }
 
-static void describe_affinity(struct profile *profile, uint32_t pid, struct rank *rank)
+uint32_t host_affinity(struct profile *profile, uint32_t tid, uint32_t *count)
 {
     cpu_set_t cores[MAX_CORES / CPU_SETSIZE];
-    if (sched_getaffinity((pid_t)pid, sizeof cores, cores) < 0)
-        return;
+    if (sched_getaffinity((pid_t)tid, sizeof cores, cores) < 0)
+        return 0;
+    *count = (uint32_t)CPU_COUNT_S(sizeof cores, cores);
     AUTO(buffer_free) struct buffer list = {0};
-    for (size_t first = 0; first < MAX_CORES; first++) {
+    for (size_t first = 0, left = *count; left; first++) {
         if (!CPU_ISSET_S(first, sizeof cores, cores))
             continue;
         size_t last = first;
@@ -51,10 +52,10 @@ static void describe_affinity(struct profile *profile, uint32_t pid, struct rank
         buffer_format(&list, list.size ? ",%zu" : "%zu", first);
         if (last > first)
             buffer_format(&list, "-%zu", last);
+        left -= last + 1 - first;
         first = last;
     }
-    rank->cpu_list = profile_intern(profile, list.bytes);
-    rank->cpu_limit_percent = 100 * (uint32_t)CPU_COUNT_S(sizeof cores, cores);
+    return profile_intern(profile, list.bytes);
 }
 
 static uint64_t oom_kills(const char *path)
@@ -78,7 +79,9 @@ void host_describe(struct profile *profile, uint32_t pid, struct rank *rank, str
     if (sysinfo(&totals) == 0)
         rank->machine_memory_kib = (uint64_t)totals.totalram * totals.mem_unit / 1024;
     describe_cpu(profile, rank);
-    describe_affinity(profile, pid, rank);
+    uint32_t cores = 0;
+    rank->cpu_list = host_affinity(profile, pid, &cores);
+    rank->cpu_limit_percent = 100 * cores;
 
     AUTO(cgroup_view_free) struct cgroup_view groups;
     cgroup_view_read(pid, &groups);

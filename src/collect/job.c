@@ -1,6 +1,7 @@
 #include "collect/job.h"
 
 #include "collect/gpus.h"
+#include "collect/grants.h"
 #include "collect/ingest.h"
 #include "collect/line_counts.h"
 #include "collect/processes.h"
@@ -88,6 +89,7 @@ struct job *job_open(struct collector *collector, const struct job_request *requ
                    &rank, request->output, request->launcher ? request->launch_name : request->command.bytes);
     announce_folder(job);
     note_limits(job, request);
+    grants_note_allocation(job);
     hot_code_open(&job->hot_code);
     struct live_process *root =
         process_add(job, request->pid, request->supervisor_pid, request->start_ns, false);

@@ -27,6 +27,7 @@ struct live_thread {
     struct stack_memo memo;
     uint64_t script_hints[INTERPRETER_KINDS];
     uint32_t name, written_name; // strings
+    uint32_t cpu_list;           // string: of its last binding row
     uint64_t name_read_ns;
 
     struct place place, written_place;

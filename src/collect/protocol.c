@@ -19,6 +19,7 @@ void consumption_parse_io(const char *text, struct consumption *usage)
     usage->of[USED_WRITTEN_BYTES] = proc_labelled(text, "wchar:", 0);
     usage->of[USED_DISK_READ_BYTES] = proc_labelled(text, "read_bytes:", 0);
     usage->of[USED_DISK_WRITTEN_BYTES] = proc_labelled(text, "write_bytes:", 0);
+    usage->of[USED_IO_CALLS] = proc_labelled(text, "syscr:", 0) + proc_labelled(text, "syscw:", 0);
 }
 
 static bool transfer(int socket, char *bytes, size_t size, bool sends)

@@ -35,6 +35,7 @@ enum consumption_kind {
     USED_DISK_READ_BYTES,
     USED_DISK_WRITTEN_BYTES,
     USED_SWITCHES,
+    USED_IO_CALLS,
     USAGE_KINDS
 };
 
@@ -42,7 +43,7 @@ struct consumption {
     uint64_t of[USAGE_KINDS];
 };
 
-// Fills in the four counts of bytes from the text of /proc/PID/io.
+// Fills in the counts of bytes and of calls from the text of /proc/PID/io.
 void consumption_parse_io(const char *text, struct consumption *usage);
 
 // How the job ended, as only its parent can know.

@@ -15,7 +15,7 @@ void ranks_correct(struct live_process *process, const struct record *record)
 
     if (answer->size == 1) {
         if (rank.size > 1)
-            recording_note(&job->recording, "Each rank ran alone", "MPI_COMM_WORLD had a size of 1",
+            recording_note(&job->recording, NOTE_RANKS_ALONE, "MPI_COMM_WORLD had a size of 1",
                            "if they were to work together, use this MPI's own launcher, or srun's --mpi", 0);
     } else if (!rank.launcher && process->pid != job->pid) {
         recording_note(&job->recording, "Figures by rank",

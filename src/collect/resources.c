@@ -109,6 +109,7 @@ void resources_write_slice(struct job *job, uint64_t now_ns, bool is_last)
     slice->written_bytes = used.of[USED_WRITTEN_BYTES];
     slice->disk_read_bytes = used.of[USED_DISK_READ_BYTES];
     slice->disk_written_bytes = used.of[USED_DISK_WRITTEN_BYTES];
+    slice->io_calls = used.of[USED_IO_CALLS];
     slice->switches = used.of[USED_SWITCHES];
     recording_write(&job->recording, ROW_READING, slice);
     *slice = (struct reading){0};
@@ -125,6 +126,7 @@ void resources_describe_end(const struct job *job, struct end *end)
     end->written_bytes = total[USED_WRITTEN_BYTES];
     end->disk_read_bytes = total[USED_DISK_READ_BYTES];
     end->disk_written_bytes = total[USED_DISK_WRITTEN_BYTES];
+    end->io_calls = total[USED_IO_CALLS];
     end->minor_faults = total[USED_MINOR_FAULTS];
     end->major_faults = total[USED_MAJOR_FAULTS];
     end->involuntary_switches = job->outcome.involuntary_switches;

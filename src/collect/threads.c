@@ -1,6 +1,7 @@
 #include "collect/threads.h"
 
 #include "collect/cores.h"
+#include "collect/grants.h"
 #include "collect/processes.h"
 #include "collect/schedule.h"
 #include "core/alloc.h"
@@ -10,6 +11,8 @@
 
 // A thread can stay in /proc for a while after its last word.
 #define REMEMBERED_NS NS_PER_S
+
+enum { NOTABLE_STARVING_US = 10000 };
 
 struct indexed_thread {
     uint64_t tid;
@@ -145,6 +148,8 @@ void thread_write_use(struct live_thread *thread, uint64_t now_ns)
         return;
     use.thread = thread_row(thread);
     recording_write(&job->recording, ROW_THREAD_USE, &use);
+    if (!use.ended && (use.starved_us > NOTABLE_STARVING_US || thread->cpu_list))
+        grants_note_binding(thread);
     thread->running_ns %= NS_PER_US;
     thread->starved_ns %= NS_PER_US;
     thread->written_name = thread->name;

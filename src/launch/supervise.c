@@ -65,6 +65,7 @@ static void reap(pid_t job, struct outcome *outcome)
     struct consumption before = {0};
     size_t own_read = read_own_io(&before);
     before.of[USED_READ_BYTES] += own_read;
+    before.of[USED_IO_CALLS]++;
     int status = 0;
     struct rusage used = {0};
     wait4(job, &status, 0, &used);

@@ -71,7 +71,7 @@ static const struct fold_rule *const rules[ROW_KINDS] = {
         AT(reading, machine_used_kib) = MOST, AT(reading, read_bytes) = SUM, AT(reading, written_bytes) = SUM,
         AT(reading, disk_read_bytes) = SUM, AT(reading, disk_written_bytes) = SUM,
         AT(reading, minor_faults) = SUM, AT(reading, major_faults) = SUM, AT(reading, switches) = SUM,
-        AT(reading, threads) = MOST}, average_memory},
+        AT(reading, threads) = MOST, AT(reading, io_calls) = SUM}, average_memory},
     [ROW_THREAD_USE] = &(const struct fold_rule){{
         AT(thread_use, time_us) = LAST, AT(thread_use, running_us) = SUM, AT(thread_use, starved_us) = SUM,
         AT(thread_use, name) = LAST_KNOWN, AT(thread_use, ended) = MOST, AT(thread_use, is_main) = MOST}},
@@ -84,6 +84,7 @@ static const struct fold_rule *const rules[ROW_KINDS] = {
     [ROW_ADDRESS] = &(const struct fold_rule){{AT(address, weight_us) = SUM}},
     [ROW_NOTE] = &(const struct fold_rule){{AT(note, lost_samples) = SUM}},
     [ROW_COUNT] = &(const struct fold_rule){{AT(count, time_us) = LAST, AT(count, value) = ADJUSTED}, add_count},
+    [ROW_BINDING] = &(const struct fold_rule){{AT(binding, cpu_list) = LAST, AT(binding, cores) = LAST}},
     [ROW_GPU_IDLE] = &(const struct fold_rule){{AT(gpu_idle, weight_us) = SUM}},
 };
 // clang-format on

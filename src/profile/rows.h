@@ -44,6 +44,8 @@ enum row_kind {
     ROW_LINE_COUNT,
     ROW_MERGING,
     ROW_CORE,
+    ROW_ALLOCATION,
+    ROW_BINDING,
     ROW_KINDS
 };
 
@@ -232,6 +234,7 @@ struct reading {
     uint64_t switches;
     uint32_t threads; // the most that were alive at once
     uint32_t rank;
+    uint64_t io_calls; // that read or wrote
 };
 
 // The kernel's account of a thread since its previous row. With its waits, these add up to its life.
@@ -298,6 +301,8 @@ struct code {
     uint32_t machine;  // as in an ELF header
 };
 
+#define NOTE_RANKS_ALONE "Each rank ran alone"
+
 // Something that could not be measured, in words for the user.
 struct note {
     uint64_t lost_samples; // to add to the total
@@ -340,6 +345,22 @@ struct core {
     uint32_t cpu_number, first_sibling;
 };
 
+// What Slurm gave the job on a rank's host. Each is 0 if Slurm does not say.
+struct allocation {
+    uint64_t memory_mib, time_limit_s;
+    uint32_t rank;
+    uint32_t cpus, cpus_per_task;
+    uint32_t has_gpus;
+};
+
+// The cores that a thread may use, where those are not its rank's and it has had to wait for one. Its last
+// row holds.
+struct binding {
+    uint32_t thread;
+    uint32_t cpu_list; // string, as in a rank
+    uint32_t cores;
+};
+
 enum ending {
     ENDING_EXIT,          // `code` is the exit status
     ENDING_SIGNAL,        // `code` is the signal
@@ -357,4 +378,5 @@ struct end {
     uint32_t rank;
     uint32_t ending, code;
     uint32_t left_running; // processes that outlived the command
+    uint64_t io_calls;
 };

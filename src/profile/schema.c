@@ -90,7 +90,7 @@ static const struct column reading_columns[] = {
     DELTA(reading, memory_max_kib), DELTA(reading, machine_used_kib), NUMBER(reading, read_bytes),
     NUMBER(reading, written_bytes), NUMBER(reading, disk_read_bytes), NUMBER(reading, disk_written_bytes),
     NUMBER(reading, minor_faults),  NUMBER(reading, major_faults),    NUMBER(reading, switches),
-    NUMBER(reading, threads),       ID(reading, rank, ROW_RANK),
+    NUMBER(reading, threads),       ID(reading, rank, ROW_RANK),      NUMBER(reading, io_calls),
 };
 
 static const struct column thread_use_columns[] = {
@@ -149,6 +149,7 @@ static const struct column end_columns[] = {
     NUMBER(end, ending),
     NUMBER(end, code),
     NUMBER(end, left_running),
+    NUMBER(end, io_calls),
 };
 
 static const struct column tally_columns[] = {
@@ -236,6 +237,17 @@ static const struct column core_columns[] = {
     NUMBER(core, first_sibling),
 };
 
+static const struct column allocation_columns[] = {
+    NUMBER(allocation, memory_mib), NUMBER(allocation, time_limit_s),  ID(allocation, rank, ROW_RANK),
+    NUMBER(allocation, cpus),       NUMBER(allocation, cpus_per_task), NUMBER(allocation, has_gpus),
+};
+
+static const struct column binding_columns[] = {
+    ID(binding, thread, ROW_THREAD),
+    ID(binding, cpu_list, ROW_STRING),
+    NUMBER(binding, cores),
+};
+
 // clang-format off
 #define DEFINITION(type) {#type, sizeof(struct type), true, type##_columns, COUNT_OF(type##_columns)}
 #define FACT(type) {#type, sizeof(struct type), false, type##_columns, COUNT_OF(type##_columns)}
@@ -273,4 +285,6 @@ const struct schema schemas[ROW_KINDS] = {
     [ROW_LINE_COUNT] = FACT(line_count),
     [ROW_MERGING] = FACT(merging),
     [ROW_CORE] = FACT(core),
+    [ROW_ALLOCATION] = FACT(allocation),
+    [ROW_BINDING] = FACT(binding),
 };
