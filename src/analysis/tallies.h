@@ -13,6 +13,10 @@ struct tallies {
 struct tallies tallies_add_up(const struct profile *profile);
 void tallies_free(struct tallies *tallies);
 
+// To play a run back, give a copy of its tallies blank values, which the caller frees, and apply its counts.
+uint64_t *tallies_blank_values(const struct profile *profile, const struct tallies *tallies);
+void tallies_apply(struct tallies *tallies, const struct profile *profile, const struct count *count);
+
 // 0 for a counter that the tally lacks.
 static inline uint64_t tallies_get(const struct tallies *tallies, uint32_t tally, size_t counter)
 {

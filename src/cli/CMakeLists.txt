@@ -1,5 +1,5 @@
 sonde_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_executable(sonde ${sources})
-target_link_libraries(sonde PRIVATE sonde_export sonde_timing sonde_launch)
+target_link_libraries(sonde PRIVATE sonde_html sonde_timing sonde_launch)
 sonde_command_side(sonde)
 install(TARGETS sonde DESTINATION bin)

@@ -28,4 +28,4 @@ struct command {
 void command_print_help(const struct command *command);
 
 extern const struct command run_command, merge_command, report_command, annotate_command, diff_command,
-    export_command, time_command, doctor_command, gpu_command;
+    html_command, export_command, time_command, doctor_command, gpu_command;

@@ -1,7 +1,9 @@
 // sonde diff: what changed between two profiles.
 #include "cli/command.h"
+#include "cli/output.h"
 #include "cli/saved.h"
 #include "core/alloc.h"
+#include "html/html.h"
 #include "profile/repeats.h"
 #include "report/difference.h"
 
@@ -14,8 +16,8 @@
 enum { EXIT_TOO_SLOW = 1, EXIT_TROUBLE = 2 };
 
 struct settings {
-    const char *fail_above;
-    bool json, all;
+    const char *fail_above, *output;
+    bool json, html, all;
     uint32_t limit;
     struct buffer own;
 };
@@ -26,6 +28,8 @@ static const struct option options[] = {
     {"fail-above", 0, OPTION_TEXT, SETTING(fail_above), "N%",
      "exit with 1 if the wall time has grown by more, outside the noise"},
     {"json", 0, OPTION_FLAG, SETTING(json), NULL, "every table, as JSON"},
+    {"html", 0, OPTION_FLAG, SETTING(html), NULL, "also write a page, with a differential flame graph"},
+    {"output", 'o', OPTION_TEXT, SETTING(output), "FILE", "of that page (default: here, named for AFTER)"},
     {"own", 0, OPTION_DIRECTORIES, SETTING(own), "DIR", "your own source is under DIR; may be repeated"},
     {"limit", 'n', OPTION_NUMBER, SETTING(limit), "ROWS", "so many rows of each table", 1, UINT32_MAX},
     {"all", 'a', OPTION_FLAG, SETTING(all), NULL, "every row of each table"},
@@ -65,6 +69,8 @@ static struct error *check_usage(const struct settings *settings, char **operand
 {
     if (!operands[0] || (operands[1] && operands[2]))
         return error_new("diff takes the profile before, and the one after unless that is the newest here");
+    if (settings->output && !settings->html)
+        return error_new("-o names the page of --html; give that too");
     if (!settings->fail_above)
         return NULL;
     char *end;
@@ -95,6 +101,17 @@ static bool is_same_folder(const char *first, const char *second)
     return a && b && strcmp(a, b) == 0;
 }
 
+static struct error *write_page(const char *path, const struct side sides[2],
+                                const struct comparison *comparison, const struct difference_request *request)
+{
+    AUTO(output_close) struct output output;
+    struct error *err = output_open(path, &output);
+    if (err)
+        return err;
+    html_write_difference(output.stream, sides, comparison, request->paths);
+    return output_commit(&output);
+}
+
 static struct error *diff(void *untyped_settings, char **operands, int *status)
 {
     const struct settings *settings = untyped_settings;
@@ -114,8 +131,16 @@ static struct error *diff(void *untyped_settings, char **operands, int *status)
     struct side sides[] = {{before.analyses.items, before.analyses.count},
                            {after.analyses.items, after.analyses.count}};
     AUTO(comparison_free) struct comparison comparison = comparison_new(sides);
+    AUTO(text_free)
+    char *named =
+        settings->html && !settings->output ? saved_output_name(after.runs.items, "-diff.html") : NULL;
+    if (settings->html && (err = write_page(named ? named : settings->output, sides, &comparison, &request)))
+        return err;
     struct page page = page_open(stdout);
-    difference_print(&page, sides, &comparison, &request);
+    if (!settings->output || strcmp(settings->output, "-") != 0)
+        difference_print(&page, sides, &comparison, &request);
+    if (named && !settings->json)
+        page_say(&page, STYLE_PLAIN, "Saved %s, for any browser", named);
     page_close(&page);
     if (fflush(stdout) != 0)
         return error_from_errno("cannot write the output");

@@ -4,11 +4,7 @@
 #include "cli/output.h"
 #include "cli/saved.h"
 #include "core/alloc.h"
-#include "core/file.h"
-#include "profile/format.h"
 
-#include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -47,14 +43,6 @@ static struct error *choose_exporter(const struct settings *settings, const stru
     return error_new("choose a --format: one of %s", names.bytes);
 }
 
-static char *default_output(const char *profile, const struct exporter *exporter)
-{
-    AUTO(text_free) char *path = realpath(profile, NULL);
-    const char *name = path_name(path ? path : profile);
-    size_t length = strlen(name) - (ends_with(name, FORMAT_FOLDER_SUFFIX) ? strlen(FORMAT_FOLDER_SUFFIX) : 0);
-    return text_format("%.*s%s", (int)length, name, exporter->suffix);
-}
-
 static struct error *write_export(const struct exporter *exporter, const struct analysis *analysis,
                                   const char *path)
 {
@@ -62,8 +50,6 @@ static struct error *write_export(const struct exporter *exporter, const struct 
     struct error *err = output_open(path, &output);
     if (err)
         return err;
-    if (fnmatch(FORMAT_FILE_PATTERN, path_name(output.path), 0) == 0)
-        return error_new("%s is the name of a part of a profile; choose another", path);
     if (exporter->is_binary && isatty(fileno(output.stream)))
         return error_new("%s is not text, so it is not written to a terminal", exporter->name);
     struct page page = {.out = output.stream};
@@ -87,7 +73,7 @@ static struct error *export(void *untyped_settings, char **operands, int *status
     err = saved_open(operands[0], &settings->selection, &saved);
     if (err)
         return err;
-    AUTO(text_free) char *named = settings->output ? NULL : default_output(saved.path, exporter);
+    AUTO(text_free) char *named = settings->output ? NULL : saved_output_name(&saved, exporter->suffix);
     err = write_export(exporter, saved.analysis, named ? named : settings->output);
     AUTO(page_close) struct page page = page_open(stderr);
     if (!err && named)

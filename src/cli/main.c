@@ -8,9 +8,9 @@
 #include <string.h>
 
 // The first is the one that needs no name.
-static const struct command *const commands[] = {&run_command,   &report_command, &annotate_command,
-                                                 &diff_command,  &export_command, &time_command,
-                                                 &merge_command, &doctor_command, &gpu_command};
+static const struct command *const commands[] = {
+    &run_command,    &report_command, &annotate_command, &diff_command,   &html_command,
+    &export_command, &time_command,   &merge_command,    &doctor_command, &gpu_command};
 
 static const struct command *find_command(const char *name)
 {

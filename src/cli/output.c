@@ -2,7 +2,9 @@
 
 #include "core/alloc.h"
 #include "core/file.h"
+#include "profile/format.h"
 
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -33,6 +35,8 @@ static void guard_draft(const char *draft)
 struct error *output_open(const char *path, struct output *output)
 {
     *output = (struct output){.path = realpath(path, NULL) ?: text_copy(path)};
+    if (fnmatch(FORMAT_FILE_PATTERN, path_name(output->path), 0) == 0)
+        return error_new("%s is the name of a part of a profile; choose another", path);
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (strcmp(path, "-") == 0) {

@@ -1,9 +1,14 @@
 #include "cli/saved.h"
 
 #include "core/alloc.h"
+#include "core/file.h"
+#include "profile/format.h"
 #include "profile/narrow.h"
 #include "profile/read.h"
 #include "report/sections.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 struct error *saved_open(const char *path, const struct selection *selection, struct saved *saved)
 {
@@ -28,4 +33,12 @@ void saved_close(struct saved *saved)
     analysis_free(&saved->analysis);
     profile_free(&saved->profile);
     text_free(&saved->path);
+}
+
+char *saved_output_name(const struct saved *saved, const char *suffix)
+{
+    AUTO(text_free) char *path = realpath(saved->path, NULL);
+    const char *name = path_name(path ? path : saved->path), *dot = strrchr(name, '.');
+    size_t length = dot && strcmp(dot, FORMAT_FOLDER_SUFFIX) == 0 ? (size_t)(dot - name) : strlen(name);
+    return text_format("%.*s%s", (int)length, name, suffix);
 }

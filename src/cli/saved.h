@@ -28,3 +28,6 @@ struct saved {
 // part of a profile must not pass for the whole.
 struct error *saved_open(const char *path, const struct selection *selection, struct saved *saved);
 void saved_close(struct saved *saved);
+
+// A name in this folder for a file that is made from the profile. The caller frees it.
+char *saved_output_name(const struct saved *saved, const char *suffix);

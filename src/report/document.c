@@ -20,6 +20,8 @@
 #include "report/json.h"
 #include "report/sections.h"
 
+#include <string.h>
+
 // It rises only when a name goes or changes its meaning.
 enum { SCHEMA_VERSION = 1 };
 
@@ -90,6 +92,13 @@ static void put_part(struct page *page, const struct analysis *analysis, const s
     } else {
         part->put(page, analysis);
     }
+}
+
+void document_put_part(struct page *page, const struct analysis *analysis, const char *key)
+{
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (strcmp(parts[i].key, key) == 0)
+            put_part(page, analysis, &parts[i]);
 }
 
 void document_print(struct page *page, const struct analysis *analysis)

@@ -5,3 +5,6 @@
 #include "report/page.h"
 
 void document_print(struct page *page, const struct analysis *analysis);
+
+// The value of one of its keys, which must exist.
+void document_put_part(struct page *page, const struct analysis *analysis, const char *key);

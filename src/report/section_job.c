@@ -29,7 +29,7 @@ static struct figure signal_name(uint32_t number)
     return name;
 }
 
-static char *describe_fate(const struct totals *job)
+char *describe_fate(const struct totals *job)
 {
     switch (job->fate) {
     case FATE_EXIT:

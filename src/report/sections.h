@@ -6,6 +6,7 @@
 #include "report/page.h"
 
 // section_job.c
+char *describe_fate(const struct totals *job); // the caller frees it
 void section_title(struct page *page, const struct analysis *analysis);
 void section_resources(struct page *page, const struct analysis *analysis);
 

@@ -1,0 +1,40 @@
+// A run's time in a limited number of bins, each made of whole time slices.
+#pragma once
+
+#include "analysis/analysis.h"
+
+struct bins {
+    const struct analysis *analysis;
+    VEC(double) edges_us; // one more than there are bins, on the clock of the first rank
+    uint32_t *of_slice;
+};
+
+// At least one, and at most `most`. The analysis must outlive them.
+struct bins bins_new(const struct analysis *analysis, uint32_t most);
+void bins_free(struct bins *bins);
+
+static inline uint32_t bins_count(const struct bins *bins)
+{
+    return (uint32_t)bins->edges_us.count - 1;
+}
+
+static inline double bin_span_us(const struct bins *bins, uint32_t bin)
+{
+    return bins->edges_us.items[bin + 1] - bins->edges_us.items[bin];
+}
+
+// The bin of a row that a rank wrote at the end of a slice, at `time_us` on its own clock.
+uint32_t bin_of_row(const struct bins *bins, uint32_t rank, uint64_t time_us);
+
+// The parts of a stretch of time, bin by bin:
+// `for (struct overlap part = overlaps_of(bins, start_us, end_us); overlap_next(&part);)`.
+struct overlap {
+    uint32_t bin;
+    double time_us;
+    const struct bins *bins;
+    double start_us, end_us; // of what is left
+};
+
+// Its bin is already that of the start.
+struct overlap overlaps_of(const struct bins *bins, double start_us, double end_us);
+bool overlap_next(struct overlap *overlap);

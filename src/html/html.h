@@ -1,0 +1,10 @@
+// The offline pages. Errors show in ferror(out).
+#pragma once
+
+#include "analysis/comparison.h"
+
+#include <stdio.h>
+
+void html_write_run(FILE *out, const struct analysis *analysis);
+void html_write_difference(FILE *out, const struct side sides[2], const struct comparison *comparison,
+                           const char *const paths[2]);

@@ -1,0 +1,115 @@
+// The data of the page for one run.
+#include "analysis/place.h"
+#include "analysis/rank_times.h"
+#include "analysis/resources.h"
+#include "core/alloc.h"
+#include "html/charts.h"
+#include "html/html.h"
+#include "html/tables.h"
+#include "html/tree.h"
+#include "report/document.h"
+#include "report/figures.h"
+#include "report/json.h"
+#include "report/sections.h"
+
+enum { MOST_BINS = 200, MOST_SOURCE_BYTES = 4 << 20 };
+
+static void put_job(struct page *page, const struct analysis *analysis)
+{
+    static const char *const parts[] = {"cpu_percent", "memory_bytes", "samples",
+                                        "balance",     "findings",     "problems"};
+    AUTO(sheet_free) struct sheet job = job_sheet(analysis);
+    json_put_members(page, &job, 0);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        put_key(page, parts[i]);
+        document_put_part(page, analysis, parts[i]);
+    }
+    AUTO(buffer_free) struct buffer command = {0};
+    figure_append_command(&command, analysis->profile, analysis->job.first_rank->command);
+    put_key(page, "title");
+    json_put_string(page, command.bytes);
+    AUTO(text_free) char *fate = describe_fate(&analysis->job);
+    put_key(page, "fate");
+    json_put_string(page, fate);
+    buffer_format(&page->text, ",\"rank_count\":%u,\"is_folded\":%s", analysis->job.rank_count,
+                  analysis->profile->is_folded ? "true" : "false");
+}
+
+// The sentences with which the summary ends.
+static void put_remarks(struct page *page, const struct analysis *analysis)
+{
+    AUTO(capture_close) struct capture remarks;
+    capture_open(&remarks);
+    section_starvation(&remarks.page, analysis);
+    section_gaps(&remarks.page, analysis);
+    section_samples(&remarks.page, analysis);
+    put_key(page, "remarks");
+    json_put_string(page, capture_text(&remarks));
+}
+
+static void put_samples(struct page *page, const struct bins *fine)
+{
+    const struct analysis *analysis = fine->analysis;
+    struct tree tree = {analysis->profile, analysis->is_own_file};
+    TABLE_EACH (const struct sample, sample, &analysis->profile->tables[ROW_SAMPLE]) {
+        uint32_t bin = bin_of_row(fine, rank_of_thread(analysis->profile, sample->thread), sample->time_us);
+        if (analysis_selects(analysis, sample) && sample->weight)
+            VEC_PUSH(&tree.loads, ((struct load){bin, sample->stack, sample->state != STATE_RUNNING,
+                                                 (double)sample->weight}));
+    }
+    put_tree(page, &tree);
+    vec_free(&tree.loads);
+}
+
+// The user's own source has the first claim to the room.
+static void put_sources(struct page *page, const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    AUTO(table_free)
+    struct table seen = {.row_size = sizeof(struct source), .key_size = sizeof(struct source)};
+    size_t room = MOST_SOURCE_BYTES, left_out = 0;
+    put_key(page, "sources");
+    buffer_text(&page->text, "[");
+    for (int is_own = 1; is_own >= 0; is_own--) {
+        TABLE_EACH (const struct source, source, &profile->tables[ROW_SOURCE]) {
+            bool is_new = false;
+            if (analysis->is_own_file[source->file] == is_own)
+                table_upsert(&seen, source, &is_new);
+            size_t size = profile_string_size(profile, source->text);
+            left_out += is_new && size > room;
+            if (!is_new || size > room)
+                continue;
+            room -= size;
+            put_comma(page);
+            buffer_format(&page->text, "{\"file\":%u,\"line\":%u,\"text\":", source->file,
+                          source->first_line);
+            json_put_string(page, profile_string(profile, source->text));
+            buffer_text(&page->text, "}");
+        }
+    }
+    buffer_format(&page->text, "],\"sources_left_out\":%zu", left_out);
+}
+
+void html_write_run(FILE *out, const struct analysis *analysis)
+{
+    bool is_folded = analysis->profile->is_folded;
+    AUTO(bins_free) struct bins bins = bins_new(analysis, MOST_BINS);
+    AUTO(bins_free) struct bins fine = bins_new(analysis, is_folded ? 1 : MOST_BINS);
+    AUTO(alloc_free) struct wall_split *splits = wall_splits_measure(&fine);
+    struct charted charted = {&bins, &fine, splits};
+
+    AUTO(capture_close) struct capture data;
+    capture_open(&data);
+    struct page *page = &data.page;
+    buffer_text(&page->text, "{\"page\":\"run\",");
+    put_job(page, analysis);
+    put_remarks(page, analysis);
+    put_timelines(page, &charted);
+    put_heat_maps(page, &charted);
+    put_matrix(page, &fine);
+    put_samples(page, &fine);
+    put_sources(page, analysis);
+    put_view_tables(page, analysis, is_folded ? NULL : &bins);
+    buffer_text(&page->text, "}");
+    shell_write(out, &data);
+}

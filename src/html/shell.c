@@ -1,0 +1,82 @@
+// The HTML round a page's data. No text of the profile's is in it but as base64, so none can become markup.
+#include "core/alloc.h"
+#include "html/data.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+enum { COMPRESSION_LEVEL = 3 };
+
+// See CMakeLists.txt.
+extern const char html_files[];
+
+static const char *after(const char *text)
+{
+    return text + strlen(text) + 1;
+}
+
+static const char *file_text(const char *name)
+{
+    const char *file = html_files;
+    while (*file && strcmp(file, name) != 0)
+        file = after(after(file));
+    return *file ? after(file) : "";
+}
+
+static void append_base64(struct buffer *out, const void *untyped_bytes, size_t size)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    const uint8_t *bytes = untyped_bytes;
+    char *text = buffer_extend(out, (size + 2) / 3 * 4);
+    for (size_t at = 0; at < size; at += 3) {
+        uint32_t group = 0;
+        for (size_t i = 0; i < 3; i++)
+            group = group << 8 | (at + i < size ? bytes[at + i] : 0);
+        for (size_t i = 0; i < 4; i++)
+            *text++ = (char)(at + i <= size ? digits[group >> (18 - 6 * i) & 63] : '=');
+    }
+}
+
+// An import map lets the modules stay as they are written, with no bundler.
+static void append_modules(struct buffer *out)
+{
+    const char *comma = "";
+    for (const char *file = html_files; *file; file = after(after(file))) {
+        if (!strstr(file, ".js"))
+            continue;
+        buffer_format(out, "%s\n\"sonde/%s\": \"data:text/javascript;base64,", comma, file);
+        append_base64(out, after(file), strlen(after(file)));
+        buffer_text(out, "\"");
+        comma = ",";
+    }
+}
+
+static void append_data(struct buffer *out, const char *json)
+{
+    uLongf size = compressBound(strlen(json));
+    AUTO(alloc_free) Bytef *packed = alloc_resize(NULL, size, 1);
+    if (compress2(packed, &size, (const Bytef *)json, strlen(json), COMPRESSION_LEVEL) != Z_OK)
+        abort();
+    append_base64(out, packed, size);
+}
+
+void shell_write(FILE *out, struct capture *data)
+{
+    AUTO(page_close) struct page page = {.out = out};
+    buffer_format(&page.text,
+                  "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+                  "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+                  "style-src 'unsafe-inline'; script-src 'unsafe-inline' data:\">\n"
+                  "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                  "<link rel=\"icon\" href=\"data:,\">\n<title>sonde</title>\n<style>\n%s</style>\n"
+                  "<script type=\"importmap\">{\"imports\": {",
+                  file_text("style.css"));
+    append_modules(&page.text);
+    buffer_text(&page.text,
+                "}}</script>\n<body>\n<p id=\"loading\">This page needs JavaScript, and a browser "
+                "from 2023 or later.</p>\n<script type=\"text/plain\" id=\"data\">");
+    append_data(&page.text, capture_text(data));
+    buffer_text(&page.text,
+                "</script>\n<script type=\"module\">import \"sonde/main.js\";</script>\n</html>\n");
+}

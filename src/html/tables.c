@@ -1,0 +1,138 @@
+#include "html/tables.h"
+
+#include "analysis/counters.h"
+#include "core/alloc.h"
+#include "html/series.h"
+#include "report/json.h"
+
+#include <string.h>
+
+enum { MOST_ROWS = 10000 };
+
+// The page itself narrows the first three, from the call tree.
+static const struct shown_view {
+    const char *name;
+    series_filler *fill;
+} shown_views[] = {
+    {"own-lines"},
+    {"functions"},
+    {"lines"},
+    {"modules"},
+    {"events"},
+    {"waits", series_of_waits},
+    {"where"},
+    {"regions", series_of_tallies},
+    {"counters", series_of_tallies},
+    {"mpi", series_of_tallies},
+    {"mpi-sites", series_of_tallies},
+    {"mpi-sizes", series_of_tallies},
+    {"ranks"},
+    {"where-ranks"},
+    {"kernels", series_of_gpu_spans},
+    {"copies", series_of_gpu_spans},
+    {"gpu-waits", series_of_tallies},
+    {"gpu-idle"},
+    {"gpus"},
+    {"threads"},
+    {"processes"},
+};
+
+struct projection projection_new(const struct sheet *sheet, size_t most_rows,
+                                 bool (*is_wanted)(const struct sheet *sheet, size_t field,
+                                                   const void *context),
+                                 const void *context)
+{
+    struct field *fields = alloc_zeroed(sheet->field_count + 1, sizeof *fields);
+    AUTO(vec_free) VEC(size_t) chosen = {0};
+    for (size_t field = 0; field < sheet->field_count; field++)
+        if (is_wanted(sheet, field, context))
+            fields[VEC_PUSH(&chosen, field)] = sheet->fields[field];
+    struct projection projection = {fields, sheet_new(sheet->profile, fields)};
+    AUTO(alloc_free) union cell *cells = alloc_zeroed(chosen.count + 1, sizeof *cells);
+    for (size_t row = 0; row < MIN(sheet->row_count, most_rows); row++) {
+        for (size_t i = 0; i < chosen.count; i++)
+            cells[i] = sheet_row(sheet, row)[chosen.items[i]];
+        sheet_add(&projection.sheet, cells);
+    }
+    return projection;
+}
+
+void projection_free(struct projection *projection)
+{
+    sheet_free(&projection->sheet);
+    alloc_free(&projection->fields);
+}
+
+// A place goes with its line, and a depth with its name.
+static bool is_shown(const struct sheet *sheet, size_t field, const void *untyped_keys)
+{
+    const struct field *fields = sheet->fields;
+    bool is_companion =
+        field && (fields[field - 1].type == FIELD_PLACE || fields[field - 1].type == FIELD_DEPTH);
+    for (const char *const *key = untyped_keys; *key; key++)
+        if (strcmp(*key, fields[field].key) == 0 ||
+            (is_companion && strcmp(*key, fields[field - 1].key) == 0))
+            return true;
+    return false;
+}
+
+static void put_column(struct page *page, const struct field *field)
+{
+    static const char *const types[] = {
+        [FIELD_TEXT] = "text",       [FIELD_FUNCTION] = "function", [FIELD_PATH] = "path",
+        [FIELD_PLACE] = "place",     [FIELD_COMMAND] = "command",   [FIELD_STACK] = "stack",
+        [FIELD_FLAG] = "flag",       [FIELD_DEPTH] = "depth",       [FIELD_INTEGER] = "integer",
+        [FIELD_SECONDS] = "seconds", [FIELD_BYTES] = "bytes",       [FIELD_PERCENT] = "percent",
+        [FIELD_COUNT] = "count",     [FIELD_DURATION] = "duration", [FIELD_RATIO] = "ratio",
+    };
+    put_comma(page);
+    buffer_format(&page->text, "{\"type\":\"%s\",\"key\":", types[field->type]);
+    json_put_string(page, field->key);
+    put_key(page, "title");
+    json_put_string(page, field->title ?: field->key);
+    buffer_text(&page->text, "}");
+}
+
+void put_table_start(struct page *page, const char *name, const char *help, const struct sheet *sheet,
+                     const char *const *keys)
+{
+    put_comma(page);
+    buffer_format(&page->text, "{\"name\":\"%s\",\"row_count\":%zu,\"help\":", name, sheet->row_count);
+    json_put_string(page, help);
+    buffer_text(&page->text, ",\"columns\":[");
+    for (const char *const *key = keys; *key; key++)
+        put_column(page, &sheet->fields[sheet_field(sheet, *key)]);
+    buffer_text(&page->text, "],\"rows\":");
+    AUTO(projection_free) struct projection shown = projection_new(sheet, MOST_ROWS, is_shown, keys);
+    json_put_rows(page, &shown.sheet);
+}
+
+static void put_view(struct page *page, const struct analysis *analysis, const struct bins *bins,
+                     const struct view *view, series_filler *fill)
+{
+    AUTO(sheet_free) struct sheet sheet = view->build(analysis);
+    if (!sheet.row_count)
+        return;
+    AUTO(vec_free) VEC(const char *) keys = {0};
+    for (size_t i = 0; i < LAYOUT_MAX_COLUMNS && view->layout.keys[i]; i++)
+        VEC_PUSH(&keys, view->layout.keys[i]);
+    for (size_t field = view->has_counters ? counter_sheet_first(&sheet) - 1 : SIZE_MAX;
+         field < sheet.field_count; field++)
+        VEC_PUSH(&keys, sheet.fields[field].key);
+    VEC_PUSH(&keys, NULL);
+    put_table_start(page, view->name, view->help, &sheet, keys.items);
+    if (fill && bins)
+        put_series(page, fill, bins, view, &sheet);
+    buffer_text(&page->text, "}");
+}
+
+void put_view_tables(struct page *page, const struct analysis *analysis, const struct bins *bins)
+{
+    put_key(page, "tables");
+    buffer_text(&page->text, "[");
+    for (size_t i = 0; i < COUNT_OF(shown_views); i++)
+        for (const struct view *view = views; view->name; view++)
+            if (strcmp(view->name, shown_views[i].name) == 0)
+                put_view(page, analysis, bins, view, shown_views[i].fill);
+    buffer_text(&page->text, "]");
+}

@@ -1,0 +1,31 @@
+// Lets tests/browser.py drive Chromium. Each line that it reads is the body of an async function, as a JSON
+// string, and each that it writes has that function's result and what the page has done wrong meanwhile.
+import { createRequire } from "node:module";
+import { createInterface } from "node:readline";
+
+const { chromium } = createRequire(new URL("../.deps/npm/", import.meta.url))("playwright-core");
+const AsyncFunction = (async () => {}).constructor;
+
+const browser = await chromium.launch({
+  executablePath: process.argv[2],
+  args: ["--disable-gpu", "--disable-quic"],
+});
+const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, offline: true });
+page.setDefaultTimeout(30000);
+const faults = [];
+page.on("pageerror", (error) => faults.push(error.stack));
+page.on("console", (message) => faults.push(`console: ${message.text()}`));
+page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
+page.on("request", (request) => {
+  const isOwn = request.isNavigationRequest() ? /^(file|about):/ : /^data:/;
+  if (!isOwn.test(request.url())) faults.push(`request: ${request.url()}`);
+});
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const value = await AsyncFunction(
+    "page",
+    JSON.parse(line),
+  )(page).catch((error) => void faults.push(error.stack));
+  console.log(JSON.stringify({ value: value ?? null, faults: faults.splice(0) }));
+}
+await browser.close();

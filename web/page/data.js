@@ -1,0 +1,81 @@
+// The data that `sonde html` puts into the page (src/html writes it). Unknown figures are null.
+
+/**
+ * @typedef {Record<string, any>} Row  as in `sonde report --json`
+ * @typedef {{key: string, title: string, type: string}} Column
+ *
+ * @typedef {object} Series  how a table's sums fell over time
+ * @property {Row[]} rows  what names each row
+ * @property {string[]} keys
+ * @property {number[]} cells  fours: bin, row, key, and how much was added; times are in nanoseconds
+ * @property {string | null} caveat
+ *
+ * @typedef {object} Table
+ * @property {string} name
+ * @property {string} help
+ * @property {Column[]} columns
+ * @property {Row[]} rows  the first of `row_count`
+ * @property {number} row_count
+ * @property {Series} [series]
+ *
+ * @typedef {{name: string, module: string | null, kind: string, file: number, line: number}} Func
+ *
+ * @typedef {object} TreeData
+ * @property {number[]} nodes  pairs: parent and frame. Node 0 is the root, and parents come first
+ * @property {number[]} frames  threes: function, file and line
+ * @property {number[]} cells  fours: bin, node, 1 for a wait or 0 for CPU time, and microseconds
+ * @property {Func[]} functions
+ * @property {{path: string | null, own: boolean, stale: boolean}[]} files
+ * @property {number} folded_stacks
+ * @property {number} folded_cpu_us
+ *
+ * @typedef {(number | null)[]} ByBin
+ *
+ * @typedef {object} Timelines
+ * @property {number[]} edges_us  one more than there are bins
+ * @property {Record<string, number[]>} activities_us  means over the ranks; a folded profile has one bin
+ * @property {ByBin} cpu_us
+ * @property {ByBin} memory_bytes
+ * @property {ByBin} read_bytes
+ * @property {ByBin} written_bytes
+ * @property {ByBin} gpu_percent
+ * @property {ByBin} gpu_memory_bytes
+ *
+ * @typedef {object} Heat  rows of `bins` values, each for `group` ranks, from the rank `first` on
+ * @property {number} first
+ * @property {number} group
+ * @property {number} bins
+ * @property {ByBin} values
+ *
+ * @typedef {object} Matrix
+ * @property {number} block  ranks that count as one
+ * @property {number[]} cells  fives: bin, sending block, receiving block, bytes and messages
+ *
+ * @typedef {object} RunParts
+ * @property {"run"} page
+ * @property {Timelines} timelines
+ * @property {TreeData} tree
+ * @property {Table[]} tables
+ * @property {{file: number, line: number, text: string}[]} sources
+ * @property {Row[]} findings
+ * @property {Record<string, Heat>} [heat]
+ * @property {Matrix} [matrix]
+ *
+ * @typedef {RunParts & Row} Run  with the job's own keys of the JSON report
+ *
+ * @typedef {object} Difference
+ * @property {"difference"} page
+ * @property {string | null} verdict
+ * @property {string} text  as `sonde diff` prints it
+ * @property {{path: string, command: string, runs: number, sample_us: number}[]} sides
+ * @property {TreeData} tree  whose bin 0 is before, and bin 1 after
+ * @property {Table[]} tables
+ */
+
+/** @returns {Promise<Run | Difference>} */
+export async function loadData() {
+  const text = atob(document.getElementById("data")?.textContent ?? "");
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}

@@ -1,0 +1,63 @@
+// Figures as text, rounded as the text report rounds them.
+
+/** @typedef {number | null | undefined} Figure */
+
+const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
+/** @param {(value: number) => string} write @returns {(value: Figure) => string} */
+const known = (write) => (value) =>
+  typeof value === "number" && Number.isFinite(value)
+    ? (value < 0 ? "−" : "") + write(Math.abs(value))
+    : "n/a";
+
+export const count = known((value) => grouped.format(value));
+export const percent = known((value) => `${value.toFixed(1)}%`);
+export const ratio = known((value) => value.toFixed(2));
+export const seconds = known((value) => `${value.toFixed(value > 0 && value < 0.0995 ? 3 : 2)} s`);
+
+export const duration = known((value) => {
+  const units = ["s", "ms", "µs", "ns"];
+  let unit = 0;
+  for (; value > 0 && value < 0.9995 && unit + 1 < units.length; unit++) value *= 1000;
+  return `${value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0)} ${units[unit]}`;
+});
+
+export const bytes = known((value) => {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+  let unit = 0;
+  for (; value >= 1000 && unit + 1 < units.length; unit++) value /= 1024;
+  return `${value.toFixed(unit && value < 99.95 ? 1 : 0)} ${units[unit]}`;
+});
+
+/** By the type of a column. @type {Record<string, (value: Figure) => string>} */
+export const writers = { integer: known(String), count, percent, ratio, seconds, duration, bytes };
+
+/** A moment of the run. @param {number} time_s */
+export function clock(time_s) {
+  if (time_s < 600) return `${Number(time_s.toFixed(time_s < 1 ? 3 : 2))} s`;
+  const parts = [time_s / 3600, (time_s / 60) % 60, time_s % 60].map(Math.floor);
+  return parts.map((part, i) => String(part).padStart(i ? 2 : 1, "0")).join(":");
+}
+
+/** @param {string} path */
+export const fileName = (path) => path.slice(path.lastIndexOf("/") + 1);
+
+/** @param {string} path @param {Figure} line */
+export const place = (path, line) => fileName(path) + (line ? `:${line}` : "");
+
+/** @param {number} number @param {string} thing */
+export const counted = (number, thing) => `${count(number)} ${thing}${number === 1 ? "" : "s"}`;
+
+/** @param {Iterable<number | null>} values */
+export function sum(values) {
+  let total = 0;
+  for (const value of values) total += value ?? 0;
+  return total;
+}
+
+/** At least 0. @param {Iterable<number | null>} values */
+export function largest(values) {
+  let most = 0;
+  for (const value of values) if (value !== null && value > most) most = value;
+  return most;
+}

@@ -1,0 +1,124 @@
+// The ranks over time.
+import { pointerShare, startDrawing } from "sonde/canvas.js";
+import { choice, h, hideTip, note, showTip } from "sonde/dom.js";
+import { bytes, clock, count, largest, percent } from "sonde/figures.js";
+import { closer, rankAxis, rankNames, shadeLegend, shades } from "sonde/shades.js";
+import * as state from "sonde/state.js";
+import { binAt, paintTimeAxis } from "sonde/timelines.js";
+
+/** @import {Heat} from "sonde/data.js" */
+/** @import {Job} from "sonde/job.js" */
+
+const MOST_STRIPES = 128;
+const AXIS_HEIGHT = 22;
+
+/** @type {Record<string, {title: string, write: (value: number) => string, leastTop: number}>} */
+const MEASURES = {
+  mpi_percent: { title: "In MPI", write: percent, leastTop: 100 },
+  computing_percent: { title: "Computing", write: percent, leastTop: 100 },
+  cpu_percent: { title: "CPU", write: percent, leastTop: 100 },
+  memory_mib: { title: "Memory", write: (mib) => bytes(mib * 2 ** 20), leastTop: 1 },
+};
+
+/**
+ * By stripe and bin, the row to show. A mean would hide a single slow rank among thousands, so a stripe shows
+ * the row that is furthest from the bin's mean.
+ * @param {Heat} heat @param {{start: number, end: number}} rows @param {number} size  rows in a stripe
+ */
+function chooseRows({ values, bins }, { start, end }, size) {
+  const chosen = new Int32Array(Math.ceil((end - start) / size) * bins).fill(-1);
+  for (let bin = 0; bin < bins; bin++) {
+    let [total, known] = [0, 0];
+    for (let row = start; row < end; row++) {
+      total += values[row * bins + bin] ?? 0;
+      known += Number(values[row * bins + bin] !== null);
+    }
+    const distance = (/** @type {number} */ row) => Math.abs((values[row * bins + bin] ?? 0) - total / known);
+    for (let row = start; row < end; row++) {
+      const at = Math.floor((row - start) / size) * bins + bin;
+      if (values[row * bins + bin] !== null && (chosen[at] < 0 || distance(row) > distance(chosen[at])))
+        chosen[at] = row;
+    }
+  }
+  return chosen;
+}
+
+/** @param {HTMLElement} panel @param {Job} job @param {Record<string, Heat>} maps */
+export function drawHeat(panel, job, maps) {
+  const keys = Object.keys(MEASURES).filter((key) => key === "cpu_percent" || largest(maps[key].values));
+  const key = state.oneOf("heat", keys);
+  const [heat, { title, write, leastTop }] = [maps[key], MEASURES[key]];
+  const { values, bins, first, group } = heat;
+  const rows = state.span("ranks", values.length / bins) ?? { start: 0, end: values.length / bins };
+  const rowCount = rows.end - rows.start;
+  const size = Math.ceil(rowCount / MOST_STRIPES);
+  const chosen = chooseRows(heat, rows, size);
+  const top = Math.max(leastTop, largest(values));
+  const rankOf = (/** @type {number} */ row) => first + row * group;
+  const isTimed = bins === job.bins;
+  const edges_s = isTimed ? job.edges_s : [0, job.edges_s[job.bins]];
+  const { start, end } = isTimed ? job.stretch : { start: 0, end: 1 };
+  const span_s = edges_s[end] - edges_s[start];
+
+  const height = Math.min(3 * MOST_STRIPES, 28 * rowCount);
+  const canvas = h("canvas", { id: "heat", role: "img", "aria-label": `${title}, by rank and time` });
+  const axis = rankAxis(rankOf(rows.start), rankOf(rows.end), "top");
+  axis.style.height = `${height}px`;
+  panel.append(
+    h(
+      "div",
+      { class: "toolbar" },
+      choice(
+        "heat",
+        keys.map((each) => [each, MEASURES[each].title]),
+        key,
+        (each) => state.go({ heat: each }),
+      ),
+      rowCount < values.length / bins &&
+        h("button", { click: () => state.go({ ranks: "" }) }, "Show all ranks"),
+      shadeLegend(write(0), write(top)),
+    ),
+    h("div", { class: "chart" }, axis, h("div", { class: "plot" }, canvas)),
+    note(
+      "Each row is a rank. ",
+      group > 1 && `The page holds only the means of ${count(group)} neighbours. `,
+      size > 1 &&
+        `Of each ${count(size * group)}, the one furthest from the mean is shown: click to see more. `,
+      !isTimed &&
+        "With so many ranks, this is known only for the whole run; CPU and memory are known over time.",
+    ),
+  );
+
+  const drawing = startDrawing(canvas, height + AXIS_HEIGHT);
+  const { pen, width } = drawing;
+  const shade = shades(drawing.colour);
+  const xOf = (/** @type {number} */ bin) => Math.round(((edges_s[bin] - edges_s[start]) / span_s) * width);
+  const yOf = (/** @type {number} */ stripe) => Math.round(Math.min(1, (stripe * size) / rowCount) * height);
+  chosen.forEach((row, at) => {
+    const [stripe, bin] = [Math.floor(at / bins), at % bins];
+    if (row < 0 || bin < start || bin >= end) return;
+    pen.fillStyle = shade((values[row * bins + bin] ?? 0) / top);
+    pen.fillRect(
+      xOf(bin),
+      yOf(stripe),
+      xOf(bin + 1) - xOf(bin),
+      yOf(stripe + 1) - yOf(stripe) - Number(rowCount <= 32),
+    );
+  });
+  if (isTimed) paintTimeAxis(drawing, edges_s[start], edges_s[end], height + 6);
+
+  canvas.onmouseleave = hideTip;
+  canvas.onclick = (event) => rowCount > 32 && state.go({ ranks: closer(rows, event.offsetY / height) });
+  canvas.onmousemove = (event) => {
+    const bin = binAt(edges_s, edges_s[start] + pointerShare(event, canvas).x * span_s);
+    const row = chosen[Math.floor(((event.offsetY / height) * rowCount) / size) * bins + bin] ?? -1;
+    if (row < 0) return hideTip();
+    const when = `${clock(edges_s[bin])} to ${clock(edges_s[bin + 1])}`;
+    showTip(
+      event,
+      h("b", {}, rankNames(rankOf(row), rankOf(row + 1))),
+      when,
+      `${title} ${write(values[row * bins + bin] ?? 0)}`,
+    );
+  };
+}

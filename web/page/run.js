@@ -1,0 +1,191 @@
+// The page for one run.
+import { Boxes } from "sonde/boxes.js";
+import { choice, h, note, swatch } from "sonde/dom.js";
+import { counted, percent, seconds } from "sonde/figures.js";
+import { drawFlames, foldedNote, isInverted } from "sonde/flame.js";
+import { heading, tabbed } from "sonde/frame.js";
+import { drawHeat } from "sonde/heat.js";
+import { Job } from "sonde/job.js";
+import { drawMatrix } from "sonde/matrix.js";
+import { drawSource } from "sonde/source.js";
+import * as state from "sonde/state.js";
+import { cutNote, fullTable, plainTable, rowsFound } from "sonde/table.js";
+import { timelines } from "sonde/timelines.js";
+import { verdict } from "sonde/verdict.js";
+
+/** @import {Run, Table} from "sonde/data.js" */
+/** @import {Tab} from "sonde/frame.js" */
+
+/** By tab, the titles of its tables. @type {Record<string, Record<string, string>>} */
+const TABLES = {
+  Code: {
+    "own-lines": "Your lines",
+    functions: "Functions",
+    lines: "All lines",
+    modules: "Libraries",
+    events: "Events",
+  },
+  Waits: { waits: "Waits", where: "Last seen" },
+  Regions: { regions: "Regions", counters: "Counters" },
+  MPI: { mpi: "Calls", "mpi-sites": "Call sites", "mpi-sizes": "Message sizes" },
+  Ranks: { ranks: "Ranks", "where-ranks": "Last seen" },
+  GPU: {
+    kernels: "Kernels",
+    copies: "Copies",
+    "gpu-waits": "Host waits",
+    "gpu-idle": "While idle",
+    gpus: "Devices",
+  },
+  Threads: { threads: "Threads", processes: "Processes" },
+};
+
+/** The kinds of function, each of which is also a colour. @type {Record<string, string>} */
+const KINDS = { own: "Your code", script: "Packages", library: "Compiled libraries", mpi: "MPI" };
+
+const OVERVIEW_ROWS = 5;
+
+/** @param {Job} job @param {Table} table */
+const isOfWholeRun = (job, table) => job.isNarrowed && !job.narrowedRows(table);
+
+/** @param {HTMLElement} panel @param {Job} job @param {Table} table */
+function drawTable(panel, job, table) {
+  const isAddedUp = job.isNarrowed && !isOfWholeRun(job, table);
+  const parts = [
+    isOfWholeRun(job, table) &&
+      note(h("b", {}, "These figures are of the whole run, not of the chosen stretch.")),
+    fullTable(table.columns, job.rows(table.name), job.sourceLink.bind(job)),
+    !isAddedUp && cutNote(table, `sonde report --${table.name} --all`),
+    isAddedUp &&
+      (table.series
+        ? table.series.caveat && note(table.series.caveat)
+        : foldedNote(job.tree, job.run.samples.cpu_s)),
+  ];
+  panel.append(h("div", {}, ...parts));
+}
+
+/** @param {Job} job @param {string} title @returns {Tab[]} */
+function tableTab(job, title) {
+  const tables = Object.keys(TABLES[title]).flatMap((name) => job.table(name) ?? []);
+  /** @param {HTMLElement} panel */
+  const draw = (panel) => {
+    const { heat, matrix } = job.run;
+    if (title === "Ranks" && heat) drawHeat(panel, job, heat);
+    const table = tables.find(({ name }) => name === state.get("table")) ?? tables[0];
+    const choose = (/** @type {string} */ name) => state.go({ table: name, sort: "", rows: "" });
+    const chooser = choice(
+      "table",
+      tables.map(({ name }) => [name, TABLES[title][name]]),
+      table.name,
+      choose,
+    );
+    panel.append(h("div", { class: "toolbar" }, tables.length > 1 && chooser, note(table.help)));
+    drawTable(panel, job, table);
+    if (title === "MPI" && matrix) drawMatrix(panel, job, matrix);
+  };
+  return tables.length && (title !== "Ranks" || job.run.heat)
+    ? [{ name: title.toLowerCase(), title, draw }]
+    : [];
+}
+
+/** The tables that the summary would show. @param {Job} job */
+function overviewTables(job) {
+  const { run } = job;
+  const wasCutShort = run.ending !== "exit" || run.exit_code >= 124;
+  const hasWaited = (job.table("waits")?.rows ?? []).some(
+    (row) => row.delay_s > 0.05 * run.wall_s * run.rank_count,
+  );
+  return [
+    wasCutShort && (run.heat ? ["Ranks", "where-ranks"] : ["Waits", "where"]),
+    ["Code", "own-lines"],
+    ["Code", "functions"],
+    ["Regions", "regions"],
+    ["MPI", "mpi-sites", "MPI calls"],
+    ["GPU", "kernels"],
+    hasWaited && ["Waits", "waits"],
+  ].flatMap((entry) => {
+    const table = entry && job.table(entry[1]);
+    return entry && table ? [{ table, tab: entry[0], title: entry[2] ?? TABLES[entry[0]][entry[1]] }] : [];
+  });
+}
+
+/** @param {HTMLElement} panel @param {Job} job */
+function drawOverview(panel, job) {
+  for (const { table, tab, title } of overviewTables(job)) {
+    let rows = rowsFound(table.columns, job.rows(table.name));
+    if (tab === "Code") rows = rows.filter((row) => row.self_s);
+    // Idle threads wait the longest, but hold nothing up.
+    if (table.name === "waits" && !job.isNarrowed)
+      rows = rows.filter((row) => row.delay_s).sort((a, b) => b.delay_s - a.delay_s);
+    if (!rows.length) continue;
+    const href = state.link({ view: tab.toLowerCase(), table: table.name });
+    panel.append(
+      h("h3", {}, h("a", { href }, title), isOfWholeRun(job, table) && h("small", {}, " in the whole run")),
+      plainTable(table.columns, rows.slice(0, OVERVIEW_ROWS), job.sourceLink.bind(job)),
+    );
+  }
+  if (!panel.firstChild) panel.append(note("There is nothing to show here."));
+}
+
+/** @param {HTMLElement} panel @param {Job} job */
+function drawJobFlames(panel, job) {
+  const { functions, files } = job.run.tree;
+  const ofWaits = state.get("of") === "waits";
+  const weights = job.weights(ofWaits);
+  const whole_s = ofWaits ? weights.total[0] : job.cpu_s;
+  /** @type {[string, string][]} */
+  const measures = [
+    ["", "CPU time"],
+    ["waits", "Waiting"],
+  ];
+  const boxes = job.once(
+    `boxes ${ofWaits} ${isInverted()}`,
+    () => new Boxes(job.tree, [weights], isInverted()),
+  );
+  const kinds = Object.keys(KINDS).filter((kind) => functions.some((func) => func.kind === kind));
+  drawFlames(panel, boxes, {
+    size: ([time_s]) => time_s,
+    fill: (box, colour) => colour(`flame-${functions[box.func]?.kind ?? "remark"}`),
+    describe: ([time_s]) => `${seconds(time_s)}, ${percent((100 * time_s) / whole_s)}`,
+    sourceLink: ({ func }) =>
+      functions[func] && job.sourceLink(files[functions[func].file].path, functions[func].line),
+    controls: [choice("of", measures, ofWaits ? "waits" : "", (of) => state.go({ of, zoom: "" }))],
+    legend: kinds.map((kind) => swatch(`flame-${kind}`, KINDS[kind])),
+  });
+  panel.append(foldedNote(job.tree, job.run.samples.cpu_s) ?? "");
+}
+
+/** @param {Run} run */
+function runHeading(run) {
+  const isWell = run.exit_code === 0 || run.ending === "running";
+  const start = new Date(run.start_epoch_s * 1000).toLocaleString("en-GB", {
+    dateStyle: "medium",
+    timeStyle: "short",
+  });
+  const details = [run.rank_count > 1 && counted(run.rank_count, "rank"), run.host, run.cpu_model, start];
+  return heading(
+    run.title,
+    h("span", { id: "fate", class: isWell ? "badge" : "badge alarm" }, run.fate),
+    details.filter(Boolean).join(" · "),
+  );
+}
+
+/** @param {Run} run */
+export function showRun(run) {
+  const job = new Job(run);
+  /** @type {Tab[]} */
+  const source = [{ name: "source", title: "Source", draw: (panel) => drawSource(panel, job) }];
+  const tabs = tabbed([
+    { name: "overview", title: "Overview", draw: (panel) => drawOverview(panel, job) },
+    { name: "flames", title: "Flame graph", draw: (panel) => drawJobFlames(panel, job) },
+    ...Object.keys(TABLES).flatMap((title) => tableTab(job, title)),
+    ...(run.sources.length ? source : []),
+  ]);
+  const parts = [verdict(job), timelines(job), tabs];
+  const warnings = run.problems.map((/** @type {string} */ text) => h("p", { class: "card alarm" }, text));
+  const footer = h("footer", {}, run.remarks, `Recorded by sonde ${run.version ?? ""}`);
+  document.body.replaceChildren(
+    runHeading(run),
+    h("main", {}, ...warnings, ...parts.map(({ element }) => element), footer),
+  );
+  state.watch(() => parts.forEach(({ draw }) => draw()));
+}

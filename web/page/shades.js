@@ -1,0 +1,40 @@
+// What the heat map and the matrix share: one scale of colour, and an axis of ranks.
+import { ramp, ticks } from "sonde/canvas.js";
+import { h } from "sonde/dom.js";
+import { count } from "sonde/figures.js";
+
+const STEPS = 64;
+
+/** Gives the colour of a share from 0 to 1. @param {(name: string) => string} colour */
+export function shades(colour) {
+  const colours = ramp(["low", "middle", "high"].map(colour), STEPS);
+  return (/** @type {number} */ share) => colours[Math.round(Math.min(Math.max(share, 0), 1) * (STEPS - 1))];
+}
+
+/** @param {string} low @param {string} high */
+export function shadeLegend(low, high) {
+  return h("span", { class: "legend" }, low, h("i", { class: "ramp" }), high);
+}
+
+/** Labels for the ranks from `start` to before `end`. @param {number} start @param {number} end @param {"top" | "left"} side */
+export function rankAxis(start, end, side) {
+  const ranks = end - start > 1 ? ticks(start, end - 1, Math.min(8, end - start - 1)) : [start];
+  const at = (/** @type {number} */ rank) => `${side}: ${(100 * (rank + 0.5 - start)) / (end - start)}%`;
+  return h(
+    "div",
+    { class: `axis by-${side}` },
+    ...ranks.map((rank) => h("span", { style: at(rank) }, count(rank))),
+  );
+}
+
+/** @param {number} start @param {number} end */
+export function rankNames(start, end) {
+  return end - start > 1 ? `ranks ${count(start)} to ${count(end - 1)}` : `rank ${count(start)}`;
+}
+
+/** An eighth of a range, round a place in it. @param {{start: number, end: number}} range @param {number} share */
+export function closer({ start, end }, share) {
+  const size = Math.min(end - start, Math.max(16, Math.ceil((end - start) / 8)));
+  const first = Math.min(Math.max(start, Math.round(start + share * (end - start) - size / 2)), end - size);
+  return `${first}-${first + size}`;
+}

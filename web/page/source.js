@@ -1,0 +1,129 @@
+// Source, with the time on each line.
+import { h, note } from "sonde/dom.js";
+import { counted, largest, percent, seconds } from "sonde/figures.js";
+import { matchesSearch, searched } from "sonde/frame.js";
+import * as state from "sonde/state.js";
+
+/** @import {Row} from "sonde/data.js" */
+/** @import {Job} from "sonde/job.js" */
+
+/** Of a longer file, only those nearest the chosen line are shown. */
+const MOST_LINES = 600;
+const MOST_COLUMNS = 400;
+
+/** By file, and then by line. @param {Job} job */
+function timesByFile(job) {
+  /** @type {Map<number, Row>[]} */
+  const files = job.texts.map(() => new Map());
+  const own = job.run.tree.files.map((file) => file.own);
+  const waits = job.tree.byLine(job.weights(true), true);
+  // A line of the user's has the time of what it inlines and of the libraries it calls, as in "Your lines".
+  for (const [name, isOwn] of /** @type {const} */ ([
+    ["own-lines", true],
+    ["lines", false],
+  ])) {
+    const table = job.table(name);
+    const rows = table && table.row_count > table.rows.length ? (job.narrowedRows(table) ?? []) : [];
+    for (const row of [...rows, ...job.rows(name)]) {
+      const file = job.fileIds.get(row.file) ?? 0;
+      if (own[file] === isOwn) files[file].set(row.line, row);
+    }
+  }
+  for (const { frame, self_s } of waits) {
+    const [lines, line] = [files[job.tree.fileOf(frame)], job.tree.lineOf(frame)];
+    lines.set(line, { ...lines.get(line), waited_s: self_s });
+  }
+  return files;
+}
+
+/** @param {number} number @param {string} text @param {Row} times @param {boolean} isChosen @param {number} hottest_s */
+function sourceRow(number, text, { self_s, self_percent, total_s, waited_s }, isChosen, hottest_s) {
+  const figure = (/** @type {string} */ shown) => h("td", { class: "number" }, shown);
+  const code = text.length > MOST_COLUMNS ? `${text.slice(0, MOST_COLUMNS)}…` : text;
+  return h(
+    "tr",
+    {
+      id: isChosen ? "chosen" : undefined,
+      style: self_s ? `--heat: ${Math.sqrt(self_s / hottest_s)}` : undefined,
+    },
+    h(
+      "td",
+      { class: "number bar", style: `--share: ${self_percent ?? 0}%` },
+      self_s ? percent(self_percent) : "",
+    ),
+    ...[self_s, total_s, waited_s].map((time_s) => figure(time_s ? seconds(time_s) : "")),
+    h("td", { class: "number faint" }, String(number)),
+    h("td", { class: "code" }, searched() && matchesSearch(text) ? h("mark", {}, code) : code),
+  );
+}
+
+/** @param {Map<number, string>} texts @param {Map<number, Row>} times */
+function listing(texts, times) {
+  const hottest_s = largest([...times.values()].map((row) => row.self_s));
+  const chosen =
+    Number(state.get("line")) || ([...times].find(([, row]) => row.self_s === hottest_s)?.[0] ?? 0);
+  const all = [...texts.keys()].sort((a, b) => a - b);
+  const first = Math.max(0, all.findIndex((number) => number >= chosen) - MOST_LINES / 2);
+  const numbers = all.slice(first, first + MOST_LINES);
+  /** @param {number | undefined} line @param {string} text */
+  const gap = (line, text) =>
+    h(
+      "tr",
+      { class: "gap" },
+      h("td", { colspan: 5 }),
+      h("td", {}, line ? h("a", { href: state.link({ line }) }, text) : text),
+    );
+  const rows = numbers.flatMap((number, i) => [
+    i > 0 && numbers[i - 1] < number - 1 && gap(undefined, "⋯"),
+    sourceRow(number, texts.get(number) ?? "", times.get(number) ?? {}, number === chosen, hottest_s),
+  ]);
+  const titles = ["self", "self time", "total time", "waited", "line"].map((title) =>
+    h("th", { class: "number" }, title),
+  );
+  const later = all[first + MOST_LINES];
+  const body = h(
+    "tbody",
+    {},
+    first > 0 && gap(all[first - 1], "Earlier lines"),
+    ...rows,
+    later > 0 && gap(later, "Later lines"),
+  );
+  return h(
+    "div",
+    { id: "listing", tabindex: 0 },
+    h("table", {}, h("thead", {}, h("tr", {}, ...titles, h("th"))), body),
+  );
+}
+
+/** @param {HTMLElement} panel @param {Job} job */
+export function drawSource(panel, job) {
+  const times = job.once("source", () => timesByFile(job));
+  const files = job.run.tree.files
+    .map((file, id) => ({
+      ...file,
+      id,
+      time_s: [...times[id].values()].reduce((sum, row) => sum + (row.self_s ?? 0), 0),
+    }))
+    .filter(({ id }) => job.texts[id].size)
+    .sort((a, b) => Number(b.own) - Number(a.own) || b.time_s - a.time_s);
+  const file = files.find(({ id }) => id === Number(state.get("file"))) ?? files[0];
+  const options = files.map(({ id, path, time_s }) =>
+    h("option", { value: id, selected: id === file.id ? "" : undefined }, `${path}  (${seconds(time_s)})`),
+  );
+  const change = () => state.go({ file: picker.value, line: "" });
+  const picker = h("select", { id: "file", "aria-label": "File", change }, ...options);
+  const scroller = listing(job.texts[file.id], times[file.id]);
+  const left = job.run.sources_left_out;
+  panel.append(
+    h(
+      "div",
+      { class: "toolbar" },
+      picker,
+      file.stale &&
+        h("span", { class: "alarm" }, "This file is newer than its binary, so lines may have moved."),
+    ),
+    scroller,
+    left ? note(`${counted(left, "excerpt")} of source did not fit into the page.`) : "",
+  );
+  scroller.scrollTop = (document.getElementById("chosen")?.offsetTop ?? 0) - scroller.clientHeight / 2;
+}

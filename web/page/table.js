@@ -1,0 +1,129 @@
+// A table that can be sorted and searched.
+import { h, note } from "sonde/dom.js";
+import { count, fileName, place, writers } from "sonde/figures.js";
+import { matchesSearch, searched } from "sonde/frame.js";
+import * as state from "sonde/state.js";
+
+/** @import {Column, Row} from "sonde/data.js" */
+/** @typedef {(path: string | null, line?: number) => string | undefined} Linker */
+
+const USUAL_ROWS = 50;
+const MORE_ROWS = 200;
+
+/** @param {Column} column */
+const isNumeric = (column) => column.type in writers;
+
+/** @param {Column} column @param {Row} row @returns {string} */
+function textOf({ key, type }, row) {
+  const value = row[key];
+  if (type in writers) return (key.startsWith("change") && value > 0 ? "+" : "") + writers[type](value);
+  if (value === null || value === undefined) return "";
+  if (type === "place") return place(value, row[key.replace("file", "line")]);
+  if (type === "path") return fileName(value);
+  if (type === "command") return value.join(" ");
+  if (type === "stack") return value.map((/** @type {Row} */ frame) => frame.function).join(" ← ");
+  if (type === "flag") return value ? "yes" : "no";
+  return type === "depth" ? row.name : value;
+}
+
+/** @param {Column} column @param {Row} row @param {Linker} [linker] */
+function cell(column, row, linker) {
+  const { key, type } = column;
+  const text = textOf(column, row);
+  if (isNumeric(column)) {
+    const hasBar = /^(self_)?percent$/.test(key) && row[key] > 0;
+    const style = hasBar ? `--share: ${Math.min(100, row[key])}%` : undefined;
+    return h("td", { class: hasBar ? "number bar" : "number", style }, text);
+  }
+  const leadsToSource = type === "place" || type === "function" || key === "source";
+  const href = leadsToSource && text ? linker?.(row.file, row.line) : undefined;
+  const title = type === "place" || type === "path" ? (row[key] ?? "") : text;
+  const style = type === "depth" && !state.get("sort") ? `padding-left: ${0.6 + row.depth}em` : undefined;
+  const content = href ? h("a", { href, tabindex: type === "place" ? undefined : -1 }, text) : text;
+  return h("td", { class: key === "source" ? key : type, title, style }, content);
+}
+
+/** The first click puts the largest figures first, or names in order. @param {Column} column */
+function sortingHeader(column) {
+  const { key } = column;
+  const order = { [key]: "ascending", [`-${key}`]: "descending" }[state.get("sort")];
+  const descends = order ? order === "ascending" : isNumeric(column);
+  const click = () => state.go({ sort: descends ? `-${key}` : key });
+  const button = h("button", { id: `sort-${key}`, click }, titleOf(column));
+  return h("th", { class: isNumeric(column) ? "number" : undefined, "aria-sort": order }, button);
+}
+
+/** The cells have their units. @param {Column} column */
+function titleOf({ key, title, type }) {
+  const words =
+    title === key && type !== "count" ? key.replace(/_(s|bytes|percent)$/, "").replaceAll("_", " ") : title;
+  return words.replace(/ s$/, " time");
+}
+
+/** @param {Column[]} columns @param {Row[]} rows */
+function sorted(columns, rows) {
+  const sign = state.get("sort").startsWith("-") ? -1 : 1;
+  const column = columns.find(({ key }) => key === state.get("sort").replace(/^-/, ""));
+  if (!column) return rows;
+  const keyed = rows.map((row) => ({
+    row,
+    key: isNumeric(column) ? (row[column.key] ?? -Infinity) : textOf(column, row),
+  }));
+  return keyed.sort((a, b) => (a.key < b.key ? -sign : a.key > b.key ? sign : 0)).map(({ row }) => row);
+}
+
+/** Those that have a value in some row. @param {Column[]} columns @param {Row[]} rows */
+function usedColumns(columns, rows) {
+  return columns.filter(({ key }) => rows.some((row) => row[key] !== null && row[key] !== undefined));
+}
+
+/** @param {Column[]} columns @param {Row[]} rows @param {(column: Column) => Node} header @param {Linker} [linker] */
+function grid(columns, rows, header, linker) {
+  const body = rows.map((row) =>
+    h("tr", { class: row.verdict }, ...columns.map((column) => cell(column, row, linker))),
+  );
+  const table = h("table", {}, h("thead", {}, h("tr", {}, ...columns.map(header))), h("tbody", {}, ...body));
+  return h("div", { class: "scroller" }, table);
+}
+
+/** Some rows as they are. @param {Column[]} columns @param {Row[]} rows @param {Linker} [linker] */
+export function plainTable(columns, rows, linker) {
+  const header = (/** @type {Column} */ column) =>
+    h("th", { class: isNumeric(column) ? "number" : undefined }, titleOf(column));
+  return grid(usedColumns(columns, rows), rows, header, linker);
+}
+
+/** @param {Column[]} columns @param {Row[]} rows */
+export function rowsFound(columns, rows) {
+  const keys = columns
+    .filter((column) => !isNumeric(column))
+    .map(({ key, type }) => (type === "depth" ? "name" : key));
+  if (!searched() || !keys.length) return rows;
+  return rows.filter((row) => keys.some((key) => typeof row[key] === "string" && matchesSearch(row[key])));
+}
+
+/** @param {Column[]} allColumns @param {Row[]} allRows @param {Linker} [linker] */
+export function fullTable(allColumns, allRows, linker) {
+  const columns = usedColumns(allColumns, allRows);
+  const rows = sorted(columns, rowsFound(columns, allRows));
+  if (!rows.length)
+    return note(allRows.length ? "No row matches the search." : "Nothing in this stretch of time.");
+  const limit = Number(state.get("rows")) || USUAL_ROWS;
+  const more = h(
+    "button",
+    { id: "more", click: () => state.amend({ rows: limit + MORE_ROWS }) },
+    "Show more",
+  );
+  return h(
+    "div",
+    {},
+    grid(columns, rows.slice(0, limit), sortingHeader, linker),
+    rows.length > limit && note(`${count(limit)} of ${count(rows.length)} rows. `, more),
+  );
+}
+
+/** Says so if the page has only a part of a table. @param {import("sonde/data.js").Table} table @param {string} command */
+export function cutNote({ rows, row_count }, command) {
+  const text = `The page holds the first ${count(rows.length)} of ${count(row_count)} rows. All are in `;
+  return row_count > rows.length && note(text, h("code", {}, command), ".");
+}

@@ -1,0 +1,197 @@
+// The timelines, on one axis. Dragging over them chooses a stretch of time.
+import { pointerShare, startDrawing, ticks } from "sonde/canvas.js";
+import { fill, h, hideTip, showTip, swatch } from "sonde/dom.js";
+import { bytes, clock, largest, percent, sum } from "sonde/figures.js";
+import * as state from "sonde/state.js";
+import { ACTIVITIES } from "sonde/verdict.js";
+
+/** @import {ByBin} from "sonde/data.js" */
+/** @import {Job} from "sonde/job.js" */
+/** @typedef {{title: string, colour: string, values: ByBin}} Layer */
+/** @typedef {{title: string, layers: Layer[], write: (value: number) => string, top: number}} Track */
+
+const TRACK_HEIGHT = 40;
+const GAP = 6;
+const AXIS_HEIGHT = 16;
+
+/** Its layers are stacked. @param {string} title @param {Layer[]} layers @param {Track["write"]} write @returns {Track} */
+function track(title, layers, write, leastTop = 0) {
+  const stacked = layers[0].values.map((_, bin) => sum(layers.map(({ values }) => values[bin])));
+  return { title, layers, write, top: largest(stacked) && Math.max(leastTop, largest(stacked)) };
+}
+
+/** @param {Job} job */
+function findTracks({ run, edges_s }) {
+  const { activities_us, cpu_us, memory_bytes, read_bytes, written_bytes, gpu_percent, gpu_memory_bytes } =
+    run.timelines;
+  const rate = (/** @type {ByBin} */ values, unit = 1) =>
+    values.map((value, bin) => value && value / unit / (edges_s[bin + 1] - edges_s[bin]));
+  const shares = ACTIVITIES.filter(({ key }) => sum(activities_us[key])).map(({ key, title }) => ({
+    title,
+    colour: key,
+    values: rate(activities_us[key], 1e4),
+  }));
+  const one = (/** @type {string} */ title, /** @type {string} */ colour, /** @type {ByBin} */ values) => [
+    { title, colour, values },
+  ];
+  const moves = [...one("Read", "io", rate(read_bytes)), ...one("Written", "written", rate(written_bytes))];
+  const gpu = track("GPU use", one("GPU use", "gpu_wait", gpu_percent), percent, 100);
+  // An idle GPU is worth seeing.
+  if (gpu_percent.some((value) => value !== null)) gpu.top = 100;
+  return [
+    ...(shares.length && !run.is_folded
+      ? [{ title: "Wall time", layers: shares, write: percent, top: 100 }]
+      : []),
+    track("CPU", one("CPU", "computing", rate(cpu_us, 1e6)), (cores) => `${cores.toFixed(1)} cores`, 1),
+    track("Memory", one("Memory", "memory", memory_bytes), bytes),
+    track("I/O", moves, (value) => `${bytes(value)}/s`, 2 ** 20),
+    gpu,
+    track("GPU memory", one("GPU memory", "memory", gpu_memory_bytes), bytes),
+  ].filter(({ top }) => top);
+}
+
+/** Labels a time axis. @param {ReturnType<typeof startDrawing>} drawing @param {number} start_s @param {number} end_s @param {number} y */
+export function paintTimeAxis({ pen, width, colour }, start_s, end_s, y) {
+  pen.fillStyle = colour("faint");
+  for (const time_s of ticks(start_s, end_s, width / 90)) {
+    const x = ((time_s - start_s) / (end_s - start_s)) * width;
+    pen.fillRect(x, y - GAP, 1, GAP + 4);
+    if (x + 4 + pen.measureText(clock(time_s)).width < width)
+      pen.fillText(clock(time_s), x + 4, y + AXIS_HEIGHT / 2 - 2);
+  }
+}
+
+/** @param {HTMLCanvasElement} canvas @param {Track[]} tracks @param {number[]} edges_s */
+function paint(canvas, tracks, edges_s) {
+  const height = tracks.length * (TRACK_HEIGHT + GAP);
+  const drawing = startDrawing(canvas, height + AXIS_HEIGHT);
+  const { pen, width, colour } = drawing;
+  const end_s = edges_s[edges_s.length - 1];
+  const xs = edges_s.map(
+    (edge_s) => Math.round((edge_s / end_s) * width * devicePixelRatio) / devicePixelRatio,
+  );
+  tracks.forEach(({ layers, top }, i) => {
+    const y = i * (TRACK_HEIGHT + GAP);
+    pen.fillStyle = colour("well");
+    pen.fillRect(0, y, width, TRACK_HEIGHT);
+    const floors = xs.map(() => y + TRACK_HEIGHT);
+    for (const layer of layers) {
+      pen.fillStyle = colour(layer.colour);
+      layer.values.forEach((value, bin) => {
+        const rise = Math.min(((value ?? 0) / top) * TRACK_HEIGHT, floors[bin] - y);
+        pen.fillRect(xs[bin], (floors[bin] -= rise), xs[bin + 1] - xs[bin], rise);
+      });
+    }
+  });
+  paintTimeAxis(drawing, 0, end_s, height);
+}
+
+/** @param {number[]} edges_s @param {number} time_s */
+export function binAt(edges_s, time_s) {
+  const after = edges_s.findIndex((edge_s) => edge_s > time_s);
+  return Math.max(0, (after < 0 ? edges_s.length - 1 : after) - 1);
+}
+
+/** The arrow keys move the stretch, and with Shift its end. @param {Job} job @param {KeyboardEvent} event */
+function steer(job, event) {
+  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (event.key === "Escape") state.go({ time: "" });
+  if (!step || !job.canNarrow) return;
+  event.preventDefault();
+  if (!job.isNarrowed) return state.go({ time: "0-1" });
+  const start = job.stretch.start + (event.shiftKey ? 0 : step);
+  const end = job.stretch.end + step;
+  if (start >= 0 && start < end && end <= job.bins) state.amend({ time: `${start}-${end}` });
+}
+
+/** @param {Job} job */
+function hint({ canNarrow, isNarrowed, run, edges_s, stretch }) {
+  if (run.is_folded)
+    return [
+      "With so many ranks, samples and calls are added up over the whole run, so no stretch can be chosen.",
+    ];
+  if (!isNarrowed) return [canNarrow && "Drag over a stretch of time to narrow every view to it."];
+  return [
+    h("b", {}, `${clock(edges_s[stretch.start])} to ${clock(edges_s[stretch.end])} `),
+    h("button", { click: () => state.go({ time: "" }) }, "Show the whole run"),
+  ];
+}
+
+/** @param {Job} job */
+export function timelines(job) {
+  const { edges_s } = job;
+  const end_s = edges_s[job.bins];
+  const tracks = findTracks(job);
+  const label =
+    "Timelines. The arrow keys choose a stretch, with Shift a longer one, and Escape the whole run.";
+  const canvas = h("canvas", { id: "timelines", tabindex: 0, role: "application", "aria-label": label });
+  const shades = [h("div", { class: "shade before" }), h("div", { class: "shade after" })];
+  const status = h("span", { id: "stretch", "aria-live": "polite" });
+
+  /** @param {{start: number, end: number}} stretch */
+  function shade({ start, end }) {
+    shades[0].style.width = `${(100 * edges_s[start]) / end_s}%`;
+    shades[1].style.width = `${100 - (100 * edges_s[end]) / end_s}%`;
+    shades[0].hidden = start === 0;
+    shades[1].hidden = end === job.bins;
+  }
+
+  /** @type {number | null} */
+  let anchor = null;
+  const binUnder = (/** @type {MouseEvent} */ event) => binAt(edges_s, pointerShare(event, canvas).x * end_s);
+  const dragged = (/** @type {number} */ bin) => ({
+    start: Math.min(anchor ?? bin, bin),
+    end: Math.max(anchor ?? bin, bin) + 1,
+  });
+  canvas.onkeydown = (event) => steer(job, event);
+  canvas.onpointerleave = hideTip;
+  canvas.onpointerdown = (event) => {
+    if (!job.canNarrow || event.button) return;
+    anchor = binUnder(event);
+    canvas.setPointerCapture(event.pointerId);
+  };
+  canvas.onpointermove = (event) => {
+    const bin = binUnder(event);
+    if (anchor !== null) shade(dragged(bin));
+    const lines = tracks.flatMap(({ layers, write }) =>
+      layers.map(
+        ({ title, colour, values }) =>
+          values[bin] !== null && swatch(colour, `${title} ${write(values[bin])}`),
+      ),
+    );
+    showTip(event, h("b", {}, `${clock(edges_s[bin])} to ${clock(edges_s[bin + 1])}`), ...lines);
+  };
+  canvas.onpointerup = (event) => {
+    if (anchor === null) return;
+    const { start, end } = dragged(binUnder(event));
+    anchor = null;
+    state.go({ time: end - start < job.bins ? `${start}-${end}` : "" });
+  };
+  canvas.onpointercancel = () => {
+    anchor = null;
+    shade(job.stretch);
+  };
+
+  function draw() {
+    if (!tracks.length) return;
+    fill(status, ...hint(job));
+    paint(canvas, tracks, edges_s);
+    shade(job.stretch);
+  }
+
+  const labels = tracks.map(({ title, top, write }) =>
+    h("div", { style: `height: ${TRACK_HEIGHT + GAP}px` }, title, h("small", {}, `to ${write(top)}`)),
+  );
+  const element = h(
+    "section",
+    { class: "card", hidden: tracks.length ? undefined : "" },
+    h("div", { class: "toolbar" }, h("h3", {}, "Over time"), status),
+    h(
+      "div",
+      { class: "chart" },
+      h("div", { class: "labels" }, ...labels),
+      h("div", { class: "plot" }, canvas, ...shades),
+    ),
+  );
+  return { element, draw };
+}

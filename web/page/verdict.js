@@ -1,0 +1,117 @@
+// The top of a run's page: where the wall time went, and what to try.
+import { fill, h, note, swatch } from "sonde/dom.js";
+import { bytes, clock, counted, percent, place, seconds, sum, largest } from "sonde/figures.js";
+
+/** @import {Job} from "sonde/job.js" */
+
+/** Each key is also a colour. */
+export const ACTIVITIES = [
+  { key: "computing", title: "Computing", phrase: "computing" },
+  { key: "mpi", title: "MPI", phrase: "MPI calls" },
+  { key: "gpu_wait", title: "GPU wait", phrase: "waiting for the GPU" },
+  { key: "io", title: "I/O", phrase: "reading and writing" },
+  { key: "waiting", title: "Other waiting", phrase: "waiting" },
+];
+
+const USUAL_FINDINGS = 3;
+
+/** @param {string} label @param {string} value @param {string | false} [detail] */
+function figure(label, value, detail) {
+  return h("div", {}, h("dt", {}, label), h("dd", {}, value, detail && h("small", {}, detail)));
+}
+
+/** @param {Job} job */
+function figures(job) {
+  const { run, stretch, isNarrowed } = job;
+  const { cpu_us, memory_bytes } = run.timelines;
+  const wall_s = isNarrowed ? job.edges_s[stretch.end] - job.edges_s[stretch.start] : run.wall_s;
+  const cores = isNarrowed ? sum(job.within(cpu_us)) / 1e6 / wall_s : (run.cpu_percent.mean ?? NaN) / 100;
+  const peak = isNarrowed ? largest(job.within(memory_bytes)) || null : run.memory_bytes.max;
+  const balance = isNarrowed ? null : run.balance.load_balance_percent;
+  return h(
+    "dl",
+    { class: "figures" },
+    figure("Wall time", seconds(wall_s)),
+    figure(
+      "Cores busy",
+      Number.isFinite(cores) ? cores.toFixed(1) : "n/a",
+      run.cpu_percent.limit && ` of ${run.cpu_percent.limit / 100}`,
+    ),
+    figure("Peak memory", bytes(peak), run.memory_bytes.limit && ` of ${bytes(run.memory_bytes.limit)}`),
+    balance !== null && figure("Load balance", percent(balance)),
+  );
+}
+
+/** @param {Job} job */
+function division(job) {
+  const { start, end } = job.stretch;
+  const parts = ACTIVITIES.map((activity) => ({
+    ...activity,
+    time_s: sum(job.within(job.run.timelines.activities_us[activity.key])) / 1e6,
+  }));
+  const whole_s = sum(parts.map(({ time_s }) => time_s));
+  if (!whole_s) return [h("h2", {}, "The profile ends before its first reading.")];
+  const share = (/** @type {{time_s: number}} */ { time_s }) => (100 * time_s) / whole_s;
+  const shown = parts.filter((part) => share(part) >= 0.05);
+  const most = shown.reduce((a, b) => (b.time_s > a.time_s ? b : a));
+  const of = job.isNarrowed
+    ? `the time from ${clock(job.edges_s[start])} to ${clock(job.edges_s[end])}`
+    : "the wall time";
+  const bars = shown.map((part) => h("i", { style: `flex: ${share(part)}; background: var(--${part.key})` }));
+  const labels = shown.map((part) =>
+    h(
+      "li",
+      { id: `time-${part.key}` },
+      swatch(part.key, part.title),
+      h("b", {}, percent(share(part))),
+      h("small", {}, seconds(part.time_s)),
+    ),
+  );
+  return [
+    h("h2", {}, `${share(most).toFixed(0)}% of ${of} went to ${most.phrase}`),
+    h("div", { class: "division" }, ...bars),
+    h("ul", { class: "parts" }, ...labels),
+    job.run.rank_count > 1 && note(`Means over ${counted(job.run.rank_count, "rank")}.`),
+  ];
+}
+
+/** @param {Job} job @param {import("sonde/data.js").Row} row */
+function finding(job, { id, text, advice, file, line, seconds: stake_s }) {
+  const href = job.sourceLink(file, line);
+  return h(
+    "li",
+    {},
+    h("p", {}, text),
+    advice && h("p", { class: "advice" }, advice),
+    note(
+      typeof stake_s === "number" && h("span", {}, `${seconds(stake_s)} at stake`),
+      file && h(href ? "a" : "span", { href }, place(file, line)),
+      h("span", {}, id),
+    ),
+  );
+}
+
+/** @param {Job} job */
+export function verdict(job) {
+  const time = h("section", { class: "card", id: "verdict" });
+  const findings = h("section", { class: "card", id: "findings" });
+  const more = h("details");
+
+  function draw() {
+    fill(time, ...division(job), figures(job));
+    const items = job.run.findings.map((row) => finding(job, row));
+    const rest = items.slice(USUAL_FINDINGS);
+    const withheld = job.run.findings_withheld;
+    fill(more, h("summary", {}, `${rest.length} more`), h("ol", { start: USUAL_FINDINGS + 1 }, ...rest));
+    fill(
+      findings,
+      h("h3", {}, "Worth trying", job.isNarrowed && h("small", {}, " for the whole run")),
+      items.length
+        ? h("ol", {}, ...items.slice(0, USUAL_FINDINGS))
+        : note(withheld ? `No advice: ${withheld}.` : "No rule found anything worth trying."),
+      rest.length > 0 && more,
+    );
+  }
+
+  return { element: h("div", { class: job.run.findings.length ? "top" : "top calm" }, time, findings), draw };
+}
