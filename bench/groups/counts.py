@@ -18,7 +18,11 @@ def call_s(job: Command) -> float:
 
 def python_calls(python: str) -> Row:
     job = [python, PROGRAMS / "small_calls.py"]
-    version = command(python, "-c", "import sys; print('3.%d%s' % (sys.version_info[1], sys.abiflags))").output().strip()
+    version = (
+        command(python, "-c", "import sys; print('3.%d%s' % (sys.version_info[1], sys.abiflags))")
+        .output()
+        .strip()
+    )
     bare_s = call_s(command(*job))
     sonde_s = call_s(command(SONDE_PATH, "--calls", *job)) - bare_s
     if 7 * CALLS_IN_A_ROUND not in [row["calls"] for row in sampled_report()["functions"]]:
@@ -27,11 +31,21 @@ def python_calls(python: str) -> Row:
     what = f"Python {version}: added to a call of {bare_s * 1e9:.0f} ns by `--calls`"
     if int(version[2:].rstrip("t")) >= 12:
         return Row(what, "ns", {"sonde": sonde_s, "cProfile": peer_s}, peer_s / 2, "half of cProfile")
-    return Row(what, "ns", {"sonde": sonde_s, "floor": hook_s, "cProfile": peer_s}, 1.2 * hook_s, "1.2× an empty hook")
+    return Row(
+        what,
+        "ns",
+        {"sonde": sonde_s, "floor": hook_s, "cProfile": peer_s},
+        1.2 * hook_s,
+        "1.2× an empty hook",
+    )
 
 
 def measure() -> Iterator[Row]:
-    commands = {"sonde": command(SONDE_PATH, "time", "true"), "floor": command("true"), "GNU time": command("time", "true")}
+    commands = {
+        "sonde": command(SONDE_PATH, "time", "true"),
+        "floor": command("true"),
+        "GNU time": command("time", "true"),
+    }
     figures = median_wall_s(commands, budget_s=1)
     yield Row("`sonde time true`", "ms", figures, 1.5 * (figures["GNU time"] or 0), "1.5× GNU time")
     yield from map(python_calls, PYTHONS)

@@ -15,7 +15,8 @@ STACKS = 1_000_000
 def readers(before: str, after: str) -> dict[str, Command]:
     """Output goes nowhere, since the disk is not what is measured."""
     exports = {
-        f"export -f {name}": command(SONDE_PATH, "export", before, "-f", name, "-o", "/dev/null") for name in FORMATS
+        f"export -f {name}": command(SONDE_PATH, "export", before, "-f", name, "-o", "/dev/null")
+        for name in FORMATS
     }
     return {
         "report": command(SONDE_PATH, "report", before),
@@ -43,7 +44,9 @@ def large() -> Iterator[Row]:
     pprof_s = attempt("pprof", command("go", "tool", "pprof", "-top", "large1.pb.gz").wall_s)
     for what, wall_s in median_wall_s(readers("large1", "large2"), budget_s=2, rounds=3).items():
         figures = {"sonde": wall_s, "pprof -top": pprof_s}
-        yield Row(f"A million stacks: `{what}`", "s", figures, min(2, (pprof_s or 4) / 2), "2 s, and half of pprof")
+        yield Row(
+            f"A million stacks: `{what}`", "s", figures, min(2, (pprof_s or 4) / 2), "2 s, and half of pprof"
+        )
 
 
 def measure() -> Iterator[Row]:

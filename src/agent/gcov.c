@@ -24,7 +24,7 @@ static size_t gcda_path(int fd, char *path)
     do
         *--start = (char)('0' + fd % 10);
     while (fd /= 10);
-    start = memcpy(start - strlen(folder), folder, strlen(folder));
+    start = memcpy(start - (sizeof folder - 1), folder, sizeof folder - 1);
     long length = SYSCALL(readlinkat, AT_FDCWD, start, path, PATH_BYTES);
     bool is_gcda = length > (long)strlen(suffix) && length < PATH_BYTES &&
                    memcmp(path + length - strlen(suffix), suffix, strlen(suffix)) == 0;

@@ -1,9 +1,10 @@
 #include "analysis/noise.h"
 
-// Of a figure, as one standard deviation. A machine drifts from one batch of runs to the next, which no
-// spread within a batch can show; and with one run a side there is no spread to see at all.
+// Of a figure, as standard deviations. Runs that follow each other agree better than runs a minute apart, so
+// a batch's own spread understates the noise: each run is taken to vary at least so much, and each batch to
+// drift.
+#define LEAST_SPREAD 0.03
 #define DRIFT 0.01
-#define UNSEEN_SPREAD 0.02
 
 // For a whole number of degrees of freedom, the integral is a finite series in the angle's cosine.
 static double student_tails(double t, size_t freedom)
@@ -49,8 +50,9 @@ double noise_bar(struct noise *noise, const struct series sides[2], double chanc
         squares += fmax(0, sides[side].sum - runs * mean_root * mean_root);
         weight += 1 / runs;
         roots += sqrt(sides[side].sum / runs);
-        known_variance += sides[side].sampling_variance / (runs * runs) +
-                          pow(sides[side].sum / runs * (freedom ? DRIFT : UNSEEN_SPREAD), 2);
+        known_variance +=
+            sides[side].sampling_variance / (runs * runs) +
+            pow(sides[side].sum / runs, 2) * (DRIFT * DRIFT + LEAST_SPREAD * LEAST_SPREAD / runs);
     }
     double bar = cached_value(noise->normal, chance, 0) * sqrt(known_variance);
     if (!freedom)

@@ -61,7 +61,7 @@ static struct error *write_export(const struct exporter *exporter, const struct 
 static struct error *export(void *untyped_settings, char **operands, int *status)
 {
     const struct settings *settings = untyped_settings;
-    const struct exporter *exporter = NULL;
+    const struct exporter *exporter = exporters;
     struct error *err = operands[0] && operands[1]
                             ? error_new("export takes one profile; name the file to write with -o")
                             : choose_exporter(settings, &exporter);

@@ -44,7 +44,11 @@ def test_a_function_is_shown_whole_from_the_profile_alone(run):
 
 
 def test_a_files_lines_have_the_times_of_the_report(run):
-    reported = {row["line"]: (row["self_s"], row["total_s"]) for row in run.json["lines"] if row["file"].endswith("kernels.c")}
+    reported = {
+        row["line"]: (row["self_s"], row["total_s"])
+        for row in run.json["lines"]
+        if row["file"].endswith("kernels.c")
+    }
     rows = rows_of(run, "kernels.c")
     assert {row["line"]: (row["self_s"], row["total_s"]) for row in rows if row["total_s"]} == reported
     assert [row["line"] for row in rows] == sorted(row["line"] for row in rows)
@@ -59,7 +63,12 @@ def test_with_no_name_it_shows_the_hottest_functions_of_the_newest_profile(run):
 
 @pytest.mark.parametrize(
     "arguments, cause",
-    [(["nothing"], "no sampled function"), (["ar"], "several names"), (["gone.sonde"], "No such file"), (["--asm", "-p", "kernels"], "whole job")],
+    [
+        (["nothing"], "no sampled function"),
+        (["ar"], "several names"),
+        (["gone.sonde"], "No such file"),
+        (["--asm", "-p", "kernels"], "whole job"),
+    ],
 )
 def test_what_it_cannot_show_is_an_error_that_says_why(run, arguments, cause):
     result = run.sonde("annotate", *arguments)
@@ -69,7 +78,12 @@ def test_what_it_cannot_show_is_an_error_that_says_why(run, arguments, cause):
 @pytest.mark.sanitize
 @pytest.mark.parametrize(
     "flags, feature, bits",
-    [("-O1", "sse2", None), ("-O3", "sse2", 128), ("-O3 -mavx2", "avx2", 256), ("-O3 -march=skylake-avx512 -mprefer-vector-width=512", "avx512vl", 512)],
+    [
+        ("-O1", "sse2", None),
+        ("-O3", "sse2", 128),
+        ("-O3 -mavx2", "avx2", 256),
+        ("-O3 -march=skylake-avx512 -mprefer-vector-width=512", "avx512vl", 512),
+    ],
 )
 @pytest.mark.hardware
 def test_instructions_are_objdumps_with_their_lines_and_widths(sonde, build, flags, feature, bits):
@@ -79,21 +93,37 @@ def test_instructions_are_objdumps_with_their_lines_and_widths(sonde, build, fla
     program = build(KERNELS, f"cc {flags} -g -I{PROGRAMS} {{src}} -o {{exe}}")
     run = sonde.profile(program, 0)
     rows = rows_of(run, "scale", "--asm")
-    (division,) = {(row["arithmetic"], row["vector_bits"], row["element_bits"], row["line"]) for row in rows if row["divides"]}
+    (division,) = {
+        (row["arithmetic"], row["vector_bits"], row["element_bits"], row["line"])
+        for row in rows
+        if row["divides"]
+    }
     assert division == ("vector" if bits else "scalar", bits, 64, line_of(KERNELS, "arithmetic"))
     assert (f"vector, {bits}-bit" if bits else "scalar f64") in sonde("annotate", "scale", "--asm").stdout
 
     whole = rows_of(run, "scale", "--asm", "--all")
     assert sum(row["self_s"] for row in whole) == pytest.approx(run.seconds("scale"), abs=0.02)
-    listing = subprocess.check_output(["objdump", f"--disassemble={whole[0]['function']}", "--no-show-raw-insn", program], text=True)
-    assert [row["address"] for row in whole] == [int(at, 16) for at in re.findall(r"^ +(\w+):", listing, re.M)]
+    listing = subprocess.check_output(
+        ["objdump", f"--disassemble={whole[0]['function']}", "--no-show-raw-insn", program], text=True
+    )
+    assert [row["address"] for row in whole] == [
+        int(at, 16) for at in re.findall(r"^ +(\w+):", listing, re.M)
+    ]
 
 
 @pytest.mark.parametrize(
     "command, name, text",
     [
-        ([sys.executable], "job.py", "def spin():\n    n = 0\n    for i in range(3000000): n += i\n\nspin()\n"),
-        (["Rscript"], "job.R", "spin <- function() {\n  n <- 0\n  for (i in 1:8000000) n <- n + i\n}\nspin()\n"),
+        (
+            [sys.executable],
+            "job.py",
+            "def spin():\n    n = 0\n    for i in range(3000000): n += i\n\nspin()\n",
+        ),
+        (
+            ["Rscript"],
+            "job.R",
+            "spin <- function() {\n  n <- 0\n  for (i in 1:8000000) n <- n + i\n}\nspin()\n",
+        ),
     ],
 )
 def test_scripts_are_annotated_too(sonde, command, name, text):

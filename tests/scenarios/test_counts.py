@@ -9,9 +9,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from test_python import PYTHONS
 
 from harness import PROGRAMS, line_of, need
-from test_python import PYTHONS
 
 LINES = "counts/lines.cpp"
 SCRIPT = PROGRAMS / "counts/calls.py"
@@ -141,7 +141,9 @@ def test_python_calls_equal_cprofiles_in_every_thread_and_child(sonde, name):
     need(python)
     output_of(python, "-m", "cProfile", "-o", "peer", SCRIPT, cwd=sonde.folder)
     peer = pstats.Stats(str(sonde.folder / "peer")).stats
-    expected = {key[2]: value[1] for key, value in peer.items() if Path(key[0]) == SCRIPT and "<" not in key[2]}
+    expected = {
+        key[2]: value[1] for key, value in peer.items() if Path(key[0]) == SCRIPT and "<" not in key[2]
+    }
     assert expected["fibonacci"] == 1973
 
     def counted(*arguments):

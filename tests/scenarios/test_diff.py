@@ -1,4 +1,4 @@
-"""sonde diff and --repeat. Verdicts on wall time are tested with sleeps, which a busy machine cannot shorten."""
+"""sonde diff and --repeat. Wall times are those of sleeps, which a busy machine cannot shorten."""
 
 import json
 import os
@@ -10,6 +10,7 @@ import pytest
 from harness import PROGRAMS, Sonde, need
 from launching import MPI_ENVIRONMENT, build_ring
 from linking import LINK
+from stand_in import StandIns
 
 KERNELS = "loop/kernels.c"
 
@@ -29,16 +30,23 @@ def row_of(table, name):
 @pytest.mark.parametrize("options", [[], ["--no-source"]])
 def test_code_is_matched_across_a_new_name_and_moved_lines(sonde, options):
     text = (PROGRAMS / KERNELS).read_text()
-    versions = {"old": text, "new": "\n" * 40 + text.replace("arithmetic(", "renamed(").replace("scale(", "shrink(")}
+    versions = {
+        "old": text,
+        "new": "\n" * 40 + text.replace("arithmetic(", "renamed(").replace("scale(", "shrink("),
+    }
     runs = []
     for (name, source), seconds in zip(versions.items(), (0.5, 0.1)):
         (sonde.folder / f"{name}.c").write_text(source)
-        subprocess.run(["cc", "-O1", "-g", "-I", PROGRAMS, f"{name}.c", "-o", name], cwd=sonde.folder, check=True)
+        subprocess.run(
+            ["cc", "-O1", "-g", "-I", PROGRAMS, f"{name}.c", "-o", name], cwd=sonde.folder, check=True
+        )
         runs.append(sonde.profile(f"./{name}", seconds, options=options))
     result = compare(*runs)
 
     verdicts = {row["name"]: row["verdict"] for row in result["functions"]}
-    assert verdicts.items() >= {"varying": "less", "scale": "gone", "shrink": "new", "hot_spot": "noise"}.items()
+    assert (
+        verdicts.items() >= {"varying": "less", "scale": "gone", "shrink": "new", "hot_spot": "noise"}.items()
+    )
     varying = row_of(result["functions"], "varying")
     assert [varying["before_s"], varying["after_s"]] == [run.seconds("varying", "self_s") for run in runs]
     line = result["lines"][0]
@@ -51,8 +59,13 @@ def test_code_is_matched_across_a_new_name_and_moved_lines(sonde, options):
 @pytest.fixture(scope="module")
 def naps(tmp_path_factory):
     sonde = Sonde(tmp_path_factory.mktemp("naps"))
-    (sonde.folder / "nap.py").write_text("import sys, time\ntime.sleep(float(sys.argv[1]))\nsys.exit(len(sys.argv) - 2)\n")
-    return [sonde.profile(sys.executable, "-S", "nap.py", *words, status=None) for words in ([0.1], [1.5], [0, "fail"])]
+    (sonde.folder / "nap.py").write_text(
+        "import sys, time\ntime.sleep(float(sys.argv[1]))\nsys.exit(len(sys.argv) - 2)\n"
+    )
+    return [
+        sonde.profile(sys.executable, "-S", "nap.py", *words, status=None)
+        for words in ([0.1], [1.5], [0, "fail"])
+    ]
 
 
 def test_it_leads_with_the_speed_up_and_its_cause(naps):
@@ -94,7 +107,9 @@ def test_each_repeated_run_gets_the_whole_input_and_the_bars_take_in_their_sprea
         run = sonde.profile("sh", "-c", script, options=["--repeat", 3], stdin=given)
     assert run.stdout == 3 * "word\n" and run.stderr.count("Saved in") == 1
     walls = [run.json["wall_s"]]
-    walls += [json.loads(sonde("report", run.profile / f"run-{n}.sonde", "--json").stdout)["wall_s"] for n in (2, 3)]
+    walls += [
+        json.loads(sonde("report", run.profile / f"run-{n}.sonde", "--json").stdout)["wall_s"] for n in (2, 3)
+    ]
     result = compare(run, run)
     assert result["before_runs"] == 3
     assert result["wall"][0]["before_s"] == pytest.approx(sum(walls) / 3, abs=1e-5)
@@ -134,4 +149,16 @@ def test_a_launch_is_repeated_whole_and_its_mpi_calls_are_compared(sonde, build)
     result = compare(once, twice)
     assert (result["before_runs"], result["after_runs"], result["warnings"]) == (1, 2, [])
     expected = {row["function"]: row["time_s"] for row in once.json["mpi"]}
-    assert expected and {row["name"]: row["before_s"] for row in result["mpi"]} == pytest.approx(expected, abs=1e-5)
+    assert expected and {row["name"]: row["before_s"] for row in result["mpi"]} == pytest.approx(
+        expected, abs=1e-5
+    )
+
+
+def test_kernels_and_copies_are_compared(sonde, tmp_path_factory):
+    gpu = StandIns(tmp_path_factory.mktemp("stand-ins"))
+    environment = gpu.environment(sonde.folder)
+    before, after = (sonde.profile(gpu.job, "basics", *more, env=environment) for more in (["streams"], []))
+    result = compare(before, after)
+    kernels = {row["name"]: (row["verdict"], row["change_s"]) for row in result["kernels"]}
+    assert kernels == {"wide": ("gone", -0.8), "scale<float>": ("noise", 0), "plain": ("noise", 0)}
+    assert row_of(result["copies"], "host to device")["after_s"] == 3e-6

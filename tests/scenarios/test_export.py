@@ -14,6 +14,7 @@ import pytest
 from harness import PROGRAMS, ROOT, Sonde, line_of, need
 from launching import MPI_ENVIRONMENT
 from linking import build_cases
+from stand_in import StandIns
 
 FORMATS = ["pprof", "speedscope", "folded", "flamegraph", "perfetto", "pstats", "rprof"]
 SPEEDSCOPE = ROOT / ".deps/npm/node_modules/speedscope"
@@ -59,7 +60,16 @@ def test_pprof(run):
     need("go")
 
     def top(*options):
-        command = ["go", "tool", "pprof", "-top", "-unit=us", "-nodefraction=0", *options, export(run, "pprof")]
+        command = [
+            "go",
+            "tool",
+            "pprof",
+            "-top",
+            "-unit=us",
+            "-nodefraction=0",
+            *options,
+            export(run, "pprof"),
+        ]
         result = subprocess.run(command, capture_output=True, text=True, check=True)
         rows = re.findall(r"^ *(\d+)(?:us)? +\S+ +\S+ +(\d+)(?:us)? +\S+  (.*)", result.stdout, re.M)
         return [{row[2]: int(row[column]) / 1e6 for row in rows} for column in (0, 1)]
@@ -74,11 +84,18 @@ def test_speedscope(run):
     import jsonschema
 
     document = json.loads(export(run, "speedscope").read_text())
-    jsonschema.validate(document, json.loads((SPEEDSCOPE / "dist/release/file-format-schema.json").read_text()))
+    jsonschema.validate(
+        document, json.loads((SPEEDSCOPE / "dist/release/file-format-schema.json").read_text())
+    )
     names, stacks = [frame["name"] for frame in document["shared"]["frames"]], []
     for thread in document["profiles"]:
-        assert sum(thread["weights"]) == thread["endValue"] and len(thread["weights"]) == len(thread["samples"])
-        stacks += [([names[i] for i in sample], weight) for sample, weight in zip(thread["samples"], thread["weights"])]
+        assert sum(thread["weights"]) == thread["endValue"] and len(thread["weights"]) == len(
+            thread["samples"]
+        )
+        stacks += [
+            ([names[i] for i in sample], weight)
+            for sample, weight in zip(thread["samples"], thread["weights"])
+        ]
     check_stacks(run, stacks)
     assert AWKWARD in names
 
@@ -108,7 +125,9 @@ def test_pstats(run):
         total_s[name] += cumulative
     check_times(run, self_s, total_s)
     (callers,) = (value[4] for key, value in stats.stats.items() if key[2] == "varying")
-    assert {key[2]: value[3] for key, value in callers.items()} == {"main": pytest.approx(run.seconds("varying"))}
+    assert {key[2]: value[3] for key, value in callers.items()} == {
+        "main": pytest.approx(run.seconds("varying"))
+    }
     stats.sort_stats("cumulative").print_stats().print_callers().print_callees()
 
 
@@ -126,16 +145,22 @@ def test_rprof(run):
         cat(paste(lines, rownames(times), times$self.time, times$total.time), sep = "\\n") }"""
     output = subprocess.check_output(["Rscript", "-e", script, export(run, "rprof")], text=True)
     rows = [line.replace('"', "").rsplit(" ", 2) for line in output.splitlines()]
-    self_s, total_s = ({row[0][5:]: float(row[i]) for row in rows if row[0].startswith("hide")} for i in (1, 2))
+    self_s, total_s = (
+        {row[0][5:]: float(row[i]) for row in rows if row[0].startswith("hide")} for i in (1, 2)
+    )
     # Each function is rounded to a whole sample in each process.
     check_times(run, self_s, total_s, tolerance_s=0.001 + 4 * run.json["samples"]["period_s"])
     assert f"show kernels.c#{line_of(KERNELS, 'varies')}" in [row[0] for row in rows]
 
 
 def read_trace(path):
-    """Checks that slices nest and time goes forward. Gives each track's stacks by its name, and the events."""
+    """Checks that slices nest and time goes forward. Gives the stacks by track, and the events."""
     events = json.loads(path.read_text())["traceEvents"]
-    names = {(event["pid"], event["tid"]): event["args"]["name"] for event in events if event["name" if event["ph"] == "M" else "ph"] == "thread_name"}
+    names = {
+        (event["pid"], event["tid"]): event["args"]["name"]
+        for event in events
+        if event["name" if event["ph"] == "M" else "ph"] == "thread_name"
+    }
     tracks, open_slices, clocks = defaultdict(list), defaultdict(list), Counter()
     for event in (event for event in events if event["ph"] in "BE"):
         track = event["pid"], event["tid"]
@@ -159,9 +184,13 @@ def test_perfetto(run):
 
 def test_perfetto_has_each_ranks_threads_and_regions(sonde, build):
     need("mpirun.mpich")
-    run = sonde.profile("mpirun.mpich", "-n", 2, build_cases(build), "nested", env=os.environ | MPI_ENVIRONMENT)
+    run = sonde.profile(
+        "mpirun.mpich", "-n", 2, build_cases(build), "nested", env=os.environ | MPI_ENVIRONMENT
+    )
     tracks, _ = read_trace(export(run, "perfetto"))
-    regions = {name.partition(":")[0]: stacks for name, stacks in tracks.items() if name.endswith(": regions")}
+    regions = {
+        name.partition(":")[0]: stacks for name, stacks in tracks.items() if name.endswith(": regions")
+    }
     assert set(regions) == {"rank 0", "rank 1"}
     assert all(["outer", "inner"] in [names for names, _ in stacks] for stacks in regions.values())
 
@@ -171,7 +200,15 @@ def test_a_failed_export_leaves_nothing_and_damages_nothing(run, sonde, name):
     kept = sonde.folder / "kept"
     kept.write_text("old")
     for path in kept, sonde.folder / "new":
-        result = sonde("export", run.profile, "-f", name, "-o", path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64)))
+        result = sonde(
+            "export",
+            run.profile,
+            "-f",
+            name,
+            "-o",
+            path,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64)),
+        )
         assert result.returncode == 1 and "File too large" in result.stderr
     assert os.listdir(sonde.folder) == ["kept"] and kept.read_text() == "old"
 
@@ -184,7 +221,9 @@ def test_names_and_places(run, sonde):
     assert sonde("export", run.profile, "-f", "folded", "-o", "link").returncode == 0
     assert sorted(os.listdir(sonde.folder)) == ["by-suffix.svg", "link", "run1.pb.gz"]
     assert (sonde.folder / "by-suffix.svg").stat().st_mode & 0o777 == 0o640
-    assert (sonde.folder / "by-suffix.svg").read_text() == sonde("export", run.profile, "-f", "folded", "-o", "-").stdout
+    assert (sonde.folder / "by-suffix.svg").read_text() == sonde(
+        "export", run.profile, "-f", "folded", "-o", "-"
+    ).stdout
     for arguments, cause in [
         (["-f", "pdf"], "not a format"),
         ([], "choose a --format"),
@@ -202,3 +241,14 @@ def test_a_profile_with_no_samples_exports_too(sonde):
     read_trace(paths["perfetto"])
     assert "profiles" in json.loads(paths["speedscope"].read_text())
     assert ElementTree.parse(paths["flamegraph"]).getroot().tag.endswith("svg")
+
+
+def test_perfetto_has_gpu_streams_and_readings_on_the_threads_clock(sonde, tmp_path_factory):
+    gpu = StandIns(tmp_path_factory.mktemp("stand-ins"))
+    run = sonde.profile(gpu.job, "rest", "streams", env=gpu.environment(sonde.folder))
+    _, events = read_trace(export(run, "perfetto"))
+    kernels = [event for event in events if event["ph"] == "X" and event["name"] == "wide"]
+    assert len({event["tid"] for event in kernels}) == 4
+    assert all(event["dur"] == pytest.approx(2e5, rel=0.01) for event in kernels)
+    assert all(5e5 <= event["ts"] <= run.json["wall_s"] * 1e6 - 1.9e5 for event in kernels)
+    assert {event["args"]["%"] for event in events if event["ph"] == "C" and "%" in event["args"]} == {80}

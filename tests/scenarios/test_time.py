@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from harness import need
+from stand_in import StandIns
 
 GNU_TIME = "/usr/bin/time"
 FAIL = ["sh", "-c", "echo out; exit 3"]
@@ -21,9 +22,14 @@ def both(sonde):
     need(GNU_TIME)
 
     def run(*arguments, **keywords):
-        theirs = subprocess.run([GNU_TIME, *arguments], cwd=sonde.folder, capture_output=True, text=True, **keywords)
+        theirs = subprocess.run(
+            [GNU_TIME, *arguments], cwd=sonde.folder, capture_output=True, text=True, **keywords
+        )
         ours = sonde("time", *arguments, **keywords)
-        return [(each.returncode, each.stdout, re.sub(r"(?m)^\S+: cannot", "cannot", each.stderr)) for each in (theirs, ours)]
+        return [
+            (each.returncode, each.stdout, re.sub(r"(?m)^\S+: cannot", "cannot", each.stderr))
+            for each in (theirs, ours)
+        ]
 
     return run
 
@@ -36,9 +42,13 @@ def test_what_does_not_vary_is_the_same_to_the_byte(both, options, command):
 
 
 @pytest.mark.parametrize("command", [["true"], FAIL, KILL])
-@pytest.mark.parametrize("options", [[], ["-p"], ["-v"], ["--verbose", "-p"], ["-f", "%e %E %U %S %P %M %F %R %c %w %I %O"]])
+@pytest.mark.parametrize(
+    "options", [[], ["-p"], ["-v"], ["--verbose", "-p"], ["-f", "%e %E %U %S %P %M %F %R %c %w %I %O"]]
+)
 def test_the_rest_has_the_same_shape(both, options, command):
-    theirs, ours = ((status, out, re.sub(r"\d+|\?", "0", report)) for status, out, report in both(*options, *command))
+    theirs, ours = (
+        (status, out, re.sub(r"\d+|\?", "0", report)) for status, out, report in both(*options, *command)
+    )
     assert ours == theirs
 
 
@@ -52,7 +62,9 @@ def test_the_variable_is_the_default_format_and_sondes_own_are_ignored(both):
 def test_a_file_is_replaced_or_added_to_and_nothing_else_is_written(sonde, both):
     both("-o", "report", "-f", "first", "true")
     both("--output", "report", "-a", "-f", "%x", *FAIL)
-    assert (sonde.folder / "report").read_text() == "first\n" + 2 * "Command exited with non-zero status 3\n3\n"
+    assert (
+        sonde.folder / "report"
+    ).read_text() == "first\n" + 2 * "Command exited with non-zero status 3\n3\n"
     assert os.listdir(sonde.folder) == ["report"]
 
 
@@ -91,3 +103,10 @@ def test_the_trees_memory_adds_processes_up_and_counts_shared_pages_once(sonde):
     memory_kib, *gpu = result.stderr.split()
     assert 100 <= int(memory_kib) / 1024 <= 135
     assert gpu == ["?", "?%"]
+
+
+def test_gpu_use_is_that_of_the_jobs_own_processes_and_devices(sonde, tmp_path_factory):
+    gpu = StandIns(tmp_path_factory.mktemp("stand-ins"))
+    environment = gpu.environment(sonde.folder, plays="stranger", gpus=2)
+    result = sonde("time", "-f", "%{gpu_memory} %{gpu_use}", gpu.job, "rest", "rest", env=environment)
+    assert result.stderr == f"{1 << 20} 80%\n"

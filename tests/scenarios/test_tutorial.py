@@ -26,7 +26,9 @@ def follow(heading, folder, prefix=(), **variables):
     path = os.pathsep.join([str(SONDE.parent), str(Path(sys.executable).parent), os.environ["PATH"]])
     environment = os.environ | {"PATH": path, "TMPDIR": str(folder), "OPENBLAS_NUM_THREADS": "1"} | variables
     pipes = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
-    result = subprocess.run([*prefix, "bash", "-ec", start + commands], cwd=ROOT, env=environment, timeout=120, **pipes)
+    result = subprocess.run(
+        [*prefix, "bash", "-ec", start + commands], cwd=ROOT, env=environment, timeout=120, **pipes
+    )
     assert result.returncode == 0, result.stderr
     assert len(set(re.findall(r"^trace \d+", result.stdout, re.M))) == 1
     # The wall time also depends on what else the machine is doing.
