@@ -3,12 +3,8 @@
 #include "analysis/gpu_logs.h"
 #include "cli/command.h"
 #include "cli/gpu_logs.h"
-#include "collect/gmon.h"
-#include "core/alloc.h"
-#include "profile/narrow.h"
-#include "profile/read.h"
+#include "cli/saved.h"
 #include "report/document.h"
-#include "report/sections.h"
 #include "report/summary.h"
 #include "report/views.h"
 
@@ -20,7 +16,7 @@ struct settings {
     const char *view_values[VIEWS_MAX];
     bool json, csv, all;
     uint32_t limit;
-    const char *thread, *process, *ranks, *region;
+    struct selection selection;
     struct buffer own;
 };
 
@@ -29,10 +25,7 @@ struct settings {
 static const struct option common_options[] = {
     {"json", 0, OPTION_FLAG, SETTING(json), NULL, "the view as JSON; with no view, the whole report"},
     {"csv", 0, OPTION_FLAG, SETTING(csv), NULL, "the view as CSV; with no view, the functions"},
-    {"thread", 't', OPTION_TEXT, SETTING(thread), "TID", "only this thread, or those of this name"},
-    {"process", 'p', OPTION_TEXT, SETTING(process), "PID", "only this process, or those of this program"},
-    {"region", 0, OPTION_TEXT, SETTING(region), "NAME", "only what happened inside this region"},
-    {"rank", 'r', OPTION_TEXT, SETTING(ranks), "RANKS", "only these ranks, such as 0,2-7"},
+    SELECTION_OPTIONS(SETTING(selection)),
     {"own", 0, OPTION_DIRECTORIES, SETTING(own), "DIR", "your own source is under DIR; may be repeated"},
     {"limit", 'n', OPTION_NUMBER, SETTING(limit), "ROWS", "at most so many rows of text (40)", 1, UINT32_MAX},
     {"all", 'a', OPTION_FLAG, SETTING(all), NULL, "every row of text"},
@@ -97,11 +90,8 @@ static struct error *read_request(const struct settings *settings, char **operan
 
 static struct error *print_report(const struct analysis *analysis, const struct view_request *request)
 {
-    if (request->view) {
-        // A view has no room for these, and a part of a profile must not pass for the whole.
-        AUTO(page_close) struct page warnings = page_open(stderr);
-        section_problems(&warnings, analysis);
-    }
+    if (request->view) // which has no room for them
+        saved_tell_problems(analysis);
     AUTO(page_close) struct page page = page_open(stdout);
     if (request->view)
         return view_print(&page, analysis, request);
@@ -120,25 +110,12 @@ static struct error *report(void *untyped_settings, char **operands, int *status
     }
     if (operands[0] && gpu_log_is_at(operands[0]))
         return gpu_logs_report(operands, request.format, request.row_limit);
-    AUTO(text_free) char *newest = NULL;
-    err = operands[0] ? NULL : profile_find_newest(".", &newest);
-    if (err)
-        return err;
-    AUTO(profile_free) struct profile *profile = NULL;
-    if (operands[0] && operands[1])
-        err = gmon_read(operands[0], operands[1], &profile);
-    else
-        err = profile_read(newest ? newest : operands[0], &profile);
-    if (!err && settings->ranks)
-        err = profile_keep_ranks(profile, settings->ranks);
-    if (err)
-        return err;
-
-    struct selection selection = {settings->thread, settings->process, settings->own.bytes,
-                                  settings->own.size, .region = settings->region};
-    AUTO(analysis_free) struct analysis *analysis = analysis_new(profile, &selection);
-    err = analysis_check_selection(analysis);
-    return err ? err : print_report(analysis, &request);
+    struct selection selection = settings->selection;
+    selection.own_directories = settings->own.bytes;
+    selection.own_size = settings->own.size;
+    AUTO(saved_close) struct saved saved;
+    err = saved_read(operands[0], operands[0] ? operands[1] : NULL, &selection, &saved);
+    return err ? err : print_report(saved.analysis, &request);
 }
 
 const struct command report_command = {

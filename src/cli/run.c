@@ -47,6 +47,9 @@ static void print_result(const struct launch_options *launch, const struct launc
 {
     if (result->profile) {
         summary_print_after_run(result->profile, result->folder, stderr);
+        if (launch->runs > 1 && !result->wait_status)
+            (void)fprintf(stderr, "That was the first of %u runs; `sonde diff` uses them all.\n",
+                          launch->runs);
         return;
     }
     AUTO(page_close) struct page page = page_open(stderr);

@@ -1,5 +1,6 @@
 #include "cli/saved.h"
 
+#include "collect/gmon.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "profile/format.h"
@@ -10,12 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct error *saved_open(const char *path, const struct selection *selection, struct saved *saved)
+struct error *saved_read(const char *path, const char *gmon_path, const struct selection *selection,
+                         struct saved *saved)
 {
     *saved = (struct saved){.path = path ? text_copy(path) : NULL};
     struct error *err = path ? NULL : profile_find_newest(".", &saved->path);
     if (!err)
-        err = profile_read(saved->path, &saved->profile);
+        err = gmon_path ? gmon_read(path, gmon_path, &saved->profile)
+                        : profile_read(saved->path, &saved->profile);
     if (!err && selection->ranks)
         err = profile_keep_ranks(saved->profile, selection->ranks);
     if (!err && selection->ranks)
@@ -23,9 +26,21 @@ struct error *saved_open(const char *path, const struct selection *selection, st
     if (err)
         return err;
     saved->analysis = analysis_new(saved->profile, selection);
-    AUTO(page_close) struct page warnings = page_open(stderr);
-    section_problems(&warnings, saved->analysis);
     return analysis_check_selection(saved->analysis);
+}
+
+void saved_tell_problems(const struct analysis *analysis)
+{
+    AUTO(page_close) struct page warnings = page_open(stderr);
+    section_problems(&warnings, analysis);
+}
+
+struct error *saved_open(const char *path, const struct selection *selection, struct saved *saved)
+{
+    struct error *err = saved_read(path, NULL, selection, saved);
+    if (!err)
+        saved_tell_problems(saved->analysis);
+    return err;
 }
 
 void saved_close(struct saved *saved)

@@ -29,6 +29,12 @@ struct saved {
 // Reads `path`, or with null the newest profile here. What could not be read is told on stderr, since a
 // part of a profile must not pass for the whole.
 struct error *saved_open(const char *path, const struct selection *selection, struct saved *saved);
+
+// The two halves of that. With `gmon_path`, `path` is the program that wrote that file of gprof's.
+struct error *saved_read(const char *path, const char *gmon_path, const struct selection *selection,
+                         struct saved *saved);
+void saved_tell_problems(const struct analysis *analysis);
+
 void saved_close(struct saved *saved);
 
 // A name in this folder for a file that is made from the profile. The caller frees it.

@@ -9,8 +9,8 @@ enum { MOST_SAMPLES = 1000000 };
 void export_rprof(struct page *page, const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
-    uint64_t interval_us =
-        MAX(analysis->job.first_rank->period_us, (uint64_t)fmin(analysis->sampled_us / MOST_SAMPLES, 0x1p62) + 1);
+    uint64_t interval_us = MAX(analysis->job.first_rank->period_us,
+                               (uint64_t)fmin(analysis->sampled_us / MOST_SAMPLES, 0x1p62) + 1);
     buffer_format(&page->text, "line profiling: sample.interval=%ju\n", (uintmax_t)interval_us);
     for (uint32_t id = 1; id < profile_count(profile, ROW_FILE); id++) {
         buffer_format(&page->text, "#File %u: ", id);
