@@ -86,7 +86,7 @@ def launches() -> Iterator[Row]:
         "sonde": command(SONDE, "-o", "launches.sonde", *job),
         "Nsight Systems": command(nsys, "profile", "--trace=cuda", "--sample=none", "-o", "nsight", *job),
     }
-    results = take_turns(jobs, rounds=3)
+    results = take_turns(jobs, rounds=5)
     check_traced("launches.sonde", LAUNCHES)
     each = added(results, "each_s")
     what = f"Added to a launch of {results['bare'].each_s * 1e6:.2f} µs, with its line"
