@@ -2,8 +2,11 @@
 // all.
 #include "base/cursor.h"
 #include "core/alloc.h"
+#include "export/export.h"
 #include "profile/format.h"
 #include "profile/read.h"
+#include "report/annotation.h"
+#include "report/difference.h"
 #include "report/document.h"
 #include "report/summary.h"
 
@@ -27,6 +30,25 @@ static void mend_checksums(uint8_t *bytes, size_t size)
     }
 }
 
+// One of them for each input, since they are many.
+static void print_the_rest(struct page *page, struct analysis *analysis, size_t choice)
+{
+    enum { EXPORTS = 7, SOURCE = EXPORTS, INSTRUCTIONS, DIFFERENCE, CHOICES };
+    choice %= CHOICES;
+    if (choice < EXPORTS) {
+        exporters[choice].write(page, analysis);
+    } else if (choice == DIFFERENCE) {
+        struct side sides[] = {{&analysis, 1}, {&analysis, 1}};
+        AUTO(comparison_free) struct comparison comparison = comparison_new(sides);
+        difference_print(page, sides, &comparison,
+                         &(struct difference_request){{"a", "b"}, .row_limit = SIZE_MAX});
+    } else {
+        struct error *err = annotation_print(
+            page, analysis, &(struct annotation_request){.shows_assembly = choice == INSTRUCTIONS});
+        error_free(&err);
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -43,5 +65,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO(page_close) struct page page = page_open(nowhere);
     summary_print(&page, analysis);
     document_print(&page, analysis);
+    print_the_rest(&page, analysis, size);
     return 0;
 }
