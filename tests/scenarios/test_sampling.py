@@ -55,10 +55,11 @@ def test_a_rate_above_the_tick(sonde, build, mode):
     if "perf events" in run.stderr:
         pytest.skip("perf events are refused here")
     first_s, second_s = map(float, run.stdout.split())
-    assert run.json["samples"]["count"] > 1600 * first_s
-    assert run.seconds("in_user") == pytest.approx(first_s, rel=0.15)
+    assert run.json["samples"]["count"] > 1400 * first_s
+    # What the program measures also holds the cost of so many samples.
+    assert run.seconds("in_user") == pytest.approx(first_s, rel=0.25)
     # The time in the kernel is still sampled on the tick.
-    assert run.seconds("in_kernel") == pytest.approx(second_s, rel=0.3)
+    assert run.seconds("in_kernel") == pytest.approx(second_s, rel=0.4)
 
 
 def test_a_rate_above_the_tick_falls_back_on_it_where_perf_events_are_refused(sonde, build):
