@@ -12,7 +12,7 @@
 // A thread can stay in /proc for a while after its last word.
 #define REMEMBERED_NS NS_PER_S
 
-enum { NOTABLE_STARVING_US = 10000 };
+enum { LEAST_BUSY_US = 10000 }; // of a slice, for a thread's binding to matter
 
 struct indexed_thread {
     uint64_t tid;
@@ -148,7 +148,7 @@ void thread_write_use(struct live_thread *thread, uint64_t now_ns)
         return;
     use.thread = thread_row(thread);
     recording_write(&job->recording, ROW_THREAD_USE, &use);
-    if (!use.ended && (use.starved_us > NOTABLE_STARVING_US || thread->cpu_list))
+    if (!use.ended && use.running_us + use.starved_us > LEAST_BUSY_US)
         grants_note_binding(thread);
     thread->running_ns %= NS_PER_US;
     thread->starved_ns %= NS_PER_US;

@@ -109,12 +109,11 @@ static void classify_stacks(const struct analysis *analysis, struct activities *
             !function_is_script(function) &&
             (libraries[function->module] == LIBRARY_SYSTEM ||
              function->module == profile_function(profile, stack_tip(profile, parent)->function)->module);
-        if (stack.kind == ACTIVITY_OPENMP && !is_inside && !stack.team_function) {
+        if (stack.kind == ACTIVITY_OPENMP && !is_inside && !stack.team_function)
             stack.team_function = tip;
-            activities->has_teams = true;
-        }
         stack.kind = is_inside ? stack.kind : kinds[tip];
         stack.is_in_script |= function_is_script(function);
+        activities->has_scripts |= stack.is_in_script;
         activities->stacks[id] = stack;
     }
 }
@@ -135,6 +134,10 @@ struct activities *activities_measure(const struct analysis *analysis)
         if (!stack->self_us)
             continue;
         total->cpu_s += (double)stack->self_us / 1e6;
+        uint32_t region = activities->stacks[id].team_function;
+        if (kind != ACTIVITY_OPENMP &&
+            analysis->is_own_file[profile_function(analysis->profile, region)->file])
+            activities->own_team_s += (double)stack->self_us / 1e6;
         if (!total->stack || stack->self_us > analysis->stacks[total->stack].self_us)
             total->stack = id;
         line_vote_add(&votes[kind], stack->own_frame, (double)stack->self_us / 1e6);

@@ -32,7 +32,8 @@ struct activity_total {
 struct activities {
     struct stack_activity *stacks; // by id
     struct activity_total totals[ACTIVITY_KINDS];
-    bool has_teams;
+    double own_team_s; // of work in OpenMP regions that are in the user's own source
+    bool has_scripts;
 };
 
 struct activities *activities_measure(const struct analysis *analysis);

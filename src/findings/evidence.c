@@ -1,5 +1,8 @@
 #include "findings/evidence.h"
 
+#include "analysis/gpu_devices.h"
+#include "core/alloc.h"
+
 // Of the run. A job that mostly waits gains nothing from faster code.
 static const double least_share = 0.1;
 
@@ -26,6 +29,10 @@ struct evidence evidence_new(const struct analysis *analysis)
 void evidence_free(struct evidence *evidence)
 {
     activities_free(&evidence->activities);
+    alloc_free(&evidence->faults);
+    hosts_free(&evidence->hosts);
+    alloc_free(&evidence->team);
+    sheet_free(&evidence->gpus);
 }
 
 const struct activities *evidence_activities(struct evidence *evidence)
@@ -33,6 +40,34 @@ const struct activities *evidence_activities(struct evidence *evidence)
     if (!evidence->activities)
         evidence->activities = activities_measure(evidence->analysis);
     return evidence->activities;
+}
+
+const struct faults *evidence_faults(struct evidence *evidence)
+{
+    if (!evidence->faults)
+        evidence->faults = faults_find(evidence->analysis);
+    return evidence->faults;
+}
+
+const struct hosts *evidence_hosts(struct evidence *evidence)
+{
+    if (!evidence->hosts)
+        evidence->hosts = hosts_measure(evidence->analysis, evidence->stretch);
+    return evidence->hosts;
+}
+
+const struct team *evidence_team(struct evidence *evidence)
+{
+    if (!evidence->team)
+        evidence->team = team_measure(evidence->analysis, evidence_activities(evidence));
+    return evidence->team;
+}
+
+const struct sheet *evidence_gpus(struct evidence *evidence)
+{
+    if (!evidence->gpus.fields)
+        evidence->gpus = gpu_devices_sheet(evidence->analysis);
+    return &evidence->gpus;
 }
 
 double evidence_wall_s(const struct evidence *evidence, double cpu_s)

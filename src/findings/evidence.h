@@ -3,6 +3,9 @@
 
 #include "analysis/place.h"
 #include "findings/activity.h"
+#include "findings/hosts.h"
+#include "findings/hot_loops.h"
+#include "findings/teams.h"
 
 struct evidence {
     const struct analysis *analysis;
@@ -13,12 +16,20 @@ struct evidence {
     double run_s;   // the wall time, less what the busiest thread lost for want of a core
 
     struct activities *activities;
+    struct faults *faults;
+    struct hosts *hosts;
+    struct team *team;
+    struct sheet gpus;
 };
 
 struct evidence evidence_new(const struct analysis *analysis);
 void evidence_free(struct evidence *evidence);
 
 const struct activities *evidence_activities(struct evidence *evidence);
+const struct faults *evidence_faults(struct evidence *evidence);
+const struct hosts *evidence_hosts(struct evidence *evidence);
+const struct team *evidence_team(struct evidence *evidence);
+const struct sheet *evidence_gpus(struct evidence *evidence);
 
 // How much of the wall time so much CPU time stands for.
 double evidence_wall_s(const struct evidence *evidence, double cpu_s);

@@ -2,18 +2,6 @@
 #include "core/file.h"
 #include "findings/rules.h"
 
-// Gives the finding the activity's seconds and line, if it has that share of the CPU time.
-static const struct activity_total *weigh(struct evidence *evidence, enum activity kind, double share,
-                                          struct finding *finding)
-{
-    const struct activity_total *total = &evidence_activities(evidence)->totals[kind];
-    if (!evidence_reaches(evidence, total->cpu_s, share))
-        return NULL;
-    finding->seconds = evidence_wall_s(evidence, total->cpu_s);
-    finding_at_frame(finding, evidence, total->own_frame);
-    return total;
-}
-
 static bool is_in_script(struct evidence *evidence, const struct activity_total *total)
 {
     return evidence_activities(evidence)->stacks[total->stack].is_in_script;
@@ -21,7 +9,8 @@ static bool is_in_script(struct evidence *evidence, const struct activity_total 
 
 bool judge_reference_blas(struct evidence *evidence, struct finding *finding)
 {
-    const struct activity_total *blas = weigh(evidence, ACTIVITY_REFERENCE_BLAS, 0.1, finding);
+    const struct activity_total *blas =
+        finding_weigh_activity(finding, evidence, ACTIVITY_REFERENCE_BLAS, 0.1);
     if (!blas)
         return false;
     const struct profile *profile = evidence->analysis->profile;
@@ -36,7 +25,7 @@ bool judge_reference_blas(struct evidence *evidence, struct finding *finding)
 
 bool judge_allocator_heavy(struct evidence *evidence, struct finding *finding)
 {
-    const struct activity_total *heap = weigh(evidence, ACTIVITY_ALLOCATING, 0.2, finding);
+    const struct activity_total *heap = finding_weigh_activity(finding, evidence, ACTIVITY_ALLOCATING, 0.2);
     if (!heap)
         return false;
     finding->text = text_format("%.0f%% of the CPU time goes to allocating and freeing memory.",
@@ -52,14 +41,14 @@ bool judge_allocator_heavy(struct evidence *evidence, struct finding *finding)
 // Without the source there is nothing to try.
 bool judge_copy_heavy(struct evidence *evidence, struct finding *finding)
 {
-    const struct activity_total *copies = weigh(evidence, ACTIVITY_COPYING, 0.25, finding);
+    const struct activity_total *copies = finding_weigh_activity(finding, evidence, ACTIVITY_COPYING, 0.25);
     if (!copies || !copies->own_frame)
         return false;
     finding->text = text_format("%.0f%% of the CPU time goes to copying memory.",
                                 evidence_percent(evidence, copies->cpu_s));
     finding->advice =
         text_copy(is_in_script(evidence, copies)
-                      ? "Fill an array of the final size in place, in place of appending to it or copying it."
-                      : "Pass large objects by reference, and swap buffers in place of copying them.");
+                      ? "Fill an array of the final size in place, without appending to it or copying it."
+                      : "Pass large objects by reference, and swap buffers instead of copying them.");
     return true;
 }

@@ -353,8 +353,7 @@ struct allocation {
     uint32_t has_gpus;
 };
 
-// The cores that a thread may use, where those are not its rank's and it has had to wait for one. Its last
-// row holds.
+// The cores that a busy thread may use, where those are not its rank's. Its last row holds.
 struct binding {
     uint32_t thread;
     uint32_t cpu_list; // string, as in a rank

@@ -1,0 +1,100 @@
+#include "findings/loop_text.h"
+
+#include "analysis/place.h"
+#include "core/alloc.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_LINES_UP = 200, LARGEST_TILE = 128 };
+
+static bool is_in_word(char letter)
+{
+    return isalnum((unsigned char)letter) || letter == '_';
+}
+
+// The next place in a line where the word stands whole, in any case; or null.
+static const char *find_word(const char *line, const char *from, const char *word, size_t length)
+{
+    for (const char *at = from; *at && *at != '\n'; at++)
+        if (strncasecmp(at, word, length) == 0 && !is_in_word(at[length]) &&
+            (at == line || !is_in_word(at[-1])))
+            return at;
+    return NULL;
+}
+
+static bool opens_loop(const char *line)
+{
+    static const char *const words[] = {"for", "while", "do", "repeat", "sapply", "vapply"};
+    const char *code_end = line + strcspn(line, "#!/\"'\n");
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        const char *at = find_word(line, line, words[i], strlen(words[i]));
+        if (at && at < code_end)
+            return true;
+    }
+    return false;
+}
+
+const char *loop_header_of(const struct analysis *analysis, const struct frame *frame)
+{
+    uint32_t first = MAX(profile_function(analysis->profile, frame->function)->line, 1);
+    size_t depth = SIZE_MAX;
+    for (struct frame at = *frame; at.line >= first && frame->line - at.line < MOST_LINES_UP; at.line--) {
+        const char *line = source_line_text(analysis, &at);
+        size_t indent = line ? strspn(line, " \t") : 0;
+        if (!line || indent >= depth || strchr("#!/{\r\n", line[indent]))
+            continue;
+        if (opens_loop(line))
+            return line;
+        depth = indent;
+    }
+    return NULL;
+}
+
+// The text up to its line's end or an unmatched ")", less all that is in parentheses.
+static char *without_arguments(const char *text)
+{
+    char *kept = alloc_zeroed(strcspn(text, "\n") + 1, 1), *end = kept;
+    for (int depth = 0; *text && *text != '\n' && depth >= 0; text++) {
+        if (!depth)
+            *end++ = *text;
+        depth += (*text == '(') - (*text == ')');
+    }
+    return kept;
+}
+
+// A tile starts at a variable, or ends at a small number or at one that is named for it.
+static bool spans_dimension(const char *bounds)
+{
+    AUTO(text_free) char *text = without_arguments(bounds);
+    const char *limit = strpbrk(text, "<,");
+    if (!limit || !isdigit((unsigned char)text[strspn(text, " ")]) || strcasestr(text, "tile") ||
+        strcasestr(text, "block"))
+        return false;
+    long count = strtol(limit + strspn(limit, "<,= "), NULL, 10);
+    bool steps_by_one = *limit == ',' ? !strchr(limit + 1, ',') : strstr(limit, "++") != NULL;
+    return steps_by_one && (!count || count > LARGEST_TILE);
+}
+
+bool loop_steps_through_rows(const char *header, const char *statement)
+{
+    const char *equals = header + strcspn(header, "=\n"), *end = equals;
+    while (end > header && end[-1] == ' ')
+        end--;
+    const char *counter = end;
+    while (counter > header && is_in_word(counter[-1]))
+        counter--;
+    size_t length = (size_t)(end - counter);
+    if (*equals != '=' || !length || !spans_dimension(equals + 1))
+        return false;
+    for (const char *at = statement; (at = find_word(statement, at, counter, length)); at += length) {
+        const char *before = at, *after = at + length + strspn(at + length, " ");
+        while (before > statement && before[-1] == ' ')
+            before--;
+        if (*after == '*' || *after == ',' || strncmp(after, "][", 2) == 0 ||
+            (before > statement && (before[-1] == '*' || before[-1] == ',')))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,11 @@
+// The loop around a line, as its source shows it. This only ever confirms what samples or code suggest.
+#pragma once
+
+#include "analysis/analysis.h"
+
+// The line that opens the innermost loop around a frame's line, within its function; or null. It ends in a
+// newline or a NUL.
+const char *loop_header_of(const struct analysis *analysis, const struct frame *frame);
+
+// Whether a loop counts by one over a whole dimension, and its counter picks one of the statement's rows.
+bool loop_steps_through_rows(const char *header, const char *statement);

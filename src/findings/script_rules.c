@@ -1,0 +1,91 @@
+// Python and R.
+#include "analysis/scripts.h"
+#include "findings/loop_text.h"
+#include "findings/rules.h"
+
+static bool is_in_r(const struct evidence *evidence, uint32_t frame)
+{
+    const struct profile *profile = evidence->analysis->profile;
+    return profile_function(profile, profile_frame(profile, frame)->function)->language == LANGUAGE_R;
+}
+
+bool judge_interpreter_loop(struct evidence *evidence, struct finding *finding)
+{
+    const struct analysis *analysis = evidence->analysis;
+    const struct profile *profile = analysis->profile;
+    if (!evidence_activities(evidence)->has_scripts)
+        return false;
+    AUTO(table_free) struct table lines = script_lines_measure(analysis, true);
+    AUTO(table_free) struct table seen = {.row_size = sizeof(uint32_t[2]), .key_size = sizeof(uint32_t[2])};
+    AUTO(line_vote_free) struct line_vote vote = LINE_VOTE;
+    double cpu_s = 0;
+    for (uint32_t id = 1; id < profile_count(profile, ROW_FRAME); id++) {
+        const struct frame *frame = profile_frame(profile, id);
+        double line_s = cell_script_work(analysis, &lines, frame, WORK_INTERPRETER).number;
+        bool is_new = false;
+        if (line_s > 0 && loop_header_of(analysis, frame))
+            table_upsert(&seen, (uint32_t[]){frame->file, frame->line}, &is_new);
+        if (is_new) {
+            cpu_s += line_s;
+            line_vote_add(&vote, id, line_s);
+        }
+    }
+    cpu_s -= evidence_activities(evidence)->totals[ACTIVITY_COLLECTING].cpu_s;
+    if (!evidence_reaches(evidence, cpu_s, 0.3))
+        return false;
+    bool is_r = is_in_r(evidence, vote.frame);
+    finding->seconds = evidence_wall_s(evidence, cpu_s);
+    finding_at_frame(finding, evidence, vote.frame);
+    finding->text = text_format("%.0f%% of the CPU time is the %s interpreter running your loops.",
+                                evidence_percent(evidence, cpu_s), is_r ? "R" : "Python");
+    finding->advice =
+        text_copy(is_r ? "Work on whole vectors and matrices, or move the loop to C++ with Rcpp."
+                       : "Work on whole NumPy arrays, or compile the loop with Numba or Cython.");
+    return true;
+}
+
+bool judge_gc_heavy(struct evidence *evidence, struct finding *finding)
+{
+    const struct activity_total *garbage =
+        finding_weigh_activity(finding, evidence, ACTIVITY_COLLECTING, 0.15);
+    if (!garbage)
+        return false;
+    finding->text = text_format("%.0f%% of the CPU time goes to collecting garbage.",
+                                evidence_percent(evidence, garbage->cpu_s));
+    finding->advice =
+        text_copy(is_in_r(evidence, profile_stack(evidence->analysis->profile, garbage->stack)->frame)
+                      ? "Allocate results once and fill them in, and keep data in a few long vectors, not in "
+                        "many small objects."
+                      : "Call gc.disable() while many objects are made, or gc.freeze() once the long-lived "
+                        "ones exist.");
+    return true;
+}
+
+bool judge_gil_contention(struct evidence *evidence, struct finding *finding)
+{
+    const struct analysis *analysis = evidence->analysis;
+    AUTO(line_vote_free) struct line_vote vote = LINE_VOTE;
+    double waited_s = 0, cores = analysis->job.cpu_limit_percent / 100;
+    TABLE_EACH (const struct sample, sample, &analysis->profile->tables[ROW_SAMPLE]) {
+        if (sample->state != STATE_GIL)
+            continue;
+        waited_s += (double)sample->weight / 1e6;
+        line_vote_add(&vote, analysis->stacks[sample->stack].own_frame, (double)sample->weight / 1e6);
+    }
+    if (waited_s == 0)
+        return false;
+    // Waiting for a holder that has no core is not contention, unless the lock is nearly always held anyway.
+    AUTO(sheet_free) struct sheet scripts = scripts_sheet(analysis);
+    double stretch =
+        sheet_number(&scripts, 0, "interpreter_s") >= 0.7 * evidence->cpu_s ? 1 : evidence->stretch;
+    double usable_s = fmin(waited_s / stretch, cores * evidence->run_s - evidence->cpu_s);
+    if (!(cores >= 2 && usable_s >= 0.4 * evidence->cpu_s && usable_s >= 0.2 * evidence->run_s))
+        return false;
+    finding->seconds = evidence_wall_s(evidence, evidence->cpu_s) * usable_s / (usable_s + evidence->cpu_s);
+    finding_at_frame(finding, evidence, vote.frame);
+    finding->text = text_format("Threads waited %s s for Python's global interpreter lock, and ran for %s s.",
+                                figure_seconds(waited_s).text, figure_seconds(evidence->cpu_s).text);
+    finding->advice =
+        text_copy("Use processes (concurrent.futures.ProcessPoolExecutor), or a free-threaded Python.");
+    return true;
+}

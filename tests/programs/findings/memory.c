@@ -1,0 +1,104 @@
+// build: cc -O2 -g {src} -o {exe}
+#include "cases.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum { MIB = 1 << 20 };
+size_t length = MIB;
+
+static void allocating(bool is_repaired)
+{
+    enum { COUNT = 64 };
+    static char pool[COUNT][2048];
+    char *blocks[COUNT];
+    REPEAT
+    for (int round = 0; round < 100; round++) {
+        for (size_t i = 0; i < COUNT; i++) {
+            blocks[i] = is_repaired ? pool[i] : malloc(16 * i + 1024); // allocating
+            KEEP(blocks[i]);
+        }
+        for (int i = 0; i < COUNT && !is_repaired; i++)
+            free(blocks[i]); // freeing
+    }
+}
+
+static void copying(bool is_repaired)
+{
+    char *both = calloc(2, length), *old = both, *next = both + length;
+    REPEAT
+    for (int step = 0; step < 100; step++) {
+        for (size_t i = 0; i < length; i += 4096)
+            next[i] = (char)(old[i] + 1);
+        char *spare = old;
+        if (is_repaired)
+            old = next, next = spare;
+        else
+            memcpy(old, next, length); // copying
+        KEEP(old);
+    }
+    free(both);
+}
+
+static void faulting(bool is_repaired)
+{
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    char *scratch = NULL;
+    REPEAT
+    {
+        scratch = scratch ?: malloc(40 * length);
+        for (size_t i = 0; i < 40 * length; i += 4096)
+            scratch[i] = 1;
+        KEEP(scratch);
+        if (!is_repaired) {
+            free(scratch); // faulting
+            scratch = NULL;
+        }
+    }
+    free(scratch);
+}
+
+static void writing(bool is_repaired)
+{
+    FILE *file = tmpfile();
+    REPEAT
+    {
+        rewind(file);
+        for (int i = 0; i < 10000; i++) {
+            fprintf(file, "%d\n", i);
+            if (!is_repaired)
+                fflush(file); // writing
+        }
+    }
+    fclose(file);
+}
+
+static void growing(bool is_repaired)
+{
+    static char *kept[40];
+    for (int step = 0; step < 40; step++) {
+        char **slot = &kept[is_repaired ? 0 : step];
+        *slot = memset(*slot ?: malloc(5 * length), 1, 5 * length);
+        KEEP(*slot);
+        usleep(55000);
+    }
+}
+
+static void filling(bool is_repaired)
+{
+    size_t size = (is_repaired ? 20 : 95) * length;
+    char *block = memset(malloc(size), 1, size);
+    KEEP(block);
+    usleep(450000);
+    free(block);
+}
+
+int main(int count, char **words)
+{
+    CASE(allocating);
+    CASE(copying);
+    CASE(faulting);
+    CASE(writing);
+    CASE(growing);
+    CASE(filling);
+}

@@ -1,0 +1,40 @@
+// build: mpicc.mpich -O2 -g {src} -o {exe}
+#include "cases.h"
+
+#include <mpi.h>
+
+static int rank;
+
+static void uneven(bool is_repaired)
+{
+    BURN(is_repaired ? 0.45 : rank ? 0.6 : 0.05) // uneven
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void chatter(bool is_repaired)
+{
+    enum { COUNT = 2000 };
+    static double values[COUNT];
+    int each = is_repaired ? COUNT : 1, goes_on = 1;
+    double until = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.45;
+    while (goes_on) {
+        SPIN(is_repaired ? 10000000 : 1000)
+        for (int at = 0; at < COUNT; at += each) {
+            if (rank)
+                MPI_Recv(values + at, each, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            else
+                MPI_Send(values + at, each, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD); // chatter
+        }
+        goes_on = seconds_on(CLOCK_THREAD_CPUTIME_ID) < until;
+        MPI_Bcast(&goes_on, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    }
+}
+
+int main(int count, char **words)
+{
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    CASE(uneven);
+    CASE(chatter);
+    MPI_Finalize();
+}

@@ -1,0 +1,38 @@
+"""`scripts.py CASE` has a fault, and `scripts.py CASE repaired` does the same work without it."""
+
+import sys
+import threading
+import time
+from hashlib import sha256
+
+
+def loop(is_repaired):
+    import numpy as np
+
+    values = np.arange(20000.0)
+    until = time.thread_time() + 0.6
+    while time.thread_time() < until:
+        if is_repaired:
+            np.sin(values).sum()
+        else:
+            total = 0
+            for value in range(20000):
+                total += value * value % 7  # loop
+
+
+def threads(is_repaired):
+    block = bytes(1 << 22)
+
+    def work():
+        until = time.thread_time() + (0.45 if is_repaired else 0.2)
+        while time.thread_time() < until:
+            sha256(block) if is_repaired else sum(range(100000))  # threads
+
+    workers = [threading.Thread(target=work) for _ in range(2 if is_repaired else 3)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+
+
+globals()[sys.argv[1]](len(sys.argv) > 2)
