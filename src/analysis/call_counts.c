@@ -3,6 +3,8 @@
 #include "analysis/place.h"
 #include "core/alloc.h"
 
+#include <fnmatch.h>
+
 static const struct field fields[] = {
     {"function", FIELD_FUNCTION},
     {"self_s", FIELD_SECONDS, "self s"},
@@ -34,15 +36,22 @@ static int by_function_and_count(const void *first, const void *second)
     return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->caller, b->caller);
 }
 
+static uint64_t *self_by_function(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    uint64_t *self_us = alloc_zeroed(profile_count(profile, ROW_FUNCTION), sizeof *self_us);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++)
+        self_us[stack_tip(profile, id)->function] += analysis->stacks[id].self_us;
+    return self_us;
+}
+
 struct sheet call_counts_sheet(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     struct sheet sheet = sheet_new(profile, fields);
     if (!analysis->counts.call_counts.count)
         return sheet;
-    AUTO(alloc_free) uint64_t *self_us = alloc_zeroed(profile_count(profile, ROW_FUNCTION), sizeof *self_us);
-    for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++)
-        self_us[stack_tip(profile, id)->function] += analysis->stacks[id].self_us;
+    AUTO(alloc_free) uint64_t *self_us = self_by_function(analysis);
     AUTO(vec_free) VEC(struct call_count) calls = {0};
     TABLE_EACH (const struct call_count, call, &analysis->counts.call_counts)
         VEC_PUSH(&calls, *call);
@@ -55,4 +64,15 @@ struct sheet call_counts_sheet(const struct analysis *analysis)
     sheet_sort(&sheet, "self_s");
     sheet_sort(&sheet, "calls");
     return sheet;
+}
+
+double counting_percent(const struct analysis *analysis)
+{
+    static const char counters[] = "@(\\[sonde\\]|?(_)mcount|__mcount_internal|__fentry__)";
+    AUTO(alloc_free) uint64_t *self_us = self_by_function(analysis);
+    double sum_us = 0;
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_FUNCTION); id++)
+        if (self_us[id] && fnmatch(counters, function_name(analysis->profile, id), FNM_EXTMATCH) == 0)
+            sum_us += (double)self_us[id];
+    return cell_percent(sum_us, analysis->cpu_us).number;
 }

@@ -5,3 +5,6 @@
 // A row for each line that calls each counted function, the most called function first. Then come the
 // functions that have self time but no count.
 struct sheet call_counts_sheet(const struct analysis *analysis);
+
+// The share of the CPU time that was sampled in the code that counts calls.
+double counting_percent(const struct analysis *analysis);

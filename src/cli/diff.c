@@ -49,12 +49,24 @@ static void batch_close(struct batch *batch)
     vec_free(&batch->analyses);
 }
 
+static bool has_succeeded(const struct totals *job)
+{
+    return job->is_complete && job->fate == FATE_EXIT && !job->code;
+}
+
+// Repeating stops at a failure, so only the last run can be one.
 static struct error *batch_open(const char *path, const struct selection *selection, struct batch *batch)
 {
     AUTO(text_free) char *later = NULL;
     do {
         struct saved run;
         struct error *err = saved_open(later ? later : path, selection, &run);
+        if (!err && later && !has_succeeded(&run.analysis->job)) {
+            AUTO(page_close) struct page warnings = page_open(stderr);
+            page_say(&warnings, STYLE_PLAIN, "%s failed or was cut short, and is left out.", later);
+            saved_close(&run);
+            break;
+        }
         VEC_PUSH(&batch->runs, run);
         VEC_PUSH(&batch->analyses, run.analysis);
         if (err)

@@ -41,8 +41,9 @@ static void read_prefix(struct cursor *in, unsigned escape, struct encoding *enc
 
 static bool has_immediate(const struct encoding *encoding)
 {
+    static const uint8_t opcodes[] = {0x70, 0x71, 0x72, 0x73, 0xc2, 0xc4, 0xc5, 0xc6};
     return encoding->map == MAP_0F3A ||
-           (encoding->map == MAP_0F && memchr("\x70\x71\x72\x73\xc2\xc4\xc5\xc6", (int)encoding->opcode, 8));
+           (encoding->map == MAP_0F && memchr(opcodes, (int)encoding->opcode, sizeof opcodes));
 }
 
 static void read_operands(struct cursor *in, struct encoding *encoding)

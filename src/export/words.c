@@ -58,6 +58,12 @@ void phrases_free(struct phrases *phrases)
     vec_free(&phrases->ends);
 }
 
+void append_phrase(struct buffer *out, const struct phrases *phrases, size_t index)
+{
+    size_t start = index ? phrases->ends.items[index - 1] : 0;
+    buffer_append(out, phrases->text.bytes + start, phrases->ends.items[index] - start);
+}
+
 void append_stack(struct buffer *out, const struct profile *profile, const struct phrases *phrases,
                   uint32_t stack, bool is_root_first)
 {

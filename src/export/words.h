@@ -24,11 +24,7 @@ struct phrases {
 void phrases_end(struct phrases *phrases);
 void phrases_free(struct phrases *phrases);
 
-static inline void append_phrase(struct buffer *out, const struct phrases *phrases, size_t index)
-{
-    size_t start = index ? phrases->ends.items[index - 1] : 0;
-    buffer_append(out, phrases->text.bytes + start, phrases->ends.items[index] - start);
-}
+void append_phrase(struct buffer *out, const struct phrases *phrases, size_t index);
 
 // Appends the phrase of each frame of a stack, from its tip up or from its root down. The phrases are by
 // frame, and a stack of no frames is given frame 0.

@@ -25,7 +25,9 @@ def run(tmp_path_factory):
     """Its program and source are gone by the time it is read."""
     sonde = Sonde(tmp_path_factory.mktemp("annotate"))
     source = Path(shutil.copy(PROGRAMS / KERNELS, sonde.folder))
-    subprocess.run(["cc", "-O1", "-g", "-I", PROGRAMS, source, "-o", "kernels"], cwd=sonde.folder, check=True)
+    subprocess.run(
+        ["cc", "-O1", "-g", "-I", PROGRAMS / "loop", source, "-o", "kernels"], cwd=sonde.folder, check=True
+    )
     run = sonde.profile("./kernels", 0.2)
     source.unlink()
     (sonde.folder / "kernels").unlink()
@@ -90,7 +92,7 @@ def test_instructions_are_objdumps_with_their_lines_and_widths(sonde, build, fla
     need("objdump")
     if feature not in Path("/proc/cpuinfo").read_text().split():
         pytest.skip(f"this CPU has no {feature}")
-    program = build(KERNELS, f"cc {flags} -g -I{PROGRAMS} {{src}} -o {{exe}}")
+    program = build(KERNELS, f"cc {flags} -g {{src}} -o {{exe}}")
     run = sonde.profile(program, 0)
     rows = rows_of(run, "scale", "--asm")
     (division,) = {

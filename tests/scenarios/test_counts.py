@@ -113,6 +113,13 @@ def test_calls_are_exact_in_threads_and_children(sonde, build):
     assert calls_of(sonde.profile(build("counts/calls.c"), "company"))["weigh"] == 400001
 
 
+def test_the_time_of_counting_is_shown_as_such(sonde):
+    source = "void nothing(void) {} int main(void) { for (int i = 0; i < 10000000; i++) nothing(); }"
+    output_of("cc", "-pg", "-x", "c", "-", "-o", "tiny", input=source, cwd=sonde.folder)
+    summary = sonde.profile("./tiny").stderr
+    assert int(re.search(r"calls were counted, which took at least (\d+)%", summary)[1]) > 30
+
+
 def test_a_gmon_out_of_another_build_or_a_damaged_one_is_refused(sonde, build):
     program, other = build("counts/calls.c"), build("counts/calls.c", "cc -O0 -pg -pthread {src} -o {exe}")
     output_of(program, cwd=sonde.folder)

@@ -38,7 +38,9 @@ def test_code_is_matched_across_a_new_name_and_moved_lines(sonde, options):
     for (name, source), seconds in zip(versions.items(), (0.5, 0.1)):
         (sonde.folder / f"{name}.c").write_text(source)
         subprocess.run(
-            ["cc", "-O1", "-g", "-I", PROGRAMS, f"{name}.c", "-o", name], cwd=sonde.folder, check=True
+            ["cc", "-O1", "-g", "-I", PROGRAMS / "loop", f"{name}.c", "-o", name],
+            cwd=sonde.folder,
+            check=True,
         )
         runs.append(sonde.profile(f"./{name}", seconds, options=options))
     result = compare(*runs)
@@ -119,6 +121,8 @@ def test_each_repeated_run_gets_the_whole_input_and_the_bars_take_in_their_sprea
 def test_repeating_stops_at_a_failure_and_refuses_a_pipe(sonde):
     script = "echo ran; [ -e once ] && exit 7; touch once"
     assert sonde.profile("sh", "-c", script, options=["--repeat", 5], status=7).stdout == "ran\nran\n"
+    result = sonde("diff", "run1.sonde", "run1.sonde", "--json")
+    assert json.loads(result.stdout)["before_runs"] == 1 and "run-2.sonde failed" in result.stderr
     assert sonde("--repeat", 2, "./missing").returncode == 127
     reader, writer = os.pipe()
     os.write(writer, b"word")

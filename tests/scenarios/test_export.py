@@ -27,7 +27,7 @@ pytestmark = pytest.mark.sanitize
 def run(tmp_path_factory, build):
     """Two processes, one of them with an awkward name for a function."""
     sonde = Sonde(tmp_path_factory.mktemp("export"))
-    program = build(KERNELS, f"cc -O1 -g -I{PROGRAMS} {{src}} -o {{exe}}")
+    program = build(KERNELS, "cc -O1 -g {src} -o {exe}")
     rename = ["objcopy", "--strip-debug", "--redefine-sym", f"varying={AWKWARD}", program, "odd"]
     subprocess.run(rename, cwd=sonde.folder, check=True)
     return sonde.profile("sh", "-c", f"./odd 0.05 0.3 & {program} 0.1; wait")

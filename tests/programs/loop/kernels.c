@@ -1,6 +1,6 @@
-// build: cc -O2 -g -I$(dirname {src})/.. {src} -o {exe}
+// build: cc -O2 -g {src} -o {exe}
 // Usage: kernels SECONDS   Spends that long in one function, and a fixed time in a few others.
-#include "work.h"
+#include "../work.h"
 
 #include <unistd.h>
 
