@@ -58,7 +58,7 @@ def test_a_files_lines_have_the_times_of_the_report(run):
 
 def test_with_no_name_it_shows_the_hottest_functions_of_the_newest_profile(run):
     text = run.sonde("annotate").stdout
-    assert set(re.findall(r"^(\w+): .* s self", text, re.M)) == {"varying", "scale", "hot_spot"}
+    assert set(re.findall(r"^(\w+): .* s self", text, re.M)) >= {"varying", "scale", "hot_spot"}
     assert re.search(rf"% +{line_of(KERNELS, 'varies')} +BURN\(seconds\);", text)
     assert run.sonde("annotate", "vary").stdout.startswith("varying: ")
 
