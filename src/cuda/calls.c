@@ -99,7 +99,7 @@ static volatile uint64_t *counters_for(struct caller *caller, uint32_t function,
                                                     .forms = CALL_FORMS,
                                                     .frames = site ? site->frames : NULL,
                                                     .frame_count = site ? site->frame_count : 0,
-                                                    .is_totals_only = true});
+                                                    .is_totals_only = roles[function] == CALL_LAUNCH});
     return counters && map_add(&caller->tallies, key, (void *)counters) ? counters : NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "profile/fold.h"
 
 #include "base/hash.h"
+#include "channel/mpi_counters.h"
 #include "channel/probe.h"
 #include "core/alloc.h"
 #include "profile/schema.h"
@@ -71,7 +72,7 @@ static const struct fold_rule *const rules[ROW_KINDS] = {
         AT(reading, machine_used_kib) = MOST, AT(reading, read_bytes) = SUM, AT(reading, written_bytes) = SUM,
         AT(reading, disk_read_bytes) = SUM, AT(reading, disk_written_bytes) = SUM,
         AT(reading, minor_faults) = SUM, AT(reading, major_faults) = SUM, AT(reading, switches) = SUM,
-        AT(reading, threads) = MOST, AT(reading, io_calls) = SUM}, average_memory},
+        AT(reading, threads) = MOST, AT(reading, io_calls) = SUM, AT(reading, mpi_us) = SUM}, average_memory},
     [ROW_THREAD_USE] = &(const struct fold_rule){{
         AT(thread_use, time_us) = LAST, AT(thread_use, running_us) = SUM, AT(thread_use, starved_us) = SUM,
         AT(thread_use, name) = LAST_KNOWN, AT(thread_use, ended) = MOST, AT(thread_use, is_main) = MOST}},
@@ -203,8 +204,42 @@ struct fold_mark fold_mark_now(const struct profile *profile)
     return mark;
 }
 
+// Before the counts lose their times, each reading takes the MPI time of its slice. Both are in order of
+// time.
+static void keep_mpi_times(struct profile *profile, const struct fold_mark *mark)
+{
+    struct open_call {
+        uint64_t tally, age_ns;
+    };
+    const struct table *readings = &profile->tables[ROW_READING], *counts = &profile->tables[ROW_COUNT];
+    uint32_t at = mark->counts[ROW_READING];
+    for (uint32_t i = at; i < readings->count; i++)
+        if (((const struct reading *)table_row(readings, i))->mpi_us)
+            return;
+    AUTO(table_free) struct table open_calls = TABLE_OF(struct open_call, age_ns);
+    uint64_t reached_ns = 0, given_ns = 0;
+    for (uint32_t i = mark->counts[ROW_COUNT]; at < readings->count && i < counts->count; i++) {
+        const struct count *count = table_row(counts, i);
+        if (count->counter == SITE_CALLS || count->counter == SITE_BYTES ||
+            profile_tally(profile, count->tally)->kind != TALLY_MPI_SITE)
+            continue;
+        struct reading *reading = table_row(readings, at);
+        for (; at + 1 < readings->count && count->time_us > reading->time_us + reading[1].span_us / 2;
+             at++, reading++)
+            given_ns += 1000 * reading->mpi_us;
+        reached_ns += count->value;
+        if (count->counter == SITE_OPEN) {
+            struct open_call *call = table_upsert(&open_calls, &(uint64_t){count->tally}, NULL);
+            reached_ns -= call->age_ns;
+            call->age_ns = count->value;
+        }
+        reading->mpi_us = (MAX(reached_ns, given_ns) - given_ns) / 1000;
+    }
+}
+
 void profile_fold(struct profile *profile, const struct fold_mark *mark)
 {
+    keep_mpi_times(profile, mark);
     unsigned slice_bits = 0;
     const struct table *readings = &profile->tables[ROW_READING];
     for (uint32_t i = mark->counts[ROW_READING]; i < readings->count; i++)

@@ -235,6 +235,7 @@ struct reading {
     uint32_t threads; // the most that were alive at once
     uint32_t rank;
     uint64_t io_calls; // that read or wrote
+    uint64_t mpi_us;   // of all the threads; only folding fills it in, from the counts
 };
 
 // The kernel's account of a thread since its previous row. With its waits, these add up to its life.

@@ -91,6 +91,7 @@ static const struct column reading_columns[] = {
     NUMBER(reading, written_bytes), NUMBER(reading, disk_read_bytes), NUMBER(reading, disk_written_bytes),
     NUMBER(reading, minor_faults),  NUMBER(reading, major_faults),    NUMBER(reading, switches),
     NUMBER(reading, threads),       ID(reading, rank, ROW_RANK),      NUMBER(reading, io_calls),
+    NUMBER(reading, mpi_us),
 };
 
 static const struct column thread_use_columns[] = {
