@@ -8,13 +8,17 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-IS_INSTALLED = bool(CHROMIUM and shutil.which("node") and (ROOT / ".deps/npm/node_modules/playwright-core").exists())
+IS_INSTALLED = bool(
+    CHROMIUM and shutil.which("node") and (ROOT / ".deps/npm/node_modules/playwright-core").exists()
+)
 
 
 class Browser:
     def __init__(self) -> None:
         words = ["node", str(ROOT / "tests/browser.mjs"), str(CHROMIUM)]
-        self.process = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
+        self.process = subprocess.Popen(
+            words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+        )
 
     def close(self) -> None:
         self.process.communicate()
@@ -37,7 +41,9 @@ class Browser:
 
     def open(self, path: Path, state: str = "") -> None:
         address = json.dumps(f"{path.resolve().as_uri()}#{state}")
-        self.run(f'await page.goto("about:blank"); await page.goto({address}); await page.waitForSelector("#panel *")')
+        self.run(
+            f'await page.goto("about:blank"); await page.goto({address}); await page.waitForSelector("#panel *")'
+        )
 
     def text(self, selector: str) -> str:
         return str(self.call("innerText", selector))

@@ -3,6 +3,7 @@
 // They differ in host, start and speed, each lacks a tenth of the samples, drawn at random, and each sample
 // has a weight of its own. The files are cut into chunks by time, as a collector's are.
 #include "base/hash.h"
+#include "channel/mpi_counters.h"
 #include "core/alloc.h"
 #include "profile/format.h"
 #include "profile/read.h"
@@ -46,11 +47,22 @@ static void add_chunk(const struct profile *model, struct writer *writer, uint32
     }
 }
 
+// As to one of the neighbours in a grid of 22 by 22 ranks, in layers.
+static void choose_peers(struct profile *model, uint32_t number, uint32_t size)
+{
+    static const uint32_t strides[] = {1, 22, 22 * 22};
+    TABLE_EACH (struct tally, tally, &model->tables[ROW_TALLY])
+        if (tally->kind == TALLY_MPI_PEER)
+            tally->key =
+                (uint64_t)number << PEER_SENDER_SHIFT | (number + strides[number % COUNT_OF(strides)]) % size;
+}
+
 static void write_rank(struct profile *model, const char *folder, uint32_t number)
 {
     struct rank *rank = table_row(&model->tables[ROW_RANK], 1);
     AUTO(text_free) char *host = text_format("node%u", number / RANKS_PER_HOST);
     rank->number = number;
+    choose_peers(model, number, rank->size);
     rank->host = profile_intern(model, host);
     rank->start_epoch_us ^= hash_mix(2, number) % 4096;
 

@@ -91,6 +91,10 @@ int main(int argc, char **argv)
         if (VEC_PUSH(&stacks, stack) % (count / SLICES + 1) == 0)
             recording_save(&recording, sample.time_us);
     }
+    for (uint64_t slice = 1; slice <= SLICES; slice++)
+        recording_write(
+            &recording, ROW_READING,
+            &(struct reading){slice * slice_us, slice_us, cpu_us / SLICES, .rank = recording.rank});
     recording_write(&recording, ROW_END, &(struct end){SLICES * slice_us, cpu_us, .rank = recording.rank});
     recording_save(&recording, SLICES * slice_us);
     recording_close(&recording);

@@ -7,31 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchlib.command import BUILD, Unmeasured, command, median_wall_s
+from benchlib.many_ranks import generate, record_model
 from benchlib.profilers import SONDE_PATH
 from benchlib.table import Row
 from benchlib.watch import process_tree
 
-MELT = Path("/usr/share/lammps/examples/melt/in.melt")
-OPEN_MPI = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-}
 LOCAL_RANKS = 128
-
-
-def record_model(name: str, seconds: int) -> None:
-    Path("in.melt").write_text(
-        re.sub(r"(?m)^run\s.*", f"timer timeout {seconds}\nrun 1000000", MELT.read_text())
-    )
-    command(SONDE_PATH, "-o", name, "mpirun.openmpi", "-n", 2, "lmp", "-in", "in.melt", **OPEN_MPI).output()
-
-
-def generate(model: str, ranks: int) -> str:
-    folder = f"{model}-{ranks}"
-    command(BUILD / "bench/bench_many_ranks", f"{model}/rank-1.prof", ranks, folder).output()
-    return folder
 
 
 def cost(ranks: int, *words: object) -> tuple[float, float]:

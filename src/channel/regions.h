@@ -8,6 +8,9 @@
 #include <math.h>
 #include <stdint.h>
 
+// Of a thread's further regions, only the totals are saved.
+enum { NAMES_SAVED_BY_SLICE = 64 };
+
 // A call is *outermost* unless the same region is open around it. Times are of calls that have ended.
 enum region_counter {
     REGION_CALLS, // outermost, as are the next four

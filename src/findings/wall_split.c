@@ -1,7 +1,7 @@
 #include "findings/wall_split.h"
 
 #include "analysis/mpi_calls.h"
-#include "analysis/mpi_stacks.h"
+#include "analysis/place.h"
 #include "analysis/rank_times.h"
 #include "channel/gpu.h"
 #include "core/alloc.h"
@@ -10,11 +10,13 @@
 
 #include <string.h>
 
-enum cpu_use { USE_OTHER, USE_MPI, USE_DRIVER, USE_IO, USE_COUNT };
+// A stack has the last of these that any of its frames has.
+enum cpu_use { USE_OTHER, USE_IO, USE_DRIVER, USE_GPU_SYNC, USE_MPI, USE_COUNT };
 
 // What was measured of one rank in one bin.
 struct measured {
-    double life_us, cpu_us, mpi_us, gpu_us, disk_us;
+    double life_us, cpu_us, starved_us, mpi_us, gpu_us, disk_us;
+    double sync_us; // running or not, in a call that waits for a GPU
     double sampled_us[USE_COUNT];
 };
 
@@ -24,27 +26,30 @@ static struct measured *measured_at(struct measured *all, const struct bins *bin
     return &all[(size_t)rank * bins_count(bins) + bin];
 }
 
-static bool is_driver(const struct profile *profile, uint32_t module)
+static enum cpu_use use_of(const struct profile *profile, uint32_t id)
 {
-    const char *name = path_name(profile_string(profile, profile_module(profile, module)->path));
-    return strstr(name, "libcuda.") == name;
+    const struct function *function = profile_function(profile, id);
+    const char *module = path_name(profile_string(profile, profile_module(profile, function->module)->path));
+    const char *name = function_name(profile, id);
+    if (function->flags & FUNCTION_MPI)
+        return USE_MPI;
+    if (strncmp(name, "cu", 2) == 0 && strstr(name, "Synchronize"))
+        return USE_GPU_SYNC;
+    return strstr(module, "libcuda.") == module ? USE_DRIVER : USE_OTHER;
 }
 
 static uint8_t *uses_by_stack(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     AUTO(activities_free) struct activities *activities = activities_measure(analysis);
-    AUTO(alloc_free) bool *drivers = alloc_zeroed(profile_count(profile, ROW_MODULE), sizeof *drivers);
-    for (uint32_t id = 1; id < profile_count(profile, ROW_MODULE); id++)
-        drivers[id] = is_driver(profile, id);
+    AUTO(alloc_free) uint8_t *by_function = alloc_zeroed(profile_count(profile, ROW_FUNCTION), 1);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_FUNCTION); id++)
+        by_function[id] = use_of(profile, id);
     uint8_t *uses = alloc_zeroed(profile_count(profile, ROW_STACK), 1);
     for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
-        uint32_t module = profile_function(profile, stack_tip(profile, id)->function)->module;
-        if (stack_mpi_function(profile, id))
-            uses[id] = USE_MPI;
-        else if (drivers[module] || uses[profile_stack(profile, id)->parent] == USE_DRIVER)
-            uses[id] = USE_DRIVER;
-        else if (activities->stacks[id].kind == ACTIVITY_TRANSFER)
+        uses[id] =
+            MAX(uses[profile_stack(profile, id)->parent], by_function[stack_tip(profile, id)->function]);
+        if (!uses[id] && activities->stacks[id].kind == ACTIVITY_TRANSFER)
             uses[id] = USE_IO;
     }
     return uses;
@@ -59,6 +64,7 @@ static void add_samples(const struct bins *bins, struct measured *all)
             continue;
         uint32_t rank = rank_of_thread(profile, sample->thread);
         struct measured *measured = measured_at(all, bins, rank, bin_of_row(bins, rank, sample->time_us));
+        measured->sync_us += uses[sample->stack] == USE_GPU_SYNC ? (double)sample->weight : 0;
         if (sample->state == STATE_RUNNING)
             measured->sampled_us[uses[sample->stack]] += (double)sample->weight;
         else if (sample->state == STATE_DISK && uses[sample->stack] != USE_MPI)
@@ -81,6 +87,23 @@ static void add_readings(const struct bins *bins, struct measured *all)
         for (struct overlap part = overlaps_of(bins, end_us - (double)reading->span_us, end_us);
              overlap_next(&part);)
             measured_at(all, bins, reading->rank, part.bin)->cpu_us += cores * part.time_us;
+    }
+}
+
+static void add_starving(const struct bins *bins, struct measured *all)
+{
+    const struct profile *profile = bins->analysis->profile;
+    AUTO(alloc_free)
+    uint64_t *reached_us = alloc_zeroed(profile_count(profile, ROW_THREAD), sizeof *reached_us);
+    TABLE_EACH (const struct thread_use, use, &profile->tables[ROW_THREAD_USE]) {
+        uint32_t rank = rank_of_thread(profile, use->thread);
+        uint64_t start_us = MAX(reached_us[use->thread], profile_thread(profile, use->thread)->start_us);
+        double offset_us = (double)bins->analysis->job.ranks[rank].offset_us;
+        double from_us = offset_us + (double)start_us, to_us = offset_us + (double)use->time_us;
+        for (struct overlap part = overlaps_of(bins, from_us, to_us); overlap_next(&part);)
+            measured_at(all, bins, rank, part.bin)->starved_us +=
+                (double)use->starved_us * part.time_us / (to_us - from_us);
+        reached_us[use->thread] = MAX(start_us, use->time_us);
     }
 }
 
@@ -145,22 +168,27 @@ static double take(double *left_us, double wanted_us)
 static void divide_life(const struct measured *bins, uint32_t count, struct wall_split *divided)
 {
     double mpi_us = 0, gpu_us = 0;
+    bool is_counted = false;
     while (count--) {
         const struct measured *bin = &bins[count];
         const double *sampled_us = bin->sampled_us;
         double left_us = bin->life_us, *us = divided[count].us;
         mpi_us += bin->mpi_us;
         mpi_us -= us[WALL_MPI] = take(&left_us, mpi_us);
-        gpu_us += bin->gpu_us;
+        // Only samples tell of a wait for a GPU that never ended, or that nothing traced.
+        is_counted |= bin->gpu_us > 0;
+        gpu_us += is_counted ? bin->gpu_us : fmin(bin->sync_us, left_us);
         gpu_us -= us[WALL_GPU_WAIT] = take(&left_us, gpu_us);
 
         // MPI and the GPU's driver spin while they wait.
-        double spin_us = sampled_us[USE_MPI] + fmin(sampled_us[USE_DRIVER], us[WALL_GPU_WAIT]);
+        double spin_us =
+            sampled_us[USE_MPI] + fmin(sampled_us[USE_DRIVER] + sampled_us[USE_GPU_SYNC], us[WALL_GPU_WAIT]);
         double work_us = fmax(bin->cpu_us - spin_us, sampled_us[USE_OTHER] + sampled_us[USE_IO]);
         double busy_us = take(&left_us, work_us);
         double moving_us = work_us > 0 ? busy_us * sampled_us[USE_IO] / work_us : 0;
         us[WALL_COMPUTING] = busy_us - moving_us;
         us[WALL_IO] = moving_us + take(&left_us, bin->disk_us);
+        us[WALL_STARVED] = take(&left_us, bin->starved_us * work_us / fmax(1, fmax(work_us, bin->cpu_us)));
         us[WALL_WAITING] = left_us;
     }
 }
@@ -171,6 +199,7 @@ struct wall_split *wall_splits_measure(const struct bins *bins)
     AUTO(alloc_free) struct measured *measured = alloc_zeroed(size, sizeof *measured);
     add_readings(bins, measured);
     add_samples(bins, measured);
+    add_starving(bins, measured);
     add_calls(bins, measured);
     struct wall_split *splits = alloc_zeroed(size, sizeof *splits);
     for (size_t first = count; first < size; first += count)

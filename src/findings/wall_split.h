@@ -11,7 +11,8 @@ enum wall_use {
     WALL_MPI,
     WALL_GPU_WAIT,
     WALL_IO,      // blocked on a file, or on a core inside a call that reads or writes
-    WALL_WAITING, // for anything else, a free core included
+    WALL_STARVED, // ready to compute, with no core
+    WALL_WAITING, // for anything else
     WALL_USES
 };
 

@@ -13,6 +13,6 @@ struct charted {
 // timelines.c
 void put_timelines(struct page *page, const struct charted *charted);
 
-// ranks.c. Both write nothing for a job of one rank.
+// ranks.c. They write nothing for a job of one rank, or with no messages.
 void put_heat_maps(struct page *page, const struct charted *charted);
-void put_matrix(struct page *page, const struct bins *fine);
+void put_matrix(struct page *page, const struct analysis *analysis);

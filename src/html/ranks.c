@@ -1,6 +1,4 @@
 #include "analysis/mpi_calls.h"
-#include "analysis/rank_times.h"
-#include "channel/mpi_counters.h"
 #include "core/alloc.h"
 #include "html/charts.h"
 
@@ -48,8 +46,8 @@ static void put_heat(struct page *page, const char *key, struct heat *heat)
     alloc_free(&heat->weights);
 }
 
-static void put_activity_heat(struct page *page, const char *key, const struct charted *charted,
-                              enum wall_use shown)
+static void put_use_heat(struct page *page, const char *key, const struct charted *charted,
+                         enum wall_use shown)
 {
     struct heat heat = heat_new(charted->fine);
     uint32_t count = bins_count(charted->fine);
@@ -61,6 +59,36 @@ static void put_activity_heat(struct page *page, const char *key, const struct c
     put_heat(page, key, &heat);
 }
 
+static void put_reading_heat(struct page *page, const char *key, const struct bins *bins,
+                             double (*measure)(const struct reading *reading))
+{
+    struct heat heat = heat_new(bins);
+    TABLE_EACH (const struct reading, reading, &bins->analysis->profile->tables[ROW_READING]) {
+        double end_us = (double)bins->analysis->job.ranks[reading->rank].offset_us + (double)reading->time_us;
+        double value = measure(reading);
+        for (struct overlap part = overlaps_of(bins, end_us - (double)reading->span_us, end_us);
+             !isnan(value) && overlap_next(&part);)
+            heat_add(&heat, reading->rank, part.bin, value * part.time_us, part.time_us);
+    }
+    put_heat(page, key, &heat);
+}
+
+static double mpi_percent(const struct reading *reading)
+{
+    return fmin(100, cell_percent((double)reading->mpi_us, (double)reading->span_us).number);
+}
+
+static double cpu_percent(const struct reading *reading)
+{
+    return cell_percent((double)reading->user_us + (double)reading->system_us, (double)reading->span_us)
+        .number;
+}
+
+static double memory_mib(const struct reading *reading)
+{
+    return cell_nonzero((double)reading->memory_mean_kib / 1024).number;
+}
+
 void put_heat_maps(struct page *page, const struct charted *charted)
 {
     const struct analysis *analysis = charted->bins->analysis;
@@ -68,64 +96,53 @@ void put_heat_maps(struct page *page, const struct charted *charted)
         return;
     put_key(page, "heat");
     buffer_text(&page->text, "{");
-    put_activity_heat(page, "mpi_percent", charted, WALL_MPI);
-    put_activity_heat(page, "computing_percent", charted, WALL_COMPUTING);
-    struct heat cpu = heat_new(charted->bins), memory = heat_new(charted->bins);
-    TABLE_EACH (const struct reading, reading, &analysis->profile->tables[ROW_READING]) {
-        double end_us = (double)analysis->job.ranks[reading->rank].offset_us + (double)reading->time_us;
-        double percent =
-            100 * ((double)reading->user_us + (double)reading->system_us) / (double)reading->span_us;
-        for (struct overlap part = overlaps_of(charted->bins, end_us - (double)reading->span_us, end_us);
-             overlap_next(&part);) {
-            heat_add(&cpu, reading->rank, part.bin, percent * part.time_us, part.time_us);
-            heat_add(&memory, reading->rank, part.bin, (double)reading->memory_mean_kib / 1024 * part.time_us,
-                     reading->memory_mean_kib ? part.time_us : 0);
-        }
-    }
-    put_heat(page, "cpu_percent", &cpu);
-    put_heat(page, "memory_mib", &memory);
+    if (analysis->profile->is_folded)
+        put_reading_heat(page, "mpi_percent", charted->bins, mpi_percent);
+    else
+        put_use_heat(page, "mpi_percent", charted, WALL_MPI);
+    put_use_heat(page, "computing_percent", charted, WALL_COMPUTING);
+    put_reading_heat(page, "cpu_percent", charted->bins, cpu_percent);
+    put_reading_heat(page, "memory_mib", charted->bins, memory_mib);
     buffer_text(&page->text, "}");
 }
 
 struct traffic {
     uint32_t from, to;
-    uint64_t bin;
-    double sums[PEER_BYTES + 1];
+    double bytes, messages;
 };
 
 // Between blocks of ranks. It stops early once there is too much.
-static struct table add_up_traffic(const struct bins *bins, uint64_t block)
+static struct table add_up_traffic(const struct sheet *peers, double block)
 {
-    const struct profile *profile = bins->analysis->profile;
-    struct table cells = TABLE_OF(struct traffic, sums);
-    TABLE_EACH (const struct count, count, &profile->tables[ROW_COUNT]) {
-        const struct tally *tally = mpi_tally(bins->analysis, count->tally, TALLY_MPI_PEER);
-        if (!tally || count->counter > PEER_BYTES || cells.count > MOST_MATRIX_CELLS)
-            continue;
-        struct traffic key = {(tally->key >> PEER_SENDER_SHIFT) / block, (uint32_t)tally->key / block,
-                              bin_of_row(bins, rank_of_thread(profile, tally->thread), count->time_us)};
-        ((struct traffic *)table_upsert(&cells, &key, NULL))->sums[count->counter] += (double)count->value;
+    struct table cells = TABLE_OF(struct traffic, bytes);
+    for (size_t row = 0; row < peers->row_count && cells.count <= MOST_MATRIX_CELLS; row++) {
+        struct traffic key = {(uint32_t)(sheet_number(peers, row, "from") / block),
+                              (uint32_t)(sheet_number(peers, row, "to") / block)};
+        struct traffic *cell = table_upsert(&cells, &key, NULL);
+        cell->bytes += sheet_number(peers, row, "bytes");
+        cell->messages += sheet_number(peers, row, "messages");
     }
     return cells;
 }
 
-void put_matrix(struct page *page, const struct bins *fine)
+void put_matrix(struct page *page, const struct analysis *analysis)
 {
-    uint64_t block = 1;
-    AUTO(table_free) struct table cells = add_up_traffic(fine, block);
+    AUTO(sheet_free) struct sheet peers = mpi_peers_sheet(analysis);
+    if (!peers.row_count)
+        return;
+    double block = 1;
+    AUTO(table_free) struct table cells = add_up_traffic(&peers, block);
     while (cells.count > MOST_MATRIX_CELLS) {
         table_free(&cells);
-        cells = add_up_traffic(fine, block *= 2);
+        cells = add_up_traffic(&peers, block *= 2);
     }
-    if (!cells.count || fine->analysis->job.rank_count < 2)
-        return;
     put_key(page, "matrix");
-    buffer_format(&page->text, "{\"block\":%ju,\"cells\":[", (uintmax_t)block);
+    buffer_format(&page->text, "{\"block\":%.0f,\"cells\":[", block);
     TABLE_EACH (const struct traffic, cell, &cells) {
-        double values[] = {(double)cell->bin, cell->from, cell->to, cell->sums[PEER_BYTES],
-                           cell->sums[PEER_MESSAGES]};
-        for (size_t i = 0; i < COUNT_OF(values); i++)
-            put_integer(page, values[i]);
+        put_integer(page, cell->from);
+        put_integer(page, cell->to);
+        put_integer(page, cell->bytes);
+        put_integer(page, cell->messages);
     }
     buffer_text(&page->text, "]}");
 }

@@ -106,7 +106,7 @@ void html_write_run(FILE *out, const struct analysis *analysis)
     put_remarks(page, analysis);
     put_timelines(page, &charted);
     put_heat_maps(page, &charted);
-    put_matrix(page, &fine);
+    put_matrix(page, analysis);
     put_samples(page, &fine);
     put_sources(page, analysis);
     put_view_tables(page, analysis, is_folded ? NULL : &bins);

@@ -1,7 +1,9 @@
 #include "html/series.h"
 
+#include "analysis/counters.h"
 #include "analysis/rank_times.h"
 #include "analysis/site.h"
+#include "channel/regions.h"
 #include "core/alloc.h"
 #include "html/tables.h"
 #include "report/json.h"
@@ -28,16 +30,15 @@ static bool is_among(const char *key, const char *const *keys)
 
 static bool names_its_row(const struct sheet *sheet, size_t field, __attribute__((unused)) const void *unused)
 {
-    static const char *const keys[] = {"function", "name",      "direction",   "call",   "caller",
-                                       "state",    "file",      "line",        "source", "where",
-                                       "depth",    "min_bytes", "below_bytes", NULL};
+    static const char *const keys[] = {"function", "name", "direction", "call",  "caller", "state",
+                                       "file",     "line", "source",    "depth", NULL};
     return is_among(sheet->fields[field].key, keys);
 }
 
 static bool is_sum(const struct field *field)
 {
-    static const char *const keys[] = {"calls", "messages", "bytes", "time_s", "total_s", "self_s", NULL};
-    return field->type == FIELD_COUNT || is_among(field->key, keys);
+    static const char *const keys[] = {"calls", "bytes", "time_s", "total_s", "self_s", NULL};
+    return is_among(field->key, keys);
 }
 
 static bool is_time(const struct field *field)
@@ -125,6 +126,15 @@ void series_of_tallies(struct series *series, const struct bins *bins, const str
         AUTO(sheet_free) struct sheet sheet = view->build(&so_far);
         add_growth(series, bin, &sheet, &reached);
     }
+}
+
+void series_of_regions(struct series *series, const struct bins *bins, const struct view *view,
+                       const struct sheet *whole)
+{
+    if (whole->row_count < NAMES_SAVED_BY_SLICE)
+        series_of_tallies(series, bins, view, whole);
+    if (whole->field_count > counter_sheet_first(whole))
+        series->caveat = "Counters are known only for the whole run.";
 }
 
 void series_of_waits(struct series *series, const struct bins *bins,

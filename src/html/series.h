@@ -14,7 +14,7 @@ struct series {
 // Each fills an empty series for a view, whose sheet for the whole run is `whole`.
 typedef void series_filler(struct series *series, const struct bins *bins, const struct view *view,
                            const struct sheet *whole);
-series_filler series_of_tallies, series_of_waits, series_of_gpu_spans;
+series_filler series_of_tallies, series_of_regions, series_of_waits, series_of_gpu_spans;
 
 // Writes nothing if there is too much to tell.
 void put_series(struct page *page, series_filler *fill, const struct bins *bins, const struct view *view,

@@ -73,10 +73,10 @@ void shell_write(FILE *out, struct capture *data)
                   "<script type=\"importmap\">{\"imports\": {",
                   file_text("style.css"));
     append_modules(&page.text);
-    buffer_text(&page.text,
-                "}}</script>\n<body>\n<p id=\"loading\">This page needs JavaScript, and a browser "
-                "from 2023 or later.</p>\n<script type=\"text/plain\" id=\"data\">");
+    buffer_text(&page.text, "}}</script>\n<script type=\"text/plain\" id=\"data\">");
     append_data(&page.text, capture_text(data));
-    buffer_text(&page.text,
-                "</script>\n<script type=\"module\">import \"sonde/main.js\";</script>\n</html>\n");
+    buffer_text(
+        &page.text,
+        "</script>\n<script type=\"module\">import \"sonde/main.js\";</script>\n<body>\n"
+        "<p id=\"loading\">This page needs JavaScript, and a browser from 2023 or later.</p>\n</html>\n");
 }

@@ -9,7 +9,8 @@
 
 enum { MOST_ROWS = 10000 };
 
-// The page itself narrows the first three, from the call tree.
+// The page itself narrows the first three, from the call tree. The others with no filler are not saved in
+// each time slice.
 static const struct shown_view {
     const char *name;
     series_filler *fill;
@@ -21,11 +22,11 @@ static const struct shown_view {
     {"events"},
     {"waits", series_of_waits},
     {"where"},
-    {"regions", series_of_tallies},
-    {"counters", series_of_tallies},
+    {"regions", series_of_regions},
+    {"counters"},
     {"mpi", series_of_tallies},
     {"mpi-sites", series_of_tallies},
-    {"mpi-sizes", series_of_tallies},
+    {"mpi-sizes"},
     {"ranks"},
     {"where-ranks"},
     {"kernels", series_of_gpu_spans},
@@ -63,12 +64,15 @@ void projection_free(struct projection *projection)
     alloc_free(&projection->fields);
 }
 
-// A place goes with its line, and a depth with its name.
+// A place goes with its line, and a depth with its name. The source shows the totals and counts of lines.
 static bool is_shown(const struct sheet *sheet, size_t field, const void *untyped_keys)
 {
     const struct field *fields = sheet->fields;
     bool is_companion =
         field && (fields[field - 1].type == FIELD_PLACE || fields[field - 1].type == FIELD_DEPTH);
+    if (fields[0].type == FIELD_PLACE &&
+        (strcmp(fields[field].key, "total_s") == 0 || strcmp(fields[field].key, "count") == 0))
+        return true;
     for (const char *const *key = untyped_keys; *key; key++)
         if (strcmp(*key, fields[field].key) == 0 ||
             (is_companion && strcmp(*key, fields[field - 1].key) == 0))

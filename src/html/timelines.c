@@ -4,7 +4,7 @@
 
 static void put_activities(struct page *page, const struct charted *charted)
 {
-    static const char *const keys[WALL_USES] = {"computing", "mpi", "gpu_wait", "io", "waiting"};
+    static const char *const keys[WALL_USES] = {"computing", "mpi", "gpu_wait", "io", "starved", "waiting"};
     uint32_t count = bins_count(charted->fine), ranks = charted->fine->analysis->job.rank_count;
     put_key(page, "activities_us");
     buffer_text(&page->text, "{");

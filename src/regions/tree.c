@@ -9,7 +9,6 @@ enum {
     FIRST_BRANCHES = 64,
     MOST_NAMES = 10000,
     MOST_MISTAKES = 100,
-    NAMES_SAVED_BY_SLICE = 64,
     MOST_CORES = 8, // for one region: a thread that roams more widely would fill the channel
 };
 

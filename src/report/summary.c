@@ -6,26 +6,16 @@ static const struct section {
     void (*print)(struct page *page, const struct analysis *analysis);
     bool starts_paragraph;
 } sections[] = {
-    {section_title},
-    {section_resources},
-    {section_scripts},
-    {section_gpus},
-    {section_functions, true},
-    {section_own_lines, true},
-    {section_events, true},
-    {section_regions, true},
-    {section_counters, true},
-    {section_mpi, true},
-    {section_gpu_work, true},
-    {section_waits, true},
-    {section_places, true},
-    {section_rank_places, true},
-    {section_findings, true},
-    {section_starvation, true},
-    {section_counts},
-    {section_gaps},
-    {section_problems},
-    {section_samples},
+    {section_title},           {section_resources},
+    {section_scripts},         {section_gpus},
+    {section_functions, true}, {section_own_lines, true},
+    {section_events, true},    {section_regions, true},
+    {section_counters, true},  {section_mpi, true},
+    {section_gpu_work, true},  {section_waits, true},
+    {section_places, true},    {section_rank_places, true},
+    {section_findings, true},  {section_starvation, true},
+    {section_counts},          {section_gaps},
+    {section_problems},        {section_samples},
 };
 
 void summary_print(struct page *page, const struct analysis *analysis)
@@ -45,7 +35,7 @@ void summary_print_after_run(const struct profile *profile, const char *saved_pa
     page_end_line(&page);
     summary_print(&page, analysis);
     if (saved_path)
-        page_say(&page, STYLE_PLAIN, "Saved in %s    Next: sonde annotate | diff | report --help",
+        page_say(&page, STYLE_PLAIN, "Saved in %s    Next: sonde html | annotate | diff | report --help",
                  saved_path);
     else
         page_say(&page, STYLE_ALARM, "The profile could not be saved.");

@@ -49,7 +49,7 @@
  *
  * @typedef {object} Matrix
  * @property {number} block  ranks that count as one
- * @property {number[]} cells  fives: bin, sending block, receiving block, bytes and messages
+ * @property {number[]} cells  fours: sending block, receiving block, bytes and messages
  *
  * @typedef {object} RunParts
  * @property {"run"} page

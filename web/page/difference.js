@@ -116,7 +116,13 @@ export function showDifference(difference) {
   );
   document.body.replaceChildren(
     heading(`${sides[0].path} → ${sides[1].path}`, badge, details),
-    h("main", {}, top, tabs.element, h("footer", {}, paragraphs[paragraphs.length - 1])),
+    h(
+      "main",
+      {},
+      top,
+      tabs.element,
+      h("footer", {}, paragraphs[paragraphs.length - 1].split("\n").slice(sides.length).join("\n")),
+    ),
   );
   state.watch(tabs.draw);
 }

@@ -84,8 +84,7 @@ export function drawHeat(panel, job, maps) {
       group > 1 && `The page holds only the means of ${count(group)} neighbours. `,
       size > 1 &&
         `Of each ${count(size * group)}, the one furthest from the mean is shown: click to see more. `,
-      !isTimed &&
-        "With so many ranks, this is known only for the whole run; CPU and memory are known over time.",
+      !isTimed && "With so many ranks, this is known only for the whole run.",
     ),
   );
 

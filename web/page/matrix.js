@@ -14,18 +14,18 @@ const MOST_SQUARES = 128;
 /** So that the least traffic still differs from none. */
 const LEAST_SHADE = 0.15;
 
-/** By square, in rows of `side`. @param {Matrix} matrix @param {Range} bins @param {Range} from @param {Range} to @param {number} size  blocks in a square */
-function addUp({ cells }, bins, from, to, size) {
+/** By square, in rows of `side`. @param {Matrix} matrix  @param {Range} from @param {Range} to @param {number} size  blocks in a square */
+function addUp({ cells }, from, to, size) {
   const [rows, side] = [from, to].map(({ start, end }) => Math.ceil((end - start) / size));
   const sums = { bytes: new Float64Array(rows * side), messages: new Float64Array(rows * side) };
   const has = (/** @type {Range} */ range, /** @type {number} */ value) =>
     value >= range.start && value < range.end;
-  for (let at = 0; at < cells.length; at += 5) {
-    if (!has(bins, cells[at]) || !has(from, cells[at + 1]) || !has(to, cells[at + 2])) continue;
+  for (let at = 0; at < cells.length; at += 4) {
+    if (!has(from, cells[at]) || !has(to, cells[at + 1])) continue;
     const square =
-      Math.floor((cells[at + 1] - from.start) / size) * side + Math.floor((cells[at + 2] - to.start) / size);
-    sums.bytes[square] += cells[at + 3];
-    sums.messages[square] += cells[at + 4];
+      Math.floor((cells[at] - from.start) / size) * side + Math.floor((cells[at + 1] - to.start) / size);
+    sums.bytes[square] += cells[at + 2];
+    sums.messages[square] += cells[at + 3];
   }
   return { sums, side, rows };
 }
@@ -34,12 +34,11 @@ function addUp({ cells }, bins, from, to, size) {
 export function drawMatrix(panel, job, matrix) {
   const { cells, block } = matrix;
   let blocks = 0;
-  for (let at = 0; at < cells.length; at += 5)
-    blocks = Math.max(blocks, cells[at + 1] + 1, cells[at + 2] + 1);
+  for (let at = 0; at < cells.length; at += 4) blocks = Math.max(blocks, cells[at] + 1, cells[at + 1] + 1);
   const [from, to] = ["from", "to"].map((key) => state.span(key, blocks) ?? { start: 0, end: blocks });
   const shown = Math.max(from.end - from.start, to.end - to.start);
   const size = Math.ceil(shown / MOST_SQUARES);
-  const { sums, side, rows } = addUp(matrix, job.stretch, from, to, size);
+  const { sums, side, rows } = addUp(matrix, from, to, size);
   const key = state.get("traffic") === "messages" ? "messages" : "bytes";
   const write = key === "bytes" ? bytes : count;
   const top = largest(sums[key]);
@@ -57,7 +56,8 @@ export function drawMatrix(panel, job, matrix) {
   panel.append(
     h(
       "div",
-      { class: "toolbar" },
+      { class: "toolbar traffic" },
+      h("h3", {}, "Who sends to whom", job.isNarrowed && h("small", {}, " in the whole run")),
       choice("traffic", measures, key, (traffic) => state.go({ traffic })),
       shown < blocks && h("button", { click: () => state.go({ from: "", to: "" }) }, "Show all ranks"),
       shadeLegend(write(0), write(top)),

@@ -1,6 +1,6 @@
 // Source, with the time on each line.
 import { h, note } from "sonde/dom.js";
-import { counted, largest, percent, seconds } from "sonde/figures.js";
+import { count, counted, largest, percent, seconds } from "sonde/figures.js";
 import { matchesSearch, searched } from "sonde/frame.js";
 import * as state from "sonde/state.js";
 
@@ -37,7 +37,13 @@ function timesByFile(job) {
 }
 
 /** @param {number} number @param {string} text @param {Row} times @param {boolean} isChosen @param {number} hottest_s */
-function sourceRow(number, text, { self_s, self_percent, total_s, waited_s }, isChosen, hottest_s) {
+function sourceRow(
+  number,
+  text,
+  { self_s, self_percent, total_s, waited_s, count: runs },
+  isChosen,
+  hottest_s,
+) {
   const figure = (/** @type {string} */ shown) => h("td", { class: "number" }, shown);
   const code = text.length > MOST_COLUMNS ? `${text.slice(0, MOST_COLUMNS)}…` : text;
   return h(
@@ -52,6 +58,7 @@ function sourceRow(number, text, { self_s, self_percent, total_s, waited_s }, is
       self_s ? percent(self_percent) : "",
     ),
     ...[self_s, total_s, waited_s].map((time_s) => figure(time_s ? seconds(time_s) : "")),
+    h("td", { class: "runs" }, typeof runs === "number" && `×${count(runs)}`),
     h("td", { class: "number faint" }, String(number)),
     h("td", { class: "code" }, searched() && matchesSearch(text) ? h("mark", {}, code) : code),
   );
@@ -70,15 +77,15 @@ function listing(texts, times) {
     h(
       "tr",
       { class: "gap" },
-      h("td", { colspan: 5 }),
+      h("td", { colspan: 6 }),
       h("td", {}, line ? h("a", { href: state.link({ line }) }, text) : text),
     );
   const rows = numbers.flatMap((number, i) => [
-    i > 0 && numbers[i - 1] < number - 1 && gap(undefined, "⋯"),
+    i > 0 && numbers[i - 1] < number - 2 && gap(undefined, "⋯"),
     sourceRow(number, texts.get(number) ?? "", times.get(number) ?? {}, number === chosen, hottest_s),
   ]);
-  const titles = ["self", "self time", "total time", "waited", "line"].map((title) =>
-    h("th", { class: "number" }, title),
+  const titles = ["self %", "self", "total", "waited", "", "line"].map((title) =>
+    h("th", { class: title && "number" }, title),
   );
   const later = all[first + MOST_LINES];
   const body = h(

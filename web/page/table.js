@@ -1,6 +1,6 @@
 // A table that can be sorted and searched.
 import { h, note } from "sonde/dom.js";
-import { count, fileName, place, writers } from "sonde/figures.js";
+import { count, fileName, largest, place, writers } from "sonde/figures.js";
 import { matchesSearch, searched } from "sonde/frame.js";
 import * as state from "sonde/state.js";
 
@@ -10,12 +10,16 @@ import * as state from "sonde/state.js";
 const USUAL_ROWS = 50;
 const MORE_ROWS = 200;
 
+/** Integers whose digits are not grouped. */
+const IDENTIFIERS = ["pid", "parent_pid", "tid", "rank"];
+
 /** @param {Column} column */
 const isNumeric = (column) => column.type in writers;
 
 /** @param {Column} column @param {Row} row @returns {string} */
 function textOf({ key, type }, row) {
   const value = row[key];
+  if (type === "integer" && !IDENTIFIERS.includes(key)) return count(value);
   if (type in writers) return (key.startsWith("change") && value > 0 ? "+" : "") + writers[type](value);
   if (value === null || value === undefined) return "";
   if (type === "place") return place(value, row[key.replace("file", "line")]);
@@ -26,13 +30,13 @@ function textOf({ key, type }, row) {
   return type === "depth" ? row.name : value;
 }
 
-/** @param {Column} column @param {Row} row @param {Linker} [linker] */
-function cell(column, row, linker) {
+/** @param {Column} column @param {Row} row @param {number} fullBar  0 for no bar @param {Linker} [linker] */
+function cell(column, row, fullBar, linker) {
   const { key, type } = column;
   const text = textOf(column, row);
   if (isNumeric(column)) {
-    const hasBar = /^(self_)?percent$/.test(key) && row[key] > 0;
-    const style = hasBar ? `--share: ${Math.min(100, row[key])}%` : undefined;
+    const hasBar = fullBar > 0 && row[key] > 0;
+    const style = hasBar ? `--share: ${Math.min(100, (100 * row[key]) / fullBar)}%` : undefined;
     return h("td", { class: hasBar ? "number bar" : "number", style }, text);
   }
   const leadsToSource = type === "place" || type === "function" || key === "source";
@@ -57,7 +61,7 @@ function sortingHeader(column) {
 function titleOf({ key, title, type }) {
   const words =
     title === key && type !== "count" ? key.replace(/_(s|bytes|percent)$/, "").replaceAll("_", " ") : title;
-  return words.replace(/ s$/, " time");
+  return type === "percent" ? `${words} %` : words.replace(/ s$/, "");
 }
 
 /** @param {Column[]} columns @param {Row[]} rows */
@@ -79,8 +83,14 @@ function usedColumns(columns, rows) {
 
 /** @param {Column[]} columns @param {Row[]} rows @param {(column: Column) => Node} header @param {Linker} [linker] */
 function grid(columns, rows, header, linker) {
+  const barred = columns.find(({ key }) => /^(self_percent|percent|time_s|total_s)$/.test(key));
+  const fullBar = barred?.type === "percent" ? 100 : largest(rows.map((row) => row[barred?.key ?? ""] ?? 0));
   const body = rows.map((row) =>
-    h("tr", { class: row.verdict }, ...columns.map((column) => cell(column, row, linker))),
+    h(
+      "tr",
+      { class: row.verdict },
+      ...columns.map((column) => cell(column, row, column === barred ? fullBar : 0, linker)),
+    ),
   );
   const table = h("table", {}, h("thead", {}, h("tr", {}, ...columns.map(header))), h("tbody", {}, ...body));
   return h("div", { class: "scroller" }, table);

@@ -8,7 +8,7 @@ import { ACTIVITIES } from "sonde/verdict.js";
 /** @import {ByBin} from "sonde/data.js" */
 /** @import {Job} from "sonde/job.js" */
 /** @typedef {{title: string, colour: string, values: ByBin}} Layer */
-/** @typedef {{title: string, layers: Layer[], write: (value: number) => string, top: number}} Track */
+/** @typedef {{title: string, layers: Layer[], write: (value: number | null) => string, top: number}} Track */
 
 const TRACK_HEIGHT = 40;
 const GAP = 6;
@@ -18,6 +18,18 @@ const AXIS_HEIGHT = 16;
 function track(title, layers, write, leastTop = 0) {
   const stacked = layers[0].values.map((_, bin) => sum(layers.map(({ values }) => values[bin])));
   return { title, layers, write, top: largest(stacked) && Math.max(leastTop, largest(stacked)) };
+}
+
+/** By bin, over the ranks. @param {import("sonde/data.js").Heat} heat */
+function means({ values, bins }) {
+  return Array.from({ length: bins }, (_, bin) => {
+    let [total, known] = [0, 0];
+    for (let at = bin; at < values.length; at += bins) {
+      total += values[at] ?? 0;
+      known += Number(values[at] !== null);
+    }
+    return known ? total / known : null;
+  });
 }
 
 /** @param {Job} job */
@@ -42,7 +54,15 @@ function findTracks({ run, edges_s }) {
     ...(shares.length && !run.is_folded
       ? [{ title: "Wall time", layers: shares, write: percent, top: 100 }]
       : []),
-    track("CPU", one("CPU", "computing", rate(cpu_us, 1e6)), (cores) => `${cores.toFixed(1)} cores`, 1),
+    ...(run.is_folded && run.heat
+      ? [track("MPI", one("MPI", "mpi", means(run.heat.mpi_percent)), percent, 100)]
+      : []),
+    track(
+      "CPU",
+      one("CPU", "computing", rate(cpu_us, 1e6)),
+      (cores) => (cores === null ? "n/a" : `${cores.toFixed(1)} ${cores === 1 ? "core" : "cores"}`),
+      1,
+    ),
     track("Memory", one("Memory", "memory", memory_bytes), bytes),
     track("I/O", moves, (value) => `${bytes(value)}/s`, 2 ** 20),
     gpu,
@@ -74,6 +94,12 @@ function paint(canvas, tracks, edges_s) {
     const y = i * (TRACK_HEIGHT + GAP);
     pen.fillStyle = colour("well");
     pen.fillRect(0, y, width, TRACK_HEIGHT);
+    // What was not seen is dotted, so that it cannot pass for zero.
+    pen.fillStyle = colour("waiting");
+    layers[0].values.forEach((value, bin) => {
+      for (let x = xs[bin] + 2; value === null && x < xs[bin + 1]; x += 5)
+        for (let dot = 2; dot < TRACK_HEIGHT; dot += 5) pen.fillRect(x, y + dot, 1, 1);
+    });
     const floors = xs.map(() => y + TRACK_HEIGHT);
     for (const layer of layers) {
       pen.fillStyle = colour(layer.colour);
@@ -107,9 +133,7 @@ function steer(job, event) {
 /** @param {Job} job */
 function hint({ canNarrow, isNarrowed, run, edges_s, stretch }) {
   if (run.is_folded)
-    return [
-      "With so many ranks, samples and calls are added up over the whole run, so no stretch can be chosen.",
-    ];
+    return ["Samples of so many ranks have no times. To narrow, give sonde html one rank's file."];
   if (!isNarrowed) return [canNarrow && "Drag over a stretch of time to narrow every view to it."];
   return [
     h("b", {}, `${clock(edges_s[stretch.start])} to ${clock(edges_s[stretch.end])} `),
@@ -154,10 +178,7 @@ export function timelines(job) {
     const bin = binUnder(event);
     if (anchor !== null) shade(dragged(bin));
     const lines = tracks.flatMap(({ layers, write }) =>
-      layers.map(
-        ({ title, colour, values }) =>
-          values[bin] !== null && swatch(colour, `${title} ${write(values[bin])}`),
-      ),
+      layers.map(({ title, colour, values }) => swatch(colour, `${title} ${write(values[bin])}`)),
     );
     showTip(event, h("b", {}, `${clock(edges_s[bin])} to ${clock(edges_s[bin + 1])}`), ...lines);
   };
@@ -180,7 +201,12 @@ export function timelines(job) {
   }
 
   const labels = tracks.map(({ title, top, write }) =>
-    h("div", { style: `height: ${TRACK_HEIGHT + GAP}px` }, title, h("small", {}, `to ${write(top)}`)),
+    h(
+      "div",
+      { style: `height: ${TRACK_HEIGHT + GAP}px` },
+      title,
+      h("small", {}, `0 to ${write(top).replace(".0", "")}`),
+    ),
   );
   const element = h(
     "section",

@@ -10,6 +10,7 @@ export const ACTIVITIES = [
   { key: "mpi", title: "MPI", phrase: "MPI calls" },
   { key: "gpu_wait", title: "GPU wait", phrase: "waiting for the GPU" },
   { key: "io", title: "I/O", phrase: "reading and writing" },
+  { key: "starved", title: "No free core", phrase: "waiting for a free core" },
   { key: "waiting", title: "Other waiting", phrase: "waiting" },
 ];
 

@@ -1,0 +1,85 @@
+"""The HTML page: its size, and the time to write, open and use it. The large ones take a minute or two."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchlib.command import BUILD, ROOT, Unmeasured, command, median_wall_s
+from benchlib.many_ranks import generate, record_model
+from benchlib.profilers import SONDE_PATH
+from benchlib.table import Row
+from browser import IS_INSTALLED, Browser
+
+# From the start of the navigation until the first full frame.
+OPENING = """(async () => {
+  await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  return performance.now() / 1000;
+})()"""
+
+# Every interaction is a change of the address. Each is timed until the frame after it is drawn.
+INTERACTING = """(async () => {
+  const { go } = await import("sonde/state.js");
+  const times = [];
+  const step = async (change) => {
+    const start = performance.now();
+    go(change);
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    times.push([(performance.now() - start) / 1000, location.hash]);
+  };
+  const ranks = { ranks: "10-200", from: "10-200", to: "10-200" };
+  const changes = [{ time: "1-12" }, { search: "e" }, { sort: "-total_percent" }, { order: "inverted" }];
+  for (const tab of document.querySelectorAll("nav a")) {
+    await step({ view: new URLSearchParams(tab.hash.slice(1)).get("view") });
+    for (const change of [...changes, ranks]) await step(change);
+    await step({ time: "", search: "", sort: "", order: "", ranks: "", from: "", to: "" });
+  }
+  return times;
+})()"""
+
+
+def page(what: str, words: list[str], most_bytes: float, most_write_s: float | None = None) -> Iterator[Row]:
+    writers = {
+        "sonde": command(SONDE_PATH, *words, "-o", "page.html"),
+        "floor": command(SONDE_PATH, *(["report", words[1]] if words[0] == "html" else words[:3])),
+    }
+    yield Row(f"{what}: write", "ms", median_wall_s(writers, budget_s=1, rounds=20), most_write_s)
+    yield Row(f"{what}: size", "KB", {"sonde": Path("page.html").stat().st_size}, most_bytes)
+    browser = Browser()
+    opening_s, slowest_s = [], []
+    try:
+        for _ in range(3):
+            browser.open(Path("page.html"))
+            opening_s.append(browser.call("evaluate", OPENING))
+            slowest_s.append(max(browser.call("evaluate", INTERACTING))[0])
+    finally:
+        browser.close()
+    yield Row(f"{what}: open", "ms", {"sonde": sorted(opening_s)[1]}, 2)
+    yield Row(f"{what}: slowest interaction", "ms", {"sonde": sorted(slowest_s)[1]}, 0.1)
+
+
+def typical() -> Iterator[Row]:
+    command("g++", "-O2", "-g", ROOT / "examples/mmm.cpp", "-o", "mmm").output()
+    command(SONDE_PATH, "-o", "mmm.sonde", "./mmm", 1200).output()
+    yield from page("examples/mmm.cpp", ["html", "mmm.sonde"], 300e3, 0.1)
+    record_model("melt", 6)
+    yield from page("LAMMPS, 2 ranks, 6 s", ["html", "melt"], 300e3, 0.1)
+
+
+def large() -> Iterator[Row]:
+    command("cmake", "--build", BUILD, "--target", "bench_many_ranks", "bench_many_stacks").output()
+    folder = generate("melt", 10_000)
+    yield from page("10,000 ranks of it", ["html", folder], 10e6)
+    shutil.rmtree(folder)
+    for seed in 1, 2:
+        command(BUILD / "bench/bench_many_stacks", f"large{seed}", 1_000_000, seed).output()
+    yield from page("A million stacks", ["html", "large1"], 10e6)
+    yield from page("The diff of two such", ["diff", "large1", "large2", "--html"], 10e6)
+
+
+def measure() -> Iterator[Row]:
+    if not IS_INSTALLED:
+        raise Unmeasured("Chromium, Node or playwright-core is not installed")
+    yield from typical()
+    yield from large()

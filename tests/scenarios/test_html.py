@@ -1,0 +1,419 @@
+"""The pages of `sonde html` and `sonde diff --html`, in a real browser."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from browser import IS_INSTALLED, Browser
+from harness import BUILD, Run, Sonde, line_of, need, need_that, started, wait_until
+from launching import MPI_ENVIRONMENT
+from stand_in import StandIns
+
+# The rows that the page itself adds up for a stretch of time, here asked for that of the whole run.
+ADDED_UP = """(async () => {
+  const { loadData } = await import("sonde/data.js");
+  const { Job } = await import("sonde/job.js");
+  const job = new Job(await loadData());
+  return Object.fromEntries(job.run.tables.map((table) => [table.name, job.narrowedRows(table)]));
+})()"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need_that(IS_INSTALLED, "Chromium, Node or playwright-core is not installed")
+    browser = Browser()
+    yield browser
+    browser.close()
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    return Sonde(tmp_path_factory.mktemp("pages"))
+
+
+@pytest.fixture(scope="module")
+def stages(shared, build):
+    return shared.profile(build("html/stages.cpp"))
+
+
+@pytest.fixture(scope="module")
+def halo(shared, build):
+    need("mpicc.mpich", "mpirun.mpich")
+    program = build("html/halo.c", "mpicc.mpich -O1 -g -o {exe} {src}")
+    return shared.profile("mpirun.mpich", "-n", 3, program, env=os.environ | MPI_ENVIRONMENT)
+
+
+@pytest.fixture
+def show(browser):
+    def show(run, state=""):
+        page = run.profile.with_suffix(".html")
+        result = run.sonde("html", run.profile, "-o", page)
+        assert result.returncode == 0, result.stderr
+        browser.open(page, state)
+        return browser
+
+    return show
+
+
+def number(text):
+    return float(re.search(r"-?[\d.]+", text.replace(",", "").replace("−", "-"))[0])
+
+
+def seconds_of(page, use):
+    return number(page.text(f"#time-{use} small"))
+
+
+def at(comment, program="html/stages.cpp"):
+    return f"{program.rpartition('/')[2]}:{line_of(program, comment)}"
+
+
+def drag_over(page, run, is_wanted):
+    """Over all such slices but the first, which may have begun before."""
+    middles = [row["time_s"] - row["span_s"] / 2 for row in run.json["timeline"] if is_wanted(row)]
+    page.drag(middles[1] / run.json["wall_s"], middles[-1] / run.json["wall_s"])
+
+
+def sums(rows, names, key):
+    totals = {}
+    for row in rows:
+        name = tuple(row[each] for each in names)
+        totals[name] = totals.get(name, 0) + row.get(key, 0)
+    return {name: total for name, total in totals.items() if total}
+
+
+def assert_adds_up(page, run, table, names, keys):
+    rows, expected = page.call("evaluate", ADDED_UP)[table], json.loads(run.report(f"--{table}", "--json"))
+    for key in keys:
+        assert sums(expected, names, key), (table, key)
+        assert sums(rows, names, key) == pytest.approx(sums(expected, names, key), abs=1e-3), (table, key)
+
+
+def test_figures_equal_the_text_reports(show, stages):
+    page = show(stages, "view=code&table=functions")
+    printed = [line.split()[:5] for line in stages.report("--functions").splitlines()[1:4]]
+    for row, words in zip(page.rows(), printed):
+        shown = [number(row[title]) for title in ("self %", "self", "total %", "total")]
+        # A tie is rounded either way.
+        assert shown == pytest.approx([number(word) for word in words[:4]], rel=0.03, abs=0.0011)
+    assert [row["function"] for row in page.rows()[:3]] == [
+        row["name"] for row in stages.json["functions"][:3]
+    ]
+    assert number(page.text(".figures dd")) == pytest.approx(stages.json["wall_s"], abs=0.0051)
+    assert page.text("footer").splitlines()[-2] in stages.stderr
+
+    hot = ["self_s", "total_s", "self_percent"]
+    assert_adds_up(page, stages, "functions", ["name", "module"], hot)
+    assert_adds_up(page, stages, "lines", ["file", "line"], hot)
+    assert_adds_up(page, stages, "own-lines", ["file", "line"], hot)
+    assert_adds_up(page, stages, "waits", ["file", "line", "state"], ["time_s"])
+
+
+def test_the_verdict_divides_the_wall_time(show, stages):
+    page = show(stages)
+    parts = page.call(
+        "evaluate", "[...document.querySelectorAll('.parts small')].map((part) => part.textContent)"
+    )
+    assert sum(map(number, parts)) == pytest.approx(stages.json["wall_s"], abs=0.03)
+    assert seconds_of(page, "computing") + seconds_of(page, "io") == pytest.approx(
+        stages.json["user_s"] + stages.json["system_s"], rel=0.1
+    )
+    assert seconds_of(page, "io") > 0.1
+    assert seconds_of(page, "waiting") > 0.35
+
+
+def test_dragging_over_a_memory_spike_leads_to_its_line(show, stages):
+    page = show(stages)
+    assert page.rows()[0]["line"] == at("the mixing")
+    drag_over(page, stages, lambda row: (row["memory_min_bytes"] or 0) > 190 << 20)
+    assert page.rows()[0]["line"] == at("the spike")
+    assert at("the mixing") not in page.text("#panel")
+    assert "of the time from" in page.text("h2")
+
+    page.call("click", "#panel td.place a")
+    assert "// the spike" in page.text("#chosen")
+    address = page.run("return page.url()")
+    page.open(stages.profile.with_suffix(".html"), address.partition("#")[2])
+    assert "// the spike" in page.text("#chosen")
+    assert "of the time from" in page.text("h2")
+
+    page.call("click", "text=Show the whole run")
+    assert "of the wall time" in page.text("h2")
+    page.run("await page.goBack(); await page.waitForSelector('text=Show the whole run')")
+
+
+def test_flame_graph(show, stages):
+    page = show(stages, "view=flames")
+    assert number(page.text("#box span")) == pytest.approx(stages.json["samples"]["cpu_s"], abs=0.0051)
+    page.call("fill", "#search", "PREPARE")
+    assert number(page.text("#found")) == pytest.approx(stages.seconds("prepare"), abs=0.0051)
+
+    page.call("click", "text=Inverted")
+    page.call("click", "#flames", {"position": {"x": 5, "y": 30}})
+    assert page.text("#box b") == "mix"
+    assert number(page.text("#box span")) == pytest.approx(stages.seconds("mix", "self_s"), abs=0.0051)
+    page.call("keyboard.press", "ArrowDown")
+    assert page.text("#box b") == "prepare"
+    page.call("click", "text=Zoom out")
+    assert page.text("#box b") == "all"
+
+    page.call("click", "#flames", {"position": {"x": 5, "y": 30}, "modifiers": ["Shift"]})
+    assert "void mix(" in page.text("#chosen")
+
+
+def test_tables_sort_and_filter(show, stages):
+    page = show(stages, "view=code&table=functions")
+    page.call("click", "#sort-total_s")
+    totals = [number(row["total"]) for row in page.rows()]
+    assert totals == sorted(totals, reverse=True)
+    page.call("click", "#sort-total_s")
+    assert number(page.rows()[0]["total"]) <= totals[-1]
+    page.call("fill", "#search", "spike")
+    assert [row["function"] for row in page.rows()] == ["spike"]
+
+
+def test_keyboard_and_themes(show, stages):
+    page = show(stages)
+    page.call("keyboard.press", "2")
+    assert page.text("[aria-current=page]") == "Flame graph"
+    page.call("focus", "#timelines")
+    for key in "ArrowRight", "ArrowRight", "Shift+ArrowRight":
+        page.call("keyboard.press", key)
+    assert "time=1-3" in page.run("return page.url()")
+    for key in "Escape", "/", "m":
+        page.call("keyboard.press", key)
+    assert page.run("return page.url()").endswith("#view=flames&search=m")
+
+    brightness = "parseInt(getComputedStyle(document.documentElement).backgroundColor.slice(4))"
+    assert page.call("evaluate", brightness) > 200
+    page.call("emulateMedia", {"colorScheme": "dark"})
+    assert page.call("evaluate", brightness) < 50
+    page.call("click", "#theme")
+    assert page.call("evaluate", brightness) > 200
+    page.call("emulateMedia", {"colorScheme": "light"})
+
+
+def test_mpi(show, halo):
+    page = show(halo, "view=mpi")
+    mean_s = sum(rank["mpi_s"] for rank in halo.json["ranks"]) / 3
+    assert seconds_of(page, "mpi") == pytest.approx(mean_s, rel=0.03)
+    assert_adds_up(page, halo, "mpi-sites", ["function", "line"], ["calls", "bytes", "time_s"])
+    page.call("mouse.move", *page.point("#matrix", 0.9, 0.5))
+    assert page.text("#tip").splitlines() == ["From rank 1 to rank 2", "39.1 KiB in 20 messages"]
+
+    # The middle of rank 1's work alone.
+    wait_s = next(row["time_s"] for row in halo.json["mpi"] if row["function"] == "MPI_Barrier") / 2
+    end_s = (
+        halo.json["wall_s"]
+        - max(row["time_s"] for row in halo.json["mpi"] if "Finalize" in row["function"]) / 3
+    )
+    middle = (end_s - wait_s / 2) / halo.json["wall_s"]
+    page.drag(middle, middle)
+    assert [row["function"] for row in page.rows()] == ["MPI_Barrier"]
+    page.call("click", "nav >> text=Ranks")
+    shares = []
+    for y in 0.1, 0.4, 0.7:
+        page.call("mouse.move", *page.point("#heat", 0.5, y))
+        shares.append(number(page.text("#tip").splitlines()[-1]))
+    assert shares[1] < 25 < min(shares[0], shares[2])
+
+
+def test_many_ranks_say_what_is_folded(show, halo, sonde):
+    subprocess.run(
+        ["cmake", "--build", BUILD, "--target", "bench_many_ranks"], check=True, capture_output=True
+    )
+    run = Run(sonde, sonde.folder / "many.sonde", 0, "", "")
+    subprocess.run(
+        [BUILD / "bench/bench_many_ranks", halo.profile / "rank-0.prof", "600", run.profile], check=True
+    )
+    page = show(run, "view=ranks")
+    assert "no times" in page.text("#stretch")
+    assert "furthest from the mean" in page.text("#panel")
+    mean_s = sum(rank["mpi_s"] for rank in run.json["ranks"]) / 600
+    assert seconds_of(page, "mpi") == pytest.approx(mean_s, rel=0.03)
+    shares = []
+    for x in 0.01, 0.7:
+        page.call("mouse.move", *page.point("#heat", x, 0.5))
+        shares.append(number(page.text("#tip").splitlines()[-1]))
+    assert shares[0] < shares[1]
+    assert "MPI" in page.text(".labels")
+    page.call("mouse.click", *page.point("#heat", 0.5, 0.93))
+    page.call("mouse.move", *page.point("#heat", 0.5, 0.94))
+    assert page.text("#tip b") == "rank 599"
+    assert "furthest from the mean" not in page.text("#panel")
+
+
+def test_gpu(show, sonde, tmp_path):
+    stand_ins = StandIns(tmp_path)
+    steps = "basics", "idle", "rest", "rest", "streams"
+    run = sonde.profile(stand_ins.job, *steps, env=stand_ins.environment(tmp_path))
+    page = show(run, "view=gpu")
+    assert seconds_of(page, "gpu_wait") == pytest.approx(run.json["gpu"]["wait_s"], rel=0.05)
+    assert "GPU use" in page.text(".labels")
+    assert_adds_up(page, run, "kernels", ["name"], ["calls", "time_s"])
+    assert_adds_up(page, run, "copies", ["direction"], ["calls", "time_s"])
+    assert_adds_up(page, run, "gpu-waits", ["call", "line"], ["calls", "time_s"])
+    page.drag(0.75, 0.999)
+    assert [row["kernel"] for row in page.rows()] == ["wide"]
+    page.call("click", "#panel td.place a")
+    assert '"wide"' in page.text("#chosen")
+
+
+def test_regions_of_a_python_job(show, sonde):
+    script = sonde.folder / "job.py"
+    script.write_text(
+        "import time, sonde\n"
+        "for name in 'early', 'late':\n"
+        "    with sonde.region(name), sonde.region('inner'):\n"
+        "        until = time.thread_time() + 0.3\n"
+        "        while time.thread_time() < until: sum(range(10000))\n"
+    )
+    run = sonde.profile(
+        sys.executable, script, env=os.environ | {"PYTHONPATH": str(BUILD / "lib/sonde/python")}
+    )
+    page = show(run, "view=regions")
+    assert_adds_up(page, run, "regions", ["name", "depth"], ["calls", "total_s"])
+    page.drag(0.85, 0.999)
+    assert [row["region"] for row in page.rows()] == ["late", "inner"]
+    page.call("click", "nav >> text=Source")
+    assert "sum(range" in page.text("#chosen")
+
+
+def test_findings_lead_to_their_lines(show, sonde, build):
+    run = sonde.profile(build("html/copies.c"))
+    page = show(run)
+    finding = next(row for row in run.json["findings"] if row["id"] == "copy-heavy")
+    assert finding["text"] in page.text("#findings")
+    assert finding["advice"] in page.text("#findings")
+    page.call("click", "#findings li:has-text('copy-heavy') a")
+    assert "// the copy" in page.text("#chosen")
+
+
+def test_a_killed_run_opens_on_where_it_was(show, sonde, build):
+    with started(sonde, build("report/deadlock.c")) as (process, run):
+        wait_until(lambda: sonde("report", run.profile, "--where").stdout.count("stuck going") == 2)
+        assert show(run).text("#fate") == "still running"
+        process.terminate()
+        process.wait()
+    page = show(run)
+    assert page.text("#fate") == "killed by SIGTERM"
+    assert {row["your line"] for row in page.rows()} == {
+        at(f"stuck going {way}", "report/deadlock.c") for way in ("forward", "backward")
+    }
+
+
+def visit_everything(page):
+    """The text of every table of every tab."""
+    return page.run(
+        """let text = await page.innerText("body");
+        for (const tab of await page.locator("nav a").all()) {
+          await tab.dispatchEvent("click");
+          await page.waitForFunction((link) => link.ariaCurrent === "page", await tab.elementHandle());
+          text += await page.evaluate(() =>
+            [null, ...[...document.querySelectorAll(".choice button")].map(({ id }) => id)].map((id) => {
+              document.getElementById(id)?.click();
+              return document.querySelector("#panel").textContent;
+            }),
+          );
+        }
+        return text"""
+    )
+
+
+def test_any_text_stays_text(show, sonde):
+    markup = """</script><img src=x onerror="alert('&amp;')"><!--"""
+    source = sonde.folder / os.fsdecode(b"<b>'\"\xff.py")
+    source.write_bytes(
+        b"# coding: latin-1\nimport time\ndef work():\n"
+        b"    while time.process_time() < 0.3: sum(range(9999)) # \xff" + markup.encode() + b"\n"
+        b"work.__code__ = work.__code__.replace(co_name=%r, co_qualname=%r)\nwork()\n" % (markup, markup)
+    )
+    run = sonde.profile(sys.executable, source, os.fsdecode(b"\xc3\x28" + markup.encode()))
+    page = show(run)
+    assert "\ufffd(</script><img" in page.text("h1")
+    row = page.rows()[0]
+    assert (row["function"], row["line"]) == (markup, "<b>'\"\ufffd.py:4")
+    assert row["source"].endswith(markup)
+    assert markup in visit_everything(page)
+    assert page.call("evaluate", "document.querySelectorAll('img, td b').length") == 0
+
+    assert sonde("diff", run.profile, run.profile, "--html", "-o", "diff.html").returncode == 0
+    page.open(sonde.folder / "diff.html")
+    assert markup in visit_everything(page)
+
+    svg = ElementTree.fromstring(sonde("export", run.profile, "-f", "flamegraph", "-o", "-").stdout)
+    assert {element.tag.partition("}")[2] for element in svg.iter()} == {"svg", "g", "rect", "text", "title"}
+    assert markup in "".join(svg.itertext())
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        "view=flames&zoom=9999.x.-1&time=5-2&order=%ff",
+        "view=source&file=-3&line=1e99&time=0-99999",
+        "view=code&table=<b>&sort=constructor&rows=-5&search=(*",
+        "view=ranks&ranks=2-900&heat=__proto__&time=0-1",
+        "view=mpi&from=1-2&to=x&time=1-2",
+    ],
+)
+def test_any_address_gives_a_page(show, halo, state):
+    text = visit_everything(show(halo, state))
+    assert "went to" in text
+    assert not re.search(r"NaN|undefined|Infinity|\[object", text)
+
+
+def test_the_shortest_and_damaged_profiles(show, sonde, stages):
+    assert not re.search(r"NaN|undefined|null", visit_everything(show(sonde.profile("true"))))
+    whole = (stages.profile / "rank-0.prof").read_bytes()
+    for share in 0.2, 0.6:
+        torn = Run(sonde, sonde.new_profile_path(), 0, "", "")
+        torn.profile.mkdir()
+        (torn.profile / "rank-0.prof").write_bytes(whole[: int(len(whole) * share)])
+        page = show(torn)
+        assert page.text("#fate") == "ended without notice"
+        assert not re.search(r"NaN|undefined|null", visit_everything(page))
+
+
+def test_before_and_after(browser, stages, build):
+    sonde, after = stages.sonde, stages.sonde.profile(build("html/stages.cpp"), "quick")
+    result = sonde("diff", stages.profile, after.profile, "--html")
+    name = f"{after.profile.stem}-diff.html"
+    assert name in result.stdout
+    browser.open(sonde.folder / name, "order=inverted&width=before")
+    assert browser.text("h2") == result.stdout.splitlines()[0]
+    browser.call("press", "#flames", "ArrowDown")
+    for _ in range(3):
+        if browser.text("#box b") != "mix":
+            browser.call("keyboard.press", "ArrowRight")
+    browser.call("keyboard.press", "Enter")
+    red, _, blue, _ = browser.call(
+        "evaluate", "[...flames.getContext('2d').getImageData(300, 22, 1, 1).data]"
+    )
+    assert blue > red + 30
+    browser.call("fill", "#search", "mix")
+    times_s = [run.seconds("mix") for run in (stages, after)]
+    assert list(map(number, browser.text("#found").split("→"))) == pytest.approx(times_s, abs=0.0051)
+    browser.call("fill", "#search", "")
+    browser.call("click", "nav >> text=Functions")
+    assert (browser.rows()[0]["name"], browser.rows()[0]["verdict"]) == ("mix", "less")
+
+
+def test_files_and_mistakes(sonde):
+    run = sonde.profile("true")
+    assert "Saved run1.html" in sonde("html").stderr
+    assert sonde("html", "-o", "-").stdout == (sonde.folder / "run1.html").read_text()
+    for words, status, complaint in [
+        (["html", "absent.sonde"], 1, "absent.sonde"),
+        (["html", "one", "two"], 125, "one profile"),
+        (["html", "-o", "absent/page.html"], 1, "cannot write absent/page.html"),
+        (["html", "-o", "/dev/full"], 1, "No space left"),
+        (["html", "-o", run.profile / "rank-0.prof"], 1, "a part of a profile"),
+        (["diff", run.profile, run.profile, "-o", "page.html"], 125, "--html"),
+    ]:
+        result = sonde(*words)
+        assert (result.returncode, complaint in result.stderr) == (status, True), result.stderr
+    assert sorted(path.name for path in sonde.folder.iterdir()) == ["run1.html", "run1.sonde"]
