@@ -11,6 +11,7 @@ struct call {
     mpi_word arguments[1 + MOST_ARGUMENTS]; // by position
     mpi_code *next;
     bool has_many_arguments;
+    const struct started *started; // set only for a call that starts requests
 };
 
 static inline void call_gather(struct call *call, mpi_word a, mpi_word b, mpi_word c, mpi_word d, mpi_word e,

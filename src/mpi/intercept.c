@@ -102,6 +102,17 @@ int intercept(struct call *call, const struct mpi_function *function, const void
     return result;
 }
 
+int intercept_start(struct call *call, const struct mpi_function *function, const void *frame)
+{
+    struct started started;
+    traffic_before_start(&started, function, call);
+    call->started = &started;
+    int result = intercept(call, function, frame);
+    call->started = NULL;
+    traffic_after_start(&started, function, call);
+    return result;
+}
+
 int intercept_poll(struct call *call, const struct mpi_function *function, const void *frame)
 {
     uint32_t epoch = process.epoch;

@@ -5,8 +5,9 @@
 #include "mpi/call.h"
 #include "mpi/site.h"
 
-// Both pass the call on, and return its result.
+// Each passes the call on, and returns its result.
 int intercept(struct call *call, const struct mpi_function *function, const void *frame);
+int intercept_start(struct call *call, const struct mpi_function *function, const void *frame);
 int intercept_poll(struct call *call, const struct mpi_function *function, const void *frame);
 
 // Whether a poll is just like the thread's last, so that it needs only the two functions that follow.

@@ -6,6 +6,7 @@
 #include "profile/rows.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
 struct peer {
     struct map_key key; // 1, and its rank in MPI_COMM_WORLD
@@ -16,13 +17,6 @@ struct route {
     struct map_key key;          // a communicator, and a rank in it
     volatile uint64_t *counters; // the peer's; null if it is of another world
     uint32_t communicators_freed;
-};
-
-// A handle that is used again is prepared again, so entries need not be removed.
-struct request {
-    struct map_key key; // the handle
-    uint64_t bytes;
-    int world_rank; // negative unless it is a send
 };
 
 static struct map requests;
@@ -71,18 +65,51 @@ static inline void count_message(struct site *site, volatile uint64_t *peer, uin
     }
 }
 
-static void count_requests(struct mpi_thread *thread, struct site *site, const struct mpi_function *function,
-                           const struct call *call)
+static void remember(mpi_word handle, uint64_t bytes, int world_rank)
 {
-    int count = function->amount.count ? (int)call->arguments[function->amount.count] : 1;
     pthread_mutex_lock(&requests_lock);
-    for (int i = 0; i < count; i++) {
-        mpi_word handle = handle_at(call->arguments[function->request], (size_t)i);
-        const struct request *request = map_find(&requests, sizeof *request, handle, 0);
-        if (request)
-            count_message(site, peer_counters(thread, request->world_rank), request->bytes);
+    struct request *request = map_upsert(&requests, sizeof *request, handle, 0);
+    if (request)
+        *request = (struct request){request->key, bytes, world_rank};
+    pthread_mutex_unlock(&requests_lock);
+}
+
+void traffic_before_start(struct started *started, const struct mpi_function *function,
+                          const struct call *call)
+{
+    mpi_word handles = call->arguments[function->request];
+    int count = function->amount.count ? (int)call->arguments[function->amount.count] : 1;
+    started->requests = count > FEW_REQUESTS ? malloc((size_t)count * sizeof(struct request)) : started->few;
+    started->count = handles && started->requests ? count : 0;
+    pthread_mutex_lock(&requests_lock);
+    for (int i = 0; i < started->count; i++) {
+        const struct request *request =
+            map_find(&requests, sizeof *request, handle_at(handles, (size_t)i), 0);
+        started->requests[i] = request ? *request : (struct request){0};
     }
     pthread_mutex_unlock(&requests_lock);
+}
+
+void traffic_after_start(struct started *started, const struct mpi_function *function,
+                         const struct call *call)
+{
+    for (int i = 0; i < started->count; i++) {
+        const struct request *request = &started->requests[i];
+        mpi_word handle = handle_at(call->arguments[function->request], (size_t)i);
+        if (request->key.first && handle && handle != request->key.first)
+            remember(handle, request->bytes, request->world_rank);
+    }
+    if (started->requests != started->few)
+        free(started->requests);
+}
+
+static void count_requests(struct mpi_thread *thread, struct site *site, const struct started *started)
+{
+    for (int i = 0; i < started->count; i++) {
+        const struct request *request = &started->requests[i];
+        if (request->key.first)
+            count_message(site, peer_counters(thread, request->world_rank), request->bytes);
+    }
 }
 
 // Negative if the call sends to nobody.
@@ -105,7 +132,7 @@ void traffic_count(struct mpi_thread *thread, struct site *site, const struct mp
     } else if (function->role == ROLE_RECEIVES) {
         count_message(site, NULL, library_received_bytes(call->arguments[function->status]));
     } else {
-        count_requests(thread, site, function, call);
+        count_requests(thread, site, call->started);
     }
 }
 
@@ -116,13 +143,5 @@ void traffic_prepare(const struct mpi_function *function, const struct call *cal
     int rank = destination_of(function, call);
     if (rank >= 0)
         rank = library_world_rank(call->arguments[function->communicator] & abi.handle_mask, rank);
-
-    pthread_mutex_lock(&requests_lock);
-    struct request *request =
-        map_upsert(&requests, sizeof *request, handle_at(call->arguments[function->request], 0), 0);
-    if (request) {
-        request->bytes = bytes;
-        request->world_rank = rank;
-    }
-    pthread_mutex_unlock(&requests_lock);
+    remember(handle_at(call->arguments[function->request], 0), bytes, rank);
 }

@@ -16,6 +16,9 @@ enum {
 // What the caller did not pass is not read.
 #define IF_PASSED(letters, position, value) (sizeof(letters) > (position) ? (value) : 0)
 
+#define INTERCEPTOR(role) \
+    ((role) == ROLE_POLLS ? intercept_poll : (role) == ROLE_STARTS_REQUESTS ? intercept_start : intercept)
+
 // NOLINTBEGIN(readability-function-size): MPI decides how many parameters there are
 #define DEFINE_WRAPPER(symbol, name, way, role, letters)                                                   \
     WRAPPER mpi_code symbol;                                                                               \
@@ -37,8 +40,7 @@ enum {
                              IF_PASSED(letters, 12, l), IF_PASSED(letters, 13, m));                        \
         call.has_many_arguments = sizeof(letters) - 1 > FEW_ARGUMENTS;                                     \
         call.next = functions[INDEX_##name].ways[way].next;                                                \
-        return (ROLE_##role == ROLE_POLLS ? intercept_poll : intercept)(&call, &functions[INDEX_##name],   \
-                                                                        frame);                            \
+        return INTERCEPTOR(ROLE_##role)(&call, &functions[INDEX_##name], frame);                           \
     }
 
 #define FUNCTION(name, role, reach, letters)                 \
