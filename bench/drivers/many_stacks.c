@@ -69,7 +69,7 @@ int main(int argc, char **argv)
     struct rank rank = {.command = profile_intern_bytes(profile, "./app", sizeof "./app"),
                         .period_us = PERIOD_US};
     struct recording recording;
-    recording_open(&recording, profile, NULL, &rank, argv[1], "app");
+    recording_open(&recording, profile, NULL, &rank, argv[1], "app", 0);
     define_code(&recording);
     uint32_t process =
         profile_define(profile, ROW_PROCESS, &(struct process){0, recording.rank, 1, 0, rank.command});

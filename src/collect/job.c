@@ -3,6 +3,7 @@
 #include "collect/gpus.h"
 #include "collect/grants.h"
 #include "collect/ingest.h"
+#include "collect/launchers.h"
 #include "collect/line_counts.h"
 #include "collect/processes.h"
 #include "collect/ranks.h"
@@ -86,7 +87,8 @@ struct job *job_open(struct collector *collector, const struct job_request *requ
                         .resources.polled_ns = request->start_ns};
     struct rank rank = describe_rank(job, request);
     recording_open(&job->recording, collector->profile, request->saves_source ? collector->sources : NULL,
-                   &rank, request->output, request->launcher ? request->launch_name : request->command.bytes);
+                   &rank, request->output, request->launcher ? request->launch_name : request->command.bytes,
+                   request->arrived_ns);
     announce_folder(job);
     note_limits(job, request);
     grants_note_allocation(job);
@@ -197,7 +199,9 @@ static uint32_t end_survivors(struct job *job, uint64_t end_ns)
             continue;
         bool survives = !process->is_foreign && !process->is_exiting;
         count += survives;
-        any_busy |= survives && 10 * process->cpu_ns > since(process->start_ns, end_ns);
+        // A singleton of Open MPI's starts a daemon, which ends just after it.
+        any_busy |= survives && !is_launcher_daemon(&process->command.bytes) &&
+                    10 * process->cpu_ns > since(process->start_ns, end_ns);
         process_end(process, process->is_foreign ? process->heard_ns : end_ns);
     }
     if (any_busy)

@@ -20,9 +20,9 @@ struct recording {
     struct buffer bytes;
 };
 
-// Creates the file, with the rank's row in it. `output` and `program` are as for store_open.
+// Creates the file, with the rank's row in it. The last three are as for store_open.
 void recording_open(struct recording *recording, struct profile *profile, struct sources *sources,
-                    const struct rank *rank, const char *output, const char *program);
+                    const struct rank *rank, const char *output, const char *program, uint64_t arrived_ns);
 void recording_close(struct recording *recording);
 
 // Adds to the present slice, whatever the sample's `time_us`.

@@ -3,12 +3,12 @@
 #include "base/clock.h"
 #include "core/alloc.h"
 #include "core/file.h"
+#include "profile/claim.h"
 #include "profile/format.h"
 #include "profile/read.h"
 
 #include <fcntl.h>
 #include <stdbool.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { FIRST_PAUSE_US = 1000, LONGEST_PAUSE_US = 50000, READ_BY_MS = 1500, LEAST_READING_MS = 250 };
@@ -22,10 +22,7 @@ static enum progress progress_of(const char *folder, uint32_t rank)
     AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return FILE_ABSENT;
-    char tail[FORMAT_SEAL_BYTES];
-    bool has_tail =
-        lseek(fd, -FORMAT_SEAL_BYTES, SEEK_END) >= 0 && read(fd, tail, sizeof tail) == sizeof tail;
-    return has_tail && memcmp(tail, FORMAT_SEAL, sizeof tail) == 0 ? FILE_SEALED : FILE_GROWING;
+    return rank_file_is_sealed(fd) ? FILE_SEALED : FILE_GROWING;
 }
 
 void gather_ranks(const char *folder, uint32_t size, uint64_t deadline_ns)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "collect/collector.h"
+#include "collect/launchers.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "launch/counters.h"
@@ -9,7 +10,6 @@
 #include "launch/gather.h"
 #include "launch/gpu_probes.h"
 #include "launch/herald.h"
-#include "launch/launchers.h"
 #include "launch/meeting.h"
 #include "launch/relaying.h"
 #include "launch/spawn.h"
@@ -182,6 +182,7 @@ static struct error *record(const struct launch_options *options, struct placeme
                                   .rank = place.rank,
                                   .size = place.size,
                                   .launch_id = place.launcher ? place.launch_id : channel.nonce,
+                                  .arrived_ns = place.arrived_ns,
                                   .launcher = place.launcher,
                                   .launch_name = place.name,
                                   .output = output,

@@ -21,7 +21,7 @@ struct launcher {
     // Those that tell one launch from another. The first must be set.
     const char *ids[MOST_ID_VARIABLES];
     // Adds to what the variables say. False if this launcher did not start us after all.
-    bool (*identify)(struct buffer *id, uint32_t size);
+    bool (*identify)(struct buffer *id, struct placement *place);
     bool has_readable_id; // its first two variables are numbers that users know the launch by
 };
 
@@ -38,38 +38,58 @@ static bool read_number(const char *variable, uint32_t *number)
     return true;
 }
 
-static uint32_t parent_of(uint32_t pid)
+// Zeros if the process is gone.
+static struct proc_stat stat_of(uint32_t pid)
 {
     char text[1024];
     struct proc_stat stat;
     proc_read(NULL, pid, 0, "stat", text, sizeof text);
-    return proc_parse_stat(text, &stat) ? stat.parent_pid : 0;
+    return proc_parse_stat(text, &stat) ? stat : (struct proc_stat){0};
+}
+
+static bool has_all_ranks_here(const char *local_size_variable, const struct placement *place)
+{
+    uint32_t local_size;
+    return read_number(local_size_variable, &local_size) && local_size == place->size;
+}
+
+// By default, every launch of torchrun has the same id and port. Each host's agent does make a folder with a
+// random name, and the workers of all hosts start together.
+static bool identify_by_agent(struct buffer *id, struct placement *place)
+{
+    const char *file = getenv("TORCHELASTIC_ERROR_FILE") ?: "", *attempt = strstr(file, "/attempt_");
+    if (attempt && has_all_ranks_here("LOCAL_WORLD_SIZE", place))
+        buffer_append(id, file, (size_t)(attempt - file));
+    else
+        place->arrived_ns = stat_of((uint32_t)getpid()).started_ns;
+    return true;
 }
 
 // Hydra puts no id in the environment, but each host's proxy is told where mpiexec listens. A later launch
 // may get the same port, so where one proxy has all the ranks, the proxy itself is part of the id.
-static bool identify_by_proxy(struct buffer *id, uint32_t size)
+static bool identify_by_proxy(struct buffer *id, struct placement *place)
 {
-    for (uint32_t pid = (uint32_t)getppid(); pid; pid = parent_of(pid)) {
+    for (uint32_t pid = (uint32_t)getppid(); pid; pid = stat_of(pid).parent_pid) {
         char words[4096];
         size_t length = proc_read(NULL, pid, 0, "cmdline", words, sizeof words);
         const char *option = memmem(words, length, "\0--control-port", sizeof "\0--control-port");
         if (!option || !strstr(words, "pmi_proxy"))
             continue;
         buffer_text(id, option + sizeof "\0--control-port");
-        uint32_t local_size;
         AUTO(text_free) char *proxy = process_identity(pid);
-        if (proxy && read_number("MPI_LOCALNRANKS", &local_size) && local_size == size)
+        if (proxy && has_all_ranks_here("MPI_LOCALNRANKS", place))
             buffer_text(id, proxy);
+        else
+            place->arrived_ns = stat_of(pid).started_ns;
         return true;
     }
     return false;
 }
 
 // A shell from `srun --pty` or salloc has the variables of a task, but what is typed there runs alone.
-static bool is_not_interactive(struct buffer *id, uint32_t size)
+static bool is_not_interactive(struct buffer *id, struct placement *place)
 {
-    (void)id, (void)size;
+    (void)id, (void)place;
     return !getenv("SLURM_PTY_PORT") || (!isatty(STDIN_FILENO) && !isatty(STDERR_FILENO));
 }
 
@@ -78,7 +98,8 @@ static const struct launcher launchers[] = {
     {"torchrun",
      "RANK",
      "WORLD_SIZE",
-     {"TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT", "MASTER_ADDR", "MASTER_PORT"}},
+     {"TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT", "MASTER_ADDR", "MASTER_PORT"},
+     identify_by_agent},
     {"mpirun",
      "OMPI_COMM_WORLD_RANK",
      "OMPI_COMM_WORLD_SIZE",
@@ -108,7 +129,7 @@ static bool place_under(const struct launcher *launcher, struct placement *place
     buffer_format(&id, "%u", place->size);
     for (int i = 0; i < MOST_ID_VARIABLES && launcher->ids[i]; i++)
         buffer_format(&id, " %s", getenv(launcher->ids[i]) ?: "");
-    if (launcher->identify && !launcher->identify(&id, place->size))
+    if (launcher->identify && !launcher->identify(&id, place))
         return false;
 
     place->launch_id = hash_bytes(id.bytes, id.size) | 1;

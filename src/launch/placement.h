@@ -8,6 +8,7 @@ struct placement {
     const char *launcher; // null if no launcher started us
     uint32_t rank, size;  // the size is 0 if unknown
     uint64_t launch_id;   // the same on every host, and never 0
+    uint64_t arrived_ns;  // as for store_open
     char name[64];        // for the launch's profile, also the same on every host
 };
 

@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "collect/launchers.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "launch/environment.h"
 #include "launch/gather.h"
-#include "launch/launchers.h"
 #include "launch/spawn.h"
 #include "launch/supervise.h"
 #include "profile/claim.h"
@@ -192,7 +192,11 @@ struct error *relaying_arrive(const struct launch_options *options, char **comma
         setenv(RELAYED_VARIABLE, options->relayed, 1);
         return spawn_in_place(command, status);
     }
-    place->launch_id = options->relayed_launch_id;
+    // The ranks of MPI_Comm_spawn count from 0 again, so they keep the id of their own world.
+    if (!getenv("OMPI_PARENT_PORT") && !getenv("PMI_SPAWNED")) {
+        place->launch_id = options->relayed_launch_id;
+        place->arrived_ns = 0;
+    }
     snprintf(place->name, sizeof place->name, "%s-%08x", place->launcher, (uint32_t)(place->launch_id >> 32));
     unsetenv(RELAYED_VARIABLE);
     unsetenv(RELAY_PROGRAM_VARIABLE);

@@ -7,13 +7,14 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_LOOKS = 100, LOOK_PAUSE_US = 10000, MOST_ID_BYTES = 64 };
+enum { MOST_LOOKS = 100, LOOK_PAUSE_US = 10000, MOST_ID_BYTES = 64, FEW_FILES = 8 };
 
 bool folder_holds(const char *folder, const char *pattern)
 {
@@ -72,6 +73,32 @@ int folder_claim(const char *folder, uint64_t launch_id)
     if (owner)
         return owner == launch_id ? 0 : -EEXIST;
     return folder_holds(folder, FORMAT_FILE_PATTERN) ? -EEXIST : -ENOTEMPTY;
+}
+
+bool rank_file_is_sealed(int fd)
+{
+    char tail[FORMAT_SEAL_BYTES];
+    return lseek(fd, -FORMAT_SEAL_BYTES, SEEK_END) >= 0 && read(fd, tail, sizeof tail) == sizeof tail &&
+           memcmp(tail, FORMAT_SEAL, sizeof tail) == 0;
+}
+
+bool folder_had_rank_end_before(const char *folder, time_t moment)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return false;
+    bool found = false;
+    int looks = 0;
+    for (const struct dirent *entry; !found && looks < FEW_FILES && (entry = readdir(listing));) {
+        if (fnmatch(FORMAT_FILE_PATTERN, entry->d_name, 0) != 0)
+            continue;
+        looks++;
+        AUTO(fd_close) int fd = openat(dirfd(listing), entry->d_name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        struct stat status;
+        found = fd >= 0 && fstat(fd, &status) == 0 && status.st_mtime < moment && rank_file_is_sealed(fd);
+    }
+    closedir(listing);
+    return found;
 }
 
 void folder_release(const char *folder)

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 // Whether the folder, which is made if need be, is this launch's: 0 if so, -EEXIST if it is a profile of
 // another's, -ENOTEMPTY if it holds other things, or another negative errno.
@@ -11,6 +12,12 @@ int folder_claim(const char *folder, uint64_t launch_id);
 
 // The launch that claimed the folder, or 0.
 uint64_t folder_launch(const char *folder);
+
+// Whether a rank's file is whole.
+bool rank_file_is_sealed(int fd);
+
+// Whether one of the first few ranks' files was sealed before then, on the file system's clock.
+bool folder_had_rank_end_before(const char *folder, time_t moment);
 
 // Removes a claimed folder to which no rank came.
 void folder_release(const char *folder);

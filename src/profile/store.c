@@ -72,6 +72,16 @@ static int create_alone(struct store *store, const char *folder)
     return rc;
 }
 
+// Whether the folder is of a launch that had the same id, and left a gap that this rank would fill. Our new
+// file tells the time on the file system's clock. The margin is for a host that the launcher reached late.
+static bool is_of_earlier_launch(const struct store *store, const struct stat *our_file)
+{
+    enum { MARGIN_S = 5 };
+    time_t age_s = (time_t)(since(store->arrived_ns, clock_ns(CLOCK_BOOTTIME)) / NS_PER_S);
+    return store->arrived_ns &&
+           folder_had_rank_end_before(store->folder, our_file->st_mtime - age_s - MARGIN_S);
+}
+
 // A launch's id can come again, as when each rank runs sonde twice, and the rank's file is then there
 // already. Another user, who could add ranks, may not own the folder. Its owner is compared with that of our
 // own file, since some file systems show every file under one name.
@@ -81,8 +91,10 @@ static int create_among_ranks(struct store *store, const char *folder)
     if (rc == 0)
         rc = create_file(store, folder);
     struct stat ours, its;
-    if (rc < 0 || fstat(store->fd, &ours) < 0 || stat(folder, &its) < 0 || ours.st_uid == its.st_uid)
+    if (rc < 0 || fstat(store->fd, &ours) < 0 || stat(folder, &its) < 0)
         return rc;
+    if (ours.st_uid == its.st_uid && !is_of_earlier_launch(store, &ours))
+        return 0;
     remove_file(store);
     return -ENOTEMPTY;
 }
@@ -141,32 +153,35 @@ static void create_in_next_place(struct store *store)
     }
 }
 
-// Takes over the two names.
-static void create_anywhere(struct store *store, const char *wanted, char *folder_name, char *file_name,
-                            uint64_t launch_id)
+static void create_anywhere(struct store *store, const char *wanted)
 {
-    *store =
-        (struct store){.default_name = folder_name, .file_name = file_name, .launch_id = launch_id, .fd = -1};
     if (wanted)
         create_wanted(store, wanted);
     create_in_next_place(store);
 }
 
 void store_open(struct store *store, const char *wanted, const char *program, uint32_t rank,
-                uint64_t launch_id)
+                uint64_t launch_id, uint64_t arrived_ns)
 {
-    create_anywhere(store, wanted,
-                    launch_id ? text_format("%s" FORMAT_FOLDER_SUFFIX, program) : default_name(program),
-                    text_format(FORMAT_FILE_NAME, rank), launch_id);
+    *store = (struct store){.default_name = launch_id ? text_format("%s" FORMAT_FOLDER_SUFFIX, program)
+                                                      : default_name(program),
+                            .file_name = text_format(FORMAT_FILE_NAME, rank),
+                            .launch_id = launch_id,
+                            .arrived_ns = arrived_ns,
+                            .fd = -1};
+    create_anywhere(store, wanted);
 }
 
 // Only making a file shows that the ranks can.
 char *store_reserve(const char *wanted, const char *name, const char *program, uint64_t launch_id)
 {
-    AUTO(store_close) struct store store;
-    create_anywhere(&store, wanted,
-                    name ? text_format("%s" FORMAT_FOLDER_SUFFIX, name) : default_name(program),
-                    text_format(".trial-%jx", (uintmax_t)clock_ns(CLOCK_REALTIME)), launch_id);
+    AUTO(store_close)
+    struct store store = {.default_name =
+                              name ? text_format("%s" FORMAT_FOLDER_SUFFIX, name) : default_name(program),
+                          .file_name = text_format(".trial-%jx", (uintmax_t)clock_ns(CLOCK_REALTIME)),
+                          .launch_id = launch_id,
+                          .fd = -1};
+    create_anywhere(&store, wanted);
     if (!store.folder)
         return NULL;
     char *folder = text_copy(store.folder);

@@ -10,15 +10,18 @@ struct store {
     char *trouble;        // why the profile is not where it was wanted, or null; the caller may take it
     char *default_name, *file_name;
     uint64_t launch_id; // 0 if the folder is this rank's alone
+    uint64_t arrived_ns;
     int fd;
     size_t size;
     unsigned next_place;
 };
 
 // `wanted` is the folder that the user named, or null for one named after `program` and the time. The ranks
-// of a launch give its id, and its name as `program`, and then all come to the same folder.
+// of a launch give its id, and its name as `program`, and then all come to the same folder. Where an earlier
+// launch may have had the same id, `arrived_ns` is when this one came to this host, on CLOCK_BOOTTIME; else
+// 0.
 void store_open(struct store *store, const char *wanted, const char *program, uint32_t rank,
-                uint64_t launch_id);
+                uint64_t launch_id, uint64_t arrived_ns);
 
 // Claims a folder by the same rules, for ranks that are yet to start, and returns it, or null. `name` is the
 // launch's, or null for one made of `program` and the time.

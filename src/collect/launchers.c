@@ -1,4 +1,4 @@
-#include "launch/launchers.h"
+#include "collect/launchers.h"
 
 #include "base/compiler.h"
 #include "core/file.h"
