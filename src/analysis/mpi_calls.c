@@ -1,7 +1,9 @@
 #include "analysis/mpi_calls.h"
 
 #include "analysis/place.h"
+#include "analysis/rank_times.h"
 #include "channel/mpi_counters.h"
+#include "core/alloc.h"
 
 const struct tally *mpi_tally(const struct analysis *analysis, uint32_t id, enum tally_kind kind)
 {
@@ -69,11 +71,21 @@ static const struct field site_fields[] = {
     {0},
 };
 
+static double sum_lives_us(const struct analysis *analysis)
+{
+    AUTO(alloc_free) struct rank_time *ranks = rank_times_measure(analysis);
+    double sum_us = 0;
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_RANK); id++)
+        sum_us += ranks[id].life_us;
+    return sum_us;
+}
+
 static struct sheet sheet_of_calls(const struct analysis *analysis, bool by_site)
 {
     const struct profile *profile = analysis->profile;
     struct sheet sheet = sheet_new(profile, by_site ? site_fields : function_fields);
     AUTO(table_free) struct table table = gather_calls(analysis, by_site);
+    double lives_us = table.count ? sum_lives_us(analysis) : 0;
     TABLE_EACH (const struct calls, calls, &table) {
         const struct frame *frame = profile_frame(profile, calls->frame);
         sheet_add(&sheet, (union cell[]){
@@ -81,7 +93,7 @@ static struct sheet sheet_of_calls(const struct analysis *analysis, bool by_site
                               cell_number(calls->count),
                               cell_number(calls->bytes),
                               cell_seconds(calls->time_us),
-                              cell_percent(calls->time_us, analysis->job.rank_wall_us),
+                              cell_percent(calls->time_us, lives_us),
                               cell_number(calls->has_bytes ? round(calls->bytes / calls->count) : NAN),
                               cell_function(profile, frame->function),
                               cell_module(profile, profile_function(profile, frame->function)->module),

@@ -2,6 +2,7 @@
 
 #include "analysis/mpi_calls.h"
 #include "analysis/mpi_stacks.h"
+#include "base/clock.h"
 #include "channel/mpi_counters.h"
 #include "channel/regions.h"
 #include "core/alloc.h"
@@ -52,6 +53,27 @@ static void choose_leaders(const struct analysis *analysis, const struct thread_
     }
 }
 
+// Behind a script that calls a launcher, MPI's ranks are processes of one rank of ours.
+static void measure_lives(const struct analysis *analysis, struct rank_time *ranks)
+{
+    const struct profile *profile = analysis->profile;
+    AUTO(alloc_free) uint64_t *ends_us = alloc_zeroed(profile_count(profile, ROW_PROCESS), sizeof *ends_us);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+        const struct tally *tally = profile_tally(profile, id);
+        const struct thread_account *thread = &analysis->threads[tally->thread];
+        if (tally->kind == TALLY_MPI_SITE && tally->key & SITE_STARTS_OR_ENDS_MPI && thread->is_selected)
+            ends_us[profile_thread(profile, tally->thread)->process] = thread->end_us;
+    }
+    for (uint32_t id = 1; id < profile_count(profile, ROW_PROCESS); id++) {
+        const struct process *process = profile_process(profile, id);
+        ranks[process->rank].mpi_processes += ends_us[id] != 0;
+        ranks[process->rank].life_us += (double)since(process->start_us, ends_us[id]);
+    }
+    for (uint32_t id = 1; id < profile_count(profile, ROW_RANK); id++)
+        if (ranks[id].mpi_processes < 2)
+            ranks[id].life_us = (double)analysis->job.ranks[id].wall_us;
+}
+
 static double sum_us(const struct analysis *analysis, uint32_t tally, size_t ended, size_t open)
 {
     return ((double)tallies_get(&analysis->tallies, tally, ended) +
@@ -85,6 +107,7 @@ struct rank_time *rank_times_measure(const struct analysis *analysis)
     struct rank_time *ranks = alloc_zeroed(profile_count(analysis->profile, ROW_RANK), sizeof *ranks);
     AUTO(alloc_free) struct thread_time *threads = measure_threads(analysis);
     choose_leaders(analysis, threads, ranks);
+    measure_lives(analysis, ranks);
     AUTO(alloc_free) double *spans_us = measure_spans(analysis, ranks);
     for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_RANK); id++) {
         struct rank_time *rank = &ranks[id];
@@ -124,6 +147,7 @@ static void add_rank(const struct analysis *analysis, uint32_t id, const struct 
     const struct end *end = analysis->job.ranks[id].end;
     double wall_us = cell_nonzero((double)analysis->job.ranks[id].wall_us).number;
     double if_known = time->calls_mpi ? 1 : NAN;
+    double if_led = time->thread && time->mpi_processes < 2 ? 1 : NAN;
     bool was_killed = end && (end->ending == ENDING_SIGNAL || end->ending == ENDING_OUT_OF_MEMORY);
     sheet_add(sheet, (union cell[]){
                          cell_number(rank->number),
@@ -131,11 +155,11 @@ static void add_rank(const struct analysis *analysis, uint32_t id, const struct 
                          cell_string(analysis->profile, rank->cpu_list),
                          cell_seconds(wall_us),
                          cell_seconds(if_known * time->mpi_us),
-                         cell_percent(if_known * time->mpi_us, wall_us),
-                         cell_seconds(if_known * time->compute_us),
-                         cell_seconds(time->thread ? time->work_us : NAN),
-                         cell_seconds(time->thread ? time->blocked_us : NAN),
-                         cell_seconds(time->thread ? time->starved_us : NAN),
+                         cell_percent(if_known * time->mpi_us, cell_nonzero(time->life_us).number),
+                         cell_seconds(if_led * if_known * time->compute_us),
+                         cell_seconds(if_led * time->work_us),
+                         cell_seconds(if_led * time->blocked_us),
+                         cell_seconds(if_led * time->starved_us),
                          cell_nonzero(end ? 1024 * (double)end->peak_kib : 0),
                          cell_number(end && end->ending == ENDING_EXIT ? (double)end->code : NAN),
                          cell_number(was_killed ? (double)end->code : NAN),

@@ -1,6 +1,7 @@
 #include "analysis/totals.h"
 
 #include "core/alloc.h"
+#include "profile/rank_list.h"
 
 void usage_add_reading(struct usage *usage, const struct reading *reading, double part)
 {
@@ -97,19 +98,42 @@ static void find_fate(struct totals *job, const struct profile *profile)
             job->fate = FATE_RUNNING;
 }
 
+struct host_cores {
+    uint64_t host;
+    double limit_percent;
+    struct rank_list cores; // those of all its ranks
+};
+
+// Masks that differ may still overlap.
+static double take_limit_percent(struct host_cores *host)
+{
+    rank_list_order(&host->cores);
+    double all_percent = 0;
+    VEC_EACH (range, &host->cores.ranges)
+        all_percent += 100 * (1.0 + range->last - range->first);
+    rank_list_free(&host->cores);
+    return all_percent > 0 ? fmin(all_percent, host->limit_percent) : host->limit_percent;
+}
+
 // Ranks on one host share its memory, and those with one affinity mask share those cores.
 static void add_up_limits(struct totals *job, const struct profile *profile)
 {
-    AUTO(table_free) struct table hosts = {.row_size = sizeof(uint32_t), .key_size = sizeof(uint32_t)};
+    AUTO(table_free) struct table hosts = TABLE_OF(struct host_cores, limit_percent);
     AUTO(table_free) struct table masks = {.row_size = sizeof(uint32_t[2]), .key_size = sizeof(uint32_t[2])};
     for (uint32_t id = 1; id <= job->rank_count; id++) {
         const struct rank *rank = profile_rank(profile, id);
         bool is_new;
-        table_upsert(&hosts, &rank->host, &is_new);
+        struct host_cores *host = table_upsert(&hosts, &(uint64_t){rank->host}, &is_new);
         job->memory_limit_bytes += is_new ? 1024 * (double)rank->memory_limit_kib : 0;
         table_upsert(&masks, (uint32_t[]){rank->host, rank->cpu_list}, &is_new);
-        job->cpu_limit_percent += is_new ? rank->cpu_limit_percent : 0;
+        if (!is_new)
+            continue;
+        host->limit_percent += rank->cpu_limit_percent;
+        AUTO(error_free)
+        struct error *err = rank_list_parse(&host->cores, profile_string(profile, rank->cpu_list));
     }
+    for (uint32_t i = 0; i < hosts.count; i++)
+        job->cpu_limit_percent += take_limit_percent(table_row(&hosts, i));
     job->memory_limit_bytes = cell_nonzero(job->memory_limit_bytes).number;
     job->cpu_limit_percent = cell_nonzero(job->cpu_limit_percent).number;
     job->machine_memory_bytes = cell_nonzero(1024 * (double)job->first_rank->machine_memory_kib).number;
