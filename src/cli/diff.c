@@ -16,7 +16,7 @@
 enum { EXIT_TOO_SLOW = 1, EXIT_TROUBLE = 2 };
 
 struct settings {
-    const char *fail_above, *output;
+    const char *fail_above, *output, *ranks;
     bool json, html, all;
     uint32_t limit;
     struct buffer own;
@@ -31,6 +31,7 @@ static const struct option options[] = {
     {"html", 0, OPTION_FLAG, SETTING(html), NULL, "also write a page, with a differential flame graph"},
     {"output", 'o', OPTION_TEXT, SETTING(output), "FILE", "of that page (default: here, named for AFTER)"},
     {"own", 0, OPTION_DIRECTORIES, SETTING(own), "DIR", "your own source is under DIR; may be repeated"},
+    {"rank", 'r', OPTION_TEXT, SETTING(ranks), "RANKS", "only these ranks of each, such as 0,2-7"},
     {"limit", 'n', OPTION_NUMBER, SETTING(limit), "ROWS", "so many rows of each table", 1, UINT32_MAX},
     {"all", 'a', OPTION_FLAG, SETTING(all), NULL, "every row of each table"},
     {0},
@@ -130,7 +131,8 @@ static struct error *diff(void *untyped_settings, char **operands, int *status)
     double limit_percent = 0;
     struct error *err = check_usage(settings, operands, &limit_percent);
     *status = err ? EXIT_USAGE : EXIT_TROUBLE;
-    struct selection selection = {.own_directories = settings->own.bytes, .own_size = settings->own.size};
+    struct selection selection = {
+        .own_directories = settings->own.bytes, .own_size = settings->own.size, .ranks = settings->ranks};
     AUTO(batch_close) struct batch before = {0}, after = {0};
     if (err || (err = batch_open(operands[0], &selection, &before)) ||
         (err = batch_open(operands[1], &selection, &after)))

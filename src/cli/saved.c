@@ -21,8 +21,6 @@ struct error *saved_read(const char *path, const char *gmon_path, const struct s
                         : profile_read(saved->path, &saved->profile);
     if (!err && selection->ranks)
         err = profile_keep_ranks(saved->profile, selection->ranks);
-    if (!err && selection->ranks)
-        err = profile_keep_ranks(saved->profile, selection->ranks);
     if (err)
         return err;
     saved->analysis = analysis_new(saved->profile, selection);

@@ -13,10 +13,6 @@
     {"region", 0, OPTION_TEXT, (offset) + offsetof(struct selection, region), "NAME",    \
      "only what happened inside this region"},                                          \
     {"rank", 'r', OPTION_TEXT, (offset) + offsetof(struct selection, ranks), "RANKS",    \
-     "only these ranks, such as 0,2-7"},                                                \
-    {"region", 0, OPTION_TEXT, (offset) + offsetof(struct selection, region), "NAME",    \
-     "only what happened inside this region"},                                    \
-    {"rank", 'r', OPTION_TEXT, (offset) + offsetof(struct selection, ranks), "RANKS",    \
      "only these ranks, such as 0,2-7"}
 // clang-format on
 

@@ -156,6 +156,11 @@ def test_a_launch_is_repeated_whole_and_its_mpi_calls_are_compared(sonde, build)
     assert expected and {row["name"]: row["before_s"] for row in result["mpi"]} == pytest.approx(
         expected, abs=1e-5
     )
+    narrowed = json.loads(sonde("diff", once.profile, twice.profile, "--rank", 1, "--json").stdout)
+    expected = {
+        row["function"]: row["time_s"] for row in json.loads(once.report("--rank=1", "--json"))["mpi"]
+    }
+    assert {row["name"]: row["before_s"] for row in narrowed["mpi"]} == pytest.approx(expected, abs=1e-5)
 
 
 def test_kernels_and_copies_are_compared(sonde, tmp_path_factory):
