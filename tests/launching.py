@@ -1,16 +1,14 @@
 """What the scenarios of launchers share."""
 
+import re
+
 from harness import ROOT, Run, need
 
 MPICH_5 = ROOT / ".deps/mpich5"
 
-MPI_ENVIRONMENT = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
+MPI_ENVIRONMENT = dict(re.findall(r"(?m)^(\w+)=(.*)", (ROOT / "scripts/mpi.env").read_text())) | {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "UCX_TLS": "self,sm",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
 }
 
 

@@ -4,22 +4,19 @@ import re
 from pathlib import Path
 
 from benchlib.command import BUILD, command
+from benchlib.mpi import ON_THIS_HOST_ONLY
 from benchlib.profilers import SONDE_PATH
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
-OPEN_MPI = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-}
 
 
 def record_model(name: str, seconds: int) -> None:
     Path("in.melt").write_text(
         re.sub(r"(?m)^run\s.*", f"timer timeout {seconds}\nrun 1000000", MELT.read_text())
     )
-    command(SONDE_PATH, "-o", name, "mpirun.openmpi", "-n", 2, "lmp", "-in", "in.melt", **OPEN_MPI).output()
+    command(
+        SONDE_PATH, "-o", name, "mpirun.openmpi", "-n", 2, "lmp", "-in", "in.melt", **ON_THIS_HOST_ONLY
+    ).output()
 
 
 def generate(model: str, ranks: int) -> str:

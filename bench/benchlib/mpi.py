@@ -1,18 +1,13 @@
 """Starts a job under Open MPI: bare, under sonde, and under mpiP."""
 
 import os
+import re
 from typing import Any
 
-from benchlib.command import Command, Unmeasured, command
+from benchlib.command import ROOT, Command, Unmeasured, command
 from benchlib.profilers import SONDE, sampled_report
 
-ON_THIS_HOST_ONLY = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-}
+ON_THIS_HOST_ONLY = dict(re.findall(r"(?m)^(\w+)=(.*)", (ROOT / "scripts/mpi.env").read_text()))
 
 
 def ways_to_launch(job: Command, ranks: int) -> dict[str, Command]:

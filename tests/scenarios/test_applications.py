@@ -7,14 +7,9 @@ from pathlib import Path
 import pytest
 
 from harness import need
+from launching import MPI_ENVIRONMENT
 
-# Open MPI refuses root without these, and would look for networks.
-MPI = os.environ | {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_btl": "self",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-}
+MPI = os.environ | MPI_ENVIRONMENT
 
 
 # LAMMPS's own table is in wall time.

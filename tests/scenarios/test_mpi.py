@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from harness import PROGRAMS, ROOT, Run, line_of, need, started, wait_until
+from launching import MPI_ENVIRONMENT, MPICH_5
 from linking import LINK, regions_of
 
-MPICH_5 = ROOT / ".deps/mpich5"
 OPEN_MPI_5 = ROOT / ".deps/openmpi5"
 
 
@@ -35,17 +35,9 @@ MPIS = {
 
 @pytest.fixture(autouse=True)
 def on_this_host_only(monkeypatch):
-    settings = {
-        "OMPI_ALLOW_RUN_AS_ROOT": "1",
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-        "OMPI_MCA_btl": "self,vader",
-        "OMPI_MCA_pml": "ob1",
-        "OMPI_MCA_oob_tcp_if_include": "lo",
-        "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    settings = MPI_ENVIRONMENT | {
         "OMPI_MCA_hwloc_base_binding_policy": "none",
         "OMPI_MCA_mpi_yield_when_idle": "1",
-        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-        "UCX_TLS": "self,sm",
         "OMPI_CC": "gcc",
         "MPICH_CC": "gcc",
     }
@@ -147,6 +139,20 @@ def test_the_calls_of_mpi_4(sonde, compile_for, mpi):
     moved = {name: counts for name, counts in calls_and_bytes(run.json["mpi"]).items() if counts[1]}
     assert moved == {"Bcast": (4, 24), "Allgatherv": (2, 32), "Startall": (2, 56), "Start": (2, 352)}
     assert [(row["from"], row["to"], row["bytes"]) for row in run.json["mpi_peers"]] == [(0, 1, 176)]
+
+
+def test_a_request_that_gets_a_new_handle_keeps_its_size_and_peer(sonde, compile_for):
+    run = launch(sonde, "openmpi", compile_for("openmpi", "restarts.c"))
+    counted = calls_and_bytes(run.json["mpi"])
+    assert (counted["Start"], counted["Startall"]) == ((3, 3 << 16), (3, 120 << 16))
+    assert [(row["to"], row["messages"]) for row in run.json["mpi_peers"]] == [(1, 123)]
+
+
+def test_a_spawned_world_gets_a_profile_of_its_own(sonde, compile_for):
+    over_tcp = os.environ | {"OMPI_MCA_btl": "self,vader,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
+    run = sonde.profile("mpirun.openmpi", "-n", 2, compile_for("openmpi", "spawns.c"), env=over_tcp)
+    (other,) = set(sonde.folder.glob("*.sonde")) - {run.profile}
+    assert (len(run.json["ranks"]), len(Run(sonde, other, 0, "", "").json["ranks"])) == (2, 3)
 
 
 def test_counting_outlasts_a_longjmp_and_a_fork_and_a_pause_is_not_computing(sonde, compile_for):

@@ -174,9 +174,50 @@ def test_mpi_corrects_the_launchers_numbers(sonde, build):
 
 
 def test_a_script_that_launches_is_told_how_to_see_ranks(sonde, build):
-    run = sonde.profile("sh", "-c", '"$@"; true', "-", *mpirun("mpich", 2), build_ring(build, "mpich"))
+    run = sonde.profile("sh", "-c", '"$@"; true', "-", *mpirun("mpich", 3), build_ring(build, "mpich"))
     assert "put sonde next to the launcher" in problems_of(run)
     assert run.seconds("work") > 0.1
+    (rank,) = run.json["ranks"]
+    assert rank["compute_s"] is None
+    lives_s = 100 * rank["mpi_s"] / rank["mpi_percent"]
+    assert rank["wall_s"] < lives_s < 3 * rank["wall_s"]
+    assert sum(row["percent"] for row in run.json["mpi"]) == pytest.approx(rank["mpi_percent"], abs=0.1)
+
+
+@pytest.mark.parametrize(("name", "is_blamed"), [("orted", False), ("helper", True)])
+def test_a_singletons_daemon_is_no_busy_process_left_behind(sonde, name, is_blamed):
+    (sonde.folder / name).symlink_to("/bin/sh")
+    spin = "i=0; while [ $((i += 1)) -lt 200000 ]; do :; done; echo > spun; while [ -e spun ]; do :; done"
+    script = f"./{name} -c '{spin}' >/dev/null 2>&1 & until [ -e spun ]; do sleep 0.05; done"
+    try:
+        run = sonde.profile("sh", "-c", script)
+    finally:
+        (sonde.folder / "spun").unlink()
+    assert ("left busy processes" in problems_of(run)) == is_blamed
+
+
+def test_cores_that_ranks_share_count_once(sonde):
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    for rank, mask in enumerate([cores[:1], cores]):
+        prefix = ["taskset", "-c", ",".join(map(str, mask))]
+        assert sonde("-q", "true", prefix=prefix, env=os.environ | variables("flux", rank, 2)).returncode == 0
+    assert re.search(rf"of {len(cores)} cores? busy", only_profile(sonde).report())
+
+
+@pytest.mark.parametrize(("launcher", "folders"), [("torchrun", 2), ("flux", 1)])
+def test_a_gap_in_an_old_profile_is_filled_only_where_ids_never_come_again(sonde, launcher, folders):
+    run_ranks(sonde, [0], 2, "-q", "true", launcher=launcher)
+    (file,) = sonde.folder.glob("*.sonde/rank-0.prof")
+    os.utime(file, (0, file.stat().st_mtime - 600))
+    run_ranks(sonde, [1], 2, "-q", "true", launcher=launcher)
+    assert len(list(sonde.folder.glob("*.sonde"))) == folders
+
+
+def test_launches_of_torchrun_on_one_host_differ_by_their_agent(sonde):
+    for rank, agent in (0, "a"), (1, "a"), (2, "b"):
+        more = {"LOCAL_WORLD_SIZE": "3", "TORCHELASTIC_ERROR_FILE": f"{agent}/attempt_0/{rank}/error.json"}
+        run_ranks(sonde, [rank], 3, "-q", "true", launcher="torchrun", **more)
+    assert sorted(len(list(folder.glob("*.prof"))) for folder in sonde.folder.glob("*.sonde")) == [1, 2]
 
 
 @BOTH_MPIS
