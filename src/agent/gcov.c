@@ -75,8 +75,11 @@ static __attribute__((noinline)) void finish_watch(FILE *stream)
 
 EXPORT FILE *fdopen(int fd, const char *mode)
 {
+    // By a jump, so that another tool's wrapper sees the true caller.
+    if (LIKELY(strcmp(mode, "r+b") != 0 || !agent_is_on()))
+        return NEXT(fdopen)(fd, mode);
     FILE *stream = NEXT(fdopen)(fd, mode);
-    if (stream && strcmp(mode, "r+b") == 0 && agent_is_on())
+    if (stream)
         watch(stream, fd);
     return stream;
 }

@@ -127,6 +127,15 @@ def test_another_preloaded_library_still_sees_its_calls(sonde, build, order):
     assert run.seconds("hot_spot") > 0.1
 
 
+@pytest.mark.parametrize("order", ["{} $LD_PRELOAD", "$LD_PRELOAD {}"])
+def test_another_preloaded_library_sees_who_opens_streams(sonde, build, order):
+    script = f'LD_PRELOAD="{order.format(build("harm/stream_tracer.c"))}" exec "$0"'
+    calls = "".join(
+        f"{call} from streams\n" for call in ["fopen", "fdopen", "fclose", "fclose", "fopen", "fdopen"]
+    )
+    run_unharmed(sonde, "sh", "-c", script, build("harm/streams.c"), stderr=calls)
+
+
 def test_a_low_limit_on_descriptors(sonde, build):
     run = run_unharmed(sonde, "sh", "-c", 'ulimit -n 4 && exec "$0"', build(ORDINARY))
     assert run.seconds("hot_spot") > 0.1
