@@ -163,6 +163,12 @@ struct span {
     uint32_t first, last;
 };
 
+// A script's top level has the line of whatever comes first in it, which may be a block round all the rest.
+static bool is_top_level(const char *function)
+{
+    return strcmp(function, "<module>") == 0 || strcmp(function, "<top level>") == 0;
+}
+
 static struct span span_to_keep(struct sources *sources, const struct text *text, const struct frame *frame)
 {
     const struct function *function = profile_function(sources->profile, frame->function);
@@ -171,8 +177,7 @@ static struct span span_to_keep(struct sources *sources, const struct text *text
         return line;
     bool added;
     struct measured_function *measured = table_upsert(&sources->functions, &frame->function, &added);
-    // Python gives the top level of a script the line of whatever comes first in it.
-    if (added && strcmp(profile_string(sources->profile, function->name), "<module>") != 0)
+    if (added && !is_top_level(profile_string(sources->profile, function->name)))
         measured->line_count = function_line_count(line_of(text, function->line), function->language);
     uint32_t offset = frame->line - function->line, piece = offset - offset % PIECE_LINES;
     if (offset >= measured->line_count)
