@@ -3,7 +3,7 @@
 #include "channel/mpi_counters.h"
 #include "mpi/callers.h"
 #include "profile/rows.h"
-#include "stack/trace.h"
+#include "stack/script.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -60,13 +60,13 @@ static __attribute__((noinline)) struct site *site_add(struct mpi_thread *thread
     return site;
 }
 
-// The innermost, or else the binding's own.
+// The innermost that can have a line, or else the binding's own.
 static __attribute__((noinline)) uint64_t find_script_frame(mpi_word return_address)
 {
     uint64_t frames[MOST_BINDING_FRAMES];
     uint32_t count = process.agent->capture(frames, MOST_BINDING_FRAMES);
     for (uint32_t i = 0; i < count; i++)
-        if (frame_tag(frames[i]) == TAG_SCRIPT)
+        if (frame_tag(frames[i]) == TAG_SCRIPT && script_frame_position(frames[i]) != SCRIPT_NO_SOURCE)
             return frames[i];
     return return_address - 1;
 }

@@ -113,10 +113,11 @@ static void begin_code(struct script_code *code)
 
 static uint64_t define(struct script_walk *walk, uint64_t key)
 {
-    uint32_t id = script_define(walk);
-    if (id) // otherwise the channel is full, and it is tried again
-        script_remember(walk, key, script_frame(id, 0));
-    return script_frame(id, 0);
+    bool is_in_package = walk->code.file[0] == '<';
+    uint64_t frame = script_frame(script_define(walk), is_in_package ? SCRIPT_NO_SOURCE : 0);
+    if (script_frame_code(frame)) // otherwise the channel is full, and it is tried again
+        script_remember(walk, key, frame);
+    return frame;
 }
 
 static uint64_t describe(const struct r_state *state, const struct r_task *task,

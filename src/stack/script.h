@@ -30,6 +30,9 @@ struct script_code {
 // A frame is the id of its code and a position: its line (0 if unknown), or whatever `locate` understands.
 enum { SCRIPT_POSITION_BITS = 24 };
 
+// The position in code that was installed without its source, as R's packages are.
+enum { SCRIPT_NO_SOURCE = (1 << SCRIPT_POSITION_BITS) - 1 };
+
 static inline uint64_t script_frame(uint32_t code, uint64_t position)
 {
     return FRAME_WORD(TAG_SCRIPT, (uint64_t)code << SCRIPT_POSITION_BITS |
