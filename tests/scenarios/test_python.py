@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, ROOT, need, sampling_error, stacks_of, started, under, wait_until
+from harness import PROGRAMS, ROOT, need, need_that, sampling_error, stacks_of, started, under, wait_until
 
 SCRIPTS = PROGRAMS / "python"
 SYSTEM = Path(sys.executable)
@@ -179,17 +179,22 @@ def test_time_is_split_by_line(sonde):
 def test_the_hottest_line_agrees_with_py_spy(sonde):
     spy = ROOT / ".deps/python-peers/bin/py-spy"
     need(spy)
-    job = [SYSTEM, SCRIPTS / "products.py", "30"]
+    job = [SYSTEM, SCRIPTS / "products.py", "20"]
     output = sonde.folder / "spy.txt"
-    subprocess.run([spy, "record", "-r", "250", "-f", "raw", "-o", output, "--", *job], capture_output=True)
-    counts = [
-        (line, int(line.split()[-1])) for line in output.read_text().splitlines() if ";by_loops" in line
-    ]
-    samples = sum(count for _, count in counts)
-    theirs = sum(count for line, count in counts if f":{line_of('products.py', 'inner')})" in line) / samples
-    run = sonde.profile(*job)
+    samples = inner = 0
+    while samples < 1000:  # from there on, 5 points are over four standard errors
+        command = [spy, "record", "-r", "1000", "-f", "raw", "-o", output, "--", *job]
+        subprocess.run(command, capture_output=True, check=False)
+        lines = [line for line in output.read_text().splitlines() if ";by_loops" in line]
+        assert lines
+        for line in lines:
+            count = int(line.split()[-1])
+            samples += count
+            inner += count * (f":{line_of('products.py', 'inner')})" in line)
+    run = sonde.profile(*job, options=["--rate", "5000"])
+    need_that(run.json["samples"]["period_s"] < 0.001, "perf events are refused, so the samples are too few")
     ours = own_line(run, "products.py", "inner")["self_s"] / run.seconds("by_loops")
-    assert ours == pytest.approx(theirs, abs=max(0.05, 2**0.5 * sampling_error(theirs, samples)))
+    assert ours == pytest.approx(inner / samples, abs=0.05)
 
 
 def test_a_program_that_loads_python_late(sonde, build):

@@ -1,16 +1,21 @@
-"""R's frames, on the system's R and on those that `scripts/install r-versions` has put in .deps."""
+"""R's frames, on real interpreters. SONDE_TEST_R_VERSIONS=all tries every one that is installed."""
 
+import json
 import os
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, ROOT, need, sampling_error, stacks_of, under
+from harness import PROGRAMS, ROOT, need, need_that, sampling_error, stacks_of, started, under, wait_until
 
 SCRIPTS = PROGRAMS / "r"
-VERSIONS = {"system": "R"} | {path.name[1:]: path / "bin/R" for path in sorted(ROOT.glob(".deps/r4.*"))}
+VERSIONS = {"system": "Rscript", "4.6": ROOT / ".deps/r4.6/bin/Rscript"}
+TRIES_ALL = os.environ.get("SONDE_TEST_R_VERSIONS") == "all"
+if TRIES_ALL:
+    VERSIONS |= {path.name[1:]: path / "bin/Rscript" for path in sorted(ROOT.glob(".deps/r4.*"))}
 ORACLE_SOURCES = [
     "stack/r_code.c",
     "stack/r_object.c",
@@ -21,15 +26,14 @@ ORACLE_SOURCES = [
 ORACLE_SOURCES += ["symbols/r_*.c", "base/*.c", "core/*.c"]
 
 
-@pytest.fixture(params=VERSIONS)
-def r(request):
+# For what depends on the layout of R's insides.
+on_each_layout = pytest.mark.parametrize("rscript", VERSIONS, indirect=True)
+
+
+@pytest.fixture(params=VERSIONS if TRIES_ALL else ["system"])
+def rscript(request):
     need(VERSIONS[request.param])
-    return str(VERSIONS[request.param])
-
-
-@pytest.fixture
-def rscript(r):
-    return r + "script"
+    return VERSIONS[request.param]
 
 
 @pytest.fixture(autouse=True)
@@ -57,6 +61,7 @@ def assert_split(run):
     assert seventy / (seventy + thirty) == pytest.approx(float(run.stdout), abs=sampling_error(0.7, samples))
 
 
+@on_each_layout
 def test_lines_get_their_shares_and_callers_their_callees(rscript, sonde, monkeypatch):
     monkeypatch.setenv("SPLIT_S", "1.2")
     run = sonde.profile(rscript, SCRIPTS / "split.R")
@@ -90,6 +95,7 @@ def test_each_way_to_run_a_script_gives_lines(sonde, monkeypatch, command):
     assert hottest["line"] in (line_of("split.R", "seventy"), line_of("split.R", "thirty"))
 
 
+@on_each_layout
 @pytest.mark.parametrize("options", [[], ["--r-lines"]], ids=["plain", "r-lines"])
 def test_each_kind_of_frame_is_seen(rscript, sonde, build, options):
     folder = sonde.folder / "données 数据"
@@ -121,6 +127,7 @@ def test_each_kind_of_frame_is_seen(rscript, sonde, build, options):
     assert run.json["scripts"]["import_s"] > 0
 
 
+@on_each_layout
 def test_references_settle_what_the_text_cannot(rscript, sonde):
     """The two statements are equal and adjacent, so their byte code has a single label."""
     script = sonde.folder / "twice.R"
@@ -170,6 +177,42 @@ def test_a_script_sees_no_difference(rscript, sonde, monkeypatch):
     assert "[1] 0 3 1 7" in with_references
 
 
+def test_a_block_round_the_whole_script_is_not_saved(rscript, sonde):
+    (sonde.folder / "block.R").write_text('local({\n  key <- "secret"\n  for (i in 1:2e6) sqrt(i)\n})\n')
+    rows = json.loads(sonde("annotate", sonde.profile(rscript, "block.R").profile, "--json").stdout)
+    assert {row["line"] for row in rows} == {1, 3}
+
+
+def test_a_running_job_shows_where_it_is(rscript, sonde):
+    (sonde.folder / "stuck.R").write_text("stuck <- function() {\n  Sys.sleep(60)\n}\nstuck()\n")
+    with started(sonde, rscript, "stuck.R") as (_, run):
+        wait_until(lambda: "stuck.R:2" in sonde("report", run.profile, "--where").stdout)
+
+
+def test_mpi_calls_through_a_package_have_the_scripts_lines(rscript, sonde, build, monkeypatch):
+    need("mpicc.mpich", "mpirun.mpich")
+    monkeypatch.setenv("UCX_TLS", "self,sm")
+    plugin = build("mpi/plugin.c", "MPICH_CC=gcc mpicc.mpich -O2 -shared -fPIC {src} -o {exe}")
+    binding = shutil.copy(plugin, sonde.folder / "Rmpi.so")
+    run = sonde.profile(rscript, SCRIPTS / "binding.R", binding, prefix=["mpirun.mpich", "-n", "1"])
+    calls = {row["line"]: row["calls"] for row in run.json["mpi_sites"] if row["function"] == "MPI_Barrier"}
+    assert calls == {line_of("binding.R", "often"): 300, line_of("binding.R", "seldom"): 100}
+
+
+def test_blas_workers_are_visible(sonde, monkeypatch):
+    """conda-forge's R has OpenBLAS."""
+    need(VERSIONS["4.6"])
+    need_that(len(os.sched_getaffinity(0)) > 1, "OpenBLAS starts no workers on one core")
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    (sonde.folder / "blas.R").write_text("a <- matrix(1, 1200, 1200)\nfor (turn in 1:3) a %*% a\n")
+    stacks = stacks_of(sonde.profile(VERSIONS["4.6"], "blas.R"))
+    in_kernel_s = Counter()
+    for stack, time_s in stacks.items():
+        if any(name.startswith("dgemm_kernel") for name in stack):
+            in_kernel_s["script" if "<top level>" in stack else "worker"] += time_s
+    assert in_kernel_s["script"] > in_kernel_s.total() / 5 < in_kernel_s["worker"]
+
+
 def test_a_script_from_a_pipe_is_left_to_r(sonde):
     need("R", "bash")
     script = "Sys.sleep(0.3)\n" + "# more than R reads at once\n" * 1000 + "cat('ok')"
@@ -179,7 +222,9 @@ def test_a_script_from_a_pipe_is_left_to_r(sonde):
 def test_rprof_works_and_agrees(sonde):
     """Both watch one run, but not at the same moments."""
     need("Rscript")
-    run = sonde.profile("Rscript", "-e", f"source('{SCRIPTS}/products.R', keep.source = TRUE)")
+    code = f"source('{SCRIPTS}/products.R', keep.source = TRUE)"
+    run = sonde.profile("Rscript", "-e", code, options=["--rate", "2000"])
+    need_that(run.json["samples"]["period_s"] < 0.001, "perf events are refused, so the samples are too few")
     leaves = [
         next(word for word in sample.split() if "#" in word)
         for sample in (sonde.folder / "Rprof.out").read_text().splitlines()[1:]
@@ -187,7 +232,7 @@ def test_rprof_works_and_agrees(sonde):
     ]
     share = leaves.count(f"1#{line_of('products.R', 'inner')}") / len(leaves)
     ours = line_s(run, "products.R", "inner") / (run.seconds("by_loops") + run.seconds("by_blas"))
-    assert ours == pytest.approx(share, abs=max(0.05, sampling_error(share, len(leaves) / 2)))
+    assert ours == pytest.approx(share, abs=0.05)
     hottest = run.json["own_lines"][0]
     assert hottest["line"] == line_of("products.R", "inner")
     assert hottest["interpreter_s"] > 0.9 * hottest["self_s"]
@@ -196,6 +241,7 @@ def test_rprof_works_and_agrees(sonde):
     )
 
 
+@on_each_layout
 def test_a_storm_harms_nothing(rscript, sonde):
     """SONDE_TEST_STORM_S=100 takes a million samples."""
     seconds = os.environ.get("SONDE_TEST_STORM_S", "0.8")
@@ -208,6 +254,7 @@ def test_a_storm_harms_nothing(rscript, sonde):
     assert under(stacks, "recurse", "fail") == under(stacks, "fail", "recurse", "fail") == 0
 
 
+@on_each_layout
 def test_the_parser_and_the_lines_agree_with_r(rscript, build):
     """SONDE_TEST_R_FUNCTIONS=9999 tries every instruction of R's four largest packages."""
     source = ROOT / "src"
