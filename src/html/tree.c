@@ -7,8 +7,10 @@
 // What a browser adds up within a few tens of milliseconds.
 enum { MOST_NODES = 50000, MOST_CELLS = 400000 };
 
-// The frame of a node that stands for folded stacks.
-#define FOLDED UINT32_MAX
+// The frames of nodes that stand for folded stacks. The second is for those that have a line of the user's in
+// the folded part, whose time must not go to a line above it.
+#define FOLDED (UINT32_MAX - 1)
+#define FOLDED_OWN UINT32_MAX
 
 struct pruned {
     struct table nodes; // of struct stack, whose parents are nodes
@@ -60,11 +62,17 @@ static struct pruned prune(const struct tree *tree, const float *weights, uint32
     table_append(&pruned.nodes, &(struct stack){0});
     for (uint32_t id = 1; id < count; id++) {
         const struct stack *stack = profile_stack(tree->profile, id);
-        struct stack node = {node_of[stack->parent], weights[id] > cutoff ? stack->frame : FOLDED};
-        if (weights[id] == 0 || (stack->parent && weights[stack->parent] <= cutoff))
-            node_of[id] = node.parent;
-        else
-            node_of[id] = table_index(&pruned.nodes, table_upsert(&pruned.nodes, &node, NULL));
+        struct stack node = {node_of[stack->parent], stack->frame};
+        if (weights[id] == 0)
+            continue;
+        if (weights[id] <= cutoff) {
+            const struct stack *above = table_row(&pruned.nodes, node.parent);
+            const struct frame *frame = profile_frame(tree->profile, stack->frame);
+            bool is_own = above->frame == FOLDED_OWN || (frame->line && tree->is_own_file[frame->file]);
+            node = (struct stack){above->frame >= FOLDED ? above->parent : node.parent,
+                                  is_own ? FOLDED_OWN : FOLDED};
+        }
+        node_of[id] = table_index(&pruned.nodes, table_upsert(&pruned.nodes, &node, NULL));
     }
     AUTO(alloc_free) bool *is_counted = alloc_zeroed(count, sizeof *is_counted);
     VEC_EACH (load, &tree->loads) {
@@ -109,10 +117,10 @@ static void put_frames(struct page *page, const struct profile *profile, const s
     put_key(page, "frames");
     buffer_text(&page->text, "[");
     TABLE_EACH (const uint32_t, id, frames) {
-        const struct frame *frame = *id == FOLDED ? &(struct frame){FOLDED} : profile_frame(profile, *id);
+        const struct frame *frame = *id >= FOLDED ? &(struct frame){FOLDED} : profile_frame(profile, *id);
         put_integer(page, renumber(functions, frame->function));
         put_integer(page, frame->file);
-        put_integer(page, frame->line);
+        put_integer(page, *id == FOLDED_OWN ? -1.0 : frame->line);
     }
     buffer_text(&page->text, "]");
 }

@@ -78,6 +78,11 @@ def drag_over(page, run, is_wanted):
     page.drag(middles[1] / run.json["wall_s"], middles[-1] / run.json["wall_s"])
 
 
+def drive(name, *arguments):
+    """Runs a program of bench/drivers."""
+    subprocess.run([BUILD / f"bench/bench_{name}", *map(str, arguments)], check=True)
+
+
 def sums(rows, names, key):
     totals = {}
     for row in rows:
@@ -198,13 +203,14 @@ def test_keyboard_and_themes(show, stages):
 
 
 def test_mpi(show, halo):
-    page = show(halo, "view=mpi")
+    page = show(halo, "view=messages")
     mean_s = sum(rank["mpi_s"] for rank in halo.json["ranks"]) / 3
     assert seconds_of(page, "mpi") == pytest.approx(mean_s, rel=0.03)
     assert_adds_up(page, halo, "mpi-sites", ["function", "line"], ["calls", "bytes", "time_s"])
     page.call("mouse.move", *page.point("#matrix", 0.9, 0.5))
     assert page.text("#tip").splitlines() == ["From rank 1 to rank 2", "39.1 KiB in 20 messages"]
 
+    page.call("click", "nav >> text=MPI")
     # The middle of rank 1's work alone.
     wait_s = next(row["time_s"] for row in halo.json["mpi"] if row["function"] == "MPI_Barrier") / 2
     end_s = (
@@ -223,16 +229,11 @@ def test_mpi(show, halo):
 
 
 def test_many_ranks_say_what_is_folded(show, halo, sonde):
-    subprocess.run(
-        ["cmake", "--build", BUILD, "--target", "bench_many_ranks"], check=True, capture_output=True
-    )
     run = Run(sonde, sonde.folder / "many.sonde", 0, "", "")
-    subprocess.run(
-        [BUILD / "bench/bench_many_ranks", halo.profile / "rank-0.prof", "600", run.profile], check=True
-    )
+    drive("many_ranks", halo.profile / "rank-0.prof", 600, run.profile)
     page = show(run, "view=ranks")
     assert "no times" in page.text("#stretch")
-    assert "furthest from the mean" in page.text("#panel")
+    assert "mean of 5 ranks" in page.text("#panel")
     mean_s = sum(rank["mpi_s"] for rank in run.json["ranks"]) / 600
     assert seconds_of(page, "mpi") == pytest.approx(mean_s, rel=0.03)
     shares = []
@@ -244,7 +245,22 @@ def test_many_ranks_say_what_is_folded(show, halo, sonde):
     page.call("mouse.click", *page.point("#heat", 0.5, 0.93))
     page.call("mouse.move", *page.point("#heat", 0.5, 0.94))
     assert page.text("#tip b") == "rank 599"
-    assert "furthest from the mean" not in page.text("#panel")
+    assert "mean of 5 ranks" not in page.text("#panel")
+
+
+def test_very_many_stacks_keep_their_totals(show, sonde):
+    run = Run(sonde, sonde.folder / "many.sonde", 0, "", "")
+    drive("many_stacks", run.profile, 60_000, 1)
+    page = show(run, "view=flames")
+    assert "are cut short" in page.text("#panel")
+    assert number(page.text("#box span")) == pytest.approx(run.json["samples"]["cpu_s"], abs=0.0051)
+    # A line may lose time to [folded], but must get none that is another's.
+    exact = sums(run.json["own_lines"], ["file", "line"], "self_s")
+    added = sums(page.call("evaluate", ADDED_UP)["own-lines"], ["file", "line"], "self_s")
+    assert added
+    assert all(time_s <= exact[line] + 1e-6 for line, time_s in added.items())
+    page.call("click", "nav >> text=Code")
+    assert f"first 10,000 of {len(run.json['own_lines']):,} rows" in page.text("#panel")
 
 
 def test_gpu(show, sonde, tmp_path):
@@ -357,7 +373,7 @@ def test_any_text_stays_text(show, sonde):
         "view=source&file=-3&line=1e99&time=0-99999",
         "view=code&table=<b>&sort=constructor&rows=-5&search=(*",
         "view=ranks&ranks=2-900&heat=__proto__&time=0-1",
-        "view=mpi&from=1-2&to=x&time=1-2",
+        "view=messages&from=1-2&to=x&time=1-2",
     ],
 )
 def test_any_address_gives_a_page(show, halo, state):

@@ -22,7 +22,7 @@
  *
  * @typedef {object} TreeData
  * @property {number[]} nodes  pairs: parent and frame. Node 0 is the root, and parents come first
- * @property {number[]} frames  threes: function, file and line
+ * @property {number[]} frames  threes: function, file and line. Line -1 stands for folded lines of the user's
  * @property {number[]} cells  fours: bin, node, 1 for a wait or 0 for CPU time, and microseconds
  * @property {Func[]} functions
  * @property {{path: string | null, own: boolean, stale: boolean}[]} files

@@ -13,7 +13,10 @@ const known = (write) => (value) =>
 export const count = known((value) => grouped.format(value));
 export const percent = known((value) => `${value.toFixed(1)}%`);
 export const ratio = known((value) => value.toFixed(2));
-export const seconds = known((value) => `${value.toFixed(value > 0 && value < 0.0995 ? 3 : 2)} s`);
+export const cores = known((value) => (value < 100 ? value.toFixed(1) : count(value)));
+export const seconds = known(
+  (value) => `${value < 1000 ? value.toFixed(value > 0 && value < 0.0995 ? 3 : 2) : count(value)} s`,
+);
 
 export const duration = known((value) => {
   const units = ["s", "ms", "µs", "ns"];
@@ -32,9 +35,9 @@ export const bytes = known((value) => {
 /** By the type of a column. @type {Record<string, (value: Figure) => string>} */
 export const writers = { integer: known(String), count, percent, ratio, seconds, duration, bytes };
 
-/** A moment of the run. @param {number} time_s */
-export function clock(time_s) {
-  if (time_s < 600) return `${Number(time_s.toFixed(time_s < 1 ? 3 : 2))} s`;
+/** A moment of the run, in the form that suits `latest_s`. @param {number} time_s */
+export function clock(time_s, latest_s = time_s) {
+  if (latest_s < 600) return `${Number(time_s.toFixed(time_s < 1 ? 3 : 2))} s`;
   const parts = [time_s / 3600, (time_s / 60) % 60, time_s % 60].map(Math.floor);
   return parts.map((part, i) => String(part).padStart(i ? 2 : 1, "0")).join(":");
 }

@@ -19,7 +19,8 @@ import * as state from "sonde/state.js";
  * @property {Child[]} legend
  */
 
-/** @typedef {{box: Box, x: number, width: number, depth: number}} Placed */
+/** @typedef {{box: Box, x: number, width: number, depth: number, thin?: {x: number, width: number}}} Placed */
+// `thin` is where the boxes below it are that are too thin to draw one by one.
 
 const ROW_HEIGHT = 20;
 const MOST_ROWS = 200;
@@ -36,11 +37,17 @@ function layOut(boxes, zoomed, look, width) {
   const scale = width / look.size(zoomed.times_s);
   for (let i = placed.length - 1; i < placed.length && placed[i].depth + 1 < MOST_ROWS; i++) {
     let { x } = placed[i];
+    let thinWidth = 0;
     for (const box of boxes.childrenOf(placed[i].box)) {
       const boxWidth = look.size(box.times_s) * scale;
-      if (boxWidth >= LEAST_WIDTH) placed.push({ box, x, width: boxWidth, depth: placed[i].depth + 1 });
+      if (boxWidth < LEAST_WIDTH) {
+        thinWidth += boxWidth;
+        continue;
+      }
+      placed.push({ box, x, width: boxWidth, depth: placed[i].depth + 1 });
       x += boxWidth;
     }
+    placed[i].thin = { x, width: thinWidth };
   }
   return placed;
 }
@@ -59,9 +66,12 @@ const nameOf = (boxes, box) => (box.parent ? boxes.tree.data.functions[box.func]
 
 /** @param {HTMLCanvasElement} canvas @param {Boxes} boxes @param {Placed[]} placed @param {Look} look @param {boolean[] | null} isFound */
 function paint(canvas, boxes, placed, look, isFound) {
-  const { pen, colour } = startDrawing(canvas, (placed[placed.length - 1].depth + 1) * ROW_HEIGHT);
-  for (const { box, x, width, depth } of placed) {
+  const { pen, colour } = startDrawing(canvas, (placed[placed.length - 1].depth + 2) * ROW_HEIGHT);
+  for (const { box, x, width, depth, thin } of placed) {
     const y = depth * ROW_HEIGHT;
+    pen.globalAlpha = 1;
+    pen.fillStyle = colour("flame-remark");
+    if (thin) pen.fillRect(thin.x, y + ROW_HEIGHT, thin.width, ROW_HEIGHT - 1);
     pen.globalAlpha = isFound && !isFound[box.func] ? 0.3 : 1;
     pen.fillStyle = isFound?.[box.func] ? colour("found") : look.fill(box, colour);
     pen.fillRect(x, y, width - (width > 3 ? 1 : 0.5), ROW_HEIGHT - 1);
@@ -138,7 +148,7 @@ export function foldedNote({ data }, whole_s) {
   if (!data.folded_stacks) return null;
   const share = percent(data.folded_cpu_us / 1e4 / whole_s);
   return note(
-    `The ${counted(data.folded_stacks, "stack")} with the least time, ${share} of the CPU time in all, `,
+    `${counted(data.folded_stacks, "stack")}, each with little time and together ${share} of the CPU time, `,
     "are cut short: [folded] stands for their innermost calls.",
   );
 }

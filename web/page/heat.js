@@ -2,7 +2,7 @@
 import { pointerShare, startDrawing } from "sonde/canvas.js";
 import { choice, h, hideTip, note, showTip } from "sonde/dom.js";
 import { bytes, clock, count, largest, percent } from "sonde/figures.js";
-import { closer, rankAxis, rankNames, shadeLegend, shades } from "sonde/shades.js";
+import { closer, rankAxis, rankNames, shadeLegend, shades, spread } from "sonde/shades.js";
 import * as state from "sonde/state.js";
 import { binAt, paintTimeAxis } from "sonde/timelines.js";
 
@@ -21,26 +21,27 @@ const MEASURES = {
 };
 
 /**
- * By stripe and bin, the row to show. A mean would hide a single slow rank among thousands, so a stripe shows
- * the row that is furthest from the bin's mean.
- * @param {Heat} heat @param {{start: number, end: number}} rows @param {number} size  rows in a stripe
+ * By bin and stripe, the rows that it shows and their mean. A mean would hide one slow rank among thousands, so
+ * a row that stands out from all the others takes its stripe.
+ * @param {Heat} heat @param {{start: number, end: number}} rows @param {number} size  rows in a stripe @param {number} top
  */
-function chooseRows({ values, bins }, { start, end }, size) {
-  const chosen = new Int32Array(Math.ceil((end - start) / size) * bins).fill(-1);
-  for (let bin = 0; bin < bins; bin++) {
-    let [total, known] = [0, 0];
-    for (let row = start; row < end; row++) {
-      total += values[row * bins + bin] ?? 0;
-      known += Number(values[row * bins + bin] !== null);
-    }
-    const distance = (/** @type {number} */ row) => Math.abs((values[row * bins + bin] ?? 0) - total / known);
-    for (let row = start; row < end; row++) {
-      const at = Math.floor((row - start) / size) * bins + bin;
-      if (values[row * bins + bin] !== null && (chosen[at] < 0 || distance(row) > distance(chosen[at])))
-        chosen[at] = row;
-    }
-  }
-  return chosen;
+function makeStripes(heat, rows, size, top) {
+  return Array.from({ length: heat.bins }, (_, bin) => {
+    const all = spread(heat, bin, rows.start, rows.end);
+    return Array.from({ length: Math.ceil((rows.end - rows.start) / size) }, (__, stripe) => {
+      const start = rows.start + stripe * size;
+      const end = Math.min(rows.end, start + size);
+      let shown = { start, end, value: spread(heat, bin, start, end).mean };
+      let furthest = Math.max(4 * all.deviation, top / 10);
+      for (let row = start; row < end; row++) {
+        const value = heat.values[row * heat.bins + bin] ?? all.mean;
+        if (Math.abs(value - all.mean) <= furthest || Number.isNaN(value)) continue;
+        furthest = Math.abs(value - all.mean);
+        shown = { start: row, end: row + 1, value };
+      }
+      return shown;
+    });
+  });
 }
 
 /** @param {HTMLElement} panel @param {Job} job @param {Record<string, Heat>} maps */
@@ -52,8 +53,8 @@ export function drawHeat(panel, job, maps) {
   const rows = state.span("ranks", values.length / bins) ?? { start: 0, end: values.length / bins };
   const rowCount = rows.end - rows.start;
   const size = Math.ceil(rowCount / MOST_STRIPES);
-  const chosen = chooseRows(heat, rows, size);
   const top = Math.max(leastTop, largest(values));
+  const stripes = makeStripes(heat, rows, size, top);
   const rankOf = (/** @type {number} */ row) => first + row * group;
   const isTimed = bins === job.bins;
   const edges_s = isTimed ? job.edges_s : [0, job.edges_s[job.bins]];
@@ -80,10 +81,10 @@ export function drawHeat(panel, job, maps) {
     ),
     h("div", { class: "chart" }, axis, h("div", { class: "plot" }, canvas)),
     note(
-      "Each row is a rank. ",
+      size * group === 1 && "Each row is a rank. ",
       group > 1 && `The page holds only the means of ${count(group)} neighbours. `,
       size > 1 &&
-        `Of each ${count(size * group)}, the one furthest from the mean is shown: click to see more. `,
+        `Each row is the mean of ${count(size * group)} ranks, unless one stands out. Click to see more. `,
       !isTimed && "With so many ranks, this is known only for the whole run.",
     ),
   );
@@ -93,31 +94,27 @@ export function drawHeat(panel, job, maps) {
   const shade = shades(drawing.colour);
   const xOf = (/** @type {number} */ bin) => Math.round(((edges_s[bin] - edges_s[start]) / span_s) * width);
   const yOf = (/** @type {number} */ stripe) => Math.round(Math.min(1, (stripe * size) / rowCount) * height);
-  chosen.forEach((row, at) => {
-    const [stripe, bin] = [Math.floor(at / bins), at % bins];
-    if (row < 0 || bin < start || bin >= end) return;
-    pen.fillStyle = shade((values[row * bins + bin] ?? 0) / top);
-    pen.fillRect(
-      xOf(bin),
-      yOf(stripe),
-      xOf(bin + 1) - xOf(bin),
-      yOf(stripe + 1) - yOf(stripe) - Number(rowCount <= 32),
-    );
-  });
+  const gap = Number(rowCount <= 32);
+  for (let bin = start; bin < end; bin++)
+    stripes[bin].forEach(({ value }, stripe) => {
+      if (Number.isNaN(value)) return;
+      pen.fillStyle = shade(value / top);
+      pen.fillRect(xOf(bin), yOf(stripe), xOf(bin + 1) - xOf(bin), yOf(stripe + 1) - yOf(stripe) - gap);
+    });
   if (isTimed) paintTimeAxis(drawing, edges_s[start], edges_s[end], height + 6);
 
   canvas.onmouseleave = hideTip;
   canvas.onclick = (event) => rowCount > 32 && state.go({ ranks: closer(rows, event.offsetY / height) });
   canvas.onmousemove = (event) => {
     const bin = binAt(edges_s, edges_s[start] + pointerShare(event, canvas).x * span_s);
-    const row = chosen[Math.floor(((event.offsetY / height) * rowCount) / size) * bins + bin] ?? -1;
-    if (row < 0) return hideTip();
+    const shown = stripes[bin][Math.floor(((event.offsetY / height) * rowCount) / size)];
+    if (!shown) return hideTip();
     const when = `${clock(edges_s[bin])} to ${clock(edges_s[bin + 1])}`;
     showTip(
       event,
-      h("b", {}, rankNames(rankOf(row), rankOf(row + 1))),
+      h("b", {}, rankNames(rankOf(shown.start), rankOf(shown.end))),
       when,
-      `${title} ${write(values[row * bins + bin] ?? 0)}`,
+      `${title} ${write(shown.value)}`,
     );
   };
 }

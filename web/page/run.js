@@ -27,7 +27,8 @@ const TABLES = {
   },
   Waits: { waits: "Waits", where: "Last seen" },
   Regions: { regions: "Regions", counters: "Counters" },
-  MPI: { mpi: "Calls", "mpi-sites": "Call sites", "mpi-sizes": "Message sizes" },
+  MPI: { mpi: "Calls", "mpi-sites": "Call sites" },
+  Messages: { "mpi-sizes": "Sizes" },
   Ranks: { ranks: "Ranks", "where-ranks": "Last seen" },
   GPU: {
     kernels: "Kernels",
@@ -70,6 +71,7 @@ function tableTab(job, title) {
   const draw = (panel) => {
     const { heat, matrix } = job.run;
     if (title === "Ranks" && heat) drawHeat(panel, job, heat);
+    if (title === "Messages" && matrix) drawMatrix(panel, job, matrix);
     const table = tables.find(({ name }) => name === state.get("table")) ?? tables[0];
     const choose = (/** @type {string} */ name) => state.go({ table: name, sort: "", rows: "" });
     const chooser = choice(
@@ -80,7 +82,6 @@ function tableTab(job, title) {
     );
     panel.append(h("div", { class: "toolbar" }, tables.length > 1 && chooser, note(table.help)));
     drawTable(panel, job, table);
-    if (title === "MPI" && matrix) drawMatrix(panel, job, matrix);
   };
   return tables.length && (title !== "Ranks" || job.run.heat)
     ? [{ name: title.toLowerCase(), title, draw }]

@@ -38,3 +38,17 @@ export function closer({ start, end }, share) {
   const first = Math.min(Math.max(start, Math.round(start + share * (end - start) - size / 2)), end - size);
   return `${first}-${first + size}`;
 }
+
+/** The mean of some rows in one bin, and its standard deviation. @param {import("sonde/data.js").Heat} heat @param {number} bin @param {number} start @param {number} end */
+export function spread({ values, bins }, bin, start, end) {
+  let [known, total, squares] = [0, 0, 0];
+  for (let row = start; row < end; row++) {
+    const value = values[row * bins + bin];
+    if (value === null) continue;
+    known++;
+    total += value;
+    squares += value * value;
+  }
+  const mean = total / known;
+  return { mean, deviation: Math.sqrt(Math.max(0, squares / known - mean * mean)) };
+}

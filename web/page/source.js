@@ -1,14 +1,16 @@
 // Source, with the time on each line.
 import { h, note } from "sonde/dom.js";
 import { count, counted, largest, percent, seconds } from "sonde/figures.js";
+import { foldedNote } from "sonde/flame.js";
 import { matchesSearch, searched } from "sonde/frame.js";
 import * as state from "sonde/state.js";
+import { cutNote } from "sonde/table.js";
 
 /** @import {Row} from "sonde/data.js" */
 /** @import {Job} from "sonde/job.js" */
 
 /** Of a longer file, only those nearest the chosen line are shown. */
-const MOST_LINES = 600;
+const MOST_LINES = 200;
 const MOST_COLUMNS = 400;
 
 /** By file, and then by line. @param {Job} job */
@@ -22,9 +24,7 @@ function timesByFile(job) {
     ["own-lines", true],
     ["lines", false],
   ])) {
-    const table = job.table(name);
-    const rows = table && table.row_count > table.rows.length ? (job.narrowedRows(table) ?? []) : [];
-    for (const row of [...rows, ...job.rows(name)]) {
+    for (const row of job.rows(name)) {
       const file = job.fileIds.get(row.file) ?? 0;
       if (own[file] === isOwn) files[file].set(row.line, row);
     }
@@ -120,6 +120,7 @@ export function drawSource(panel, job) {
   const change = () => state.go({ file: picker.value, line: "" });
   const picker = h("select", { id: "file", "aria-label": "File", change }, ...options);
   const scroller = listing(job.texts[file.id], times[file.id]);
+  const lines = job.table(file.own ? "own-lines" : "lines");
   const left = job.run.sources_left_out;
   panel.append(
     h(
@@ -130,6 +131,9 @@ export function drawSource(panel, job) {
         h("span", { class: "alarm" }, "This file is newer than its binary, so lines may have moved."),
     ),
     scroller,
+    (job.isNarrowed
+      ? foldedNote(job.tree, job.run.samples.cpu_s)
+      : lines && cutNote(lines, "sonde annotate")) || "",
     left ? note(`${counted(left, "excerpt")} of source did not fit into the page.`) : "",
   );
   scroller.scrollTop = (document.getElementById("chosen")?.offsetTop ?? 0) - scroller.clientHeight / 2;

@@ -1,7 +1,8 @@
 // The timelines, on one axis. Dragging over them chooses a stretch of time.
 import { pointerShare, startDrawing, ticks } from "sonde/canvas.js";
 import { fill, h, hideTip, showTip, swatch } from "sonde/dom.js";
-import { bytes, clock, largest, percent, sum } from "sonde/figures.js";
+import { bytes, clock, cores, largest, percent, sum } from "sonde/figures.js";
+import { spread } from "sonde/shades.js";
 import * as state from "sonde/state.js";
 import { ACTIVITIES } from "sonde/verdict.js";
 
@@ -21,15 +22,9 @@ function track(title, layers, write, leastTop = 0) {
 }
 
 /** By bin, over the ranks. @param {import("sonde/data.js").Heat} heat */
-function means({ values, bins }) {
-  return Array.from({ length: bins }, (_, bin) => {
-    let [total, known] = [0, 0];
-    for (let at = bin; at < values.length; at += bins) {
-      total += values[at] ?? 0;
-      known += Number(values[at] !== null);
-    }
-    return known ? total / known : null;
-  });
+function means(heat) {
+  const rows = heat.values.length / heat.bins;
+  return Array.from({ length: heat.bins }, (_, bin) => spread(heat, bin, 0, rows).mean || 0);
 }
 
 /** @param {Job} job */
@@ -60,7 +55,7 @@ function findTracks({ run, edges_s }) {
     track(
       "CPU",
       one("CPU", "computing", rate(cpu_us, 1e6)),
-      (cores) => (cores === null ? "n/a" : `${cores.toFixed(1)} ${cores === 1 ? "core" : "cores"}`),
+      (busy) => `${cores(busy)} ${busy === 1 ? "core" : "cores"}`,
       1,
     ),
     track("Memory", one("Memory", "memory", memory_bytes), bytes),
@@ -73,11 +68,13 @@ function findTracks({ run, edges_s }) {
 /** Labels a time axis. @param {ReturnType<typeof startDrawing>} drawing @param {number} start_s @param {number} end_s @param {number} y */
 export function paintTimeAxis({ pen, width, colour }, start_s, end_s, y) {
   pen.fillStyle = colour("faint");
-  for (const time_s of ticks(start_s, end_s, width / 90)) {
+  const unit_s = [3600, 60].find((each_s) => end_s - start_s >= 10 * each_s) ?? 1;
+  for (const tick of ticks(start_s / unit_s, end_s / unit_s, width / 90)) {
+    const time_s = tick * unit_s;
+    const label = clock(time_s, end_s);
     const x = ((time_s - start_s) / (end_s - start_s)) * width;
     pen.fillRect(x, y - GAP, 1, GAP + 4);
-    if (x + 4 + pen.measureText(clock(time_s)).width < width)
-      pen.fillText(clock(time_s), x + 4, y + AXIS_HEIGHT / 2 - 2);
+    if (x + 4 + pen.measureText(label).width < width) pen.fillText(label, x + 4, y + AXIS_HEIGHT / 2 - 2);
   }
 }
 

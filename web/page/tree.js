@@ -19,7 +19,7 @@ export class Tree {
       const parent = (this.parent[node] = data.nodes[2 * node]);
       const frame = (this.frame[node] = data.nodes[2 * node + 1]);
       this.func[node] = this.functionOf(frame);
-      const isOwn = this.lineOf(frame) && data.files[this.fileOf(frame)].own;
+      const isOwn = this.lineOf(frame) < 0 || (this.lineOf(frame) && data.files[this.fileOf(frame)].own);
       this.ownFrame[node] = isOwn ? frame : this.ownFrame[parent];
       this.nextSibling[node] = this.firstChild[parent];
       this.firstChild[parent] = node;

@@ -1,6 +1,6 @@
 // The top of a run's page: where the wall time went, and what to try.
 import { fill, h, note, swatch } from "sonde/dom.js";
-import { bytes, clock, counted, percent, place, seconds, sum, largest } from "sonde/figures.js";
+import { bytes, clock, cores, counted, percent, place, seconds, sum, largest } from "sonde/figures.js";
 
 /** @import {Job} from "sonde/job.js" */
 
@@ -26,18 +26,14 @@ function figures(job) {
   const { run, stretch, isNarrowed } = job;
   const { cpu_us, memory_bytes } = run.timelines;
   const wall_s = isNarrowed ? job.edges_s[stretch.end] - job.edges_s[stretch.start] : run.wall_s;
-  const cores = isNarrowed ? sum(job.within(cpu_us)) / 1e6 / wall_s : (run.cpu_percent.mean ?? NaN) / 100;
+  const busy = isNarrowed ? sum(job.within(cpu_us)) / 1e6 / wall_s : (run.cpu_percent.mean ?? NaN) / 100;
   const peak = isNarrowed ? largest(job.within(memory_bytes)) || null : run.memory_bytes.max;
   const balance = isNarrowed ? null : run.balance.load_balance_percent;
   return h(
     "dl",
     { class: "figures" },
     figure("Wall time", seconds(wall_s)),
-    figure(
-      "Cores busy",
-      Number.isFinite(cores) ? cores.toFixed(1) : "n/a",
-      run.cpu_percent.limit && ` of ${run.cpu_percent.limit / 100}`,
-    ),
+    figure("Cores busy", cores(busy), run.cpu_percent.limit && ` of ${run.cpu_percent.limit / 100}`),
     figure("Peak memory", bytes(peak), run.memory_bytes.limit && ` of ${bytes(run.memory_bytes.limit)}`),
     balance !== null && figure("Load balance", percent(balance)),
   );
