@@ -68,7 +68,6 @@ def typical() -> Iterator[Row]:
 
 
 def large() -> Iterator[Row]:
-    command("cmake", "--build", BUILD, "--target", "bench_many_ranks", "bench_many_stacks").output()
     folder = generate("melt", 10_000)
     yield from page("10,000 ranks of it", ["html", folder], 10e6)
     shutil.rmtree(folder)

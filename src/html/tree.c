@@ -52,37 +52,69 @@ static float find_cutoff(const float *weights, uint32_t count, uint32_t most)
     }
 }
 
+// By frame, whether a thousandth of the CPU time is its own.
+static bool *find_hot_frames(const struct tree *tree)
+{
+    uint32_t count = profile_count(tree->profile, ROW_FRAME);
+    AUTO(alloc_free) double *self_us = alloc_zeroed(count, sizeof *self_us);
+    double whole_us = 0;
+    VEC_EACH (load, &tree->loads) {
+        self_us[profile_stack(tree->profile, load->stack)->frame] += load->is_wait ? 0 : load->time_us;
+        whole_us += load->is_wait ? 0 : load->time_us;
+    }
+    bool *is_hot = alloc_zeroed(count, sizeof *is_hot);
+    for (uint32_t id = 1; id < count; id++)
+        is_hot[id] = self_us[id] > whole_us / 1000;
+    return is_hot;
+}
+
+static uint32_t define_node(struct table *nodes, uint32_t parent, uint32_t frame)
+{
+    return table_index(nodes, table_upsert(nodes, &(struct stack){parent, frame}, NULL));
+}
+
+// Returns each stack's node.
+static uint32_t *define_nodes(const struct tree *tree, const float *weights, float cutoff,
+                              struct table *nodes)
+{
+    uint32_t count = profile_count(tree->profile, ROW_STACK), *node_of = alloc_zeroed(count, sizeof *node_of);
+    table_append(nodes, &(struct stack){0});
+    for (uint32_t id = 1; id < count; id++) {
+        const struct stack *stack = profile_stack(tree->profile, id);
+        uint32_t parent = node_of[stack->parent];
+        if (weights[id] > cutoff) {
+            node_of[id] = define_node(nodes, parent, stack->frame);
+        } else if (weights[id] > 0) {
+            const struct stack *above = table_row(nodes, parent);
+            const struct frame *frame = profile_frame(tree->profile, stack->frame);
+            bool is_own = above->frame == FOLDED_OWN || (frame->line && tree->is_own_file[frame->file]);
+            node_of[id] = define_node(nodes, above->frame >= FOLDED ? above->parent : parent,
+                                      is_own ? FOLDED_OWN : FOLDED);
+        }
+    }
+    return node_of;
+}
+
+// A hot line that very many paths lead to stays in sight, below the node that they are folded into.
 static struct pruned prune(const struct tree *tree, const float *weights, uint32_t most_nodes)
 {
     uint32_t count = profile_count(tree->profile, ROW_STACK);
     float cutoff = find_cutoff(weights, count, most_nodes);
     struct pruned pruned = {{.row_size = sizeof(struct stack), .key_size = sizeof(struct stack)},
                             TABLE_OF(struct load, time_us)};
-    AUTO(alloc_free) uint32_t *node_of = alloc_zeroed(count, sizeof *node_of);
-    table_append(&pruned.nodes, &(struct stack){0});
-    for (uint32_t id = 1; id < count; id++) {
-        const struct stack *stack = profile_stack(tree->profile, id);
-        struct stack node = {node_of[stack->parent], stack->frame};
-        if (weights[id] == 0)
-            continue;
-        if (weights[id] <= cutoff) {
-            const struct stack *above = table_row(&pruned.nodes, node.parent);
-            const struct frame *frame = profile_frame(tree->profile, stack->frame);
-            bool is_own = above->frame == FOLDED_OWN || (frame->line && tree->is_own_file[frame->file]);
-            node = (struct stack){above->frame >= FOLDED ? above->parent : node.parent,
-                                  is_own ? FOLDED_OWN : FOLDED};
-        }
-        node_of[id] = table_index(&pruned.nodes, table_upsert(&pruned.nodes, &node, NULL));
-    }
+    AUTO(alloc_free) uint32_t *node_of = define_nodes(tree, weights, cutoff, &pruned.nodes);
+    AUTO(alloc_free) bool *is_hot = cutoff > 0 ? find_hot_frames(tree) : NULL;
     AUTO(alloc_free) bool *is_counted = alloc_zeroed(count, sizeof *is_counted);
     VEC_EACH (load, &tree->loads) {
         struct load key = {load->bin, node_of[load->stack], load->is_wait};
-        ((struct load *)table_upsert(&pruned.cells, &key, NULL))->time_us += load->time_us;
-        if (load->stack && weights[load->stack] <= cutoff) {
+        if (is_hot && load->stack && weights[load->stack] <= cutoff) {
+            uint32_t tip = profile_stack(tree->profile, load->stack)->frame;
+            key.stack = is_hot[tip] ? define_node(&pruned.nodes, key.stack, tip) : key.stack;
             pruned.folded_stacks += !is_counted[load->stack];
             pruned.folded_cpu_us += load->is_wait ? 0 : load->time_us;
             is_counted[load->stack] = true;
         }
+        ((struct load *)table_upsert(&pruned.cells, &key, NULL))->time_us += load->time_us;
     }
     return pruned;
 }
@@ -170,7 +202,8 @@ void put_tree(struct page *page, const struct tree *tree)
 {
     AUTO(alloc_free) float *weights = weigh_stacks(tree);
     AUTO(pruned_free) struct pruned pruned = prune(tree, weights, MOST_NODES);
-    for (uint32_t most = MOST_NODES / 2; pruned.cells.count > MOST_CELLS; most /= 2) {
+    for (uint32_t most = MOST_NODES / 2;
+         most && (pruned.cells.count > MOST_CELLS || pruned.nodes.count > 2 * MOST_NODES); most /= 2) {
         pruned_free(&pruned);
         pruned = prune(tree, weights, most);
     }

@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "core/alloc.h"
 #include "export/export.h"
+#include "html/html.h"
 #include "profile/format.h"
 #include "profile/read.h"
 #include "report/annotation.h"
@@ -33,15 +34,18 @@ static void mend_checksums(uint8_t *bytes, size_t size)
 // One of them for each input, since they are many.
 static void print_the_rest(struct page *page, struct analysis *analysis, size_t choice)
 {
-    enum { EXPORTS = 7, SOURCE = EXPORTS, INSTRUCTIONS, DIFFERENCE, CHOICES };
+    enum { EXPORTS = 7, SOURCE = EXPORTS, INSTRUCTIONS, DIFFERENCE, HTML, CHOICES };
     choice %= CHOICES;
     if (choice < EXPORTS) {
         exporters[choice].write(page, analysis);
+    } else if (choice == HTML) {
+        html_write_run(page->out, analysis);
     } else if (choice == DIFFERENCE) {
         struct side sides[] = {{&analysis, 1}, {&analysis, 1}};
         AUTO(comparison_free) struct comparison comparison = comparison_new(sides);
         difference_print(page, sides, &comparison,
                          &(struct difference_request){{"a", "b"}, .row_limit = SIZE_MAX});
+        html_write_difference(page->out, sides, &comparison, (const char *[]){"a", "b"});
     } else {
         struct error *err = annotation_print(
             page, analysis, &(struct annotation_request){.shows_assembly = choice == INSTRUCTIONS});

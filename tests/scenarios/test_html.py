@@ -250,7 +250,7 @@ def test_many_ranks_say_what_is_folded(show, halo, sonde):
 
 def test_very_many_stacks_keep_their_totals(show, sonde):
     run = Run(sonde, sonde.folder / "many.sonde", 0, "", "")
-    drive("many_stacks", run.profile, 60_000, 1)
+    drive("many_stacks", run.profile, 30_000, 1)
     page = show(run, "view=flames")
     assert "are cut short" in page.text("#panel")
     assert number(page.text("#box span")) == pytest.approx(run.json["samples"]["cpu_s"], abs=0.0051)

@@ -149,7 +149,7 @@ export function foldedNote({ data }, whole_s) {
   const share = percent(data.folded_cpu_us / 1e4 / whole_s);
   return note(
     `${counted(data.folded_stacks, "stack")}, each with little time and together ${share} of the CPU time, `,
-    "are cut short: [folded] stands for their innermost calls.",
+    "are cut short: [folded] stands for the calls that are left out.",
   );
 }
 
