@@ -1,4 +1,4 @@
-"""Real Chromium, through Playwright. A console message, an exception or a request of the page's fails the call."""
+"""Real Chromium, through Playwright. A console message, an exception or a request fails the call."""
 
 import json
 import shutil
@@ -41,9 +41,8 @@ class Browser:
 
     def open(self, path: Path, state: str = "") -> None:
         address = json.dumps(f"{path.resolve().as_uri()}#{state}")
-        self.run(
-            f'await page.goto("about:blank"); await page.goto({address}); await page.waitForSelector("#panel *")'
-        )
+        self.run('await page.goto("about:blank")')
+        self.run(f'await page.goto({address}); await page.waitForSelector("#panel *")')
 
     def text(self, selector: str) -> str:
         return str(self.call("innerText", selector))
@@ -52,7 +51,8 @@ class Browser:
         """The rows of the panel's first table, each by its columns' titles."""
         titles, *rows = self.call(
             "evaluate",
-            "[...document.querySelector('#panel table').rows].map((row) => [...row.cells].map((cell) => cell.textContent))",
+            "[...document.querySelector('#panel table').rows]"
+            ".map((row) => [...row.cells].map((cell) => cell.textContent))",
         )
         return [dict(zip(titles, row)) for row in rows]
 
