@@ -105,6 +105,7 @@ static void remove_module(struct scan *scan, struct module *module)
     uint64_t size = atomic_exchange(&module->size, 0);
     module->link = NULL;
     rule_cache_forget(&modules_rule_cache, module->start, module->start + size);
+    scripts_unload(module->start);
     struct unload_record *record = agent_reserve(scan->writer, RECORD_UNLOAD, sizeof *record);
     if (record) {
         record->start = module->start;

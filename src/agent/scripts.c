@@ -56,6 +56,11 @@ void scripts_notice(struct channel_writer *writer, uint32_t tid, const struct li
     }
 }
 
+void scripts_unload(uint64_t start)
+{
+    interpreters_unload(interpreters, start);
+}
+
 static uint32_t define(void *context, enum interpreter_kind kind, const struct script_code *code)
 {
     struct thread *thread = context;

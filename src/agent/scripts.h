@@ -9,6 +9,9 @@
 void scripts_notice(struct channel_writer *writer, uint32_t tid, const struct link_map *link,
                     const struct loaded_module *loaded);
 
+// The module that started here is gone, and its addresses may be given to another.
+void scripts_unload(uint64_t start);
+
 // Whether there is one to walk.
 extern atomic_bool scripts_are_present;
 

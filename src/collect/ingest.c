@@ -101,6 +101,7 @@ static void on_unload(struct live_process *process, const struct record *record)
 {
     uint64_t start = ((const struct unload_record *)record)->start;
     space_remove(&process->space, start, start + 1);
+    interpreters_unload(process->space.interpreters, start);
 }
 
 static void on_sample(struct live_process *process, const struct record *record)

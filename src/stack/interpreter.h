@@ -28,6 +28,9 @@ struct interpreter {
     uint64_t facts[14]; // from its `detect`, for its `walk`
 };
 
+// Forgets whichever of a process's interpreters was the module that started at this address.
+void interpreters_unload(struct interpreter *interpreters, uint64_t start);
+
 // What a module exports. The extent is empty if there is no such name.
 struct exported {
     struct extent (*find)(const void *module, const char *name);

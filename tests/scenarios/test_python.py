@@ -197,8 +197,17 @@ def test_the_hottest_line_agrees_with_py_spy(sonde):
     assert ours == pytest.approx(inner / samples, abs=0.05)
 
 
-def test_a_program_that_loads_python_late(sonde, build):
-    library = evaluate(SYSTEM, "'{LIBDIR}/{INSTSONAME}'.format_map(sysconfig.get_config_vars())")
+@pytest.fixture
+def library():
+    return evaluate(SYSTEM, "'{LIBDIR}/{INSTSONAME}'.format_map(sysconfig.get_config_vars())")
+
+
+def test_a_library_in_the_place_of_an_unloaded_python_keeps_its_frames(sonde, build, library):
+    program = build("python/unload.c")
+    assert sonde.profile(program, library, f"{program}.so").seconds("hot_spot") > 0.1
+
+
+def test_a_program_that_loads_python_late(sonde, build, library):
     code = f"import sys; sys.path.append({str(SCRIPTS)!r}); import work; work.hot_spot(0.2)"
     stacks = stacks_of(sonde.profile(build("python/embed.c"), library, code))
     assert under(stacks, "main", "<module>", "hot_spot") > 0.1
