@@ -8,7 +8,7 @@
 void relaunch_under(const char *sonde_path, char **arguments, char **environment)
 {
     // A program that was started as `ld.so OPTIONS PROGRAM` no longer has the first two among its arguments.
-    if (!getauxval(AT_BASE) || getauxval(AT_SECURE) || !arguments[0])
+    if (!getauxval(AT_BASE) || getauxval(AT_SECURE))
         return;
     size_t count = 0;
     while (arguments[count])

@@ -4,9 +4,12 @@
 
 #include "relay/relaunch.h"
 
+#include <limits.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char *value_of(char **environment, const char *prefix)
 {
@@ -34,6 +37,23 @@ static bool is_running(const char *path)
            its.st_dev == ours.st_dev;
 }
 
+// Whether sonde, given this name, would start the program that is running. Whoever started it chose the name
+// freely, and that may have been a static wrapper, which we never saw.
+static bool names_this_program(const char *name, char **environment)
+{
+    const char *folders = value_of(environment, "PATH=") ?: "/bin:/usr/bin";
+    for (bool has_more = !strchr(name, '/'); has_more;) {
+        size_t length = strcspn(folders, ":");
+        char path[PATH_MAX];
+        int size = snprintf(path, sizeof path, "%.*s%s%s", (int)length, folders, length ? "/" : "", name);
+        if (size < PATH_MAX && access(path, X_OK) == 0)
+            return is_running(path);
+        has_more = folders[length];
+        folders += length + 1;
+    }
+    return is_running(name);
+}
+
 static __attribute__((constructor)) void relay(int count, char **arguments, char **environment)
 {
     (void)count;
@@ -42,6 +62,6 @@ static __attribute__((constructor)) void relay(int count, char **arguments, char
     bool may_be_rank = false;
     for (char **variable = environment; sonde && watched && *variable; variable++)
         may_be_rank |= has_new_number(*variable, watched);
-    if (may_be_rank && !is_running(sonde))
+    if (may_be_rank && !is_running(sonde) && arguments[0] && names_this_program(arguments[0], environment))
         relaunch_under(sonde, arguments, environment);
 }

@@ -149,6 +149,12 @@ def test_a_launcher_that_is_a_script_is_followed_behind_a_wrapper(sonde):
     assert (run.json["command"], sorted(ranks_of(run))) == (["sleep", "0"], [0, 1])
 
 
+@pytest.mark.parametrize("name", ["nowhere", "false", "/bin/false"])
+def test_a_program_that_runs_under_another_name_is_not_started_again(sonde, build, name):
+    result = sonde(*mpirun("mpich", 2), build("ranks/renames.c"), name, "-c", 'echo "$0"')
+    assert (result.returncode, result.stdout.split()) == (0, [name, name])
+
+
 def test_a_batch_script_is_no_rank(sonde):
     run = sonde.profile(
         "true", env=os.environ | {"SLURM_PROCID": "0", "SLURM_NTASKS": "8", "SLURM_JOB_ID": "5"}
