@@ -137,7 +137,7 @@ def is_running(pid):
 
 @contextmanager
 def started(sonde, *command, **keywords):
-    """Profiles a command in a session of its own, and gives the process and its run. What is left is killed."""
+    """Profiles a command in its own session, and gives the process and its run. What is left is killed."""
     path = sonde.new_profile_path()
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
     with subprocess.Popen(

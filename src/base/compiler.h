@@ -8,7 +8,7 @@
 #define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 // Calls `release` with the variable's address when it leaves scope.
-#define AUTO(release) __attribute__((cleanup(release)))
+#define AUTO(release) __attribute__((cleanup(release), unused))
 
 // An argument may be evaluated twice.
 #ifndef MIN
