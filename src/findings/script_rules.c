@@ -9,19 +9,34 @@ static bool is_in_r(const struct evidence *evidence, uint32_t frame)
     return profile_function(profile, profile_frame(profile, frame)->function)->language == LANGUAGE_R;
 }
 
+// A step of the interpreter takes some tens of nanoseconds. Where such steps are a tenth of a line, its
+// native calls are so short that they are overhead too.
+static double overhead_of_line(struct evidence *evidence, const struct table *lines,
+                               const struct frame *frame)
+{
+    double collecting_s = evidence_activities(evidence)->totals[ACTIVITY_COLLECTING].cpu_s;
+    double interpreter_s = cell_script_work(evidence->analysis, lines, frame, WORK_INTERPRETER).number;
+    double native_s = cell_script_work(evidence->analysis, lines, frame, WORK_NATIVE).number;
+    interpreter_s -= fmin(interpreter_s, collecting_s);
+    bool is_fine_grained =
+        interpreter_s >= 0.08 * native_s && interpreter_s > evidence_noise_s(evidence, interpreter_s);
+    return interpreter_s + (is_fine_grained ? native_s : 0);
+}
+
+// What a package's own Python does under a line, as in a training loop, is not the user's to vectorise.
 bool judge_interpreter_loop(struct evidence *evidence, struct finding *finding)
 {
     const struct analysis *analysis = evidence->analysis;
     const struct profile *profile = analysis->profile;
-    if (!evidence_activities(evidence)->has_scripts)
+    if (!evidence_activities(evidence)->has_scripts || profile_count(profile, ROW_GPU_BUSY))
         return false;
-    AUTO(table_free) struct table lines = script_lines_measure(analysis, true);
+    AUTO(table_free) struct table lines = script_lines_measure(analysis, false);
     AUTO(table_free) struct table seen = {.row_size = sizeof(uint32_t[2]), .key_size = sizeof(uint32_t[2])};
     AUTO(line_vote_free) struct line_vote vote = LINE_VOTE;
     double cpu_s = 0;
     for (uint32_t id = 1; id < profile_count(profile, ROW_FRAME); id++) {
         const struct frame *frame = profile_frame(profile, id);
-        double line_s = cell_script_work(analysis, &lines, frame, WORK_INTERPRETER).number;
+        double line_s = analysis->is_own_file[frame->file] ? overhead_of_line(evidence, &lines, frame) : 0;
         bool is_new = false;
         if (line_s > 0 && loop_header_of(analysis, frame))
             table_upsert(&seen, (uint32_t[]){frame->file, frame->line}, &is_new);
@@ -30,13 +45,12 @@ bool judge_interpreter_loop(struct evidence *evidence, struct finding *finding)
             line_vote_add(&vote, id, line_s);
         }
     }
-    cpu_s -= evidence_activities(evidence)->totals[ACTIVITY_COLLECTING].cpu_s;
     if (!evidence_reaches(evidence, cpu_s, 0.3))
         return false;
     bool is_r = is_in_r(evidence, vote.frame);
     finding->seconds = evidence_wall_s(evidence, cpu_s);
     finding_at_frame(finding, evidence, vote.frame);
-    finding->text = text_format("%.0f%% of the CPU time is the %s interpreter running your loops.",
+    finding->text = text_format("%.0f%% of the CPU time is in %s loops that do little at each step.",
                                 evidence_percent(evidence, cpu_s), is_r ? "R" : "Python");
     finding->advice =
         text_copy(is_r ? "Work on whole vectors and matrices, or move the loop to C++ with Rcpp."
