@@ -71,13 +71,15 @@ static bool is_reference_blas(enum library library, const char *name)
     return library == LIBRARY_OTHER && matches(LIST("[sdcz]gemm_"), name);
 }
 
-static enum activity activity_of(const struct profile *profile, uint32_t id, enum library library)
+static enum activity activity_of(const struct analysis *analysis, uint32_t id, enum library library)
 {
+    const struct profile *profile = analysis->profile;
     const struct function *function = profile_function(profile, id);
     const char *name = function_name(profile, id), *bare = without_prefixes(name);
     if (function->flags & FUNCTION_MPI)
         return ACTIVITY_MPI;
-    if (function_is_script(function) && !(function->flags & FUNCTION_MARKER))
+    if (analysis->is_own_file[function->file] ||
+        (function_is_script(function) && !(function->flags & FUNCTION_MARKER)))
         return ACTIVITY_WORK;
     for (size_t i = 0; i < COUNT_OF(known_functions); i++)
         if (matches(known_functions[i].names, bare))
@@ -98,7 +100,7 @@ static void classify_stacks(const struct analysis *analysis, struct activities *
         libraries[id] = library_at(profile_string(profile, profile_module(profile, id)->path));
     AUTO(alloc_free) uint8_t *kinds = alloc_zeroed(profile_count(profile, ROW_FUNCTION), 1);
     for (uint32_t id = 1; id < profile_count(profile, ROW_FUNCTION); id++)
-        kinds[id] = activity_of(profile, id, libraries[profile_function(profile, id)->module]);
+        kinds[id] = activity_of(analysis, id, libraries[profile_function(profile, id)->module]);
 
     for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
         uint32_t parent = profile_stack(profile, id)->parent, tip = stack_tip(profile, id)->function;

@@ -8,6 +8,26 @@
 
 enum { PAGE_BYTES = 4096, MIB = 1 << 20 };
 
+// Places the finding where memory goes back to the kernel. False if it mostly does so past malloc.
+static bool place_releases(struct evidence *evidence, struct finding *finding)
+{
+    const struct analysis *analysis = evidence->analysis;
+    AUTO(line_vote_free) struct line_vote vote = LINE_VOTE;
+    double malloc_lead_us = 0;
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_STACK); id++) {
+        const char *name = function_name(analysis->profile, stack_tip(analysis->profile, id)->function);
+        double time_us = (double)analysis->stacks[id].self_us;
+        if (time_us == 0 || !(strstr(name, "munmap") || strstr(name, "brk") || strstr(name, "madvise")))
+            continue;
+        line_vote_add(&vote, analysis->stacks[id].own_frame, time_us / 1e6);
+        bool is_malloc =
+            strstr(name, "brk") || evidence_activities(evidence)->stacks[id].kind != ACTIVITY_WORK;
+        malloc_lead_us += is_malloc ? time_us : -time_us;
+    }
+    finding_at_frame(finding, evidence, vote.frame);
+    return malloc_lead_us >= 0;
+}
+
 // Touching memory for the first time is the price of having it. Touching it anew, again and again, is not.
 bool judge_page_faults(struct evidence *evidence, struct finding *finding)
 {
@@ -25,13 +45,14 @@ bool judge_page_faults(struct evidence *evidence, struct finding *finding)
     if (!(rounds >= 5 && faults * dearest_fault_s >= cpu_s && evidence_reaches(evidence, cpu_s, 0.15)))
         return false;
     finding->seconds = evidence_wall_s(evidence, cpu_s);
-    finding_at_frame(finding, evidence, totals[ACTIVITY_ALLOCATING].own_frame);
+    bool is_malloc = place_releases(evidence, finding);
     finding->text = text_format(
         "%.0f%% of the CPU time is in the kernel, with %s page faults: memory is given back "
         "and taken anew about %s times over.",
         evidence_percent(evidence, system_s), figure_count(faults).text, figure_count(rounds).text);
-    finding->advice = text_copy("Keep large buffers from one step to the next, or have malloc keep them: "
-                                "MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1.");
+    finding->advice = text_format(
+        "Keep large buffers from one step to the next%s.",
+        is_malloc ? ", or have malloc keep them: MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1" : "");
     return true;
 }
 

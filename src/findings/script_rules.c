@@ -68,8 +68,8 @@ bool judge_gc_heavy(struct evidence *evidence, struct finding *finding)
                                 evidence_percent(evidence, garbage->cpu_s));
     finding->advice =
         text_copy(is_in_r(evidence, profile_stack(evidence->analysis->profile, garbage->stack)->frame)
-                      ? "Allocate results once and fill them in, and keep data in a few long vectors, not in "
-                        "many small objects."
+                      ? "Make fewer temporary vectors, and keep few small objects or strings: each "
+                        "collection looks at them."
                       : "Call gc.disable() while many objects are made, or gc.freeze() once the long-lived "
                         "ones exist.");
     return true;

@@ -201,8 +201,9 @@ def test_gil(profile):
 def test_r_garbage(profile):
     need("Rscript")
     command = ["Rscript", PROGRAMS / "findings/garbage.R"]
-    assert "long vectors" in finding(profile(*command), "gc-heavy", "garbage.R", "garbage")["advice"]
-    assert_healthy(profile(*command, "repaired"))
+    kept = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "-1"}  # as page-faults would advise
+    assert "strings" in finding(profile(*command, **kept), "gc-heavy", "garbage.R", "garbage")["advice"]
+    assert_healthy(profile(*command, "repaired", **kept))
 
 
 @two_cores

@@ -1,0 +1,106 @@
+#include "core/alloc.h"
+#include "findings/loop_code.h"
+#include "findings/loop_text.h"
+#include "unit.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// From instructions with ";" between them. The jump back is added.
+static struct loop_shape shape_of(const char *listing)
+{
+    AUTO(text_free) char *text = text_format("%s;jne 0x10", listing);
+    AUTO(vec_free) instruction_list code = {0};
+    for (char *rest = text, *line; (line = strsep(&rest, ";"));) {
+        struct instruction instruction = {.uses_memory = strchr(line, '[') != NULL};
+        (void)snprintf(instruction.mnemonic, sizeof instruction.mnemonic, "%s", strsep(&line, " "));
+        (void)snprintf(instruction.operands, sizeof instruction.operands, "%s", line);
+        VEC_PUSH(&code, instruction);
+    }
+    return loop_shape_of(code.items, code.items + code.count - 1);
+}
+
+TEST(only_a_part_of_a_line_at_a_distance_is_a_stride)
+{
+    assert_true(shape_of("addsd xmm0, qword ptr [rax];add rax, r9").strides);
+    assert_true(shape_of("addsd xmm0, qword ptr [rdi + rax*8];add rax, 0x100").strides);
+    assert_false(shape_of("addsd xmm0, qword ptr [rdi + rax*8];add rax, 1").strides);
+    assert_false(shape_of("vaddpd zmm0, zmm0, zmmword ptr [rax];add rax, r9").strides);
+    assert_false(shape_of("mov rax, qword ptr [rax + 8];add rax, r9").strides);
+}
+
+TEST(a_gather_is_not_dense)
+{
+    assert_true(shape_of("addsd xmm0, qword ptr [rdi + rax*8];inc rax").is_dense);
+    assert_false(
+        shape_of("movsxd rdx, dword ptr [rsi + rax*4];addsd xmm0, qword ptr [rdi + rdx*8];inc rax").is_dense);
+    assert_false(shape_of("addsd xmm0, qword ptr [rax];add rax, 0x38").is_dense);
+}
+
+TEST(sums_are_told_from_recurrences)
+{
+    static const struct {
+        const char *listing;
+        enum dependence dependence;
+    } loops[] = {
+        {"movsd xmm0, qword ptr [rax];mulsd xmm0, xmm1;movsd qword ptr [rax], xmm0;add rax, 8",
+         DEPENDENCE_NONE},
+        {"pxor xmm0, xmm0;cvtsi2sd xmm0, eax;movsd qword ptr [rdi + rax*8], xmm0;inc rax", DEPENDENCE_NONE},
+        {"vfmadd231sd xmm0, xmm1, qword ptr [rax];add rax, 8", DEPENDENCE_REDUCTION},
+        {"addsd xmm0, qword ptr [rax];movsd qword ptr [rdx], xmm0;add rax, 8", DEPENDENCE_REDUCTION},
+        {"addsd xmm0, qword ptr [rax];movsd qword ptr [rax], xmm0;add rax, 8", DEPENDENCE_RECURRENCE},
+        {"vfmadd213sd xmm0, xmm1, qword ptr [rax];add rax, 8", DEPENDENCE_RECURRENCE},
+        {"movsd xmm0, qword ptr [rax - 8];mulsd xmm0, xmm1;movsd qword ptr [rax], xmm0;add rax, 8",
+         DEPENDENCE_RECURRENCE},
+    };
+    for (size_t i = 0; i < COUNT_OF(loops); i++)
+        assert_int_equal(shape_of(loops[i].listing).dependence, loops[i].dependence);
+}
+
+TEST(the_source_must_confirm_a_stride)
+{
+    static const struct {
+        const char *header, *statement;
+        bool confirms;
+    } loops[] = {
+        {"for (int k = 0; k < n; k++)", "c += b[k][j];", true},
+        {"for (size_t k=0; k<a.size(); ++k) {", "c += b[n*k + j];", true},
+        {"do J = 1, size(a, 2)", "s = s + a(i, j)", true},
+        {"for (int k = 0; k < n; k++)", "c += b[kk * n + k];", false},
+        {"for (int k = kk; k < kk + 32; k++)", "c += b[k][j];", false},
+        {"for (int k = 0; k < 32; k++)", "c += b[k][j];", false},
+        {"for (int k = 0; k < TILE; k++)", "c += b[k][j];", false},
+        {"for (int k = 0; k < n; k += step)", "c += b[k][j];", false},
+        {"do j = 1, n, 2", "s = s + a(i, j)", false},
+        {"for (auto &p : particles)", "e += p.m * p.v;", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(loops); i++)
+        assert_int_equal(loop_steps_through_rows(loops[i].header, loops[i].statement), loops[i].confirms);
+}
+
+TEST(any_text_is_read_within_its_line)
+{
+    static const char letters[] = "k =0(),<+*[]\n;";
+    uint64_t seed = 1;
+    for (int round = 0; round < 20000; round++) {
+        char header[24] = {0}, statement[12] = {0};
+        for (size_t i = 0; i + 1 < sizeof header; i++)
+            header[i] = statement[i % (sizeof statement - 1)] =
+                letters[random_next(&seed) % (sizeof letters - 1)];
+        bool confirms = loop_steps_through_rows(header, statement);
+        header[strcspn(header, "\n")] = statement[strcspn(statement, "\n")] = 0;
+        assert_int_equal(loop_steps_through_rows(header, statement), confirms);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_part_of_a_line_at_a_distance_is_a_stride),
+        cmocka_unit_test(a_gather_is_not_dense),
+        cmocka_unit_test(sums_are_told_from_recurrences),
+        cmocka_unit_test(the_source_must_confirm_a_stride),
+        cmocka_unit_test(any_text_is_read_within_its_line),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

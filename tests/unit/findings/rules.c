@@ -1,0 +1,115 @@
+// What real programs cannot show on every machine: hardware counters, and the edges of the rules.
+#include "analysis/fixture.h"
+#include "channel/regions.h"
+#include "findings/findings.h"
+#include "nvidia/nvml.h"
+
+// The ids, with a space after each.
+static void expect(const struct profile *profile, const char *ids)
+{
+    ANALYSE(analysis, profile, 0);
+    AUTO(sheet_free) struct sheet findings = findings_sheet(analysis);
+    for (size_t row = 0; row < findings.row_count; row++) {
+        const char *id = sheet_text(&findings, row, "id");
+        assert_int_equal(strncmp(ids, id, strlen(id)), 0);
+        ids += strlen(id) + 1;
+    }
+    assert_string_equal(ids, "");
+}
+
+static struct profile *busy_profile(double wall_s, double cpu_s, const char *path)
+{
+    struct profile *profile = job_profile();
+    add_time(profile, add_thread(profile, 100, (uint64_t)(cpu_s * SECOND_US)), STATE_RUNNING, cpu_s, path);
+    add_end(profile, wall_s, cpu_s);
+    return profile;
+}
+
+static void expect_of_counts(uint64_t loads, uint64_t misses, uint64_t instructions, const char *ids)
+{
+    AUTO(profile_free) struct profile *profile = busy_profile(10, 10, "main:3");
+    uint32_t tally = DEFINE(profile, ROW_TALLY, tally, .thread = 1, .kind = TALLY_RUN_EVENTS,
+                            .name = profile_intern(profile, "llc_loads\nllc_misses\ncycles\ninstructions"),
+                            .forms = profile_intern(profile, "sssssss"));
+    const uint64_t values[] = {1, 1, 1, [EVENTS_FIRST] = loads, misses, 30000000000, instructions};
+    for (uint32_t counter = 0; counter < COUNT_OF(values); counter++)
+        ADD(profile, ROW_COUNT, count, .value = values[counter], .tally = tally, .counter = counter);
+    expect(profile, ids);
+}
+
+TEST(cache_misses_must_be_many_and_stall_the_core)
+{
+    expect_of_counts(200000000, 150000000, 6000000000, "cache-misses ");
+    expect_of_counts(2000000, 1500000, 6000000000, "");
+    expect_of_counts(2000000000, 150000000, 6000000000, "");
+    expect_of_counts(200000000, 150000000, 60000000000, "");
+}
+
+TEST(findings_are_ranked_by_seconds)
+{
+    AUTO(profile_free) struct profile *profile = job_profile();
+    uint32_t thread = add_thread(profile, 100, 10 * SECOND_US);
+    add_time(profile, thread, STATE_RUNNING, 3, "main:3 __GI___libc_malloc sysmalloc");
+    add_time(profile, thread, STATE_RUNNING, 7, "main:4 __memmove_avx_unaligned_erms");
+    add_end(profile, 10, 10);
+    expect(profile, "copy-heavy allocator-heavy ");
+}
+
+TEST(faster_code_is_no_help_to_a_job_that_waits)
+{
+    AUTO(profile_free) struct profile *busy = busy_profile(1, 1, "main:3 malloc");
+    AUTO(profile_free) struct profile *waiting = busy_profile(100, 1, "main:3 malloc");
+    AUTO(profile_free) struct profile *brief = busy_profile(0.3, 0.3, "main:3 malloc");
+    expect(busy, "allocator-heavy ");
+    expect(waiting, "");
+    expect(brief, "");
+}
+
+TEST(a_function_of_the_users_is_not_the_c_librarys)
+{
+    AUTO(profile_free) struct profile *profile = busy_profile(1, 1, "main:3 free:20");
+    expect(profile, "");
+}
+
+static void expect_of_throttling(uint32_t reasons, const char *ids)
+{
+    AUTO(profile_free) struct profile *profile = busy_profile(10, 10, "main:3");
+    uint32_t uuid = profile_intern(profile, "GPU-1");
+    ADD(profile, ROW_GPU, gpu, .rank = 1, .uuid = uuid, .number = 1, .flags = GPU_USED);
+    ADD(profile, ROW_GPU_READING, gpu_reading, .throttled_us = 9 * SECOND_US, .throttle_reasons = reasons,
+        .known = GPU_KNOWS_THROTTLING, .rank = 1, .uuid = uuid);
+    expect(profile, ids);
+}
+
+TEST(a_gpu_at_its_power_limit_is_merely_busy)
+{
+    expect_of_throttling(THROTTLE_POWER_CAP, "");
+    expect_of_throttling(THROTTLE_POWER_CAP | THROTTLE_HARDWARE_THERMAL, "gpu-throttled ");
+}
+
+static void expect_of_time_limit(uint64_t limit_s, const char *ids)
+{
+    AUTO(profile_free) struct profile *profile = busy_profile(3600, 3600, "main:3");
+    ADD(profile, ROW_ALLOCATION, allocation, .memory_mib = 150, .time_limit_s = limit_s, .rank = 1,
+        .cpus = 1);
+    expect(profile, ids);
+}
+
+TEST(an_allocation_that_fits_gets_no_advice)
+{
+    expect_of_time_limit(2 * 3600, "");
+    expect_of_time_limit(48 * 3600, "allocation ");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(cache_misses_must_be_many_and_stall_the_core),
+        cmocka_unit_test(findings_are_ranked_by_seconds),
+        cmocka_unit_test(faster_code_is_no_help_to_a_job_that_waits),
+        cmocka_unit_test(a_function_of_the_users_is_not_the_c_librarys),
+        cmocka_unit_test(a_gpu_at_its_power_limit_is_merely_busy),
+        cmocka_unit_test(an_allocation_that_fits_gets_no_advice),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
