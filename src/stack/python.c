@@ -47,6 +47,12 @@ void python_detect(struct exported exported, struct interpreter *interpreter)
         lists = (struct python_lists){(uint16_t)word_at(published, python_published_lists.first_interpreter),
                                       (uint16_t)word_at(published, python_published_lists.next_interpreter),
                                       (uint16_t)word_at(published, python_published_lists.first_thread)};
+    const struct python_collector *collector =
+        &python_collectors[(version >> 16 & 0xff) - PYTHON_FIRST_MINOR];
+    interpreter->facts[PYTHON_COLLECTING] =
+        layout->lists.first_interpreter
+            ? (uint64_t)collector->state + collector->is_collecting
+            : word_at(published, collector->state) + word_at(published, collector->is_collecting);
     interpreter->is_known = true;
     interpreter->lock = runtime; // the GIL's mutexes and conditions are the only ones in it
     interpreter->facts[PYTHON_IS_FREE_THREADED] = is_free_threaded;
@@ -189,6 +195,14 @@ uint64_t python_first_frame(struct script_walk *walk, uint64_t address)
     return code ? python_code_frame(&python, code, 0) : 0;
 }
 
+// While the flag is up, the one thread that runs the interpreter's own code is the one that collects.
+static bool is_collecting(struct python *python, uint64_t interpreter)
+{
+    const struct interpreter *known = python->walk->interpreter;
+    return known->is_hidden && extent_holds(known->code, python->walk->native->frames[0]) &&
+           (uint32_t)pointer_at(python, interpreter, known->facts[PYTHON_COLLECTING]) == 1;
+}
+
 // A thread has a state in each subinterpreter that it has entered. The newest is listed first.
 bool python_walk(struct script_walk *walk)
 {
@@ -201,6 +215,8 @@ bool python_walk(struct script_walk *walk)
         uint64_t next = pointer_at(&python, interpreter, facts[PYTHON_NEXT_INTERPRETER]);
         if (push_interpreter(&python, interpreter, !seen && !next) == TORN)
             return false;
+        if (!seen && !next && is_collecting(&python, interpreter))
+            walk->remark = "[garbage collection]";
         python.inner_depth = walk->frames.depth;
         interpreter = next;
     }

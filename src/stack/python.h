@@ -9,6 +9,7 @@ enum python_fact {
     PYTHON_INTERPRETERS, // the address of the list's head
     PYTHON_NEXT_INTERPRETER,
     PYTHON_FIRST_THREAD,
+    PYTHON_COLLECTING,
     PYTHON_EVALUATOR_START,
     PYTHON_EVALUATOR_END,
     PYTHON_OWN_STATE, // PyGILState_GetThisThreadState

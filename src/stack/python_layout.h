@@ -16,6 +16,13 @@ struct python_lists {
 // From 3.13 on, the start of _PyRuntime says so itself, in words at these places.
 static const struct python_lists python_published_lists = {40, 64, 72};
 
+// Where an interpreter's state has the garbage collector's, and where that has its flag. From 3.13 on these
+// too are the places of published words.
+static const struct python_collector {
+    uint16_t state, is_collecting;
+} python_collectors[PYTHON_LAST_MINOR - PYTHON_FIRST_MINOR + 1] = {
+    {616, 200}, {616, 200}, {648, 200}, {112, 200}, {80, 576}, {88, 656}, {88, 760}};
+
 enum { PYTHON_NEXT_THREAD = 8 }; // in a thread's state
 
 // A member that a version lacks is 0.

@@ -64,6 +64,22 @@ static uint64_t reach_of(const struct interpreter *interpreter, const struct tra
     return may_hold ? native->stack_pointers[index + 1] - 1 : native->stack_pointers[index] - 1;
 }
 
+// `name` is a constant, and so is known by its address.
+static uint64_t remark_frame(struct script_walk *walk, const char *name)
+{
+    uint64_t key = hash_mix(hash_mix(walk->interpreter->code.start, walk->kind), (uint64_t)name);
+    uint64_t id = script_recall(walk, key);
+    if (!id) {
+        memcpy(walk->code.name, name, strlen(name) + 1);
+        walk->code.file[0] = 0;
+        walk->code.first_line = walk->code.detail_size = 0;
+        walk->code.flags = SCRIPT_REMARK;
+        id = script_define(walk);
+        script_remember(walk, key, id);
+    }
+    return script_frame((uint32_t)id, 0);
+}
+
 static void interleave(struct script_walk *walk, struct trace *native)
 {
     const struct interpreter *interpreter = walk->interpreter;
@@ -71,6 +87,8 @@ static void interleave(struct script_walk *walk, struct trace *native)
     struct trace *mixed = &walk->mixed;
     mixed->depth = 0;
     mixed->keeps_pointers = true;
+    if (walk->remark)
+        trace_push(mixed, remark_frame(walk, walk->remark), native->stack_pointers[0]);
     for (uint32_t i = 0, next = 0; i < native->count; i++) {
         uint64_t reach = reach_of(interpreter, native, i);
         for (; next < script->count && script->stack_pointers[next] <= reach; next++)
@@ -84,33 +102,19 @@ static void interleave(struct script_walk *walk, struct trace *native)
     memcpy(native->stack_pointers, mixed->stack_pointers, mixed->count * sizeof mixed->stack_pointers[0]);
 }
 
-// For an interpreter that is starting or ending, or whose frames are torn.
-static void push_interpreter(struct script_walk *walk)
-{
-    static const char name[] = "[interpreter]";
-    uint64_t key = hash_mix(walk->interpreter->code.start, walk->kind), id = script_recall(walk, key);
-    if (!id) {
-        memcpy(walk->code.name, name, sizeof name);
-        walk->code.file[0] = 0;
-        walk->code.first_line = walk->code.detail_size = 0;
-        walk->code.flags = SCRIPT_REMARK;
-        id = script_define(walk);
-        script_remember(walk, key, id);
-    }
-    script_push(walk, script_frame((uint32_t)id, 0));
-}
-
 static void mix_one(struct script_walk *walk, struct trace *trace, uint64_t outermost)
 {
     const struct interpreter_type *type = &interpreter_types[walk->kind];
     walk->frames.depth = 0;
     walk->frames.keeps_pointers = true;
+    walk->remark = NULL;
     bool has_frames = type->walk(walk) && walk->frames.depth;
     if (!has_frames) {
         if (!walk->interpreter->is_hidden || outermost == UINT64_MAX)
             return;
         walk->frames.depth = 0;
-        push_interpreter(walk);
+        script_push(walk,
+                    remark_frame(walk, "[interpreter]")); // it is starting or ending, or its frames are torn
     }
     trace_finish(&walk->frames);
     if (has_frames && type->anchor)

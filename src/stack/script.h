@@ -79,6 +79,7 @@ struct script_walk {
     const struct interpreter *interpreter;
     const struct trace *native; // with its stack pointers
     struct trace frames;
+    const char *remark; // to go below all the frames, native ones too; or null
     struct prefetch prefetch;
     struct script_code code; // to fill in for script_define
 

@@ -198,6 +198,16 @@ def test_gil(profile):
     assert_healthy(profile(*command, "repaired"))
 
 
+def test_python_garbage(profile):
+    command = ["/usr/bin/python3", PROGRAMS / "findings/scripts.py", "garbage"]
+    run = profile(*command)
+    others = ["interpreter-loop", "page-faults"]
+    assert "gc.disable()" in finding(run, "gc-heavy", "scripts.py", "garbage", but=others)["advice"]
+    twin = profile(*command, "repaired")
+    assert twin.seconds("[garbage collection]") < 0.05
+    assert {row["id"] for row in twin.json["findings"]} <= set(others)
+
+
 def test_r_garbage(profile):
     need("Rscript")
     command = ["Rscript", PROGRAMS / "findings/garbage.R"]

@@ -1,5 +1,6 @@
 """`scripts.py CASE` has a fault, and `scripts.py CASE repaired` does the same work without it."""
 
+import gc
 import sys
 import threading
 import time
@@ -18,6 +19,15 @@ def loop(is_repaired):
             total = 0
             for value in range(20000):
                 total += value * value % 7  # loop
+
+
+def garbage(is_repaired):
+    if is_repaired:
+        gc.disable()
+    until = time.thread_time() + 0.6
+    while time.thread_time() < until:
+        points = list(map(list, zip(range(300000))))  # garbage
+        points.clear()
 
 
 def threads(is_repaired):

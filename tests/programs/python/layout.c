@@ -50,6 +50,18 @@ static void check_threads(void)
 #endif
 }
 
+static void check_collector(void)
+{
+    struct python_collector collector = python_collectors[PY_MINOR_VERSION - PYTHON_FIRST_MINOR];
+#if PY_MINOR_VERSION <= 12
+    AT(collector.state, PyInterpreterState, gc);
+    AT(collector.is_collecting, struct _gc_runtime_state, collecting);
+#else
+    AT(collector.state, _Py_DebugOffsets, interpreter_state.gc);
+    AT(collector.is_collecting, _Py_DebugOffsets, gc.collecting);
+#endif
+}
+
 static void check_frames(void)
 {
 #if PY_MINOR_VERSION <= 10
@@ -114,6 +126,7 @@ int main(void)
     ours = *python_layout(PY_MINOR_VERSION, false);
 #endif
     check_threads();
+    check_collector();
     check_frames();
     check_objects();
     puts("checked");
