@@ -1,5 +1,4 @@
 // How the user's own code was compiled, and what its hot loops do.
-#include "analysis/resources.h"
 #include "core/file.h"
 #include "findings/rules.h"
 

@@ -25,8 +25,7 @@ static struct table find_crowds(const struct analysis *analysis)
         const struct thread_account *thread = &analysis->threads[id];
         double life_us = (double)since(profile_thread(profile, id)->start_us, thread->end_us);
         if (life_us < analysis->job.wall_us / 2 ||
-            (double)(thread->running_us + thread->starved_us) < life_us / 4 ||
-            thread->running_us < thread->starved_us / 1000)
+            (double)(thread->running_us + thread->starved_us) < life_us / 4)
             continue;
         uint32_t rank_id = rank_of_thread(profile, id);
         const struct rank *rank = profile_rank(profile, rank_id);
@@ -157,37 +156,39 @@ static double round_up(double value)
     return ceil(value / unit) * unit;
 }
 
+// NaN for a plain command on several tasks' cores, which may have started those tasks itself.
+static double cores_to_ask_for(struct evidence *evidence, const struct allocation *asked)
+{
+    double cores = cores_per_rank(evidence), each = MAX(asked->cpus_per_task, 1);
+    return !evidence->analysis->job.first_rank->launcher && cores > each && asked->cpus > each ? NAN : cores;
+}
+
 bool judge_allocation(struct evidence *evidence, struct finding *finding)
 {
     static const double memory_margin = 1.25, least_mib = 100, time_margin = 1.5, spare_s = 60;
     const struct totals *job = &evidence->analysis->job;
-    if (job->fate != FATE_EXIT || job->code || !job->is_complete ||
-        !profile_count(evidence->analysis->profile, ROW_ALLOCATION))
-        return false;
     const struct host *host = evidence_hosts(evidence)->fullest;
-    const struct allocation *asked = host->allocation;
-    double mib = round_up(fmax(least_mib, memory_margin * host->peak_bytes / 0x1p20)),
-           cores = cores_per_rank(evidence);
-    double minutes = round_up((time_margin * evidence->wall_s + spare_s) / 60);
-    if (!asked)
+    if (job->fate != FATE_EXIT || job->code || !job->is_complete || !host || !host->allocation)
         return false;
-    double asked_cores = MAX(asked->cpus_per_task, 1);
-    bool fits = (double)asked->memory_mib >= 1.1 * host->peak_bytes / 0x1p20 &&
-                (double)asked->memory_mib <= 2 * mib && (double)asked->time_limit_s <= 3 * 60 * minutes &&
-                cores <= asked_cores && asked_cores < 2 * cores;
-    if (fits)
+    const struct allocation *asked = host->allocation;
+    double peak_mib = host->peak_bytes / 0x1p20, asked_mib = (double)asked->memory_mib;
+    double mib = round_up(fmax(least_mib, memory_margin * peak_mib));
+    double minutes = round_up((time_margin * evidence->wall_s + spare_s) / 60);
+    double cores = cores_to_ask_for(evidence, asked), asked_cores = MAX(asked->cpus_per_task, 1);
+    if (asked_mib >= 1.1 * peak_mib && asked_mib <= 2 * mib &&
+        (double)asked->time_limit_s <= 3 * 60 * minutes && !(cores > asked_cores || asked_cores >= 2 * cores))
         return false;
     AUTO(text_free)
-    char *limit = asked->memory_mib
-                      ? text_format(" of %s", figure_bytes(0x1p20 * (double)asked->memory_mib).text)
-                      : NULL;
-    finding->text = text_format(
-        "Under Slurm, this command used %s%s on a node, %.0f of %.0f cores for each task, and %s s.",
-        figure_bytes(host->peak_bytes).text, limit ?: "", cores, asked_cores,
-        figure_seconds(evidence->wall_s).text);
-    finding->advice = text_format(
-        "For the same input, ask for --mem=%.0fM --cpus-per-task=%.0f --time=%.0f:%02.0f:00, plus what the "
-        "rest of the script needs.",
-        mib, cores, floor(minutes / 60), fmod(minutes, 60));
+    char *limit = asked_mib > 0 ? text_format(" of its %s", figure_bytes(0x1p20 * asked_mib).text) : NULL;
+    AUTO(text_free) char *option = isnan(cores) ? NULL : text_format(" --cpus-per-task=%.0f", cores);
+    finding->text =
+        text_format("Under Slurm, this command took %s s, %s%s on a node, and %.0f %s%s.",
+                    figure_seconds(evidence->wall_s).text, figure_bytes(host->peak_bytes).text, limit ?: "",
+                    cores_per_rank(evidence), plural(cores_per_rank(evidence), "core", "cores"),
+                    job->rank_count > 1 ? " for each task" : "");
+    finding->advice =
+        text_format("For the same input, ask for --mem=%.0fM%s --time=%.0f:%02.0f:00, plus what the "
+                    "rest of the script needs.",
+                    mib, option ?: "", floor(minutes / 60), fmod(minutes, 60));
     return true;
 }

@@ -35,8 +35,10 @@ struct hosts *hosts_measure(const struct analysis *analysis, double stretch)
     TABLE_EACH (const struct allocation, allocation, &profile->tables[ROW_ALLOCATION]) {
         struct host *host = host_of(hosts, profile, allocation->rank);
         host->allocation = allocation;
-        host->limit_bytes =
-            fmin(host->limit_bytes, cell_nonzero(0x1p20 * (double)allocation->memory_mib).number);
+        // A request that the job outgrew, and lived, is no limit.
+        double asked_bytes = 0x1p20 * (double)allocation->memory_mib;
+        if (asked_bytes > 0 && (asked_bytes >= 0.95 * host->peak_bytes || analysis->job.fate != FATE_EXIT))
+            host->limit_bytes = fmin(host->limit_bytes, asked_bytes);
     }
     TABLE_EACH (const struct host, host, &hosts->all)
         if (!hosts->fullest || host->peak_bytes > hosts->fullest->peak_bytes)

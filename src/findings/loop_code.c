@@ -277,6 +277,8 @@ bool code_looks_unoptimised(const instruction_list *code)
     size_t in_frame = 0;
     VEC_EACH (instruction, code) {
         in_frame += strstr(instruction->operands, "[rbp - ") != NULL;
+        if (starts_with(instruction->operands, "rbp, ") && strcmp(instruction->operands, "rbp, rsp") != 0)
+            return false;
         for (size_t i = 0; i < COUNT_OF(spare); i++)
             if (strstr(instruction->operands, spare[i]))
                 return false;

@@ -50,7 +50,7 @@ bool judge_interpreter_loop(struct evidence *evidence, struct finding *finding)
     bool is_r = is_in_r(evidence, vote.frame);
     finding->seconds = evidence_wall_s(evidence, cpu_s);
     finding_at_frame(finding, evidence, vote.frame);
-    finding->text = text_format("%.0f%% of the CPU time is in %s loops that do little at each step.",
+    finding->text = text_format("%.0f%% of the CPU time is in loops that the %s interpreter runs.",
                                 evidence_percent(evidence, cpu_s), is_r ? "R" : "Python");
     finding->advice =
         text_copy(is_r ? "Work on whole vectors and matrices, or move the loop to C++ with Rcpp."

@@ -76,7 +76,9 @@ def test_fortran_order(profile, build):
 
 
 @vectors
-@pytest.mark.parametrize(("case", "words"), [("scalar", "-O3 -march=native"), ("reduction", "simd reduction")])
+@pytest.mark.parametrize(
+    ("case", "words"), [("scalar", "-O3 -march=native"), ("reduction", "simd reduction")]
+)
 def test_scalar_loops(profile, build, case, words):
     run = profile(build("findings/loops.c"), case)
     assert words in finding(run, "scalar-hot-loop", "loops.c", case)["advice"]
@@ -86,7 +88,8 @@ def test_scalar_loops(profile, build, case, words):
 @vectors
 def test_division_by_one_value(profile, build):
     program = build("findings/loops.c", VECTORISED)
-    assert "reciprocal" in finding(profile(program, "division"), "division-heavy", "loops.c", "division")["advice"]
+    found = finding(profile(program, "division"), "division-heavy", "loops.c", "division")
+    assert "reciprocal" in found["advice"]
     assert_healthy(profile(program, "division", "repaired"))
 
 
@@ -114,7 +117,9 @@ def test_build_flags(profile, build, compiler, rules):
 def test_reference_blas(profile, build):
     def linked_to(library):
         need_that(library.exists(), f"{library} is not installed")
-        return build("findings/product.c", f"cc -O2 -g {{src}} -o {{exe}} {library} -Wl,-rpath,{library.parent}")
+        return build(
+            "findings/product.c", f"cc -O2 -g {{src}} -o {{exe}} {library} -Wl,-rpath,{library.parent}"
+        )
 
     reference = linked_to(Path(f"/usr/lib/{os.uname().machine}-linux-gnu/blas/libblas.so.3"))
     assert "dgemm_" in finding(profile(reference), "reference-blas", "product.c", "product")["text"]
@@ -163,7 +168,9 @@ def test_thread_faults(profile, build, rule, case, marks):
 @two_cores
 def test_threads_and_cores(profile, build):
     def run(threads, **variables):
-        return profile(build("findings/threads.c"), "even", prefix=ON_TWO_CORES, OMP_NUM_THREADS=threads, **variables)
+        return profile(
+            build("findings/threads.c"), "even", prefix=ON_TWO_CORES, OMP_NUM_THREADS=threads, **variables
+        )
 
     assert finding(run("1"), "idle-cores")["advice"] == "Set OMP_NUM_THREADS=2."
     assert finding(run("4"), "oversubscribed")["advice"].startswith("Run 2 threads")
@@ -300,6 +307,8 @@ def test_the_summary_and_the_views_agree(profile, build):
     assert json.loads(run.report("--findings", "--json")) == [found]
     assert next(csv.DictReader(run.report("--findings", "--csv").splitlines()))["advice"] == found["advice"]
     text = run.report("--findings")
-    assert re.fullmatch(r"Worth trying\n  1\. memory\.c:\d+: .* \[copy-heavy, [\d.]+ s\]\n     Pass .*\n", text)
+    assert re.fullmatch(
+        r"Worth trying\n  1\. memory\.c:\d+: .* \[copy-heavy, [\d.]+ s\]\n     Pass .*\n", text
+    )
     assert text in run.stderr
     assert run.report("--findings", "--process", "memory") == "No advice: only a whole job is judged.\n"
