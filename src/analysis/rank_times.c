@@ -35,18 +35,38 @@ static struct thread_time *measure_threads(const struct analysis *analysis)
     return threads;
 }
 
+// By process, when the thread that started MPI ended, or 0 if none did.
+static uint64_t *find_mpi_ends(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    uint64_t *ends_us = alloc_zeroed(profile_count(profile, ROW_PROCESS), sizeof *ends_us);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+        const struct tally *tally = profile_tally(profile, id);
+        const struct thread_account *thread = &analysis->threads[tally->thread];
+        if (tally->kind == TALLY_MPI_SITE && tally->key & SITE_STARTS_OR_ENDS_MPI && thread->is_selected)
+            ends_us[profile_thread(profile, tally->thread)->process] = thread->end_us;
+    }
+    return ends_us;
+}
+
+// A forked child may call MPI too, but the rank's time is its parent's.
+static int standing_of(const struct profile *profile, const struct thread_time *threads,
+                       const uint64_t *ends_us, uint32_t id)
+{
+    return threads[id].calls_mpi ? 1 + (ends_us[profile_thread(profile, id)->process] != 0) : 0;
+}
+
 static void choose_leaders(const struct analysis *analysis, const struct thread_time *threads,
-                           struct rank_time *ranks)
+                           const uint64_t *ends_us, struct rank_time *ranks)
 {
     for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_THREAD); id++) {
         const struct thread_time *thread = &threads[id];
         struct rank_time *rank = &ranks[rank_of_thread(analysis->profile, id)];
         if (!analysis->threads[id].is_selected || (!thread->calls_mpi && !analysis->threads[id].is_main))
             continue;
-        bool is_better = thread->calls_mpi != rank->calls_mpi
-                             ? thread->calls_mpi
-                             : thread->work_us >= threads[rank->thread].work_us;
-        if (is_better)
+        int lead = standing_of(analysis->profile, threads, ends_us, id) -
+                   standing_of(analysis->profile, threads, ends_us, rank->thread);
+        if (lead ? lead > 0 : thread->work_us >= threads[rank->thread].work_us)
             rank->thread = id;
         rank->calls_mpi |= thread->calls_mpi;
         rank->mpi_us += thread->mpi_us;
@@ -54,16 +74,9 @@ static void choose_leaders(const struct analysis *analysis, const struct thread_
 }
 
 // Behind a script that calls a launcher, MPI's ranks are processes of one rank of ours.
-static void measure_lives(const struct analysis *analysis, struct rank_time *ranks)
+static void measure_lives(const struct analysis *analysis, const uint64_t *ends_us, struct rank_time *ranks)
 {
     const struct profile *profile = analysis->profile;
-    AUTO(alloc_free) uint64_t *ends_us = alloc_zeroed(profile_count(profile, ROW_PROCESS), sizeof *ends_us);
-    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
-        const struct tally *tally = profile_tally(profile, id);
-        const struct thread_account *thread = &analysis->threads[tally->thread];
-        if (tally->kind == TALLY_MPI_SITE && tally->key & SITE_STARTS_OR_ENDS_MPI && thread->is_selected)
-            ends_us[profile_thread(profile, tally->thread)->process] = thread->end_us;
-    }
     for (uint32_t id = 1; id < profile_count(profile, ROW_PROCESS); id++) {
         const struct process *process = profile_process(profile, id);
         ranks[process->rank].mpi_processes += ends_us[id] != 0;
@@ -106,8 +119,9 @@ struct rank_time *rank_times_measure(const struct analysis *analysis)
 {
     struct rank_time *ranks = alloc_zeroed(profile_count(analysis->profile, ROW_RANK), sizeof *ranks);
     AUTO(alloc_free) struct thread_time *threads = measure_threads(analysis);
-    choose_leaders(analysis, threads, ranks);
-    measure_lives(analysis, ranks);
+    AUTO(alloc_free) uint64_t *ends_us = find_mpi_ends(analysis);
+    choose_leaders(analysis, threads, ends_us, ranks);
+    measure_lives(analysis, ends_us, ranks);
     AUTO(alloc_free) double *spans_us = measure_spans(analysis, ranks);
     for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_RANK); id++) {
         struct rank_time *rank = &ranks[id];

@@ -1,8 +1,9 @@
-// An error handler leaves MPI by a longjmp, a forked child exits, and some time is hidden by MPI_Pcontrol.
+// An error handler leaves MPI by a longjmp, a forked child outworks its parent, and MPI_Pcontrol hides time.
 #include <mpi.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static jmp_buf outside;
@@ -21,8 +22,11 @@ int main(int argc, char **argv)
     if (!setjmp(outside))
         MPI_Send(argv, 1, MPI_INT, 99, 0, MPI_COMM_WORLD);
     MPI_Barrier(MPI_COMM_WORLD);
-    if (fork() == 0)
+    if (fork() == 0) {
+        while (clock() < CLOCKS_PER_SEC / 20)
+            continue;
         _exit(MPI_Send(argv, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD));
+    }
     wait(NULL);
     MPI_Pcontrol(0);
     usleep(300000);
