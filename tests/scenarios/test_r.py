@@ -64,7 +64,8 @@ def assert_split(run):
 @on_each_layout
 def test_lines_get_their_shares_and_callers_their_callees(rscript, sonde, monkeypatch):
     monkeypatch.setenv("SPLIT_S", "1.2")
-    run = sonde.profile(rscript, SCRIPTS / "split.R")
+    # On a crowded core, the script's own readings of its CPU time would keep it in step with the tick.
+    run = sonde.profile(rscript, SCRIPTS / "split.R", options=["--rate", "2000"])
     assert_split(run)
     split = next(row for row in run.json["functions"] if row["name"] == "split")
     assert (split["language"], split["file"], split["line"]) == ("r", str(SCRIPTS / "split.R"), 3)
