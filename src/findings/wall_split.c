@@ -164,10 +164,10 @@ static double take(double *left_us, double wanted_us)
     return taken_us;
 }
 
-// A call may be counted only when it ends, so what does not fit into a bin goes to the one before.
+// A call may be counted or sampled only when it ends, so what does not fit into a bin goes to the one before.
 static void divide_life(const struct measured *bins, uint32_t count, struct wall_split *divided)
 {
-    double mpi_us = 0, gpu_us = 0;
+    double mpi_us = 0, gpu_us = 0, io_us = 0;
     bool is_counted = false;
     while (count--) {
         const struct measured *bin = &bins[count];
@@ -183,12 +183,16 @@ static void divide_life(const struct measured *bins, uint32_t count, struct wall
         // MPI and the GPU's driver spin while they wait.
         double spin_us =
             sampled_us[USE_MPI] + fmin(sampled_us[USE_DRIVER] + sampled_us[USE_GPU_SYNC], us[WALL_GPU_WAIT]);
-        double work_us = fmax(bin->cpu_us - spin_us, sampled_us[USE_OTHER] + sampled_us[USE_IO]);
+        double all_us = 0;
+        for (int use = 0; use < USE_COUNT; use++)
+            all_us += sampled_us[use];
+        double work_us = bin->cpu_us * (1 - spin_us / fmax(1, all_us));
         double busy_us = take(&left_us, work_us);
-        double moving_us = work_us > 0 ? busy_us * sampled_us[USE_IO] / work_us : 0;
+        io_us += sampled_us[USE_IO];
+        double moving_us = work_us > 0 ? busy_us * take(&io_us, work_us) / work_us : 0;
         us[WALL_COMPUTING] = busy_us - moving_us;
         us[WALL_IO] = moving_us + take(&left_us, bin->disk_us);
-        us[WALL_STARVED] = take(&left_us, bin->starved_us * work_us / fmax(1, fmax(work_us, bin->cpu_us)));
+        us[WALL_STARVED] = take(&left_us, bin->starved_us * work_us / fmax(1, bin->cpu_us));
         us[WALL_WAITING] = left_us;
     }
 }

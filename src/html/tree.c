@@ -44,7 +44,7 @@ static float find_cutoff(const float *weights, uint32_t count, uint32_t most)
 {
     enum { FINEST_BITS = 30 };
     for (int step = 0;; step++) {
- float cutoff = step ? exp2f((float)step / 2 - FINEST_BITS) : 0;
+        float cutoff = step ? exp2f((float)step / 2 - FINEST_BITS) : 0;
         uint32_t heavier = 0;
         for (uint32_t id = 1; id < count && heavier <= most; id++)
             heavier += weights[id] > cutoff;

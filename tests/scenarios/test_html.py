@@ -124,10 +124,10 @@ def test_the_verdict_divides_the_wall_time(show, stages):
         "evaluate", "[...document.querySelectorAll('.parts small')].map((part) => part.textContent)"
     )
     assert sum(map(number, parts)) == pytest.approx(stages.json["wall_s"], abs=0.03)
-    assert seconds_of(page, "computing") + seconds_of(page, "io") == pytest.approx(
-        stages.json["user_s"] + stages.json["system_s"], rel=0.1
-    )
-    assert seconds_of(page, "io") > 0.1
+    saving_s, cpu_s = stages.seconds("save"), stages.json["user_s"] + stages.json["system_s"]
+    disk_s = sum(row["time_s"] for row in stages.json["waits"] if row["state"] == "disk")
+    assert seconds_of(page, "computing") == pytest.approx(cpu_s - saving_s, rel=0.1)
+    assert saving_s - 0.05 < seconds_of(page, "io") < saving_s + disk_s + 0.05
     assert seconds_of(page, "waiting") > 0.35
 
 
@@ -202,6 +202,12 @@ def test_keyboard_and_themes(show, stages):
     page.call("emulateMedia", {"colorScheme": "light"})
 
 
+def middle_of_the_wait(halo):
+    """For rank 1, as a share of the run."""
+    times_s = {row["function"]: row["time_s"] for row in halo.json["mpi"]}
+    return 1 - (times_s["MPI_Finalize"] / 3 + times_s["MPI_Barrier"] / 4) / halo.json["wall_s"]
+
+
 def test_mpi(show, halo):
     page = show(halo, "view=messages")
     mean_s = sum(rank["mpi_s"] for rank in halo.json["ranks"]) / 3
@@ -211,13 +217,7 @@ def test_mpi(show, halo):
     assert page.text("#tip").splitlines() == ["From rank 1 to rank 2", "39.1 KiB in 20 messages"]
 
     page.call("click", "nav >> text=MPI")
-    # The middle of rank 1's work alone.
-    wait_s = next(row["time_s"] for row in halo.json["mpi"] if row["function"] == "MPI_Barrier") / 2
-    end_s = (
-        halo.json["wall_s"]
-        - max(row["time_s"] for row in halo.json["mpi"] if "Finalize" in row["function"]) / 3
-    )
-    middle = (end_s - wait_s / 2) / halo.json["wall_s"]
+    middle = middle_of_the_wait(halo)
     page.drag(middle, middle)
     assert [row["function"] for row in page.rows()] == ["MPI_Barrier"]
     page.call("click", "nav >> text=Ranks")
@@ -228,19 +228,19 @@ def test_mpi(show, halo):
     assert shares[1] < 25 < min(shares[0], shares[2])
 
 
-def test_many_ranks_say_what_is_folded(show, halo, sonde):
+def test_one_slow_rank_among_many_stays_in_sight(show, halo, sonde):
     run = Run(sonde, sonde.folder / "many.sonde", 0, "", "")
     drive("many_ranks", halo.profile / "rank-0.prof", 600, run.profile)
+    drive("many_ranks", halo.profile / "rank-1.prof", 600, sonde.folder / "slow")
+    (sonde.folder / "slow/rank-3.prof").replace(run.profile / "rank-3.prof")
     page = show(run, "view=ranks")
     assert "no times" in page.text("#stretch")
     assert "mean of 5 ranks" in page.text("#panel")
     mean_s = sum(rank["mpi_s"] for rank in run.json["ranks"]) / 600
     assert seconds_of(page, "mpi") == pytest.approx(mean_s, rel=0.03)
-    shares = []
-    for x in 0.01, 0.7:
-        page.call("mouse.move", *page.point("#heat", x, 0.5))
-        shares.append(number(page.text("#tip").splitlines()[-1]))
-    assert shares[0] < shares[1]
+    page.call("mouse.move", *page.point("#heat", middle_of_the_wait(halo), 0.002))
+    rank, _, share = page.text("#tip").splitlines()
+    assert (rank, number(share) < 25) == ("rank 3", True)
     assert "MPI" in page.text(".labels")
     page.call("mouse.click", *page.point("#heat", 0.5, 0.93))
     page.call("mouse.move", *page.point("#heat", 0.5, 0.94))
@@ -307,6 +307,7 @@ def test_findings_lead_to_their_lines(show, sonde, build):
     assert finding["advice"] in page.text("#findings")
     page.call("click", "#findings li:has-text('copy-heavy') a")
     assert "// the copy" in page.text("#chosen")
+    assert page.call("evaluate", "chosen.getBoundingClientRect().bottom < innerHeight")
 
 
 def test_a_killed_run_opens_on_where_it_was(show, sonde, build):

@@ -53,6 +53,7 @@ export function tabbed(tabs) {
     }
   });
 
+  let lastShown = -1;
   function draw() {
     const names = tabs.map((tab) => tab.name);
     const shown = names.indexOf(state.oneOf("view", names));
@@ -67,6 +68,10 @@ export function tabbed(tabs) {
     fill(panel);
     tabs[shown].draw(panel);
     panel.style.minHeight = "";
+    // A link to a line may be far from where the line is shown.
+    if (lastShown >= 0 && shown !== lastShown)
+      document.getElementById("listing")?.scrollIntoView({ block: "nearest" });
+    lastShown = shown;
   }
 
   return { element: h("section", { class: "card" }, h("nav", {}, ...links, box), panel), draw };
