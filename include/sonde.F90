@@ -25,9 +25,10 @@ module sonde
       character(kind=c_char), intent(in) :: text(*)
       integer(c_size_t), value :: size
     end subroutine
-    subroutine takes_number(text, number) bind(c)
+    subroutine takes_number(text, size, number) bind(c)
       import
       character(kind=c_char), intent(in) :: text(*)
+      integer(c_size_t), value :: size
       integer(c_long), value :: number
     end subroutine
     integer(c_int) function may_fail(text) bind(c)
@@ -36,10 +37,10 @@ module sonde
     end function
   end interface
 
-  procedure(takes_size), bind(c, name="sonde_begin_sized") :: c_begin
-  procedure(takes_size), bind(c, name="sonde_end_sized") :: c_end
-  procedure(takes_number), bind(c, name="sonde_begin_numbered") :: c_begin_numbered
-  procedure(takes_number), bind(c, name="sonde_end_numbered") :: c_end_numbered
+  procedure(takes_size), bind(c, name="sonde_begin_padded") :: c_begin
+  procedure(takes_size), bind(c, name="sonde_end_padded") :: c_end
+  procedure(takes_number), bind(c, name="sonde_begin_padded_numbered") :: c_begin_numbered
+  procedure(takes_number), bind(c, name="sonde_end_padded_numbered") :: c_end_numbered
   procedure(takes_text), bind(c, name="sonde_begin_team") :: c_begin_team
   procedure(takes_text), bind(c, name="sonde_end_team") :: c_end_team
   procedure(takes_text), bind(c, name="sonde_last_error") :: c_last_error
@@ -69,32 +70,24 @@ contains
 
   subroutine begin_named(name)
     character(*), intent(in) :: name
-    if (is_trim(name)) then
-      WHEN_ENABLED(call c_begin(name, len(name, c_size_t)))
-    else
-      WHEN_ENABLED(call trimmed(c_begin, name))
-    end if
+    WHEN_ENABLED(call c_begin(name, len(name, c_size_t)))
   end subroutine
 
   subroutine end_named(name)
     character(*), intent(in) :: name
-    if (is_trim(name)) then
-      WHEN_ENABLED(call c_end(name, len(name, c_size_t)))
-    else
-      WHEN_ENABLED(call trimmed(c_end, name))
-    end if
+    WHEN_ENABLED(call c_end(name, len(name, c_size_t)))
   end subroutine
 
   subroutine begin_numbered(name, number)
     character(*), intent(in) :: name
     integer, intent(in) :: number
-    WHEN_ENABLED(call c_begin_numbered(in_c(name), int(number, c_long)))
+    WHEN_ENABLED(call c_begin_numbered(name, len(name, c_size_t), int(number, c_long)))
   end subroutine
 
   subroutine end_numbered(name, number)
     character(*), intent(in) :: name
     integer, intent(in) :: number
-    WHEN_ENABLED(call c_end_numbered(in_c(name), int(number, c_long)))
+    WHEN_ENABLED(call c_end_numbered(name, len(name, c_size_t), int(number, c_long)))
   end subroutine
 
   subroutine sonde_begin_team(name)
@@ -159,19 +152,6 @@ contains
     else if (status /= 0) then
       write (error_unit, "(2a)") "sonde: ", message(:index(message, c_null_char) - 1)
     end if
-  end subroutine
-
-  ! len_trim is a call into the compiler's library, and few names end in a blank.
-  pure logical function is_trim(name)
-    character(*), intent(in) :: name
-    is_trim = len(name, c_size_t) == 0
-    if (.not. is_trim) is_trim = iachar(name(len(name, c_size_t):len(name, c_size_t))) /= iachar(" ")
-  end function
-
-  subroutine trimmed(boundary, name)
-    procedure(takes_size) :: boundary
-    character(*), intent(in) :: name
-    call boundary(name, len_trim(name, c_size_t))
   end subroutine
 
   pure function in_c(text)

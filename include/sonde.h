@@ -8,7 +8,8 @@
  * nothing. With SONDE_DISABLE defined they compile to nothing, and the library is not needed.
  *
  * Regions nest and recurse, and each thread has its own. A name is copied, so its buffer may be reused.
- * No function here ends the program or changes errno, and none may be called from a signal handler. */
+ * No function here ends the program, changes errno or is a cancellation point, and none may be called from a
+ * signal handler. */
 #ifndef SONDE_H
 #define SONDE_H
 
@@ -43,12 +44,15 @@ SONDE_API void sonde_end_numbered(const char *name, long number);
 SONDE_API void sonde_begin_team(const char *name);
 SONDE_API void sonde_end_team(const char *name);
 
-/* For a name with no NUL after it. */
-SONDE_API void sonde_begin_sized(const char *name, size_t size);
-SONDE_API void sonde_end_sized(const char *name, size_t size);
+/* For Fortran, whose names have no NUL after them. Trailing blanks are dropped. */
+SONDE_API void sonde_begin_padded(const char *name, size_t size);
+SONDE_API void sonde_end_padded(const char *name, size_t size);
+SONDE_API void sonde_begin_padded_numbered(const char *name, size_t size, long number);
+SONDE_API void sonde_end_padded_numbered(const char *name, size_t size, long number);
 
 /* For callers that do not keep the name: sonde_leave takes what sonde_enter returned. */
 SONDE_API size_t sonde_enter(const char *name, size_t size);
+SONDE_API size_t sonde_enter_numbered(const char *name, long number);
 SONDE_API void sonde_leave(size_t depth);
 
 /* Ends the calling thread's innermost region, whatever its name. */
@@ -81,9 +85,14 @@ SONDE_EMPTY void sonde_begin_numbered(const char *name, long number) { (void)nam
 SONDE_EMPTY void sonde_end_numbered(const char *name, long number) { (void)name, (void)number; }
 SONDE_EMPTY void sonde_begin_team(const char *name) { (void)name; }
 SONDE_EMPTY void sonde_end_team(const char *name) { (void)name; }
-SONDE_EMPTY void sonde_begin_sized(const char *name, size_t size) { (void)name, (void)size; }
-SONDE_EMPTY void sonde_end_sized(const char *name, size_t size) { (void)name, (void)size; }
+SONDE_EMPTY void sonde_begin_padded(const char *name, size_t size) { (void)name, (void)size; }
+SONDE_EMPTY void sonde_end_padded(const char *name, size_t size) { (void)name, (void)size; }
+SONDE_EMPTY void sonde_begin_padded_numbered(const char *name, size_t size, long number)
+{ (void)name, (void)size, (void)number; }
+SONDE_EMPTY void sonde_end_padded_numbered(const char *name, size_t size, long number)
+{ (void)name, (void)size, (void)number; }
 SONDE_EMPTY size_t sonde_enter(const char *name, size_t size) { return (void)name, (void)size, 0; }
+SONDE_EMPTY size_t sonde_enter_numbered(const char *name, long number) { return (void)name, (void)number, 0; }
 SONDE_EMPTY void sonde_leave(size_t depth) { (void)depth; }
 SONDE_EMPTY void sonde_end_innermost(void) {}
 SONDE_EMPTY int sonde_start(const char *counters) { return (void)counters, 0; }

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <sonde.h>
 #include <string>
+#include <utility>
 
 namespace sonde
 {
@@ -25,7 +26,10 @@ class region
     }
 
     // "<name> <number>".
-    region(const std::string &name, long number) : region(name + ' ' + std::to_string(number))
+    region(const char *name, long number) noexcept : depth(sonde_enter_numbered(name, number))
+    {
+    }
+    region(const std::string &name, long number) noexcept : region(name.c_str(), number)
     {
     }
 
@@ -44,6 +48,9 @@ class region
 class team_region
 {
   public:
+    explicit team_region(const char *text) : team_region(std::string(text ? text : ""))
+    {
+    }
     explicit team_region(std::string text) : name(std::move(text))
     {
         sonde_begin_team(name.c_str());

@@ -67,7 +67,8 @@ def measure() -> Iterator[Row]:
     command("gfortran", "-O2", *sources, "-o", "fortran", *LINK).output()
     figures = {"sonde": recorded_costs_s(command("./fortran"))["one"], "floor": idle["floor"]}
     yield Row("A region, Fortran", "ns", figures, 1.6 * idle["floor"], "1.6 times the floor")
-    yield Row("A region, not recording, Fortran", "ns", {"sonde": costs_s(command("./fortran"))["one"]})
+    figures = {"sonde": costs_s(command("./fortran"))["one"]}
+    yield Row("A region, not recording, Fortran", "ns", figures, IDLE_LIMIT_S)
 
     script = command(sys.executable, PROGRAMS / "region_cost.py", PYTHONPATH=f"{BUILD}/lib/sonde/python")
     costs = recorded_costs_s(script)

@@ -14,6 +14,8 @@
 #include <caliper/cali.h>
 #define sonde_begin cali_begin_region
 #define sonde_end cali_end_region
+// Caliper ends with the thread that started it, so that must be the main one.
+static const bool is_started = (cali_init(), true);
 #endif
 
 namespace

@@ -88,13 +88,16 @@ enum counter_problem event_encode(const char *name, struct event *event)
     char bare[NAME_BYTES];
     if (snprintf(bare, sizeof bare, "%s", name) >= NAME_BYTES || (strchr(name, ',') && !strchr(name, '/')))
         return PROBLEM_NO_ENCODING;
-    char *colon = strrchr(bare, ':');
-    const char *modes = colon && colon[1] && !colon[1 + strspn(colon + 1, "uk")] ? colon + 1 : NULL;
-    if (modes)
+    bool wants_user = false, wants_kernel = false;
+    for (char *colon; (colon = strrchr(bare, ':')) && colon[1] && !colon[1 + strspn(colon + 1, "uk")];) {
+        wants_user |= strchr(colon, 'u') != NULL;
+        wants_kernel |= strchr(colon, 'k') != NULL;
         *colon = 0;
-    enum counter_problem problem = encode_as_perf(bare, event) ? PROBLEM_NONE : libpfm_encode(bare, event);
+    }
     // Ordinary users may count only user mode, so that is what a CPU's event means for all.
-    event->counts_user = !modes || strchr(modes, 'u');
-    event->counts_kernel |= modes ? strchr(modes, 'k') != NULL : event->type == PERF_TYPE_SOFTWARE;
+    bool is_perfs = encode_as_perf(bare, event), has_modes = wants_user || wants_kernel;
+    enum counter_problem problem = is_perfs ? PROBLEM_NONE : libpfm_encode(bare, event);
+    event->counts_user = has_modes ? wants_user : is_perfs || event->counts_user;
+    event->counts_kernel |= has_modes ? wants_kernel : event->type == PERF_TYPE_SOFTWARE;
     return problem;
 }

@@ -15,8 +15,7 @@ struct event {
 };
 
 // Takes perf's names (`cycles`, `LLC-load-misses`, `r01c7`, `cpu/event=0xc7,umask=1/`, each with `:u`, `:k`
-// or
-// `:uk` if wanted), and then libpfm4's, which is loaded only if it comes to that.
+// or `:uk` if wanted), and then libpfm4's, which is loaded only if it comes to that.
 enum counter_problem event_encode(const char *name, struct event *event);
 
 typedef void name_visitor(void *context, const char *name);

@@ -142,10 +142,17 @@ bool gauge_read(struct gauge *gauge, struct set_reading *reading)
         read_usage(gauge, reading);
         return true;
     }
-    for (const struct bank *bank = gauge->banks; bank < gauge->banks + set->pmu_count; bank++)
+    // The kernel does not write a group's page while the thread is on the other kind of core, so its age then
+    // includes the thread's sleep. No page says less than the truth.
+    uint64_t enabled_ns = UINT64_MAX;
+    for (const struct bank *bank = gauge->banks; bank < gauge->banks + set->pmu_count; bank++) {
+        reading->enabled_ns = 0;
         if (!(bank->reads_registers && read_registers(bank, set->event_count, reading)) &&
             !(holds_leader(bank) && set_read(set, bank->leader, reading)))
             return false;
+        enabled_ns = MIN(enabled_ns, reading->enabled_ns);
+    }
+    reading->enabled_ns = enabled_ns;
     return true;
 }
 

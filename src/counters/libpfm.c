@@ -64,8 +64,9 @@ enum counter_problem libpfm_encode(const char *name, struct event *event)
     struct encoding encoding = {&out.attributes, .size = sizeof encoding};
     if (libpfm.encode(name, USER_MODE, OS_PERF_EVENT, &encoding) != 0)
         return PROBLEM_NO_ENCODING;
-    *event = (struct event){out.attributes.type, .config = {out.attributes.config, out.attributes.config1,
-                                                            out.attributes.config2}};
+    *event =
+        (struct event){out.attributes.type, !out.attributes.exclude_user, !out.attributes.exclude_kernel,
+                       .config = {out.attributes.config, out.attributes.config1, out.attributes.config2}};
     return PROBLEM_NONE;
 }
 

@@ -1,7 +1,7 @@
 # libsonde, which programs link with.
 sonde_sources(own ${CMAKE_CURRENT_SOURCE_DIR})
 sonde_sources(counters ${PROJECT_SOURCE_DIR}/src/counters)
-add_library(sonde-regions SHARED ${own} ${counters} ../base/hash.c ../base/distance.c)
+add_library(sonde-regions SHARED ${own} ${counters} ../base/hash.c ../base/distance.c ../base/glyph.c)
 add_library(sonde::sonde ALIAS sonde-regions)
 sonde_job_side(sonde-regions)
 set_target_properties(sonde-regions PROPERTIES OUTPUT_NAME sonde EXPORT_NAME sonde SOVERSION 0

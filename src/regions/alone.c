@@ -67,7 +67,7 @@ void sonde_last_error(char message[SONDE_MESSAGE_BYTES])
 
 int sonde_start(const char *counters)
 {
-    KEEP_ERRNO;
+    SHIELD_CALLER;
     char message[PLAN_MESSAGE_BYTES];
     library_turn_on();
     if (!library.is_on)
@@ -88,7 +88,7 @@ static int explain_missing(const struct sum *sum, const char *name, const char *
 
 int sonde_read(const char *name, const char *figure, double *value)
 {
-    KEEP_ERRNO;
+    SHIELD_CALLER;
     if (value)
         *value = NAN;
     if (!name || !figure || !value)
@@ -126,13 +126,13 @@ static int put_table(FILE *out, const char *place, bool has_tabs)
 
 int sonde_print(void)
 {
-    KEEP_ERRNO;
+    SHIELD_CALLER;
     return put_table(stderr, "stderr", false);
 }
 
 int sonde_write(const char *path)
 {
-    KEEP_ERRNO;
+    SHIELD_CALLER;
     if (!path)
         return fail("sonde_write was given a null pointer");
     FILE *out = fopen(path, "we");
@@ -175,6 +175,7 @@ static int write_own_file(void)
 
 void alone_finish(void)
 {
+    SHIELD_CALLER;
     bool has_any = false;
     for (const struct lane *lane = lanes_first(); lane; lane = lane->next)
         has_any |= lane->tree.nodes != NULL;

@@ -23,7 +23,7 @@ static ALWAYS_INLINE void push(struct lane *lane, struct node *node)
 
 static COLD struct account *account_elsewhere(struct lane *lane, struct node *node, uint32_t cpu_number)
 {
-    KEEP_ERRNO;
+    SHIELD_CALLER;
     return node->tree == &lane->tree ? node_account(node, cpu_number) : &node->first;
 }
 
@@ -95,7 +95,7 @@ static void begin_any(struct lane *lane, const struct node *parent, const char *
 
 __attribute__((noinline)) void call_begin_under(const struct node *parent, const char *text, size_t size)
 {
-    KEEP_ERRNO;
+    SHIELD_CALLER;
     struct lane *lane = lane_acquire();
     if (lane)
         begin_any(lane, parent ? parent : lane->top->node, text, size);
@@ -127,7 +127,7 @@ static void end_any(struct lane *lane, const struct name *name)
 
 static __attribute__((noinline)) void end_with_care(const char *text, size_t size)
 {
-    KEEP_ERRNO;
+    SHIELD_CALLER;
     char room[NAME_MAX_BYTES + 1];
     struct name name = name_repair(text, size, room);
     struct lane *lane = lane_acquire();
@@ -194,16 +194,16 @@ void sonde_end(const char *name)
         end(name, name ? strlen(name) : 0);
 }
 
-void sonde_begin_sized(const char *name, size_t size)
+void sonde_begin_padded(const char *name, size_t size)
 {
     if (library.is_on)
-        begin(name, size);
+        begin(name, name_unpadded_size(name, size));
 }
 
-void sonde_end_sized(const char *name, size_t size)
+void sonde_end_padded(const char *name, size_t size)
 {
     if (library.is_on)
-        end(name, size);
+        end(name, name_unpadded_size(name, size));
 }
 
 static size_t depth_of(const struct lane *lane)
@@ -219,10 +219,18 @@ size_t sonde_enter(const char *name, size_t size)
     return depth_of(this_lane);
 }
 
+size_t sonde_enter_numbered(const char *name, long number)
+{
+    if (!library.is_on)
+        return 0;
+    sonde_begin_numbered(name, number);
+    return depth_of(this_lane);
+}
+
 // One that was ended with a region around it has been noted as crossed.
 static __attribute__((noinline)) void leave_with_care(struct lane *lane, size_t depth)
 {
-    KEEP_ERRNO;
+    SHIELD_CALLER;
     while (lane->uncounted_calls && depth <= depth_of(lane))
         lane->uncounted_calls--;
     if (depth <= depth_of(lane))

@@ -112,6 +112,7 @@ void lane_end_all(struct lane *lane)
 
 static void end_thread(void *state)
 {
+    SHIELD_CALLER;
     struct lane *lane = state;
     lane_end_all(lane);
     struct meter *meter = lane->meter;
@@ -127,6 +128,7 @@ static void end_thread(void *state)
 // The child starts afresh inside the regions that were open. Their figures stay the parent's.
 static void after_fork_in_child(void)
 {
+    SHIELD_CALLER;
     const struct lane *before = this_lane;
     for (struct lane *lane = lanes.first, *next; lane; lane = next) {
         meter_abandon(lane->meter);

@@ -6,6 +6,7 @@
 #include "channel/probe.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -24,10 +25,24 @@ void library_turn_on(void);
 // Null if there is no memory.
 volatile uint64_t *library_tally(const struct tally_request *request);
 
-static inline void errno_restore(const int *saved)
+struct caller_state {
+    int error_number, cancel_state;
+};
+
+static inline struct caller_state caller_save(void)
 {
-    errno = *saved;
+    struct caller_state saved = {errno};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved.cancel_state);
+    return saved;
 }
 
-// Puts errno back as the function returns.
-#define KEEP_ERRNO AUTO(errno_restore) __attribute__((unused)) const int saved_errno = errno
+static inline void caller_restore(const struct caller_state *saved)
+{
+    pthread_setcancelstate(saved->cancel_state, NULL);
+    errno = saved->error_number;
+}
+
+// Until the function returns, the thread cannot be cancelled, which would leave our locks held and abort a
+// C++ program; and then errno is put back.
+#define SHIELD_CALLER \
+    AUTO(caller_restore) __attribute__((unused)) const struct caller_state caller = caller_save()

@@ -52,6 +52,15 @@ static inline uint64_t name_hash(const struct name *name, uint64_t seed)
     return hash;
 }
 
+static inline size_t name_unpadded_size(const char *text, size_t size)
+{
+    if (!text)
+        return 0;
+    while (size && text[size - 1] == ' ')
+        size--;
+    return size;
+}
+
 // A name that can stand for any text, null included. One that is too long keeps its start and gains a hash of
 // the whole, so that different names stay apart; `room` holds it.
 struct name name_repair(const char *text, size_t size, char room[NAME_MAX_BYTES + 1]);

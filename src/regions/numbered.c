@@ -3,6 +3,7 @@
 #include "regions/calls.h"
 #include "regions/library.h"
 
+#include <limits.h>
 #include <sonde.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,13 +13,14 @@ typedef void boundary(const char *name, size_t size);
 enum { CACHED_NODES = 4096 };
 
 // Returns the whole name's size.
-static __attribute__((noinline)) size_t spell(boundary *pass, const char *name, long number)
+static __attribute__((noinline)) size_t spell(boundary *pass, const char *name, size_t stem_size, long number)
 {
-    KEEP_ERRNO;
+    SHIELD_CALLER;
     char room[NAME_MAX_BYTES + 1], *long_text = NULL;
-    const char *stem = name ? name : "", *space = *stem ? " " : "";
-    int size = snprintf(room, sizeof room, "%s%s%ld", stem, space, number);
-    if (size > NAME_MAX_BYTES && asprintf(&long_text, "%s%s%ld", stem, space, number) < 0)
+    const char *stem = name ? name : "", *space = stem_size ? " " : "";
+    int length = (int)MIN(stem_size, INT_MAX);
+    int size = snprintf(room, sizeof room, "%.*s%s%ld", length, stem, space, number);
+    if (size > NAME_MAX_BYTES && asprintf(&long_text, "%.*s%s%ld", length, stem, space, number) < 0)
         long_text = NULL;
     pass(size > NAME_MAX_BYTES ? long_text : room, (size_t)MAX(size, 0));
     free(long_text);
@@ -37,8 +39,8 @@ static inline size_t cache_index(const struct node *parent, const struct name *s
 
 static __attribute__((noinline)) void begin_and_remember(const char *name, size_t size, long number)
 {
-    KEEP_ERRNO;
-    size_t whole_size = spell(sonde_begin_sized, name, number);
+    SHIELD_CALLER;
+    size_t whole_size = spell(sonde_begin_padded, name, size, number);
     struct lane *lane = this_lane;
     struct node *node = lane && !lane->uncounted_calls && size ? lane->top->node : NULL;
     if (!node || node->takes_any_name || node->name.size != whole_size || whole_size > NAME_MAX_BYTES)
@@ -49,12 +51,9 @@ static __attribute__((noinline)) void begin_and_remember(const char *name, size_
         lane->numbered[cache_index(node->parent, &node->stem, number)] = node;
 }
 
-void sonde_begin_numbered(const char *name, long number)
+static __attribute__((noinline)) void begin(const char *name, size_t size, long number)
 {
-    if (!library.is_on)
-        return;
     struct lane *lane = this_lane;
-    size_t size = name ? strlen(name) : 0;
     if (LIKELY(lane && lane->numbered && size)) {
         struct name stem = name_of(name, size);
         struct node *node = lane->numbered[cache_index(lane->top->node, &stem, number)];
@@ -65,12 +64,9 @@ void sonde_begin_numbered(const char *name, long number)
     begin_and_remember(name, size, number);
 }
 
-void sonde_end_numbered(const char *name, long number)
+static __attribute__((noinline)) void end(const char *name, size_t size, long number)
 {
-    if (!library.is_on)
-        return;
     const struct lane *lane = this_lane;
-    size_t size = name ? strlen(name) : 0;
     if (LIKELY(lane && size && !lane->uncounted_calls)) {
         struct name stem = name_of(name, size);
         if (LIKELY(has_name(lane->top->node, &stem, number))) {
@@ -78,5 +74,29 @@ void sonde_end_numbered(const char *name, long number)
             return;
         }
     }
-    spell(sonde_end_sized, name, number);
+    spell(sonde_end_padded, name, size, number);
+}
+
+void sonde_begin_numbered(const char *name, long number)
+{
+    if (library.is_on)
+        begin(name, name ? strlen(name) : 0, number);
+}
+
+void sonde_end_numbered(const char *name, long number)
+{
+    if (library.is_on)
+        end(name, name ? strlen(name) : 0, number);
+}
+
+void sonde_begin_padded_numbered(const char *name, size_t size, long number)
+{
+    if (library.is_on)
+        begin(name, name_unpadded_size(name, size), number);
+}
+
+void sonde_end_padded_numbered(const char *name, size_t size, long number)
+{
+    if (library.is_on)
+        end(name, name_unpadded_size(name, size), number);
 }

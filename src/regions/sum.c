@@ -13,6 +13,7 @@ void sum_clear(struct sum *sum)
     struct moment now = moment_now();
     sum->counting = counting_get();
     sum->times = (struct region_times){0};
+    sum->now_ticks = now.ticks;
     sum->tick_s =
         (double)since(library.start.ns, now.ns) / 1e9 / (double)MAX(since(library.start.ticks, now.ticks), 1);
     for (size_t i = 0; sum->counting && i < sum->counting->set_count; i++)
@@ -29,6 +30,12 @@ void sum_add(struct sum *sum, const struct account *account)
     for (size_t set = 0; events && sum->counting && set < sum->counting->set_count; set++)
         for (size_t i = 0; events[set] && i < EVENTS_FIRST + sum->counting->sets[set].counter_count; i++)
             sum->sets[set].of[i] += (double)events[set][i];
+}
+
+double sum_open_s(const struct sum *sum, const struct node *node)
+{
+    uint64_t start_ticks = node->first.totals[REGION_OPEN];
+    return start_ticks ? (double)since(start_ticks, sum->now_ticks) * sum->tick_s : 0;
 }
 
 struct labels *sum_counter_labels(void)

@@ -1,5 +1,6 @@
 #include "regions/table.h"
 
+#include "base/glyph.h"
 #include "regions/merge.h"
 #include "regions/sum.h"
 
@@ -17,19 +18,29 @@ struct printer {
     struct sum sum;
 };
 
-// A name must not work a terminal or a spreadsheet. Returns how many characters it took.
+// A name must not work a terminal or a spreadsheet, nor pass for a remark. Returns how many characters it
+// took.
 static int print_name(const struct printer *printer, const char *name)
 {
     int width = 0;
-    if (printer->has_tabs && *name && strchr("=+-@\"", *name))
+    const char *first = name + strspn(name, " ");
+    if (printer->has_tabs && *first && strchr("=+-@\"#", *first))
         (void)fputc('\'', printer->out);
-    for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
-        bool is_c1 = *at == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
-        width += (*at & 0xc0) != 0x80;
-        (void)fputc(is_c1 || *at < ' ' || *at == 0x7f ? '?' : *at, printer->out);
-        at += is_c1;
+    for (; *name; width++) {
+        const char *start = name;
+        if (glyph_is_safe(glyph_next(&name)))
+            (void)fwrite(start, 1, (size_t)(name - start), printer->out);
+        else
+            (void)fputc('?', printer->out);
     }
     return width;
+}
+
+// In a remark, where no cell starts.
+static void print_words(const struct printer *printer, const char *before, const char *text)
+{
+    (void)fputs(before, printer->out);
+    print_name(&(struct printer){printer->out}, text);
 }
 
 static size_t column_count(const struct printer *printer)
@@ -46,7 +57,9 @@ static const char *column_label(const struct printer *printer, size_t column)
 static void print_cell(const struct printer *printer, const char *label, const char *text)
 {
     int width = printer->has_tabs ? 0 : MAX((int)strlen(label), FIGURE_COLUMNS);
-    (void)fprintf(printer->out, "%c%*s", printer->has_tabs ? '\t' : ' ', width, text);
+    (void)fprintf(printer->out, "%c%*s", printer->has_tabs ? '\t' : ' ', MAX(width - (int)strlen(text), 0),
+                  "");
+    print_name(printer, text);
 }
 
 static void print_titles(const struct printer *printer)
@@ -80,6 +93,22 @@ static void print_figures(struct printer *printer)
     (void)fprintf(printer->out, printer->has_tabs && printer->labels ? "\t%.4g\n" : "\n", 100 * least_share);
 }
 
+// Such as those of other threads at exit. They are not yet in the inner time of the calls around them.
+static void add_open_calls(struct sum *sum, const struct member *member)
+{
+    for (const struct member *twin = member; twin; twin = twin->twin) {
+        double open_s = sum_open_s(sum, twin->node);
+        if (!open_s)
+            continue;
+        sum->times.calls++;
+        sum->times.total += open_s;
+        sum->times.self += open_s;
+        for (const struct member *child = member->child; child; child = child->sibling)
+            for (const struct member *inner = child; inner; inner = inner->twin)
+                sum->times.self -= inner->node->tree == twin->node->tree ? sum_open_s(sum, inner->node) : 0;
+    }
+}
+
 static void print_row(struct printer *printer, const struct member *member, uint32_t cpu_number)
 {
     sum_clear(&printer->sum);
@@ -87,7 +116,9 @@ static void print_row(struct printer *printer, const struct member *member, uint
         for (const struct account *account = &twin->node->first; account; account = account->next)
             if (cpu_number == ALL_CORES || account->cpu_number == cpu_number)
                 sum_add(&printer->sum, account);
-    if (cpu_number != ALL_CORES)
+    if (cpu_number == ALL_CORES)
+        add_open_calls(&printer->sum, member);
+    else
         printer->sum.times.self = NAN;
 
     char core[16];
@@ -139,7 +170,7 @@ static void print_problem(const struct printer *printer, const struct plan *plan
     for (const struct counter *counter = plan->counters; counter < plan->counters + plan->counter_count;
          counter++)
         if (counting_problem(counter) == problem) {
-            (void)fprintf(printer->out, "%s%s", has_any ? ", " : "# n/a: ", counter->label);
+            print_words(printer, has_any ? ", " : "# n/a: ", counter->label);
             has_any = true;
         }
     struct problem_words words = problem_describe(problem);
@@ -147,18 +178,32 @@ static void print_problem(const struct printer *printer, const struct plan *plan
         (void)fprintf(printer->out, words.remedy ? ": %s; %s.\n" : ": %s.\n", words.why, words.remedy);
 }
 
+static void print_mistake(const struct printer *printer, const struct node *node, const char *text)
+{
+    print_words(printer, "# Region '", node->text);
+    (void)fprintf(printer->out, "' %s.\n", text);
+}
+
+static bool is_open(const struct member *member)
+{
+    while (member && !member->node->first.totals[REGION_OPEN])
+        member = member->twin;
+    return member;
+}
+
 static void print_remarks(const struct printer *printer, const struct member *root)
 {
-    for (const struct member *member = root->child; member; member = member->sibling)
-        if (member->node->mistake) {
-            (void)fputs("# Region '", printer->out);
-            print_name(&(struct printer){printer->out}, member->node->text);
-            (void)fprintf(printer->out, "' %s.\n", region_mistake_text(member->node->mistake));
-        }
+    for (const struct member *member = root->child; member; member = member_next(member))
+        if (member->node->mistake)
+            print_mistake(printer, member->node, region_mistake_text(member->node->mistake));
+        else if (is_open(member))
+            print_mistake(printer, member->node, "is still open, and its time is counted up to now");
     for (int problem = PROBLEM_NONE + 1; printer->labels && problem < PROBLEM_KINDS; problem++)
         print_problem(printer, &counting_get()->plan, problem);
-    if (*counting_complaint())
-        (void)fprintf(printer->out, "# " COUNTERS_VARIABLE ": %s.\n", counting_complaint());
+    if (*counting_complaint()) {
+        print_words(printer, "# " COUNTERS_VARIABLE ": ", counting_complaint());
+        (void)fputs(".\n", printer->out);
+    }
     if (printer->has_estimate && !printer->has_tabs)
         (void)fputs("# ~ is an estimate: the counter ran for only a part of the time.\n", printer->out);
 }

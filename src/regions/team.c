@@ -17,6 +17,7 @@ struct request {
 static void in_team(void (*visit)(void *request), struct request *request)
 {
     static void (*_Atomic parallel)(void (*)(void *), void *, unsigned threads, unsigned flags);
+    SHIELD_CALLER;
     if (!parallel)
         parallel = dlsym(RTLD_DEFAULT, "GOMP_parallel");
     if (parallel)
@@ -39,7 +40,6 @@ static void end_member(void *untyped)
 
 void sonde_begin_team(const char *name)
 {
-    KEEP_ERRNO;
     sonde_begin(name);
     if (this_lane)
         in_team(begin_member, &(struct request){pthread_self(), name, this_lane->top->node->parent});
@@ -47,7 +47,6 @@ void sonde_begin_team(const char *name)
 
 void sonde_end_team(const char *name)
 {
-    KEEP_ERRNO;
     if (this_lane)
         in_team(end_member, &(struct request){pthread_self(), name});
     sonde_end(name);

@@ -1,44 +1,9 @@
 #include "report/glyphs.h"
 
-#include <locale.h>
 #include <stdbool.h>
 #include <string.h>
-#include <wchar.h>
 
 #define ELLIPSIS "…"
-
-// Returns the locale to go back to. It is loaded on first use, which plain ASCII never comes to.
-static locale_t enter_utf8(void)
-{
-    static locale_t utf8;
-    if (!utf8)
-        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    return uselocale(utf8);
-}
-
-uint32_t glyph_next(const char **text)
-{
-    if ((unsigned char)**text < 0x80)
-        return (unsigned char)*(*text)++;
-    wchar_t character;
-    locale_t before = enter_utf8();
-    size_t size = mbrtowc(&character, *text, strnlen(*text, 4), &(mbstate_t){0});
-    uselocale(before);
-    bool is_valid = size <= 4 && (uint32_t)character <= 0x10ffff;
-    *text += is_valid ? size : 1;
-    return is_valid ? (uint32_t)character : NOT_A_CHARACTER;
-}
-
-static bool is_control(uint32_t character)
-{
-    static const uint32_t ranges[][2] = {
-        {0, 0x1f}, {0x7f, 0x9f}, {0x61c, 0x61c}, {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2066, 0x2069},
-    };
-    for (size_t i = 0; i < COUNT_OF(ranges) && character >= ranges[i][0]; i++)
-        if (character <= ranges[i][1])
-            return true;
-    return false;
-}
 
 void glyphs_append(struct buffer *out, const char *text)
 {
@@ -46,7 +11,7 @@ void glyphs_append(struct buffer *out, const char *text)
     while (*text) {
         const char *start = text;
         uint32_t character = glyph_next(&text);
-        if (character != NOT_A_CHARACTER && !is_control(character))
+        if (glyph_is_safe(character))
             continue;
         buffer_append(out, plain, (size_t)(start - plain));
         buffer_text(out, character == '\t' ? " " : "\ufffd");
@@ -55,22 +20,11 @@ void glyphs_append(struct buffer *out, const char *text)
     buffer_text(out, plain);
 }
 
-static size_t next_width(const char **text)
-{
-    uint32_t character = glyph_next(text);
-    if (character < 0x80)
-        return 1;
-    locale_t before = enter_utf8();
-    int width = wcwidth((wchar_t)character);
-    uselocale(before);
-    return width < 0 ? 1 : (size_t)width;
-}
-
 size_t glyphs_width(const char *text)
 {
     size_t width = 0;
     while (*text)
-        width += next_width(&text);
+        width += glyph_next_width(&text);
     return width;
 }
 
@@ -78,7 +32,7 @@ size_t glyphs_prefix(const char *text, size_t width)
 {
     const char *end = text;
     size_t used = 0;
-    for (const char *next = text; *next && (used += next_width(&next)) <= width;)
+    for (const char *next = text; *next && (used += glyph_next_width(&next)) <= width;)
         end = next;
     return (size_t)(end - text);
 }
@@ -94,7 +48,7 @@ static void cut_out(struct buffer *text, size_t head, size_t width)
 {
     const char *tail = text->bytes;
     for (size_t left = glyphs_width(tail); left > width - head - 1;)
-        left -= next_width(&tail);
+        left -= glyph_next_width(&tail);
     struct buffer shorter = {0};
     buffer_append(&shorter, text->bytes, glyphs_prefix(text->bytes, head));
     buffer_text(&shorter, ELLIPSIS);
@@ -128,7 +82,7 @@ static void drop_scopes(struct buffer *name, size_t width)
         if (!scope_end)
             return;
         while (rest < scope_end + 2)
-            left -= next_width(&rest);
+            left -= glyph_next_width(&rest);
     }
     struct buffer shorter = {0};
     buffer_format(&shorter, ELLIPSIS "%s", rest);

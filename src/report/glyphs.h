@@ -1,12 +1,8 @@
 // Text from a profile may hold any bytes. These make it safe to show, and fit it to a width in columns.
 #pragma once
 
+#include "base/glyph.h"
 #include "core/buffer.h"
-
-enum { NOT_A_CHARACTER = 0xfffd };
-
-// Reads one character of UTF-8 and moves past it. A byte that starts none is NOT_A_CHARACTER.
-uint32_t glyph_next(const char **text);
 
 // Appends text with U+FFFD for whatever could command a terminal or reorder its line. A tab is a space.
 void glyphs_append(struct buffer *out, const char *text);

@@ -1,18 +1,17 @@
-"""Loops of known length on a PMU: the host's if it has one, and QEMU's through scripts/prove-pmu."""
+"""Loops of known length on a PMU: the host's if it has one, and QEMU's after scripts/install-pmu."""
 
 import json
 import math
-import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, ROOT, SONDE
+from harness import PROGRAMS, ROOT, SONDE, need, need_that
 from linking import LINK
 
-pytestmark = pytest.mark.hardware
+GUEST_PARTS = ROOT / ".deps/arm64"
 
 # libsonde's own instructions between its two readings.
 OWN_INSTRUCTIONS = 1000
@@ -48,6 +47,7 @@ def check_multiplexed(transcript, way, tolerance):
     assert "~ is an estimate" in transcript.text
 
 
+@pytest.mark.hardware
 def test_the_hosts_pmu(build):
     answer = subprocess.run([SONDE, "doctor", "--json"], capture_output=True, check=True).stdout
     hardware = next(row for row in json.loads(answer) if row["what"] == "hardware counters")
@@ -59,14 +59,17 @@ def test_the_hosts_pmu(build):
     check_multiplexed(transcript, "host", 0.25)
 
 
-def fill_guest(root, parts):
+def fill_guest(root):
     for folder in ("proc", "sys", "lib"):
         (root / folder).mkdir(parents=True)
     for name in ("ld-linux-aarch64.so.1", "libc.so.6"):
         shutil.copy(Path("/usr/aarch64-linux-gnu/lib") / name, root / "lib")
-    shutil.copy(parts / "libpfm.so.4", root / "lib")
+    shutil.copy(GUEST_PARTS / "libpfm.so.4", root / "lib")
     source = ROOT / "src"
-    shared = [*source.glob("counters/*.c"), source / "base/hash.c", source / "base/distance.c"]
+    shared = [
+        *source.glob("counters/*.c"),
+        *(source / f"base/{name}.c" for name in ("hash", "distance", "glyph")),
+    ]
     folders = [ROOT / "include", source, source / "base/aarch64", source / "counters/aarch64"]
     cc = ["aarch64-linux-gnu-gcc", "-O2", "-Wall", "-Werror", *(f"-I{folder}" for folder in folders)]
     library = root / "lib/libsonde.so"
@@ -80,17 +83,17 @@ def fill_guest(root, parts):
 
 @pytest.fixture(scope="module")
 def guest(tmp_path_factory):
-    if not (parts := os.environ.get("SONDE_TEST_ARM64")):
-        pytest.skip("needs hardware, or its emulation: scripts/prove-pmu runs this")
+    need_that((GUEST_PARTS / "vmlinuz").exists(), "scripts/install-pmu has not been run")
+    need("qemu-system-aarch64", "aarch64-linux-gnu-gcc", "cpio")
     folder = tmp_path_factory.mktemp("guest")
-    fill_guest(folder / "root", Path(parts))
+    fill_guest(folder / "root")
     subprocess.run(
         "find . | cpio --quiet -o -H newc > ../initrd", shell=True, check=True, cwd=folder / "root"
     )
     # Each instruction takes two nanoseconds, and so two cycles.
     machine = "-M virt -accel tcg -cpu max,pauth-impdef=on -icount shift=1 -smp 1 -m 512 -nic none"
     console = "-display none -monitor none -serial stdio -no-reboot"
-    boot = ["-kernel", f"{parts}/vmlinuz", "-initrd", folder / "initrd"]
+    boot = ["-kernel", GUEST_PARTS / "vmlinuz", "-initrd", folder / "initrd"]
     boot += ["-append", "console=ttyAMA0 panic=-1 quiet -- guest"]
     qemu = ["qemu-system-aarch64", *machine.split(), *console.split(), *boot]
     text = subprocess.check_output(qemu, stdin=subprocess.DEVNULL, text=True, timeout=300)

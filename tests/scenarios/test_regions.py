@@ -10,6 +10,7 @@ import subprocess
 
 import pytest
 
+from harness import need
 from linking import LINK, build_cases, regions_of
 from stand_in import StandIns
 
@@ -238,6 +239,32 @@ def test_alone_through_variables(cases, tmp_path):
     told = alone(cases, "numbered", tmp_path, SONDE_REGIONS="missing/out", SONDE_COUNTERS="cahce").stderr
     for words in ("cannot write to", "kernel -1", "Region 'other 1' was ended but not", "nearest are cache"):
         assert words in told
+
+
+def test_cancellation_null_names_and_other_threads_at_exit(build, tmp_path):
+    need("g++")
+    program = build("regions/awkward.cpp", f"g++ -O1 {{src}} -o {{exe}} {LINK}")
+    alone(program, "", tmp_path, SONDE_REGIONS="out.tsv", SONDE_COUNTERS="os,page-faults:u")
+    rows = {row["region"]: row for row in read_table(tmp_path / "out.tsv") if row["core"] == "all"}
+    assert {name: row["calls"] for name, row in rows.items()} == dict.fromkeys(
+        ["4", "[no name]", "outer", "inner"], "1"
+    )
+    inner_s = float(rows["inner"]["total_s"])
+    assert inner_s > 0.049
+    assert float(rows["outer"]["self_s"]) < float(rows["outer"]["total_s"]) - 0.049
+    assert "Region 'inner' is still open" in (tmp_path / "out.tsv").read_text()
+
+
+def test_the_librarys_table_holds_only_text(cases, tmp_path):
+    names = {b"#1": "'#1", b" =1": "' =1", b"\x9b2J": "?2J", "a\u202eb".encode(): "a?b", "é".encode(): "é"}
+    script = b"".join(b"+%s\n-%s\n" % (name, name) for name in names)
+    variables = os.environ | {"SONDE_REGIONS": str(tmp_path / "out"), "SONDE_COUNTERS": "@\x1b\t=faults"}
+    subprocess.run([cases, "scripted"], input=script, env=variables, check=True)
+    rows = [row for row in read_table(tmp_path / "out") if row["core"] == "all"]
+    assert [row["region"] for row in rows] == list(names.values())
+    assert "'@??" in rows[0]
+    told = alone(cases, "numbered", tmp_path, SONDE_REGIONS="-", SONDE_COUNTERS="\x1b[2J").stderr
+    assert "no counter '?[2J'" in told
 
 
 def test_names_stay_text(sonde, cases, tmp_path):

@@ -29,6 +29,15 @@ TEST(braces_stay_together_and_sets_stay_small)
     assert_int_not_equal(set_of("faults"), set_of("cpu-clock"));
 }
 
+TEST(modes_add_up)
+{
+    struct event event;
+    assert_int_equal(event_encode("r1:k:u", &event), PROBLEM_NONE);
+    assert_true(event.counts_user && event.counts_kernel);
+    enum counter_problem problem = event_encode("PERF_COUNT_SW_PAGE_FAULTS:k=1:u=0", &event);
+    assert_true(problem == PROBLEM_NO_LIBPFM || (!problem && !event.counts_user && event.counts_kernel));
+}
+
 TEST(any_text_gives_a_plan_or_a_message)
 {
     static const char *const pieces[] = {
@@ -65,6 +74,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(braces_stay_together_and_sets_stay_small),
+        cmocka_unit_test(modes_add_up),
         cmocka_unit_test(any_text_gives_a_plan_or_a_message),
         cmocka_unit_test(a_preset_must_be_a_weighted_sum),
     };
