@@ -194,15 +194,16 @@ void sonde_end(const char *name)
         end(name, name ? strlen(name) : 0);
 }
 
+// Fortran's calls have taken two jumps to get here, so an idle one returns without a third.
 void sonde_begin_padded(const char *name, size_t size)
 {
-    if (library.is_on)
+    if (UNLIKELY(library.is_on))
         begin(name, name_unpadded_size(name, size));
 }
 
 void sonde_end_padded(const char *name, size_t size)
 {
-    if (library.is_on)
+    if (UNLIKELY(library.is_on))
         end(name, name_unpadded_size(name, size));
 }
 
