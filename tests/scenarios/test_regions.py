@@ -111,7 +111,7 @@ def test_a_team_is_counted_in_every_thread(sonde, cases):
     assert 1500 <= regions["loop"]["counters"]["faults"] < 1700
     chunks = [row for row in view(run, "--regions-by", "thread") if row["name"] == "chunk"]
     assert len({row["tid"] for row in chunks}) == 3
-    assert all(500 <= row["faults"] < 520 for row in chunks)
+    assert all(500 <= row["faults"] < 560 for row in chunks)  # a thread's first sample faults too
     assert regions["loop"]["slowest_thread_s"] < regions["loop"]["total_s"]
 
 
