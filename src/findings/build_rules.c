@@ -114,8 +114,8 @@ bool judge_division_heavy(struct evidence *evidence, struct finding *finding)
     if (!fault)
         return false;
     static const char *const advice[2][2] = {
-        {"Put terms over a common denominator, compare squares and not their roots, and let the loop be "
-         "vectorised.",
+        {"Put terms over a common denominator, and have the loop vectorised: -O3 -march=native "
+         "-fno-math-errno, with `omp simd` for a sum.",
          "Multiply by its reciprocal, worked out before the loop. The last bit of a result may change."},
         {"Keep a running quotient or remainder, or use 32-bit integers if they suffice.",
          "Make it a compile-time constant, or use a mask, a comparison or libdivide."},

@@ -8,7 +8,7 @@
 
 // Registers are numbered from 1: the general ones, and then the vectors.
 enum { RAX = 1, RDX = 4, FIRST_VECTOR = 17, REGISTERS = FIRST_VECTOR + 32, MOST_OPERANDS = 4 };
-enum { LONGEST_LOOP = 400, CACHE_LINE_BYTES = 64, LONG_STRIDE_BYTES = 256 };
+enum { LONGEST_LOOP = 400, WIDEST_STENCIL = 8, CACHE_LINE_BYTES = 64, LONG_STRIDE_BYTES = 256 };
 
 struct operand {
     unsigned base, index; // a plain register is a base
@@ -195,6 +195,23 @@ static enum dependence dependence_through(const struct instruction *first, const
     return dependence;
 }
 
+// A stencil's loop hands the elements that it has loaded on to its next turns, and computes none of them.
+static bool only_relays_loads(const struct instruction *first, const struct instruction *last, unsigned id)
+{
+    bool is_computed[REGISTERS] = {0};
+    for (int turn = 0; turn < WIDEST_STENCIL; turn++) {
+        for (const struct instruction *at = first; at <= last; at++) {
+            struct operands operands = operands_of(at);
+            const struct operand *target = &operands.of[0],
+                                 *source = &operands.of[MAX(operands.count, 1) - 1];
+            if (!target->bytes && writes_first_operand(at))
+                is_computed[target->base] =
+                    !is_named(at, "mov") || (!source->bytes && is_computed[source->base]);
+        }
+    }
+    return !is_computed[id];
+}
+
 // A load from just beside a store, through the same registers, may get an earlier turn's result.
 static bool reloads_neighbour(const struct instruction *first, const struct instruction *last)
 {
@@ -228,7 +245,8 @@ struct loop_shape loop_shape_of(const struct instruction *first, const struct in
     for (unsigned id = FIRST_VECTOR; id < REGISTERS; id++) {
         enum dependence dependence =
             motions[id].is_written ? dependence_through(first, last, motions, id) : DEPENDENCE_NONE;
-        shape.dependence = MAX(shape.dependence, dependence);
+        if (dependence > shape.dependence && !only_relays_loads(first, last, id))
+            shape.dependence = dependence;
     }
     return shape;
 }

@@ -227,8 +227,10 @@ def test_r_garbage(profile):
 @pytest.mark.alone
 @pytest.mark.parametrize(("rule", "case"), [("rank-imbalance", "uneven"), ("small-messages", "chatter")])
 def test_mpi(profile, build, rule, case):
-    need("mpicc.mpich", "mpirun.mpich")
-    command = ["mpirun.mpich", "-n", 2, build("findings/ranks.c"), case]
+    """A rank that spins while its peer has no core would drown the messages' own cost."""
+    need("mpicc.openmpi", "mpirun.openmpi")
+    program = build("findings/ranks.c", "mpicc.openmpi -O2 -g {src} -o {exe}")
+    command = ["mpirun.openmpi", "--mca", "mpi_yield_when_idle", 1, "-n", 2, program, case]
     finding(profile(*command, **MPI_ENVIRONMENT), rule, "ranks.c", case)
     assert_healthy(profile(*command, "repaired", **MPI_ENVIRONMENT))
 

@@ -46,6 +46,12 @@ TEST(sums_are_told_from_recurrences)
         {"movsd xmm0, qword ptr [rax];mulsd xmm0, xmm1;movsd qword ptr [rax], xmm0;add rax, 8",
          DEPENDENCE_NONE},
         {"pxor xmm0, xmm0;cvtsi2sd xmm0, eax;movsd qword ptr [rdi + rax*8], xmm0;inc rax", DEPENDENCE_NONE},
+        {"movapd xmm0, xmm2;movapd xmm2, xmm1;movsd xmm1, qword ptr [rdx + rax*8];addsd xmm0, xmm1;"
+         "movsd qword ptr [rsi + rax*8], xmm0;inc rax",
+         DEPENDENCE_NONE},
+        {"movsd xmm0, qword ptr [rax];addsd xmm0, xmm1;movapd xmm1, xmm0;movsd qword ptr [rax], xmm0;add "
+         "rax, 8",
+         DEPENDENCE_RECURRENCE},
         {"vfmadd231sd xmm0, xmm1, qword ptr [rax];add rax, 8", DEPENDENCE_REDUCTION},
         {"addsd xmm0, qword ptr [rax];movsd qword ptr [rdx], xmm0;add rax, 8", DEPENDENCE_REDUCTION},
         {"addsd xmm0, qword ptr [rax];movsd qword ptr [rax], xmm0;add rax, 8", DEPENDENCE_RECURRENCE},
