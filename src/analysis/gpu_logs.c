@@ -28,6 +28,7 @@ struct log {
     const char *path;
     uint32_t rank;
     size_t line, bad_rows;
+    bool has_pairs;
     size_t column_count;    // 0 until the line of titles
     size_t columns[VALUES]; // where each is in a row of values, plus 1
 };
@@ -76,20 +77,39 @@ static uint32_t rank_in_name(const char *path, uint32_t otherwise)
 static enum value value_named(const char *key)
 {
     enum value value = METHOD;
-    while (value < VALUES && strcmp(keys[value], key) != 0)
+    while (value < VALUES && strcasecmp(keys[value], key) != 0)
         value++;
     return value;
 }
 
-static void read_titles(struct log *log, char *line)
+// Null after the last. It loses the spaces and quotes round it, which no name or number has.
+static char *next_cell(char **line)
 {
-    memset(log->columns, 0, sizeof log->columns);
-    log->column_count = 0;
-    for (char *title; (title = strsep(&line, ","));) {
-        log->column_count++;
+    static const char wrapping[] = " \t\"";
+    char *cell = strsep(line, ",");
+    if (!cell)
+        return NULL;
+    for (char *end = strchr(cell, 0); end > cell && strchr(wrapping, end[-1]);)
+        *--end = 0;
+    return cell + strspn(cell, wrapping);
+}
+
+// False if the line has none.
+static bool read_titles(struct log *log, const char *line)
+{
+    if (!strcasestr(line, keys[GPU_TIME]))
+        return false;
+    AUTO(text_free) char *copy = text_copy(line);
+    struct log titled = {log->path, log->rank, log->line, log->bad_rows, log->has_pairs};
+    for (char *rest = copy, *title; (title = next_cell(&rest));) {
+        titled.column_count++;
         if (value_named(title) < VALUES)
-            log->columns[value_named(title)] = log->column_count;
+            titled.columns[value_named(title)] = titled.column_count;
     }
+    if (!titled.columns[METHOD] || !titled.columns[GPU_TIME])
+        return false;
+    *log = titled;
+    return true;
 }
 
 // Each of these returns what is wrong with the row, or null.
@@ -110,7 +130,7 @@ static const char *split_pairs(char *line, const char *texts[VALUES])
 static const char *split_values(const struct log *log, char *line, const char *texts[VALUES])
 {
     size_t column = 0;
-    for (char *text; (text = strsep(&line, ","));) {
+    for (char *text; (text = next_cell(&line));) {
         if (++column > log->column_count && *text)
             return log->column_count ? "it has more values than there are columns"
                                      : "no line of columns comes before it";
@@ -151,14 +171,14 @@ static const char *read_line(struct log *log, char *line, struct profile *profil
     line[strcspn(line, "\r\n")] = 0;
     if (starts_with(line, rank_mark))
         log->rank = (uint32_t)strtoul(line + strlen(rank_mark), NULL, 10);
-    if (*line == '#' || !line[strspn(line, " \t")] || starts_with(line, warning_mark))
+    const char *start = line + strspn(line, " \t\",");
+    if (*start == '#' || !*start || starts_with(start, warning_mark))
         return NULL;
-    if (strstr(line, "method,gputime")) {
-        read_titles(log, line);
-        return NULL;
-    }
     const char *texts[VALUES] = {0};
     bool is_pairs = strstr(line, "=[");
+    if (!is_pairs && read_titles(log, line))
+        return NULL;
+    log->has_pairs |= is_pairs;
     if (!is_whole && !is_pairs)
         return "it has no end, so its last value may be cut short";
     const char *fault = is_pairs ? split_pairs(line, texts) : split_values(log, line, texts);
@@ -183,7 +203,7 @@ struct error *gpu_log_read(const char *path, uint32_t position, struct profile *
     }
     if (ferror(file))
         return error_from_errno("%s", path);
-    if (!log.column_count)
+    if (!log.column_count && !log.has_pairs)
         return error_new("%s is no COMPUTE_PROFILE log: it has no line of columns such as method,gputime",
                          path);
     if (log.bad_rows > MOST_NAMED_ROWS)

@@ -7,9 +7,12 @@
 #include "mpi/library.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -92,8 +95,25 @@ static uint64_t process_start_ns(void)
     return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + since_boot_ns;
 }
 
+// A mapping keeps the lock for as long as the process lives, with no descriptor that the job could close.
+static void hold(int fd)
+{
+    if (flock(fd, LOCK_SH | LOCK_NB) == 0)
+        (void)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+}
+
+static bool is_held(const char *path)
+{
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool is_locked = flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+    close(fd);
+    return is_locked;
+}
+
 // The log of an earlier run is replaced, since a file's layout on Lustre is fixed when it is made. One that
-// has been written since this process began is another's.
+// is held, or has been written since this process began, is another's.
 int log_file_create(const struct log_settings *settings, struct log_owner owner, uint32_t context,
                     char path[PATH_MAX])
 {
@@ -106,11 +126,13 @@ int log_file_create(const struct log_settings *settings, struct log_owner owner,
             return -ENAMETOOLONG;
         struct stat status;
         if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-            timespec_ns(status.st_mtim) < process_start_ns())
+            timespec_ns(status.st_mtim) < process_start_ns() && !is_held(path))
             unlink(path);
         fd = file_create_unstriped(path, 0666);
     }
-    if (fd >= 0)
-        close(fd);
-    return MIN(fd, 0);
+    if (fd < 0)
+        return fd;
+    hold(fd);
+    close(fd);
+    return 0;
 }

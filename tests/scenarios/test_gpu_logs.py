@@ -121,6 +121,27 @@ def test_a_log_that_another_process_is_writing_is_left_alone(log, tmp_path):
     assert (path.read_text(), len(names(tmp_path))) == ("theirs\n", 2)
 
 
+def test_the_log_of_a_quiet_process_is_left_alone(sonde, log, tmp_path):
+    log("basics", "spawns")
+    calls = [sum(row["calls"] for row in merged(sonde, name).values()) for name in names(tmp_path)]
+    assert sorted(calls) == [4, 113]
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize(
+    "text",
+    [
+        "method,gputime,cputime \n _Z1kv , 3 ,2 \n",
+        '"# CUDA_DEVICE 0 a, b",,\n"GPUtime","method","cputime"\n,,\n"3","_Z1kv","2"\n',
+        "method=[ _Z1kv ] gputime=[ 3 ] cputime=[ 2 ]\n",
+    ],
+)
+def test_logs_that_were_filtered_or_saved_again(sonde, tmp_path, text):
+    (tmp_path / "saved_1.log").write_text(text)
+    row = merged(sonde, "saved_1.log")["k", 1]
+    assert (row["symbol"], row["time_s"], row["cpu_s"]) == ("_Z1kv", 3e-6, 2e-6)
+
+
 def test_a_log_that_cannot_be_had_says_why(log, tmp_path):
     run = log(COMPUTE_PROFILE_LOG="missing/folder.log", COMPUTE_PROFILE_CONFIG="absent")
     assert "missing/folder.log: No such file" in run.report("--json")

@@ -1,12 +1,14 @@
-// build: cc -O1 -g {src} -o job libcuda.so.1 -ldl
+// build: cc -O1 -g {src} -o job libcuda.so.1 -ldl -pthread
 // Gives the stand-in GPU known work. Each argument is a step. With LINKED it has CUPTI too.
 #include "base/clock.h"
 #include "nvidia/cupti.h"
 #include "stand_in.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -95,6 +97,39 @@ STEP die(void)
     raise(SIGKILL);
 }
 
+static void *vanish(void *unused)
+{
+    usleep(300000); // doomed
+    syscall(SYS_exit, 0);
+    return unused;
+}
+
+static void *linger(void *unused)
+{
+    usleep(1200000);
+    raise(SIGKILL);
+    return unused;
+}
+
+// As when a kill takes the threads at once, but for one that is left to tear the driver down.
+STEP die_slowly(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, linger, NULL);
+    pthread_create(&thread, NULL, vanish, NULL);
+    usleep(100000);
+    vanish(NULL);
+}
+
+// Another run of this program, while this one lives and is quiet.
+STEP spawns(void)
+{
+    usleep(400000);
+    if (fork() == 0)
+        execl("/proc/self/exe", "job", "streams", NULL);
+    wait(NULL);
+}
+
 STEP leave(void)
 {
     _exit(0);
@@ -151,9 +186,9 @@ int main(int count, char **words)
     const struct {
         const char *name;
         void (*run)(void);
-    } steps[] = {NAMED(basics), NAMED(branches),   NAMED(streams), NAMED(idle),
-                 NAMED(many),   NAMED(unfinished), NAMED(forks),   NAMED(second_device),
-                 NAMED(rest),   NAMED(die),        NAMED(leave),   NAMED(profile_itself)};
+    } steps[] = {NAMED(basics),     NAMED(branches),       NAMED(streams),       NAMED(idle),  NAMED(many),
+                 NAMED(unfinished), NAMED(forks),          NAMED(second_device), NAMED(rest),  NAMED(die),
+                 NAMED(leave),      NAMED(profile_itself), NAMED(die_slowly),    NAMED(spawns)};
     cuInit(0);
     use_device(0);
     for (int word = 1; word < count; word++)
