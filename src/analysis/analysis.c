@@ -1,5 +1,6 @@
 #include "analysis/analysis.h"
 
+#include "analysis/launch_stubs.h"
 #include "analysis/place.h"
 #include "core/alloc.h"
 #include "core/file.h"
@@ -41,7 +42,8 @@ static void account_for_threads(struct analysis *analysis)
         account->end_us = use->time_us;
         account->name = use->name ? use->name : account->name;
         account->is_main |= use->is_main != 0;
-        account->has_ended |= use->ended != 0;
+        account->has_ended |= use->ended != THREAD_LIVES;
+        account->was_cut_off |= use->ended == THREAD_CUT_OFF;
         account->is_accounted = true;
     }
     for (uint32_t id = 0; id < profile_count(profile, ROW_THREAD); id++) {
@@ -49,9 +51,11 @@ static void account_for_threads(struct analysis *analysis)
         struct thread_account *account = &analysis->threads[id];
         if (!account->has_ended)
             account->end_us = analysis->job.ranks[profile_process(profile, thread->process)->rank].wall_us;
-        account->is_selected =
-            analysis->processes[thread->process].is_selected &&
-            is_wanted(analysis->selection.thread, thread->tid, profile_string(profile, account->name));
+        struct process_account *process = &analysis->processes[thread->process];
+        if (account->was_cut_off && (!process->cut_off_us || account->end_us < process->cut_off_us))
+            process->cut_off_us = account->end_us;
+        account->is_selected = process->is_selected && is_wanted(analysis->selection.thread, thread->tid,
+                                                                 profile_string(profile, account->name));
     }
 }
 
@@ -95,8 +99,10 @@ static bool *trace_stacks(struct analysis *analysis)
     for (uint32_t id = 1; id < count; id++) {
         const struct stack *stack = profile_stack(profile, id);
         const struct frame *frame = profile_frame(profile, stack->frame);
-        bool is_own = frame->line && analysis->is_own_file[frame->file];
-        analysis->stacks[id].own_frame = is_own ? stack->frame : analysis->stacks[stack->parent].own_frame;
+        bool is_own =
+            frame->line && analysis->is_own_file[frame->file] && !stack_ends_in_launch_stub(profile, id);
+        analysis->stacks[id].own_frame =
+            is_own ? stack->frame : analysis->stacks[stack_caller(profile, id)].own_frame;
         is_rooted[id] = stack->parent
                             ? is_rooted[stack->parent]
                             : !(profile_function(profile, frame->function)->flags & FUNCTION_BROKEN);

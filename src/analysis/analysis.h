@@ -26,13 +26,14 @@ struct thread_account {
     uint64_t running_us, starved_us, waiting_us, sampled_us;
     uint64_t end_us;
     uint32_t name; // string
-    bool is_selected, is_main, has_ended;
+    bool is_selected, is_main, has_ended, was_cut_off;
     bool is_accounted; // the kernel's figures for it were seen
 };
 
 struct process_account {
     const struct process_use *use; // the last, or null
     uint64_t sampled_us;
+    uint64_t cut_off_us; // when a thread of it was first cut off, or 0
     bool is_selected;
 };
 

@@ -26,7 +26,7 @@ struct sheet gpu_waits_sheet(const struct analysis *analysis)
         if (tally->kind != TALLY_GPU_CALL || tally->key == CALL_LAUNCH ||
             !gpu_tally_is_selected(analysis, tally))
             continue;
-        struct host_time key = {gpu_site_of(&sites, tally->stack, 0), tally->name};
+        struct host_time key = {gpu_site_of(&sites, tally->stack), tally->name};
         struct host_time *wait = table_upsert(&waits, &key, NULL);
         wait->calls += (double)tallies_get(&analysis->tallies, id, CALL_COUNT);
         wait->time_s += (double)tallies_get(&analysis->tallies, id, CALL_TIME) / 1e9;
@@ -81,7 +81,7 @@ struct sheet gpu_totals_sheet(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     double work[WORK_KIND] = {0}, launch_ns = 0, wait_ns = 0;
-    bool is_traced = false, is_thinned = false;
+    bool is_traced = false, is_thinned = profile->is_folded;
     for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
         const struct tally *tally = profile_tally(profile, id);
         if (!gpu_tally_is_selected(analysis, tally))
@@ -99,10 +99,10 @@ struct sheet gpu_totals_sheet(const struct analysis *analysis)
     double known = is_traced ? 1 : NAN;
     struct sheet sheet = sheet_new(profile, total_fields);
     sheet_add(&sheet,
-              (union cell[]){cell_number(known * work[WORK_CALLS]), cell_number(known * work[WORK_UNTIMED]),
-                             cell_number(known * work[WORK_GUESSED]),
-                             cell_number(known * work[WORK_TIME_NS] / 1e9),
-                             cell_number(known * launch_ns / 1e9), cell_number(known * wait_ns / 1e9),
-                             cell_number(profile->tables[ROW_GPU_SPAN].count), cell_number(is_thinned)});
+              (union cell[]){
+                  cell_number(known * work[WORK_CALLS]), cell_number(known * work[WORK_UNTIMED]),
+                  cell_number(known * work[WORK_GUESSED]), cell_number(known * work[WORK_TIME_NS] / 1e9),
+                  cell_number(known * launch_ns / 1e9), cell_number(known * wait_ns / 1e9),
+                  cell_number(profile->tables[ROW_GPU_SPAN].count), cell_number(is_traced && is_thinned)});
     return sheet;
 }

@@ -26,29 +26,6 @@ char *gpu_readable_name(const struct profile *profile, uint32_t symbol)
     return name.bytes;
 }
 
-static bool have_one_name(const char *left, const char *right)
-{
-    AUTO(buffer_free) struct buffer a = {0}, b = {0};
-    name_without_arguments(left, &a);
-    name_without_arguments(right, &b);
-    return a.size && b.size && strcmp(a.bytes, b.bytes) == 0;
-}
-
-// `kernel<<<...>>>()` calls a host function that has the kernel's name and its line, and that one a stub.
-// Neither is where the kernel was launched.
-static uint32_t above_stubs(const struct profile *profile, uint32_t stack, uint32_t kernel)
-{
-    uint32_t above = 0;
-    for (uint32_t at = stack; at; at = profile_stack(profile, at)->parent)
-        if (strstr(function_name(profile, stack_tip(profile, at)->function), "__device_stub_"))
-            above = profile_stack(profile, at)->parent;
-    if (!above)
-        return stack;
-    AUTO(text_free) char *name = gpu_readable_name(profile, kernel);
-    bool is_namesake = have_one_name(name, function_name(profile, stack_tip(profile, above)->function));
-    return is_namesake ? profile_stack(profile, above)->parent : above;
-}
-
 static bool starts_backward_pass(const struct profile *profile, uint32_t stack)
 {
     const struct frame *frame = stack_tip(profile, stack);
@@ -80,14 +57,14 @@ static struct site find_backward(const struct profile *profile, const struct sit
     return found;
 }
 
-struct site gpu_site_of(struct gpu_sites *sites, uint32_t stack, uint32_t kernel)
+struct site gpu_site_of(struct gpu_sites *sites, uint32_t stack)
 {
     const struct profile *profile = sites->analysis->profile;
     if (!sites->by_stack) {
         sites->by_stack = sites_find(sites->analysis);
         sites->backward = find_backward(profile, sites->by_stack);
     }
-    struct site site = sites->by_stack[above_stubs(profile, stack, kernel)];
+    struct site site = sites->by_stack[stack];
     if (!site.own_frame && sites->backward.own_frame && runs_backward_pass(profile, stack))
         site = sites->backward;
     return (struct site){.own_frame = site.own_frame, .function = site.function};

@@ -10,8 +10,7 @@ struct gpu_sites {
     struct site backward; // the one line from which PyTorch's autograd was started; else all zeros
 };
 
-// `kernel` is the string of its symbol, or 0.
-struct site gpu_site_of(struct gpu_sites *sites, uint32_t stack, uint32_t kernel);
+struct site gpu_site_of(struct gpu_sites *sites, uint32_t stack);
 void gpu_sites_free(struct gpu_sites *sites);
 
 // The caller frees it.

@@ -36,7 +36,7 @@ static struct table group_by_site(const struct analysis *analysis)
             continue;
         struct group key = {tally->name, (uint32_t)tallies_get(&analysis->tallies, id, WORK_KIND),
                             (uint32_t)tallies_get(&analysis->tallies, id, WORK_HOST_MEMORY),
-                            gpu_site_of(&sites, tally->stack, tally->name)};
+                            gpu_site_of(&sites, tally->stack)};
         for (int counter = 0; counter < WORK_KIND; counter++)
             key.sums[counter] = (double)tallies_get(&analysis->tallies, id, (size_t)counter);
         struct group *group = table_upsert(&groups, &key, NULL);

@@ -14,12 +14,23 @@ static uint64_t rank_wall_us(const struct analysis *analysis, uint32_t thread)
         .wall_us;
 }
 
-static bool lasted(const struct analysis *analysis, uint32_t thread)
+// A driver, such as a GPU's, can hold a killed process for long after most of its threads have gone. The main
+// thread owes no word, so it is known to be one of those only by when it went.
+static uint64_t end_of(const struct analysis *analysis, uint32_t thread)
 {
     const struct thread_account *account = &analysis->threads[thread];
-    if (!account->has_ended)
+    const struct process_account *process =
+        &analysis->processes[profile_thread(analysis->profile, thread)->process];
+    bool was_killed = account->was_cut_off || (account->is_main && process->cut_off_us &&
+                                               account->end_us + DYING_US >= process->cut_off_us);
+    return was_killed && process->use ? MAX(process->use->time_us, account->end_us) : account->end_us;
+}
+
+static bool lasted(const struct analysis *analysis, uint32_t thread)
+{
+    if (!analysis->threads[thread].has_ended)
         return true;
-    double early_us = (double)since(account->end_us, rank_wall_us(analysis, thread));
+    double early_us = (double)since(end_of(analysis, thread), rank_wall_us(analysis, thread));
     return early_us <= DYING_US + fmax(0, analysis->job.peak_bytes) / FREED_BYTES_PER_US;
 }
 

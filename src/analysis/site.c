@@ -1,5 +1,6 @@
 #include "analysis/site.h"
 
+#include "analysis/launch_stubs.h"
 #include "analysis/place.h"
 #include "core/alloc.h"
 
@@ -47,10 +48,11 @@ struct site *sites_find(const struct analysis *analysis)
     struct site *sites = alloc_zeroed(count, sizeof *sites);
     AUTO(alloc_free) struct descent *descents = alloc_zeroed(count, sizeof *descents);
     for (uint32_t id = 1; id < count; id++) {
-        uint32_t parent = profile_stack(analysis->profile, id)->parent;
+        uint32_t parent = stack_caller(analysis->profile, id);
         sites[id] = sites[parent];
         descents[id] = descents[parent];
-        descend(analysis, id, &descents[id], &sites[id]);
+        if (!stack_ends_in_launch_stub(analysis->profile, id))
+            descend(analysis, id, &descents[id], &sites[id]);
     }
     return sites;
 }

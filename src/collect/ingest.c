@@ -78,9 +78,10 @@ static void on_exit_record(struct live_process *process, const struct record *re
 
 static void on_thread_start(struct live_process *process, const struct record *record)
 {
-    const struct live_thread *known = thread_find(process, record->tid);
-    if (!known || known->end_ns)
-        thread_add(process, record->tid, record->time_ns);
+    struct live_thread *thread = thread_find(process, record->tid);
+    if (!thread || thread->end_ns)
+        thread = thread_add(process, record->tid, record->time_ns);
+    thread->owes_end = true;
 }
 
 static void on_thread_end(struct live_process *process, const struct record *record)

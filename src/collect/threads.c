@@ -134,6 +134,13 @@ bool thread_write_position(struct live_thread *thread)
     return true;
 }
 
+static enum thread_ending ending_of(const struct live_thread *thread)
+{
+    if (!thread->end_ns)
+        return THREAD_LIVES;
+    return thread->has_vanished && thread->owes_end ? THREAD_CUT_OFF : THREAD_ENDED;
+}
+
 void thread_write_use(struct live_thread *thread, uint64_t now_ns)
 {
     schedule_charge_idle(thread, now_ns);
@@ -142,7 +149,7 @@ void thread_write_use(struct live_thread *thread, uint64_t now_ns)
                              .running_us = thread->running_ns / NS_PER_US,
                              .starved_us = thread->starved_ns / NS_PER_US,
                              .name = thread->name == thread->written_name ? 0 : thread->name,
-                             .ended = thread->end_ns != 0,
+                             .ended = ending_of(thread),
                              .is_main = thread->tid == thread->process->pid};
     if (thread->process->is_shadow || !(use.running_us || use.starved_us || use.name || use.ended))
         return;
@@ -164,6 +171,7 @@ void thread_end(struct live_thread *thread, uint64_t end_ns, const struct thread
                                             strnlen(record->name, sizeof record->name));
     else
         thread_write_position(thread);
+    thread->owes_end &= !record;
     thread->end_ns = end_ns;
     thread->process->live_threads--;
     thread_write_use(thread, end_ns);

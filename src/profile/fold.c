@@ -1,5 +1,6 @@
 #include "profile/fold.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "channel/mpi_counters.h"
 #include "channel/probe.h"
@@ -18,7 +19,9 @@ enum treatment {
     LAST_KNOWN, // 0 is unknown, here and in the next two
     LEAST_KNOWN,
     AGREED, // unknown, unless all say the same
+    LEAST,
     MOST,
+    UNION,    // of bits
     SLICE,    // a time, whose slice is a key; the latest is kept
     ADJUSTED, // by the rule's function
 };
@@ -39,17 +42,39 @@ static void add_count(const struct profile *profile, void *sum, const void *more
     total->value = (is_sum ? total->value : 0) + ((const struct count *)more)->value;
 }
 
+static uint64_t weighted_mean(uint64_t a, uint64_t a_weight, uint64_t b, uint64_t b_weight)
+{
+    double weight = (double)a_weight + (double)b_weight;
+    double sum = (double)a * (double)a_weight + (double)b * (double)b_weight;
+    return weight > 0 ? (uint64_t)MIN(sum / weight + 0.5, (double)INT64_MAX) : a;
+}
+
 static void average_memory(const struct profile *profile, void *sum, const void *more)
 {
     (void)profile;
     struct reading *a = sum;
     const struct reading *b = more;
-    double a_us = a->memory_mean_kib ? (double)a->span_us : 0,
-           b_us = b->memory_mean_kib ? (double)b->span_us : 0;
-    if (a_us + b_us > 0)
-        a->memory_mean_kib = (uint64_t)MIN(
-            ((double)a->memory_mean_kib * a_us + (double)b->memory_mean_kib * b_us) / (a_us + b_us) + 0.5,
-            (double)INT64_MAX);
+    a->memory_mean_kib = weighted_mean(a->memory_mean_kib, a->memory_mean_kib ? a->span_us : 0,
+                                       b->memory_mean_kib, b->memory_mean_kib ? b->span_us : 0);
+}
+
+static void average_gauges(const struct profile *profile, void *sum, const void *more)
+{
+    (void)profile;
+    struct gpu_reading *a = sum;
+    const struct gpu_reading *b = more;
+    a->memory_mean_kib = weighted_mean(a->memory_mean_kib, a->span_us, b->memory_mean_kib, b->span_us);
+    a->permille_mean = (uint32_t)weighted_mean(a->permille_mean, a->span_us, b->permille_mean, b->span_us);
+    a->power_mean_mw = (uint32_t)weighted_mean(a->power_mean_mw, a->span_us, b->power_mean_mw, b->span_us);
+}
+
+static void join_stretches(const struct profile *profile, void *sum, const void *more)
+{
+    (void)profile;
+    struct gpu_busy *a = sum;
+    const struct gpu_busy *b = more;
+    a->span_us =
+        MAX(a->time_us, b->time_us) - MIN(since(a->span_us, a->time_us), since(b->span_us, b->time_us));
 }
 
 // A wait is weighed against the idle time of its slice.
@@ -86,6 +111,18 @@ static const struct fold_rule *const rules[ROW_KINDS] = {
     [ROW_NOTE] = &(const struct fold_rule){{AT(note, lost_samples) = SUM}},
     [ROW_COUNT] = &(const struct fold_rule){{AT(count, time_us) = LAST, AT(count, value) = ADJUSTED}, add_count},
     [ROW_BINDING] = &(const struct fold_rule){{AT(binding, cpu_list) = LAST, AT(binding, cores) = LAST}},
+    [ROW_GPU_READING] = &(const struct fold_rule){{
+        AT(gpu_reading, time_us) = SLICE, AT(gpu_reading, span_us) = SUM, AT(gpu_reading, memory_min_kib) = LEAST,
+        AT(gpu_reading, memory_mean_kib) = ADJUSTED, AT(gpu_reading, memory_max_kib) = MOST,
+        AT(gpu_reading, job_memory_kib) = MOST, AT(gpu_reading, energy_mj) = SUM,
+        AT(gpu_reading, throttled_us) = SUM, AT(gpu_reading, percent_min) = LEAST,
+        AT(gpu_reading, permille_mean) = ADJUSTED, AT(gpu_reading, percent_max) = MOST,
+        AT(gpu_reading, power_min_mw) = LEAST, AT(gpu_reading, power_mean_mw) = ADJUSTED,
+        AT(gpu_reading, power_max_mw) = MOST, AT(gpu_reading, throttle_reasons) = UNION,
+        AT(gpu_reading, other_processes) = MOST, AT(gpu_reading, polls) = SUM}, average_gauges},
+    [ROW_GPU_BUSY] = &(const struct fold_rule){{
+        AT(gpu_busy, time_us) = SLICE, AT(gpu_busy, span_us) = ADJUSTED, AT(gpu_busy, busy_ns) = SUM},
+        join_stretches},
     [ROW_GPU_IDLE] = &(const struct fold_rule){{AT(gpu_idle, weight_us) = SUM}},
 };
 // clang-format on
@@ -154,6 +191,10 @@ static uint64_t combine(enum treatment treatment, uint64_t sum, uint64_t more)
         return sum && (!more || sum < more) ? sum : more;
     case AGREED:
         return sum == more ? sum : 0;
+    case LEAST:
+        return MIN(sum, more);
+    case UNION:
+        return sum | more;
     case MOST:
     case SLICE:
         return MAX(sum, more);
@@ -252,5 +293,6 @@ void profile_fold(struct profile *profile, const struct fold_mark *mark)
         make_plan(&plan, kind, slice_bits);
         fold_table(profile, &plan, &profile->tables[kind], mark->counts[kind]);
     }
+    profile->tables[ROW_GPU_SPAN].count = mark->counts[ROW_GPU_SPAN];
     profile->is_folded = true;
 }

@@ -2,7 +2,8 @@
 // run.
 //
 // Every total stays exact. Readings and waits keep their time in 16 to 32 slices; CPU samples and counts lose
-// theirs. Folding what is folded changes nothing. A kind of fact that has no rule in fold.c is kept whole.
+// theirs, and a GPU's spans, which add nothing to a total, are dropped. Folding what is folded changes
+// nothing. A kind of fact that has no rule in fold.c is kept whole.
 #pragma once
 
 #include "profile/profile.h"

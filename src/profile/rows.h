@@ -239,12 +239,18 @@ struct reading {
 };
 
 // The kernel's account of a thread since its previous row. With its waits, these add up to its life.
+enum thread_ending {
+    THREAD_LIVES,
+    THREAD_ENDED,
+    THREAD_CUT_OFF, // it went without the word that it owed, as when its process is killed
+};
+
 struct thread_use {
     uint64_t time_us;
     uint64_t running_us, starved_us; // on a core, and ready to run with no core
     uint32_t thread;
     uint32_t name;  // string; 0 if it is as before, or was not seen
-    uint32_t ended; // 1 if it ended at `time_us`; a thread with no such row lives as long as its rank
+    uint32_t ended; // enum thread_ending, at `time_us`; a thread with no end lives as long as its rank
     uint32_t is_main;
 };
 

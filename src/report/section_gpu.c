@@ -145,7 +145,7 @@ static void print_limits(struct page *page, const struct sheet *totals)
     if (estimated > 0)
         page_say(page, STYLE_FAINT, "The script lines of %s of them are estimated from the rest.",
                  figure_percent(100 * estimated / operations).text);
-    if (sheet_number(totals, 0, "spans_thinned") != 0)
+    if (sheet_number(totals, 0, "spans_thinned") != 0 && sheet_number(totals, 0, "spans") > 0)
         page_say(page, STYLE_FAINT, "Their timeline is thinned to %s spans; the totals are exact.",
                  figure_count(sheet_number(totals, 0, "spans")).text);
 }

@@ -128,8 +128,16 @@ def test_idle_time_and_its_cause(sonde, build):
 
 
 def test_a_killed_job_keeps_its_work(sonde, build):
-    gpu = profile(sonde, build(WORK), "killed", status=-9).json["gpu"]
-    assert gpu["work_s"] > 1.2
+    run = profile(sonde, build(WORK), "killed", status=-9)
+    assert run.json["gpu"]["work_s"] > 1.2
+    assert any(row["tid"] == row["pid"] for row in run.json["positions"])
+
+
+def test_a_job_runs_where_the_probe_is_missing(sonde, build):
+    missing = [f"{name}_INJECTION64_PATH=/missing/probe.so" for name in ("CUDA", "NVTX")]
+    run = profile(sonde, "env", *missing, build(WORK), "idle")
+    assert run.json["gpu"]["operations"] is None
+    assert run.json["gpu"]["devices"][0]["utilisation_max_percent"] > 30
 
 
 def test_a_job_that_skips_its_exit_handlers_loses_nothing(sonde, build):

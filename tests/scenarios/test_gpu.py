@@ -271,6 +271,34 @@ def test_a_killed_job_keeps_its_work(play):
     assert "last moment" in reasons(run)
 
 
+def test_threads_of_a_killed_job_are_last_seen_though_its_end_is_slow(play):
+    rows = play("die_slowly", status=-9).json["positions"]
+    doomed = [row for row in rows if row["function"] == "vanish"]
+    assert sorted(row["tid"] == row["pid"] for row in doomed) == [False, True]
+
+
+def test_time_in_a_launch_stub_belongs_to_the_launch(sonde, stand_ins, tmp_path):
+    stand_ins.build("stubs.cpp")
+    run = sonde.profile(stand_ins.folder / "stubs", env=stand_ins.environment(tmp_path))
+    for mark in ("plain", "templated", "inlined"):
+        assert at_line(run.json["gpu"]["lines"], "stubs.cpp", mark) == 1
+        assert at_line(run.json["own_lines"], "stubs.cpp", mark, "self_s") > 0.05
+
+
+def test_folding_keeps_the_figures_of_a_gpu(play, sonde):
+    run = play("basics", "idle", "rest", "idle", "rest", "rest", "rest", plays="stranger hot")
+    whole = run.json["gpu"]
+    assert sonde("merge", run.profile).returncode == 0
+    folded = json.loads(sonde("report", run.profile / "merged.prof", "--json").stdout)["gpu"]
+    del whole["devices"][0]["memory_sd_bytes"]
+    assert {key: folded["devices"][0][key] for key in whole["devices"][0]} == pytest.approx(
+        whole["devices"][0], rel=1e-4
+    )
+    assert folded["kernels"] == whole["kernels"]
+    assert len(folded["timeline"]) < len(whole["timeline"])
+    assert (folded["spans"], folded["spans_thinned"]) == (0, True)
+
+
 def test_a_job_that_skips_its_exit_handlers_loses_nothing(play):
     run = play("basics", "leave")
     assert run.json["gpu"]["operations"] == 113

@@ -1,0 +1,10 @@
+// `kernel<<<...>>>()` calls a host function that has the kernel's name and its line, and that one a stub
+// which the compiler wrote. Neither is where the kernel was launched.
+#pragma once
+
+#include "profile/profile.h"
+
+bool stack_ends_in_launch_stub(const struct profile *profile, uint32_t stack);
+
+// Its parent; but for a stub, what called the kernel.
+uint32_t stack_caller(const struct profile *profile, uint32_t stack);
