@@ -2,6 +2,7 @@
 
 #include "core/alloc.h"
 #include "core/file.h"
+#include "core/table.h"
 #include "report/csv.h"
 #include "report/figures.h"
 #include "report/glyphs.h"
@@ -131,10 +132,12 @@ static void append_work(struct buffer *out, const struct sheet *code, size_t row
 static void print_instruction(struct page *page, const struct sheet *code, size_t row)
 {
     double self_s = sheet_number(code, row, "self_s"), percent = sheet_number(code, row, "self_percent");
+    double line = sheet_number(code, row, "line");
     AUTO(text_free)
-    char *figures = text_format("%8s %6s %8jx    ", unless_zero(self_s, figure_fixed(self_s, 3)).text,
+    char *figures = text_format("%8s %6s %8jx %6s  ", unless_zero(self_s, figure_fixed(self_s, 3)).text,
                                 unless_zero(self_s, figure_percent(percent)).text,
-                                (uintmax_t)fmin(sheet_number(code, row, "address"), 0x1p63));
+                                (uintmax_t)fmin(sheet_number(code, row, "address"), 0x1p63),
+                                unless_zero(line, figure_fixed(line, 0)).text);
     AUTO(buffer_free) struct buffer text = {0};
     buffer_format(&text, "%-11s %-*s ", sheet_text(code, row, "mnemonic"), WORK_COLUMN - 12,
                   sheet_text(code, row, "operands"));
@@ -142,25 +145,40 @@ static void print_instruction(struct page *page, const struct sheet *code, size_
     print_line(page, heat_style(percent), figures, text.bytes);
 }
 
+// A compiler weaves lines together, so each one's text is shown once, and its number then stands for it.
+// `shown` holds the numbers of one file.
+static void introduce_line(struct page *page, const struct sheet *code, size_t row, struct table *shown)
+{
+    double line = sheet_number(code, row, "line");
+    bool is_new;
+    table_upsert(shown, &line, &is_new);
+    if (!is_new)
+        return;
+    AUTO(buffer_free) struct buffer place = {0};
+    figure_append_place(&place, sheet_text(code, row, "file"), line);
+    buffer_format(&place, "  %s", sheet_text(code, row, "source") ?: "");
+    print_line(page, STYLE_PLAIN, "                 ", place.bytes);
+}
+
 static void print_assembly(struct page *page, const struct sheet *code)
 {
-    AUTO(buffer_free) struct buffer place = {0}, last_place = {0};
+    AUTO(table_free) struct table shown = {.row_size = sizeof(double), .key_size = sizeof(double)};
+    const char *shown_file = NULL;
     bool is_stale = false;
     for (size_t row = 0; row < code->row_count; row++) {
-        const char *function = sheet_text(code, row, "function"), *source = sheet_text(code, row, "source");
-        if (!row || function != sheet_text(code, row - 1, "function"))
-            print_line(page, STYLE_FAINT, "  self s   self  address    in ", function);
-        else if (sheet_number(code, row, "address") !=
-                 sheet_number(code, row - 1, "address") + sheet_number(code, row - 1, "size"))
+        const char *function = sheet_text(code, row, "function"), *file = sheet_text(code, row, "file");
+        if (!row || function != sheet_text(code, row - 1, "function")) {
+            print_line(page, STYLE_FAINT, "  self s   self  address   line  in ", function);
+            shown_file = NULL;
+        } else if (sheet_number(code, row, "address") !=
+                   sheet_number(code, row - 1, "address") + sheet_number(code, row - 1, "size")) {
             page_say(page, STYLE_FAINT, "%26s", "…");
-        buffer_truncate(&place, 0);
-        figure_append_place(&place, sheet_text(code, row, "file"), sheet_number(code, row, "line"));
-        buffer_format(&place, "%s  %s", place.size ? "" : "(line not known)", source ? source : "");
-        if (last_place.size ? strcmp(place.bytes, last_place.bytes) != 0
-                            : sheet_text(code, row, "file") != NULL) {
-            print_line(page, STYLE_PLAIN, "                          ", place.bytes);
-            buffer_truncate(&last_place, 0);
-            buffer_text(&last_place, place.bytes);
+        }
+        if (file && sheet_number(code, row, "line") > 0) {
+            if (file != shown_file)
+                table_clear(&shown);
+            shown_file = file;
+            introduce_line(page, code, row, &shown);
         }
         print_instruction(page, code, row);
         is_stale |= sheet_number(code, row, "stale") != 0;

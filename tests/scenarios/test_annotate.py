@@ -101,7 +101,9 @@ def test_instructions_are_objdumps_with_their_lines_and_widths(sonde, build, fla
         if row["divides"]
     }
     assert division == ("vector" if bits else "scalar", bits, 64, line_of(KERNELS, "arithmetic"))
-    assert (f"vector, {bits}-bit" if bits else "scalar f64") in sonde("annotate", "scale", "--asm").stdout
+    text = sonde("annotate", "scale", "--asm", "--all").stdout
+    assert (f"vector, {bits}-bit" if bits else "scalar f64") in text
+    assert re.search(rf" {division[3]}  v?div", text) and text.count(f"kernels.c:{division[3]} ") == 1
 
     whole = rows_of(run, "scale", "--asm", "--all")
     assert sum(row["self_s"] for row in whole) == pytest.approx(run.seconds("scale"), abs=0.02)
