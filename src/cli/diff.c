@@ -93,6 +93,19 @@ static struct error *check_usage(const struct settings *settings, char **operand
     return NULL;
 }
 
+// A pass must not be taken for proof that the limit was kept.
+static void warn_if_blind(const union cell *wall, double limit_percent)
+{
+    double bar_percent = 100 * wall[CHANGE_BAR].number / wall[CHANGE_BEFORE].number;
+    if (bar_percent <= limit_percent || wall[CHANGE_PERCENT].number + bar_percent <= limit_percent)
+        return;
+    AUTO(page_close) struct page page = page_open(stderr);
+    page_say(&page, STYLE_ALARM,
+             "--fail-above %g%% passes, but these runs can only show growth of over %.1f%%. "
+             "Record more on each side, with `sonde --repeat N`.",
+             limit_percent, bar_percent);
+}
+
 static struct error *judge(const struct comparison *comparison, double limit_percent, int *status)
 {
     if (!comparison->is_sound || !sheet_text(&comparison->outcome, 0, "verdict"))
@@ -105,6 +118,7 @@ static struct error *judge(const struct comparison *comparison, double limit_per
     if (is_too_slow)
         return error_new("the wall time has grown by %.1f%%, and the limit is %g%%",
                          wall[CHANGE_PERCENT].number, limit_percent);
+    warn_if_blind(wall, limit_percent);
     return NULL;
 }
 

@@ -94,6 +94,13 @@ def test_fail_above_sets_the_status(naps):
         assert naps[0].sonde("diff", before, after, "--fail-above", limit).returncode == status
 
 
+def test_a_pass_says_so_if_the_runs_could_not_have_shown_the_limit(naps):
+    quick, slow, _ = (run.profile for run in naps)
+    for after, limit, is_blind in (slow, "5%", True), (slow, "15%", False), (quick, "5%", False):
+        result = naps[0].sonde("diff", slow, after, "--fail-above", limit)
+        assert result.returncode == 0 and ("--repeat" in result.stderr) == is_blind
+
+
 def test_unrelated_programs_are_called_that_and_only_their_totals_compared(sonde, build, naps):
     other = sonde.profile(build(KERNELS), 0)
     result = compare(other, naps[1])
