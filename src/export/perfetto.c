@@ -13,6 +13,12 @@
 // Each thread has two tracks: its calls, and its regions. Those of the GPUs' streams come after them all.
 enum { TRACKS_OF_A_THREAD = 2 };
 
+// Perfetto looks a track up by its tid alone, and makes one for each pid, so theirs must not meet.
+static uint32_t first_track(const struct profile *profile, uint32_t thread)
+{
+    return profile_count(profile, ROW_PROCESS) + thread * TRACKS_OF_A_THREAD;
+}
+
 typedef VEC(uint32_t) path;
 
 // Slices that nest, on one track.
@@ -70,7 +76,7 @@ static void start_track(struct track *track, const struct analysis *analysis, ui
                         bool is_of_regions)
 {
     uint32_t process = profile_thread(analysis->profile, thread)->process,
-             id = thread * TRACKS_OF_A_THREAD + is_of_regions;
+             id = first_track(analysis->profile, thread) + is_of_regions;
     AUTO(buffer_free) struct buffer title = {0};
     append_thread_title(&title, analysis, thread);
     buffer_text(&title, is_of_regions ? ": regions" : "");
@@ -152,7 +158,7 @@ static void put_streams(struct page *page, const struct analysis *analysis)
         struct stream *stream =
             table_upsert(&streams, &(struct stream){span->process, span->uuid, span->stream}, &is_new);
         uint32_t track =
-            profile_count(profile, ROW_THREAD) * TRACKS_OF_A_THREAD + table_index(&streams, stream);
+            first_track(profile, profile_count(profile, ROW_THREAD)) + table_index(&streams, stream);
         if (is_new) {
             AUTO(text_free)
             char *title = text_format("%.12s, stream %u", profile_string(profile, span->uuid), span->stream);
@@ -176,8 +182,9 @@ static void put_counters(struct page *page, const struct analysis *analysis)
 {
     AUTO(vec_free) level_list levels = levels_over_time(analysis);
     VEC_EACH (level, &levels) {
-        buffer_format(&page->text, ",\n{\"ph\":\"C\",\"ts\":%ju,\"pid\":%u,\"args\":{\"%s\":%.6g},\"name\":",
-                      (uintmax_t)level->start_us, level->process, level->unit, level->value);
+        buffer_format(&page->text,
+                      ",\n{\"ph\":\"C\",\"ts\":%ju,\"pid\":%u,\"tid\":%u,\"args\":{\"%s\":%.6g},\"name\":",
+                      (uintmax_t)level->start_us, level->process, level->process, level->unit, level->value);
         AUTO(text_free)
         char *name = text_format("%.12s%s%s", level->device, *level->device ? " " : "", level->name);
         json_put_string(page, name);
@@ -188,14 +195,15 @@ static void put_counters(struct page *page, const struct analysis *analysis)
 
 void export_perfetto(struct page *page, const struct analysis *analysis)
 {
-    buffer_text(&page->text,
-                "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n"
-                "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":0}}");
+    buffer_text(
+        &page->text,
+        "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n"
+        "{\"ph\":\"M\",\"pid\":1,\"tid\":1,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":0}}");
     for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_PROCESS); id++) {
         AUTO(buffer_free) struct buffer title = {0};
         append_process_title(&title, analysis, id);
         if (analysis->processes[id].is_selected)
-            put_name(page, "process", id, 0, title.bytes);
+            put_name(page, "process", id, id, title.bytes);
     }
     put_threads(page, analysis);
     put_streams(page, analysis);

@@ -161,6 +161,9 @@ def read_trace(path):
         for event in events
         if event["name" if event["ph"] == "M" else "ph"] == "thread_name"
     }
+    # Perfetto finds a track by its tid alone, and gives each process a thread with the pid for its tid.
+    owners = {(event[key], event["pid"]) for event in events for key in ("pid", "tid")}
+    assert len(dict(owners)) == len(owners) and 0 not in dict(owners)
     tracks, open_slices, clocks = defaultdict(list), defaultdict(list), Counter()
     for event in (event for event in events if event["ph"] in "BE"):
         track = event["pid"], event["tid"]
