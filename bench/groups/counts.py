@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from benchlib.command import PROGRAMS, ROOT, Command, Unmeasured, command, median_wall_s
+from benchlib.command import PROGRAMS, ROOT, Command, Unmeasured, command, compile_program, median_wall_s
 from benchlib.profilers import SONDE_PATH, sampled_report
 from benchlib.table import Row
 
@@ -40,6 +40,16 @@ def python_calls(python: str) -> Row:
     )
 
 
+def compiled_calls() -> Row:
+    program = compile_program("small_calls.c", "-pg")
+    bare_s, sonde_s = (
+        min(float(command(*words, program).output()) for _ in range(3)) for words in ([], [SONDE_PATH])
+    )
+    return Row(
+        "A call in a `-pg` build", "ns", {"sonde": sonde_s, "floor": bare_s}, 1.25 * bare_s, "1.25× bare"
+    )
+
+
 def measure() -> Iterator[Row]:
     commands = {
         "sonde": command(SONDE_PATH, "time", "true"),
@@ -48,4 +58,5 @@ def measure() -> Iterator[Row]:
     }
     figures = median_wall_s(commands, budget_s=1)
     yield Row("`sonde time true`", "ms", figures, 1.5 * (figures["GNU time"] or 0), "1.5× GNU time")
+    yield compiled_calls()
     yield from map(python_calls, PYTHONS)

@@ -1,53 +1,66 @@
 #include "agent/call_counts.h"
 
 #include "agent/agent.h"
-#include "base/hash.h"
 #include "channel/probe.h"
 #include "profile/rows.h"
 
+#include <stddef.h>
 #include <sys/mman.h>
 
-enum { SLOTS = 1 << 18, MOST_PROBES = 64 };
+enum { SLOTS = 1 << CALL_SLOT_BITS, MOST_PROBES = 64 };
 
 extern const struct probe_api sonde_probe_api;
 
 // Two threads that meet a new call at once may each make a slot for it. Their counts are added up later.
-struct slot {
+struct call_slot {
     _Atomic uint64_t callee;
     uint64_t caller;
     volatile uint64_t *counter;
     _Atomic uint32_t image; // set last. In the child of a fork, the parent's slots match nothing.
 };
 
-static struct slot *_Atomic slots;
+_Static_assert(sizeof(struct call_slot) == 1 << CALL_SLOT_SIZE_BITS &&
+                   offsetof(struct call_slot, caller) == CALL_SLOT_CALLER &&
+                   offsetof(struct call_slot, counter) == CALL_SLOT_COUNTER &&
+                   offsetof(struct call_slot, image) == CALL_SLOT_IMAGE &&
+                   offsetof(struct agent, image) == CALL_AGENT_IMAGE,
+               "the trampolines read these");
+
+struct call_slot *_Atomic call_slots;
 static uint64_t unread_counter;
+
+static uint64_t first_slot(uint64_t callee, uint64_t caller)
+{
+    return (uint32_t)((callee * CALL_HASH_FACTOR + caller) * CALL_HASH_FACTOR) >> (32 - CALL_SLOT_BITS);
+}
 
 volatile uint64_t *call_counter_find(uint64_t callee, uint64_t caller)
 {
-    struct slot *table = atomic_load_explicit(&slots, memory_order_acquire);
-    uint64_t start = hash_mix(callee, caller << 20);
+    struct call_slot *table = atomic_load_explicit(&call_slots, memory_order_acquire);
+    uint64_t start = first_slot(callee, caller);
     for (uint64_t i = start; table && i != start + MOST_PROBES && table[i % SLOTS].callee; i++) {
-        const struct slot *slot = &table[i % SLOTS];
+        const struct call_slot *slot = &table[i % SLOTS];
         if (slot->image == agent.image && slot->callee == callee && slot->caller == caller)
             return slot->counter;
     }
     return agent.image ? NULL : &unread_counter;
 }
 
-static struct slot *claim_slot(uint64_t callee, uint64_t caller)
+static struct call_slot *claim_slot(uint64_t callee, uint64_t caller)
 {
-    if (!slots) {
-        long address = SYSCALL(mmap, NULL, SLOTS * sizeof(struct slot), PROT_READ | PROT_WRITE,
+    if (!call_slots) {
+        long address = SYSCALL(mmap, NULL, SLOTS * sizeof(struct call_slot), PROT_READ | PROT_WRITE,
                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (address < 0)
             return NULL;
-        if (!atomic_compare_exchange_strong(&slots, &(struct slot *){NULL}, (struct slot *)address))
-            SYSCALL(munmap, address, SLOTS * sizeof(struct slot));
+        if (!atomic_compare_exchange_strong(&call_slots, &(struct call_slot *){NULL},
+                                            (struct call_slot *)address))
+            SYSCALL(munmap, address, SLOTS * sizeof(struct call_slot));
     }
-    uint64_t start = hash_mix(callee, caller << 20);
+    uint64_t start = first_slot(callee, caller);
     for (uint64_t i = start; i != start + MOST_PROBES; i++)
-        if (atomic_compare_exchange_strong(&slots[i % SLOTS].callee, &(uint64_t){0}, callee))
-            return &slots[i % SLOTS];
+        if (atomic_compare_exchange_strong(&call_slots[i % SLOTS].callee, &(uint64_t){0}, callee))
+            return &call_slots[i % SLOTS];
     return NULL;
 }
 
@@ -56,7 +69,7 @@ volatile uint64_t *call_counter_make(uint64_t callee, uint64_t caller, const uin
 {
     // A signal handler of the job's may be counted too, while we are here.
     static __thread volatile bool is_making;
-    struct slot *slot = is_making || !agent.image ? NULL : claim_slot(callee, caller);
+    struct call_slot *slot = is_making || !agent.image ? NULL : claim_slot(callee, caller);
     if (!slot) {
         if (agent.image)
             channel_note(&agent.channel, NOTE_TOO_MANY_TALLIES, 0);

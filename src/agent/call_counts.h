@@ -1,7 +1,19 @@
 // Exact counts of calls, each in a tally that all the threads of a process share.
 #pragma once
 
+// For the trampolines, which try a call's first slot themselves. call_counts.c checks the offsets.
+#define CALL_SLOT_BITS 18
+#define CALL_SLOT_SIZE_BITS 5
+#define CALL_HASH_FACTOR 0x61c88647
+#define CALL_SLOT_CALLER 8
+#define CALL_SLOT_COUNTER 16
+#define CALL_SLOT_IMAGE 24
+#define CALL_AGENT_IMAGE 24
+
+#ifndef __ASSEMBLER__
 #include <stdint.h>
+
+extern struct call_slot *_Atomic call_slots;
 
 // The counter of these calls, or null if it has yet to be made. `callee` is not 0.
 volatile uint64_t *call_counter_find(uint64_t callee, uint64_t caller);
@@ -10,3 +22,4 @@ volatile uint64_t *call_counter_find(uint64_t callee, uint64_t caller);
 // room, which the user is told.
 volatile uint64_t *call_counter_make(uint64_t callee, uint64_t caller, const uint64_t *frames,
                                      uint32_t frame_count);
+#endif

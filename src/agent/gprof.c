@@ -4,18 +4,31 @@
 #include "agent/call_counts.h"
 #include "agent/lookup.h"
 
+#include <stdatomic.h>
 #include <stddef.h>
+
+// The C library's mcount and __fentry__, once they have been needed.
+void *_Atomic mcount_next[2];
+
+// A locked addition costs more than all the rest, so the first thread to count has counters of its own. This
+// is added to the caller in their keys: the top bit tells the trampolines, and the other moves them to other
+// slots.
+__thread uint64_t mcount_lane;
+static const uint64_t own_lane = 1ULL << 63 | 1ULL << 31;
 
 // For the trampolines. Both arguments are return addresses. Returns where to go on, or null.
 void *mcount_note(uint64_t callee, uint64_t caller, bool is_fentry);
 
 void *mcount_note(uint64_t callee, uint64_t caller, bool is_fentry)
 {
-    static void *_Atomic next[2];
+    static _Atomic bool is_lane_taken;
+    if (!is_lane_taken && !atomic_exchange(&is_lane_taken, true))
+        mcount_lane = own_lane;
+    uint64_t key = caller + mcount_lane;
     volatile uint64_t *counter =
-        call_counter_find(callee, caller)
-            ?: call_counter_make(callee, caller, (uint64_t[]){callee - 1, caller - 1}, 2);
+        call_counter_find(callee, key)
+            ?: call_counter_make(callee, key, (uint64_t[]){callee - 1, caller - 1}, 2);
     if (counter)
         __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
-    return lookup_next(&next[is_fentry], is_fentry ? "__fentry__" : "mcount");
+    return lookup_next(&mcount_next[is_fentry], is_fentry ? "__fentry__" : "mcount");
 }

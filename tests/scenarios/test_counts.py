@@ -110,7 +110,7 @@ def test_calls_equal_gprofs_in_a_run_and_in_its_file(sonde, build, flags):
 
 
 def test_calls_are_exact_in_threads_and_children(sonde, build):
-    assert calls_of(sonde.profile(build("counts/calls.c"), "company"))["weigh"] == 400001
+    assert calls_of(sonde.profile(build("counts/calls.c"), "company"))["weigh"] == 500001
 
 
 def test_the_time_of_counting_is_shown_as_such(sonde):

@@ -1,3 +1,52 @@
+#include "agent/call_counts.h"
+
+// Nearly every call is in the first slot where call_counter_find would look, and needs just two registers.
+// Any other falls through.
+.macro count_known_call is_fentry
+    push %rax
+    .cfi_adjust_cfa_offset 8
+    .if \is_fentry
+    mov 16(%rsp), %rax
+    .else
+    mov 8(%rbp), %rax
+    .endif
+    mov mcount_lane@gottpoff(%rip), %r11
+    add %fs:(%r11), %rax
+    imul $CALL_HASH_FACTOR, 8(%rsp), %r11d
+    add %eax, %r11d
+    imul $CALL_HASH_FACTOR, %r11d, %r11d
+    shr $32 - CALL_SLOT_BITS, %r11d
+    shl $CALL_SLOT_SIZE_BITS, %r11d
+    cmpq $0, call_slots(%rip)
+    je 2f
+    add call_slots(%rip), %r11
+    // A slot's image is set last. Before that it is 0, as ours is while the agent is off.
+    cmpl $0, CALL_SLOT_IMAGE(%r11)
+    je 2f
+    cmp %rax, CALL_SLOT_CALLER(%r11)
+    jne 2f
+    mov 8(%rsp), %rax
+    cmp %rax, (%r11)
+    jne 2f
+    mov agent + CALL_AGENT_IMAGE(%rip), %eax
+    cmp %eax, CALL_SLOT_IMAGE(%r11)
+    jne 2f
+    cmpq $0, mcount_next + 8 * \is_fentry(%rip)
+    je 2f
+    mov CALL_SLOT_COUNTER(%r11), %rax
+    cmpq $0, CALL_SLOT_CALLER(%r11)
+    jns 3f
+    incq (%rax)
+4:  pop %rax
+    .cfi_adjust_cfa_offset -8
+    jmp *mcount_next + 8 * \is_fentry(%rip)
+    .cfi_adjust_cfa_offset 8
+3:  lock incq (%rax)
+    jmp 4b
+2:  pop %rax
+    .cfi_adjust_cfa_offset -8
+.endm
+
 // The profiled function has yet to take its arguments, so every register that may hold one is kept. The agent
 // uses no AVX, which leaves the upper parts of the vector registers alone.
 .macro trampoline name, is_fentry
@@ -5,6 +54,7 @@
     .type \name, @function
 \name:
     .cfi_startproc
+    count_known_call \is_fentry
     push %rbp
     .cfi_def_cfa_offset 16
     .cfi_offset %rbp, -16

@@ -34,6 +34,7 @@ int main(int argc, char **argv)
         pthread_t threads[2];
         for (int i = 0; i < 2; i++)
             pthread_create(&threads[i], NULL, work, &sums[i + 1]);
+        work(&sums[0]);
         for (int i = 0; i < 2; i++)
             pthread_join(threads[i], NULL);
         if (fork() == 0)
