@@ -92,3 +92,14 @@ volatile uint64_t *call_counter_make(uint64_t callee, uint64_t caller, const uin
     is_making = false;
     return counter;
 }
+
+// A freed slot may hide those after it, which are then made again.
+void call_counters_forget(uint64_t start, uint64_t size)
+{
+    struct call_slot *table = call_slots;
+    for (struct call_slot *slot = table; table && slot < table + SLOTS; slot++)
+        if (slot->image && (slot->callee - start < size || slot->caller - start < size)) {
+            slot->image = 0;
+            slot->callee = 0;
+        }
+}

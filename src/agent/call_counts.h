@@ -22,4 +22,7 @@ volatile uint64_t *call_counter_find(uint64_t callee, uint64_t caller);
 // room, which the user is told.
 volatile uint64_t *call_counter_make(uint64_t callee, uint64_t caller, const uint64_t *frames,
                                      uint32_t frame_count);
+
+// Calls to or from this range get new counters from now on. The old ones keep their counts.
+void call_counters_forget(uint64_t start, uint64_t size);
 #endif

@@ -1,6 +1,8 @@
 // A program built with -p or -pg calls mcount or __fentry__ at the start of each function. We count the call
 // and pass it on, so that gmon.out is as it would have been. That file would not do for us: it drops calls
 // that race, leaves out libraries, repeats a parent's calls after a fork, and is overwritten by every rank.
+#include "agent/gprof.h"
+
 #include "agent/call_counts.h"
 #include "agent/lookup.h"
 
@@ -31,4 +33,12 @@ void *mcount_note(uint64_t callee, uint64_t caller, bool is_fentry)
     if (counter)
         __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
     return lookup_next(&mcount_next[is_fentry], is_fentry ? "__fentry__" : "mcount");
+}
+
+void gprof_unload(uint64_t start, uint64_t size)
+{
+    if (!mcount_next[0] && !mcount_next[1])
+        return;
+    call_counters_forget(start, size);
+    call_counters_forget(start + own_lane, size); // the callers in its keys
 }

@@ -1,6 +1,7 @@
 #include "agent/modules.h"
 
 #include "agent/agent.h"
+#include "agent/gprof.h"
 #include "agent/lookup.h"
 #include "agent/mpi.h"
 #include "agent/scripts.h"
@@ -106,6 +107,7 @@ static void remove_module(struct scan *scan, struct module *module)
     module->link = NULL;
     rule_cache_forget(&modules_rule_cache, module->start, module->start + size);
     scripts_unload(module->start);
+    gprof_unload(module->start, size);
     struct unload_record *record = agent_reserve(scan->writer, RECORD_UNLOAD, sizeof *record);
     if (record) {
         record->start = module->start;

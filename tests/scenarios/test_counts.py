@@ -113,6 +113,22 @@ def test_calls_are_exact_in_threads_and_children(sonde, build):
     assert calls_of(sonde.profile(build("counts/calls.c"), "company"))["weigh"] == 500001
 
 
+def test_a_library_does_not_inherit_the_counters_of_one_that_was_unloaded(sonde):
+    for name in "one", "two":
+        words = "cc", "-pg", "-shared", "-fPIC", "-x", "c", "-", "-o", f"{name}.so"
+        output_of(*words, input=f"void {name}(void) {{}}", cwd=sonde.folder)
+    source = """#include <dlfcn.h>
+        void use(char *path, char *name, int calls) {
+            void *library = dlopen(path, RTLD_NOW), (*function)(void) = dlsym(library, name);
+            while (calls--) function();
+            dlclose(library);
+        }
+        int main(void) { use("./one.so", "one", 50); use("./two.so", "two", 700); }"""
+    output_of("cc", "-pg", "-x", "c", "-", "-ldl", "-o", "host", input=source, cwd=sonde.folder)
+    rows = sonde.profile("./host").json["calls"]
+    assert {row["function"]: row["calls"] for row in rows}.items() >= {"one": 50, "two": 700}.items()
+
+
 def test_the_time_of_counting_is_shown_as_such(sonde):
     source = "void nothing(void) {} int main(void) { for (int i = 0; i < 10000000; i++) nothing(); }"
     output_of("cc", "-pg", "-x", "c", "-", "-o", "tiny", input=source, cwd=sonde.folder)
