@@ -152,7 +152,8 @@ static void add_module(struct scan *scan, const struct link_map *address, const 
     module->dynamic = loaded.dynamic;
     module->seen_in_scan = modules.scans;
     module->is_permanent = scan->is_first;
-    module->was_initialised = false;
+    // One that is found in mid-load cannot be searched for symbols, so its start-up code must list it anew.
+    module->was_initialised = !scan->list_is_still;
     module->start = loaded.start;
     module->size = loaded.end - loaded.start;
 }
