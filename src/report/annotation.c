@@ -7,10 +7,12 @@
 #include "report/figures.h"
 #include "report/glyphs.h"
 #include "report/json.h"
+#include "report/sections.h"
 
 #include <string.h>
 
 enum { CONTEXT_LINES = 5, ALWAYS_WHOLE_LINES = 60, TAB_COLUMNS = 8, HOT_PERCENT = 10, WORK_COLUMN = 50 };
+enum { NEARLY_ALL_PERCENT = 95 };
 
 static const char stale_warning[] = "This source is newer than its binary, so its lines may have moved.";
 
@@ -160,8 +162,9 @@ static void introduce_line(struct page *page, const struct sheet *code, size_t r
     print_line(page, STYLE_PLAIN, "                 ", place.bytes);
 }
 
-static void print_assembly(struct page *page, const struct sheet *code)
+static void print_assembly(struct page *page, const struct sheet *code, double self_s)
 {
+    double shown_s = 0;
     AUTO(table_free) struct table shown = {.row_size = sizeof(double), .key_size = sizeof(double)};
     const char *shown_file = NULL;
     bool is_stale = false;
@@ -181,8 +184,12 @@ static void print_assembly(struct page *page, const struct sheet *code)
             introduce_line(page, code, row, &shown);
         }
         print_instruction(page, code, row);
+        shown_s += sheet_number(code, row, "self_s");
         is_stale |= sheet_number(code, row, "stale") != 0;
     }
+    if (shown_s < self_s * NEARLY_ALL_PERCENT / 100)
+        page_say(page, STYLE_FAINT, "Its other %s s are in code that the profile did not keep.",
+                 figure_seconds(self_s - shown_s).text);
     if (is_stale)
         page_say(page, STYLE_ALARM, "%s", stale_warning);
 }
@@ -194,13 +201,13 @@ static void print_text(struct page *page, const struct analysis *analysis, struc
     const char *module = sheet_text(&title, 0, "module");
     print_title(page, &title);
     if (rows->row_count && request->shows_assembly)
-        print_assembly(page, rows);
+        print_assembly(page, rows, sheet_number(&title, 0, "self_s"));
     else if (rows->row_count)
         print_source(page, rows, request->is_whole);
     else if (request->shows_assembly)
         page_say(page, STYLE_PLAIN,
-                 "No instructions: they are kept for compiled functions of up to 32 KiB that take 2%% of the "
-                 "time themselves.");
+                 "No instructions: they are kept for compiled functions that take 2%% of the time "
+                 "themselves, and of a large one only where it is hot.");
     else
         page_say(page, STYLE_PLAIN, "No lines are known for it in %s. Build with -g, or try --asm.",
                  module ? path_name(module) : "this profile");
@@ -244,7 +251,8 @@ struct error *annotation_print(struct page *page, const struct analysis *analysi
     } else if (request->format == FORMAT_JSON) {
         json_put_rows(page, &all);
         page_end_line(page);
-    } else if (analysis->counts.lines.count || analysis->counts.call_counts.count) {
+    } else if (!section_count_gaps(page, analysis) &&
+               (analysis->counts.lines.count || analysis->counts.call_counts.count)) {
         page_say(page, STYLE_FAINT,
                  "The counts are exact. Counting slows the program, so take its times from a run without.");
     }

@@ -1,8 +1,11 @@
 // That there are exact counts, and where to see them.
 #include "analysis/call_counts.h"
+#include "analysis/trust.h"
 #include "core/alloc.h"
 #include "report/figures.h"
 #include "report/sections.h"
+
+#include <fnmatch.h>
 
 void section_counts(struct page *page, const struct analysis *analysis)
 {
@@ -20,4 +23,18 @@ void section_counts(struct page *page, const struct analysis *analysis)
     if (analysis->counts.lines.count)
         page_say(page, STYLE_PLAIN,
                  "Each line's runs were counted, at a cost in time: see `sonde annotate`.");
+}
+
+bool section_count_gaps(struct page *page, const struct analysis *analysis)
+{
+    AUTO(sheet_free) struct sheet gaps = unavailable_sheet(analysis);
+    bool has_gap = false;
+    for (size_t row = 0; row < gaps.row_count; row++) {
+        const char *what = sheet_text(&gaps, row, "what");
+        if (fnmatch("Counts of @(lines|some *calls*)", what, FNM_EXTMATCH) != 0)
+            continue;
+        page_say(page, STYLE_ALARM, "%s are missing: %s.", what, sheet_text(&gaps, row, "why"));
+        has_gap = true;
+    }
+    return has_gap;
 }

@@ -30,6 +30,7 @@ void section_events(struct page *page, const struct analysis *analysis);
 
 // section_counts.c
 void section_counts(struct page *page, const struct analysis *analysis);
+bool section_count_gaps(struct page *page, const struct analysis *analysis); // false if none are missing
 
 // section_waits.c
 void section_waits(struct page *page, const struct analysis *analysis);

@@ -75,7 +75,8 @@ const struct view views[VIEWS_MAX] = {
      "exact counts of calls, by caller",
      call_counts_sheet,
      {{"calls", "self_s", "function", "caller_calls", "caller", "file"}},
-     "No calls were counted: build with -pg, or run Python with `sonde --calls`."},
+     "No calls were counted: build with -pg, or run Python with `sonde --calls`.",
+     .print_gaps = section_count_gaps},
     {"modules",
      "CPU time by program and library",
      modules_sheet,
@@ -277,5 +278,7 @@ struct error *view_print(struct page *page, const struct analysis *analysis,
             return err;
     }
     view_print_sheet(page, request, &sheet);
+    if (request->view->print_gaps && request->format == FORMAT_TEXT)
+        request->view->print_gaps(page, analysis);
     return NULL;
 }

@@ -22,6 +22,9 @@ struct view {
 
     // In place of `layout`, for a view whose text is no table.
     void (*print_prose)(struct page *page, const struct analysis *analysis);
+
+    // After the text's table: why rows may be missing or too low.
+    bool (*print_gaps)(struct page *page, const struct analysis *analysis);
 };
 
 enum { VIEWS_MAX = 48 };

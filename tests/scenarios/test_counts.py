@@ -185,3 +185,5 @@ def test_python_is_not_counted_unasked_and_a_rival_profiler_is_noted(sonde):
     assert not sonde.profile(python, SCRIPT).json["calls"]
     run = sonde.profile(python, "-m", "cProfile", SCRIPT, options=["--calls"])
     assert "another profiler" in why_unavailable(run, "Counts of some Python calls")
+    for text in run.report("--calls"), sonde("annotate", run.profile, "cProfile.py").stdout:
+        assert "Python calls are missing" in text and "are exact" not in text
