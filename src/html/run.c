@@ -3,6 +3,7 @@
 #include "analysis/rank_times.h"
 #include "analysis/resources.h"
 #include "core/alloc.h"
+#include "findings/activity.h"
 #include "html/charts.h"
 #include "html/html.h"
 #include "html/tables.h"
@@ -90,6 +91,39 @@ static void put_sources(struct page *page, const struct analysis *analysis)
     buffer_format(&page->text, "],\"sources_left_out\":%zu", left_out);
 }
 
+// A region has no line of its own, so its name leads to the user's line that has most of the time inside it.
+static void put_region_lines(struct page *page, const struct analysis *analysis)
+{
+    static const struct field fields[] = {
+        {"name", FIELD_TEXT}, {"file", FIELD_PLACE}, {"line", FIELD_INTEGER}, {0}};
+    struct region_vote {
+        uint64_t name;
+        struct line_vote vote;
+    };
+    const struct profile *profile = analysis->profile;
+    AUTO(table_free) struct table regions = TABLE_OF(struct region_vote, vote);
+    TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
+        for (uint32_t id = sample->region; id && analysis_selects(analysis, sample);
+             id = profile_region(profile, id)->parent) {
+            bool is_new;
+            struct region_vote *region =
+                table_upsert(&regions, &(uint64_t){profile_region(profile, id)->name}, &is_new);
+            region->vote = is_new ? LINE_VOTE : region->vote;
+            line_vote_add(&region->vote, analysis->stacks[sample->stack].own_frame,
+                          (double)sample->weight / 1e6);
+        }
+    }
+    AUTO(sheet_free) struct sheet sheet = sheet_new(profile, fields);
+    TABLE_EACH (struct region_vote, region, &regions) {
+        const struct frame *frame = profile_frame(profile, region->vote.frame);
+        sheet_add(&sheet, (union cell[]){cell_string(profile, (uint32_t)region->name),
+                                         cell_file(profile, frame->file), cell_nonzero(frame->line)});
+        line_vote_free(&region->vote);
+    }
+    put_key(page, "region_lines");
+    json_put_rows(page, &sheet);
+}
+
 void html_write_run(FILE *out, const struct analysis *analysis)
 {
     bool is_folded = analysis->profile->is_folded;
@@ -109,6 +143,7 @@ void html_write_run(FILE *out, const struct analysis *analysis)
     put_matrix(page, analysis);
     put_samples(page, &fine);
     put_sources(page, analysis);
+    put_region_lines(page, analysis);
     put_view_tables(page, analysis, is_folded ? NULL : &bins);
     buffer_text(&page->text, "}");
     shell_write(out, &data);

@@ -289,13 +289,17 @@ def test_regions_of_a_python_job(show, sonde):
         "        while time.thread_time() < until: sum(range(10000))\n"
     )
     run = sonde.profile(
-        sys.executable, script, env=os.environ | {"PYTHONPATH": str(BUILD / "lib/sonde/python")}
+        sys.executable,
+        script,
+        options=["--counters", "os"],
+        env=os.environ | {"PYTHONPATH": str(BUILD / "lib/sonde/python")},
     )
     page = show(run, "view=regions")
     assert_adds_up(page, run, "regions", ["name", "depth"], ["calls", "total_s"])
+    assert number(page.rows()[0]["faults"]) == run.json["regions"][0]["counters"]["faults"]
     page.drag(0.85, 0.999)
     assert [row["region"] for row in page.rows()] == ["late", "inner"]
-    page.call("click", "nav >> text=Source")
+    page.call("click", "#panel >> text=late")
     assert "sum(range" in page.text("#chosen")
 
 

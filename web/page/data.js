@@ -57,6 +57,7 @@
  * @property {TreeData} tree
  * @property {Table[]} tables
  * @property {{file: number, line: number, text: string}[]} sources
+ * @property {Row[]} region_lines  the hottest line inside the regions of each name
  * @property {Row[]} findings
  * @property {Record<string, Heat>} [heat]
  * @property {Matrix} [matrix]

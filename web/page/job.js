@@ -22,6 +22,10 @@ export class Job {
         .replace(/\n$/, "")
         .split("\n")
         .forEach((each, i) => this.texts[file].set(line + i, each));
+    const regions = this.table("regions");
+    const lines = new Map(run.region_lines.map((row) => [row.name, row]));
+    for (const row of [...(regions?.rows ?? []), ...(regions?.series?.rows ?? [])])
+      Object.assign(row, lines.get(row.name));
     /** @type {{stretch?: string, known: Map<string, any>}} */
     this.memory = { known: new Map() };
   }

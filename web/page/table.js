@@ -39,11 +39,13 @@ function cell(column, row, fullBar, linker) {
     const style = hasBar ? `--share: ${Math.min(100, (100 * row[key]) / fullBar)}%` : undefined;
     return h("td", { class: hasBar ? "number bar" : "number", style }, text);
   }
-  const leadsToSource = type === "place" || type === "function" || key === "source";
+  const leadsToSource = ["place", "function", "depth"].includes(type) || key === "source";
   const href = leadsToSource && text ? linker?.(row.file, row.line) : undefined;
   const title = type === "place" || type === "path" ? (row[key] ?? "") : text;
   const style = type === "depth" && !state.get("sort") ? `padding-left: ${0.6 + row.depth}em` : undefined;
-  const content = href ? h("a", { href, tabindex: type === "place" ? undefined : -1 }, text) : text;
+  const content = href
+    ? h("a", { href, tabindex: type === "place" || type === "depth" ? undefined : -1 }, text)
+    : text;
   return h("td", { class: key === "source" ? key : type, title, style }, content);
 }
 

@@ -55,7 +55,7 @@ function findTracks({ run, edges_s }) {
     track(
       "CPU",
       one("CPU", "computing", rate(cpu_us, 1e6)),
-      (busy) => `${cores(busy)} ${busy === 1 ? "core" : "cores"}`,
+      (busy) => `${cores(busy)} ${cores(busy) === "1.0" ? "core" : "cores"}`,
       1,
     ),
     track("Memory", one("Memory", "memory", memory_bytes), bytes),
