@@ -9,6 +9,7 @@ enum {
     HOT_PERCENT = 2,
     LEAST_HOT_US = 20000,
     NOTABLE_SHARE = 200, // one part in this of the time
+    STRETCH_SHARE = 8,   // and of a function's
     CONTEXT_BYTES = 192,
 };
 
@@ -86,9 +87,9 @@ static void write_code(struct binaries *binaries, struct recording *recording, c
         for (; last + 1 < end && last[1].address - last->address <= LONGEST_GAP_BYTES; last++)
             stretch_us += last[1].weight_us;
         uint64_t stop = MIN(last->address + LONGEST_GAP_BYTES / 2, function.function_end);
-        // The stretch that has most of a function's time is kept however short the run.
+        // A stretch that has a good part of a function's time is kept however short the run.
         if (stop - first->address <= MIN(stretch_us / US_PER_BYTE, MOST_CODE_BYTES) ||
-            (2 * stretch_us > weight_us && stop - first->address <= SMALL_FUNCTION_BYTES))
+            (STRETCH_SHARE * stretch_us > weight_us && stop - first->address <= SMALL_FUNCTION_BYTES))
             write_bytes(binaries, recording, first, boundary_before(binaries, first, function.function_start),
                         stop);
     }

@@ -187,8 +187,9 @@ static void print_assembly(struct page *page, const struct sheet *code, double s
         shown_s += sheet_number(code, row, "self_s");
         is_stale |= sheet_number(code, row, "stale") != 0;
     }
+    // The instructions include what the function inlines, and its self time does not.
     if (shown_s < self_s * NEARLY_ALL_PERCENT / 100)
-        page_say(page, STYLE_FAINT, "Its other %s s are in code that the profile did not keep.",
+        page_say(page, STYLE_FAINT, "At least %s s of it are in code that the profile did not keep.",
                  figure_seconds(self_s - shown_s).text);
     if (is_stale)
         page_say(page, STYLE_ALARM, "%s", stale_warning);

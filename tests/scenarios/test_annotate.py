@@ -136,3 +136,12 @@ def test_scripts_are_annotated_too(sonde, command, name, text):
     rows = rows_of(sonde.profile(*command, name), "spin")
     assert [row["source"] for row in rows][:3] == text.splitlines()[:3]
     assert max(rows, key=lambda row: row["total_s"])["line"] == 3
+
+
+def test_each_hot_loop_of_a_large_function_has_its_instructions(sonde):
+    loop = 'for (long i = 0; i < 15000000; i++) x = x / y + 1;\n__asm__ volatile(".rept 3000; nop; .endr");\n'
+    source = f"volatile double y = 3;\nint main(void) {{ double x = 1;\n{3 * loop}return x < 0; }}\n"
+    (sonde.folder / "large.c").write_text(source)
+    subprocess.run(["cc", "-O1", "-g", "large.c", "-o", "large"], cwd=sonde.folder, check=True)
+    rows = rows_of(sonde.profile("./large"), "main", "--asm")
+    assert {row["line"] for row in rows if row["divides"]} == {3, 5, 7}
