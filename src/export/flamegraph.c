@@ -1,9 +1,9 @@
 // The call tree as an SVG, with no script: a box for each function, as wide as its CPU time.
 #include "analysis/calls.h"
+#include "analysis/figures.h"
 #include "base/hash.h"
 #include "core/file.h"
 #include "export/export.h"
-#include "report/figures.h"
 #include "report/glyphs.h"
 
 #include <string.h>

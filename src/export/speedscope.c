@@ -1,9 +1,9 @@
 // speedscope's JSON: a frame for each function, and a profile of CPU time for each thread.
+#include "analysis/figures.h"
 #include "analysis/place.h"
 #include "analysis/tracks.h"
 #include "export/export.h"
 #include "export/words.h"
-#include "report/figures.h"
 #include "report/json.h"
 
 static void put_frames(struct page *page, const struct profile *profile)

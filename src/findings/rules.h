@@ -1,9 +1,9 @@
 // The rules. Each has a line in the table in findings.c, and a row in docs/findings.md.
 #pragma once
 
+#include "analysis/figures.h"
 #include "core/alloc.h"
 #include "findings/evidence.h"
-#include "report/figures.h"
 
 struct finding {
     char *text, *advice; // whole sentences, from the heap: what was measured, and what to try

@@ -1,11 +1,11 @@
 // The data of the before-and-after page.
 #include "report/difference.h"
+#include "analysis/figures.h"
 #include "analysis/place.h"
 #include "core/alloc.h"
 #include "html/html.h"
 #include "html/tables.h"
 #include "html/tree.h"
-#include "report/figures.h"
 #include "report/json.h"
 
 // The stacks of all the runs in one profile, where a function is known by its name alone.

@@ -1,4 +1,5 @@
 // The data of the page for one run.
+#include "analysis/figures.h"
 #include "analysis/place.h"
 #include "analysis/rank_times.h"
 #include "analysis/resources.h"
@@ -9,7 +10,6 @@
 #include "html/tables.h"
 #include "html/tree.h"
 #include "report/document.h"
-#include "report/figures.h"
 #include "report/json.h"
 #include "report/sections.h"
 

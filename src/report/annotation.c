@@ -1,10 +1,10 @@
 #include "report/annotation.h"
 
+#include "analysis/figures.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "core/table.h"
 #include "report/csv.h"
-#include "report/figures.h"
 #include "report/glyphs.h"
 #include "report/json.h"
 #include "report/sections.h"

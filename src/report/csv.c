@@ -1,7 +1,7 @@
 #include "report/csv.h"
 
+#include "analysis/figures.h"
 #include "analysis/place.h"
-#include "report/figures.h"
 #include "report/glyphs.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "report/difference.h"
 
+#include "analysis/figures.h"
 #include "core/alloc.h"
-#include "report/figures.h"
 #include "report/glyphs.h"
 #include "report/json.h"
 

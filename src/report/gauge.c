@@ -1,7 +1,7 @@
 #include "report/gauge.h"
 
+#include "analysis/figures.h"
 #include "core/alloc.h"
-#include "report/figures.h"
 
 #include <string.h>
 

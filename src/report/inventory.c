@@ -1,9 +1,9 @@
 #include "report/inventory.h"
 
+#include "analysis/figures.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "devices/properties.h"
-#include "report/figures.h"
 #include "report/json.h"
 
 #include <string.h>

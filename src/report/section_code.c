@@ -1,10 +1,10 @@
 // Where the CPU time went, in the summary.
+#include "analysis/figures.h"
 #include "analysis/hotspots.h"
 #include "analysis/trust.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "profile/ownership.h"
-#include "report/figures.h"
 #include "report/sections.h"
 #include "report/text.h"
 

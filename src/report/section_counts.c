@@ -1,8 +1,8 @@
 // That there are exact counts, and where to see them.
 #include "analysis/call_counts.h"
+#include "analysis/figures.h"
 #include "analysis/trust.h"
 #include "core/alloc.h"
-#include "report/figures.h"
 #include "report/sections.h"
 
 #include <fnmatch.h>

@@ -1,7 +1,7 @@
 // What is worth trying: the first few findings in the summary, and all of them as a view.
+#include "analysis/figures.h"
 #include "core/alloc.h"
 #include "findings/findings.h"
-#include "report/figures.h"
 #include "report/json.h"
 #include "report/sections.h"
 

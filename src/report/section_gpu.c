@@ -1,9 +1,9 @@
 // The GPUs, and the work that they were given, in the summary and in the whole report.
+#include "analysis/figures.h"
 #include "analysis/gpu_devices.h"
 #include "analysis/gpu_host.h"
 #include "analysis/gpu_work.h"
 #include "core/alloc.h"
-#include "report/figures.h"
 #include "report/gauge.h"
 #include "report/json.h"
 #include "report/sections.h"

@@ -1,7 +1,7 @@
 // The head of the summary: how the job ended, and what it used.
+#include "analysis/figures.h"
 #include "analysis/resources.h"
 #include "core/alloc.h"
-#include "report/figures.h"
 #include "report/gauge.h"
 #include "report/glyphs.h"
 #include "report/sections.h"

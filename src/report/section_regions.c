@@ -2,10 +2,10 @@
 #include "analysis/cores.h"
 #include "analysis/counters.h"
 #include "analysis/events.h"
+#include "analysis/figures.h"
 #include "analysis/regions.h"
 #include "core/alloc.h"
 #include "report/counters.h"
-#include "report/figures.h"
 #include "report/sections.h"
 
 enum { MOST_REGIONS = 12, MOST_MISTAKES = 4, MOST_EVENT_LINES = 5 };

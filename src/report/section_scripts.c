@@ -1,7 +1,7 @@
 // How a script's time divides, in the summary.
+#include "analysis/figures.h"
 #include "analysis/scripts.h"
 #include "core/alloc.h"
-#include "report/figures.h"
 #include "report/sections.h"
 #include "report/text.h"
 

@@ -1,8 +1,8 @@
 // The end of the summary: what is missing, and how far to trust the rest.
+#include "analysis/figures.h"
 #include "analysis/tasks.h"
 #include "analysis/trust.h"
 #include "core/file.h"
-#include "report/figures.h"
 #include "report/sections.h"
 
 enum { MOST_REMARKS = 5, FEW_SAMPLES = 25, NOTABLE_PERCENT = 1, WELL_ROOTED_PERCENT = 99 };

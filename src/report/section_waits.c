@@ -1,9 +1,9 @@
 // What held the job up, and where its threads stand, in the summary.
+#include "analysis/figures.h"
 #include "analysis/positions.h"
 #include "analysis/tasks.h"
 #include "analysis/waits.h"
 #include "core/alloc.h"
-#include "report/figures.h"
 #include "report/sections.h"
 #include "report/text.h"
 

@@ -1,8 +1,8 @@
 #include "report/text.h"
 
+#include "analysis/figures.h"
 #include "analysis/place.h"
 #include "core/file.h"
-#include "report/figures.h"
 #include "report/glyphs.h"
 
 #include <string.h>

@@ -5,6 +5,7 @@
 #include "analysis/cores.h"
 #include "analysis/counters.h"
 #include "analysis/events.h"
+#include "analysis/figures.h"
 #include "analysis/gpu_devices.h"
 #include "analysis/gpu_host.h"
 #include "analysis/gpu_work.h"
@@ -20,7 +21,6 @@
 #include "findings/findings.h"
 #include "report/counters.h"
 #include "report/csv.h"
-#include "report/figures.h"
 #include "report/json.h"
 #include "report/sections.h"
 

@@ -1,4 +1,4 @@
-#include "report/figures.h"
+#include "analysis/figures.h"
 
 #include "core/file.h"
 
