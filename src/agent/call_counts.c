@@ -98,7 +98,7 @@ void call_counters_forget(uint64_t start, uint64_t size)
 {
     struct call_slot *table = call_slots;
     for (struct call_slot *slot = table; table && slot < table + SLOTS; slot++)
-        if (slot->image && (slot->callee - start < size || slot->caller - start < size)) {
+        if (slot->image && (slot->callee - start < size || (slot->caller >> CALL_LANE_BITS) - start < size)) {
             slot->image = 0;
             slot->callee = 0;
         }

@@ -1,7 +1,8 @@
-// Exact counts of calls, each in a tally that all the threads of a process share.
+// Exact counts of calls, each in a tally.
 #pragma once
 
 // For the trampolines, which try a call's first slot themselves. call_counts.c checks the offsets.
+#define CALL_LANE_BITS 16 // a `caller` is an address, shifted by so many bits that tell threads apart
 #define CALL_SLOT_BITS 18
 #define CALL_SLOT_SIZE_BITS 5
 #define CALL_HASH_FACTOR 0x61c88647

@@ -113,6 +113,20 @@ def test_calls_are_exact_in_threads_and_children(sonde, build):
     assert calls_of(sonde.profile(build("counts/calls.c"), "company"))["weigh"] == 500001
 
 
+def test_calls_stay_exact_when_threads_have_to_share_counters(sonde):
+    source = f"""#include <pthread.h>
+        void leaf(void) {{}}
+        void *work(void *unused) {{ for (int i = 0; i < 20; i++) {{ {1000 * "leaf();"} }} return 0; }}
+        int main(void) {{
+            pthread_t threads[60];
+            for (int i = 0; i < 60; i++) pthread_create(&threads[i], 0, work, 0);
+            for (int i = 0; i < 60; i++) pthread_join(threads[i], 0);
+        }}"""
+    output_of("cc", "-pg", "-pthread", "-x", "c", "-", "-o", "many", input=source, cwd=sonde.folder)
+    rows = sonde.profile("./many").json["calls"]
+    assert {row["calls"] for row in rows if row["function"] == "leaf"} == {60 * 20 * 1000}
+
+
 def test_a_library_does_not_inherit_the_counters_of_one_that_was_unloaded(sonde):
     for name in "one", "two":
         words = "cc", "-pg", "-shared", "-fPIC", "-x", "c", "-", "-o", f"{name}.so"

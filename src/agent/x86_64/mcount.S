@@ -1,7 +1,7 @@
 #include "agent/call_counts.h"
 
 // Nearly every call is in the first slot where call_counter_find would look, and needs just two registers.
-// Any other falls through.
+// Any other falls through, as do those of a thread with no lane: no key has lane 0.
 .macro count_known_call is_fentry
     push %rax
     .cfi_adjust_cfa_offset 8
@@ -10,6 +10,7 @@
     .else
     mov 8(%rbp), %rax
     .endif
+    shl $CALL_LANE_BITS, %rax
     mov mcount_lane@gottpoff(%rip), %r11
     add %fs:(%r11), %rax
     imul $CALL_HASH_FACTOR, 8(%rsp), %r11d
@@ -34,15 +35,11 @@
     cmpq $0, mcount_next + 8 * \is_fentry(%rip)
     je 2f
     mov CALL_SLOT_COUNTER(%r11), %rax
-    cmpq $0, CALL_SLOT_CALLER(%r11)
-    jns 3f
     incq (%rax)
-4:  pop %rax
+    pop %rax
     .cfi_adjust_cfa_offset -8
     jmp *mcount_next + 8 * \is_fentry(%rip)
     .cfi_adjust_cfa_offset 8
-3:  lock incq (%rax)
-    jmp 4b
 2:  pop %rax
     .cfi_adjust_cfa_offset -8
 .endm
