@@ -22,7 +22,7 @@ struct evidence evidence_new(const struct analysis *analysis)
         .wall_s = wall_us / 1e6,
         .cpu_s = analysis->cpu_us / 1e6,
         .stretch = 1 + starved_us / fmax(running_us, 1),
-        .run_s = fmax(wall_us - (double)busiest->starved_us, (double)busiest->running_us) / 1e6,
+        .run_s = fmax(wall_us - (double)busiest->starved_us, fmax((double)busiest->running_us, 1)) / 1e6,
     };
 }
 

@@ -13,7 +13,7 @@ struct evidence {
 
     // Others' work on the same cores stretches every wait, and must not pass for a fault of the job's.
     double stretch; // the time that threads wanted a core, over the time that they had one
-    double run_s;   // the wall time, less what the busiest thread lost for want of a core
+    double run_s;   // the wall time, less what the busiest thread lost for want of a core; never 0
 
     struct activities *activities;
     struct faults *faults;

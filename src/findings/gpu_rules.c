@@ -93,7 +93,7 @@ bool judge_tiny_kernels(struct evidence *evidence, struct finding *finding)
         time_s += sheet_number(&kernels, row, "time_s");
     }
     finding->seconds = fmin(duty.idle_s, calls * dearest_launch_s / evidence->analysis->job.rank_count);
-    if (finding->seconds < duty.idle_s / 2)
+    if (!(calls > 0 && finding->seconds >= duty.idle_s / 2))
         return false;
     finding->text =
         text_format("%s kernels ran for %s each, less than it takes to launch one, and the GPU was busy "
@@ -114,7 +114,7 @@ bool judge_gpu_starved(struct evidence *evidence, struct finding *finding)
     bool computes = state && strcmp(state, "running") == 0;
     AUTO(text_free)
     char *host = state ? text_format(" Meanwhile the host mostly %s in %s.", computes ? "computed" : "waited",
-                                     sheet_text(&places, 0, "function"))
+                                     sheet_text(&places, 0, "function") ?: "one place")
                        : NULL;
     if (state)
         finding_at_row(finding, &places, 0);
@@ -148,7 +148,7 @@ bool judge_pageable_copies(struct evidence *evidence, struct finding *finding)
         bytes += sheet_number(&copies, row, "bytes");
     }
     finding->seconds = time_s / evidence->analysis->job.rank_count;
-    if (finding->seconds < 0.1 * evidence->run_s)
+    if (!(time_s > 0 && finding->seconds >= 0.1 * evidence->run_s))
         return false;
     finding->text =
         text_format("Copying %s between the GPU and pageable memory took %s s, at %s/s.",

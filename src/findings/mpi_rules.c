@@ -77,7 +77,7 @@ bool judge_small_messages(struct evidence *evidence, struct finding *finding)
         bytes += sheet_number(&sites, row, "bytes");
     }
     finding->seconds = fmin(mpi_s / evidence->stretch, calls * dearest_call_s) / ranks;
-    if (finding->seconds < 0.2 * evidence->run_s)
+    if (!(calls > 0 && finding->seconds >= 0.2 * evidence->run_s))
         return false;
     finding_at_row(finding, &sites, busiest);
     finding->text =
