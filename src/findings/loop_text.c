@@ -64,6 +64,35 @@ static char *without_arguments(const char *text)
     return kept;
 }
 
+// Of a call's arguments, from after its "(".
+static bool has_one_argument(const char *arguments)
+{
+    AUTO(text_free) char *text = without_arguments(arguments);
+    return !strchr(text, ',');
+}
+
+bool line_calls_bulk_builtin(const char *line)
+{
+    static const struct {
+        const char *name;
+        bool is_method, may_take_scalars;
+    } builtins[] = {
+        {"sorted"},           {"sum"},        {"list"},       {"set"},         {"min", false, true},
+        {"max", false, true}, {"sort", true}, {"join", true}, {"split", true}, {"count", true},
+        {"replace", true},
+    };
+    if (find_word(line, line, "for", strlen("for")) || find_word(line, line, "lambda", strlen("lambda")))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
+        size_t length = strlen(builtins[i].name);
+        for (const char *at = line; (at = find_word(line, at, builtins[i].name, length)); at += length)
+            if (at[length] == '(' && (at > line && at[-1] == '.') == builtins[i].is_method &&
+                (!builtins[i].may_take_scalars || has_one_argument(at + length + 1)))
+                return true;
+    }
+    return false;
+}
+
 // A tile starts at a variable, or ends at a small number or at one that is named for it.
 static bool spans_dimension(const char *bounds)
 {

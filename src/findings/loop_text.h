@@ -7,5 +7,8 @@
 // newline or a NUL.
 const char *loop_header_of(const struct analysis *analysis, const struct frame *frame);
 
+// Whether a line of Python hands a whole collection to a built-in such as sorted, and has no loop of its own.
+bool line_calls_bulk_builtin(const char *line);
+
 // Whether a loop counts by one over a whole dimension, and its counter picks one of the statement's rows.
 bool loop_steps_through_rows(const char *header, const char *statement);

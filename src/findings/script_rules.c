@@ -1,4 +1,5 @@
 // Python and R.
+#include "analysis/place.h"
 #include "analysis/scripts.h"
 #include "findings/loop_text.h"
 #include "findings/rules.h"
@@ -23,6 +24,14 @@ static double overhead_of_line(struct evidence *evidence, const struct table *li
     return interpreter_s + (is_fine_grained ? native_s : 0);
 }
 
+// Python's built-ins are part of its interpreter, so only the source tells their time from the bytecode's.
+static bool is_in_builtin(const struct evidence *evidence, uint32_t frame)
+{
+    const char *line =
+        source_line_text(evidence->analysis, profile_frame(evidence->analysis->profile, frame));
+    return line && !is_in_r(evidence, frame) && line_calls_bulk_builtin(line);
+}
+
 // What a package's own Python does under a line, as in a training loop, is not the user's to vectorise.
 bool judge_interpreter_loop(struct evidence *evidence, struct finding *finding)
 {
@@ -38,7 +47,7 @@ bool judge_interpreter_loop(struct evidence *evidence, struct finding *finding)
         const struct frame *frame = profile_frame(profile, id);
         double line_s = analysis->is_own_file[frame->file] ? overhead_of_line(evidence, &lines, frame) : 0;
         bool is_new = false;
-        if (line_s > 0 && loop_header_of(analysis, frame))
+        if (line_s > 0 && loop_header_of(analysis, frame) && !is_in_builtin(evidence, id))
             table_upsert(&seen, (uint32_t[]){frame->file, frame->line}, &is_new);
         if (is_new) {
             cpu_s += line_s;

@@ -198,6 +198,10 @@ def test_python(profile):
     assert_healthy(profile(*command, "repaired"))
 
 
+def test_python_builtins(profile):
+    assert_healthy(profile("/usr/bin/python3", PROGRAMS / "findings/scripts.py", "builtins"))
+
+
 @two_cores
 def test_gil(profile):
     command = ["/usr/bin/python3", PROGRAMS / "findings/scripts.py", "threads"]

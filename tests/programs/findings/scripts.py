@@ -21,6 +21,13 @@ def loop(is_repaired):
                 total += value * value % 7  # loop
 
 
+def builtins(_):
+    values = [value * 7919 % 100003 for value in range(100000)]
+    until = time.thread_time() + 0.6
+    while time.thread_time() < until:
+        sorted(values)
+
+
 def garbage(is_repaired):
     if is_repaired:
         gc.disable()

@@ -84,6 +84,17 @@ TEST(the_source_must_confirm_a_stride)
         assert_int_equal(loop_steps_through_rows(loops[i].header, loops[i].statement), loops[i].confirms);
 }
 
+TEST(work_in_a_builtin_is_not_the_loops)
+{
+    assert_true(line_calls_bulk_builtin("    ordered = sorted(data)"));
+    assert_true(line_calls_bulk_builtin("data.sort()\nfor x in data:"));
+    assert_true(line_calls_bulk_builtin("top = max(scale(data, 2))"));
+    assert_false(line_calls_bulk_builtin("top = max(top, x)"));
+    assert_false(line_calls_bulk_builtin("total = sum(x * x for x in data)"));
+    assert_false(line_calls_bulk_builtin("total += np.sum(rows[i])"));
+    assert_false(line_calls_bulk_builtin("sum += x\nsorted(data)"));
+}
+
 TEST(any_text_is_read_within_its_line)
 {
     static const char letters[] = "k =0(),<+*[]\n;";
@@ -106,6 +117,7 @@ int main(void)
         cmocka_unit_test(a_gather_is_not_dense),
         cmocka_unit_test(sums_are_told_from_recurrences),
         cmocka_unit_test(the_source_must_confirm_a_stride),
+        cmocka_unit_test(work_in_a_builtin_is_not_the_loops),
         cmocka_unit_test(any_text_is_read_within_its_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
