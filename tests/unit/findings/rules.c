@@ -65,12 +65,11 @@ TEST(faster_code_is_no_help_to_a_job_that_waits)
     expect(brief, "");
 }
 
-TEST(ranks_that_never_had_a_core_get_no_advice)
+TEST(starvation_of_no_known_thread_gets_no_advice)
 {
     AUTO(profile_free) struct profile *profile = job_profile();
     DEFINE(profile, ROW_RANK, rank, .cpu_limit_percent = 400, .period_us = 4000);
-    ADD(profile, ROW_THREAD_USE, thread_use, .thread = DEFINE(profile, ROW_THREAD, thread, .process = 1),
-        .starved_us = 10 * SECOND_US);
+    ADD(profile, ROW_THREAD_USE, thread_use, .starved_us = 10 * SECOND_US);
     ADD(profile, ROW_GPU, gpu, .rank = 1, .uuid = profile_intern(profile, "GPU-1"), .number = 1);
     add_end(profile, 10, 0);
     expect(profile, "");
@@ -118,7 +117,7 @@ int main(void)
         cmocka_unit_test(cache_misses_must_be_many_and_stall_the_core),
         cmocka_unit_test(findings_are_ranked_by_seconds),
         cmocka_unit_test(faster_code_is_no_help_to_a_job_that_waits),
-        cmocka_unit_test(ranks_that_never_had_a_core_get_no_advice),
+        cmocka_unit_test(starvation_of_no_known_thread_gets_no_advice),
         cmocka_unit_test(a_function_of_the_users_is_not_the_c_librarys),
         cmocka_unit_test(a_gpu_at_its_power_limit_is_merely_busy),
         cmocka_unit_test(an_allocation_that_fits_gets_no_advice),
