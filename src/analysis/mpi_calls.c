@@ -26,6 +26,7 @@ double mpi_site_us(const struct analysis *analysis, uint32_t tally)
 struct calls {
     uint32_t name, frame;
     double count, bytes, time_us;
+    double unsized; // receives that were not seen to complete
     bool has_bytes;
 };
 
@@ -47,6 +48,8 @@ static struct table gather_calls(const struct analysis *analysis, bool by_site)
         struct calls *calls = table_upsert(&table, &key, NULL);
         calls->count += value_of(analysis, id, SITE_CALLS);
         calls->bytes += value_of(analysis, id, SITE_BYTES);
+        calls->unsized +=
+            MAX(value_of(analysis, id, SITE_POSTED) - value_of(analysis, id, SITE_COMPLETED), 0);
         calls->time_us += mpi_site_us(analysis, id);
         calls->has_bytes |= (tally->key & SITE_HAS_BYTES) != 0;
     }
@@ -57,7 +60,7 @@ static struct table gather_calls(const struct analysis *analysis, bool by_site)
 #define CALL_FIELDS                                                                   \
     {"function", FIELD_FUNCTION}, {"calls", FIELD_INTEGER}, {"bytes", FIELD_BYTES},   \
     {"time_s", FIELD_SECONDS, "seconds"}, {"percent", FIELD_PERCENT, "share"},        \
-    {"mean_bytes", FIELD_BYTES, "each"}
+    {"mean_bytes", FIELD_BYTES, "each"}, {"unsized", FIELD_INTEGER}
 // clang-format on
 static const struct field function_fields[] = {CALL_FIELDS, {0}};
 static const struct field site_fields[] = {
@@ -88,20 +91,23 @@ static struct sheet sheet_of_calls(const struct analysis *analysis, bool by_site
     double lives_us = table.count ? sum_lives_us(analysis) : 0;
     TABLE_EACH (const struct calls, calls, &table) {
         const struct frame *frame = profile_frame(profile, calls->frame);
-        sheet_add(&sheet, (union cell[]){
-                              cell_text(profile_string(profile, calls->name)),
-                              cell_number(calls->count),
-                              cell_number(calls->bytes),
-                              cell_seconds(calls->time_us),
-                              cell_percent(calls->time_us, lives_us),
-                              cell_number(calls->has_bytes ? round(calls->bytes / calls->count) : NAN),
-                              cell_function(profile, frame->function),
-                              cell_module(profile, profile_function(profile, frame->function)->module),
-                              cell_file(profile, frame->file),
-                              cell_nonzero(frame->line),
-                              cell_source(analysis, &sheet, frame),
-                              cell_is_stale(profile, frame),
-                          });
+        sheet_add(&sheet,
+                  (union cell[]){
+                      cell_text(profile_string(profile, calls->name)),
+                      cell_number(calls->count),
+                      cell_number(calls->unsized > 0 && calls->bytes == 0 ? NAN : calls->bytes),
+                      cell_seconds(calls->time_us),
+                      cell_percent(calls->time_us, lives_us),
+                      cell_number(calls->has_bytes && calls->unsized == 0 ? round(calls->bytes / calls->count)
+                                                                          : NAN),
+                      cell_number(calls->unsized),
+                      cell_function(profile, frame->function),
+                      cell_module(profile, profile_function(profile, frame->function)->module),
+                      cell_file(profile, frame->file),
+                      cell_nonzero(frame->line),
+                      cell_source(analysis, &sheet, frame),
+                      cell_is_stale(profile, frame),
+                  });
     }
     sheet_sort(&sheet, "time_s");
     return sheet;

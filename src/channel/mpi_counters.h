@@ -1,6 +1,7 @@
 // What the MPI probe's tallies count, for the probe and for the analysis.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -17,9 +18,24 @@ static inline size_t mpi_name_length(const char *name)
 
 // TALLY_MPI_SITE: one function, which is the name, at one call site. The key has these flags. Its time is the
 // sum of three: that of the calls that have ended, of one that has not, and of the samples in untimed polls.
+// Receives that were posted there and not seen to complete are missing from its bytes.
 enum { SITE_HAS_BYTES = 1, SITE_STARTS_OR_ENDS_MPI = 2 };
-enum { SITE_CALLS, SITE_TIME, SITE_OPEN, SITE_BYTES, SITE_SAMPLED_NS, SITE_COUNTERS };
-#define SITE_FORMS "stoss"
+enum {
+    SITE_CALLS,
+    SITE_TIME,
+    SITE_OPEN,
+    SITE_BYTES,
+    SITE_SAMPLED_NS,
+    SITE_POSTED,
+    SITE_COMPLETED,
+    SITE_COUNTERS
+};
+#define SITE_FORMS "stossss"
+
+static inline bool site_counter_is_time(uint64_t counter)
+{
+    return counter == SITE_TIME || counter == SITE_OPEN || counter == SITE_SAMPLED_NS;
+}
 
 // TALLY_MPI_SIZES: how many of those calls had each size. Counter 0 is for empty messages, counter N for
 // those from 2^(N-1) bytes to just under 2^N, and the last for all that are larger too.

@@ -12,10 +12,15 @@ void function_read_letters(struct mpi_function *function)
     function->buffer = at['b'];
     function->communicator = at['c'];
     function->destination = at['d'];
-    function->rank = at['d'] ? at['d'] : at['r'];
+    function->rank = at['d'] ? at['d'] : at['e'] ? at['e'] : at['r'];
+    function->source = at['e'];
+    function->message = at['g'];
     function->partitions = at['p'];
-    function->status = at['s'];
+    function->status = at['s'] ? at['s'] : at['S'];
     function->request = at['q'];
+    function->new_request = function->role == ROLE_PREPARES ? at['q'] : at['o'];
+    function->outcome =
+        (struct outcome){at['v'] ? at['v'] : at['w'], at['f'], at['k'], at['i'], at['v'], at['S']};
     function->is_large = at['p'] || function->name[mpi_name_length(function->name)];
     function->is_simple = at['n'] && at['t'] && !at['b'] && !at['p'] && function->reach == REACH_ONE;
 }

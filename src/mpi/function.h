@@ -17,14 +17,18 @@ typedef int mpi_code(mpi_word, mpi_word, mpi_word, mpi_word, mpi_word, mpi_word,
 enum role {
     ROLE_WAITS,           // it has a time, but no size
     ROLE_POLLS,           // the same, but may be called so often that clocks would cost too much
+    ROLE_COMPLETES,       // it waits for requests
+    ROLE_TESTS,           // it polls them
     ROLE_MOVES,           // its arguments give a size
     ROLE_RECEIVES,        // its status does
+    ROLE_POSTS,           // the status of the call that completes it does
     ROLE_STARTS_REQUESTS, // the calls that prepared its requests did
     ROLE_PREPARES,
     ROLE_STARTS_OR_ENDS,
     ROLE_FREES_COMMUNICATOR,
-    ROLE_FREES_TYPE, // not counted
-    ROLE_CONTROLS,   // not counted
+    ROLE_FREES_TYPE,    // not counted
+    ROLE_MAKES_REQUEST, // not counted
+    ROLE_CONTROLS,      // not counted
 };
 
 // How many ranks a call has data for.
@@ -40,13 +44,21 @@ struct amount {
     uint8_t count, counts, type, types;
 };
 
+// Where a call takes the requests to complete, and tells which it has.
+struct outcome {
+    uint8_t requests, flag, count, indices;
+    bool is_by_value, has_many_statuses;
+};
+
 struct mpi_function {
     enum role role;
     enum reach reach;
     bool is_large;  // its counts have 64 bits
     bool is_simple; // it has a count and a type, and nothing else bears on the size but a rank
     struct amount amount, amount_in_place;
-    uint8_t buffer, communicator, destination, rank, partitions, status, request;
+    uint8_t buffer, communicator, destination, rank, partitions, status, request, new_request, source,
+        message;
+    struct outcome outcome;
     const char *name, *letters; // without "MPI_"; as in functions.h
 
     // Under its own name, and under "PMPI_". They differ where another tool comes between.

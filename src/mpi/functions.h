@@ -7,7 +7,10 @@
 //   c     the communicator                            d     the rank that a message is sent to
 //   r     any other rank: a root, source or target    p     a number of partitions, each of n elements
 //   s     a status that has the size received         q     a persistent request, or an array of n
-//   .     anything else
+//   o     a new request that is not persistent        e g   the source or the message of a later receive
+//   w     a request to complete, or an array of n     v     such a request, by value
+//   f     whether any is complete                     k i   how many are, and which
+//   S     a status for each of those                  .     anything else
 
 // With the twin that takes 64-bit counts.
 #define LARGE(name, role, reach, arguments) \
@@ -17,12 +20,12 @@
 // Blocking, immediate and persistent.
 #define THREE_WAYS(name, lower_name, reach, arguments) \
     LARGE(name, MOVES, reach, arguments)               \
-    LARGE(I##lower_name, MOVES, reach, arguments ".")  \
+    LARGE(I##lower_name, MOVES, reach, arguments "o")  \
     LARGE(name##_init, PREPARES, reach, arguments ".q")
 
 #define SEND(name, lower_name)                  \
     LARGE(name, MOVES, ONE, ".ntd.c")           \
-    LARGE(I##lower_name, MOVES, ONE, ".ntd.c.") \
+    LARGE(I##lower_name, MOVES, ONE, ".ntd.co") \
     LARGE(name##_init, PREPARES, ONE, ".ntd.cq")
 
 #define FILE_ACCESS(verb)                                  \
@@ -32,11 +35,11 @@
     LARGE(File_##verb##_at_all, MOVES, ONE, "...nt.")      \
     LARGE(File_##verb##_shared, MOVES, ONE, "..nt.")       \
     LARGE(File_##verb##_ordered, MOVES, ONE, "..nt.")      \
-    LARGE(File_i##verb, MOVES, ONE, "..nt.")               \
-    LARGE(File_i##verb##_all, MOVES, ONE, "..nt.")         \
-    LARGE(File_i##verb##_at, MOVES, ONE, "...nt.")         \
-    LARGE(File_i##verb##_at_all, MOVES, ONE, "...nt.")     \
-    LARGE(File_i##verb##_shared, MOVES, ONE, "..nt.")      \
+    LARGE(File_i##verb, MOVES, ONE, "..nto")               \
+    LARGE(File_i##verb##_all, MOVES, ONE, "..nto")         \
+    LARGE(File_i##verb##_at, MOVES, ONE, "...nto")         \
+    LARGE(File_i##verb##_at_all, MOVES, ONE, "...nto")     \
+    LARGE(File_i##verb##_shared, MOVES, ONE, "..nto")      \
     LARGE(File_##verb##_all_begin, MOVES, ONE, "..nt")     \
     LARGE(File_##verb##_at_all_begin, MOVES, ONE, "...nt") \
     LARGE(File_##verb##_ordered_begin, MOVES, ONE, "..nt") \
@@ -53,6 +56,7 @@ FUNCTION(Session_finalize, STARTS_OR_ENDS, ONE, ".")
 FUNCTION(Abort, STARTS_OR_ENDS, ONE, "..")
 FUNCTION(Pcontrol, CONTROLS, ONE, "......") // tools give it more than the level
 FUNCTION(Type_free, FREES_TYPE, ONE, ".")
+FUNCTION(Grequest_start, MAKES_REQUEST, ONE, "....o")
 
 // Point to point
 SEND(Send, send)
@@ -61,22 +65,22 @@ SEND(Rsend, rsend)
 SEND(Ssend, ssend)
 LARGE(Recv, RECEIVES, ONE, "......s")
 LARGE(Mrecv, RECEIVES, ONE, "....s")
-LARGE(Irecv, MOVES, ONE, ".ntr...")
-LARGE(Imrecv, MOVES, ONE, ".nt..")
-LARGE(Recv_init, PREPARES, ONE, ".ntr..q")
+LARGE(Irecv, POSTS, ONE, ".nte..o")
+LARGE(Imrecv, POSTS, ONE, "...go")
+LARGE(Recv_init, PREPARES, ONE, ".nte..q")
 LARGE(Sendrecv, MOVES, ONE, ".ntd......c.")
-LARGE(Isendrecv, MOVES, ONE, ".ntd......c.")
+LARGE(Isendrecv, MOVES, ONE, ".ntd......co")
 LARGE(Sendrecv_replace, MOVES, ONE, ".ntd...c.")
-LARGE(Isendrecv_replace, MOVES, ONE, ".ntd...c.")
+LARGE(Isendrecv_replace, MOVES, ONE, ".ntd...co")
 LARGE(Buffer_detach, WAITS, ONE, "..")
 LARGE(Comm_detach_buffer, WAITS, ONE, "...")
 LARGE(Session_detach_buffer, WAITS, ONE, "...")
 FUNCTION(Buffer_flush, WAITS, ONE, "")
-FUNCTION(Buffer_iflush, WAITS, ONE, ".")
+FUNCTION(Buffer_iflush, WAITS, ONE, "o")
 FUNCTION(Comm_flush_buffer, WAITS, ONE, ".")
-FUNCTION(Comm_iflush_buffer, WAITS, ONE, "..")
+FUNCTION(Comm_iflush_buffer, WAITS, ONE, ".o")
 FUNCTION(Session_flush_buffer, WAITS, ONE, ".")
-FUNCTION(Session_iflush_buffer, WAITS, ONE, "..")
+FUNCTION(Session_iflush_buffer, WAITS, ONE, ".o")
 FUNCTION(Psend_init, PREPARES, ONE, ".pntd.c.q")
 FUNCTION(Precv_init, PREPARES, ONE, ".pntr...q")
 FUNCTION(Pready, WAITS, ONE, "..")
@@ -87,28 +91,28 @@ FUNCTION(Startall, STARTS_REQUESTS, ONE, "nq")
 FUNCTION(Probe, WAITS, ONE, "....")
 FUNCTION(Mprobe, WAITS, ONE, ".....")
 FUNCTION(Cancel, WAITS, ONE, ".")
-FUNCTION(Wait, WAITS, ONE, "..")
-FUNCTION(Waitall, WAITS, ONE, "...")
-FUNCTION(Waitany, WAITS, ONE, "....")
-FUNCTION(Waitsome, WAITS, ONE, ".....")
+FUNCTION(Wait, COMPLETES, ONE, "ws")
+FUNCTION(Waitall, COMPLETES, ONE, "nwS")
+FUNCTION(Waitany, COMPLETES, ONE, "nwis")
+FUNCTION(Waitsome, COMPLETES, ONE, "nwkiS")
 
 // Polls
-FUNCTION(Test, POLLS, ONE, "...")
-FUNCTION(Testall, POLLS, ONE, "....")
-FUNCTION(Testany, POLLS, ONE, ".....")
-FUNCTION(Testsome, POLLS, ONE, ".....")
+FUNCTION(Test, TESTS, ONE, "wfs")
+FUNCTION(Testall, TESTS, ONE, "nwfS")
+FUNCTION(Testany, TESTS, ONE, "nwifs")
+FUNCTION(Testsome, TESTS, ONE, "nwkiS")
 FUNCTION(Iprobe, POLLS, ONE, ".....")
 FUNCTION(Improbe, POLLS, ONE, "......")
 FUNCTION(Parrived, POLLS, ONE, "...")
-FUNCTION(Request_get_status, POLLS, ONE, "...")
-FUNCTION(Request_get_status_all, POLLS, ONE, "....")
-FUNCTION(Request_get_status_any, POLLS, ONE, ".....")
-FUNCTION(Request_get_status_some, POLLS, ONE, ".....")
+FUNCTION(Request_get_status, TESTS, ONE, "vfs")
+FUNCTION(Request_get_status_all, TESTS, ONE, "nwfS")
+FUNCTION(Request_get_status_any, TESTS, ONE, "nwifs")
+FUNCTION(Request_get_status_some, TESTS, ONE, "nwkiS")
 FUNCTION(Win_test, POLLS, ONE, "..")
 
 // Collectives
 FUNCTION(Barrier, WAITS, ONE, ".")
-FUNCTION(Ibarrier, WAITS, ONE, "..")
+FUNCTION(Ibarrier, WAITS, ONE, ".o")
 FUNCTION(Barrier_init, PREPARES, ONE, "..q")
 THREE_WAYS(Bcast, bcast, ONE, ".ntrc")
 THREE_WAYS(Reduce, reduce, ONE, "..nt.rc")
@@ -138,8 +142,8 @@ FUNCTION(Comm_create_group, WAITS, ONE, "....")
 FUNCTION(Comm_create_from_group, WAITS, ONE, ".....")
 FUNCTION(Comm_dup, WAITS, ONE, "..")
 FUNCTION(Comm_dup_with_info, WAITS, ONE, "...")
-FUNCTION(Comm_idup, WAITS, ONE, "...")
-FUNCTION(Comm_idup_with_info, WAITS, ONE, "....")
+FUNCTION(Comm_idup, WAITS, ONE, "..o")
+FUNCTION(Comm_idup_with_info, WAITS, ONE, "...o")
 FUNCTION(Comm_set_info, WAITS, ONE, "..")
 FUNCTION(Comm_split, WAITS, ONE, "....")
 FUNCTION(Comm_split_type, WAITS, ONE, ".....")
@@ -161,13 +165,13 @@ FUNCTION(Dist_graph_create_adjacent, WAITS, ONE, "..........")
 
 // One-sided
 LARGE(Put, MOVES, ONE, ".ntr....")
-LARGE(Rput, MOVES, ONE, ".ntr.....")
+LARGE(Rput, MOVES, ONE, ".ntr....o")
 LARGE(Get, MOVES, ONE, ".ntr....")
-LARGE(Rget, MOVES, ONE, ".ntr.....")
+LARGE(Rget, MOVES, ONE, ".ntr....o")
 LARGE(Accumulate, MOVES, ONE, ".ntr.....")
-LARGE(Raccumulate, MOVES, ONE, ".ntr......")
+LARGE(Raccumulate, MOVES, ONE, ".ntr.....o")
 LARGE(Get_accumulate, MOVES, ONE, "....ntr.....")
-LARGE(Rget_accumulate, MOVES, ONE, "....ntr......")
+LARGE(Rget_accumulate, MOVES, ONE, "....ntr.....o")
 FUNCTION(Fetch_and_op, MOVES, ONE, "..tr...")
 FUNCTION(Compare_and_swap, MOVES, ONE, "...tr..")
 LARGE(Win_create, WAITS, ONE, "......")

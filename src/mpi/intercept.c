@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "mpi/library.h"
+#include "mpi/receives.h"
 #include "mpi/traffic.h"
 #include "ticks.h"
 
@@ -62,9 +63,9 @@ static void report_rank(void)
 // What later calls depend on, which must be known whether this one was counted or not.
 static void follow(const struct mpi_function *function, const struct call *call)
 {
-    if (function->role == ROLE_PREPARES)
-        traffic_prepare(function, call);
-    else if (function->role == ROLE_STARTS_OR_ENDS && library_has_world())
+    if (function->role == ROLE_STARTS_OR_ENDS)
+        library_note_start_or_end(strcmp(function->name, "Session_init") == 0);
+    if (function->role == ROLE_STARTS_OR_ENDS && library_has_world())
         report_rank();
     else if (function->role == ROLE_CONTROLS && (uint32_t)call->arguments[1] <= 1)
         process_set_paused((int)call->arguments[1] == 0);
@@ -85,19 +86,25 @@ int intercept(struct call *call, const struct mpi_function *function, const void
     struct mpi_thread *thread = mpi_thread_get();
     struct site *site = LIKELY(role < ROLE_FREES_TYPE) ? enter(thread, function, frame) : NULL;
     int result;
+    bool has_posted = false;
     if (LIKELY(site)) {
         struct status status;
         if (role == ROLE_RECEIVES && call->arguments[function->status] == abi.status_ignore)
             call->arguments[function->status] = (mpi_word)&status;
+        struct message message = traffic_foresee(thread, site, function, call);
         result = pass_on_timed(thread, site, call, frame);
         // Where user-level threads take turns inside MPI, another's call may have moved the site.
-        if (role >= ROLE_MOVES && role <= ROLE_STARTS_REQUESTS && result == 0 && thread->frame == frame)
-            traffic_count(thread, site, function, call);
+        if (role >= ROLE_MOVES && role <= ROLE_STARTS_REQUESTS && result == 0 && thread->frame == frame) {
+            traffic_count(thread, site, function, call, &message);
+            has_posted = role == ROLE_POSTS && !message.is_from_nobody;
+        }
         thread->frame = NULL;
     } else {
         result = call_pass_on(call);
     }
-    if (UNLIKELY(role >= ROLE_PREPARES) && result == 0)
+    if (function->new_request && result == 0 && !has_posted)
+        receives_displace(handle_at(call->arguments[function->new_request], 0));
+    if (UNLIKELY(role >= ROLE_STARTS_OR_ENDS) && result == 0)
         follow(function, call);
     return result;
 }
@@ -110,6 +117,15 @@ int intercept_start(struct call *call, const struct mpi_function *function, cons
     int result = intercept(call, function, frame);
     call->started = NULL;
     traffic_after_start(&started, function, call);
+    return result;
+}
+
+int intercept_prepare(struct call *call, const struct mpi_function *function, const void *frame)
+{
+    struct request request = traffic_describe(function, call);
+    int result = intercept(call, function, frame);
+    if (result == 0)
+        traffic_remember(handle_at(call->arguments[function->request], 0), &request);
     return result;
 }
 

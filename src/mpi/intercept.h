@@ -8,6 +8,7 @@
 // Each passes the call on, and returns its result.
 int intercept(struct call *call, const struct mpi_function *function, const void *frame);
 int intercept_start(struct call *call, const struct mpi_function *function, const void *frame);
+int intercept_prepare(struct call *call, const struct mpi_function *function, const void *frame);
 int intercept_poll(struct call *call, const struct mpi_function *function, const void *frame);
 
 // Whether a poll is just like the thread's last, so that it needs only the two functions that follow.

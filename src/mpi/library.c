@@ -3,24 +3,29 @@
 #include "agent/lookup.h"
 #include "base/compiler.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 struct abi abi;
 
-static const struct abi open_mpi = {UINT64_MAX, .in_place = 1, .proc_null = -2, .cartesian = 1, .graph = 2};
-static const struct abi mpich = {UINT32_MAX, 0x44000000, 0x4c00010d, UINT64_MAX, 1, -1, 2, 1};
-static const struct abi standard = {UINT64_MAX, 0x101, 0x247, 1, 0, -3, 211, 212};
+static const struct abi open_mpi = {UINT64_MAX, .in_place = 1,      .proc_null = -2,   .cartesian = 1,
+                                    .graph = 2, .status_bytes = 24, .error_offset = 8, .error_in_status = 18};
+static const struct abi mpich = {UINT32_MAX, 0x44000000, 0x4c00010d, UINT64_MAX, 1,  -1, 2,
+                                 1,          0x0c000000, 0x04000000, 0x6c000000, 20, 16, 17};
+static const struct abi standard = {UINT64_MAX, 0x101, 0x247, 1,     0,  -3, 211,
+                                    212,        0x200, 0x100, 0x129, 32, 8,  19};
 
-#define QUESTIONS(each)                                                                          \
-    each(Initialized, int *) each(Finalized, int *) each(Type_size_x, mpi_word, int64_t *)       \
-        each(Get_elements_x, mpi_word, mpi_word, int64_t *) each(Comm_rank, mpi_word, int *)     \
-            each(Comm_size, mpi_word, int *) each(Comm_remote_size, mpi_word, int *)             \
-                each(Comm_test_inter, mpi_word, int *) each(Comm_group, mpi_word, mpi_word *)    \
-                    each(Comm_remote_group, mpi_word, mpi_word *) each(Group_free, mpi_word *)   \
-                        each(Group_translate_ranks, mpi_word, int, const int *, mpi_word, int *) \
-                            each(Topo_test, mpi_word, int *) each(Cartdim_get, mpi_word, int *)  \
-                                each(Graph_neighbors_count, mpi_word, int, int *)                \
-                                    each(Dist_graph_neighbors_count, mpi_word, int *, int *, int *)
+#define QUESTIONS(each)                                                                              \
+    each(Initialized, int *) each(Finalized, int *) each(Test_cancelled, mpi_word, int *)            \
+        each(Error_class, int, int *) each(Type_size_x, mpi_word, int64_t *)                         \
+            each(Get_elements_x, mpi_word, mpi_word, int64_t *) each(Comm_rank, mpi_word, int *)     \
+                each(Comm_size, mpi_word, int *) each(Comm_remote_size, mpi_word, int *)             \
+                    each(Comm_test_inter, mpi_word, int *) each(Comm_group, mpi_word, mpi_word *)    \
+                        each(Comm_remote_group, mpi_word, mpi_word *) each(Group_free, mpi_word *)   \
+                            each(Group_translate_ranks, mpi_word, int, const int *, mpi_word, int *) \
+                                each(Topo_test, mpi_word, int *) each(Cartdim_get, mpi_word, int *)  \
+                                    each(Graph_neighbors_count, mpi_word, int, int *)                \
+                                        each(Dist_graph_neighbors_count, mpi_word, int *, int *, int *)
 
 static struct questions {
 #define DECLARE(name, ...) int (*name)(__VA_ARGS__); // NOLINT(readability-identifier-naming)
@@ -44,6 +49,9 @@ static bool identify(const struct link_map *module, struct abi *found)
         *found = open_mpi;
         found->world = object_named(module, "ompi_mpi_comm_world");
         found->byte = object_named(module, "ompi_mpi_byte");
+        found->no_type = object_named(module, "ompi_mpi_datatype_null");
+        found->no_communicator = object_named(module, "ompi_mpi_comm_null");
+        found->no_message = object_named(module, "ompi_message_no_proc");
     } else if (lookup_in(module, "MPIR_Dup_fn")) {
         *found = mpich;
     }
@@ -72,10 +80,48 @@ bool library_has_world(void)
     return has_started && !has_ended;
 }
 
+static atomic_bool is_running, has_had_session;
+
+void library_note_start_or_end(bool has_started_session)
+{
+    if (has_started_session)
+        has_had_session = true;
+    is_running = has_had_session || library_has_world();
+}
+
+// MPICH's handles tell their kind, which the null one of that kind has too, and whether they are valid.
+static bool may_ask_about(mpi_word handle, mpi_word null)
+{
+    const mpi_word kind_bits = 0x3c000000, valid_bits = 0xc0000000;
+    if (abi.handle_mask == UINT32_MAX && ((handle & kind_bits) != null || !(handle & valid_bits)))
+        return false;
+    return handle && handle != null && (is_running || library_has_world());
+}
+
+bool library_knows_communicator(mpi_word communicator)
+{
+    return may_ask_about(communicator, abi.no_communicator);
+}
+
+bool library_is_cancelled(mpi_word status)
+{
+    int answer = 0;
+    pmpi.Test_cancelled(status, &answer);
+    return answer;
+}
+
+bool library_error_is_in_statuses(int error)
+{
+    int kind = 0;
+    pmpi.Error_class(error, &kind);
+    return kind == abi.error_in_status;
+}
+
 uint64_t library_type_bytes(mpi_word type)
 {
     int64_t bytes = 0;
-    pmpi.Type_size_x(type, &bytes);
+    if (may_ask_about(type, abi.no_type))
+        pmpi.Type_size_x(type, &bytes);
     return (uint64_t)MAX(bytes, 0);
 }
 
@@ -110,7 +156,7 @@ static int count_neighbours(mpi_word communicator)
     }
     if (topology == abi.graph)
         pmpi.Graph_neighbors_count(communicator, library_rank_in(communicator), &count);
-    else
+    else if (topology >= 0) // not MPI_UNDEFINED
         pmpi.Dist_graph_neighbors_count(communicator, &unused, &count, &unused);
     return count;
 }
@@ -129,6 +175,9 @@ int library_count_reached(mpi_word communicator, enum reach reach)
 
 int library_world_rank(mpi_word communicator, int rank)
 {
+    if (!library_knows_communicator(communicator) ||
+        rank >= library_count_reached(communicator, REACH_PARTNERS))
+        return -1;
     if (communicator == abi.world)
         return rank;
     if (!library_has_world())

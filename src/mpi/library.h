@@ -1,5 +1,6 @@
-// The job's MPI library: its ABI, and what the probe asks of it. No question communicates. A handle must be
-// one that a call has just accepted, since a bad one could end the job.
+// The job's MPI library: its ABI, and what the probe asks of it. No question communicates. Types and
+// communicators are asked about before a call has accepted them, so one that MPI would refuse is kept from
+// it: the error would go to a handler that the job does not expect, and could end it.
 #pragma once
 
 #include "mpi/function.h"
@@ -11,7 +12,10 @@ struct abi {
     mpi_word world, byte; // MPI_COMM_WORLD, MPI_BYTE
     mpi_word in_place, status_ignore;
     int proc_null;
-    int cartesian, graph; // kinds of topology
+    int cartesian, graph;                          // kinds of topology
+    mpi_word no_type, no_communicator, no_message; // MPI_DATATYPE_NULL, MPI_COMM_NULL, MPI_MESSAGE_NO_PROC
+    size_t status_bytes, error_offset;             // of MPI_Status, and of its MPI_ERROR
+    int error_in_status;
 };
 
 extern struct abi abi;
@@ -30,11 +34,29 @@ static inline mpi_word handle_at(mpi_word array, size_t index)
                                          : ((const mpi_word *)array)[index];
 }
 
+static inline size_t handle_bytes(void)
+{
+    return abi.handle_mask == UINT32_MAX ? sizeof(uint32_t) : sizeof(mpi_word);
+}
+
+static inline int status_error(mpi_word status)
+{
+    return *(const int *)(status + abi.error_offset);
+}
+
+// After each call that starts or ends MPI.
+void library_note_start_or_end(bool has_started_session);
+
 // Whether MPI_COMM_WORLD may be used now.
 bool library_has_world(void);
 
 uint64_t library_type_bytes(mpi_word type);
 uint64_t library_received_bytes(mpi_word status);
+bool library_is_cancelled(mpi_word status);
+bool library_error_is_in_statuses(int error);
+
+// The two that follow it take only a communicator that is known.
+bool library_knows_communicator(mpi_word communicator);
 int library_rank_in(mpi_word communicator);
 int library_count_reached(mpi_word communicator, enum reach reach);
 

@@ -1,6 +1,7 @@
 // Call sites. One is the nearest caller that is no language binding of MPI's and no other tool.
 #pragma once
 
+#include "channel/mpi_counters.h"
 #include "mpi/size.h"
 #include "stack/rule.h"
 
@@ -36,3 +37,9 @@ static inline struct site *site_find(struct mpi_thread *thread, const struct mpi
 }
 
 void site_add_sizes(struct site *site);
+
+static inline void site_count_message(volatile uint64_t *calls, volatile uint64_t *sizes, uint64_t bytes)
+{
+    calls[SITE_BYTES] += bytes;
+    sizes[size_class(bytes)]++;
+}

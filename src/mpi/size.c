@@ -14,7 +14,9 @@ uint64_t size_in_general(const struct mpi_function *function, const struct call 
         return 0;
     bool is_in_place = function->buffer && arguments[function->buffer] == abi.in_place;
     struct amount amount = is_in_place ? function->amount_in_place : function->amount;
-    mpi_word communicator = function->communicator ? arguments[function->communicator] : 0;
+    mpi_word communicator = function->communicator ? arguments[function->communicator] & abi.handle_mask : 0;
+    if (function->communicator && !library_knows_communicator(communicator))
+        return 0;
     int reached = library_count_reached(communicator, function->reach);
     if (!amount.counts) {
         int64_t count = amount.count ? count_from(function, arguments[amount.count]) : 1;
@@ -22,6 +24,8 @@ uint64_t size_in_general(const struct mpi_function *function, const struct call 
         return size_of_elements(count * parts, arguments[amount.type], known);
     }
 
+    if (!arguments[amount.counts] || (amount.types && !arguments[amount.types]))
+        return 0;
     uint64_t bytes = 0;
     int first = function->reach == REACH_ONE ? library_rank_in(communicator) : 0;
     for (int i = first; i < first + reached; i++) {

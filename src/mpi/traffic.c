@@ -2,6 +2,7 @@
 
 #include "channel/mpi_counters.h"
 #include "mpi/library.h"
+#include "mpi/receives.h"
 #include "mpi/size.h"
 #include "profile/rows.h"
 
@@ -53,24 +54,20 @@ static inline volatile uint64_t *route_counters(struct mpi_thread *thread, mpi_w
     return LIKELY(is_fresh) ? route->counters : learn_route(thread, communicator, rank);
 }
 
-static inline void count_message(struct site *site, volatile uint64_t *peer, uint64_t bytes)
+static inline void count_for_peer(volatile uint64_t *peer, uint64_t bytes)
 {
-    if (UNLIKELY(!site->sizes))
-        site_add_sizes(site);
-    site->calls[SITE_BYTES] += bytes;
-    site->sizes[size_class(bytes)]++;
     if (peer) {
         peer[PEER_MESSAGES]++;
         peer[PEER_BYTES] += bytes;
     }
 }
 
-static void remember(mpi_word handle, uint64_t bytes, int world_rank)
+void traffic_remember(mpi_word handle, const struct request *request)
 {
     pthread_mutex_lock(&requests_lock);
-    struct request *request = map_upsert(&requests, sizeof *request, handle, 0);
-    if (request)
-        *request = (struct request){request->key, bytes, world_rank};
+    struct request *kept = map_upsert(&requests, sizeof *kept, handle, 0);
+    if (kept)
+        *kept = (struct request){kept->key, request->bytes, request->world_rank, request->is_receive};
     pthread_mutex_unlock(&requests_lock);
 }
 
@@ -86,6 +83,8 @@ void traffic_before_start(struct started *started, const struct mpi_function *fu
         const struct request *request =
             map_find(&requests, sizeof *request, handle_at(handles, (size_t)i), 0);
         started->requests[i] = request ? *request : (struct request){0};
+        if (request && request->is_receive) // its last round may have failed
+            receives_displace(request->key.first);
     }
     pthread_mutex_unlock(&requests_lock);
 }
@@ -97,18 +96,23 @@ void traffic_after_start(struct started *started, const struct mpi_function *fun
         const struct request *request = &started->requests[i];
         mpi_word handle = handle_at(call->arguments[function->request], (size_t)i);
         if (request->key.first && handle && handle != request->key.first)
-            remember(handle, request->bytes, request->world_rank);
+            traffic_remember(handle, request);
     }
     if (started->requests != started->few)
         free(started->requests);
 }
 
-static void count_requests(struct mpi_thread *thread, struct site *site, const struct started *started)
+static void count_requests(struct mpi_thread *thread, const struct site *site, const struct started *started,
+                           mpi_word handles)
 {
     for (int i = 0; i < started->count; i++) {
         const struct request *request = &started->requests[i];
-        if (request->key.first)
-            count_message(site, peer_counters(thread, request->world_rank), request->bytes);
+        if (request->is_receive) {
+            receives_post(site, handle_at(handles, (size_t)i));
+        } else if (request->key.first) {
+            receives_count_known(site, request->bytes);
+            count_for_peer(peer_counters(thread, request->world_rank), request->bytes);
+        }
     }
 }
 
@@ -118,30 +122,46 @@ static inline int destination_of(const struct mpi_function *function, const stru
     return function->destination ? (int)call->arguments[function->destination] : -1;
 }
 
-void traffic_count(struct mpi_thread *thread, struct site *site, const struct mpi_function *function,
-                   const struct call *call)
+struct message traffic_foresee_move(struct mpi_thread *thread, struct site *site,
+                                    const struct mpi_function *function, const struct call *call)
 {
+    struct message message = {.bytes = size_of_call(function, call, &site->last_type)};
+    int destination = destination_of(function, call);
+    mpi_word communicator = destination < 0 ? 0 : call->arguments[function->communicator] & abi.handle_mask;
+    if (communicator)
+        message.peer = route_counters(thread, communicator, destination);
+    return message;
+}
+
+void traffic_count(struct mpi_thread *thread, struct site *site, const struct mpi_function *function,
+                   const struct call *call, const struct message *message)
+{
+    if (UNLIKELY(!site->sizes))
+        site_add_sizes(site);
     if (function->role == ROLE_MOVES) {
-        int destination = destination_of(function, call);
-        volatile uint64_t *peer =
-            destination < 0
-                ? NULL
-                : route_counters(thread, call->arguments[function->communicator] & abi.handle_mask,
-                                 destination);
-        count_message(site, peer, size_of_call(function, call, &site->last_type));
+        site_count_message(site->calls, site->sizes, message->bytes);
+        count_for_peer(message->peer, message->bytes);
     } else if (function->role == ROLE_RECEIVES) {
-        count_message(site, NULL, library_received_bytes(call->arguments[function->status]));
+        site_count_message(site->calls, site->sizes,
+                           library_received_bytes(call->arguments[function->status]));
+    } else if (function->role == ROLE_STARTS_REQUESTS) {
+        count_requests(thread, site, call->started, call->arguments[function->request]);
+    } else if (message->is_from_nobody) {
+        receives_count_known(site, 0);
     } else {
-        count_requests(thread, site, call->started);
+        receives_post(site, handle_at(call->arguments[function->new_request], 0));
     }
 }
 
-void traffic_prepare(const struct mpi_function *function, const struct call *call)
+struct request traffic_describe(const struct mpi_function *function, const struct call *call)
 {
+    if (function->source)
+        return (struct request){.world_rank = -1,
+                                .is_receive = (int)call->arguments[function->source] != abi.proc_null};
     bool has_data = function->amount.type || function->amount.types;
     uint64_t bytes = has_data ? size_of_call(function, call, &(struct known_type){0}) : 0;
     int rank = destination_of(function, call);
     if (rank >= 0)
         rank = library_world_rank(call->arguments[function->communicator] & abi.handle_mask, rank);
-    remember(handle_at(call->arguments[function->request], 0), bytes, rank);
+    return (struct request){.bytes = bytes, .world_rank = rank};
 }

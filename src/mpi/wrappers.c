@@ -1,6 +1,7 @@
 // The wrappers, made from the table. Each only gathers its arguments, and stays on the stack meanwhile.
 #include "base/compiler.h"
-#include "mpi/intercept.h"
+#include "mpi/completion.h"
+#include "mpi/receives.h"
 
 enum {
 #define FUNCTION(name, role, reach, letters) INDEX_##name, // NOLINT(readability-identifier-naming)
@@ -16,8 +17,14 @@ enum {
 // What the caller did not pass is not read.
 #define IF_PASSED(letters, position, value) (sizeof(letters) > (position) ? (value) : 0)
 
-#define INTERCEPTOR(role) \
-    ((role) == ROLE_POLLS ? intercept_poll : (role) == ROLE_STARTS_REQUESTS ? intercept_start : intercept)
+#define INTERCEPTOR(role)                                                      \
+    ((role) == ROLE_POLLS                               ? intercept_poll       \
+     : (role) == ROLE_COMPLETES || (role) == ROLE_TESTS ? intercept_completion \
+     : (role) == ROLE_STARTS_REQUESTS                   ? intercept_start      \
+     : (role) == ROLE_PREPARES                          ? intercept_prepare    \
+                                                        : intercept)
+
+#define IS_PLAIN_POLL(role) ((role) == ROLE_POLLS || ((role) == ROLE_TESTS && !receives.awaited))
 
 // NOLINTBEGIN(readability-function-size): MPI decides how many parameters there are
 #define DEFINE_WRAPPER(symbol, name, way, role, letters)                                                   \
@@ -26,7 +33,7 @@ enum {
     {                                                                                                      \
         struct mpi_thread *thread = this_mpi_thread;                                                       \
         const void *frame = __builtin_frame_address(0);                                                    \
-        if (ROLE_##role == ROLE_POLLS && LIKELY(poll_repeats(thread, &functions[INDEX_##name], frame))) {  \
+        if (IS_PLAIN_POLL(ROLE_##role) && LIKELY(poll_repeats(thread, &functions[INDEX_##name], frame))) { \
             poll_begin(thread, frame);                                                                     \
             int result = ((short_code *)(void *)functions[INDEX_##name].ways[way].next)(a, b, c, d, e, f); \
             poll_end(thread);                                                                              \

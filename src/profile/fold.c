@@ -261,7 +261,7 @@ static void keep_mpi_times(struct profile *profile, const struct fold_mark *mark
     uint64_t reached_ns = 0, given_ns = 0;
     for (uint32_t i = mark->counts[ROW_COUNT]; at < readings->count && i < counts->count; i++) {
         const struct count *count = table_row(counts, i);
-        if (count->counter == SITE_CALLS || count->counter == SITE_BYTES ||
+        if (!site_counter_is_time(count->counter) ||
             profile_tally(profile, count->tally)->kind != TALLY_MPI_SITE)
             continue;
         struct reading *reading = table_row(readings, at);

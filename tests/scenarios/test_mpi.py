@@ -69,9 +69,9 @@ def calls_and_bytes(rows):
 
 
 def places_in(name):
-    """By the comment that ends a line of Fortran or Python."""
+    """By the comment that ends a line."""
     lines = (PROGRAMS / "mpi" / name).read_text().splitlines()
-    return {re.split("[!#] ", line)[-1]: (name, number) for number, line in enumerate(lines, 1)}
+    return {re.split("(?:[!#]|//) ", line)[-1]: (name, number) for number, line in enumerate(lines, 1)}
 
 
 def sites(run, function):
@@ -141,6 +141,31 @@ def test_the_calls_of_mpi_4(sonde, compile_for, mpi):
     assert [(row["from"], row["to"], row["bytes"]) for row in run.json["mpi_peers"]] == [(0, 1, 176)]
 
 
+@pytest.mark.parametrize("mpi", MPIS)
+def test_a_receive_has_the_size_that_arrived_and_the_job_sees_no_difference(sonde, compile_for, mpi):
+    program = compile_for(mpi, "arrivals.c", "-pthread -w")
+    run = launch(sonde, mpi, program, ranks=1)
+    assert run.stdout == subprocess.check_output([MPIS[mpi].mpirun, "-n", "1", program], text=True)
+    wanted = {
+        "in every way": (18 * 204, 18 * (1 + 6 + 20100), 0),
+        "persistent": (3, 60, 0),
+        "matched": (3, 77, 0),
+        "from nobody": (2, 0, 0),
+        "cancelled": (1, 0, 0),
+        "freed": (1, None, 1),
+        "beside a failure": (1, 13, 0),
+        "handed over": (4, 200, 0),
+        "in threads": (12000, 30000, 0),
+        "freed meanwhile": (1, 21, 0),
+    }
+    by_line = {row["line"]: (row["calls"], row["bytes"], row["unsized"]) for row in run.json["mpi_sites"]}
+    place = places_in("arrivals.c")
+    assert {name: by_line[place[name][1]] for name in wanted} == wanted
+    sizes = [(row["function"], row["min_bytes"], row["messages"]) for row in run.json["mpi_sizes"]]
+    assert [row[1:] for row in sizes if row[0] == "MPI_Start"] == [(8, 1), (16, 2)]
+    assert max(row[1] for row in sizes if row[0] == "MPI_Irecv") == 128
+
+
 def test_a_request_that_gets_a_new_handle_keeps_its_size_and_peer(sonde, compile_for):
     run = launch(sonde, "openmpi", compile_for("openmpi", "restarts.c"))
     counted = calls_and_bytes(run.json["mpi"])
@@ -180,6 +205,8 @@ def test_each_python_gives_its_lines_to_a_binding_that_is_opened_late(sonde, com
 def check_bindings(run, name):
     counted = calls_and_bytes(run.json["mpi"])
     assert (counted.pop("Init", None) or counted.pop("Init_thread")) == counted.pop("Finalize") == (2, 0)
+    assert counted.pop("Irecv") == counted.pop("Isend") == (2, 56)
+    assert counted.pop("Waitall") == (2, 0)
     assert counted == {"Send": (5, 200), "Recv": (5, 200), "Barrier": (12, 0), "Allgather": (2, 24)}
     place = places_in(name)
     assert sites(run, "MPI_Send") == {place["the send"]: 5}
@@ -235,6 +262,9 @@ def test_stubs_and_probes_for_mpi_behave_as_they_do_bare(sonde, build, opened):
     assert run.json["ranks"][0]["mpi_s"] is None
 
 
+ONLY_USE_REQUESTS = ("Cancel", "Pready", "Parrived")
+
+
 def test_the_table_agrees_with_the_standard_prototypes():
     need(MPIS["standard-abi"].cc)
     header = subprocess.check_output(["gcc", "-E", "-P", MPICH_5 / "include/mpi_abi.h"], text=True)
@@ -246,7 +276,9 @@ def test_the_table_agrees_with_the_standard_prototypes():
     kinds = {"n": count, "m": count, "N": counts, "M": counts, "t": one_type, "u": one_type, "T": types}
     kinds |= {"U": types, "b": r".*void ?\* ?(send|recv)buf", "c": "MPI_Comm comm", "d": "int dest", ".": ""}
     kinds |= {"r": "int (root|source|dest|target_rank)", "p": "int partitions", "s": "MPI_Status"}
-    kinds |= {"q": "MPI_Request"}
+    kinds |= dict.fromkeys("qw", "(const )?MPI_Request") | {"o": r"MPI_Request \*", "v": r"MPI_Request \w+$"}
+    kinds |= {"e": "int source", "g": "MPI_Message", "f": r"int \*flag", "k": r"int \*outcount"}
+    kinds |= {"i": r"int (\*inde?x|array_of_indices)", "S": r"MPI_Status \*?array_of_statuses"}
     rows = re.findall(r"@(\w+) ([^@]*)", table)
     assert len(rows) > 300
     for name, literals in rows:
@@ -255,6 +287,7 @@ def test_the_table_agrees_with_the_standard_prototypes():
         assert len(letters) == len(parameters) or name == "Pcontrol", name
         for letter, parameter in zip(letters, parameters):
             assert re.match(kinds[letter], parameter), f"{name}: {letter} is {parameter}"
+            assert letter != "." or "MPI_Request" not in parameter or name.startswith(ONLY_USE_REQUESTS), name
             assert letter not in "nmNM" or ("MPI_Count" in parameter) == (
                 name.endswith("_c") or "p" in letters
             )
@@ -360,6 +393,8 @@ def test_lammps_makes_the_calls_that_it_is_known_to(sonde):
     for rank in "01":
         counted = calls_and_bytes(json.loads(run.report("--mpi", "--json", "--rank", rank)))
         assert {name: counted[name][0] for name in known} == known
+    counted = calls_and_bytes(run.json["mpi"])
+    assert counted["Irecv"] == counted["Send"]
 
 
 def test_a_region_narrows_the_calls(sonde, compile_for):

@@ -16,7 +16,12 @@ program bindings
 #if BINDING == 77
     include 'mpif.h'
 #endif
-    integer :: rank, error, i, values(10)
+    integer :: rank, error, i, values(10), room(99)
+#if BINDING == 8
+    type(MPI_Request) :: requests(2)
+#else
+    integer :: requests(2)
+#endif
 
     values = 1
     call MPI_Init(ERROR)
@@ -28,5 +33,8 @@ program bindings
     end do
     call MPI_Barrier(MPI_COMM_WORLD AND_ERROR) ! the last barrier
     call MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, values, 3, MPI_INTEGER, MPI_COMM_WORLD AND_ERROR)
+    call MPI_Irecv(room, 99, MPI_INTEGER, rank, 1, MPI_COMM_WORLD, requests(1) AND_ERROR)
+    call MPI_Isend(values, 7, MPI_INTEGER, rank, 1, MPI_COMM_WORLD, requests(2) AND_ERROR)
+    call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE AND_ERROR)
     call MPI_Finalize(ERROR)
 end program

@@ -14,3 +14,5 @@ for _ in range(5):
     world.Barrier()  # the barrier in the loop
 world.Barrier()  # the last barrier
 world.Allgather(MPI.IN_PLACE, [values, 3, MPI.INT])
+room = array("i", [0] * 99)
+MPI.Request.Waitall([world.Irecv(room, world.rank, 1), world.Isend([values, 7, MPI.INT], world.rank, 1)])
