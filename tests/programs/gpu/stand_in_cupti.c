@@ -21,10 +21,11 @@ static struct buffer {
     struct buffer *next;
 } * oldest, *newest;
 
-int cuptiActivityFlushAll(uint32_t flags)
+static void hand_over(bool is_forced, bool keeps_newest)
 {
     pthread_mutex_lock(&lock);
-    for (uint64_t now_ns = clock_ns(CLOCK_REALTIME); oldest && (flags || oldest->end_ns <= now_ns);) {
+    for (uint64_t now_ns = clock_ns(CLOCK_REALTIME);
+         oldest != (keeps_newest ? newest : NULL) && (is_forced || oldest->end_ns <= now_ns);) {
         struct buffer *buffer = oldest;
         for (size_t at = 0; at < buffer->used; at += RECORD_BYTES) {
             struct cupti_kernel *record = (struct cupti_kernel *)(buffer->bytes + at);
@@ -37,6 +38,11 @@ int cuptiActivityFlushAll(uint32_t flags)
         free(buffer);
     }
     pthread_mutex_unlock(&lock);
+}
+
+int cuptiActivityFlushAll(uint32_t flags)
+{
+    hand_over(flags != 0, false);
     return 0;
 }
 
@@ -78,7 +84,11 @@ static void record(const struct activity *work)
                                                          work->correlation};
     newest->used += RECORD_BYTES;
     newest->end_ns = work->end_ns > newest->end_ns ? work->end_ns : newest->end_ns;
+    bool has_full_buffer = oldest != newest && newest->used == RECORD_BYTES;
     pthread_mutex_unlock(&lock);
+    // CUPTI hands those over unasked.
+    if (has_full_buffer)
+        hand_over(false, true);
 }
 
 int cuptiGetCallbackName(uint32_t domain, uint32_t id, const char **name)
