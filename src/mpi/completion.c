@@ -1,18 +1,9 @@
 #include "mpi/completion.h"
 
-#include "mpi/receives.h"
-
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_ON_STACK = 128 };
-
-// What must be kept from before the call, which overwrites the handles.
-struct watch {
-    mpi_word handles;
-    int count;
-    uint64_t moment;
-};
 
 static inline int pass_on(struct call *call, const struct mpi_function *function, const void *frame)
 {
@@ -32,8 +23,8 @@ static inline const int *answer(const struct call *call, uint8_t position)
     return (const int *)call->arguments[position];
 }
 
-static void charge(const struct call *call, const struct mpi_function *function, const struct watch *watch,
-                   int result)
+void completion_charge(const struct call *call, const struct mpi_function *function,
+                       const struct watch *watch, int result)
 {
     const struct outcome *at = &function->outcome;
     if (result != 0 && !(at->has_many_statuses && library_error_is_in_statuses(result)))
@@ -64,7 +55,7 @@ static inline int pass_on_watched(struct call *call, const struct mpi_function *
         call->arguments[function->status] = (mpi_word)(room + count);
     int result = pass_on(call, function, frame);
     if (result != 0 || ((!at->flag || *answer(call, at->flag)) && (!at->count || *answer(call, at->count))))
-        charge(call, function, &watch, result);
+        completion_charge(call, function, &watch, result);
     return result;
 }
 

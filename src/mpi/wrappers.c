@@ -1,7 +1,6 @@
 // The wrappers, made from the table. Each only gathers its arguments, and stays on the stack meanwhile.
 #include "base/compiler.h"
 #include "mpi/completion.h"
-#include "mpi/receives.h"
 
 enum {
 #define FUNCTION(name, role, reach, letters) INDEX_##name, // NOLINT(readability-identifier-naming)
@@ -39,6 +38,10 @@ enum {
             poll_end(thread);                                                                              \
             return result;                                                                                 \
         }                                                                                                  \
+        if (ROLE_##role == ROLE_TESTS &&                                                                   \
+            LIKELY(polls_few(letters, a, b) && poll_repeats(thread, &functions[INDEX_##name], frame)))     \
+            return poll_few(letters, &functions[INDEX_##name], functions[INDEX_##name].ways[way].next,     \
+                            frame, (mpi_word[]){0, a, b, c, d, e});                                        \
         struct call call;                                                                                  \
         call_gather(&call, a, b, c, d, e, f);                                                              \
         if (sizeof(letters) - 1 > FEW_ARGUMENTS)                                                           \
