@@ -10,9 +10,17 @@ function(sonde_command_side target)
     endif()
 endfunction()
 
-# The folder's C files, and those of its subfolder for this architecture.
+# The folder's C files and its subfolders', but for those of other architectures and those that build apart.
 function(sonde_sources variable folder)
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/${CMAKE_SYSTEM_PROCESSOR}/*.[cS])
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    file(GLOB entries LIST_DIRECTORIES true RELATIVE ${folder} ${folder}/*)
+    list(REMOVE_ITEM entries x86_64 aarch64)
+    foreach(entry ${entries} ${CMAKE_SYSTEM_PROCESSOR})
+        if(IS_DIRECTORY ${folder}/${entry} AND NOT EXISTS ${folder}/${entry}/CMakeLists.txt)
+            file(GLOB more CONFIGURE_DEPENDS ${folder}/${entry}/*.[cS])
+            list(APPEND sources ${more})
+        endif()
+    endforeach()
     set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 

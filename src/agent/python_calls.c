@@ -3,8 +3,8 @@
 #include "agent/agent.h"
 #include "agent/call_counts.h"
 #include "agent/scripts.h"
-#include "stack/python.h"
-#include "stack/python_layout.h"
+#include "stack/python/layout.h"
+#include "stack/python/walk.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "agent/agent.h"
 #include "agent/lookup.h"
 #include "agent/scripts.h"
-#include "stack/r_state.h"
+#include "stack/r/state.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "agent/agent.h"
 #include "agent/lookup.h"
 #include "agent/python_calls.h"
-#include "stack/python.h"
+#include "stack/python/walk.h"
 
 #include <fcntl.h>
 #include <limits.h>

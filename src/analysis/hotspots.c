@@ -1,7 +1,7 @@
 #include "analysis/hotspots.h"
 
+#include "analysis/mpi/rank_spread.h"
 #include "analysis/place.h"
-#include "analysis/rank_spread.h"
 #include "analysis/scripts.h"
 #include "core/alloc.h"
 

@@ -1,7 +1,7 @@
 #include "analysis/waits.h"
 
 #include "analysis/idleness.h"
-#include "analysis/mpi_stacks.h"
+#include "analysis/mpi/stacks.h"
 #include "analysis/place.h"
 #include "analysis/site.h"
 #include "analysis/tasks.h"

@@ -1,6 +1,6 @@
 #include "cli/gpu_logs.h"
 
-#include "analysis/gpu_logs.h"
+#include "analysis/gpu/logs.h"
 
 static const struct view view = {
     .layout = {{"name", "rank", "calls", "time_s", "cpu_s", "mean_s", "occupancy_percent", "bytes"}},

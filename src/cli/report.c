@@ -1,6 +1,6 @@
 // sonde report: the summary of a saved profile, or one view of it.
 #include "analysis/call_counts.h"
-#include "analysis/gpu_logs.h"
+#include "analysis/gpu/logs.h"
 #include "cli/command.h"
 #include "cli/gpu_logs.h"
 #include "cli/saved.h"

@@ -1,6 +1,6 @@
 #include "cli/saved.h"
 
-#include "collect/gmon.h"
+#include "collect/counts/gmon.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "profile/format.h"

@@ -1,8 +1,8 @@
 #include "collect/blocked.h"
 
+#include "collect/naming/scripts.h"
 #include "collect/regions.h"
-#include "collect/scripts.h"
-#include "collect/system_calls.h"
+#include "collect/system/system_calls.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "base/moment.h"
 #include "collect/door.h"
-#include "collect/gpus.h"
+#include "collect/gpu/gpus.h"
 #include "collect/ingest.h"
 #include "collect/job.h"
 #include "collect/processes.h"

@@ -4,10 +4,10 @@
 
 #include "base/clock.h"
 #include "channel/reader.h"
-#include "collect/host.h"
-#include "collect/hot_code.h"
+#include "collect/naming/hot_code.h"
+#include "collect/naming/stacks.h"
 #include "collect/protocol.h"
-#include "collect/stacks.h"
+#include "collect/system/host.h"
 
 // Where a thread is, and what it does there.
 struct place {

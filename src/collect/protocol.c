@@ -1,7 +1,7 @@
 #include "collect/protocol.h"
 
 #include "base/cursor.h"
-#include "collect/procfs.h"
+#include "collect/system/procfs.h"
 #include "profile/format.h"
 
 #include <errno.h>

@@ -63,7 +63,7 @@ enum message_type {
     MESSAGE_CHANNEL, // to a supervisor that joins: its job's CHANNEL_VARIABLE
     MESSAGE_REQUEST, // to the collector, from that supervisor
     MESSAGE_SUMMARY, // to the supervisor: it is the one to print the summary
-    MESSAGE_COUNTS,  // to the collector: see collect/run_counts.h
+    MESSAGE_COUNTS,  // to the collector: see collect/counts/run_counts.h
 };
 
 // Both block, and are false if the other side is gone.

@@ -1,9 +1,9 @@
 #include "collect/threads.h"
 
 #include "collect/cores.h"
-#include "collect/grants.h"
 #include "collect/processes.h"
 #include "collect/schedule.h"
+#include "collect/system/grants.h"
 #include "core/alloc.h"
 
 #include <stdlib.h>

@@ -1,9 +1,2 @@
 sonde_part(decode sonde_core ${CMAKE_DL_LIBS})
-
-# Capstone's tables need tens of thousands of relocations, which every start of sonde would pay for.
-sonde_dependency(capstone capstone/capstone.h capstone)
-add_library(sonde-capstone MODULE capstone/speller.c)
-set_target_properties(sonde-capstone PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/sonde)
-target_link_libraries(sonde-capstone PRIVATE dep::capstone)
-add_dependencies(sonde_decode sonde-capstone)
-install(TARGETS sonde-capstone DESTINATION lib/sonde)
+add_subdirectory(capstone)

@@ -1,6 +1,6 @@
 // How the job's threads fit the cores, and its allocation. A thread that is ready to run counts as wanting a
 // core whether it got one or not, so what else runs on the machine makes no difference.
-#include "analysis/rank_times.h"
+#include "analysis/mpi/rank_times.h"
 #include "base/clock.h"
 #include "findings/rules.h"
 

@@ -1,6 +1,6 @@
 #include "findings/evidence.h"
 
-#include "analysis/gpu_devices.h"
+#include "analysis/gpu/devices.h"
 #include "core/alloc.h"
 
 // Of the run. A job that mostly waits gains nothing from faster code.

@@ -1,7 +1,7 @@
 // GPUs.
-#include "analysis/gpu_devices.h"
-#include "analysis/gpu_host.h"
-#include "analysis/gpu_work.h"
+#include "analysis/gpu/devices.h"
+#include "analysis/gpu/host.h"
+#include "analysis/gpu/work.h"
 #include "findings/rules.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "findings/hot_loops.h"
 
+#include "analysis/listing/spots.h"
 #include "analysis/place.h"
-#include "analysis/spots.h"
 #include "core/alloc.h"
 #include "findings/activity.h"
 #include "findings/loop_code.h"

@@ -1,6 +1,6 @@
 // Ranks and their messages.
-#include "analysis/balance.h"
-#include "analysis/mpi_calls.h"
+#include "analysis/mpi/balance.h"
+#include "analysis/mpi/calls.h"
 #include "findings/rules.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "findings/wall_split.h"
 
-#include "analysis/mpi_calls.h"
+#include "analysis/mpi/calls.h"
+#include "analysis/mpi/rank_times.h"
 #include "analysis/place.h"
-#include "analysis/rank_times.h"
 #include "channel/gpu.h"
 #include "core/alloc.h"
 #include "core/file.h"

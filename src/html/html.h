@@ -1,7 +1,7 @@
 // The offline pages. Errors show in ferror(out).
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/diff/comparison.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/mpi_calls.h"
+#include "analysis/mpi/calls.h"
 #include "core/alloc.h"
 #include "html/charts.h"
 

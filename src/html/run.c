@@ -1,7 +1,7 @@
 // The data of the page for one run.
 #include "analysis/figures.h"
+#include "analysis/mpi/rank_times.h"
 #include "analysis/place.h"
-#include "analysis/rank_times.h"
 #include "analysis/resources.h"
 #include "core/alloc.h"
 #include "findings/activity.h"

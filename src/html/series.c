@@ -1,7 +1,7 @@
 #include "html/series.h"
 
 #include "analysis/counters.h"
-#include "analysis/rank_times.h"
+#include "analysis/mpi/rank_times.h"
 #include "analysis/site.h"
 #include "channel/regions.h"
 #include "core/alloc.h"

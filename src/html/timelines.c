@@ -1,4 +1,4 @@
-#include "analysis/gpu_devices.h"
+#include "analysis/gpu/devices.h"
 #include "core/alloc.h"
 #include "html/charts.h"
 

@@ -1,7 +1,7 @@
 #include "launch/counters.h"
 
 #include "base/clock.h"
-#include "collect/run_counts.h"
+#include "collect/counts/run_counts.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "counters/usage.h"

@@ -1,7 +1,7 @@
 #include "launch/placement.h"
 
 #include "base/hash.h"
-#include "collect/procfs.h"
+#include "collect/system/procfs.h"
 #include "core/alloc.h"
 #include "core/buffer.h"
 #include "profile/liveness.h"

@@ -1,6 +1,6 @@
 #include "launch/spawn.h"
 
-#include "collect/procfs.h"
+#include "collect/system/procfs.h"
 #include "core/file.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "launch/supervise.h"
 
 #include "base/clock.h"
-#include "collect/procfs.h"
+#include "collect/system/procfs.h"
 #include "launch/witness.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "launch/witness.h"
 
 #include "base/clock.h"
-#include "collect/procfs.h"
+#include "collect/system/procfs.h"
 #include "core/file.h"
 #include "launch/spawn.h"
 

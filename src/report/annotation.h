@@ -1,7 +1,7 @@
 // Source, or instructions between their source lines, with the time beside each.
 #pragma once
 
-#include "analysis/listing.h"
+#include "analysis/listing/listing.h"
 #include "report/views.h"
 
 struct annotation_request {

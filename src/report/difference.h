@@ -1,7 +1,7 @@
 // A comparison as text or JSON.
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/diff/comparison.h"
 #include "report/page.h"
 
 struct difference_request {

@@ -1,8 +1,8 @@
 // The GPUs, and the work that they were given, in the summary and in the whole report.
 #include "analysis/figures.h"
-#include "analysis/gpu_devices.h"
-#include "analysis/gpu_host.h"
-#include "analysis/gpu_work.h"
+#include "analysis/gpu/devices.h"
+#include "analysis/gpu/host.h"
+#include "analysis/gpu/work.h"
 #include "core/alloc.h"
 #include "report/gauge.h"
 #include "report/json.h"

@@ -1,9 +1,9 @@
 // MPI calls, the balance between the ranks, and where the ranks stand, in the summary.
-#include "analysis/balance.h"
 #include "analysis/figures.h"
-#include "analysis/mpi_calls.h"
-#include "analysis/rank_places.h"
-#include "analysis/rank_times.h"
+#include "analysis/mpi/balance.h"
+#include "analysis/mpi/calls.h"
+#include "analysis/mpi/rank_places.h"
+#include "analysis/mpi/rank_times.h"
 #include "core/alloc.h"
 #include "report/sections.h"
 #include "report/text.h"

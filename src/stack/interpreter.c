@@ -1,7 +1,7 @@
 #include "stack/interpreter.h"
 
-#include "stack/python.h"
-#include "stack/r_walk.h"
+#include "stack/python/walk.h"
+#include "stack/r/walk.h"
 
 const struct interpreter_type interpreter_types[INTERPRETER_KINDS] = {
     [INTERPRETER_PYTHON] = {"PyEval_EvalCode", "python", python_detect, python_walk, python_anchor},

@@ -2,7 +2,7 @@
 // `i` of the function. What settles it is the order: the instructions before and after must fit too.
 #include "symbols/r_match.h"
 
-#include "stack/r_shape.h"
+#include "stack/r/shape.h"
 
 enum { MOST_CHOICES = 64 }; // beyond which a label says nothing
 

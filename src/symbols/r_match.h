@@ -1,7 +1,7 @@
 // Finds the line of a position in R code, in the tree of a script.
 #pragma once
 
-#include "stack/r_site.h"
+#include "stack/r/site.h"
 #include "symbols/r_syntax.h"
 
 // The first line of the statement that the site is in; 0 if it could be on more than one. `root` must have

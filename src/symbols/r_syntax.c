@@ -1,7 +1,7 @@
 // R's grammar.
 #include "symbols/r_syntax.h"
 
-#include "stack/r_shape.h"
+#include "stack/r/shape.h"
 #include "symbols/r_operators.h"
 #include "symbols/r_tree.h"
 

@@ -24,7 +24,7 @@ enum r_form {
 
 // Nodes refer to each other by index, and 0 is none. A call's first item is the function.
 struct r_node {
-    uint64_t shape; // see stack/r_shape.h
+    uint64_t shape; // see stack/r/shape.h
     uint64_t name;  // the shape of its name as an argument, or 0
     uint32_t label;
     uint32_t parent, first, last, next;

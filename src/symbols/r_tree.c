@@ -1,6 +1,6 @@
 #include "symbols/r_tree.h"
 
-#include "stack/r_shape.h"
+#include "stack/r/shape.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "timing/watch.h"
 
 #include "base/clock.h"
-#include "collect/procfs.h"
+#include "collect/system/procfs.h"
 #include "devices/monitor.h"
 
 #include <linux/kcmp.h>

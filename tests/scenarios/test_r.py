@@ -17,8 +17,8 @@ TRIES_ALL = os.environ.get("SONDE_TEST_R_VERSIONS") == "all"
 if TRIES_ALL:
     VERSIONS |= {path.name[1:]: path / "bin/Rscript" for path in sorted(ROOT.glob(".deps/r4.*"))}
 ORACLE_SOURCES = [
-    "stack/r_code.c",
-    "stack/r_object.c",
+    "stack/r/code.c",
+    "stack/r/object.c",
     "stack/script.c",
     "stack/prefetch.c",
     "stack/memory.c",

@@ -50,9 +50,12 @@ def test_no_source_leaves_the_text_out(sonde, build):
     assert not any(row["source"] for row in run.json["lines"])
 
 
-def test_a_profile_of_format_1_opens_whole(sonde):
-    report = json.loads(sonde("report", ROOT / "tests/profiles/format-1", "--json").stdout)
-    expected = json.loads((ROOT / "tests/profiles/format-1.json").read_text())
+@pytest.mark.parametrize(
+    "figures", sorted((ROOT / "tests/profiles").glob("*.json")), ids=lambda path: path.stem
+)
+def test_a_profile_that_a_release_saved_opens_whole(sonde, figures):
+    report = json.loads(sonde("report", figures.with_suffix(""), "--json").stdout)
+    expected = json.loads(figures.read_text())
     assert report["complete"]
     assert not report["problems"]
     for name, value in expected.items():

@@ -1,7 +1,7 @@
 // Runs the walker's hashes and the collector's parser inside R, where oracle.R holds them against R's own
 // parser and source references. test_r.py builds it with those sources. Results go into the vectors given.
 #include "core/file.h"
-#include "stack/r_code.h"
+#include "stack/r/code.h"
 #include "symbols/r_match.h"
 
 #include <string.h>

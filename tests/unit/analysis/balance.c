@@ -1,7 +1,7 @@
-#include "analysis/balance.h"
+#include "analysis/mpi/balance.h"
 #include "analysis/fixture.h"
 #include "analysis/hotspots.h"
-#include "analysis/rank_times.h"
+#include "analysis/mpi/rank_times.h"
 #include "channel/mpi_counters.h"
 #include "profile/narrow.h"
 

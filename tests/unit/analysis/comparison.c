@@ -1,5 +1,5 @@
-#include "analysis/comparison.h"
-#include "analysis/noise.h"
+#include "analysis/diff/comparison.h"
+#include "analysis/diff/noise.h"
 #include "fixture.h"
 
 enum { FUNCTIONS = 30, MOST_RUNS = 5, TICK_US = 4000 };

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/compiler.h"
-#include "collect/cgroup.h"
+#include "collect/system/cgroup.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "collect/coverage.h"
+#include "collect/counts/coverage.h"
 #include "base/compiler.h"
 #include "unit.h"
 

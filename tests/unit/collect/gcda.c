@@ -1,4 +1,4 @@
-#include "collect/gcda.h"
+#include "collect/counts/gcda.h"
 #include "unit.h"
 
 #include <string.h>

@@ -1,0 +1,103 @@
+#include "analysis/diff/likeness.h"
+
+#include "analysis/place.h"
+#include "core/alloc.h"
+#include "core/file.h"
+
+#include <string.h>
+
+// Adds the names that tell this program from others, and returns how many `names` then has. An interpreter
+// is the same for every script, and so is a name in angle brackets.
+static size_t list_landmarks(const struct analysis *analysis, struct profile *names)
+{
+    static const char *const in_every_program[] = {"main", "MAIN__"};
+    const struct profile *profile = analysis->profile;
+    TABLE_EACH (const struct function, function, &profile->tables[ROW_FUNCTION]) {
+        const char *name = profile_string(profile, function->name);
+        bool is_own = analysis->is_own_file[function->file];
+        bool is_telling = is_own || (!function->file && *name != '_' && !function->flags &&
+                                     profile_module(profile, function->module)->flags & MODULE_PROGRAM);
+        for (size_t i = 0; i < COUNT_OF(in_every_program); i++)
+            is_telling &= strcmp(name, in_every_program[i]) != 0 && *name != '<';
+        if (is_own)
+            profile_intern(names, path_name(cell_file(profile, function->file).text));
+        if (is_telling)
+            profile_intern(names, name);
+    }
+    bool has_source = false;
+    for (uint32_t id = 0; id < profile_count(profile, ROW_FILE); id++)
+        has_source |= analysis->is_own_file[id];
+    TABLE_EACH (const struct module, module, &profile->tables[ROW_MODULE])
+        if (module->flags & MODULE_PROGRAM && (!has_source || !(module->flags & MODULE_NO_LINES)))
+            profile_intern(names, path_name(profile_string(profile, module->path)));
+    return profile_count(names, ROW_STRING) - 1;
+}
+
+bool programs_are_related(const struct analysis *before, const struct analysis *after)
+{
+    AUTO(profile_free) struct profile *first = profile_new(), *second = profile_new();
+    size_t first_count = list_landmarks(before, first), second_count = list_landmarks(after, second);
+    return !first_count || !second_count || list_landmarks(after, first) < first_count + second_count;
+}
+
+static void warn(struct sheet *sheet, const char *id, char *text)
+{
+    sheet_add(sheet, (union cell[]){cell_text(id), sheet_keep(sheet, text)});
+}
+
+static void check_endings(const struct side sides[2], struct sheet *sheet)
+{
+    const struct totals *first = &sides[0].runs[0]->job;
+    for (int side = 0; side < 2; side++)
+        for (size_t run = 0; run < sides[side].count; run++) {
+            const struct totals *job = &sides[side].runs[run]->job;
+            const char *when = side ? "after" : "before";
+            if (!job->is_complete)
+                warn(sheet, "incomplete",
+                     text_format("A run %s is not whole: it goes on, was killed, or is damaged.", when));
+            else if (job->fate != FATE_EXIT || job->code != first->code)
+                warn(sheet, "ending",
+                     text_format("A run %s ended with %s %u, so the work may not be the same.", when,
+                                 job->fate == FATE_EXIT ? "status" : "signal", job->code));
+        }
+}
+
+static bool have_same_arguments(const struct analysis *before, const struct analysis *after)
+{
+    const char *arguments[2];
+    size_t sizes[2];
+    for (int side = 0; side < 2; side++) {
+        const struct analysis *run = side ? after : before;
+        const char *command = profile_string(run->profile, run->job.first_rank->command);
+        arguments[side] = command + strlen(command);
+        sizes[side] = profile_string_size(run->profile, run->job.first_rank->command) - strlen(command);
+    }
+    return sizes[0] == sizes[1] && memcmp(arguments[0], arguments[1], sizes[0]) == 0;
+}
+
+struct sheet likeness_sheet(const struct side sides[2], bool are_related, bool *is_sound)
+{
+    static const struct field fields[] = {{"id", FIELD_TEXT}, {"text", FIELD_TEXT}, {0}};
+    struct sheet sheet = sheet_new(NULL, fields);
+    const struct analysis *before = sides[0].runs[0], *after = sides[1].runs[0];
+    if (!are_related)
+        warn(
+            &sheet, "unrelated",
+            text_copy(
+                "These programs share no function, source file or name, so only their totals are compared."));
+    check_endings(sides, &sheet);
+    *is_sound = !sheet.row_count;
+
+    const char *old_model = profile_string(before->profile, before->job.first_rank->cpu_model);
+    const char *new_model = profile_string(after->profile, after->job.first_rank->cpu_model);
+    if (strcmp(old_model, new_model) != 0)
+        warn(&sheet, "cpu", text_format("The CPUs differ: %s before, and %s after.", old_model, new_model));
+    if (before->job.rank_count != after->job.rank_count)
+        warn(&sheet, "ranks",
+             text_format(
+                 "The ranks differ: %u before, and %u after. All but the wall time is summed over them.",
+                 before->job.rank_count, after->job.rank_count));
+    if (are_related && !have_same_arguments(before, after))
+        warn(&sheet, "arguments", text_copy("The commands' arguments differ."));
+    return sheet;
+}

@@ -1,0 +1,89 @@
+#include "analysis/gpu/sites.h"
+
+#include "analysis/place.h"
+#include "core/alloc.h"
+#include "symbols/names.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+enum { PLACE_FIELD_COUNT = 5 };
+
+bool gpu_tally_is_selected(const struct analysis *analysis, const struct tally *tally)
+{
+    // Work is added up by a thread of the probe's, whichever launched it.
+    uint32_t process = profile_thread(analysis->profile, tally->thread)->process;
+    return tally->kind == TALLY_GPU_WORK
+               ? analysis->processes[process].is_selected && analysis->is_selected_region[tally->region]
+               : analysis_selects_tally(analysis, tally);
+}
+
+char *gpu_readable_name(const struct profile *profile, uint32_t symbol)
+{
+    struct buffer name = {0};
+    name_from_symbol(profile_string(profile, symbol), &name);
+    buffer_text(&name, "");
+    return name.bytes;
+}
+
+static bool starts_backward_pass(const struct profile *profile, uint32_t stack)
+{
+    const struct frame *frame = stack_tip(profile, stack);
+    const char *name = function_name(profile, frame->function), *path = cell_file(profile, frame->file).text;
+    return (strcmp(name, "backward") == 0 || strcmp(name, "grad") == 0) && path &&
+           fnmatch("*/torch/autograd/__init__.py", path, 0) == 0;
+}
+
+static bool runs_backward_pass(const struct profile *profile, uint32_t stack)
+{
+    for (; stack; stack = profile_stack(profile, stack)->parent)
+        if (strcmp(function_name(profile, stack_tip(profile, stack)->function),
+                   "torch::autograd::Engine::thread_main") == 0)
+            return true;
+    return false;
+}
+
+// PyTorch runs a backward pass on threads of its own, which have no line of the user's.
+static struct site find_backward(const struct profile *profile, const struct site *by_stack)
+{
+    struct site found = {0};
+    for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
+        if (!by_stack[id].own_frame || !starts_backward_pass(profile, id))
+            continue;
+        if (found.own_frame && found.own_frame != by_stack[id].own_frame)
+            return (struct site){0};
+        found = by_stack[id];
+    }
+    return found;
+}
+
+struct site gpu_site_of(struct gpu_sites *sites, uint32_t stack)
+{
+    const struct profile *profile = sites->analysis->profile;
+    if (!sites->by_stack) {
+        sites->by_stack = sites_find(sites->analysis);
+        sites->backward = find_backward(profile, sites->by_stack);
+    }
+    struct site site = sites->by_stack[stack];
+    if (!site.own_frame && sites->backward.own_frame && runs_backward_pass(profile, stack))
+        site = sites->backward;
+    return (struct site){.own_frame = site.own_frame, .function = site.function};
+}
+
+void gpu_sites_free(struct gpu_sites *sites)
+{
+    alloc_free(&sites->by_stack);
+}
+
+void gpu_add_placed_row(struct sheet *sheet, const struct analysis *analysis, const struct site *site,
+                        union cell cells[GPU_MOST_FIELDS])
+{
+    const struct frame *own = profile_frame(analysis->profile, site->own_frame);
+    union cell *place = cells + sheet->field_count - PLACE_FIELD_COUNT;
+    *place++ = site->function ? cell_function(analysis->profile, site->function) : cell_text(NULL);
+    *place++ = cell_file(analysis->profile, own->file);
+    *place++ = cell_nonzero(own->line);
+    *place++ = cell_source(analysis, sheet, own);
+    *place = cell_is_stale(analysis->profile, own);
+    sheet_add(sheet, cells);
+}

@@ -1,0 +1,132 @@
+// The instructions of a listing.
+#include "analysis/listing/listing.h"
+#include "analysis/listing/spots.h"
+#include "analysis/place.h"
+#include "core/alloc.h"
+#include "decode/instruction.h"
+
+enum { CONTEXT_INSTRUCTIONS = 8 };
+
+// The subject's innermost frame in the stack, or null.
+static const struct frame *subject_frame(const struct profile *profile, struct subject subject,
+                                         uint32_t stack)
+{
+    for (; stack; stack = profile_stack(profile, stack)->parent)
+        if (subject_has_frame(profile, subject, stack_tip(profile, stack)))
+            return stack_tip(profile, stack);
+    return NULL;
+}
+
+// By instruction, whether it is near a sample of the subject's, or in the shortest loop around one.
+static bool *choose_instructions(const struct profile *profile, struct subject subject,
+                                 const instruction_list *instructions, const struct spot *spots)
+{
+    enum { LONGEST_LOOP = 200 };
+    const struct instruction *all = instructions->items;
+    bool *is_chosen = alloc_zeroed(instructions->count, sizeof *is_chosen);
+    for (size_t i = 0; i < instructions->count; i++) {
+        const struct spot *spot = &spots[all[i].address - all->address];
+        if (!spot->weight_us || !subject_frame(profile, subject, spot->stack))
+            continue;
+        size_t first = i - MIN(i, CONTEXT_INSTRUCTIONS / 2), last = i,
+               end = MIN(i + LONGEST_LOOP, instructions->count);
+        while (last < end &&
+               !(all[last].jump_target >= all->address && all[last].jump_target <= all[i].address))
+            last++;
+        if (last == end)
+            last = MIN(i + CONTEXT_INSTRUCTIONS / 2, end - 1);
+        else
+            for (first = i; first && first + LONGEST_LOOP > i && all[first].address > all[last].jump_target;)
+                first--;
+        while (first <= last)
+            is_chosen[first++] = true;
+    }
+    return is_chosen;
+}
+
+static const struct field assembly_fields[] = {
+    {"function", FIELD_FUNCTION},
+    {"address", FIELD_INTEGER},
+    {"size", FIELD_INTEGER},
+    {"self_s", FIELD_SECONDS},
+    {"self_percent", FIELD_PERCENT},
+    {"mnemonic", FIELD_TEXT},
+    {"operands", FIELD_TEXT},
+    {"arithmetic", FIELD_TEXT},
+    {"element_bits", FIELD_INTEGER},
+    {"vector_bits", FIELD_INTEGER},
+    {"divides", FIELD_FLAG},
+    {"memory", FIELD_FLAG},
+    {"file", FIELD_PLACE},
+    {"line", FIELD_INTEGER},
+    {"source", FIELD_TEXT},
+    {"stale", FIELD_FLAG},
+    {0},
+};
+
+static void add_instruction(const struct analysis *analysis, uint32_t function,
+                            const struct instruction *instruction, const struct spot *spot,
+                            const struct frame *frame, struct sheet *sheet)
+{
+    static const char *const kinds[] = {[ARITHMETIC_SCALAR] = "scalar", [ARITHMETIC_VECTOR] = "vector"};
+    const struct profile *profile = analysis->profile;
+    sheet_add(sheet,
+              (union cell[]){
+                  cell_function(profile, function),
+                  cell_number((double)instruction->address),
+                  cell_number(instruction->size),
+                  cell_seconds((double)spot->weight_us),
+                  cell_percent((double)spot->weight_us, analysis->cpu_us),
+                  sheet_keep(sheet, text_copy(instruction->mnemonic)),
+                  sheet_keep(sheet, text_copy(instruction->operands)),
+                  cell_text(kinds[instruction->arithmetic]),
+                  cell_nonzero(instruction->element_bits),
+                  cell_nonzero(instruction->arithmetic == ARITHMETIC_VECTOR ? instruction->register_bits : 0),
+                  cell_number(instruction->divides),
+                  cell_number(instruction->uses_memory),
+                  cell_file(profile, frame->file),
+                  cell_nonzero(frame->line),
+                  cell_source(analysis, sheet, frame),
+                  cell_is_stale(profile, frame),
+              });
+}
+
+static struct error *add_code(const struct analysis *analysis, struct subject subject,
+                              const struct code *code, bool is_whole, struct sheet *sheet)
+{
+    const struct profile *profile = analysis->profile;
+    size_t size = profile_string_size(profile, code->bytes);
+    AUTO(vec_free) instruction_list instructions = {0};
+    struct error *err = instructions_decode(code->machine, code->address,
+                                            profile_string(profile, code->bytes), size, &instructions);
+    if (err)
+        return err;
+    AUTO(alloc_free) struct spot *spots = spots_find(profile, code, size);
+    AUTO(alloc_free) bool *is_chosen = choose_instructions(profile, subject, &instructions, spots);
+    bool has_subject = false;
+    for (size_t i = 0; i < instructions.count; i++)
+        has_subject |= is_chosen[i];
+    for (size_t i = 0; i < instructions.count && has_subject; i++) {
+        const struct spot *spot = &spots[instructions.items[i].address - code->address];
+        const struct frame *frame = subject_frame(profile, subject, spot->stack);
+        if (is_whole || is_chosen[i])
+            add_instruction(analysis, code->function, &instructions.items[i], spot,
+                            frame ? frame : stack_tip(profile, spot->stack), sheet);
+    }
+    return NULL;
+}
+
+struct error *assembly_sheet(const struct analysis *analysis, struct subject subject, bool is_whole,
+                             struct sheet *sheet)
+{
+    *sheet = sheet_new(analysis->profile, assembly_fields);
+    AUTO(table_free) struct table seen = TABLE_OF(struct code, bytes); // each rank has its own copy
+    TABLE_EACH (const struct code, code, &analysis->profile->tables[ROW_CODE]) {
+        bool is_new;
+        table_upsert(&seen, code, &is_new);
+        struct error *err = is_new ? add_code(analysis, subject, code, is_whole, sheet) : NULL;
+        if (err)
+            return err;
+    }
+    return NULL;
+}

@@ -1,0 +1,111 @@
+#include "analysis/listing/listing.h"
+
+#include "analysis/hotspots.h"
+#include "analysis/place.h"
+#include "core/alloc.h"
+
+#include <string.h>
+
+struct listed_line {
+    uint32_t file, line;
+    uint64_t self_us, total_us;
+    uint32_t counted_until; // the place in preorder before which all of its total time is counted
+    uint32_t first_line;    // of the subject's function that has a frame here; else 0
+};
+
+static struct listed_line *list_line(struct table *lines, uint32_t file, uint32_t line)
+{
+    return table_upsert(lines, &(struct listed_line){file, line}, NULL);
+}
+
+// Returns, by frame, its row in `lines` plus 1, or 0.
+static uint32_t *list_frames(const struct profile *profile, struct subject subject, struct table *lines)
+{
+    uint32_t *numbers = alloc_zeroed(profile_count(profile, ROW_FRAME), sizeof *numbers);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_FRAME); id++) {
+        const struct frame *frame = profile_frame(profile, id);
+        if (!frame->file || !frame->line || !subject_has_frame(profile, subject, frame))
+            continue;
+        const struct function *function = profile_function(profile, frame->function);
+        struct listed_line *line = list_line(lines, frame->file, frame->line);
+        line->first_line = function->file == frame->file && function->line ? function->line : frame->line;
+        numbers[id] = table_index(lines, line) + 1;
+    }
+    return numbers;
+}
+
+static void add_time(const struct analysis *analysis, const uint32_t *numbers, struct table *lines)
+{
+    for (uint32_t at = 1; at < analysis->stacks[0].size; at++) {
+        uint32_t id = analysis->preorder[at], number = numbers[profile_stack(analysis->profile, id)->frame];
+        if (!number)
+            continue;
+        struct listed_line *line = table_row(lines, number - 1);
+        line->self_us += analysis->stacks[id].self_us;
+        if (at >= line->counted_until) {
+            line->total_us += analysis->stacks[id].total_us;
+            line->counted_until = at + analysis->stacks[id].size;
+        }
+    }
+}
+
+// A function's text is in the excerpts that hold a frame of it, but for those of a function around it.
+static void list_text(const struct profile *profile, struct subject subject, struct table *lines)
+{
+    TABLE_EACH (const struct source, source, &profile->tables[ROW_SOURCE]) {
+        bool is_wanted = subject.path && profile_file(profile, source->file)->path == subject.path;
+        struct listed_line key = {source->file, source->first_line};
+        for (const char *text = profile_string(profile, source->text); (text = strchr(text, '\n')); text++) {
+            const struct listed_line *line = subject.name ? table_find(lines, &key) : NULL;
+            is_wanted |= line && line->first_line && line->first_line <= source->first_line;
+            key.line++;
+        }
+        while (is_wanted && key.line-- != source->first_line)
+            list_line(lines, source->file, key.line);
+    }
+}
+
+static int in_order(const void *first, const void *second)
+{
+    const struct listed_line *a = first, *b = second;
+    return a->file != b->file ? COMPARE(a->file, b->file) : COMPARE(a->line, b->line);
+}
+
+static const struct field listing_fields[] = {
+    {"file", FIELD_PLACE},
+    {"line", FIELD_INTEGER},
+    HOTSPOT_FIELDS,
+    {"count", FIELD_INTEGER},
+    {"source", FIELD_TEXT},
+    {"stale", FIELD_FLAG},
+    {0},
+};
+
+struct sheet listing_sheet(const struct analysis *analysis, struct subject subject)
+{
+    const struct profile *profile = analysis->profile;
+    AUTO(table_free) struct table lines = TABLE_OF(struct listed_line, self_us);
+    AUTO(alloc_free) uint32_t *numbers = list_frames(profile, subject, &lines);
+    add_time(analysis, numbers, &lines);
+    list_text(profile, subject, &lines);
+    TABLE_EACH (const struct line_count, counted, &profile->tables[ROW_LINE_COUNT])
+        if (subject.path && profile_file(profile, counted->file)->path == subject.path)
+            list_line(&lines, counted->file, counted->line);
+    vec_sort(lines.rows, lines.count, lines.row_size, in_order);
+
+    struct sheet sheet = sheet_new(profile, listing_fields);
+    TABLE_EACH (const struct listed_line, line, &lines) {
+        struct frame frame = {.file = line->file, .line = line->line};
+        const char *text = source_line_text(analysis, &frame);
+        sheet_add(&sheet,
+                  (union cell[]){
+                      cell_file(profile, line->file),
+                      cell_number(line->line),
+                      HOTSPOT_CELLS(analysis, line->self_us, line->total_us),
+                      cell_number(counts_of_line(&analysis->counts, &frame)),
+                      sheet_keep(&sheet, text ? text_format("%.*s", (int)strcspn(text, "\n"), text) : NULL),
+                      cell_is_stale(profile, &frame),
+                  });
+    }
+    return sheet;
+}

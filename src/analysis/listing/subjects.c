@@ -1,0 +1,120 @@
+// Which code a listing is of.
+#include "analysis/calls.h"
+#include "analysis/hotspots.h"
+#include "analysis/listing/listing.h"
+#include "analysis/place.h"
+#include "core/alloc.h"
+
+#include <string.h>
+
+enum { MOST_SUBJECTS = 4, LEAST_PERCENT = 5 };
+
+struct heat {
+    uint32_t name;
+    uint64_t self_us;
+};
+
+static int hottest_first(const void *first, const void *second)
+{
+    const struct heat *a = first, *b = second;
+    return a->self_us != b->self_us ? COMPARE(b->self_us, a->self_us) : COMPARE(a->name, b->name);
+}
+
+static void find_hottest(const struct analysis *analysis, bool charges_own_frame, subject_list *subjects)
+{
+    const struct profile *profile = analysis->profile;
+    uint32_t count = profile_count(profile, ROW_STRING);
+    AUTO(alloc_free) struct heat *heats = alloc_zeroed(count, sizeof *heats);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
+        uint32_t frame =
+            charges_own_frame ? analysis->stacks[id].own_frame : profile_stack(profile, id)->frame;
+        uint32_t name = profile_function(profile, profile_frame(profile, frame)->function)->name;
+        heats[name] = (struct heat){name, name ? heats[name].self_us + analysis->stacks[id].self_us : 0};
+    }
+    vec_sort(heats, count, sizeof *heats, hottest_first);
+    for (uint32_t i = 0; i < MIN(count, MOST_SUBJECTS) && heats[i].self_us; i++)
+        if (!i || 100 * (double)heats[i].self_us >= LEAST_PERCENT * analysis->sampled_us)
+            VEC_PUSH(subjects, (struct subject){.name = heats[i].name});
+}
+
+static bool path_ends_with(const char *path, const char *end)
+{
+    size_t length = strlen(path), end_length = strlen(end);
+    return length >= end_length && strcmp(path + length - end_length, end) == 0 &&
+           (length == end_length || path[length - end_length - 1] == '/');
+}
+
+static void find_files(const struct profile *profile, const char *wanted, subject_list *subjects)
+{
+    while (strncmp(wanted, "./", 2) == 0 || strncmp(wanted, "../", 3) == 0)
+        wanted = strchr(wanted, '/') + 1;
+    AUTO(table_free) struct table paths = {sizeof(uint32_t), sizeof(uint32_t)};
+    TABLE_EACH (const struct file, file, &profile->tables[ROW_FILE]) {
+        bool is_new = false;
+        if (file->path && path_ends_with(profile_string(profile, file->path), wanted))
+            table_upsert(&paths, &file->path, &is_new);
+        if (is_new)
+            VEC_PUSH(subjects, (struct subject){.path = file->path});
+    }
+}
+
+struct error *subjects_find(const struct analysis *analysis, const char *wanted, subject_list *subjects)
+{
+    const struct profile *profile = analysis->profile;
+    if (!wanted) {
+        find_hottest(analysis, true, subjects);
+        if (!subjects->count)
+            find_hottest(analysis, false, subjects);
+        return subjects->count ? NULL : error_new("no samples were taken, so name a function or a file");
+    }
+    TABLE_EACH (const struct function, function, &profile->tables[ROW_FUNCTION])
+        if (!subjects->count && function->name &&
+            strcmp(profile_string(profile, function->name), wanted) == 0)
+            VEC_PUSH(subjects, (struct subject){.name = function->name});
+    if (!subjects->count)
+        find_files(profile, wanted, subjects);
+    if (subjects->count)
+        return NULL;
+    struct subject subject = {0};
+    struct error *err = function_resolve_name(analysis, wanted, &subject.name);
+    VEC_PUSH(subjects, subject);
+    return err;
+}
+
+bool subject_has_frame(const struct profile *profile, struct subject subject, const struct frame *frame)
+{
+    return subject.name ? profile_function(profile, frame->function)->name == subject.name
+                        : profile_file(profile, frame->file)->path == subject.path;
+}
+
+static const struct field subject_fields[] = {
+    {"name", FIELD_FUNCTION}, {"module", FIELD_PATH}, HOTSPOT_FIELDS, {"calls", FIELD_INTEGER}, {0},
+};
+
+struct sheet subject_sheet(const struct analysis *analysis, struct subject subject)
+{
+    const struct profile *profile = analysis->profile;
+    uint64_t self_us = 0, total_us = 0;
+    uint32_t module = 0;
+    for (uint32_t at = 1, counted_until = 0; at < analysis->stacks[0].size; at++) {
+        const struct stack_account *stack = &analysis->stacks[analysis->preorder[at]];
+        const struct frame *frame = stack_tip(profile, analysis->preorder[at]);
+        if (!subject_has_frame(profile, subject, frame))
+            continue;
+        module = profile_function(profile, frame->function)->module;
+        self_us += stack->self_us;
+        if (at >= counted_until) {
+            total_us += stack->total_us;
+            counted_until = at + stack->size;
+        }
+    }
+    double calls = NAN;
+    for (uint32_t id = 1; id < profile_count(profile, ROW_FUNCTION); id++)
+        if (profile_function(profile, id)->name == subject.name && analysis->counts.calls[id])
+            calls = fmax(calls, 0) + (double)analysis->counts.calls[id];
+    struct sheet sheet = sheet_new(profile, subject_fields);
+    sheet_add(&sheet, (union cell[]){cell_string(profile, subject.name ? subject.name : subject.path),
+                                     cell_module(profile, module), HOTSPOT_CELLS(analysis, self_us, total_us),
+                                     cell_number(calls)});
+    return sheet;
+}

@@ -1,0 +1,130 @@
+#include "collect/system/procfs.h"
+
+#include "base/clock.h"
+#include "core/alloc.h"
+#include "core/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+// Profiles, binaries and sockets need descriptors too. Each open file of /proc holds a page of the kernel's.
+enum { SPARE_DESCRIPTORS = 256, MOST_KEPT_DESCRIPTORS = 4096 };
+
+static rlim_t highest_kept_fd;
+
+void proc_raise_file_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+        return;
+    limit.rlim_cur = limit.rlim_max;
+    if (setrlimit(RLIMIT_NOFILE, &limit) == 0)
+        highest_kept_fd = MIN(since(SPARE_DESCRIPTORS, limit.rlim_cur), MOST_KEPT_DESCRIPTORS);
+}
+
+static int open_file(uint32_t pid, uint32_t tid, const char *name)
+{
+    char path[96];
+    if (tid)
+        snprintf(path, sizeof path, "/proc/%u/task/%u/%s", pid, tid, name);
+    else if (pid)
+        snprintf(path, sizeof path, "/proc/%u/%s", pid, name);
+    else
+        snprintf(path, sizeof path, "/proc/%s", name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+size_t proc_read(struct proc_file *file, uint32_t pid, uint32_t tid, const char *name, char *text,
+                 size_t capacity)
+{
+    int fd = file && file->fd_plus_one ? file->fd_plus_one - 1 : open_file(pid, tid, name);
+    ssize_t size = fd < 0 ? 0 : pread(fd, text, capacity - 1, 0);
+    text[MAX(size, 0)] = 0;
+    if (file && fd >= 0 && (rlim_t)fd < highest_kept_fd)
+        file->fd_plus_one = fd + 1;
+    else
+        fd_close(&fd);
+    return (size_t)MAX(size, 0);
+}
+
+void proc_close(struct proc_file *file)
+{
+    if (file->fd_plus_one)
+        close(file->fd_plus_one - 1);
+    file->fd_plus_one = 0;
+}
+
+uint64_t proc_labelled(const char *text, const char *label, uint64_t otherwise)
+{
+    for (const char *found = strstr(text, label); found; found = strstr(found + 1, label))
+        if (found == text || found[-1] == '\n')
+            return strtoull(found + strlen(label), NULL, 10);
+    return otherwise;
+}
+
+size_t proc_numbers(const char *text, uint64_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char *end;
+        numbers[i] = strtoull(text, &end, 0);
+        if (end == text)
+            return i;
+        text = end;
+    }
+    return count;
+}
+
+bool proc_parse_stat(const char *text, struct proc_stat *stat)
+{
+    // As proc(5) numbers them.
+    enum { PPID = 4, FLAGS = 9, MINFLT, CMINFLT, MAJFLT, CMAJFLT, UTIME, STIME, CUTIME, CSTIME };
+    enum { THREADS = 20, STARTTIME = 22, STARTSTACK = 28, FORKED_WITHOUT_EXEC = 0x40 };
+
+    // The name is in brackets, and may hold anything.
+    const char *name_end = strrchr(text, ')');
+    uint64_t field[STARTSTACK + 1];
+    if (!name_end || strlen(name_end) < 4 ||
+        proc_numbers(name_end + 3, field + PPID, COUNT_OF(field) - PPID) < COUNT_OF(field) - PPID)
+        return false;
+    uint64_t unit_us = NS_PER_S / NS_PER_US / (uint64_t)sysconf(_SC_CLK_TCK);
+    *stat = (struct proc_stat){
+        .state = name_end[2],
+        .has_execed = !(field[FLAGS] & FORKED_WITHOUT_EXEC),
+        .parent_pid = (uint32_t)field[PPID],
+        .threads = (uint32_t)field[THREADS],
+        .minor_faults = field[MINFLT] + field[CMINFLT],
+        .major_faults = field[MAJFLT] + field[CMAJFLT],
+        .system_us = (field[STIME] + field[CSTIME]) * unit_us,
+        .children_cpu_us = (field[CUTIME] + field[CSTIME]) * unit_us,
+        .started_ns = field[STARTTIME] * unit_us * NS_PER_US,
+        .first_stack_pointer = field[STARTSTACK],
+    };
+    return true;
+}
+
+void proc_list_threads(uint32_t pid, id_list *tids)
+{
+    AUTO(text_free) char *path = text_format("/proc/%u/task", pid);
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (entry->d_name[0] != '.')
+            VEC_PUSH(tids, (uint32_t)strtoul(entry->d_name, NULL, 10));
+    closedir(folder);
+}
+
+void proc_list_children(uint32_t pid, uint32_t tid, id_list *pids)
+{
+    AUTO(text_free) char *path = text_format("/proc/%u/task/%u/children", pid, tid);
+    AUTO(buffer_free) struct buffer list = {0};
+    AUTO(error_free) struct error *err = file_read(path, 1 << 24, &list);
+    uint32_t child;
+    for (char *at = list.bytes; !err && (child = (uint32_t)strtoul(at, &at, 10));)
+        VEC_PUSH(pids, child);
+}
