@@ -43,13 +43,14 @@ static void record_sample(void *context)
         &thread->writer, thread->events ? RECORD_EVENT_SAMPLE : RECORD_SAMPLE, sizeof *sample + frame_bytes);
     if (LIKELY(sample)) {
         sample->weight_ns = thread->events ?: thread->owed_ns;
+        sample->skipped_ns = thread->skipped_ns;
         sample->cpu_number = agent_cpu_number() + 1;
         sample->region = thread_region(thread);
         __builtin_memcpy(sample->frames, trace->frames, frame_bytes);
         agent_commit(&thread->writer, &sample->record, thread->tid);
     }
     if (LIKELY(!thread->events))
-        thread->owed_ns = 0;
+        thread->owed_ns = thread->skipped_ns = 0;
     // A daemon that outlives its job is left in peace. The header is looked at only when it is warm.
     if (UNLIKELY(!sample || (void *)sample == thread->writer.block->bytes) && agent.channel.header->is_closed)
         trigger_stop(&thread->trigger);
@@ -71,6 +72,7 @@ void sample_take(const siginfo_t *info, ucontext_t *context)
         return;
     if (UNLIKELY(thread->samples_to_skip)) {
         thread->samples_to_skip--;
+        thread->skipped_ns += weight_ns;
         return;
     }
     // The program's own alternate stack may have room for no more than the kernel has put on it.

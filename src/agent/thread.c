@@ -102,7 +102,7 @@ void thread_seal(void)
 static void start_sampling(struct thread *thread)
 {
     thread->tid = (uint32_t)SYSCALL(gettid);
-    thread->owed_ns = thread->samples_to_skip = 0;
+    thread->owed_ns = thread->skipped_ns = thread->samples_to_skip = 0;
     thread->is_held = false;
     thread->region = NULL;
     this_thread = thread;

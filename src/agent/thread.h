@@ -14,8 +14,9 @@ struct thread {
     volatile bool is_held;  // see thread_hold
     const uint32_t *region; // see follow_region in struct probe_api; or null
     uint32_t samples_to_skip;
-    uint64_t events;  // of --sample-on: the sample that is being taken stands for these, and not for time
-    uint64_t owed_ns; // CPU time that the next sample also stands for
+    uint64_t events;     // of --sample-on: the sample that is being taken stands for these, and not for time
+    uint64_t owed_ns;    // CPU time that the next sample also stands for
+    uint64_t skipped_ns; // the part of that which is owed by skipped samples
     uint64_t stack_start, stack_end; // a stack pointer between them shows that all above it is mapped
     struct channel_writer writer;
     struct trigger trigger;

@@ -79,6 +79,7 @@ struct unload_record {
 struct sample_record {
     struct record record;
     uint64_t weight_ns;
+    uint64_t skipped_ns; // the part of that in which samples were put off, after one that was costly
     uint32_t cpu_number; // the core, plus 1
     uint32_t region;
     uint64_t frames[]; // as in struct trace

@@ -119,7 +119,11 @@ static void on_sample(struct live_process *process, const struct record *record)
 
     struct place place = {stacks_define(&process->space, &thread->memo, sample->frames, count),
                           regions_row(process, sample->region), STATE_RUNNING};
-    thread_charge(thread, place, sample->cpu_number, 1, sample->weight_ns);
+    // The thread left its previous place at some moment of the time that was skipped.
+    uint64_t before_ns = thread->sampled_place.stack ? MIN(sample->skipped_ns, sample->weight_ns) / 2 : 0;
+    thread_charge(thread, thread->sampled_place, sample->cpu_number, 0, before_ns);
+    thread_charge(thread, place, sample->cpu_number, 1, sample->weight_ns - before_ns);
+    thread->sampled_place = place;
     if (process->gpu_trace)
         gpu_idle_notice(thread, place, record->time_ns, sample->weight_ns);
     if (thread->end_ns) { // it is running the last destructors

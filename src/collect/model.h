@@ -30,7 +30,7 @@ struct live_thread {
     uint32_t cpu_list;           // string: of its last binding row
     uint64_t name_read_ns;
 
-    struct place place, written_place;
+    struct place place, written_place, sampled_place;
     uint64_t placed_ns;
     uint64_t region_address; // see struct region_address_record
 

@@ -51,7 +51,7 @@ def 𠀀():
 
 
 def deep(depth):
-    return deep(depth - 1) if depth else hot_spot(SECONDS)
+    return deep(depth - 1) if depth else hot_spot(3 * SECONDS)  # such a stack is sampled seldom
 
 
 thread = threading.Thread(target=without_the_lock)
