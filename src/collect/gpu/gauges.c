@@ -55,7 +55,8 @@ void gauges_add(struct collector *collector, struct live_gpu *gpu, const struct 
 {
     struct gauges *gauges = &gpu->gauges;
     struct gpu_reading *reading = &gauges->reading;
-    uint64_t span_ns = since(MAX(gauges->end_ns, collector->start_ns), state->time_ns);
+    // The first reading can be older than the collector, and with no weight its means would be zero.
+    uint64_t span_ns = since(MAX(gauges->end_ns, collector->start_ns), state->time_ns) ?: 1;
     bool has_energy = state->energy_mj != UINT64_MAX && gpu->energy_mj != UINT64_MAX;
     uint64_t energy_mj =
         gauges->end_ns ? since(gpu->energy_mj, state->energy_mj) : energy_mj_at(state->power_mw, span_ns);
