@@ -50,6 +50,7 @@ static const char *const package_patterns[] = {
     "*/include/eigen3/*",
     // Python and R
     "*/site-packages/*",
+    "*/lib/sonde/*",
     "*/dist-packages/*",
     "*/lib/python[23].*",
     "*/lib64/python[23].*",
