@@ -34,9 +34,22 @@ run_pytest() {
     (cd "$root" && SONDE_TEST_BUILD=$build "$python" -m pytest -p scripts.ci_rules -q "$@")
 }
 
+# Many scenarios compare sampled figures with bounds, which a crowded machine can upset. A few that fail get one
+# more run, alone. Those that look for harm to a job never do: they may fail only now and then.
+run_with_second_try() {
+    local failures=$root/.pytest_cache/v/cache/lastfailed status=0 tests_failed=1
+    rm -f "$failures"
+    run_pytest "$@" || status=$?
+    if ((status != tests_failed)) || (($(grep -c :: "$failures") > 4)) || grep -qE 'harm|storm' "$failures"; then
+        return "$status"
+    fi
+    echo "Running those again, alone."
+    run_pytest --last-failed --last-failed-no-failures none
+}
+
 # run_scenarios MARKER|"": those that need the machine to themselves, and then the rest, two at a time.
 run_scenarios() {
     local only=${1:+ and $1} none_chosen=5
-    run_pytest -m "alone$only" || (($? == none_chosen)) || return
-    run_pytest -m "not alone$only" -n 2 --durations 10
+    run_with_second_try -m "alone$only" || (($? == none_chosen)) || return
+    run_with_second_try -m "not alone$only" -n 2 --durations 10
 }

@@ -147,7 +147,6 @@ def test_scancel_leaves_a_merged_report(cluster, slurm, sonde, build):
     )
 
 
-@pytest.mark.skipif(not os.environ.get("SONDE_TEST_LONG"), reason="takes over a minute; set SONDE_TEST_LONG")
 def test_the_time_limit_leaves_a_merged_report(cluster, slurm, sonde, build):
     log = sonde.folder / "log"
     check_stopped_job(

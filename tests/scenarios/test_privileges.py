@@ -33,7 +33,7 @@ def open_folder():
 
 def test_the_scenarios_pass_as_an_ordinary_user_with_perf_events_refused(open_folder, build):
     need("setpriv")
-    for folder in ("tests", "examples", "include", "bindings", "docs"):
+    for folder in ("tests", "scripts", "examples", "include", "bindings", "docs"):
         if (ROOT / folder).exists():
             shutil.copytree(ROOT / folder, open_folder / folder)
     for folder in ("bin", "lib"):
