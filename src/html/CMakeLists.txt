@@ -5,7 +5,7 @@ foreach(file ${files})
     get_filename_component(name ${file} NAME)
     string(APPEND assembly ".asciz \"${name}\"\n.incbin \"${file}\"\n.byte 0\n")
 endforeach()
-set(embedded ${CMAKE_CURRENT_BINARY_DIR}/files.s)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/files.S)
 file(CONFIGURE OUTPUT ${embedded} CONTENT "${assembly}.byte 0\n" @ONLY)
 set_source_files_properties(${embedded} PROPERTIES OBJECT_DEPENDS "${files}")
 
