@@ -27,9 +27,7 @@ include(cmake/Parts.cmake)
 
 foreach(part base core nvidia devices channel stack counters profile symbols decode analysis findings report export html collect launch timing cli agent relay regions mpi
              cuda nvtx)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${part}/CMakeLists.txt)
-        add_subdirectory(src/${part})
-    endif()
+    add_subdirectory(src/${part})
 endforeach()
 
 enable_testing()

@@ -139,7 +139,7 @@ void schedule_look(struct live_thread *thread, uint64_t now_ns)
     if (now.turns == before.turns && thread->wait.state != STATE_RUNNING) {
         thread->is_idle = true;
         thread->sampled_ns = 0;
-        // A stop by Ctrl-Z or a debugger wakes a thread, so this is still the same wait.
+        // It has not run, so this is the same wait: even a stop by Ctrl-Z would have woken it.
         charge_gap(thread, thread->wait, UINT64_MAX);
         return;
     }

@@ -52,7 +52,8 @@ struct counter_figure figure_of_counter(const struct set_sum *sums, size_t count
                                         const char *label)
 {
     struct counter_figure best = {NAN, 0};
-    for (const struct set_sum *sum = sums; count && sum < sums + count; sum++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct set_sum *sum = &sums[i];
         double share = running_share(sum);
         struct counter_figure figure = {scaled_value(sum, label, share),
                                         share * MIN(sum->of[EVENTS_CALLS] / MAX(calls, 1), 1)};
