@@ -223,6 +223,7 @@ void job_finish(struct job *job, uint64_t now_ns)
         process_end(root, end_ns);
     resources_add_outcome(job);
 
+    ingest_notes(job); // which finds damage to the channel's header
     struct end end = describe_end(job, end_ns);
     end.left_running = end_survivors(job, end_ns);
     end_slice(job, end_ns, true);

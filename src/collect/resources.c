@@ -119,8 +119,11 @@ void resources_write_slice(struct job *job, uint64_t now_ns, bool is_last)
 void resources_describe_end(const struct job *job, struct end *end)
 {
     const uint64_t *total = job->resources.total.of;
-    end->system_us = MIN(total[USED_SYSTEM_US], total[USED_CPU_US]);
-    end->user_us = total[USED_CPU_US] - end->system_us;
+    // The highest CPU time that was seen may be a record's, so after damage only the kernel's is believed.
+    bool doubts_records = job->has_outcome && job->collector->channel->damaged_blocks;
+    const uint64_t *cpu = doubts_records ? job->outcome.usage.of : total;
+    end->system_us = MIN(cpu[USED_SYSTEM_US], cpu[USED_CPU_US]);
+    end->user_us = cpu[USED_CPU_US] - end->system_us;
     end->peak_kib = job->outcome.peak_kib;
     end->read_bytes = total[USED_READ_BYTES];
     end->written_bytes = total[USED_WRITTEN_BYTES];
