@@ -26,8 +26,10 @@ endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
 
-foreach(part base core nvidia devices channel stack counters profile symbols decode analysis findings report export html collect launch timing doctor cli manual agent relay regions mpi
-             cuda nvtx)
+foreach(part base unwind channel core hardware/counters hardware/nvidia profile
+             job/agent job/relay job/regions job/mpi job/cuda job/nvtx
+             record/system record/devices record/symbols record/collect record/launch record/timing record/doctor
+             analysis analysis/decode analysis/findings output/report output/export output/html cli cli/manual)
     add_subdirectory(src/${part})
 endforeach()
 include(cmake/Install.cmake)

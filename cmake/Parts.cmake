@@ -6,7 +6,7 @@ if(NOT CMAKE_SYSTEM_PROCESSOR IN_LIST architectures)
 endif()
 
 # Headers that each architecture has its own version of are included without a folder.
-include_directories(src/base/${CMAKE_SYSTEM_PROCESSOR} src/stack/${CMAKE_SYSTEM_PROCESSOR})
+include_directories(src/base/${CMAKE_SYSTEM_PROCESSOR} src/unwind/${CMAKE_SYSTEM_PROCESSOR})
 
 function(sonde_command_side target)
     if(SONDE_SANITIZE)

@@ -26,9 +26,8 @@ def read_layers() -> dict[str, set[str]]:
 
 
 def layer_of(path: Path, allowed: dict[str, set[str]]) -> str:
-    name = Path(os.path.relpath(path, SOURCE))
-    own_row = str(name.with_suffix(""))
-    return own_row if own_row in allowed else name.parts[0]
+    name = Path(os.path.relpath(path, SOURCE)).with_suffix("")
+    return next((str(row) for row in (name, *name.parents) if str(row) in allowed), str(name.parent))
 
 
 def find_header(name: str, includer: Path) -> Path | None:

@@ -5,11 +5,11 @@
 // own code, which has names, lines and source, and a few of them take most of the time.
 #include "base/hash.h"
 #include "channel/writer.h"
-#include "collect/collector.h"
-#include "collect/ingest.h"
-#include "collect/job.h"
-#include "collect/tasks/processes.h"
 #include "core/alloc.h"
+#include "record/collect/collector.h"
+#include "record/collect/ingest.h"
+#include "record/collect/job.h"
+#include "record/collect/tasks/processes.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 // The program has 5,000 functions of 10 lines, with their source. Each stack is 20 frames deep, and parts
 // from an earlier one in its last few. The seed changes only the times, so two profiles are of one program.
 #include "base/hash.h"
-#include "collect/recording.h"
 #include "core/alloc.h"
+#include "record/collect/recording.h"
 
 #include <stdio.h>
 #include <stdlib.h>

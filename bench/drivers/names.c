@@ -1,5 +1,5 @@
 // Usage: names BINARY ADDRESS...   Prints the functions and lines at each address, as addr2line does.
-#include "symbols/symbols.h"
+#include "record/symbols/symbols.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,1 +1,1 @@
-sonde_part(channel sonde_core sonde_stack)
+sonde_part(channel sonde_core sonde_unwind)

@@ -35,7 +35,7 @@ struct tally_request {
     bool is_totals_only; // it need not be saved in each slice
 };
 
-struct rule; // in stack/rule.h, which not every architecture has
+struct rule; // in unwind/rule.h, which not every architecture has
 
 struct probe_api {
     uint32_t version; // CHANNEL_VERSION

@@ -2,8 +2,8 @@
 // a number of its own, since pids are reused and differ between namespaces.
 #pragma once
 
-#include "stack/interpreter.h"
-#include "stack/loaded.h"
+#include "unwind/interpreter.h"
+#include "unwind/loaded.h"
 
 #include <stdint.h>
 

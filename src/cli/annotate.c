@@ -2,8 +2,8 @@
 #include "cli/command.h"
 #include "cli/saved.h"
 #include "core/alloc.h"
+#include "output/report/annotation.h"
 #include "profile/format.h"
-#include "report/annotation.h"
 
 #include "core/match.h"
 #include <unistd.h>

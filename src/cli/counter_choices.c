@@ -1,7 +1,7 @@
 #include "cli/counter_choices.h"
 
-#include "counters/event.h"
-#include "counters/groups.h"
+#include "hardware/counters/event.h"
+#include "hardware/counters/groups.h"
 
 #include <string.h>
 

@@ -3,9 +3,9 @@
 #include "cli/output.h"
 #include "cli/saved.h"
 #include "core/alloc.h"
-#include "html/html.h"
+#include "output/html/html.h"
+#include "output/report/difference.h"
 #include "profile/folder/repeats.h"
-#include "report/difference.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,19 +1,19 @@
 // sonde doctor: what can be measured on this machine, and how to get the rest.
-#include "doctor/doctor.h"
+#include "record/doctor/doctor.h"
 #include "cli/command.h"
 #include "cli/counter_choices.h"
 #include "core/alloc.h"
-#include "doctor/patient.h"
-#include "launch/counters.h"
-#include "report/glyphs.h"
-#include "report/json.h"
+#include "output/report/glyphs.h"
+#include "output/report/json.h"
+#include "record/doctor/trial_jobs.h"
+#include "record/launch/counters.h"
 
 #include <string.h>
 
 enum { USUAL_LIMIT_S = 10, SUBJECT_COLUMNS = 18 };
 
 struct settings {
-    const char *counters, *patient;
+    const char *counters, *trial_job;
     uint32_t limit_s;
     bool json;
 };
@@ -25,7 +25,7 @@ static const struct option options[] = {
      .list_choices = list_groups_and_events},
     {"timeout", 0, OPTION_NUMBER, SETTING(limit_s), "SECONDS", "give up on what takes longer (10)", 1, 3600},
     {"json", 0, OPTION_FLAG, SETTING(json), NULL, "the answer as JSON, with a row for each item"},
-    {"patient", 0, OPTION_TEXT, SETTING(patient), "JOB"},
+    {"trial-job", 0, OPTION_TEXT, SETTING(trial_job), "JOB"},
     {0},
 };
 
@@ -76,8 +76,8 @@ static struct error *doctor(void *untyped_settings, char **operands, int *status
 {
     const struct settings *settings = untyped_settings;
     *status = EXIT_USAGE;
-    if (settings->patient)
-        return patient_play(settings->patient, operands[0]);
+    if (settings->trial_job)
+        return trial_job_run(settings->trial_job, operands[0]);
     if (operands[0])
         return error_new("doctor takes no operand, but was given '%s'", operands[0]);
     struct error *err = counters_check(&(struct launch_options){.counters = settings->counters});

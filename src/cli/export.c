@@ -1,5 +1,5 @@
 // sonde export: a profile in another tool's format.
-#include "export/export.h"
+#include "output/export/export.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/saved.h"

@@ -1,7 +1,7 @@
 // sonde gpu: the machine's GPUs, their memory and their processes.
 #include "cli/command.h"
-#include "devices/properties.h"
-#include "report/inventory.h"
+#include "output/report/inventory.h"
+#include "record/devices/properties.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 // sonde help, and each command's --help.
 #include "cli/command.h"
 #include "core/alloc.h"
-#include "report/page.h"
+#include "output/report/page.h"
 
 #include <string.h>
 

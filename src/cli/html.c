@@ -1,10 +1,10 @@
 // sonde html: a profile as one page that opens offline.
-#include "html/html.h"
+#include "output/html/html.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/saved.h"
 #include "core/alloc.h"
-#include "report/page.h"
+#include "output/report/page.h"
 
 struct settings {
     const char *output;

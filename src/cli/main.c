@@ -2,10 +2,10 @@
 // so nothing here changes them.
 #include "channel/launchers.h"
 #include "cli/parse.h"
-#include "cli/slips.h"
+#include "cli/typos.h"
 #include "core/alloc.h"
-#include "launch/ranks/script.h"
-#include "report/page.h"
+#include "output/report/page.h"
+#include "record/launch/ranks/script.h"
 
 #include "core/match.h"
 #include <stdlib.h>
@@ -40,9 +40,9 @@ static struct error *start(const struct command *command, char **argv, int *stat
     } else {
         err = command->run(settings, argv, status);
         if (err && command->operands == OPERANDS_PROFILES)
-            slip_in_operands(command, argv, err);
+            typo_hint_for_operands(command, argv, err);
         else if (err && command == &run_command && (*status == EXIT_NOT_FOUND || *status == EXIT_CANNOT_RUN))
-            slip_in_job(argv[0], err);
+            typo_hint_for_job(argv[0], err);
     }
     options_release(command_options(command), settings);
     return err;

@@ -5,10 +5,10 @@
 #include "base/clock.h"
 #include "cli/command.h"
 #include "core/alloc.h"
-#include "launch/ranks/placement.h"
+#include "output/report/page.h"
 #include "profile/format.h"
 #include "profile/read.h"
-#include "report/page.h"
+#include "record/launch/ranks/placement.h"
 
 #include <unistd.h>
 

@@ -3,9 +3,9 @@
 #include "cli/command.h"
 #include "cli/gpu_logs.h"
 #include "cli/saved.h"
-#include "report/document.h"
-#include "report/summary/summary.h"
-#include "report/views.h"
+#include "output/report/document.h"
+#include "output/report/summary/summary.h"
+#include "output/report/views.h"
 
 #include <string.h>
 #include <sys/stat.h>

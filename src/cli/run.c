@@ -1,15 +1,15 @@
 // sonde run: profiles a command. It is what sonde does when no command is named.
 #include "cli/counter_choices.h"
 #include "cli/parse.h"
-#include "launch/counters.h"
-#include "launch/gpu_probes.h"
-#include "launch/ranks/relaying.h"
-#include "launch/repeat.h"
-#include "launch/spawn.h"
-#include "launch/supervise.h"
+#include "output/report/page.h"
+#include "output/report/summary/summary.h"
 #include "profile/folder/repeats.h"
-#include "report/page.h"
-#include "report/summary/summary.h"
+#include "record/launch/counters.h"
+#include "record/launch/gpu_probes.h"
+#include "record/launch/ranks/relaying.h"
+#include "record/launch/repeat.h"
+#include "record/launch/spawn.h"
+#include "record/launch/supervise.h"
 
 #include <stdlib.h>
 #include <string.h>

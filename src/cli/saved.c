@@ -1,13 +1,13 @@
 #include "cli/saved.h"
 
-#include "collect/counts/gmon.h"
 #include "core/alloc.h"
 #include "core/file.h"
+#include "output/report/summary/sections.h"
 #include "profile/format.h"
 #include "profile/narrow.h"
 #include "profile/rank_list.h"
 #include "profile/read.h"
-#include "report/summary/sections.h"
+#include "record/collect/counts/gmon.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "report/views.h"
+#include "output/report/views.h"
 
 // The options that fill the member `selection` of a command's `struct settings`. A command that cannot be
 // narrowed to a part of a rank takes only RANK_OPTION.

@@ -1,7 +1,7 @@
 // sonde time: a stand-in for GNU time.
 #include "cli/command.h"
 #include "core/file.h"
-#include "timing/timing.h"
+#include "record/timing/timing.h"
 
 #include <errno.h>
 #include <fcntl.h>

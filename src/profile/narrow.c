@@ -54,42 +54,42 @@ static void narrow_table(struct profile *profile, new_ids ids, enum row_kind kin
 }
 
 // The earliest of the ranks that are kept on a host.
-struct heir {
+struct first_rank {
     uint32_t host, rank;
 };
 
 // `time_us` may be null.
-static void bequeath(const struct profile *profile, const struct table *heirs, uint32_t *rank,
-                     uint64_t *time_us)
+static void move_to_first_rank(const struct profile *profile, const struct table *first_ranks, uint32_t *rank,
+                               uint64_t *time_us)
 {
     const struct rank *writer = profile_rank(profile, *rank);
-    const struct heir *heir = table_find(heirs, &writer->host);
-    if (!heir)
+    const struct first_rank *first = table_find(first_ranks, &writer->host);
+    if (!first)
         return;
     if (time_us)
         *time_us =
-            since(profile_rank(profile, heir->rank)->start_epoch_us, writer->start_epoch_us + *time_us);
-    *rank = heir->rank;
+            since(profile_rank(profile, first->rank)->start_epoch_us, writer->start_epoch_us + *time_us);
+    *rank = first->rank;
 }
 
 // One rank at a time writes about a host's GPUs, and it need not be one of those in the list.
 static void keep_gpus_of_hosts(struct profile *profile, const struct rank_list *list)
 {
-    AUTO(table_free) struct table heirs = TABLE_OF(struct heir, rank);
+    AUTO(table_free) struct table first_ranks = TABLE_OF(struct first_rank, rank);
     for (uint32_t id = 1; id < profile_count(profile, ROW_RANK); id++) {
         const struct rank *rank = profile_rank(profile, id);
         if (!rank_list_has(list, rank->number))
             continue;
-        struct heir *heir = table_upsert(&heirs, &rank->host, NULL);
-        if (!heir->rank || rank->start_epoch_us < profile_rank(profile, heir->rank)->start_epoch_us)
-            heir->rank = id;
+        struct first_rank *first = table_upsert(&first_ranks, &rank->host, NULL);
+        if (!first->rank || rank->start_epoch_us < profile_rank(profile, first->rank)->start_epoch_us)
+            first->rank = id;
     }
     TABLE_EACH (struct gpu, gpu, &profile->tables[ROW_GPU])
-        bequeath(profile, &heirs, &gpu->rank, NULL);
+        move_to_first_rank(profile, &first_ranks, &gpu->rank, NULL);
     TABLE_EACH (struct gpu_reading, reading, &profile->tables[ROW_GPU_READING])
-        bequeath(profile, &heirs, &reading->rank, &reading->time_us);
+        move_to_first_rank(profile, &first_ranks, &reading->rank, &reading->time_us);
     TABLE_EACH (struct gpu_busy, busy, &profile->tables[ROW_GPU_BUSY])
-        bequeath(profile, &heirs, &busy->rank, &busy->time_us);
+        move_to_first_rank(profile, &first_ranks, &busy->rank, &busy->time_us);
 }
 
 static struct error *check_list(const struct profile *profile, const struct rank_list *list,

@@ -1,11 +1,11 @@
 // Any bytes, as the records of one process. Whatever the collector makes of them must read back whole.
 #include "channel/writer.h"
-#include "collect/collector.h"
-#include "collect/ingest.h"
-#include "collect/job.h"
-#include "collect/tasks/processes.h"
 #include "core/alloc.h"
 #include "profile/read.h"
+#include "record/collect/collector.h"
+#include "record/collect/ingest.h"
+#include "record/collect/job.h"
+#include "record/collect/tasks/processes.h"
 
 #include <stdlib.h>
 #include <string.h>

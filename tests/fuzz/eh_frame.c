@@ -1,6 +1,6 @@
 // Any bytes, as the unwind tables, the code and the stack of a process, which is then walked.
-#include "stack/loaded.h"
-#include "stack/walk.h"
+#include "unwind/loaded.h"
+#include "unwind/walk.h"
 
 #include <stdlib.h>
 #include <string.h>

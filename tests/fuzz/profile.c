@@ -2,14 +2,14 @@
 // all.
 #include "base/cursor.h"
 #include "core/alloc.h"
-#include "export/export.h"
-#include "html/html.h"
+#include "output/export/export.h"
+#include "output/html/html.h"
+#include "output/report/annotation.h"
+#include "output/report/difference.h"
+#include "output/report/document.h"
+#include "output/report/summary/summary.h"
 #include "profile/format.h"
 #include "profile/read.h"
-#include "report/annotation.h"
-#include "report/difference.h"
-#include "report/document.h"
-#include "report/summary/summary.h"
 
 #include <string.h>
 #include <zlib.h>

@@ -77,8 +77,8 @@ def test_a_slip_in_any_option_of_any_command_gets_an_option_that_is_as_near(sond
         names = re.findall(r"(?m)^  (?:-\w,|   ) --([\w-]{4,})", help_of(command))
         for name in names:
             at = random.randrange(1, len(name) - 1)
-            slip = random.choice([name[:at] + "0" + name[at:], name[:at] + "0" + name[at + 1 :]])
-            assert f"did you mean --{name}?" in sonde(command, f"--{slip}").stderr
+            typo = random.choice([name[:at] + "0" + name[at:], name[:at] + "0" + name[at + 1 :]])
+            assert f"did you mean --{name}?" in sonde(command, f"--{typo}").stderr
 
 
 @pytest.mark.parametrize(

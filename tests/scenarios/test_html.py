@@ -203,9 +203,9 @@ def test_the_keyboard_goes_on_when_its_button_is_gone(show, stages):
     page = show(stages, "view=flames&time=0-2")
     for key in "ArrowDown", "Enter":
         page.call("press", "#flames", key)
-    for button, heir in ("text=Zoom out", "flames"), ("text=Show the whole run", "timelines"):
+    for button, focused in ("text=Zoom out", "flames"), ("text=Show the whole run", "timelines"):
         page.call("press", button, "Enter")
-        assert page.call("evaluate", "document.activeElement.id") == heir
+        assert page.call("evaluate", "document.activeElement.id") == focused
     page.call("keyboard.press", "1")
     page.call("press", "#panel td.place a", "Enter")
     assert page.call("evaluate", "document.activeElement.id") == "listing"

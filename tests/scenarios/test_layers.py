@@ -9,7 +9,7 @@ from harness import ROOT
 
 
 def check(folder, includer, name):
-    files = {"core/vec.h": "", "base/clock.h": "", "stack/x86_64/link.h": "", includer: f"#include {name}\n"}
+    files = {"core/vec.h": "", "base/clock.h": "", "unwind/x86_64/link.h": "", includer: f"#include {name}\n"}
     for path, text in files.items():
         (folder / "src" / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / "src" / path).write_text(text)

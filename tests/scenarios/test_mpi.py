@@ -297,7 +297,7 @@ def test_the_table_agrees_with_the_standard_prototypes():
     header = subprocess.check_output(["gcc", "-E", "-P", MPICH_5 / "include/mpi_abi.h"], text=True)
     prototypes = dict(re.findall(r"\bint MPI_(\w+)\s*\(([^)]*)\)", header))
     macro = "-DFUNCTION(name, role, reach, letters)=@name letters"
-    table = subprocess.check_output(["gcc", "-E", "-P", macro, ROOT / "src/mpi/functions.h"], text=True)
+    table = subprocess.check_output(["gcc", "-E", "-P", macro, ROOT / "src/job/mpi/functions.h"], text=True)
     count, counts = r"(int|MPI_Count) \w*count$", r"const (int|MPI_Count) \w*counts\[\]"
     one_type, types = r"MPI_Datatype \w+$", r"const MPI_Datatype \w+\[\]"
     kinds = {"n": count, "m": count, "N": counts, "M": counts, "t": one_type, "u": one_type, "T": types}

@@ -361,9 +361,9 @@ def test_another_user_is_turned_away_from_the_collector(sonde):
     knock = """if True:
         import os, socket, sys
         os.setuid(int(sys.argv[2]))
-        door = socket.socket(socket.AF_UNIX)
-        door.connect("\\0" + sys.argv[1])
-        print(len(door.recv(99)))"""
+        client = socket.socket(socket.AF_UNIX)
+        client.connect("\\0" + sys.argv[1])
+        print(len(client.recv(99)))"""
     with rank_started(sonde, 0, 2, "sh", "-c", "echo ready; cat") as rank:
         rank.stdout.readline()
         (collector,) = collectors_in(sonde.folder)

@@ -1,4 +1,4 @@
-// The data that `sonde html` puts into the page (src/html writes it, and packing.js unpacks it). Unknown figures are null.
+// The data that `sonde html` puts into the page (src/output/html writes it, and packing.js unpacks it). Unknown figures are null.
 
 /**
  * @typedef {Record<string, any>} Row  as in `sonde report --json`
@@ -7,7 +7,7 @@
  * @typedef {{key: string, unit: number, is_peak: boolean, values: (number | null)[]}} Measure  values by cell
  * @typedef {{key: string, dividend: string, divisor: string | null, scale: number}} Quotient
  *
- * @typedef {object} Series  how a table's figures fell over time, in cells: see src/html/series.h
+ * @typedef {object} Series  how a table's figures fell over time, in cells: see src/output/html/series.h
  * @property {number} grain  steps in a cell
  * @property {number[]} steps  each cell's first
  * @property {number[]} rows  each cell's

@@ -1,4 +1,4 @@
-// Turns the few bytes that src/html writes into what data.js describes.
+// Turns the few bytes that src/output/html writes into what data.js describes.
 
 /** @import {Difference, Row, Run} from "sonde/data.js" */
 

@@ -1,4 +1,4 @@
-// Adds up, for the chosen stretch, what src/html/series.c wrote.
+// Adds up, for the chosen stretch, what src/output/html/series.c wrote.
 import { duration, sum } from "sonde/figures.js";
 
 /** @import {Series} from "sonde/data.js" */

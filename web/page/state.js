@@ -58,8 +58,8 @@ export function watch(draw) {
     document.documentElement.dataset.theme = isDark() ? "dark" : "light";
     draw();
     if (!focused || focused === document.activeElement) return;
-    const heir = document.getElementById(focused.id) ?? card?.querySelector("canvas, #listing");
-    if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+    const successor = document.getElementById(focused.id) ?? card?.querySelector("canvas, #listing");
+    if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
   };
   addEventListener("popstate", redraw);
   addEventListener("resize", redraw);

@@ -4,7 +4,7 @@
 #include "analysis/job/spread.h"
 #include "base/clock.h"
 #include "core/buffer.h"
-#include "nvidia/nvml.h"
+#include "hardware/nvidia/nvml.h"
 
 #include <string.h>
 

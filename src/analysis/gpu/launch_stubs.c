@@ -2,7 +2,7 @@
 
 #include "analysis/place.h"
 #include "core/buffer.h"
-#include "symbols/names.h"
+#include "record/symbols/names.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "core/alloc.h"
 #include "core/file.h"
-#include "symbols/names.h"
+#include "record/symbols/names.h"
 
 #include "core/match.h"
 #include <ctype.h>

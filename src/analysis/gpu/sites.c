@@ -2,7 +2,7 @@
 
 #include "analysis/place.h"
 #include "core/alloc.h"
-#include "symbols/names.h"
+#include "record/symbols/names.h"
 
 #include <fnmatch.h>
 #include <string.h>

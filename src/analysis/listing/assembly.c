@@ -1,10 +1,10 @@
 // The instructions of a listing.
+#include "analysis/decode/instruction.h"
 #include "analysis/listing/listing.h"
 #include "analysis/listing/pieces.h"
 #include "analysis/listing/spots.h"
 #include "analysis/place.h"
 #include "core/alloc.h"
-#include "decode/instruction.h"
 
 enum { CONTEXT_INSTRUCTIONS = 8 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "counters/figures.h"
+#include "hardware/counters/figures.h"
 
 // The tallies of events that belong to one row of a sheet.
 struct set_sums {

@@ -1,7 +1,7 @@
 // build: cc -O1 -g {src} -o job libcuda.so.1 -ldl -pthread
 // Gives the stand-in GPU known work. Each argument is a step. With LINKED it has CUPTI too.
 #include "base/clock.h"
-#include "nvidia/cupti.h"
+#include "hardware/nvidia/cupti.h"
 #include "stand_in.h"
 
 #include <dlfcn.h>

@@ -1,9 +1,9 @@
 // Compiles only if sonde's declarations agree with NVIDIA's headers. Those that are not installed are left
 // out.
-#include "nvidia/cupti.h"
-#include "nvidia/driver.h"
-#include "nvidia/nvml.h"
-#include "nvidia/nvtx.h"
+#include "hardware/nvidia/cupti.h"
+#include "hardware/nvidia/driver.h"
+#include "hardware/nvidia/nvml.h"
+#include "hardware/nvidia/nvtx.h"
 
 #define SAME(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours)
 #define MEMBER(ours, member, theirs, their_member)                       \

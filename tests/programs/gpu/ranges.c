@@ -1,6 +1,6 @@
 // build: cc -O1 -g {src} -o ranges -ldl -pthread
 // Plays a copy of NVTX, and makes ranges in the way that its argument names.
-#include "nvidia/nvtx.h"
+#include "hardware/nvidia/nvtx.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

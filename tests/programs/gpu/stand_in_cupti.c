@@ -1,7 +1,7 @@
 // build: cc -shared -fPIC -O1 {src} -o libcupti.so.13 -Wl,-soname,libcupti.so.13 libcuda.so.1
 // Like the real one, it serves one subscriber, and keeps a buffer until all the work in it has ended.
 #include "base/clock.h"
-#include "nvidia/cupti.h"
+#include "hardware/nvidia/cupti.h"
 #include "stand_in.h"
 
 #include <pthread.h>

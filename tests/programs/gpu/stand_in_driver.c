@@ -1,7 +1,7 @@
 // build: cc -shared -fPIC -O1 {src} -o libcuda.so.1 -Wl,-soname,libcuda.so.1 -ldl
 #include "base/clock.h"
 #include "base/compiler.h"
-#include "nvidia/driver.h"
+#include "hardware/nvidia/driver.h"
 #include "stand_in.h"
 
 #include <dlfcn.h>

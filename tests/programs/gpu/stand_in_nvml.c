@@ -1,6 +1,6 @@
 // build: cc -shared -fPIC {src} -o libnvidia-ml.so.1
 // With OLD it has only the functions of an old driver.
-#include "nvidia/nvml.h"
+#include "hardware/nvidia/nvml.h"
 #include "stand_in.h"
 
 #include <dirent.h>

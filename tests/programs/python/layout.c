@@ -1,5 +1,5 @@
 // Holds sonde's table of offsets against one Python's own headers, and prints what differs.
-#include "stack/python/layout.c"
+#include "unwind/python/layout.c"
 
 #if __has_include(<Python.h>)
 #define Py_BUILD_CORE

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/compiler.h"
-#include "collect/system/cgroup.h"
+#include "record/system/cgroup.h"
 
 #include <stdio.h>
 #include <stdlib.h>

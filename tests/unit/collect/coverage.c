@@ -1,4 +1,4 @@
-#include "collect/gpu/coverage.h"
+#include "record/collect/gpu/coverage.h"
 #include "base/compiler.h"
 #include "unit.h"
 

@@ -1,4 +1,4 @@
-#include "collect/counts/gcda.h"
+#include "record/collect/counts/gcda.h"
 #include "unit.h"
 
 #include <string.h>

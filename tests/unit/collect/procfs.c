@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/compiler.h"
-#include "collect/system/procfs.h"
+#include "record/system/procfs.h"
 
 #include <grp.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "collect/recording.h"
 #include "core/alloc.h"
 #include "profile/read.h"
+#include "record/collect/recording.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "collect/secrets/secrets.h"
 #include "core/alloc.h"
+#include "record/collect/secrets/secrets.h"
 
 #include <string.h>
 

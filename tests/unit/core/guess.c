@@ -29,14 +29,14 @@ TEST(any_one_slip_is_a_distance_of_one)
         size_t length = 2 + random_next(&seed) % (sizeof name - 2), at = random_next(&seed) % (length - 1);
         name[length] = 0;
         memcpy(typed, name, length);
-        uint64_t slip = random_next(&seed) % 4;
-        if (slip == 0)
+        uint64_t typo = random_next(&seed) % 4;
+        if (typo == 0)
             memmove(typed + at, name + at + 1, length - at);
-        else if (slip == 1)
+        else if (typo == 1)
             memcpy(typed + at, (char[]){name[at + 1], name[at]}, 2);
         else
             typed[at] = '_';
-        if (slip == 3)
+        if (typo == 3)
             memcpy(typed + at + 1, name + at, length - at);
         assert_int_equal(edit_distance(typed, strlen(typed), name), 1);
     }

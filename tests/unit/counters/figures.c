@@ -1,4 +1,4 @@
-#include "counters/figures.h"
+#include "hardware/counters/figures.h"
 
 #include "base/compiler.h"
 #include "unit.h"

@@ -1,4 +1,4 @@
-#include "counters/gauge.h"
+#include "hardware/counters/gauge.h"
 
 #include "unit.h"
 

@@ -1,8 +1,8 @@
-#include "counters/plan.h"
+#include "hardware/counters/plan.h"
 
 #include "base/compiler.h"
-#include "counters/papi.h"
-#include "counters/set.h"
+#include "hardware/counters/papi.h"
+#include "hardware/counters/set.h"
 #include "unit.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "decode/instruction.h"
+#include "analysis/decode/instruction.h"
 #include "unit.h"
 
 #include <elf.h>

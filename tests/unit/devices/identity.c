@@ -1,4 +1,4 @@
-#include "devices/identity.h"
+#include "record/devices/identity.h"
 #include "base/compiler.h"
 #include "unit.h"
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "doctor/refusal.h"
+#include "record/doctor/refusal.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
+#include "analysis/findings/loops/loop_code.h"
+#include "analysis/findings/loops/loop_text.h"
 #include "core/alloc.h"
-#include "findings/loops/loop_code.h"
-#include "findings/loops/loop_text.h"
 #include "unit.h"
 
 #include <stdio.h>

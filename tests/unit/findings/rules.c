@@ -1,8 +1,8 @@
 // What real programs cannot show on every machine: hardware counters, and the edges of the rules.
+#include "analysis/findings/findings.h"
 #include "analysis/fixture.h"
 #include "channel/regions.h"
-#include "findings/findings.h"
-#include "nvidia/nvml.h"
+#include "hardware/nvidia/nvml.h"
 
 // The ids, with a space after each.
 static void expect(const struct profile *profile, const char *ids)

@@ -1,5 +1,5 @@
 // A series that outgrows the page.
-#include "html/series.h"
+#include "output/html/series.h"
 #include "unit.h"
 
 TEST(joined_bins_keep_their_sums_and_peaks)

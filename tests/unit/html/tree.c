@@ -1,5 +1,5 @@
 // Pruning a call tree that is too large for the page.
-#include "html/tree.h"
+#include "output/html/tree.h"
 #include "unit.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "report/glyphs.h"
+#include "output/report/glyphs.h"
 #include "unit.h"
 
 static void assert_shown(const char *text, size_t width, enum cut cut, const char *expected)

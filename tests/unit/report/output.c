@@ -1,9 +1,9 @@
 #include "analysis/fixture.h"
+#include "output/report/document.h"
+#include "output/report/glyphs.h"
+#include "output/report/summary/summary.h"
+#include "output/report/views.h"
 #include "profile/schema.h"
-#include "report/document.h"
-#include "report/glyphs.h"
-#include "report/summary/summary.h"
-#include "report/views.h"
 
 #include <stdio.h>
 

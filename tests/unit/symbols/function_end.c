@@ -1,4 +1,4 @@
-#include "symbols/source/function_end.h"
+#include "record/symbols/source/function_end.h"
 #include "base/compiler.h"
 #include "unit.h"
 

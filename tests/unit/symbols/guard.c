@@ -1,4 +1,4 @@
-#include "symbols/guard.h"
+#include "record/symbols/guard.h"
 #include "unit.h"
 
 #include <sys/mman.h>

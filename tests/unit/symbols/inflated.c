@@ -1,6 +1,6 @@
-#include "symbols/dwarf/inflated.h"
+#include "record/symbols/dwarf/inflated.h"
 #include "base/hash.h"
-#include "symbols/guard.h"
+#include "record/symbols/guard.h"
 #include "unit.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "symbols/names.h"
+#include "record/symbols/names.h"
 #include "unit.h"
 
 static const struct {

@@ -1,7 +1,7 @@
 // That the trees are R's own is tested inside R, by tests/programs/r/oracle.R.
 #include "unit.h"
 
-#include "symbols/r/match.h"
+#include "record/symbols/r/match.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "symbols/ranges.h"
+#include "record/symbols/ranges.h"
 #include "base/compiler.h"
 #include "unit.h"
 

@@ -1,4 +1,4 @@
-#include "symbols/source/source_path.h"
+#include "record/symbols/source/source_path.h"
 #include "scratch.h"
 
 TEST(parts_are_joined_and_normalised)

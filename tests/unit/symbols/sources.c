@@ -1,4 +1,4 @@
-#include "symbols/source/sources.h"
+#include "record/symbols/source/sources.h"
 #include "scratch.h"
 
 #include <string.h>

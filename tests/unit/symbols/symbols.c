@@ -1,5 +1,5 @@
 // Asks for every address of small programs that real compilers and linkers make.
-#include "symbols/symbols.h"
+#include "record/symbols/symbols.h"
 #include "core/file.h"
 #include "scratch.h"
 

@@ -1,0 +1,94 @@
+#include "analysis/findings/evidence.h"
+
+#include "analysis/gpu/devices.h"
+#include "core/alloc.h"
+
+// Of the run. A job that mostly waits gains nothing from faster code.
+static const double least_share = 0.1;
+
+struct evidence evidence_new(const struct analysis *analysis)
+{
+    const struct thread_account *busiest = analysis->threads;
+    double running_us = 0, starved_us = 0;
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_THREAD); id++) {
+        const struct thread_account *thread = &analysis->threads[id];
+        busiest = thread->running_us > busiest->running_us ? thread : busiest;
+        running_us += (double)thread->running_us;
+        starved_us += (double)thread->starved_us;
+    }
+    double wall_us = analysis->job.wall_us;
+    return (struct evidence){
+        .analysis = analysis,
+        .wall_s = wall_us / 1e6,
+        .cpu_s = analysis->cpu_us / 1e6,
+        .stretch = 1 + starved_us / fmax(running_us, 1),
+        .run_s = fmax(wall_us - (double)busiest->starved_us, fmax((double)busiest->running_us, 1)) / 1e6,
+    };
+}
+
+void evidence_free(struct evidence *evidence)
+{
+    activities_free(&evidence->activities);
+    alloc_free(&evidence->faults);
+    hosts_free(&evidence->hosts);
+    alloc_free(&evidence->team);
+    sheet_free(&evidence->gpus);
+}
+
+const struct activities *evidence_activities(struct evidence *evidence)
+{
+    if (!evidence->activities)
+        evidence->activities = activities_measure(evidence->analysis);
+    return evidence->activities;
+}
+
+const struct faults *evidence_faults(struct evidence *evidence)
+{
+    if (!evidence->faults)
+        evidence->faults = faults_find(evidence->analysis);
+    return evidence->faults;
+}
+
+const struct hosts *evidence_hosts(struct evidence *evidence)
+{
+    if (!evidence->hosts)
+        evidence->hosts = hosts_measure(evidence->analysis, evidence->stretch);
+    return evidence->hosts;
+}
+
+const struct team *evidence_team(struct evidence *evidence)
+{
+    if (!evidence->team)
+        evidence->team = team_measure(evidence->analysis, evidence_activities(evidence));
+    return evidence->team;
+}
+
+const struct sheet *evidence_gpus(struct evidence *evidence)
+{
+    if (!evidence->gpus.fields)
+        evidence->gpus = gpu_devices_sheet(evidence->analysis);
+    return &evidence->gpus;
+}
+
+struct vectors evidence_vectors(const struct evidence *evidence)
+{
+    const struct analysis *analysis = evidence->analysis;
+    return vectors_widest(profile_string(analysis->profile, analysis->job.first_rank->cpu_features));
+}
+
+double evidence_wall_s(const struct evidence *evidence, double cpu_s)
+{
+    return cpu_s / fmax(1, evidence->cpu_s / evidence->run_s);
+}
+
+double evidence_noise_s(const struct evidence *evidence, double cpu_s)
+{
+    return 2 * sqrt(cpu_s * evidence->analysis->job.first_rank->period_us / 1e6);
+}
+
+bool evidence_reaches(const struct evidence *evidence, double cpu_s, double share)
+{
+    double error_s = evidence_noise_s(evidence, cpu_s * fmax(0, 1 - cpu_s / evidence->cpu_s));
+    return cpu_s > 0 && cpu_s - error_s >= share * evidence->cpu_s &&
+           evidence_wall_s(evidence, cpu_s) >= least_share * evidence->run_s;
+}

@@ -1,0 +1,50 @@
+// What several rules need to know of a run. The costly parts are worked out when they are first asked for.
+#pragma once
+
+#include "analysis/findings/activity.h"
+#include "analysis/findings/hosts.h"
+#include "analysis/findings/loops/hot_loops.h"
+#include "analysis/findings/teams.h"
+#include "analysis/place.h"
+#include "profile/vectors.h"
+
+struct evidence {
+    const struct analysis *analysis;
+    double wall_s, cpu_s;
+
+    // Others' work on the same cores stretches every wait, and must not pass for a fault of the job's.
+    double stretch; // the time that threads wanted a core, over the time that they had one
+    double run_s;   // the wall time, less what the busiest thread lost for want of a core; never 0
+
+    struct activities *activities;
+    struct faults *faults;
+    struct hosts *hosts;
+    struct team *team;
+    struct sheet gpus;
+};
+
+struct evidence evidence_new(const struct analysis *analysis);
+void evidence_free(struct evidence *evidence);
+
+const struct activities *evidence_activities(struct evidence *evidence);
+const struct faults *evidence_faults(struct evidence *evidence);
+const struct hosts *evidence_hosts(struct evidence *evidence);
+const struct team *evidence_team(struct evidence *evidence);
+const struct sheet *evidence_gpus(struct evidence *evidence);
+
+// Those of the first rank's CPU.
+struct vectors evidence_vectors(const struct evidence *evidence);
+
+// How much of the wall time so much CPU time stands for.
+double evidence_wall_s(const struct evidence *evidence, double cpu_s);
+
+// Whether sampled time is, beyond its sampling error, this share of the CPU time, and matters to the run.
+bool evidence_reaches(const struct evidence *evidence, double cpu_s, double share);
+
+// Two standard errors of sampled time.
+double evidence_noise_s(const struct evidence *evidence, double cpu_s);
+
+static inline double evidence_percent(const struct evidence *evidence, double cpu_s)
+{
+    return 100 * cpu_s / evidence->cpu_s;
+}

@@ -1,0 +1,120 @@
+#include "analysis/findings/findings.h"
+
+#include "analysis/findings/rules/rules.h"
+
+#include <string.h>
+
+static const double shortest_run_us = 400000;
+enum { FEWEST_SAMPLES = 50 };
+
+// Each takes in those before it.
+enum need { NEEDS_NOTHING, NEEDS_TIME, NEEDS_SAMPLES };
+
+static const struct rule {
+    const char *id;
+    judge *holds;
+    enum need need;
+    const char *causes[3]; // earlier rules, of which this would be a mere symptom
+} rules[] = {
+    {"ranks-not-connected", judge_ranks_not_connected, NEEDS_NOTHING},
+    {"near-memory-limit", judge_near_memory_limit, NEEDS_NOTHING},
+    {"unoptimised-build", judge_unoptimised_build, NEEDS_SAMPLES},
+    {"no-debug-info", judge_no_debug_info, NEEDS_SAMPLES},
+    {"strided-access", judge_strided_access, NEEDS_SAMPLES},
+    {"division-heavy", judge_division_heavy, NEEDS_SAMPLES},
+    {"scalar-hot-loop", judge_scalar_hot_loop, NEEDS_SAMPLES},
+    {"reference-blas", judge_reference_blas, NEEDS_SAMPLES},
+    {"maths-heavy", judge_maths_heavy, NEEDS_SAMPLES},
+    {"page-faults", judge_page_faults, NEEDS_SAMPLES},
+    {"gc-heavy", judge_gc_heavy, NEEDS_SAMPLES},
+    {"allocator-heavy", judge_allocator_heavy, NEEDS_SAMPLES, {"page-faults", "gc-heavy"}},
+    {"copy-heavy", judge_copy_heavy, NEEDS_SAMPLES, {"page-faults"}},
+    {"cache-misses", judge_cache_misses, NEEDS_SAMPLES, {"strided-access"}},
+    {"small-io", judge_small_io, NEEDS_TIME},
+    {"memory-growth", judge_memory_growth, NEEDS_TIME},
+    {"interpreter-loop", judge_interpreter_loop, NEEDS_SAMPLES},
+    {"gil-contention", judge_gil_contention, NEEDS_SAMPLES},
+    {"shared-core", judge_shared_core, NEEDS_TIME},
+    {"oversubscribed", judge_oversubscribed, NEEDS_TIME, {"gil-contention"}},
+    {"lock-contention", judge_lock_contention, NEEDS_TIME},
+    {"idle-cores", judge_idle_cores, NEEDS_SAMPLES, {"shared-core", "gil-contention", "lock-contention"}},
+    {"serial-phase", judge_serial_phase, NEEDS_SAMPLES},
+    {"openmp-imbalance", judge_openmp_imbalance, NEEDS_SAMPLES, {"lock-contention"}},
+    {"rank-imbalance", judge_rank_imbalance, NEEDS_SAMPLES, {"oversubscribed", "shared-core"}},
+    {"small-messages", judge_small_messages, NEEDS_TIME},
+    {"gpu-unused", judge_gpu_unused, NEEDS_TIME},
+    {"tiny-kernels", judge_tiny_kernels, NEEDS_TIME},
+    {"gpu-starved", judge_gpu_starved, NEEDS_TIME, {"tiny-kernels"}},
+    {"pageable-copies", judge_pageable_copies, NEEDS_TIME},
+    {"gpu-throttled", judge_gpu_throttled, NEEDS_TIME},
+    {"allocation", judge_allocation, NEEDS_TIME},
+};
+
+static enum need needs_met(const struct analysis *analysis)
+{
+    if (!(analysis->job.wall_us >= shortest_run_us))
+        return NEEDS_NOTHING;
+    return analysis->sample_count >= FEWEST_SAMPLES ? NEEDS_SAMPLES : NEEDS_TIME;
+}
+
+static bool is_whole_job(const struct analysis *analysis)
+{
+    return !analysis_is_narrowed(analysis) && !analysis->selection.ranks;
+}
+
+const char *findings_withheld(const struct analysis *analysis)
+{
+    static const char *const reasons[NEEDS_SAMPLES + 1] = {[NEEDS_NOTHING] = "the run was too short to judge",
+                                                           [NEEDS_TIME] =
+                                                               "there are too few samples to judge the code"};
+    return is_whole_job(analysis) ? reasons[needs_met(analysis)] : "only a whole job is judged";
+}
+
+static bool is_symptom(const struct rule *rule, const struct sheet *found)
+{
+    for (size_t row = 0; row < found->row_count; row++)
+        for (size_t i = 0; i < COUNT_OF(rule->causes) && rule->causes[i]; i++)
+            if (strcmp(rule->causes[i], sheet_text(found, row, "id")) == 0)
+                return true;
+    return false;
+}
+
+static const struct field fields[] = {
+    {"id", FIELD_TEXT},
+    {"text", FIELD_TEXT},
+    {"seconds", FIELD_SECONDS},
+    {"file", FIELD_PLACE},
+    {"line", FIELD_INTEGER},
+    {"advice", FIELD_TEXT},
+    {0},
+};
+
+struct sheet findings_sheet(const struct analysis *analysis)
+{
+    struct sheet sheet = sheet_new(analysis->profile, fields);
+    if (!is_whole_job(analysis))
+        return sheet;
+    enum need met = needs_met(analysis);
+    AUTO(evidence_free) struct evidence evidence = evidence_new(analysis);
+    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+        struct finding finding = {.seconds = NAN, .line = NAN};
+        if (rule->need > met || is_symptom(rule, &sheet) || !rule->holds(&evidence, &finding))
+            continue;
+        if (finding.line_cpu_s > 0) {
+            AUTO(text_free) char *whole = finding.text;
+            finding.text = text_format("%s This line has the largest part, %.0f%%.", whole,
+                                       evidence_percent(&evidence, finding.line_cpu_s));
+        }
+        sheet_add(&sheet,
+                  (union cell[]){
+                      cell_text(rule->id),
+                      sheet_keep(&sheet, finding.text),
+                      cell_number(finding.seconds > evidence.wall_s ? evidence.wall_s : finding.seconds),
+                      cell_text(finding.file),
+                      cell_number(finding.line),
+                      sheet_keep(&sheet, finding.advice),
+                  });
+    }
+    sheet_sort(&sheet, "seconds");
+    return sheet;
+}

@@ -1,0 +1,174 @@
+#include "analysis/findings/loops/loop_text.h"
+
+#include "analysis/place.h"
+#include "core/alloc.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_LINES_UP = 200, LARGEST_TILE = 128 };
+
+static bool is_in_word(char letter)
+{
+    return isalnum((unsigned char)letter) || letter == '_';
+}
+
+// The next place in a line where the word stands whole, in any case; or null.
+static const char *find_word(const char *line, const char *from, const char *word, size_t length)
+{
+    for (const char *at = from; *at && *at != '\n'; at++)
+        if (strncasecmp(at, word, length) == 0 && !is_in_word(at[length]) &&
+            (at == line || !is_in_word(at[-1])))
+            return at;
+    return NULL;
+}
+
+static bool has_word(const char *line, const char *word)
+{
+    return find_word(line, line, word, strlen(word));
+}
+
+static bool opens_loop(const char *line)
+{
+    static const char *const words[] = {"for", "while", "do", "repeat", "sapply", "vapply"};
+    const char *code_end = line + strcspn(line, "#!/\"'\n");
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        const char *at = find_word(line, line, words[i], strlen(words[i]));
+        if (at && at < code_end)
+            return true;
+    }
+    return false;
+}
+
+const char *loop_header_of(const struct analysis *analysis, const struct frame *frame)
+{
+    uint32_t first = MAX(profile_function(analysis->profile, frame->function)->line, 1);
+    size_t depth = SIZE_MAX;
+    for (struct frame at = *frame; at.line >= first && frame->line - at.line < MOST_LINES_UP; at.line--) {
+        const char *line = source_line_text(analysis, &at);
+        size_t indent = line ? strspn(line, " \t") : 0;
+        if (!line || indent >= depth || strchr("#!/{\r\n", line[indent]))
+            continue;
+        if (opens_loop(line))
+            return line;
+        depth = indent;
+    }
+    return NULL;
+}
+
+bool work_is_shared_on_demand(const struct analysis *analysis, const struct frame *frame)
+{
+    static const char *const on_demand[] = {"dynamic", "guided", "section", "sections", "task", "taskloop"};
+    for (struct frame at = *frame; at.line && frame->line - at.line < MOST_LINES_UP; at.line--) {
+        const char *line = source_line_text(analysis, &at);
+        if (!line || !has_word(line, "omp"))
+            continue;
+        for (size_t i = 0; i < COUNT_OF(on_demand); i++)
+            if (has_word(line, on_demand[i]))
+                return true;
+        if (has_word(line, "for") || has_word(line, "do") || has_word(line, "parallel"))
+            return false;
+    }
+    return false;
+}
+
+// The text up to its line's end or an unmatched ")", less all that is in parentheses.
+static char *without_arguments(const char *text)
+{
+    char *kept = alloc_zeroed(strcspn(text, "\n") + 1, 1), *end = kept;
+    for (int depth = 0; *text && *text != '\n' && depth >= 0; text++) {
+        if (!depth)
+            *end++ = *text;
+        depth += (*text == '(') - (*text == ')');
+    }
+    return kept;
+}
+
+// Of a call's arguments, from after its "(".
+static bool has_one_argument(const char *arguments)
+{
+    AUTO(text_free) char *text = without_arguments(arguments);
+    return !strchr(text, ',');
+}
+
+bool line_calls_bulk_builtin(const char *line)
+{
+    static const struct {
+        const char *name;
+        bool is_method, may_take_scalars;
+    } builtins[] = {
+        {"sorted"},           {"sum"},        {"list"},       {"set"},         {"min", false, true},
+        {"max", false, true}, {"sort", true}, {"join", true}, {"split", true}, {"count", true},
+        {"replace", true},
+    };
+    if (has_word(line, "for") || has_word(line, "lambda"))
+        return false;
+    const char *search = find_word(line, line, "in", strlen("in"));
+    if (search && search < line + strcspn(line, "#"))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
+        size_t length = strlen(builtins[i].name);
+        for (const char *at = line; (at = find_word(line, at, builtins[i].name, length)); at += length)
+            if (at[length] == '(' && (at > line && at[-1] == '.') == builtins[i].is_method &&
+                (!builtins[i].may_take_scalars || has_one_argument(at + length + 1)))
+                return true;
+    }
+    return false;
+}
+
+bool line_has_call(const char *line)
+{
+    for (; *line && *line != '\n'; line++)
+        if (is_in_word(line[0]) && line[1] == '(')
+            return true;
+    return false;
+}
+
+bool line_reads_earlier_element(const char *line)
+{
+    line += strspn(line, " \t");
+    const char *equals = line + strcspn(line, "=\n"), *bracket = equals;
+    while (bracket > line && *bracket != ']' && *bracket != ')')
+        bracket--;
+    size_t length = (size_t)(bracket - line);
+    for (const char *at = equals; length && (at = find_word(line, at, line, length)); at += length)
+        if (at[length + strspn(at + length, " ")] == '-')
+            return true;
+    return false;
+}
+
+// A tile starts at a variable, or ends at a small number or at one that is named for it.
+static bool spans_dimension(const char *bounds)
+{
+    AUTO(text_free) char *text = without_arguments(bounds);
+    const char *limit = strpbrk(text, "<,");
+    if (!limit || !isdigit((unsigned char)text[strspn(text, " ")]) || strcasestr(text, "tile") ||
+        strcasestr(text, "block"))
+        return false;
+    long count = strtol(limit + strspn(limit, "<,= "), NULL, 10);
+    bool steps_by_one = *limit == ',' ? !strchr(limit + 1, ',') : strstr(limit, "++") != NULL;
+    return steps_by_one && (!count || count > LARGEST_TILE);
+}
+
+bool loop_steps_through_rows(const char *header, const char *statement)
+{
+    const char *equals = header + strcspn(header, "=\n"), *end = equals;
+    while (end > header && end[-1] == ' ')
+        end--;
+    const char *counter = end;
+    while (counter > header && is_in_word(counter[-1]))
+        counter--;
+    size_t length = (size_t)(end - counter);
+    if (*equals != '=' || !length || !spans_dimension(equals + 1))
+        return false;
+    for (const char *at = statement; (at = find_word(statement, at, counter, length)); at += length) {
+        const char *before = at, *after = at + length + strspn(at + length, " ");
+        while (before > statement && before[-1] == ' ')
+            before--;
+        if (*after == '*' || *after == ',' || strncmp(after, "][", 2) == 0 ||
+            (before > statement && (before[-1] == '*' || before[-1] == ',')))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,162 @@
+// Memory, and input and output.
+#include "analysis/findings/hosts.h"
+#include "analysis/findings/rules/rules.h"
+#include "analysis/job/resources.h"
+#include "analysis/regions/counters.h"
+
+#include <string.h>
+
+enum { SMALL_PAGE_BYTES = 4096, MIB = 1 << 20 };
+
+// Places the finding where memory goes back to the kernel. False if it mostly does so past malloc.
+static bool place_releases(struct evidence *evidence, struct finding *finding)
+{
+    const struct analysis *analysis = evidence->analysis;
+    AUTO(line_vote_free) struct line_vote vote = LINE_VOTE;
+    double malloc_lead_us = 0;
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_STACK); id++) {
+        const char *name = function_name(analysis->profile, stack_tip(analysis->profile, id)->function);
+        double time_us = (double)analysis->stacks[id].self_us;
+        if (time_us == 0 || !(strstr(name, "munmap") || strstr(name, "brk") || strstr(name, "madvise")))
+            continue;
+        line_vote_add(&vote, analysis->stacks[id].own_frame, time_us / 1e6);
+        bool is_malloc =
+            strstr(name, "brk") || evidence_activities(evidence)->stacks[id].kind != ACTIVITY_WORK;
+        malloc_lead_us += is_malloc ? time_us : -time_us;
+    }
+    finding_at_frame(finding, evidence, vote.frame);
+    return malloc_lead_us >= 0;
+}
+
+// Touching memory for the first time is the price of having it. Touching it anew, again and again, is not.
+bool judge_page_faults(struct evidence *evidence, struct finding *finding)
+{
+    static const double dearest_trap_s = 4e-6, dearest_small_page_s = 1e-6, least_process_bytes = 8 * MIB;
+    const struct analysis *analysis = evidence->analysis;
+    double page_bytes = fmax((double)analysis->job.first_rank->page_bytes, SMALL_PAGE_BYTES);
+    double dearest_fault_s = dearest_trap_s + dearest_small_page_s * page_bytes / SMALL_PAGE_BYTES;
+    double held_bytes = 0, faults = analysis->job.usage.minor_faults;
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_PROCESS); id++) {
+        const struct process_use *use = analysis->processes[id].use;
+        held_bytes += fmax(least_process_bytes, use ? 1024 * (double)use->peak_kib : 0);
+    }
+    held_bytes = fmax(held_bytes, analysis->job.peak_bytes);
+    double system_s = analysis->job.usage.system_us / 1e6, rounds = faults * page_bytes / held_bytes;
+    const struct activity_total *totals = evidence_activities(evidence)->totals;
+    double cpu_s = system_s - totals[ACTIVITY_TRANSFER].cpu_s - totals[ACTIVITY_YIELDING].cpu_s;
+    if (!(rounds >= 5 && faults * dearest_fault_s >= cpu_s && evidence_reaches(evidence, cpu_s, 0.15)))
+        return false;
+    finding->seconds = evidence_wall_s(evidence, cpu_s);
+    bool is_malloc = place_releases(evidence, finding);
+    finding->text = text_format(
+        "%.0f%% of the CPU time is in the kernel, with %s page faults: memory is given back "
+        "and taken anew about %s times over.",
+        evidence_percent(evidence, system_s), figure_count(faults).text, figure_count(rounds).text);
+    bool is_copied = totals[ACTIVITY_COPYING].cpu_s >= evidence->cpu_s / 2;
+    finding->advice = text_format(
+        "%s%s.",
+        is_copied
+            ? "The new memory is filled by copying, as when an array is appended to: make each large one "
+              "once, at its final size"
+            : "Keep large buffers from one step to the next",
+        is_malloc ? ", or have malloc keep the memory: MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1" : "");
+    return true;
+}
+
+// NaN if it was not counted.
+static double counted(const struct sheet *counters, const char *key)
+{
+    for (size_t field = 0; counters->row_count && field < counters->field_count; field++)
+        if (strcmp(counters->fields[field].key, key) == 0)
+            return sheet_row(counters, 0)[field].number;
+    return NAN;
+}
+
+// A miss takes about 100 ns. Several may be under way at once, so the share that they must reach is high.
+bool judge_cache_misses(struct evidence *evidence, struct finding *finding)
+{
+    static const double miss_s = 100e-9;
+    AUTO(sheet_free) struct sheet counters = run_counters_sheet(evidence->analysis);
+    double misses = counted(&counters, "llc_misses"), percent = counted(&counters, "llc_miss_percent");
+    double cpu_s = fmin(misses * miss_s, evidence->cpu_s);
+    if (!(misses > 0 && percent >= 30) || counted(&counters, "ipc") >= 1 ||
+        !evidence_reaches(evidence, cpu_s, 0.3))
+        return false;
+    finding->seconds = evidence_wall_s(evidence, cpu_s);
+    finding->text = text_format("%.0f%% of the loads that reach the last-level cache miss it: %.0f million "
+                                "in each second of CPU time.",
+                                percent, misses / evidence->cpu_s / 1e6);
+    finding->advice = text_copy("Find the lines with `sonde --sample-on llc_misses`; then work in "
+                                "tiles, or sort the data in the order of its use.");
+    return true;
+}
+
+// Filling an array also takes memory steadily, but far faster than this.
+bool judge_memory_growth(struct evidence *evidence, struct finding *finding)
+{
+    enum { STRETCHES = 8 };
+    static const double shortest_s = 2, least_bytes = 128 * MIB, fastest_bytes_per_s = 250 * MIB,
+                        most_runs = 200;
+    const struct totals *job = &evidence->analysis->job;
+    double peaks[STRETCHES];
+    double held_s = memory_trend_while_held(evidence->analysis, peaks, STRETCHES);
+    double growth = peaks[STRETCHES - 1] - peaks[0], span_s = held_s * (STRETCHES - 1) / STRETCHES;
+    for (int i = 1; i < STRETCHES; i++)
+        if (!(peaks[i] - peaks[i - 1] >= growth / STRETCHES / 4))
+            return false;
+    double left_s = (job->memory_limit_bytes - peaks[STRETCHES - 1]) / (growth / span_s);
+    if (!(evidence->run_s >= shortest_s && growth >= fmax(least_bytes, peaks[0]) &&
+          growth / span_s * evidence->wall_s / evidence->run_s <= fastest_bytes_per_s * job->rank_count &&
+          left_s <= most_runs * evidence->wall_s))
+        return false;
+    finding->text = text_format(
+        "Memory grew all through the run, from %s to %s. At that rate it reaches the limit of %s in %s more.",
+        figure_bytes(peaks[0]).text, figure_bytes(peaks[STRETCHES - 1]).text,
+        figure_bytes(job->memory_limit_bytes).text, figure_duration(fmax(left_s, 0)).text);
+    finding->advice = text_copy(
+        "Look for what each step keeps: write results out as they come, and free what is done with.");
+    return true;
+}
+
+bool judge_near_memory_limit(struct evidence *evidence, struct finding *finding)
+{
+    const struct host *fullest = evidence_hosts(evidence)->fullest;
+    bool was_killed = evidence->analysis->job.fate == FATE_OUT_OF_MEMORY;
+    if (!fullest || (!was_killed && !(fullest->peak_bytes >= 0.9 * fullest->limit_bytes)))
+        return false;
+    finding->seconds = was_killed ? evidence->wall_s : NAN;
+    finding->text = text_format(
+        "%s %s of the %s that it may have on %s.",
+        was_killed ? "The job was killed for want of memory, and was seen to use" : "The job used",
+        figure_bytes(fullest->peak_bytes).text, figure_bytes(fullest->limit_bytes).text,
+        profile_string(evidence->analysis->profile, fullest->name));
+    finding->advice = text_format("Ask for more%s, or spread the data over more nodes.",
+                                  fullest->allocation ? " with --mem" : " memory");
+    return true;
+}
+
+bool judge_small_io(struct evidence *evidence, struct finding *finding)
+{
+    static const double fewest_calls = 10000, largest_bytes = 1024;
+    const struct usage *usage = &evidence->analysis->job.usage;
+    double mean_bytes = (usage->read_bytes + usage->written_bytes) / usage->io_calls;
+    if (!(usage->io_calls >= fewest_calls && mean_bytes < largest_bytes))
+        return false;
+    const struct activities *activities = evidence_activities(evidence);
+    const struct activity_total *transfers = &activities->totals[ACTIVITY_TRANSFER];
+    double time_s = transfers->cpu_s, blocked_s = 0;
+    TABLE_EACH (const struct sample, sample, &evidence->analysis->profile->tables[ROW_SAMPLE])
+        if (sample->state == STATE_DISK && activities->stacks[sample->stack].kind == ACTIVITY_TRANSFER)
+            blocked_s += (double)sample->weight / 1e6 / evidence->analysis->job.rank_count;
+    finding->seconds = evidence_wall_s(evidence, time_s) + blocked_s;
+    if (finding->seconds - evidence_wall_s(evidence, evidence_noise_s(evidence, time_s)) <
+        0.2 * evidence->run_s)
+        return false;
+    finding_at_frame(finding, evidence, transfers->own_frame);
+    finding->text =
+        text_format("%s reads and writes of %s on average took %s s.", figure_count(usage->io_calls).text,
+                    figure_bytes(mean_bytes).text, figure_seconds(finding->seconds).text);
+    finding->advice = text_copy("Move 64 KiB or more at a time: use a buffered stream, and do not flush "
+                                "after each record (as std::endl does).");
+    return true;
+}

@@ -1,0 +1,103 @@
+// Ranks and their messages.
+#include "analysis/findings/rules/rules.h"
+#include "analysis/mpi/balance.h"
+#include "analysis/mpi/calls.h"
+
+#include <string.h>
+
+// Ranks with different commands are a farm of separate jobs, as they were meant to be.
+bool judge_ranks_not_connected(struct evidence *evidence, struct finding *finding)
+{
+    const struct profile *profile = evidence->analysis->profile;
+    const struct rank *first = evidence->analysis->job.first_rank;
+    double alone = 0;
+    TABLE_EACH (const struct note, note, &profile->tables[ROW_NOTE])
+        alone += profile_rank(profile, note->rank)->command == first->command &&
+                 strcmp(profile_string(profile, note->what), NOTE_RANKS_ALONE) == 0;
+    if (alone < 2)
+        return false;
+    finding->seconds = evidence->wall_s * (1 - 1 / alone);
+    finding->text = text_format(
+        "Each of the %.0f ranks took itself for rank 0 of 1, and so did all the work alone.", alone);
+    finding->advice = text_copy(
+        strcmp(profile_string(profile, (uint32_t)first->launcher), "slurm") == 0
+            ? "Give srun the --mpi that this MPI needs, pmix or pmi2; `srun --mpi=list` shows the choices."
+            : "Start it with the mpirun of the MPI that it was built with; ldd shows which that is.");
+    return true;
+}
+
+// The mean over the ranks.
+static double finalize_s(const struct analysis *analysis)
+{
+    AUTO(sheet_free) struct sheet functions = mpi_functions_sheet(analysis);
+    for (size_t row = 0; row < functions.row_count; row++)
+        if (strcmp(sheet_text(&functions, row, "function"), "MPI_Finalize") == 0)
+            return sheet_number(&functions, row, "time_s") / analysis->job.rank_count;
+    return 0;
+}
+
+// A rank that lacked a core is slow through no fault of the program's.
+bool judge_rank_imbalance(struct evidence *evidence, struct finding *finding)
+{
+    AUTO(sheet_free) struct sheet balance = balance_sheet(evidence->analysis);
+    const char *cause = sheet_text(&balance, 0, "cause");
+    double saving_s = sheet_number(&balance, 0, "saving_s"),
+           slowest_s = sheet_number(&balance, 0, "slowest_s");
+    double others_s = sheet_number(&balance, 0, "others_s");
+    if (!cause || strcmp(cause, "starved") == 0 || saving_s < 0.1 * evidence->wall_s ||
+        slowest_s < 1.25 * others_s ||
+        slowest_s - others_s - evidence_noise_s(evidence, slowest_s + others_s) < 0.05 * evidence->run_s)
+        return false;
+    bool works = strcmp(cause, "work") == 0;
+    finding->seconds = saving_s;
+    finding_at_row(finding, &balance, 0);
+    finding->text =
+        text_format("Rank %.0f %s for %s s in %s, against %s s for the others, which wait for it.",
+                    sheet_number(&balance, 0, "slowest_rank"), works ? "works" : "is blocked",
+                    figure_seconds(slowest_s).text, sheet_text(&balance, 0, "function") ?: "one place",
+                    figure_seconds(others_s).text);
+    finding->advice = text_copy(
+        !works ? "Cut that wait; if it is input or output, share it among the ranks or overlap it with their "
+                 "work."
+        : finalize_s(evidence->analysis) >= 0.7 * saving_s
+            ? "They have finished by then. Share this work out more evenly; or, if it is a serial last step, "
+              "run it as a job of its own."
+            : "Divide this work by its cost and not by its size, or hand it out as ranks come free.");
+    return true;
+}
+
+// What a call takes beyond a few microseconds is waiting for the other side, which larger messages do not
+// cure.
+bool judge_small_messages(struct evidence *evidence, struct finding *finding)
+{
+    static const double largest_bytes = 1024, dearest_call_s = 10e-6;
+    double ranks = evidence->analysis->job.rank_count;
+    if (ranks < 2)
+        return false;
+    AUTO(sheet_free) struct sheet sites = mpi_sites_sheet(evidence->analysis);
+    double calls = 0, bytes = 0, mpi_s = 0;
+    size_t busiest = 0;
+    for (size_t row = 0; row < sites.row_count; row++) {
+        const char *function = sheet_text(&sites, row, "function");
+        bool is_small = sheet_number(&sites, row, "mean_bytes") <= largest_bytes && !strstr(function, "ecv");
+        if (is_small || strstr(function, "ecv") || strstr(function, "Wait") || strstr(function, "Test"))
+            mpi_s += sheet_number(&sites, row, "time_s");
+        if (!is_small &&
+            !(strstr(function, "Sendrecv") && sheet_number(&sites, row, "mean_bytes") <= largest_bytes))
+            continue;
+        if (calls == 0 || sheet_number(&sites, row, "calls") > sheet_number(&sites, busiest, "calls"))
+            busiest = row;
+        calls += sheet_number(&sites, row, "calls");
+        bytes += sheet_number(&sites, row, "bytes");
+    }
+    finding->seconds = fmin(mpi_s / evidence->stretch, calls * dearest_call_s) / ranks;
+    if (!(calls > 0 && finding->seconds >= 0.2 * evidence->run_s))
+        return false;
+    finding_at_row(finding, &sites, busiest);
+    finding->text =
+        text_format("%s MPI calls moved %s each on average; %s made most.", figure_count(calls).text,
+                    figure_bytes(bytes / calls).text, sheet_text(&sites, busiest, "function"));
+    finding->advice =
+        text_copy("Each pays the whole latency: gather the values in an array, and pass them in one call.");
+    return true;
+}

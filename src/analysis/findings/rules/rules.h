@@ -1,0 +1,69 @@
+// The rules. Each has a line in the table in findings.c, and a row in docs/findings.md.
+#pragma once
+
+#include "analysis/figures.h"
+#include "analysis/findings/evidence.h"
+#include "core/alloc.h"
+
+struct finding {
+    char *text, *advice; // whole sentences, from the heap: what was measured, and what to try
+    double seconds;
+    const char *file; // a string of the profile
+    double line;
+    double line_cpu_s; // if the text's CPU time is spread over several lines, this one's part; or 0
+};
+
+// Whether the rule holds. If not, it sets no text or advice, and the rest of the finding is ignored.
+typedef bool judge(struct evidence *evidence, struct finding *finding);
+
+// build.c
+judge judge_unoptimised_build, judge_no_debug_info, judge_strided_access, judge_division_heavy,
+    judge_scalar_hot_loop;
+
+// library.c
+judge judge_reference_blas, judge_maths_heavy, judge_allocator_heavy, judge_copy_heavy;
+
+// memory.c
+judge judge_page_faults, judge_cache_misses, judge_memory_growth, judge_near_memory_limit, judge_small_io;
+
+// script.c
+judge judge_interpreter_loop, judge_gc_heavy, judge_gil_contention;
+
+// core.c
+judge judge_shared_core, judge_oversubscribed, judge_idle_cores, judge_allocation;
+
+// thread.c
+judge judge_serial_phase, judge_openmp_imbalance, judge_lock_contention;
+
+// mpi.c
+judge judge_ranks_not_connected, judge_rank_imbalance, judge_small_messages;
+
+// gpu.c
+judge judge_gpu_unused, judge_tiny_kernels, judge_gpu_starved, judge_pageable_copies, judge_gpu_throttled;
+
+static inline void finding_at_frame(struct finding *finding, const struct evidence *evidence, uint32_t id)
+{
+    const struct profile *profile = evidence->analysis->profile;
+    const struct frame *frame = profile_frame(profile, id);
+    finding->file = cell_file(profile, frame->file).text;
+    finding->line = cell_nonzero(frame->line).number;
+}
+
+static inline void finding_at_row(struct finding *finding, const struct sheet *sheet, size_t row)
+{
+    finding->file = sheet_text(sheet, row, "file");
+    finding->line = sheet_number(sheet, row, "line");
+}
+
+// Gives the finding the activity's seconds and line, if it has that share of the CPU time.
+static inline const struct activity_total *
+finding_weigh_activity(struct finding *finding, struct evidence *evidence, enum activity kind, double share)
+{
+    const struct activity_total *total = &evidence_activities(evidence)->totals[kind];
+    if (!evidence_reaches(evidence, total->cpu_s, share))
+        return NULL;
+    finding->seconds = evidence_wall_s(evidence, total->cpu_s);
+    finding_at_frame(finding, evidence, total->own_frame);
+    finding->line_cpu_s = total->own_s < 0.8 * total->cpu_s ? total->own_s : 0;
+    return total;
+}

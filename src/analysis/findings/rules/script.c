@@ -1,0 +1,138 @@
+// Python and R.
+#include "analysis/code/scripts.h"
+#include "analysis/findings/loops/loop_text.h"
+#include "analysis/findings/rules/rules.h"
+#include "analysis/place.h"
+
+static bool is_in_r(const struct evidence *evidence, uint32_t frame)
+{
+    const struct profile *profile = evidence->analysis->profile;
+    return profile_function(profile, profile_frame(profile, frame)->function)->language == LANGUAGE_R;
+}
+
+// A step of the interpreter takes some tens of nanoseconds. Where such steps are a tenth of a line, its
+// native calls are so short that they are overhead too.
+static double overhead_of_line(struct evidence *evidence, const struct table *lines,
+                               const struct frame *frame)
+{
+    double collecting_s = evidence_activities(evidence)->totals[ACTIVITY_COLLECTING].cpu_s;
+    double interpreter_s = cell_script_work(evidence->analysis, lines, frame, WORK_INTERPRETER).number;
+    double native_s = cell_script_work(evidence->analysis, lines, frame, WORK_NATIVE).number;
+    interpreter_s -= fmin(interpreter_s, collecting_s);
+    bool is_fine_grained =
+        interpreter_s >= 0.08 * native_s && interpreter_s > evidence_noise_s(evidence, interpreter_s);
+    return interpreter_s + (is_fine_grained ? native_s : 0);
+}
+
+enum looping { LOOPING_NOT, LOOPING_CALLED, LOOPING_ITSELF };
+
+// Python's built-ins are part of its interpreter, so only the source tells their time from the bytecode's. A
+// function that a loop calls may be run only a few times, so there any call could be a long one.
+static bool may_be_builtin(const struct evidence *evidence, uint32_t frame, enum looping looping)
+{
+    const char *line =
+        source_line_text(evidence->analysis, profile_frame(evidence->analysis->profile, frame));
+    if (is_in_r(evidence, frame))
+        return false;
+    return !line || (looping == LOOPING_ITSELF ? line_calls_bulk_builtin(line) : line_has_call(line));
+}
+
+// By frame: whether it is in a loop of the user's, or is called from one.
+static uint8_t *find_looping(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    uint8_t *looping = alloc_zeroed(profile_count(profile, ROW_FRAME), 1);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_FRAME); id++) {
+        const struct frame *frame = profile_frame(profile, id);
+        if (analysis->is_own_file[frame->file] && loop_header_of(analysis, frame))
+            looping[id] = LOOPING_ITSELF;
+    }
+    AUTO(alloc_free) bool *has_loop = alloc_zeroed(profile_count(profile, ROW_STACK), sizeof *has_loop);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
+        const struct stack *stack = profile_stack(profile, id);
+        has_loop[id] = has_loop[stack->parent] || looping[stack->frame] == LOOPING_ITSELF;
+        if (has_loop[id] && !looping[stack->frame])
+            looping[stack->frame] = LOOPING_CALLED;
+    }
+    return looping;
+}
+
+// What a package's own Python does under a line, as in a training loop, is not the user's to vectorise.
+bool judge_interpreter_loop(struct evidence *evidence, struct finding *finding)
+{
+    const struct analysis *analysis = evidence->analysis;
+    const struct profile *profile = analysis->profile;
+    if (!evidence_activities(evidence)->has_scripts || profile_count(profile, ROW_GPU_BUSY))
+        return false;
+    AUTO(table_free) struct table lines = script_lines_measure(analysis, false);
+    AUTO(table_free) struct table seen = SET_OF(uint32_t[2]);
+    AUTO(alloc_free) uint8_t *looping = find_looping(analysis);
+    AUTO(line_vote_free) struct line_vote vote = LINE_VOTE;
+    double cpu_s = 0;
+    for (uint32_t id = 1; id < profile_count(profile, ROW_FRAME); id++) {
+        const struct frame *frame = profile_frame(profile, id);
+        double line_s = analysis->is_own_file[frame->file] ? overhead_of_line(evidence, &lines, frame) : 0;
+        if (line_s > 0 && looping[id] && !may_be_builtin(evidence, id, looping[id]) &&
+            table_insert(&seen, (uint32_t[]){frame->file, frame->line})) {
+            cpu_s += line_s;
+            line_vote_add(&vote, id, line_s);
+        }
+    }
+    if (!evidence_reaches(evidence, cpu_s, 0.3))
+        return false;
+    bool is_r = is_in_r(evidence, vote.frame);
+    finding->seconds = evidence_wall_s(evidence, cpu_s);
+    finding_at_frame(finding, evidence, vote.frame);
+    finding->text = text_format("%.0f%% of the CPU time is in loops that the %s interpreter runs.",
+                                evidence_percent(evidence, cpu_s), is_r ? "R" : "Python");
+    finding->advice =
+        text_copy(is_r ? "Work on whole vectors and matrices, or move the loop to C++ with Rcpp."
+                       : "Work on whole NumPy arrays, or compile the loop with Numba or Cython.");
+    return true;
+}
+
+bool judge_gc_heavy(struct evidence *evidence, struct finding *finding)
+{
+    const struct activity_total *garbage =
+        finding_weigh_activity(finding, evidence, ACTIVITY_COLLECTING, 0.15);
+    if (!garbage)
+        return false;
+    finding->text = text_format("%.0f%% of the CPU time goes to collecting garbage.",
+                                evidence_percent(evidence, garbage->cpu_s));
+    finding->advice =
+        text_copy(is_in_r(evidence, profile_stack(evidence->analysis->profile, garbage->stack)->frame)
+                      ? "Make fewer temporary vectors, and keep few small objects or strings: each "
+                        "collection looks at them."
+                      : "Call gc.disable() while many objects are made, or gc.freeze() once the long-lived "
+                        "ones exist.");
+    return true;
+}
+
+bool judge_gil_contention(struct evidence *evidence, struct finding *finding)
+{
+    const struct analysis *analysis = evidence->analysis;
+    AUTO(line_vote_free) struct line_vote vote = LINE_VOTE;
+    double waited_s = 0, cores = analysis->job.cpu_limit_percent / 100;
+    TABLE_EACH (const struct sample, sample, &analysis->profile->tables[ROW_SAMPLE]) {
+        if (sample->state != STATE_GIL)
+            continue;
+        waited_s += (double)sample->weight / 1e6;
+        line_vote_add(&vote, analysis->stacks[sample->stack].own_frame, (double)sample->weight / 1e6);
+    }
+    if (waited_s == 0)
+        return false;
+    // Waiting for a holder that has no core is not contention, unless the lock is nearly always held anyway.
+    AUTO(sheet_free) struct sheet scripts = scripts_sheet(analysis);
+    double stretch =
+        sheet_number(&scripts, 0, "interpreter_s") >= 0.7 * evidence->cpu_s ? 1 : evidence->stretch;
+    double usable_s = fmin(waited_s / stretch, cores * evidence->run_s - evidence->cpu_s);
+    if (!(cores >= 2 && usable_s >= 0.4 * evidence->cpu_s && usable_s >= 0.2 * evidence->run_s))
+        return false;
+    finding->seconds = evidence_wall_s(evidence, evidence->cpu_s) * usable_s / (usable_s + evidence->cpu_s);
+    finding_at_frame(finding, evidence, vote.frame);
+    finding->text = text_format("Threads waited %s s for Python's global interpreter lock, and ran for %s s.",
+                                figure_seconds(waited_s).text, figure_seconds(evidence->cpu_s).text);
+    finding->advice =
+        text_copy("Use processes (concurrent.futures.ProcessPoolExecutor), or a free-threaded Python.");
+    return true;
+}

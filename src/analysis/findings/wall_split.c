@@ -1,0 +1,237 @@
+#include "analysis/findings/wall_split.h"
+
+#include "analysis/findings/activity.h"
+#include "analysis/mpi/calls.h"
+#include "analysis/mpi/rank_times.h"
+#include "analysis/place.h"
+#include "channel/gpu.h"
+#include "core/alloc.h"
+#include "core/file.h"
+
+#include <string.h>
+
+// A stack has the last of these that any of its frames has.
+enum cpu_use { USE_OTHER, USE_IO, USE_DRIVER, USE_GPU_SYNC, USE_MPI, USE_COUNT };
+
+// What was measured of one rank in one bin.
+struct measured {
+    double life_us, cpu_us, starved_us, mpi_us, gpu_us, disk_us;
+    double sync_us; // running or not, in a call that waits for a GPU
+    double gpus_busy_us, gpus_traced_us;
+    double sampled_us[USE_COUNT];
+};
+
+static struct measured *measured_at(struct measured *all, const struct bins *bins, uint32_t rank,
+                                    uint32_t bin)
+{
+    return &all[(size_t)rank * bins_count(bins) + bin];
+}
+
+static enum cpu_use use_of(const struct profile *profile, uint32_t id)
+{
+    const struct function *function = profile_function(profile, id);
+    const char *module = path_name(profile_string(profile, profile_module(profile, function->module)->path));
+    const char *name = function_name(profile, id);
+    if (function->flags & FUNCTION_MPI)
+        return USE_MPI;
+    if (strncmp(name, "cu", 2) == 0 && strstr(name, "Synchronize"))
+        return USE_GPU_SYNC;
+    return strstr(module, "libcuda.") == module ? USE_DRIVER : USE_OTHER;
+}
+
+static uint8_t *uses_by_stack(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    AUTO(activities_free) struct activities *activities = activities_measure(analysis);
+    AUTO(alloc_free) uint8_t *by_function = alloc_zeroed(profile_count(profile, ROW_FUNCTION), 1);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_FUNCTION); id++)
+        by_function[id] = use_of(profile, id);
+    uint8_t *uses = alloc_zeroed(profile_count(profile, ROW_STACK), 1);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
+        uses[id] =
+            MAX(uses[profile_stack(profile, id)->parent], by_function[stack_tip(profile, id)->function]);
+        if (!uses[id] && activities->stacks[id].kind == ACTIVITY_TRANSFER)
+            uses[id] = USE_IO;
+    }
+    return uses;
+}
+
+static void add_samples(const struct bins *bins, struct measured *all)
+{
+    const struct profile *profile = bins->analysis->profile;
+    AUTO(alloc_free) uint8_t *uses = uses_by_stack(bins->analysis);
+    TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
+        if (!analysis_selects(bins->analysis, sample))
+            continue;
+        uint32_t rank = rank_of_thread(profile, sample->thread);
+        struct measured *measured = measured_at(all, bins, rank, bin_of_row(bins, rank, sample->time_us));
+        measured->sync_us += uses[sample->stack] == USE_GPU_SYNC ? (double)sample->weight : 0;
+        if (sample->state == STATE_RUNNING)
+            measured->sampled_us[uses[sample->stack]] += (double)sample->weight;
+        else if (sample->state == STATE_DISK && uses[sample->stack] != USE_MPI)
+            measured->disk_us += (double)sample->weight;
+    }
+}
+
+static void add_readings(const struct bins *bins, struct measured *all)
+{
+    const struct totals *job = &bins->analysis->job;
+    for (uint32_t rank = 1; rank <= job->rank_count; rank++) {
+        double start_us = (double)job->ranks[rank].offset_us;
+        for (struct overlap part = overlaps_of(bins, start_us, start_us + (double)job->ranks[rank].wall_us);
+             overlap_next(&part);)
+            measured_at(all, bins, rank, part.bin)->life_us = part.time_us;
+    }
+    TABLE_EACH (const struct reading, reading, &bins->analysis->profile->tables[ROW_READING]) {
+        double end_us = (double)job->ranks[reading->rank].offset_us + (double)reading->time_us;
+        double cores = ((double)reading->user_us + (double)reading->system_us) / (double)reading->span_us;
+        for (struct overlap part = overlaps_of(bins, end_us - (double)reading->span_us, end_us);
+             overlap_next(&part);)
+            measured_at(all, bins, reading->rank, part.bin)->cpu_us += cores * part.time_us;
+    }
+}
+
+static void add_gpu_work(const struct bins *bins, struct measured *all)
+{
+    TABLE_EACH (const struct gpu_busy, busy, &bins->analysis->profile->tables[ROW_GPU_BUSY]) {
+        double end_us = (double)bins->analysis->job.ranks[busy->rank].offset_us + (double)busy->time_us;
+        double span_us = (double)busy->span_us;
+        for (struct overlap part = overlaps_of(bins, end_us - span_us, end_us); overlap_next(&part);) {
+            struct measured *measured = measured_at(all, bins, busy->rank, part.bin);
+            measured->gpus_busy_us += (double)busy->busy_ns / 1000 * part.time_us / span_us;
+            measured->gpus_traced_us += part.time_us;
+        }
+    }
+}
+
+static void add_starving(const struct bins *bins, struct measured *all)
+{
+    const struct profile *profile = bins->analysis->profile;
+    AUTO(alloc_free)
+    uint64_t *reached_us = alloc_zeroed(profile_count(profile, ROW_THREAD), sizeof *reached_us);
+    TABLE_EACH (const struct thread_use, use, &profile->tables[ROW_THREAD_USE]) {
+        uint32_t rank = rank_of_thread(profile, use->thread);
+        uint64_t start_us = MAX(reached_us[use->thread], profile_thread(profile, use->thread)->start_us);
+        double offset_us = (double)bins->analysis->job.ranks[rank].offset_us;
+        double from_us = offset_us + (double)start_us, to_us = offset_us + (double)use->time_us;
+        for (struct overlap part = overlaps_of(bins, from_us, to_us); overlap_next(&part);)
+            measured_at(all, bins, rank, part.bin)->starved_us +=
+                (double)use->starved_us * part.time_us / (to_us - from_us);
+        reached_us[use->thread] = MAX(start_us, use->time_us);
+    }
+}
+
+static bool waits_for_gpu(const struct tally *tally)
+{
+    return tally->kind == TALLY_GPU_CALL && (tally->key == CALL_COPY || tally->key == CALL_WAIT);
+}
+
+// Such a tally does not tell which thread was held.
+static bool is_held_launch(const struct tally *tally)
+{
+    return tally->kind == TALLY_GPU_CALL && tally->key == CALL_HELD;
+}
+
+// By rank, the thread that waits longest for GPUs.
+static uint32_t *find_gpu_waiters(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    uint32_t *waiters = alloc_zeroed(profile_count(profile, ROW_RANK), sizeof *waiters);
+    AUTO(alloc_free)
+    uint64_t *waited_ns = alloc_zeroed(profile_count(profile, ROW_THREAD), sizeof *waited_ns);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+        const struct tally *tally = profile_tally(profile, id);
+        if (!waits_for_gpu(tally))
+            continue;
+        uint32_t *waiter = &waiters[rank_of_thread(profile, tally->thread)];
+        waited_ns[tally->thread] += tallies_get(&analysis->tallies, id, CALL_TIME);
+        *waiter = waited_ns[tally->thread] > waited_ns[*waiter] ? tally->thread : *waiter;
+    }
+    return waiters;
+}
+
+static void add_calls(const struct bins *bins, struct measured *all)
+{
+    const struct profile *profile = bins->analysis->profile;
+    AUTO(alloc_free) struct rank_time *leaders = rank_times_measure(bins->analysis);
+    AUTO(alloc_free) uint32_t *waiters = find_gpu_waiters(bins->analysis);
+    struct analysis so_far = *bins->analysis;
+    AUTO(alloc_free)
+    uint64_t *values = so_far.tallies.values = tallies_blank_values(profile, &so_far.tallies);
+    TABLE_EACH (const struct count, count, &profile->tables[ROW_COUNT]) {
+        const struct tally *tally = profile_tally(profile, count->tally);
+        uint32_t rank = rank_of_thread(profile, tally->thread);
+        bool is_mpi = tally->kind == TALLY_MPI_SITE && tally->thread == leaders[rank].thread;
+        bool is_gpu = count->counter == CALL_TIME &&
+                      (is_held_launch(tally) || (waits_for_gpu(tally) && tally->thread == waiters[rank]));
+        if (!is_mpi && !is_gpu)
+            continue;
+        struct measured *measured = measured_at(all, bins, rank, bin_of_row(bins, rank, count->time_us));
+        if (is_gpu) {
+            measured->gpu_us += (double)count->value / 1000;
+            continue;
+        }
+        measured->mpi_us -= mpi_site_us(&so_far, count->tally);
+        tallies_apply(&so_far.tallies, profile, count);
+        measured->mpi_us += mpi_site_us(&so_far, count->tally);
+    }
+}
+
+// Takes what it can of `wanted_us` out of `*left_us`.
+static double take(double *left_us, double wanted_us)
+{
+    double taken_us = fmin(*left_us, fmax(0, wanted_us));
+    *left_us -= taken_us;
+    return taken_us;
+}
+
+// A call may be counted or sampled only when it ends, so what does not fit into a bin goes to the one before.
+static void divide_life(const struct measured *bins, uint32_t count, struct wall_split *divided)
+{
+    double mpi_us = 0, gpu_us = 0, io_us = 0;
+    bool is_counted = false;
+    while (count--) {
+        const struct measured *bin = &bins[count];
+        const double *sampled_us = bin->sampled_us;
+        double left_us = bin->life_us, *us = divided[count].us;
+        mpi_us += bin->mpi_us;
+        mpi_us -= us[WALL_MPI] = take(&left_us, mpi_us);
+        // Only samples tell of a wait for a GPU that never ended, or that nothing traced.
+        is_counted |= bin->gpu_us > 0;
+        gpu_us += is_counted ? bin->gpu_us : fmin(bin->sync_us, left_us);
+        gpu_us -= us[WALL_GPU_WAIT] = take(&left_us, gpu_us);
+
+        // MPI and the GPU's driver spin while they wait.
+        double spin_us =
+            sampled_us[USE_MPI] + fmin(sampled_us[USE_DRIVER] + sampled_us[USE_GPU_SYNC], us[WALL_GPU_WAIT]);
+        double all_us = 0;
+        for (int use = 0; use < USE_COUNT; use++)
+            all_us += sampled_us[use];
+        double work_us = bin->cpu_us * (1 - spin_us / fmax(1, all_us));
+        double busy_us = take(&left_us, work_us);
+        io_us += sampled_us[USE_IO];
+        double moving_us = work_us > 0 ? busy_us * take(&io_us, work_us) / work_us : 0;
+        us[WALL_COMPUTING] = busy_us - moving_us;
+        us[WALL_IO] = moving_us + take(&left_us, bin->disk_us);
+        us[WALL_STARVED] = take(&left_us, bin->starved_us * work_us / fmax(1, bin->cpu_us));
+        // At least so much of the GPUs' work fell into the time that is left.
+        double gpu_share = bin->gpus_busy_us / fmax(1, fmax(bin->gpus_traced_us, bin->life_us));
+        us[WALL_GPU_WAIT] += take(&left_us, left_us - (1 - gpu_share) * bin->life_us);
+        us[WALL_WAITING] = left_us;
+    }
+}
+
+struct wall_split *wall_splits_measure(const struct bins *bins)
+{
+    size_t count = bins_count(bins), size = count * profile_count(bins->analysis->profile, ROW_RANK);
+    AUTO(alloc_free) struct measured *measured = alloc_zeroed(size, sizeof *measured);
+    add_readings(bins, measured);
+    add_samples(bins, measured);
+    add_starving(bins, measured);
+    add_gpu_work(bins, measured);
+    add_calls(bins, measured);
+    struct wall_split *splits = alloc_zeroed(size, sizeof *splits);
+    for (size_t first = count; first < size; first += count)
+        divide_life(measured + first, bins_count(bins), splits + first);
+    return splits;
+}

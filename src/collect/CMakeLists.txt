@@ -1,1 +1,0 @@
-sonde_part(collect sonde_channel sonde_symbols dep::jansson sonde_devices)

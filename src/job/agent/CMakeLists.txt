@@ -1,0 +1,12 @@
+sonde_sources(own ${CMAKE_CURRENT_SOURCE_DIR})
+sonde_sources(base ${PROJECT_SOURCE_DIR}/src/base)
+sonde_sources(stack ${PROJECT_SOURCE_DIR}/src/unwind)
+sonde_job_library(sonde-agent ${own} ${base} ${stack} ${PROJECT_SOURCE_DIR}/src/channel/writer.c)
+target_compile_options(sonde-agent PRIVATE -ftls-model=initial-exec)
+# Fewer segments are fewer system calls and page faults in each process of the job.
+target_link_options(sonde-agent PRIVATE -nostartfiles LINKER:-z,noseparate-code,-z,norelro,-z,nodelete)
+set(versions ${CMAKE_CURRENT_SOURCE_DIR}/${CMAKE_SYSTEM_PROCESSOR}/versions.map)
+target_link_options(sonde-agent PRIVATE LINKER:--version-script=${versions})
+
+# Left alone, the compiler would turn these loops into calls to themselves.
+set_source_files_properties(bytes.c PROPERTIES COMPILE_OPTIONS -ffreestanding)

@@ -1,0 +1,178 @@
+// A new program gets the agent from LD_PRELOAD. Where the loader could not load it, as in a container or a
+// 32-bit program, it would complain on the job's stderr, so the agent is taken off that list first.
+// These run in the child of a vfork too, so all that they make is on the stack.
+#include "base/program.h"
+#include "base/words.h"
+#include "job/agent/agent.h"
+#include "job/agent/lookup.h"
+#include "job/agent/signals/signals.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PRELOAD "LD_PRELOAD="
+
+struct launch {
+    int (*start)(const struct launch *launch, char *const *environment);
+    const char *path; // or null, for `fd`
+    char *const *arguments;
+    void *next; // the function that we hide
+    bool searches;
+    int fd;
+    pid_t *pid;
+    const posix_spawn_file_actions_t *actions;
+    const posix_spawnattr_t *attributes;
+};
+
+// Copies the variable without the agent, and without the separator that came before it.
+static void remove_agent(const char *variable, const char *agent_path, char *out)
+{
+    while (*variable) {
+        const char *rest = text_after(variable + (*variable == ':' || *variable == ' '), agent_path);
+        if (rest)
+            variable = rest;
+        else
+            *out++ = *variable++;
+    }
+    *out = 0;
+}
+
+static bool is_foreign(const struct launch *launch)
+{
+    if (!launch->path)
+        return program_is_foreign_at(launch->fd);
+    if (!launch->searches)
+        return program_is_foreign(launch->path);
+    const char *folders = variable_in(environ, "PATH=");
+    char path[program_path_bytes(launch->path, folders)];
+    program_find(launch->path, folders, path);
+    return program_is_foreign(path);
+}
+
+static int launch_for_loader(const struct launch *launch, char *const *environment)
+{
+    const struct link_map *self = lookup_agent();
+    size_t count = 0, preload = SIZE_MAX;
+    for (; environment && environment[count]; count++)
+        if (text_after(environment[count], PRELOAD))
+            preload = count;
+    if (preload == SIZE_MAX || !self ||
+        (SYSCALL(faccessat, AT_FDCWD, self->l_name, R_OK) == 0 && !is_foreign(launch)))
+        return launch->start(launch, environment);
+
+    char *copy[count + 1], variable[strlen(environment[preload]) + 1];
+    memcpy((void *)copy, (const void *)environment, sizeof copy);
+    remove_agent(environment[preload], self->l_name, variable);
+    copy[preload] = variable;
+    return launch->start(launch, copy);
+}
+
+static int launch_with(const struct launch *launch, char *const *environment)
+{
+    if (!launch->pid && agent_is_on())
+        thread_seal();
+    struct signals_bequest bequest = signals_before_exec();
+    int result = launch_for_loader(launch, environment);
+    signals_after_exec(bequest);
+    return result;
+}
+
+static int start_by_path(const struct launch *launch, char *const *environment)
+{
+    return ((__typeof__(execve) *)launch->next)(launch->path, launch->arguments, environment);
+}
+
+static int start_by_descriptor(const struct launch *launch, char *const *environment)
+{
+    return NEXT(fexecve)(launch->fd, launch->arguments, environment);
+}
+
+static int start_child(const struct launch *launch, char *const *environment)
+{
+    return ((__typeof__(posix_spawn) *)launch->next)(launch->pid, launch->path, launch->actions,
+                                                     launch->attributes, launch->arguments, environment);
+}
+
+static int exec_path(const char *path, char *const arguments[], char *const environment[])
+{
+    return launch_with(&(struct launch){start_by_path, path, arguments, (void *)NEXT(execve)}, environment);
+}
+
+static int exec_searching(const char *file, char *const arguments[], char *const environment[])
+{
+    return launch_with(&(struct launch){start_by_path, file, arguments, (void *)NEXT(execvpe), true},
+                       environment);
+}
+
+EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
+{
+    return exec_path(path, arguments, environment);
+}
+
+EXPORT int execvpe(const char *file, char *const arguments[], char *const environment[])
+{
+    return exec_searching(file, arguments, environment);
+}
+
+EXPORT int execv(const char *path, char *const arguments[])
+{
+    return exec_path(path, arguments, environ);
+}
+
+EXPORT int execvp(const char *file, char *const arguments[])
+{
+    return exec_searching(file, arguments, environ);
+}
+
+EXPORT int fexecve(int fd, char *const arguments[], char *const environment[])
+{
+    return launch_with(&(struct launch){start_by_descriptor, .arguments = arguments, .fd = fd}, environment);
+}
+
+// For the forms that list their arguments, up to a null, and perhaps the environment after it.
+static int exec_listed(__typeof__(execve) *exec, const char *path, const char *first, va_list rest,
+                       bool has_environment)
+{
+    va_list counted;
+    va_copy(counted, rest);
+    size_t count = 1;
+    for (const char *argument = first; argument; argument = va_arg(counted, const char *))
+        count++;
+    va_end(counted);
+
+    char *arguments[count];
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i < count; i++)
+        arguments[i] = va_arg(rest, char *);
+    return exec(path, arguments, has_environment ? va_arg(rest, char **) : environ);
+}
+
+#define DEFINE_LISTED_EXEC(name, exec, has_environment)                     \
+    EXPORT int name(const char *path, const char *first, ...)               \
+    {                                                                       \
+        va_list rest;                                                       \
+        va_start(rest, first);                                              \
+        int result = exec_listed(exec, path, first, rest, has_environment); \
+        va_end(rest);                                                       \
+        return result;                                                      \
+    }
+DEFINE_LISTED_EXEC(execl, exec_path, false)
+DEFINE_LISTED_EXEC(execle, exec_path, true)
+DEFINE_LISTED_EXEC(execlp, exec_searching, false)
+
+#define DEFINE_SPAWN(name, searches)                                                                         \
+    EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,                 \
+                    const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]) \
+    {                                                                                                        \
+        pid_t unwanted;                                                                                      \
+        struct launch launch = {start_child,        path,                                                    \
+                                arguments,          (void *)NEXT(name),                                      \
+                                searches,           .pid = pid ? pid : &unwanted,                            \
+                                .actions = actions, .attributes = attributes};                               \
+        return launch_with(&launch, environment);                                                            \
+    }
+DEFINE_SPAWN(posix_spawn, false)
+DEFINE_SPAWN(posix_spawnp, true)

@@ -1,0 +1,138 @@
+#include "job/agent/lookup.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum { VERSION_HIDDEN = 0x8000 };
+
+struct exports {
+    const Elf64_Sym *symbols;
+    const char *names;
+    const Elf64_Half *versions;
+    const uint32_t *gnu_hash, *sysv_hash;
+};
+
+// The loader relocates these in place, except where they are read-only, as in the vDSO.
+static const void *table_of(const struct link_map *module, const Elf64_Dyn *entry)
+{
+    return (const void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < module->l_addr ? module->l_addr : 0));
+}
+
+const void *lookup_table(const struct link_map *module, int64_t tag)
+{
+    for (const Elf64_Dyn *entry = module->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return table_of(module, entry);
+    return NULL;
+}
+
+static struct exports exports_of(const struct link_map *module)
+{
+    struct exports exports = {0};
+    for (const Elf64_Dyn *entry = module->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+        const void *table = table_of(module, entry);
+        if (entry->d_tag == DT_SYMTAB)
+            exports.symbols = table;
+        else if (entry->d_tag == DT_STRTAB)
+            exports.names = table;
+        else if (entry->d_tag == DT_VERSYM)
+            exports.versions = table;
+        else if (entry->d_tag == DT_GNU_HASH)
+            exports.gnu_hash = table;
+        else if (entry->d_tag == DT_HASH)
+            exports.sysv_hash = table;
+    }
+    return exports;
+}
+
+static bool defines(const struct exports *exports, uint32_t index, const char *name)
+{
+    const Elf64_Sym *symbol = &exports->symbols[index];
+    return symbol->st_shndx != SHN_UNDEF &&
+           !(exports->versions && exports->versions[index] & VERSION_HIDDEN) &&
+           strcmp(exports->names + symbol->st_name, name) == 0;
+}
+
+static uint32_t find_by_gnu_hash(const struct exports *exports, const char *name)
+{
+    uint32_t hash = 5381;
+    for (const char *c = name; *c; c++)
+        hash = hash * 33 + (uint8_t)*c;
+    uint32_t bucket_count = exports->gnu_hash[0], first_index = exports->gnu_hash[1];
+    const uint32_t *buckets = exports->gnu_hash + 4 + 2 * (size_t)exports->gnu_hash[2];
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+        uint32_t link = buckets[bucket_count + index - first_index];
+        if ((link | 1) == (hash | 1) && defines(exports, index, name))
+            return index;
+        if (link & 1)
+            break;
+    }
+    return 0;
+}
+
+// Only old or unusual linkers give no GNU hash.
+static uint32_t find_by_scanning(const struct exports *exports, const char *name)
+{
+    for (uint32_t index = 1; exports->sysv_hash && index < exports->sysv_hash[1]; index++)
+        if (defines(exports, index, name))
+            return index;
+    return 0;
+}
+
+static const Elf64_Sym *find_symbol(const struct link_map *module, const char *name)
+{
+    struct exports exports = exports_of(module);
+    if (!exports.symbols || !exports.names)
+        return NULL;
+    uint32_t index = exports.gnu_hash ? find_by_gnu_hash(&exports, name) : find_by_scanning(&exports, name);
+    return index ? &exports.symbols[index] : NULL;
+}
+
+struct extent lookup_extent(const struct link_map *module, const char *name)
+{
+    const Elf64_Sym *symbol = find_symbol(module, name);
+    uint64_t start = symbol ? module->l_addr + symbol->st_value : 0;
+    return (struct extent){start, symbol ? start + symbol->st_size : 0};
+}
+
+void *lookup_in(const struct link_map *module, const char *name)
+{
+    const Elf64_Sym *symbol = find_symbol(module, name);
+    if (!symbol)
+        return NULL;
+    void *address = (void *)(module->l_addr + symbol->st_value);
+    bool is_chosen_at_run_time = ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+    // On aarch64 the chooser is told the CPU's features. With none, it picks what runs everywhere.
+    return is_chosen_at_run_time ? ((void *(*)(uint64_t))address)(0) : address;
+}
+
+void *lookup_from(const struct link_map *first, const char *name)
+{
+    void *address = NULL;
+    for (const struct link_map *module = first; module && !address; module = module->l_next)
+        address = lookup_in(module, name);
+    return address;
+}
+
+const struct link_map *lookup_agent(void)
+{
+    const struct link_map *module = _r_debug.r_map;
+    while (module && module->l_ld != _DYNAMIC)
+        module = module->l_next;
+    return module;
+}
+
+void *lookup_next(void *_Atomic *cache, const char *name)
+{
+    void *address = atomic_load_explicit(cache, memory_order_relaxed);
+    if (address)
+        return address;
+    const struct link_map *self = lookup_agent();
+    address = self ? lookup_from(self->l_next, name) : NULL;
+    // The C library itself may have been preloaded before us.
+    for (const struct link_map *module = self; module && module->l_prev && !address; module = module->l_prev)
+        address = lookup_in(module->l_prev, name);
+    atomic_store_explicit(cache, address, memory_order_relaxed);
+    return address;
+}

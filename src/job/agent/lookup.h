@@ -1,0 +1,32 @@
+// Finds symbols without the loader. dlsym takes its lock, may allocate, clears dlerror, and before
+// glibc 2.34 needs a library that the job may not have.
+#pragma once
+
+#include "unwind/interpreter.h"
+
+#include <link.h>
+
+// What `module` exports under `name`, in its default version; null if nothing.
+void *lookup_in(const struct link_map *module, const char *name);
+
+// The same, with its size.
+struct extent lookup_extent(const struct link_map *module, const char *name);
+
+// The first module that exports `name`, from `first` on.
+void *lookup_from(const struct link_map *first, const char *name);
+
+// The table that an entry of the module's dynamic section points at, or null.
+const void *lookup_table(const struct link_map *module, int64_t tag);
+
+// The agent's own entry in the loader's list.
+const struct link_map *lookup_agent(void);
+
+// The definition that the agent's hides. `cache` holds it for the next call.
+void *lookup_next(void *_Atomic *cache, const char *name);
+
+// NEXT(sigaction)(...) calls the function that the job would have called without us.
+#define NEXT(name)                                      \
+    ({                                                  \
+        static void *_Atomic cache;                     \
+        (__typeof__(name) *)lookup_next(&cache, #name); \
+    })

@@ -1,0 +1,189 @@
+#include "job/agent/memory_limits.h"
+
+#include "job/agent/agent.h"
+#include "job/agent/counts/call_counts.h"
+#include "job/agent/lookup.h"
+#include "job/agent/thread.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+// From the linker.
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char _end[] __attribute__((visibility("hidden")));
+
+static atomic_bool has_locked;
+
+static uint64_t soft_limit(int resource)
+{
+    struct rlimit limit = {RLIM_INFINITY};
+    SYSCALL(prlimit64, 0, resource, NULL, &limit);
+    return limit.rlim_cur;
+}
+
+void limits_fit_channel(void)
+{
+    channel_narrow(&agent.channel, channel_blocks_within(soft_limit(RLIMIT_AS)), agent_auxiliary(AT_PAGESZ));
+}
+
+static int after_limiting(int resource, int result)
+{
+    if (result == 0 && resource == RLIMIT_AS && agent_is_on())
+        limits_fit_channel();
+    return result;
+}
+
+#define DEFINE_LIMITERS(suffix)                                                                             \
+    EXPORT int setrlimit##suffix(__rlimit_resource_t resource, const struct rlimit##suffix *limit)          \
+    {                                                                                                       \
+        return after_limiting((int)resource, NEXT(setrlimit##suffix)(resource, limit));                     \
+    }                                                                                                       \
+    EXPORT int prlimit##suffix(pid_t pid, __rlimit_resource_t resource, const struct rlimit##suffix *limit, \
+                               struct rlimit##suffix *old)                                                  \
+    {                                                                                                       \
+        return after_limiting((int)resource, NEXT(prlimit##suffix)(pid, resource, limit, old));             \
+    }
+DEFINE_LIMITERS()
+DEFINE_LIMITERS(64)
+
+long limits_map(size_t size)
+{
+    long guard = SYSCALL(mmap, NULL, GUARD_BYTES + size, PROT_NONE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (syscall_failed(guard))
+        return guard;
+    if (has_locked)
+        SYSCALL(munlock, guard, GUARD_BYTES + size);
+    long memory = guard + GUARD_BYTES, rc = SYSCALL(mprotect, memory, size, PROT_READ | PROT_WRITE);
+    if (rc < 0)
+        limits_unmap((void *)memory, size);
+    return rc < 0 ? rc : memory;
+}
+
+void limits_unmap(void *memory, size_t size)
+{
+    SYSCALL(munmap, (char *)memory - GUARD_BYTES, GUARD_BYTES + size);
+}
+
+struct range {
+    uint64_t start, end;
+};
+
+// A pass over the process's mappings.
+struct survey {
+    long fd;
+    enum { ADDS_UP, LOCKS, LOCKS_ON_FAULT } task;
+    uint64_t job_bytes;
+    struct range held; // the last mapping, which may end in the guard of the next
+};
+
+static void take_part(struct survey *survey, struct range range, bool is_ours)
+{
+    if (range.start >= range.end)
+        return;
+    void *start = (void *)range.start;
+    size_t size = range.end - range.start;
+    if (survey->task == ADDS_UP)
+        survey->job_bytes += is_ours ? 0 : size;
+    else if (is_ours)
+        SYSCALL(munlock, start, size);
+    else if (survey->task == LOCKS)
+        SYSCALL(mlock, start, size);
+    else
+        SYSCALL(mlock2, start, size, MLOCK_ONFAULT);
+}
+
+// The kernel joins neighbours of one kind, so a mapping can be part ours.
+static void take_mapping(struct survey *survey, struct range rest)
+{
+    uint64_t page_mask = agent_auxiliary(AT_PAGESZ) - 1, table = (uint64_t)call_slots;
+    struct range library = {(uint64_t)__ehdr_start, ((uint64_t)_end + page_mask) & ~page_mask};
+    struct range calls =
+        table ? (struct range){table - GUARD_BYTES, table + CALL_TABLE_BYTES} : (struct range){0};
+    bool library_is_first = library.start < calls.start;
+    const struct range in_order[] = {library_is_first ? library : calls, library_is_first ? calls : library};
+    for (const struct range *ours = in_order; ours < in_order + COUNT_OF(in_order); ours++) {
+        take_part(survey, (struct range){rest.start, MIN(rest.end, ours->start)}, false);
+        take_part(survey, (struct range){MAX(rest.start, ours->start), MIN(rest.end, ours->end)}, true);
+        rest.start = MAX(rest.start, ours->end);
+    }
+    take_part(survey, rest, false);
+}
+
+static void meet_mapping(struct survey *survey, struct range mapping)
+{
+    struct range ours = {thread_state_start(mapping.start, mapping.end), mapping.end};
+    if (mapping.start == (uint64_t)agent.channel.header)
+        ours = mapping;
+    if (!ours.start) {
+        take_mapping(survey, survey->held);
+        survey->held = mapping;
+        return;
+    }
+    take_mapping(survey, (struct range){survey->held.start, MIN(survey->held.end, ours.start)});
+    take_part(survey, ours, true);
+    survey->held = (struct range){0};
+}
+
+// Each line starts with "START-END ", in hex.
+static void survey_mappings(struct survey *survey)
+{
+    char text[512] = "";
+    uint64_t bounds[2] = {0};
+    size_t field = 0;
+    SYSCALL(lseek, survey->fd, 0, SEEK_SET);
+    for (long size; (size = SYSCALL(read, survey->fd, text, sizeof text)) > 0;) {
+        for (const char *at = text; at < text + size; at++) {
+            if (*at == '\n') {
+                if (bounds[0] <= INT64_MAX) // not the kernel's own page
+                    meet_mapping(survey, (struct range){bounds[0], bounds[1]});
+                bounds[0] = bounds[1] = field = 0;
+            } else if (*at == '-' || *at == ' ') {
+                field++;
+            } else if (field < COUNT_OF(bounds)) {
+                bounds[field] = bounds[field] << 4 | (uint64_t)(*at <= '9' ? *at - '0' : *at - 'a' + 10);
+            }
+        }
+    }
+    meet_mapping(survey, (struct range){0});
+}
+
+// The kernel would fill all our pages, and hold them against the limit. So it is asked only to mark them,
+// which tells whether that is allowed, and then the job's mappings are locked one by one.
+static int lock_job(struct survey *survey, int flags)
+{
+    int saved_errno = errno;
+    if (NEXT(mlockall)(flags | MCL_ONFAULT) == 0) {
+        // A sanitizer only pretends, since its shadow would fill any machine.
+        if (SYSCALL(msync, agent.channel.header, 1, MS_INVALIDATE) != -EBUSY)
+            return 0;
+    } else if (errno == ENOMEM) {
+        survey_mappings(survey);
+        if (survey->job_bytes > soft_limit(RLIMIT_MEMLOCK))
+            return -1;
+        SYSCALL(munlockall);
+    } else {
+        return NEXT(mlockall)(flags);
+    }
+    if (flags & MCL_FUTURE)
+        SYSCALL(mlockall, flags & ~MCL_CURRENT);
+    survey->task = flags & MCL_ONFAULT ? LOCKS_ON_FAULT : LOCKS;
+    survey_mappings(survey);
+    errno = saved_errno;
+    return 0;
+}
+
+EXPORT int mlockall(int flags)
+{
+    has_locked = true;
+    struct survey survey = {.fd = -1};
+    if (agent.channel.header && flags & MCL_CURRENT)
+        survey.fd = SYSCALL(openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    if (survey.fd < 0)
+        return NEXT(mlockall)(flags);
+    int result = lock_job(&survey, flags);
+    SYSCALL(close, survey.fd);
+    return result;
+}

@@ -1,0 +1,286 @@
+#include "job/agent/modules.h"
+
+#include "base/clock.h"
+#include "job/agent/agent.h"
+#include "job/agent/counts/gprof.h"
+#include "job/agent/lookup.h"
+#include "job/agent/mpi.h"
+#include "job/agent/scripts.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MAX_MODULES = 4096, LOCK_ATTEMPTS = 1000, MISSES_BETWEEN_CLOCK_READS = 16 };
+
+#define LEAST_SEARCH_INTERVAL_NS (250 * NS_PER_MS)
+
+struct module {
+    _Atomic uint64_t start, size; // of its code; the size is 0 while the slot is free
+    struct unwind_tables tables;
+    const struct link_map *link; // null while the slot is free
+    uint64_t dynamic;
+    uint32_t seen_in_scan;
+    bool is_permanent, was_initialised;
+};
+
+struct rule_cache modules_rule_cache;
+
+// Readers take no lock. One that sees a slot change gets a wrong address, which it reads through the kernel.
+static struct {
+    atomic_bool is_locked;
+    _Atomic uint32_t count, misses;
+    uint32_t scans;
+    uint64_t searched_ns;
+    const struct link_map *last_permanent; // libraries that come later are listed after it
+    struct channel_writer writer;
+    struct module slots[MAX_MODULES];
+} modules;
+
+struct scan {
+    struct channel_writer *writer;
+    uint32_t tid;
+    bool is_first, list_is_still;
+    uint32_t likely_slot;
+    struct memory checked;
+};
+
+static struct module *module_at(uint64_t address)
+{
+    struct module *end = modules.slots + atomic_load_explicit(&modules.count, memory_order_acquire);
+    for (struct module *module = modules.slots; module < end; module++) {
+        uint64_t size = atomic_load_explicit(&module->size, memory_order_acquire);
+        if (address - atomic_load_explicit(&module->start, memory_order_relaxed) < size)
+            return module;
+    }
+    return NULL;
+}
+
+// A relative name is made absolute now, before the job changes its folder.
+static bool read_path(struct scan *scan, const struct link_map *link, char *path)
+{
+    // Where the loader is run as a command, the kernel takes that for the program, and loads no other.
+    if (!link->l_prev && agent_auxiliary(AT_BASE)) {
+        long length = SYSCALL(readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_MAX - 1);
+        path[MAX(length, 0)] = 0;
+        return length > 0;
+    }
+    uint64_t name = (uint64_t)(link->l_prev ? link->l_name : agent_arguments()[0]);
+    if (!memory_read_string(&scan->checked, name, path, PATH_MAX))
+        return false;
+    if (path[0] == '/' || link->l_addr == agent_auxiliary(AT_SYSINFO_EHDR))
+        return true;
+    long length = SYSCALL(getcwd, path, PATH_MAX);
+    if (length <= 0)
+        return false;
+    path[length - 1] = '/';
+    return memory_read_string(&scan->checked, name, path + length, PATH_MAX - (size_t)length);
+}
+
+static void report_module(struct scan *scan, const struct link_map *link, const struct loaded_module *loaded)
+{
+    static char path[PATH_MAX]; // under the lock; even pthread_exit loads a library, on the smallest stack
+    if (!read_path(scan, link, path))
+        path[0] = 0;
+    struct stat file = {0};
+    if (!loaded->build_id_size)
+        SYSCALL(newfstatat, AT_FDCWD, path, &file, 0);
+
+    struct module_record *record =
+        agent_reserve(scan->writer, RECORD_MODULE, sizeof *record + strlen(path) + 1);
+    if (!record)
+        return;
+    record->module = *loaded;
+    record->inode = file.st_ino;
+    record->size_bytes = (uint64_t)file.st_size;
+    record->modified_ns = timespec_ns(file.st_mtim);
+    record->is_program = !link->l_prev;
+    memcpy(record->path, path, strlen(path) + 1);
+    agent_commit(scan->writer, &record->record, scan->tid);
+}
+
+static void remove_module(struct scan *scan, struct module *module)
+{
+    uint64_t size = atomic_exchange(&module->size, 0);
+    module->link = NULL;
+    rule_cache_forget(&modules_rule_cache, module->start, module->start + size);
+    scripts_unload(module->start);
+    gprof_unload(module->start, size);
+    struct unload_record *record = agent_reserve(scan->writer, RECORD_UNLOAD, sizeof *record);
+    if (record) {
+        record->start = module->start;
+        agent_commit(scan->writer, &record->record, scan->tid);
+    }
+}
+
+// Frees the slots of what lay where the new module does, and returns a free one.
+static struct module *make_room(struct scan *scan, const struct loaded_module *loaded)
+{
+    struct module *free_slot = NULL, *end = modules.slots + modules.count;
+    for (struct module *module = modules.slots; module < end; module++) {
+        if (module->link && !module->is_permanent && module->start < loaded->end &&
+            loaded->start < module->start + module->size)
+            remove_module(scan, module);
+        if (!module->link && !free_slot)
+            free_slot = module;
+    }
+    return free_slot || modules.count == MAX_MODULES ? free_slot : &modules.slots[modules.count++];
+}
+
+static void add_module(struct scan *scan, const struct link_map *address, const struct link_map *link)
+{
+    struct loaded_module loaded;
+    bool found = link->l_prev ? loaded_module_at(&scan->checked, link->l_addr, &loaded)
+                              : loaded_module_from(&scan->checked, agent_auxiliary(AT_PHDR),
+                                                   agent_auxiliary(AT_PHNUM), link->l_addr, &loaded);
+    if (!found || loaded.dynamic != (uint64_t)link->l_ld)
+        return;
+    struct module *module = make_room(scan, &loaded);
+    if (!module) {
+        channel_note(&agent.channel, NOTE_TOO_MANY_MODULES, 0);
+        return;
+    }
+    report_module(scan, link, &loaded);
+    if (scan->list_is_still)
+        scripts_notice(scan->writer, scan->tid, link, &loaded);
+    module->tables = (struct unwind_tables){.index = loaded.unwind_index};
+    if (scan->is_first)
+        module->tables = (struct unwind_tables){loaded.unwind_index, loaded.tables_start, loaded.tables_end};
+    module->link = address;
+    module->dynamic = loaded.dynamic;
+    module->seen_in_scan = modules.scans;
+    module->is_permanent = scan->is_first;
+    // One that is found in mid-load cannot be searched for symbols, so its start-up code must list it anew.
+    module->was_initialised = !scan->list_is_still;
+    module->start = loaded.start;
+    module->size = loaded.end - loaded.start;
+}
+
+// The slots are mostly in the loader's order, so the search starts after the last hit.
+static bool mark_if_known(struct scan *scan, const struct link_map *address, const struct link_map *link)
+{
+    for (uint32_t tried = 0; tried < modules.count; tried++) {
+        struct module *module = &modules.slots[scan->likely_slot++ % modules.count];
+        if (module->link == address && module->dynamic == (uint64_t)link->l_ld) {
+            module->seen_in_scan = modules.scans;
+            return true;
+        }
+    }
+    return false;
+}
+
+// Brings the slots in line with the loader's list. Unless that is known to be still, another thread may be
+// freeing its links, so they are read through the kernel.
+static void scan_list(struct scan *scan, bool list_is_still)
+{
+    struct memory_source own = memory_of_thread(scan->tid);
+    memory_open(&scan->checked, own, 0, 0);
+    modules.scans++;
+    scan->list_is_still = list_is_still;
+    const struct link_map *address = scan->is_first ? _r_debug.r_map : modules.last_permanent;
+    for (int links = 0; address; links++) {
+        struct link_map link;
+        if (list_is_still)
+            link = *address;
+        else if (links > 2 * MAX_MODULES ||
+                 own.fetch(own.context, (uint64_t)address, &link, sizeof link) < sizeof link)
+            return;
+        if (!mark_if_known(scan, address, &link))
+            add_module(scan, address, &link);
+        if (scan->is_first)
+            modules.last_permanent = address;
+        address = link.l_next;
+    }
+    for (struct module *module = modules.slots; module < modules.slots + modules.count; module++)
+        if (module->link && !module->is_permanent && module->seen_in_scan != modules.scans)
+            remove_module(scan, module);
+}
+
+// `replaced` is a module that is known to be gone, although another just like it may be in its place.
+static void rescan(int attempts, bool list_is_still, struct module *replaced)
+{
+    if (!agent_is_on())
+        return;
+    while (atomic_exchange_explicit(&modules.is_locked, true, memory_order_acquire)) {
+        if (--attempts <= 0)
+            return;
+        SYSCALL(nanosleep, &(struct timespec){.tv_nsec = 10000}, NULL);
+    }
+    struct scan scan = {.writer = &modules.writer, .tid = (uint32_t)SYSCALL(gettid)};
+    if (replaced && replaced->link)
+        remove_module(&scan, replaced);
+    scan_list(&scan, list_is_still);
+    atomic_store_explicit(&modules.is_locked, false, memory_order_release);
+}
+
+void modules_start(struct channel_writer *writer)
+{
+    struct scan scan = {.writer = writer, .tid = agent.pid, .is_first = true};
+    modules.is_locked = true;
+    scan_list(&scan, true);
+    modules.is_locked = false;
+}
+
+void modules_after_fork(void)
+{
+    modules.writer = (struct channel_writer){0};
+    modules.is_locked = false;
+}
+
+static void initialise(struct module *module)
+{
+    module->was_initialised = true;
+    mpi_notice(module->link, modules.last_permanent);
+}
+
+void modules_initialising(uint64_t address)
+{
+    struct module *module = module_at(address);
+    // A second start at one address: the library there was unloaded, by the C library itself, unseen.
+    if (!module || (module->was_initialised && !module->is_permanent))
+        rescan(LOCK_ATTEMPTS, true, module);
+    module = module_at(address);
+    if (module)
+        initialise(module);
+}
+
+void modules_initialise_rest(void)
+{
+    for (struct module *module = modules.slots; module < modules.slots + modules.count; module++)
+        if (module->is_permanent && !module->was_initialised)
+            initialise(module);
+}
+
+EXPORT int dlclose(void *library)
+{
+    int result = NEXT(dlclose)(library);
+    rescan(LOCK_ATTEMPTS, false, NULL);
+    return result;
+}
+
+// Some libraries have no start-up code to announce them. Generated code is never found, hence the limit.
+static bool may_search(void)
+{
+    if (atomic_fetch_add_explicit(&modules.misses, 1, memory_order_relaxed) % MISSES_BETWEEN_CLOCK_READS)
+        return false;
+    uint64_t now_ns = agent_clock_ns(CLOCK_MONOTONIC);
+    if (now_ns - modules.searched_ns < LEAST_SEARCH_INTERVAL_NS)
+        return false;
+    modules.searched_ns = now_ns;
+    return true;
+}
+
+bool modules_find_tables(void *unused, uint64_t pc, struct unwind_tables *tables)
+{
+    (void)unused;
+    const struct module *module = module_at(pc);
+    if (!module && may_search()) {
+        rescan(1, false, NULL);
+        module = module_at(pc);
+    }
+    if (module)
+        *tables = module->tables;
+    return module != NULL;
+}

@@ -1,0 +1,84 @@
+#include "job/agent/sample.h"
+
+#include "job/agent/agent.h"
+#include "job/agent/machine_signal.h"
+#include "job/agent/modules.h"
+#include "job/agent/scripts.h"
+
+// A deeper walk puts off the next sample in proportion, so that a deep recursion costs the job no more.
+enum { FRAMES_PER_SAMPLE = 4096, MOST_SKIPPED_SAMPLES = 64, FRAMES_PER_CHECKED_READ = 48 };
+
+__thread volatile uint64_t *volatile sample_charged_counter;
+
+void sample_walk_native(struct thread *thread, struct registers *registers, bool keeps_pointers)
+{
+    // Coroutines and signal handlers run on stacks whose bounds we do not know.
+    uint64_t sp = registers->value[REGISTER_SP];
+    bool is_own_stack = sp >= thread->stack_start + MACHINE_RED_ZONE_BYTES && sp < thread->stack_end;
+    memory_open(&thread->stack, memory_of_thread(thread->tid), sp - MACHINE_RED_ZONE_BYTES,
+                is_own_stack ? thread->stack_end : 0);
+    struct walker walker = {&modules_rule_cache, modules_find_tables, NULL, agent.first_stack_pointer};
+    thread->trace.keeps_pointers = keeps_pointers;
+    walk_stack(&walker, &thread->stack, registers, &thread->trace);
+}
+
+void sample_walk(struct thread *thread, struct registers *registers)
+{
+    sample_walk_native(thread, registers, atomic_load_explicit(&scripts_are_present, memory_order_acquire));
+    if (thread->trace.keeps_pointers)
+        thread->trace.depth += FRAMES_PER_CHECKED_READ * scripts_mix(thread);
+}
+
+static void record_sample(void *context)
+{
+    struct thread *thread = this_thread;
+    const struct trace *trace = &thread->trace;
+    struct registers registers;
+    registers_from_signal(&registers, context);
+    sample_walk(thread, &registers);
+    thread->samples_to_skip = MIN(trace->depth / FRAMES_PER_SAMPLE, MOST_SKIPPED_SAMPLES);
+
+    size_t frame_bytes = trace->count * sizeof trace->frames[0];
+    struct sample_record *sample = agent_reserve(
+        &thread->writer, thread->events ? RECORD_EVENT_SAMPLE : RECORD_SAMPLE, sizeof *sample + frame_bytes);
+    if (LIKELY(sample)) {
+        sample->weight_ns = thread->events ?: thread->owed_ns;
+        sample->skipped_ns = thread->skipped_ns;
+        sample->cpu_number = agent_cpu_number() + 1;
+        sample->region = thread_region(thread);
+        __builtin_memcpy(sample->frames, trace->frames, frame_bytes);
+        agent_commit(&thread->writer, &sample->record, thread->tid);
+    }
+    if (LIKELY(!thread->events))
+        thread->owed_ns = thread->skipped_ns = 0;
+    // A daemon that outlives its job is left in peace. The header is looked at only when it is warm.
+    if (UNLIKELY(!sample || (void *)sample == thread->writer.block->bytes) && agent.channel.header->is_closed)
+        trigger_stop(&thread->trigger);
+}
+
+void sample_take(const siginfo_t *info, ucontext_t *context)
+{
+    struct thread *thread = this_thread;
+    if (UNLIKELY(!thread))
+        return;
+    thread->events = UNLIKELY(info->si_code == POLL_IN) ? sampled_event_take(thread->trigger.rings) : 0;
+    uint64_t weight_ns = thread->events ? 0 : trigger_weight_ns(&thread->trigger, info);
+    if (UNLIKELY(!weight_ns && !thread->events))
+        return;
+    thread->owed_ns += weight_ns;
+    if (sample_charged_counter)
+        *sample_charged_counter += weight_ns;
+    if (UNLIKELY(thread->is_held))
+        return;
+    if (UNLIKELY(thread->samples_to_skip)) {
+        thread->samples_to_skip--;
+        thread->skipped_ns += weight_ns;
+        return;
+    }
+    // A stack that the program gave to the kernel itself may have room for no more than the kernel has put on
+    // it.
+    if (LIKELY((uint64_t)thread - (uint64_t)context < SIGNAL_STACK_BYTES))
+        record_sample(context);
+    else
+        machine_call_on_stack(context, record_sample, thread);
+}

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "job/agent/thread.h"
+#include "unwind/registers.h"
+
+// Walks the calling thread's stack into its trace.
+void sample_walk(struct thread *thread, struct registers *registers);
+
+// The same, without the frames of scripts.
+void sample_walk_native(struct thread *thread, struct registers *registers, bool keeps_pointers);
+
+// Runs in our signal handler, with every signal blocked.
+void sample_take(const siginfo_t *info, ucontext_t *context);
+
+// See charged_counter in struct probe_api.
+extern __thread volatile uint64_t *volatile sample_charged_counter;

@@ -1,0 +1,276 @@
+#include "job/agent/thread.h"
+
+#include "job/agent/agent.h"
+#include "job/agent/lookup.h"
+#include "job/agent/memory_limits.h"
+#include "job/agent/signals/signals.h"
+
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <threads.h>
+
+// Enough for what the C library keeps above a thread's descriptor.
+enum { DESCRIPTOR_BYTES = 4096 };
+
+#define MOST_MAIN_STACK_BYTES (64ULL << 30)
+
+__thread struct thread *this_thread;
+
+// Mapping and touching a new state would be most of what a short thread costs us.
+static struct {
+    atomic_bool is_locked;
+    struct thread *first;
+} pool;
+
+static struct {
+    pthread_once_t once;
+    pthread_key_t key;
+    bool exists;
+} exit_hook = {PTHREAD_ONCE_INIT};
+
+// Nobody waits for the pool: without it, a state is mapped or unmapped instead.
+static bool lock_pool(void)
+{
+    return !atomic_exchange_explicit(&pool.is_locked, true, memory_order_acquire);
+}
+
+static void unlock_pool(void)
+{
+    atomic_store_explicit(&pool.is_locked, false, memory_order_release);
+}
+
+enum { MAPPING_BYTES = SIGNAL_STACK_BYTES + sizeof(struct thread) };
+
+static struct thread *acquire_state(void)
+{
+    struct thread *thread = NULL;
+    if (lock_pool()) {
+        thread = pool.first;
+        pool.first = thread ? thread->next_free : NULL;
+        unlock_pool();
+    }
+    if (thread)
+        return thread;
+    long memory = limits_map(MAPPING_BYTES);
+    if (memory < 0) {
+        channel_note(&agent.channel, NOTE_NO_THREAD_MEMORY, (int)-memory);
+        return NULL;
+    }
+    thread = (struct thread *)(memory + SIGNAL_STACK_BYTES);
+    thread->self = thread;
+    return thread;
+}
+
+uint64_t thread_state_start(uint64_t start, uint64_t end)
+{
+    if (end - start - MAPPING_BYTES >= agent_auxiliary(AT_PAGESZ))
+        return 0;
+    uint64_t state = start + SIGNAL_STACK_BYTES, self = 0;
+    struct memory_source own = memory_of_thread(SYSCALL(gettid));
+    own.fetch(own.context, state + offsetof(struct thread, self), &self, sizeof self);
+    return self == state ? start - GUARD_BYTES : 0;
+}
+
+static void release_state(struct thread *thread)
+{
+    if (lock_pool()) {
+        thread->next_free = pool.first;
+        pool.first = thread;
+        unlock_pool();
+    } else {
+        channel_seal(&thread->writer, agent.image);
+        limits_unmap(thread_signal_stack(thread).ss_sp, MAPPING_BYTES);
+    }
+}
+
+void *thread_reserve(struct thread *thread, enum record_type type, size_t size)
+{
+    if (!thread_hold(thread))
+        return NULL;
+    void *record = agent_reserve(&thread->writer, type, size);
+    if (!record)
+        thread_release(thread);
+    return record;
+}
+
+void thread_commit(struct thread *thread, struct record *record)
+{
+    agent_commit(&thread->writer, record, thread->tid);
+    thread_release(thread);
+}
+
+void thread_seal(void)
+{
+    struct thread *thread = this_thread;
+    if (thread && thread_hold(thread)) {
+        channel_seal(&thread->writer, agent.image);
+        thread_release(thread);
+    }
+}
+
+static void start_sampling(struct thread *thread)
+{
+    thread->tid = (uint32_t)SYSCALL(gettid);
+    thread->owed_ns = thread->skipped_ns = thread->samples_to_skip = 0;
+    thread->is_held = false;
+    thread->region = NULL;
+    this_thread = thread;
+    trigger_start(&thread->trigger, thread->tid);
+}
+
+// Returns its CPU time.
+static uint64_t report_end(struct thread *thread)
+{
+    struct rusage usage = {0};
+    SYSCALL(getrusage, RUSAGE_THREAD, &usage);
+    struct thread_end_record *end = thread_reserve(thread, RECORD_THREAD_END, sizeof *end);
+    if (!end)
+        return 0;
+    uint64_t cpu_ns = end->cpu_ns = agent_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    end->times_blocked = (uint64_t)usage.ru_nvcsw;
+    SYSCALL(prctl, PR_GET_NAME, end->name);
+    thread_commit(thread, &end->record);
+    return cpu_ns;
+}
+
+void thread_report_exit(void)
+{
+    struct thread *thread = this_thread;
+    if (!thread)
+        return;
+    report_end(thread);
+    struct exit_record *record = thread_reserve(thread, RECORD_EXIT, sizeof *record);
+    if (record) {
+        record->cpu_ns = agent_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+        record->parent_pid = (uint64_t)SYSCALL(getppid);
+        thread_commit(thread, &record->record);
+    }
+    thread_seal();
+}
+
+bool thread_leave(void)
+{
+    struct thread *thread = this_thread;
+    this_thread = NULL;
+    atomic_signal_fence(memory_order_seq_cst);
+    return thread && signals_leave_thread(thread);
+}
+
+static void end_thread(void *state)
+{
+    struct thread *thread = state;
+    if (!agent_is_on())
+        return;
+    uint32_t ticks_met = thread->trigger.ticks_met;
+    trigger_stop(&thread->trigger);
+    crowding_thread_ends(report_end(thread), ticks_met);
+    if (thread_leave())
+        release_state(thread);
+}
+
+void thread_start_main(struct channel_writer *writer)
+{
+    struct thread *thread = acquire_state();
+    if (!thread)
+        return;
+    // The kernel keeps other mappings out of the room that the limit gives the stack.
+    struct rlimit limit = {0};
+    SYSCALL(prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+    thread->stack_end = agent.first_stack_pointer;
+    thread->stack_start = thread->stack_end - MIN(limit.rlim_cur, MOST_MAIN_STACK_BYTES);
+    thread->writer = *writer;
+    signals_enter_thread(thread);
+    start_sampling(thread);
+}
+
+void thread_after_fork(struct channel_writer *writer)
+{
+    // The pool's blocks are the parent's, which their writers find out. It may have been in mid-change.
+    if (!lock_pool())
+        pool.first = NULL;
+    unlock_pool();
+    if (this_thread) {
+        this_thread->writer = *writer;
+        start_sampling(this_thread);
+    }
+}
+
+// Calls the job's routine as a tail call, so that its stacks look as they do without us.
+static void *run_thread(void *state)
+{
+    struct thread *thread = state;
+    void *(*routine)(void *) = thread->routine;
+    void *argument = thread->argument;
+    // A thread's descriptor lies at the top of its stack. On aarch64 its variables lie above that.
+    thread->stack_end = (uint64_t)NEXT(pthread_self)();
+    uint64_t top = MAX(thread->stack_end, (uint64_t)&this_thread);
+    thread->stack_start = top - (thread->stack_bytes - DESCRIPTOR_BYTES);
+    if (NEXT(pthread_setspecific)(exit_hook.key, thread) == 0) {
+        signals_enter_thread(thread);
+        start_sampling(thread);
+        struct record *record = thread_reserve(thread, RECORD_THREAD_START, sizeof *record);
+        if (record)
+            thread_commit(thread, record);
+        // It may never write again, and thousands of idle threads must not hold every block.
+        if (record && thread->writer.block >= agent.channel.blocks + agent.channel.block_count / 2)
+            thread_seal();
+    }
+    return routine(argument);
+}
+
+static void make_exit_hook(void)
+{
+    exit_hook.exists = NEXT(pthread_key_create)(&exit_hook.key, end_thread) == 0;
+}
+
+static size_t stack_bytes_of(const pthread_attr_t *attributes)
+{
+    pthread_attr_t defaults;
+    size_t size = 0;
+    if (!attributes)
+        NEXT(pthread_attr_init)(&defaults);
+    NEXT(pthread_attr_getstacksize)(attributes ? attributes : &defaults, &size);
+    return MAX(size, DESCRIPTOR_BYTES);
+}
+
+// Null if the new thread is to run without us.
+static struct thread *prepare_thread(const pthread_attr_t *attributes, void *(*routine)(void *),
+                                     void *argument)
+{
+    if (!agent_is_on() || agent.channel.header->is_closed)
+        return NULL;
+    NEXT(pthread_once)(&exit_hook.once, make_exit_hook);
+    struct thread *thread = exit_hook.exists ? acquire_state() : NULL;
+    if (thread) {
+        thread->routine = routine;
+        thread->argument = argument;
+        thread->stack_bytes = stack_bytes_of(attributes);
+        thread->inherited_block = mask_pretended_block();
+    }
+    return thread;
+}
+
+EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
+                          void *argument)
+{
+    struct thread *thread = prepare_thread(attributes, routine, argument);
+    if (!thread)
+        return NEXT(pthread_create)(handle, attributes, routine, argument);
+    int result = NEXT(pthread_create)(handle, attributes, run_thread, thread);
+    if (result != 0)
+        release_state(thread);
+    return result;
+}
+
+// A C11 routine returns an int where a POSIX one returns a pointer, in the same register.
+EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
+{
+    struct thread *thread = prepare_thread(NULL, (void *(*)(void *))(void (*)(void))routine, argument);
+    if (!thread)
+        return NEXT(thrd_create)(handle, routine, argument);
+    int result = NEXT(thrd_create)(handle, (thrd_start_t)(void (*)(void))run_thread, thread);
+    if (result != thrd_success)
+        release_state(thread);
+    return result;
+}

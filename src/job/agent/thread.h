@@ -1,0 +1,89 @@
+// The agent's state for each thread of the job, from its start to its end.
+#pragma once
+
+#include "channel/writer.h"
+#include "job/agent/trigger.h"
+#include "unwind/memory.h"
+#include "unwind/script.h"
+
+#include <signal.h>
+
+// What a sample touches comes first, and together.
+struct thread {
+    uint32_t tid;
+    volatile bool is_held;  // see thread_hold
+    const uint32_t *region; // see follow_region in struct probe_api; or null
+    uint32_t samples_to_skip;
+    uint64_t events;     // of --sample-on: the sample that is being taken stands for these, and not for time
+    uint64_t owed_ns;    // CPU time that the next sample also stands for
+    uint64_t skipped_ns; // the part of that which is owed by skipped samples
+    uint64_t stack_start, stack_end; // a stack pointer between them shows that all above it is mapped
+    struct channel_writer writer;
+    struct trigger trigger;
+    struct trace trace;
+    struct memory stack;
+
+    struct channel_writer tally_writer;
+    struct thread *self, *next_free;
+    void *(*routine)(void *);
+    void *argument;
+    size_t stack_bytes;
+    uint64_t inherited_block;  // see mask_pretended_block
+    stack_t job_stack;         // the alternate one that the program believes it has
+    struct script_walk script; // large, and untouched unless there is an interpreter
+};
+
+// Null in a thread that is not sampled.
+extern __thread struct thread *this_thread;
+
+// The stack for our signal handler lies just below its thread's state.
+enum { SIGNAL_STACK_BYTES = 256 << 10 };
+
+static inline stack_t thread_signal_stack(struct thread *thread)
+{
+    return (stack_t){.ss_sp = (char *)thread - SIGNAL_STACK_BYTES, .ss_size = SIGNAL_STACK_BYTES};
+}
+
+// If the process's mapping with these bounds is a thread's state, the start of the guard below it; or 0.
+uint64_t thread_state_start(uint64_t start, uint64_t end);
+
+static inline uint32_t thread_region(const struct thread *thread)
+{
+    return thread->region ? *thread->region : 0;
+}
+
+// Keeps samples off the calling thread's writer and trace until it is released. False if the caller is a
+// signal handler of the job's that interrupted a holder.
+static inline bool thread_hold(struct thread *thread)
+{
+    if (thread->is_held)
+        return false;
+    thread->is_held = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    return true;
+}
+
+static inline void thread_release(struct thread *thread)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->is_held = false;
+}
+
+// Room for a record of the calling thread, outside our signal handler. Null if there is none, or the
+// thread cannot be held. thread_commit must follow.
+void *thread_reserve(struct thread *thread, enum record_type type, size_t size);
+void thread_commit(struct thread *thread, struct record *record);
+
+// Both take over the writer's block.
+void thread_start_main(struct channel_writer *writer);
+void thread_after_fork(struct channel_writer *writer);
+
+// The calling thread goes on without us, and the kernel is given the job's view of its signals. True if its
+// state is then free.
+bool thread_leave(void);
+
+// Tells the collector the last figures of the calling thread and of the process.
+void thread_report_exit(void);
+
+// Gives back the calling thread's block, in case the image ends here.
+void thread_seal(void);

@@ -1,0 +1,243 @@
+#include "job/agent/trigger.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "job/agent/agent.h"
+#include "machine.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum {
+    TIMER_MARK = 0x736f6e64,
+    SHORT_INTERVAL_NS = 100000, // below any tick: overruns then count the CPU time since the last sample
+    UNEVEN_TICKS_PER_REVIEW = 6,
+    EVENTS_PER_REVIEW = 256,
+    MOST_TICKS_STOOD_FOR = 64, // by one in the kernel; this bounds what it takes from an earlier phase
+};
+
+// The calling thread's time as ticks count it: all of it, and the part in user mode.
+enum { CLOCK_THREAD_TICKS = -4, CLOCK_THREAD_USER_TICKS = -3 };
+
+static uint64_t timer_interval_ns(void)
+{
+    return agent.settings.period_ns > agent.settings.tick_ns ? agent.settings.period_ns : SHORT_INTERVAL_NS;
+}
+
+static void set_timer(int timer, uint64_t first_ns, uint64_t interval_ns)
+{
+    struct itimerspec times = {ns_timespec(interval_ns), ns_timespec(first_ns)};
+    SYSCALL(timer_settime, timer, 0, &times, NULL);
+}
+
+static int start_timer(uint32_t tid)
+{
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL, .sigev_value.sival_int = TIMER_MARK};
+    event._sigev_un._tid = (pid_t)tid;
+    int timer = 0;
+    long rc = SYSCALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer);
+    if (rc < 0) {
+        channel_note(&agent.channel, NOTE_NO_TIMER, (int)-rc);
+        return -1;
+    }
+    // A long period starts at a random point, so that a short thread has its fair chance of a sample.
+    uint64_t interval_ns = timer_interval_ns();
+    uint64_t first_ns =
+        interval_ns > agent.settings.tick_ns ? hash_mix(agent.address.nonce, tid) % interval_ns : 0;
+    set_timer(timer, first_ns + 1, interval_ns);
+    return timer;
+}
+
+long trigger_open_event(struct perf_event_attr *attributes, uint32_t tid, uint64_t page_count)
+{
+    long fd = SYSCALL(perf_event_open, attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC), page = fd;
+    if (fd >= 0) {
+        SYSCALL(fcntl, fd, F_SETSIG, SAMPLE_SIGNAL);
+        SYSCALL(fcntl, fd, F_SETOWN_EX, (&(struct f_owner_ex){F_OWNER_TID, (pid_t)tid}));
+        SYSCALL(fcntl, fd, F_SETFL, O_ASYNC);
+        page = SYSCALL(mmap, NULL, page_count * agent_auxiliary(AT_PAGESZ), PROT_READ, MAP_SHARED, fd, 0);
+        SYSCALL(close, fd);
+    }
+    return page;
+}
+
+// An intruding timer interrupts system calls, which must then be started again.
+static bool timer_is_safe(void)
+{
+    return !agent.settings.timers_intrude || MACHINE_RESTARTS_CALLS;
+}
+
+static uint64_t system_ns(void)
+{
+    uint64_t user_ns = agent_clock_ns(CLOCK_THREAD_USER_TICKS);
+    return since(user_ns, agent_clock_ns(CLOCK_THREAD_TICKS));
+}
+
+// Zero, or a negative errno.
+static int start_event(struct trigger *trigger, enum event_purpose purpose, uint64_t period_ns)
+{
+    struct perf_event_attr attributes = {.size = PERF_ATTR_SIZE_VER0,
+                                         .type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_TASK_CLOCK,
+                                         .sample_period = period_ns,
+                                         .exclude_kernel = 1};
+    trigger->system_ns = system_ns();
+    trigger->weighed_ns = agent_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    trigger->event_period_ns = period_ns;
+    long page = trigger_open_event(&attributes, trigger->tid, 1);
+    if (syscall_failed(page))
+        return (int)page;
+    trigger->event_page = (void *)page;
+    atomic_signal_fence(memory_order_seq_cst);
+    trigger->purpose = purpose;
+    return 0;
+}
+
+static void stop_event(struct trigger *trigger)
+{
+    trigger->purpose = NO_EVENT;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (trigger->event_page)
+        SYSCALL(munmap, trigger->event_page, agent_auxiliary(AT_PAGESZ));
+    trigger->event_page = NULL;
+}
+
+// A seccomp filter may kill for one. A real-time kernel sends its signal late, perhaps into a system call.
+static bool event_may_harm(void)
+{
+    return SYSCALL(prctl, PR_GET_SECCOMP) > 0 ||
+           SYSCALL(faccessat, AT_FDCWD, "/sys/kernel/realtime", F_OK) == 0;
+}
+
+// An event that nobody asked for.
+static bool start_fair_event(struct trigger *trigger, enum event_purpose purpose, uint64_t period_ns)
+{
+    static atomic_bool was_refused;
+    if (was_refused)
+        return false;
+    int rc = event_may_harm() ? -EPERM : start_event(trigger, purpose, period_ns);
+    if (rc < 0) {
+        was_refused = true;
+        channel_note(&agent.channel, NOTE_UNFAIR_TICKS, -rc);
+    }
+    return rc == 0;
+}
+
+// The thread's first moments are sampled by lot, at a random point of a period. Few points lie inside them,
+// so few threads pay for an event.
+static void draw_first_sample(struct trigger *trigger, uint64_t hidden_ns)
+{
+    uint64_t point_ns = hash_mix(agent_clock_ns(CLOCK_MONOTONIC), trigger->tid) % agent.settings.period_ns;
+    trigger->drawn_ns = hidden_ns;
+    if (point_ns < hidden_ns && !start_fair_event(trigger, EVENT_FOR_START, point_ns + 1))
+        trigger->drawn_ns = 0;
+}
+
+void trigger_start(struct trigger *trigger, uint32_t tid)
+{
+    *trigger = (struct trigger){.timer = -1, .tid = tid};
+    if (agent.settings.period_ns < agent.settings.tick_ns || agent.settings.timers_intrude) {
+        int rc = start_event(trigger, EVENT_FOR_RATE, agent.settings.period_ns);
+        if (rc < 0)
+            channel_note(&agent.channel, timer_is_safe() ? NOTE_NO_PERF_EVENT : NOTE_NO_SAFE_TRIGGER, -rc);
+    } else if (UNLIKELY(crowding_hidden_ns())) {
+        draw_first_sample(trigger, crowding_hidden_ns());
+    }
+    // An event fires only in user mode, so it can never interrupt a system call.
+    if (trigger->purpose == EVENT_FOR_RATE ? !agent.settings.timers_intrude : timer_is_safe())
+        trigger->timer = start_timer(tid);
+    sampled_event_start(trigger->rings, tid);
+}
+
+void trigger_stop(struct trigger *trigger)
+{
+    sampled_event_stop(trigger->rings);
+    if (trigger->timer >= 0)
+        SYSCALL(timer_delete, trigger->timer);
+    stop_event(trigger);
+    *trigger = (struct trigger){.timer = -1};
+}
+
+bool trigger_sent(const siginfo_t *info)
+{
+    // A socket's urgent data comes as SI_KERNEL.
+    return info->si_code == POLL_IN || (info->si_code == SI_TIMER && info->si_value.sival_int == TIMER_MARK);
+}
+
+static uint64_t event_weight_ns(struct trigger *trigger)
+{
+    if (trigger->purpose == NO_EVENT)
+        return 0;
+    if (trigger->purpose == EVENT_FOR_START) {
+        stop_event(trigger);
+        return agent.settings.period_ns;
+    }
+    if (trigger->purpose == EVENT_FOR_CROWD && ++trigger->crowding.signs == EVENTS_PER_REVIEW &&
+        !crowding_review(&trigger->crowding)) {
+        stop_event(trigger);
+        set_timer(trigger->timer, timer_interval_ns(), timer_interval_ns());
+    }
+    trigger->weighed_ns += trigger->event_period_ns;
+    return trigger->event_period_ns;
+}
+
+// An event has the time in user mode, which leaves the ticks that fall in the kernel. On a crowded core a
+// thread misses many of those, so the ones that it meets stand for the time that no event did.
+static uint64_t kernel_weight_ns(struct trigger *trigger)
+{
+    uint64_t before_ns = trigger->system_ns;
+    trigger->system_ns = system_ns();
+    uint64_t most_ns = MOST_TICKS_STOOD_FOR * since(before_ns, trigger->system_ns);
+    if (!most_ns)
+        return 0;
+    // What is left over, or was weighed too much, is carried on for no more than a period.
+    uint64_t cpu_ns = agent_clock_ns(CLOCK_THREAD_CPUTIME_ID), period_ns = trigger->event_period_ns;
+    uint64_t weight_ns = MIN(since(trigger->weighed_ns, cpu_ns), most_ns);
+    trigger->weighed_ns =
+        MIN(MAX(trigger->weighed_ns + weight_ns, since(period_ns, cpu_ns)), cpu_ns + period_ns);
+    return weight_ns;
+}
+
+// Two ticks are a tick of CPU time apart, unless the thread left its core between them. A longer period does
+// not tell.
+static void watch_for_crowd(struct trigger *trigger, uint64_t elapsed_ns)
+{
+    uint64_t tick_ns = agent.settings.tick_ns;
+    bool is_even =
+        elapsed_ns + 2 * SHORT_INTERVAL_NS > tick_ns && elapsed_ns < tick_ns + 2 * SHORT_INTERVAL_NS;
+    if (LIKELY(is_even) || ++trigger->crowding.signs < UNEVEN_TICKS_PER_REVIEW || trigger->purpose)
+        return;
+    // With the tick's own period, the event could stay in step with it, and be lost in the kernel each time.
+    uint64_t period_ns = MAX(agent.settings.period_ns, tick_ns) / 64 * 61;
+    // Only a timer that fires on every tick can tell which of them fell in the kernel.
+    if (crowding_review(&trigger->crowding) && start_fair_event(trigger, EVENT_FOR_CROWD, period_ns))
+        set_timer(trigger->timer, SHORT_INTERVAL_NS, SHORT_INTERVAL_NS);
+}
+
+uint64_t trigger_weight_ns(struct trigger *trigger, const siginfo_t *info)
+{
+    if (UNLIKELY(info->si_code == POLL_IN))
+        return event_weight_ns(trigger);
+    trigger->ticks_met++;
+    if (UNLIKELY(trigger->purpose >= EVENT_FOR_CROWD))
+        return kernel_weight_ns(trigger);
+    // Ticks inside a long system call collapse into one signal, so a sample weighs the time since the last.
+    uint64_t elapsed_ns = (1 + (uint64_t)info->si_overrun) * timer_interval_ns();
+    if (LIKELY(trigger->has_fired)) {
+        watch_for_crowd(trigger, elapsed_ns);
+        return elapsed_ns;
+    }
+    uint64_t drawn_ns = trigger->drawn_ns;
+    trigger->drawn_ns = since(elapsed_ns, drawn_ns);
+    if (trigger->drawn_ns)
+        return 0;
+    // A thread's first also stands for the short threads that no tick met, so it weighs a whole period.
+    trigger->has_fired = true;
+    return MAX(elapsed_ns - drawn_ns, agent.settings.tick_ns);
+}

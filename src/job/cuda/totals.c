@@ -1,0 +1,139 @@
+#include "job/cuda/totals.h"
+
+#include "base/hash.h"
+#include "job/cuda/devices.h"
+#include "job/cuda/tell.h"
+#include "profile/rows.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Past the first limit, work from a new site is added up without its site.
+enum { MOST_SITED_WORKS = 1 << 14, RECENT_SITES = 1 << 14, BATCH_OPERATIONS = 168 };
+
+struct work {
+    volatile uint64_t *counters;
+    uint32_t key;
+};
+
+static struct map works;
+
+// Where an operation of some family, name and size came from, the last time that its stack was walked.
+static struct recent_site {
+    uint64_t hash;
+    const struct site *site;
+} recent_sites[RECENT_SITES];
+
+static struct {
+    struct gpu_operation operations[BATCH_OPERATIONS];
+    size_t count;
+    bool has_lost;
+} batch;
+
+static const struct site *site_of(const struct operation *operation, uint64_t identity)
+{
+    const struct origin *origin = &operation->launch.origin;
+    if (!origin->family)
+        return origin->site;
+    const struct cupti_kernel *kernel = operation->kernel;
+    uint64_t size = kernel ? hash_bytes(kernel->grid, sizeof kernel->grid) : operation->copy->bytes;
+    uint64_t hash = hash_mix(hash_mix(identity, size), origin->family);
+    struct recent_site *recent = &recent_sites[hash % RECENT_SITES];
+    if (!origin->is_guess)
+        *recent = (struct recent_site){hash, origin->site};
+    return recent->hash == hash ? recent->site : origin->site;
+}
+
+static struct work *add_work(const struct operation *operation, uint64_t hash, const struct site *site,
+                             uint32_t region)
+{
+    struct tally_request request = {.kind = TALLY_GPU_WORK,
+                                    .region = region,
+                                    .key = works.count + 1,
+                                    .name = operation->name,
+                                    .forms = WORK_FORMS,
+                                    .frames = site ? site->frames : NULL,
+                                    .frame_count = site ? site->frame_count : 0,
+                                    .is_totals_only = true};
+    struct work *work = malloc(sizeof *work);
+    if (work)
+        *work = (struct work){agent->tally(&request), (uint32_t)request.key};
+    if (!work || !work->counters || !map_add(&works, hash, work)) {
+        free(work);
+        return NULL;
+    }
+    work->counters[WORK_KIND] = operation->kind;
+    work->counters[WORK_HOST_MEMORY] = operation->host_memory;
+    return work;
+}
+
+static struct work *work_of(const struct operation *operation)
+{
+    uint64_t identity = hash_mix(hash_bytes(operation->name, strlen(operation->name)),
+                                 operation->kind << 8 | operation->host_memory);
+    const struct site *site = site_of(operation, identity);
+    uint32_t region = operation->launch.origin.region;
+    uint64_t hash = hash_mix(hash_mix(identity, (uint64_t)site), region);
+    struct work *work = map_find(&works, hash);
+    if (!work && works.count >= MOST_SITED_WORKS) {
+        site = NULL;
+        region = 0;
+        hash = hash_mix(identity, 0);
+        work = map_find(&works, hash);
+    }
+    return work ? work : add_work(operation, hash, site, region);
+}
+
+static void describe_launch(volatile uint64_t *counters, const struct cupti_kernel *kernel)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        counters[WORK_GRID_X + axis] = kernel->grid[axis];
+        counters[WORK_BLOCK_X + axis] = kernel->block[axis];
+    }
+    counters[WORK_REGISTERS] = kernel->registers;
+    counters[WORK_STATIC_SHARED_BYTES] = kernel->static_shared_bytes;
+    counters[WORK_DYNAMIC_SHARED_BYTES] = kernel->dynamic_shared_bytes;
+    double occupancy = device_occupancy(kernel->device, kernel);
+    counters[WORK_OCCUPANCY_PPM] = occupancy < 0 ? 0 : (uint64_t)(occupancy * 1e6 + 1.5);
+}
+
+void totals_add(const struct operation *operation, int64_t offset_ns)
+{
+    const struct work *work = work_of(operation);
+    if (!work)
+        return;
+    volatile uint64_t *counters = work->counters;
+    uint64_t time_ns = operation->end_ns - operation->start_ns;
+    if (time_ns >= counters[WORK_LONGEST_NS]) {
+        counters[WORK_LONGEST_NS] = time_ns;
+        if (operation->kernel)
+            describe_launch(counters, operation->kernel);
+    }
+    counters[WORK_CALLS]++;
+    counters[WORK_GUESSED] += operation->launch.origin.is_guess;
+    if (!operation->end_ns) {
+        counters[WORK_UNTIMED]++;
+        return;
+    }
+    counters[WORK_TIME_NS] += time_ns;
+    counters[WORK_BYTES] += operation->copy ? operation->copy->bytes : 0;
+    batch.operations[batch.count++] = (struct gpu_operation){
+        operation->start_ns + (uint64_t)offset_ns, operation->end_ns + (uint64_t)offset_ns, work->key,
+        operation->device & 0xff, operation->stream & 0xffffff};
+    if (batch.count == BATCH_OPERATIONS)
+        totals_send();
+}
+
+void totals_send(void)
+{
+    if (!batch.count)
+        return;
+    if (!tell(GPU_MESSAGE_OPERATIONS, 0, batch.operations, batch.count * sizeof batch.operations[0])) {
+        batch.has_lost = true;
+    } else if (batch.has_lost) {
+        batch.has_lost = false;
+        tell_note("Some of the GPU's timeline, which counts as idle time", NULL,
+                  "work came faster than it could be collected; the totals are whole");
+    }
+    batch.count = 0;
+}

@@ -1,0 +1,93 @@
+#include "job/mpi/imports.h"
+
+#include "base/compiler.h"
+#include "job/agent/lookup.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static int match_image(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct image *image = context;
+    if (info->dlpi_addr != image->link->l_addr || info->dlpi_name != image->link->l_name)
+        return 0;
+    image->headers = info->dlpi_phdr;
+    image->header_count = info->dlpi_phnum;
+    for (const Elf64_Phdr *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum; header++) {
+        if (header->p_type != PT_LOAD)
+            continue;
+        image->start = MIN(image->start, info->dlpi_addr + header->p_vaddr);
+        image->end = MAX(image->end, info->dlpi_addr + header->p_vaddr + header->p_memsz);
+    }
+    return 1;
+}
+
+bool image_of(const struct link_map *link, struct image *image)
+{
+    *image = (struct image){link, .start = UINT64_MAX};
+    return dl_iterate_phdr(match_image, image);
+}
+
+static uint64_t dynamic_value(const struct link_map *link, int64_t tag)
+{
+    for (const Elf64_Dyn *entry = link->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+void imports_visit(const struct image *image, const char *prefix,
+                   void (*visit)(void *context, const struct import *import), void *context)
+{
+    const struct link_map *link = image->link;
+    const Elf64_Sym *symbols = lookup_table(link, DT_SYMTAB);
+    const char *names = lookup_table(link, DT_STRTAB);
+    // The first DT_RELACOUNT entries have no symbol.
+    const struct {
+        const Elf64_Rela *entries;
+        uint64_t first, size_bytes;
+        bool may_be_lazy;
+    } tables[] = {
+        {lookup_table(link, DT_RELA), dynamic_value(link, DT_RELACOUNT), dynamic_value(link, DT_RELASZ)},
+        {lookup_table(link, DT_JMPREL), 0, dynamic_value(link, DT_PLTRELSZ), true},
+    };
+    for (size_t t = 0; t < COUNT_OF(tables); t++) {
+        for (uint64_t i = tables[t].first; i < tables[t].size_bytes / sizeof(Elf64_Rela); i++) {
+            const Elf64_Rela *entry = &tables[t].entries[i];
+            const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
+            struct import import = {names + symbol->st_name, (void **)(link->l_addr + entry->r_offset)};
+            const char *rest = import.name + (import.name[0] == 'P');
+            if (rest[0] != *prefix || strncmp(rest, prefix, strlen(prefix)) != 0 ||
+                (uint64_t)import.slot % sizeof(void *))
+                continue;
+            uint64_t value = (uint64_t)*import.slot;
+            import.is_lazy =
+                tables[t].may_be_lazy && value >= image->start && value < image->end &&
+                             value != link->l_addr + symbol->st_value;
+            visit(context, &import);
+        }
+    }
+}
+
+void import_replace(const struct image *image, const struct import *import, void *function)
+{
+    uint64_t page_bytes = (uint64_t)getpagesize(), address = (uint64_t)import->slot;
+    bool is_data = false, is_protected = false;
+    for (const Elf64_Phdr *header = image->headers; header < image->headers + image->header_count; header++) {
+        uint64_t start = image->link->l_addr + header->p_vaddr, end = start + header->p_memsz;
+        if (header->p_type == PT_LOAD && header->p_flags & PF_W)
+            is_data |= address >= start && address < end;
+        // The loader rounds both ends down.
+        if (header->p_type == PT_GNU_RELRO)
+            is_protected |=
+                address / page_bytes >= start / page_bytes && address / page_bytes < end / page_bytes;
+    }
+    void *page = (void *)(address - address % page_bytes);
+    if (!is_data || (is_protected && mprotect(page, page_bytes, PROT_READ | PROT_WRITE) < 0))
+        return;
+    __atomic_store_n(import->slot, function, __ATOMIC_RELEASE);
+    if (is_protected)
+        mprotect(page, page_bytes, PROT_READ);
+}

@@ -1,7 +1,0 @@
-sonde_sources(own ${CMAKE_CURRENT_SOURCE_DIR})
-sonde_job_library(sonde-mpi ${own} ${PROJECT_SOURCE_DIR}/src/agent/lookup.c)
-target_compile_options(sonde-mpi PRIVATE -ftls-model=initial-exec)
-target_link_options(sonde-mpi PRIVATE -pthread LINKER:-z,nodelete)
-
-# The collector reads this file's names in every MPI job, and has no use for its lines.
-set_source_files_properties(wrappers.c PROPERTIES COMPILE_OPTIONS -g0)

@@ -1,0 +1,15 @@
+// Sheets as JSON. It is streamed, since a table may have millions of rows, and is valid for any bytes.
+#pragma once
+
+#include "analysis/sheet.h"
+#include "output/report/page.h"
+
+void json_put_string(struct page *page, const char *text);
+
+void json_put_cell(struct page *page, const struct sheet *sheet, size_t row, size_t field);
+
+// `"key": value` for each field of one row, with commas between.
+void json_put_members(struct page *page, const struct sheet *sheet, size_t row);
+
+// An array with an object for each row.
+void json_put_rows(struct page *page, const struct sheet *sheet);

@@ -1,0 +1,129 @@
+// The head of the summary: how the job ended, and what it used.
+#include "analysis/figures.h"
+#include "analysis/job/resources.h"
+#include "core/alloc.h"
+#include "output/report/glyphs.h"
+#include "output/report/summary/gauge.h"
+#include "output/report/summary/sections.h"
+
+#include <signal.h>
+#include <string.h>
+
+enum { TITLE_WIDTH = 76 };
+
+static struct figure signal_name(uint32_t number)
+{
+#define NAMED(signal) [signal] = #signal
+    static const char *const names[] = {
+        NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT), NAMED(SIGILL),  NAMED(SIGTRAP), NAMED(SIGABRT),
+        NAMED(SIGBUS),  NAMED(SIGFPE),  NAMED(SIGKILL), NAMED(SIGUSR1), NAMED(SIGSEGV), NAMED(SIGUSR2),
+        NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM), NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGVTALRM),
+        NAMED(SIGPROF), NAMED(SIGIO),   NAMED(SIGPWR),  NAMED(SIGSYS),
+    };
+#undef NAMED
+    struct figure name;
+    if (number < COUNT_OF(names) && names[number])
+        (void)snprintf(name.text, sizeof name.text, "%s", names[number]);
+    else
+        (void)snprintf(name.text, sizeof name.text, "signal %u", number);
+    return name;
+}
+
+char *describe_fate(const struct totals *job)
+{
+    switch (job->fate) {
+    case FATE_EXIT:
+        return text_format("exit %u", job->code);
+    case FATE_SIGNAL:
+        return text_format("killed by %s", signal_name(job->code).text);
+    case FATE_OUT_OF_MEMORY:
+        return text_copy("killed: out of memory");
+    case FATE_RUNNING:
+        return text_copy("still running");
+    default:
+        return text_copy("ended without notice");
+    }
+}
+
+void section_title(struct page *page, const struct analysis *analysis)
+{
+    const struct totals *job = &analysis->job;
+    AUTO(text_free) char *fate = describe_fate(job);
+    AUTO(buffer_free) struct buffer raw = {0}, command = {0};
+    if (job->rank_count > 1)
+        buffer_format(&raw, "%u ranks of ", job->rank_count);
+    else if (job->first_rank->size > 1)
+        buffer_format(&raw, "rank %u of ", job->first_rank->number);
+    figure_append_command(&raw, analysis->profile, job->first_rank->command);
+    glyphs_append(&command, raw.bytes);
+    glyphs_fit(&command, page->width - strlen(fate) - 2, CUT_END);
+
+    size_t used = glyphs_width(command.bytes) + strlen(fate);
+    bool is_well = totals_succeeded(job) || job->fate == FATE_RUNNING;
+    page_put(page, STYLE_HEADING, command.bytes);
+    page_pad(page, MAX(MIN(page->width, TITLE_WIDTH), used + 2) - used);
+    page_put(page, is_well ? STYLE_PLAIN : STYLE_ALARM, fate);
+    page_end_line(page);
+}
+
+static void print_time(struct page *page, const struct sheet *job, const struct sheet *cpu)
+{
+    double cores = sheet_number(cpu, 0, "limit") / 100;
+    int decimals = sheet_number(job, 0, "wall_s") < 0.1 ? 3 : 2;
+    page_say(page, STYLE_PLAIN, "Time     %s s wall   %s s user   %s s system   %s of %s %s busy",
+             figure_fixed(sheet_number(job, 0, "wall_s"), decimals).text,
+             figure_fixed(sheet_number(job, 0, "user_s"), decimals).text,
+             figure_fixed(sheet_number(job, 0, "system_s"), decimals).text,
+             figure_fixed(sheet_number(cpu, 0, "mean") / 100, 1).text,
+             figure_fixed(cores, cores != round(cores)).text, plural(cores, "core", "cores"));
+}
+
+static void print_io(struct page *page, const struct sheet *job)
+{
+    enum { NOTABLE_BYTES = 1 << 16 }; // more than it takes to load a program
+    double read = sheet_number(job, 0, "read_bytes"), written = sheet_number(job, 0, "written_bytes");
+    double disk_read = sheet_number(job, 0, "disk_read_bytes"),
+           disk_written = sheet_number(job, 0, "disk_written_bytes");
+    if (read + written + disk_read + disk_written >= NOTABLE_BYTES)
+        page_say(page, STYLE_PLAIN, "I/O      %s read (%s from disk)   %s written (%s to disk)",
+                 figure_bytes(read).text, figure_bytes(disk_read).text, figure_bytes(written).text,
+                 figure_bytes(disk_written).text);
+}
+
+static void print_counts(struct page *page, const struct sheet *job)
+{
+    double major = sheet_number(job, 0, "major_faults"), threads = sheet_number(job, 0, "peak_threads");
+    double switches = sheet_number(job, 0, "switches");
+    AUTO(buffer_free) struct buffer line = {0};
+    buffer_format(&line, "Counts   %s page faults (%s major)   %s context %s",
+                  figure_count(sheet_number(job, 0, "minor_faults") + major).text, figure_count(major).text,
+                  figure_count(switches).text, plural(switches, "switch", "switches"));
+    if (!isnan(threads))
+        buffer_format(&line, "   %s %s", figure_count(threads).text, plural(threads, "thread", "threads"));
+    page_say(page, STYLE_PLAIN, "%s", line.bytes);
+}
+
+void section_resources(struct page *page, const struct analysis *analysis)
+{
+    if (isnan(analysis->job.wall_us)) {
+        page_say(page, STYLE_PLAIN, "Time     n/a: the profile ends before its first reading.");
+        return;
+    }
+    AUTO(sheet_free) struct sheet job = job_sheet(analysis), cpu = cpu_sheet(analysis);
+    AUTO(sheet_free) struct sheet memory = memory_sheet(analysis), machine = machine_memory_sheet(analysis);
+    print_time(page, &job, &cpu);
+    if (isnan(sheet_number(&memory, 0, "max"))) {
+        page_say(page, STYLE_PLAIN, "Memory   n/a: the profile has no reading of it.");
+    } else if (isnan(sheet_number(&memory, 0, "mean"))) {
+        page_say(page, STYLE_PLAIN, "Memory   %s at its peak",
+                 figure_bytes(sheet_number(&memory, 0, "max")).text);
+    } else {
+        if (page->width >= GAUGE_WIDE_PAGE)
+            page_say(page, STYLE_FAINT, "%19s %8s %8s %8s %8s", "min", "mean", "max", "(sd)", "of");
+        gauge_print(page, analysis, &cpu, &(struct gauge){"CPU", "%", 1, cpu_trend, 100});
+        gauge_print(page, analysis, &memory, &(struct gauge){"Memory", "MiB", 1 << 20, memory_trend, 1});
+        gauge_print(page, analysis, &machine, &(struct gauge){"Machine RAM", "MiB", 1 << 20});
+    }
+    print_io(page, &job);
+    print_counts(page, &job);
+}

@@ -1,0 +1,83 @@
+// Regions, counters and sampled events, in the summary.
+#include "analysis/regions/regions.h"
+#include "analysis/code/events.h"
+#include "analysis/figures.h"
+#include "analysis/regions/counters.h"
+#include "analysis/threads/cores.h"
+#include "core/alloc.h"
+#include "output/report/counters.h"
+#include "output/report/summary/sections.h"
+
+enum { MOST_REGIONS = 12, MOST_MISTAKES = 4, MOST_EVENT_LINES = 5 };
+
+static void print_mistakes(struct page *page, const struct analysis *analysis)
+{
+    AUTO(sheet_free) struct sheet mistakes = region_mistakes_sheet(analysis);
+    for (size_t row = 0; row < MIN(mistakes.row_count, MOST_MISTAKES); row++) {
+        double count = sheet_number(&mistakes, row, "count");
+        page_say(page, STYLE_ALARM, count > 1 ? "Region '%s' %s (%s times)." : "Region '%s' %s.",
+                 sheet_text(&mistakes, row, "name"), sheet_text(&mistakes, row, "mistake"),
+                 figure_count(count).text);
+    }
+    if (mistakes.row_count > MOST_MISTAKES)
+        page_say(page, STYLE_FAINT, "  and %zu more mistakes: sonde report --json",
+                 mistakes.row_count - MOST_MISTAKES);
+}
+
+void section_regions(struct page *page, const struct analysis *analysis)
+{
+    AUTO(sheet_free) struct sheet regions = regions_sheet(analysis);
+    size_t count = regions.row_count;
+    struct layout layout = {{"depth", "calls", "total_s", "self_s", "min_s", "mean_s", "max_s"}, "Regions"};
+    for (size_t row = 0; row < count; row++)
+        if (sheet_number(&regions, row, "threads") > 1)
+            layout = (struct layout){{"depth", "calls", "total_s", "self_s", "min_s", "mean_s", "max_s",
+                                      "threads", "slowest_thread_s"},
+                                     "Regions"};
+    sheet_keep_largest(&regions, "total_s", MOST_REGIONS);
+    if (count)
+        counters_print_sheet(page, &regions, &layout, MOST_REGIONS);
+    section_say_more(page, count, MOST_REGIONS, "regions");
+    print_mistakes(page, analysis);
+}
+
+static void print_affinity(struct page *page, const struct analysis *analysis)
+{
+    AUTO(sheet_free) struct sheet affinity = affinity_sheet(analysis);
+    double busy = sheet_number(&affinity, 0, "busy_threads"),
+           moved = sheet_number(&affinity, 0, "moved_threads");
+    double sharers = sheet_number(&affinity, 0, "smt_threads");
+    if (moved)
+        page_say(page, STYLE_PLAIN,
+                 "%.0f of %.0f counted %s moved between cores, and found %s caches cold. To stop that, set "
+                 "OMP_PLACES=cores OMP_PROC_BIND=close, or use taskset or the launcher's binding.",
+                 moved, busy, plural(busy, "thread", "threads"), plural(moved, "its", "their"));
+    if (sharers)
+        page_say(
+            page, STYLE_PLAIN,
+            "%.0f counted threads shared a core through SMT, and so its caches and cycles. To stop that, set "
+            "OMP_PLACES=cores OMP_PROC_BIND=spread, with no more threads than physical cores.",
+            sharers);
+}
+
+void section_counters(struct page *page, const struct analysis *analysis)
+{
+    AUTO(sheet_free) struct sheet run = run_counters_sheet(analysis);
+    if (run.field_count == counter_sheet_first(&run))
+        return;
+    counters_print_sheet(page, &run, &(struct layout){{"where"}, "Counters"}, 1);
+    print_affinity(page, analysis);
+}
+
+void section_events(struct page *page, const struct analysis *analysis)
+{
+    AUTO(sheet_free) struct sheet lines = event_lines_sheet(analysis);
+    if (!lines.row_count)
+        return;
+    double count = sheet_sum(&lines, "count"), samples = sheet_sum(&lines, "samples");
+    page_say(page, STYLE_HEADING, "%s: about %s, from %s %s", sheet_text(&lines, 0, "event"),
+             figure_count(count).text, figure_count(samples).text, plural(samples, "sample", "samples"));
+    text_print_sheet(page, &lines,
+                     &(struct layout){{"percent", "file", "function", "source"}, .is_bare = true},
+                     MOST_EVENT_LINES);
+}

@@ -1,0 +1,79 @@
+#include "record/collect/agent_notes.h"
+
+#include "core/alloc.h"
+
+#include <string.h>
+
+static const struct {
+    const char *what, *why, *remedy;
+} note_words[NOTE_KINDS] = {
+    [NOTE_CHANNEL_FULL] = {"Some samples", "the job made them faster than they could be collected",
+                           "lower --rate, or raise kernel.shmmax"},
+    [NOTE_NO_TIMER] = {"Samples of some threads", "they could not be given a timer",
+                       "raise the limit on pending signals (ulimit -i)"},
+    [NOTE_NO_PERF_EVENT] = {"Sampling by perf events",
+                            "the kernel refused them, so the scheduler's tick was used",
+                            "kernel.perf_event_paranoid must be 2 or less, and a container must allow them"},
+    [NOTE_NO_SAFE_TRIGGER] =
+        {"Samples",
+         "perf events were refused, and before Linux 5.16 a timer can make the job's "
+         "system calls fail",
+         "kernel.perf_event_paranoid must be 2 or less, and a container must allow them"},
+    [NOTE_UNFAIR_TICKS] = {NOTE_BIASED_SAMPLES,
+                           "on a crowded core, threads kept step with the scheduler's tick, which can shift "
+                           "shares by 20 points, and perf events could not be used instead",
+                           "give each thread a core, or try --rate 2000"},
+    [NOTE_NO_SAMPLED_EVENT] = {"Samples of the event in some threads", "the kernel refused it",
+                               "raise ulimit -l or kernel.perf_event_mlock_kb"},
+    [NOTE_NO_THREAD_MEMORY] = {"Samples of some threads", "there was no memory for them"},
+    [NOTE_TOO_MANY_MODULES] = {"Callers in some libraries", "a process had more than 4096 loaded"},
+    [NOTE_TOO_MANY_TALLIES] = {"Counts of some calls and regions", "there were more different ones than fit"},
+    [NOTE_MPI_NOT_COUNTED] = {"Counts of MPI calls",
+                              "an MPI was linked statically, has an unknown ABI or is the second in its "
+                              "process, or libsonde-mpi.so could not be loaded"},
+    [NOTE_COVERAGE_LOST] = {"Counts of lines",
+                            "the job wrote its .gcda files faster than they could be collected"},
+    [NOTE_CALLS_NOT_COUNTED] = {"Counts of some Python calls",
+                                "another profiler in the job took Python's hook"},
+    [NOTE_SIGNAL_TAKEN] = {"Samples of some threads",
+                           "the job was sent a SIGURG while it blocked that, and sonde samples with it"},
+};
+
+// No agent writes such a note, so none of them can be believed.
+static bool notes_are_damaged(const struct channel_header *header)
+{
+    enum { HIGHEST_ERRNO = 4095 };
+    for (int kind = 0; kind < NOTE_KINDS; kind++)
+        if (header->notes[kind].detail > HIGHEST_ERRNO ||
+            (header->notes[kind].count && !note_words[kind].what))
+            return true;
+    return false;
+}
+
+void agent_notes_write(struct job *job)
+{
+    struct collector *collector = job->collector;
+    struct channel_header *header = collector->channel->channel.header;
+    if (header && notes_are_damaged(header)) {
+        collector->channel->damaged_blocks++;
+        header = NULL;
+    }
+    for (int kind = 0; header && kind < NOTE_KINDS; kind++) {
+        uint32_t count = header->notes[kind].count, detail = header->notes[kind].detail;
+        uint32_t *reported = &collector->reported_notes[kind];
+        bool counts_samples = kind == NOTE_CHANNEL_FULL;
+        if (!note_words[kind].what || count <= *reported || (*reported && !counts_samples))
+            continue;
+        AUTO(text_free)
+        char *why = text_format(detail ? "%s (%s)" : "%s", note_words[kind].why, strerror((int)detail));
+        recording_note(&job->recording, note_words[kind].what, why, note_words[kind].remedy,
+                       counts_samples ? count - *reported : 0);
+        *reported = count;
+    }
+    if (collector->channel->damaged_blocks && !collector->has_reported_damage) {
+        collector->has_reported_damage = true;
+        recording_note(&job->recording, "Some samples",
+                       "the job overwrote the memory that they were passed in",
+                       "look for a stray pointer in it", 0);
+    }
+}

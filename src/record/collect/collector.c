@@ -1,0 +1,216 @@
+#include "record/collect/collector.h"
+
+#include "base/hash.h"
+#include "base/moment.h"
+#include "core/alloc.h"
+#include "record/collect/gpu/gpus.h"
+#include "record/collect/ingest.h"
+#include "record/collect/job.h"
+#include "record/collect/listener.h"
+#include "record/collect/resources.h"
+#include "record/collect/tasks/processes.h"
+#include "record/collect/tasks/tree.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+// The first polls come sooner, so that a short job is seen at all.
+#define FIRST_INTERVAL_NS (6 * NS_PER_MS)
+#define USUAL_INTERVAL_NS (100 * NS_PER_MS)
+#define LONGEST_INTERVAL_NS (500 * NS_PER_MS)
+
+// Polls are spread out if they would take more than one part in this of the job's CPU time, or of a core.
+enum { BUDGET_SHARE = 200 };
+
+struct collector *collector_new(struct channel_reader *channel, const struct buffer *own_directories)
+{
+    struct collector *collector = alloc_zeroed(1, sizeof *collector);
+    collector->channel = channel;
+    struct moment now = moment_now();
+    collector->start_ns = now.ns;
+    collector->start_ticks = now.ticks;
+    collector->profile = profile_new();
+    buffer_append(&collector->own_directories, own_directories->bytes, own_directories->size);
+    collector->sources =
+        sources_new(collector->profile, collector->own_directories.bytes, collector->own_directories.size);
+    binaries_open(&collector->binaries, collector->profile, collector->sources);
+    processes_open(collector);
+    collector->gpus = gpus_new();
+    proc_raise_file_limit();
+    return collector;
+}
+
+void collector_free(struct collector **pointer)
+{
+    struct collector *collector = *pointer;
+    if (!collector)
+        return;
+    vec_free(&collector->jobs);
+    gpus_free(&collector->gpus);
+    table_free(&collector->processes_by_image);
+    table_free(&collector->processes_by_pid);
+    proc_close(&collector->meminfo_file);
+    proc_close(&collector->loadavg_file);
+    binaries_close(&collector->binaries);
+    sources_free(&collector->sources);
+    buffer_free(&collector->own_directories);
+    profile_free(&collector->profile);
+    free(collector);
+    *pointer = NULL;
+}
+
+void collector_add_job(struct collector *collector, const struct job_request *request, int socket)
+{
+    struct job *job = job_open(collector, request, socket);
+    VEC_PUSH(&collector->jobs, job);
+}
+
+void collector_open_listener(struct collector *collector, int listener)
+{
+    collector->listener = listener_open(collector, listener);
+}
+
+// The last field of /proc/loadavg is the pid that was given out last.
+static bool any_process_started(struct collector *collector)
+{
+    char text[128];
+    proc_read(&collector->loadavg_file, 0, 0, "loadavg", text, sizeof text);
+    const char *field = strrchr(text, ' ');
+    uint64_t before = collector->last_pid;
+    collector->last_pid = field ? strtoull(field, NULL, 10) : 0;
+    return collector->last_pid != before || !collector->last_pid;
+}
+
+static void survey(struct collector *collector)
+{
+    collector->rounds++;
+    collector->machine_used_kib = host_used_memory_kib(&collector->meminfo_file);
+    collector->idle_threads = 0;
+    VEC_EACH (job, &collector->jobs)
+        VEC_EACH (process, &(*job)->processes)
+            VEC_EACH (thread, &(*process)->threads)
+                collector->idle_threads += (*thread)->is_idle && !(*thread)->end_ns;
+}
+
+// Returns how long the polling itself took: naming new code is a cost that comes once, however we space
+// polls.
+static uint64_t poll_jobs(struct collector *collector)
+{
+    ingest_records(collector, clock_ns(CLOCK_MONOTONIC));
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    survey(collector);
+    bool may_have_grown = any_process_started(collector), any_changed = false;
+    VEC_EACH (job, &collector->jobs)
+        any_changed |= tree_poll(*job, now_ns, may_have_grown);
+    uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+    collector->was_stopped = false;
+
+    if (any_changed)
+        ingest_records(collector, clock_ns(CLOCK_MONOTONIC));
+    gpus_poll(collector, now_ns);
+    VEC_EACH (job, &collector->jobs) {
+        if (any_changed)
+            tree_settle(*job, now_ns);
+        resources_add_poll(*job, now_ns);
+        // A slice that ended after the job would leave its last one no time.
+        const struct live_process *root = process_by_pid(collector, (*job)->pid);
+        if (!job_is_over(*job) && root && !root->has_vanished)
+            job_record(*job, now_ns);
+    }
+    return cost_ns;
+}
+
+static bool image_is_gone(void *collector, uint32_t image)
+{
+    return !process_by_image(collector, image);
+}
+
+static void finish_jobs(struct collector *collector)
+{
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    VEC_EACH (job, &collector->jobs)
+        if (job_is_over(*job))
+            job_finish(*job, now_ns);
+    processes_sweep(collector, now_ns);
+    channel_reclaim(collector->channel, image_is_gone, collector);
+
+    size_t kept = 0;
+    VEC_EACH (job, &collector->jobs) {
+        if (job_is_over(*job))
+            job_free(*job);
+        else
+            collector->jobs.items[kept++] = *job;
+    }
+    collector->jobs.count = kept;
+}
+
+static uint64_t total_cpu_us(const struct collector *collector)
+{
+    uint64_t cpu_us = 0;
+    VEC_EACH (job, &collector->jobs)
+        cpu_us += (*job)->resources.total.of[USED_CPU_US];
+    return cpu_us;
+}
+
+struct pace {
+    uint64_t start_ns, polled_ns, next_ns;
+    uint64_t cpu_us;
+    uint64_t cost_ns; // of a poll, of late
+};
+
+// Intervals vary at random, so that they do not keep step with a job's own rhythm. They vary by whole ticks,
+// since that is how often the kernel updates the time of a running thread.
+static void plan_next_poll(struct pace *pace, const struct collector *collector, uint64_t cost_ns)
+{
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), cpu_us = total_cpu_us(collector);
+    uint64_t busy_cores = since(pace->cpu_us, cpu_us) * NS_PER_US / MAX(since(pace->polled_ns, now_ns), 1);
+    // One costly poll, as when a binary is first opened, says little of the next.
+    pace->cost_ns = MIN(cost_ns, 2 * pace->cost_ns + 100 * NS_PER_US);
+    uint64_t affordable_ns = MIN(pace->cost_ns * BUDGET_SHARE / MAX(busy_cores, 1), LONGEST_INTERVAL_NS);
+    uint64_t age_ns = since(pace->start_ns, now_ns), tick_ns = collector->channel->settings.tick_ns;
+    uint64_t interval_ns = MAX(USUAL_INTERVAL_NS, affordable_ns);
+    if (age_ns < interval_ns)
+        interval_ns = MAX(age_ns, FIRST_INTERVAL_NS);
+    else
+        interval_ns +=
+            (hash_mix(now_ns, 0) % (40 * NS_PER_MS) / tick_ns - 20 * NS_PER_MS / tick_ns) * tick_ns;
+    uint64_t planned_ns = pace->next_ns + interval_ns;
+    pace->next_ns =
+        planned_ns > now_ns + interval_ns / 2 && pace->next_ns <= now_ns ? planned_ns : now_ns + interval_ns;
+    pace->polled_ns = now_ns;
+    pace->cpu_us = cpu_us;
+}
+
+// Until `deadline_ns`, or until a supervisor speaks.
+static void wait_for_work(struct collector *collector, uint64_t deadline_ns)
+{
+    AUTO(vec_free) VEC(struct pollfd) sockets = {0};
+    VEC_EACH (job, &collector->jobs)
+        VEC_PUSH(&sockets, (struct pollfd){.fd = (*job)->socket, .events = POLLIN});
+    struct timespec timeout = ns_timespec(since(clock_ns(CLOCK_MONOTONIC), deadline_ns));
+    if (ppoll(sockets.items, sockets.count, &timeout, NULL) > 0)
+        VEC_EACH (socket, &sockets)
+            if (socket->revents)
+                job_receive(collector->jobs.items[socket - sockets.items]);
+
+    sigset_t resumed;
+    sigemptyset(&resumed);
+    sigaddset(&resumed, SIGCONT);
+    if (clock_ns(CLOCK_MONOTONIC) > deadline_ns + USUAL_INTERVAL_NS)
+        collector->was_stopped = sigtimedwait(&resumed, NULL, &(struct timespec){0}) == SIGCONT;
+}
+
+void collector_run(struct collector *collector)
+{
+    uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+    struct pace pace = {start_ns, start_ns, start_ns + FIRST_INTERVAL_NS};
+    while (collector->jobs.count || listener_await_job(&collector->listener)) {
+        wait_for_work(collector, pace.next_ns);
+        listener_admit(collector->listener);
+        uint64_t cost_ns = poll_jobs(collector);
+        finish_jobs(collector);
+        plan_next_poll(&pace, collector, cost_ns);
+    }
+}

@@ -1,0 +1,240 @@
+#include "record/collect/ingest.h"
+
+#include "channel/gpu.h"
+#include "record/collect/counts/line_counts.h"
+#include "record/collect/gpu/gpus.h"
+#include "record/collect/listener.h"
+#include "record/collect/naming/scripts.h"
+#include "record/collect/ranks.h"
+#include "record/collect/regions.h"
+#include "record/collect/tallies.h"
+#include "record/collect/tasks/processes.h"
+#include "record/collect/tasks/threads.h"
+
+#include <string.h>
+#include <sys/sysinfo.h>
+
+static struct job *job_by_id(struct collector *collector, uint32_t id)
+{
+    VEC_EACH (job, &collector->jobs)
+        if ((*job)->id == id)
+            return *job;
+    return listener_admit_job(collector->listener, id);
+}
+
+// A record's own time may be on another clock, so the last poll counts too.
+static uint64_t age_at(const struct job *job, uint64_t start_ns, const struct record *record)
+{
+    return since(start_ns, MAX(record->time_ns, job->resources.polled_ns));
+}
+
+// A process's CPU time as a record gives it, or 0 if it cannot be believed.
+static uint64_t believed_cpu_ns(const struct job *job, const struct record *record, uint64_t cpu_ns)
+{
+    uint64_t age_ns = age_at(job, job->start_ns, record) + job->collector->channel->settings.tick_ns;
+    bool is_possible = cpu_ns <= age_ns || cpu_ns / (uint64_t)get_nprocs_conf() <= age_ns;
+    return is_possible && !job->collector->channel->damaged_blocks ? cpu_ns : 0;
+}
+
+// No thread runs for longer than it lives. But a first sample is rounded up, and a perf event and the tick
+// divide the time between them only on average.
+static bool can_weigh(const struct live_process *process, const struct record *record, uint64_t before_ns,
+                      uint64_t weight_ns)
+{
+    const struct channel_settings *settings = &process->job->collector->channel->settings;
+    uint64_t age_ns = age_at(process->job, process->start_ns, record);
+    return weight_ns <=
+           since(before_ns, age_ns + age_ns / 8 + 4 * MAX(settings->period_ns, settings->tick_ns));
+}
+
+// The process that a start record is about: one that a poll has found, the next image of one, or a new one.
+static struct live_process *process_starting(struct job *job, const struct start_record *start,
+                                             uint64_t cpu_ns)
+{
+    uint64_t now_ns = start->record.time_ns;
+    struct live_process *known = start->is_foreign ? NULL : process_by_pid(job->collector, start->pid);
+    if (known && known->image && (known->is_exiting || start->forked_from)) { // its pid is reused
+        process_end(known, known->heard_ns);
+        known = NULL;
+    }
+    if (!known) {
+        struct live_process *process =
+            process_add(job, start->pid, start->parent_pid, since(cpu_ns, now_ns), start->is_foreign);
+        process->was_born_orphan = !process_by_pid(job->collector, start->parent_pid);
+        return process;
+    }
+    bool is_same_image = !known->image && (!known->first_stack_pointer ||
+                                           known->first_stack_pointer == start->first_stack_pointer);
+    return is_same_image ? known : process_exec(known, now_ns, cpu_ns);
+}
+
+static void on_start(struct collector *collector, uint32_t image, const struct start_record *start)
+{
+    struct job *job = job_by_id(collector, start->job);
+    if (!job || !start->pid || start->pid > INT32_MAX >> 3 || process_by_image(collector, image))
+        return;
+    uint64_t cpu_ns = believed_cpu_ns(job, &start->record, start->cpu_ns);
+    struct live_process *process = process_starting(job, start, cpu_ns);
+    process_set_image(process, image);
+    process->first_stack_pointer = start->first_stack_pointer;
+    process->heard_ns = start->record.time_ns;
+    process->cpu_ns = MAX(process->cpu_ns, cpu_ns);
+    process->has_execed = false;
+
+    const struct live_process *parent = process_by_image(collector, start->forked_from);
+    if (parent && parent != process) {
+        space_copy(&process->space, &parent->space);
+        regions_inherit(process, parent);
+        buffer_truncate(&process->command, 0);
+        buffer_append(&process->command, parent->command.bytes, parent->command.size);
+    } else if (!start->forked_from) {
+        process_set_command(process, start->command, start->record.size - sizeof *start);
+    }
+}
+
+static void on_exit_record(struct live_process *process, const struct record *record)
+{
+    const struct exit_record *exit = (const struct exit_record *)record;
+    struct live_thread *thread = thread_find(process, record->tid);
+    if (thread && process->pid == process->job->pid)
+        thread_write_position(thread);
+    process->is_exiting = true;
+    uint64_t cpu_ns = believed_cpu_ns(process->job, record, exit->cpu_ns);
+    process->cpu_ns = MAX(process->cpu_ns, cpu_ns);
+    process->stat.parent_pid = (uint32_t)exit->parent_pid;
+}
+
+static void on_thread_start(struct live_process *process, const struct record *record)
+{
+    struct live_thread *thread = thread_find(process, record->tid);
+    if (!thread || thread->end_ns)
+        thread = thread_add(process, record->tid, record->time_ns);
+    thread->owes_end = true;
+}
+
+static void on_thread_end(struct live_process *process, const struct record *record)
+{
+    struct live_thread *thread = thread_find(process, record->tid);
+    if (thread && !thread->end_ns)
+        thread_end(thread, record->time_ns, (const struct thread_end_record *)record);
+}
+
+static void on_module(struct live_process *process, const struct record *record)
+{
+    const struct module_record *module = (const struct module_record *)record;
+    if (memchr(module->path, 0, record->size - sizeof *module))
+        space_add(&process->space, module, module->path);
+}
+
+static void on_unload(struct live_process *process, const struct record *record)
+{
+    uint64_t start = ((const struct unload_record *)record)->start;
+    space_remove(&process->space, start, start + 1);
+    interpreters_unload(process->space.interpreters, start);
+}
+
+static void on_sample(struct live_process *process, const struct record *record)
+{
+    const struct sample_record *sample = (const struct sample_record *)record;
+    size_t count = (record->size - sizeof *sample) / sizeof sample->frames[0];
+    struct live_thread *thread = thread_find(process, record->tid);
+    if (!count || !can_weigh(process, record, thread ? thread->weighed_ns : 0, sample->weight_ns))
+        return;
+    if (!thread)
+        thread = thread_add(process, record->tid, since(sample->weight_ns, record->time_ns));
+    thread->weighed_ns += sample->weight_ns;
+
+    struct place place = {stacks_define(&process->space, &thread->memo, sample->frames, count),
+                          regions_row(process, sample->region), STATE_RUNNING};
+    // The thread left its previous place at some moment of the time that was skipped.
+    uint64_t before_ns = thread->sampled_place.stack ? MIN(sample->skipped_ns, sample->weight_ns) / 2 : 0;
+    thread_charge(thread, thread->sampled_place, sample->cpu_number, 0, before_ns);
+    thread_charge(thread, place, sample->cpu_number, 1, sample->weight_ns - before_ns);
+    thread->sampled_place = place;
+    if (process->gpu_trace)
+        gpu_idle_notice(thread, place, record->time_ns, sample->weight_ns);
+    if (thread->end_ns) { // it is running the last destructors
+        stack_memo_free(&thread->memo);
+    } else if (record->time_ns > thread->looked_ns) {
+        thread_seen_at(thread, place, record->time_ns);
+        thread->sampled_ns += sample->weight_ns;
+    }
+    const struct mapping *leaf = space_find(&process->space, sample->frames[0]);
+    if (leaf && !leaf->binary->is_ours)
+        hot_code_add(&process->job->hot_code, leaf->binary, sample->frames[0] - leaf->bias,
+                     sample->weight_ns / NS_PER_US);
+}
+
+static void on_event_sample(struct live_process *process, const struct record *record)
+{
+    const struct sample_record *sample = (const struct sample_record *)record;
+    struct live_thread *thread = thread_find(process, record->tid);
+    if (!thread)
+        return;
+    struct collector *collector = process->job->collector;
+    AUTO(stack_memo_free) struct stack_memo memo = {0};
+    size_t count = (record->size - sizeof *sample) / sizeof sample->frames[0];
+    struct sample row = {.thread = thread_row(thread),
+                         .stack = stacks_define(&process->space, &memo, sample->frames, count),
+                         .region = regions_row(process, sample->region),
+                         .event =
+                             profile_intern(collector->profile, collector->channel->settings.sampled.name),
+                         .count = 1,
+                         .weight = sample->weight_ns};
+    if (row.event)
+        recording_add_sample(&process->job->recording, &row);
+}
+
+static void on_region_address(struct live_process *process, const struct record *record)
+{
+    struct live_thread *thread = thread_find(process, record->tid);
+    if (thread)
+        thread->region_address = ((const struct region_address_record *)record)->address;
+}
+
+static const struct {
+    size_t least_size;
+    void (*handle)(struct live_process *process, const struct record *record);
+} handlers[RECORD_TYPES] = {
+    [RECORD_START] = {sizeof(struct start_record)},
+    [RECORD_EXIT] = {sizeof(struct exit_record), on_exit_record},
+    [RECORD_THREAD_START] = {sizeof(struct record), on_thread_start},
+    [RECORD_THREAD_END] = {sizeof(struct thread_end_record), on_thread_end},
+    [RECORD_MODULE] = {sizeof(struct module_record), on_module},
+    [RECORD_UNLOAD] = {sizeof(struct unload_record), on_unload},
+    [RECORD_SAMPLE] = {sizeof(struct sample_record), on_sample},
+    [RECORD_INTERPRETER] = {sizeof(struct interpreter_record), scripts_on_interpreter},
+    [RECORD_CODE] = {sizeof(struct code_record), scripts_on_code},
+    [RECORD_RANK] = {sizeof(struct rank_record), ranks_correct},
+    [RECORD_GPU] = {sizeof(struct gpu_record), gpu_trace_receive},
+    [RECORD_COVERAGE] = {sizeof(struct coverage_record), line_counts_on_record},
+    [RECORD_TALLY] = {sizeof(struct tally_record)},
+    [RECORD_EVENT_SAMPLE] = {sizeof(struct sample_record), on_event_sample},
+    [RECORD_REGION_ADDRESS] = {sizeof(struct region_address_record), on_region_address},
+};
+
+static void on_record(void *context, uint32_t image, const struct record *record, const void *live)
+{
+    struct collector *collector = context;
+    if (record->type >= RECORD_TYPES || record->size < handlers[record->type].least_size) {
+        collector->channel->damaged_blocks++;
+        return;
+    }
+    if (record->type == RECORD_START) {
+        on_start(collector, image, (const struct start_record *)record);
+        return;
+    }
+    struct live_process *process = process_by_image(collector, image);
+    if (!process)
+        return;
+    process->heard_ns = record->time_ns;
+    if (record->type == RECORD_TALLY)
+        tallies_add(process, (const struct tally_record *)record, live);
+    else if (handlers[record->type].handle)
+        handlers[record->type].handle(process, record);
+}
+
+void ingest_records(struct collector *collector, uint64_t now_ns)
+{
+    channel_drain(collector->channel, now_ns, on_record, collector);
+}

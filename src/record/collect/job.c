@@ -1,0 +1,265 @@
+#include "record/collect/job.h"
+
+#include "core/alloc.h"
+#include "core/file.h"
+#include "profile/folder/liveness.h"
+#include "profile/format.h"
+#include "record/collect/agent_notes.h"
+#include "record/collect/counts/line_counts.h"
+#include "record/collect/counts/run_counts.h"
+#include "record/collect/gpu/gpus.h"
+#include "record/collect/grants.h"
+#include "record/collect/launchers.h"
+#include "record/collect/ranks.h"
+#include "record/collect/resources.h"
+#include "record/collect/secrets/secrets.h"
+#include "record/collect/tasks/processes.h"
+#include "record/collect/tasks/threads.h"
+#include "record/system/procfs.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// Between two wide slices, threads take turns to have their place saved, lest that outweigh all else.
+enum { POSITIONS_BETWEEN_SLICES = 8 };
+
+static struct rank describe_rank(struct job *job, const struct job_request *request)
+{
+    struct profile *profile = job->collector->profile;
+    AUTO(buffer_free) struct buffer command = {0};
+    secrets_mask_command(request->command.bytes, request->command.size, &command);
+    AUTO(text_free) char *identity = process_identity((uint32_t)getpid());
+    struct rank rank = {
+        .start_epoch_us = request->start_epoch_us,
+        .launch_id = request->launch_id,
+        .number = request->rank,
+        .size = request->size,
+        .command = profile_intern_bytes(profile, command.bytes, command.size),
+        .directory = profile_intern(profile, request->directory),
+        .period_us = (uint32_t)(job->collector->channel->settings.period_ns / NS_PER_US),
+        .own_directories =
+            profile_intern_bytes(profile, request->own_directories.bytes, request->own_directories.size),
+        .version = profile_intern(profile, SONDE_VERSION),
+        .collector_pid = (uint32_t)getpid(),
+        .collector_identity = profile_intern(profile, identity),
+        .launcher = profile_intern(profile, request->launcher),
+        .flags = RANK_SPANS_COUNTS,
+    };
+    host_describe(profile, request->supervisor_pid, &rank, &job->oom);
+    return rank;
+}
+
+static void announce_folder(struct job *job)
+{
+    const char *folder = job->recording.store.folder;
+    if (!folder || job->socket < 0 || (job->announced_folder && strcmp(folder, job->announced_folder) == 0))
+        return;
+    text_free(&job->announced_folder);
+    job->announced_folder = text_copy(folder);
+    message_send(job->socket, MESSAGE_FOLDER, folder, strlen(folder));
+}
+
+static void note_limits(struct job *job, const struct job_request *request)
+{
+    if (request->why_unsampled)
+        recording_note(&job->recording, "Samples", request->why_unsampled, NULL, 0);
+    else if (job->collector->channel->settings.timers_intrude)
+        recording_note(
+            &job->recording, "Samples of system time",
+            "this kernel's timers can interrupt system calls, so perf events are used where allowed", NULL,
+            0);
+    run_counts_note_sampled(job);
+    job->lacks_schedules = !proc_has_schedules();
+    if (job->lacks_schedules)
+        recording_note(&job->recording, "Waits", "this kernel does not fill in /proc/PID/schedstat", NULL, 0);
+}
+
+struct job *job_open(struct collector *collector, const struct job_request *request, int socket)
+{
+    struct job *job = alloc_zeroed(1, sizeof *job);
+    *job = (struct job){.collector = collector,
+                        .id = request->id,
+                        .pid = request->pid,
+                        .socket = socket,
+                        .start_ns = request->start_ns,
+                        .owes_summary = !request->rank,
+                        .resources.polled_ns = request->start_ns};
+    struct rank rank = describe_rank(job, request);
+    recording_open(&job->recording, collector->profile, request->saves_source ? collector->sources : NULL,
+                   &rank, request->output, request->launcher ? request->launch_name : request->command.bytes,
+                   &request->arrival);
+    announce_folder(job);
+    note_limits(job, request);
+    grants_note_allocation(job);
+    hot_code_open(&job->hot_code);
+    struct live_process *root =
+        process_add(job, request->pid, request->supervisor_pid, request->start_ns, false);
+    process_set_command(root, request->command.bytes, request->command.size);
+    return job;
+}
+
+void job_free(struct job *job)
+{
+    recording_close(&job->recording);
+    hot_code_close(&job->hot_code);
+    vec_free(&job->processes);
+    fd_close(&job->socket);
+    free(job->oom.path);
+    free(job->announced_folder);
+    free(job);
+}
+
+void job_receive(struct job *job)
+{
+    AUTO(buffer_free) struct buffer bytes = {0};
+    enum message_type type;
+    if (!message_receive(job->socket, &type, &bytes)) {
+        fd_close(&job->socket);
+    } else if (type == MESSAGE_COUNTS) {
+        run_counts_write(job, &bytes);
+    } else if (type == MESSAGE_LAUNCH) {
+        ranks_note_launch(job, bytes.bytes);
+    } else if (type == MESSAGE_OUTCOME && bytes.size == sizeof job->outcome) {
+        memcpy(&job->outcome, bytes.bytes, bytes.size);
+        job->has_outcome = true;
+    }
+}
+
+static void write_positions(struct job *job, size_t most)
+{
+    AUTO(vec_free) VEC(struct live_thread *) threads = {0};
+    VEC_EACH (process, &job->processes)
+        VEC_EACH (thread, &(*process)->threads)
+            if (!(*thread)->end_ns)
+                VEC_PUSH(&threads, *thread);
+    for (size_t tried = 0; tried < threads.count && most > 0; tried++)
+        most -= thread_write_position(threads.items[job->next_position++ % threads.count]);
+}
+
+static void end_slice(struct job *job, uint64_t now_ns, bool is_last)
+{
+    VEC_EACH (process, &job->processes)
+        if (!(*process)->end_ns)
+            process_write_use(*process, now_ns);
+    resources_write_slice(job, now_ns, is_last);
+    gpus_end_slice(job, now_ns, is_last);
+    recording_end_slice(&job->recording, job_time_us(job, now_ns));
+    if (is_last || hot_code_is_due(&job->hot_code, job_time_us(job, now_ns)))
+        hot_code_write(&job->hot_code, &job->collector->binaries, &job->recording, job_time_us(job, now_ns));
+}
+
+static void save(struct job *job, uint64_t now_us)
+{
+    agent_notes_write(job);
+    recording_save(&job->recording, now_us);
+    announce_folder(job);
+}
+
+void job_record(struct job *job, uint64_t now_ns)
+{
+    uint64_t now_us = job_time_us(job, now_ns);
+    if (recording_slice_is_due(&job->recording, now_us))
+        end_slice(job, now_ns, false);
+    if (recording_save_is_due(&job->recording, now_us)) {
+        bool has_new_slice = job->recording.slice_start_us > job->recording.saved_us;
+        write_positions(job, has_new_slice ? SIZE_MAX : POSITIONS_BETWEEN_SLICES);
+        if (job->socket >= 0)
+            store_follow_launch(&job->recording.store, false);
+        save(job, now_us);
+    }
+}
+
+bool job_is_over(const struct job *job)
+{
+    return job->has_outcome || job->root_end_ns;
+}
+
+static struct end describe_end(const struct job *job, uint64_t end_ns)
+{
+    struct end end = {.wall_us = job_time_us(job, end_ns), .rank = job->recording.rank};
+    resources_describe_end(job, &end);
+    int status = (int)job->outcome.wait_status;
+    if (!job->has_outcome) {
+        end.ending = ENDING_UNWITNESSED;
+    } else if (WIFSIGNALED(status)) {
+        end.code = (uint32_t)WTERMSIG(status);
+        end.ending =
+            end.code == SIGKILL && oom_watch_saw_kill(&job->oom) ? ENDING_OUT_OF_MEMORY : ENDING_SIGNAL;
+    } else {
+        end.code = (uint32_t)WEXITSTATUS(status);
+    }
+    return end;
+}
+
+// A signal to the job's whole group can end the command a moment before the rest. A main thread may also have
+// left the others to work on.
+static bool lives_on(const struct live_process *process)
+{
+    if (process->is_foreign || process->is_exiting)
+        return false;
+    struct proc_stat stat;
+    if (!proc_read_stat(NULL, process->pid, 0, &stat))
+        return proc_hides(process->pid, process->pid);
+    return !stat.is_dying || (stat.state == 'Z' && stat.threads > 1);
+}
+
+// Returns how many there were. An idle helper that is about to follow the job is not worth the user's notice.
+static uint32_t end_survivors(struct job *job, uint64_t end_ns)
+{
+    uint32_t count = 0;
+    bool any_busy = false;
+    VEC_EACH (entry, &job->processes) {
+        struct live_process *process = *entry;
+        if (process->end_ns)
+            continue;
+        bool survives = lives_on(process);
+        count += survives;
+        // A singleton of Open MPI's starts a daemon, which ends just after it.
+        any_busy |= survives && !is_launcher_daemon(&process->command.bytes) &&
+                    10 * process->cpu_ns > since(process->start_ns, end_ns);
+        process_end(process, process->is_foreign ? process->heard_ns : end_ns);
+    }
+    if (any_busy)
+        recording_note(&job->recording, "Work after the command's end", "it left busy processes behind",
+                       "have it wait for them", 0);
+    return count;
+}
+
+void job_finish(struct job *job, uint64_t now_ns)
+{
+    uint64_t end_ns = job->root_end_ns ? job->root_end_ns : now_ns;
+    if (job->has_outcome)
+        end_ns = job->outcome.end_ns;
+    end_ns = MAX(end_ns, job->start_ns + job->recording.slice_start_us * NS_PER_US);
+    struct live_process *root = process_by_pid(job->collector, job->pid);
+    if (root && job->outcome.own_cpu_ns)
+        process_set_last_cpu(root, job->outcome.own_cpu_ns);
+    if (root)
+        process_end(root, end_ns);
+    resources_add_outcome(job);
+
+    agent_notes_write(job); // which finds damage to the channel's header
+    struct end end = describe_end(job, end_ns);
+    end.left_running = end_survivors(job, end_ns);
+    end_slice(job, end_ns, true);
+    line_counts_write(job);
+    recording_write(&job->recording, ROW_END, &end);
+    store_restore(&job->recording.store);
+    if (job->has_outcome)
+        store_follow_launch(&job->recording.store, true);
+    save(job, end.wall_us);
+
+    struct store *store = &job->recording.store;
+    if (store->launch_id)
+        store_append(store, FORMAT_SEAL, FORMAT_SEAL_BYTES);
+    job->is_finished = true;
+    if (ranks_take_summary(job) && job->socket >= 0)
+        message_send(job->socket, MESSAGE_SUMMARY, NULL, 0);
+    if (job->socket >= 0 && !store->folder)
+        message_send(job->socket, MESSAGE_BYTES, store->memory.bytes, store->memory.size);
+    if (job->socket >= 0)
+        message_send(job->socket, MESSAGE_DONE, NULL, 0);
+}

@@ -1,0 +1,143 @@
+#include "record/collect/listener.h"
+
+#include "core/alloc.h"
+#include "core/file.h"
+#include "record/collect/collector.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { REQUEST_TIMEOUT_MS = 5000, NO_DESCRIPTORS_PAUSE_US = 50000 };
+
+struct client {
+    int socket;
+    uint32_t id;
+};
+
+struct listener {
+    struct collector *collector;
+    int listening_socket; // -1 once it is shut
+    int arrivals[2];      // a pipe of clients, from the thread
+    pthread_t thread;
+    VEC(struct client) clients; // whose requests have yet to come
+};
+
+static void *accept_clients(void *argument)
+{
+    const struct listener *listener = argument;
+    for (uint32_t id = 1;; id++) {
+        int socket = accept4(listener->listening_socket, NULL, NULL, SOCK_CLOEXEC);
+        if (socket < 0 && errno == EINVAL)
+            return NULL;
+        if (socket < 0) {
+            usleep(NO_DESCRIPTORS_PAUSE_US);
+            continue;
+        }
+        // The collector must know of a job before that can speak, and may close the socket once it does.
+        AUTO(fd_close) int ours = socket;
+        struct client client = {peer_is_same_user(socket) ? fcntl(socket, F_DUPFD_CLOEXEC, 0) : -1, id};
+        if (client.socket < 0 || file_write_all(listener->arrivals[1], &client, sizeof client) < 0)
+            continue;
+        AUTO(text_free) char *address = channel_address_text(listener->collector->channel, id);
+        message_send(socket, MESSAGE_CHANNEL, address, strlen(address));
+    }
+}
+
+static bool is_readable(int fd, int timeout_ms)
+{
+    return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms) > 0;
+}
+
+static void take_arrivals(struct listener *listener)
+{
+    struct client client;
+    while (is_readable(listener->arrivals[0], 0) &&
+           read(listener->arrivals[0], &client, sizeof client) == sizeof client)
+        VEC_PUSH(&listener->clients, client);
+}
+
+struct listener *listener_open(struct collector *collector, int listening_socket)
+{
+    struct listener *listener = alloc_zeroed(1, sizeof *listener);
+    *listener = (struct listener){.collector = collector, .listening_socket = listening_socket};
+    if (pipe2(listener->arrivals, O_CLOEXEC) < 0 ||
+        pthread_create(&listener->thread, NULL, accept_clients, listener) != 0) {
+        free(listener);
+        return NULL;
+    }
+    is_readable(listener->arrivals[0], REQUEST_TIMEOUT_MS);
+    return listener;
+}
+
+// Null if its supervisor went without a word, as when the command was not found.
+static struct job *admit(struct listener *listener, size_t index)
+{
+    struct client client = listener->clients.items[index];
+    listener->clients.items[index] = listener->clients.items[--listener->clients.count];
+    AUTO(buffer_free) struct buffer bytes = {0};
+    struct job_request request;
+    if (!request_receive(client.socket, &request, &bytes)) {
+        close(client.socket);
+        return NULL;
+    }
+    request.id = client.id;
+    collector_add_job(listener->collector, &request, client.socket);
+    return listener->collector->jobs.items[listener->collector->jobs.count - 1];
+}
+
+void listener_admit(struct listener *listener)
+{
+    if (!listener)
+        return;
+    take_arrivals(listener);
+    for (size_t i = listener->clients.count; i-- > 0;)
+        if (is_readable(listener->clients.items[i].socket, 0))
+            admit(listener, i);
+}
+
+struct job *listener_admit_job(struct listener *listener, uint32_t id)
+{
+    if (!listener)
+        return NULL;
+    take_arrivals(listener);
+    for (size_t i = 0; i < listener->clients.count; i++)
+        if (listener->clients.items[i].id == id &&
+            is_readable(listener->clients.items[i].socket, REQUEST_TIMEOUT_MS))
+            return admit(listener, i);
+    return NULL;
+}
+
+static bool await_clients(struct listener *listener)
+{
+    for (listener_admit(listener); listener->clients.count && !listener->collector->jobs.count;
+         listener_admit(listener))
+        is_readable(listener->clients.items[0].socket, 1);
+    return listener->collector->jobs.count > 0;
+}
+
+bool listener_await_job(struct listener **pointer)
+{
+    struct listener *listener = *pointer;
+    if (!listener)
+        return false;
+    if (await_clients(listener))
+        return true;
+    if (listener->listening_socket >= 0) {
+        shutdown(listener->listening_socket, SHUT_RDWR);
+        pthread_join(listener->thread, NULL);
+        fd_close(&listener->listening_socket);
+    }
+    if (await_clients(listener))
+        return true;
+    close(listener->arrivals[0]);
+    close(listener->arrivals[1]);
+    vec_free(&listener->clients);
+    alloc_free(pointer);
+    return false;
+}

@@ -1,0 +1,52 @@
+// Turns addresses in the job's programs and libraries into frames. One of these serves all the ranks of a
+// host, and a binary is not opened until it has an address to name.
+#pragma once
+
+#include "channel/records.h"
+#include "profile/profile.h"
+#include "record/symbols/source/sources.h"
+#include "record/symbols/symbols.h"
+
+// A program or library, whichever processes have it loaded.
+struct job_binary {
+    char *path;
+    struct file_identity identity;
+    bool is_program;
+    bool is_ours; // the agent, or a probe
+    bool was_opened;
+    struct symbols *symbols; // null if it cannot be read
+    uint32_t module;
+    struct table locations;
+};
+
+struct location {
+    uint64_t address;
+    uint64_t function_start, function_end, line_end;
+    uint32_t first_frame, frame_count; // in the binaries' `frames`: the function, then what it inlines
+    uint32_t compiler;                 // string
+};
+
+struct binaries {
+    struct profile *profile;
+    struct sources *sources;
+    struct table by_identity;
+    VEC(uint32_t) frames;
+    struct scripts *scripts; // see collect/naming/scripts.h; null until there is one
+};
+
+void binaries_open(struct binaries *binaries, struct profile *profile, struct sources *sources);
+void binaries_close(struct binaries *binaries);
+
+struct job_binary *binaries_find(struct binaries *binaries, const char *path,
+                                 const struct file_identity *identity, bool is_program);
+
+// Its row. `pid` is a process that has the binary loaded, through which one that was deleted, or is in a
+// container, may still be read.
+uint32_t binaries_module(struct binaries *binaries, struct job_binary *binary, uint32_t pid);
+
+// `address` is as in the file. The result lasts until the next call.
+const struct location *binaries_locate(struct binaries *binaries, struct job_binary *binary, uint64_t address,
+                                       uint32_t pid);
+
+// The stack `parent` with the location's frames below it.
+uint32_t binaries_extend_stack(struct binaries *binaries, uint32_t parent, const struct location *location);

@@ -1,0 +1,30 @@
+#include "record/collect/naming/mpi_frames.h"
+
+#include "channel/mpi_counters.h"
+#include "core/file.h"
+#include "core/match.h"
+
+#include <string.h>
+
+uint32_t mpi_frame_at(struct space *space, const struct mapping *mapping, uint64_t address)
+{
+    if (!mapping || !mapping->binary->is_ours ||
+        strcmp(path_name(mapping->binary->path), MPI_PROBE_FILE_NAME) != 0)
+        return 0;
+    struct binaries *binaries = space->binaries;
+    struct profile *profile = binaries->profile;
+    const struct location *location =
+        binaries_locate(binaries, mapping->binary, address - mapping->bias, space->pid);
+    uint32_t wrapper = profile_frame(profile, binaries->frames.items[location->first_frame])->function;
+    const char *symbol = profile_string(profile, profile_function(profile, wrapper)->name);
+    const char *name = strstr(symbol, "MPI_");
+    if (!starts_with(symbol, MPI_WRAPPER_PREFIX) || !name)
+        return 0;
+    struct module module = {profile_intern(profile, "[waiting in MPI]"), .flags = MODULE_NO_LINES};
+    struct function function = {.name = profile_intern_bytes(profile, name, mpi_name_length(name)),
+                                .module = profile_define(profile, ROW_MODULE, &module),
+                                .language = LANGUAGE_C,
+                                .flags = FUNCTION_MPI};
+    return profile_define(profile, ROW_FRAME,
+                          &(struct frame){.function = profile_define(profile, ROW_FUNCTION, &function)});
+}

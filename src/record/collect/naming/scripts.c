@@ -1,0 +1,238 @@
+#include "record/collect/naming/scripts.h"
+
+#include "base/syscall.h"
+#include "core/alloc.h"
+#include "record/collect/naming/r_scripts.h"
+#include "record/collect/tasks/processes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *known_versions;
+    enum language language;
+    script_locator *locate;                           // null if positions are lines
+    void (*release)(void *state);                     // of `locate`
+    bool (*add_file)(void **state, const char *path); // for SCRIPT_FILE; whether it tells anything new
+} languages[INTERPRETER_KINDS] = {
+    [INTERPRETER_PYTHON] = {"Python", "3.9 to 3.15", LANGUAGE_PYTHON},
+    [INTERPRETER_R] = {"R", "4.2 to 4.6", LANGUAGE_R, r_scripts_locate, r_scripts_free, r_scripts_add},
+};
+
+// Equal code is kept once, however many processes have it and however often it is compiled anew.
+struct known_code {
+    uint32_t kind, module, first_line, flags;
+    uint32_t name, file, detail; // strings
+};
+
+struct code_id {
+    uint32_t id, code;
+};
+
+struct located {
+    uint32_t code, position, frame;
+};
+
+struct scripts {
+    struct table codes, ids, frames;
+    void *states[INTERPRETER_KINDS];
+    uint32_t last_id; // of those that our own walks have defined
+    struct script_walk walk;
+    struct script_cache cache;
+};
+
+const char *scripts_known_versions(enum interpreter_kind kind)
+{
+    return languages[kind].known_versions;
+}
+
+static struct scripts *scripts_of(struct binaries *binaries)
+{
+    if (!binaries->scripts) {
+        binaries->scripts = alloc_zeroed(1, sizeof *binaries->scripts);
+        binaries->scripts->codes = SET_OF(struct known_code);
+        binaries->scripts->ids = TABLE_OF(struct code_id, code);
+        binaries->scripts->frames = TABLE_OF(struct located, frame);
+        binaries->scripts->last_id = CODE_RECORD_MAX_ID;
+    }
+    return binaries->scripts;
+}
+
+void scripts_free(struct scripts **scripts)
+{
+    struct scripts *self = *scripts;
+    if (!self)
+        return;
+    for (int kind = 0; kind < INTERPRETER_KINDS; kind++)
+        if (self->states[kind])
+            languages[kind].release(self->states[kind]);
+    table_free(&self->codes);
+    table_free(&self->ids);
+    table_free(&self->frames);
+    free(self);
+    *scripts = NULL;
+}
+
+static void tell_of_unknown(struct live_process *process, uint32_t kind)
+{
+    uint32_t version = process->space.interpreters[kind].version, kind_bit = 1U << kind;
+    if (process->job->unknown_interpreters & kind_bit)
+        return;
+    process->job->unknown_interpreters |= kind_bit;
+    const char *name = languages[kind].name;
+    AUTO(text_free) char *what = text_format("%s functions and lines", name);
+    AUTO(text_free) char *number = version ? text_format("%u.%u", version >> 8, version & 0xff) : NULL;
+    AUTO(text_free)
+    char *why = text_format("the job's %s is %s, and sonde knows the usual builds of %s", name,
+                            number ? number : "of another version", languages[kind].known_versions);
+    recording_note(&process->job->recording, what, why, NULL, 0);
+}
+
+void scripts_on_interpreter(struct live_process *process, const struct record *record)
+{
+    const struct interpreter_record *found = (const struct interpreter_record *)record;
+    if (found->kind >= INTERPRETER_KINDS)
+        return;
+    process->space.interpreters[found->kind] = found->interpreter;
+    if (!found->interpreter.is_known)
+        tell_of_unknown(process, (uint32_t)found->kind);
+}
+
+// A relative name is tried from where the process is now, and from where the job started. Names in angle
+// brackets, which are of no file, stay as they are.
+static uint32_t intern_path(const struct live_process *process, const char *path)
+{
+    struct profile *profile = process->space.binaries->profile;
+    if (!*path || *path == '<' || (*path == '/' && !strstr(path, "./")))
+        return profile_intern(profile, path);
+    AUTO(text_free) char *present = text_format("/proc/%u/cwd", process->space.pid);
+    const char *first =
+        profile_string(profile, profile_rank(profile, process->job->recording.rank)->directory);
+    const char *folders[] = {*path == '/' ? "" : present, first};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        AUTO(text_free) char *joined = text_format("%s/%s", folders[i], path);
+        AUTO(text_free) char *resolved = realpath(joined, NULL);
+        if (resolved)
+            return profile_intern(profile, resolved);
+    }
+    return profile_intern(profile, path);
+}
+
+// A script's time is counted to its interpreter's module.
+static uint32_t module_of(struct space *space, uint32_t kind)
+{
+    const struct mapping *mapping = space_find(space, space->interpreters[kind].code.start);
+    return mapping ? binaries_module(space->binaries, mapping->binary, space->pid) : 0;
+}
+
+static void add_code(struct live_process *process, uint32_t id, struct known_code code, const char *name,
+                     const char *file, struct cursor detail)
+{
+    struct binaries *binaries = process->space.binaries;
+    struct scripts *scripts = scripts_of(binaries);
+    code.module = module_of(&process->space, code.kind);
+    code.name = profile_intern(binaries->profile, name);
+    code.file = intern_path(process, file);
+    if (code.flags & SCRIPT_ALIEN)
+        tell_of_unknown(process, code.kind);
+    if (code.flags & SCRIPT_FILE && languages[code.kind].add_file &&
+        languages[code.kind].add_file(&scripts->states[code.kind],
+                                      profile_string(binaries->profile, code.file)))
+        table_clear(&scripts->frames); // they may be found in it
+    code.detail = profile_intern_bytes(binaries->profile, detail.at, cursor_remaining(&detail));
+    ((struct code_id *)table_upsert(&scripts->ids, &id, NULL))->code =
+        table_index(&scripts->codes, table_upsert(&scripts->codes, &code, NULL));
+}
+
+void scripts_on_code(struct live_process *process, const struct record *record)
+{
+    const struct code_record *code = (const struct code_record *)record;
+    struct cursor in = cursor_over(code->texts, record->size - sizeof *code);
+    const char *name = cursor_string(&in), *file = cursor_string(&in);
+    if (!in.failed && code->kind < INTERPRETER_KINDS)
+        add_code(process, code->id, (struct known_code){code->kind, 0, code->first_line, code->flags}, name,
+                 file, in);
+}
+
+static uint32_t define_frame(struct binaries *binaries, const struct known_code *code, uint32_t position)
+{
+    struct profile *profile = binaries->profile;
+    struct script_place place = {profile_string(profile, code->name), profile_string(profile, code->file),
+                                 code->first_line, position};
+    struct cursor detail =
+        cursor_over(profile_string(profile, code->detail), profile_string_size(profile, code->detail));
+    if (languages[code->kind].locate)
+        languages[code->kind].locate(&binaries->scripts->states[code->kind], detail, &place);
+    uint32_t file = sources_file(binaries->sources, place.file, 0);
+    struct function function = {.name = profile_intern(profile, place.name),
+                                .module = code->module,
+                                .file = file,
+                                .line = file ? place.first_line : 0,
+                                .language = languages[code->kind].language,
+                                .flags = (code->flags & SCRIPT_REMARK ? FUNCTION_MARKER : 0) |
+                                         (code->flags & SCRIPT_PRIMITIVE ? FUNCTION_PRIMITIVE : 0) |
+                                         (code->flags & SCRIPT_IMPORT ? FUNCTION_IMPORT : 0)};
+    struct frame frame = {profile_define(profile, ROW_FUNCTION, &function), file, file ? place.line : 0};
+    return profile_define(profile, ROW_FRAME, &frame);
+}
+
+uint32_t scripts_frame(struct binaries *binaries, uint64_t frame)
+{
+    struct scripts *scripts = scripts_of(binaries);
+    const struct code_id *id = table_find(&scripts->ids, &(uint32_t){script_frame_code(frame)});
+    if (!id)
+        return 0;
+    struct located *located =
+        table_upsert(&scripts->frames, &(struct located){id->code, script_frame_position(frame)}, NULL);
+    if (!located->frame)
+        located->frame = define_frame(binaries, table_row(&scripts->codes, id->code), located->position);
+    return located->frame;
+}
+
+static uint32_t define_from_outside(void *context, enum interpreter_kind kind, const struct script_code *code)
+{
+    struct live_process *process = context;
+    uint32_t id = ++process->space.binaries->scripts->last_id;
+    add_code(process, id, (struct known_code){kind, 0, code->first_line, code->flags}, code->name, code->file,
+             cursor_over(code->detail, code->detail_size));
+    return id;
+}
+
+// The C library gives the kernel a list that is part of each thread's record.
+static uint64_t descriptor_of(uint32_t tid)
+{
+    uint64_t list = 0, size;
+    SYSCALL(get_robust_list, tid, &list, &size);
+    return list;
+}
+
+void scripts_mix_blocked(struct live_thread *thread, struct memory *memory, struct trace *trace)
+{
+    struct live_process *process = thread->process;
+    bool has_any = false;
+    for (int kind = 0; kind < INTERPRETER_KINDS; kind++)
+        has_any |= process->space.interpreters[kind].is_known != 0;
+    if (!has_any)
+        return;
+    struct scripts *scripts = scripts_of(process->space.binaries);
+    struct script_walk *walk = &scripts->walk;
+    walk->memory = memory;
+    walk->cache = &scripts->cache;
+    walk->cache_salt = process->image;
+    walk->define = define_from_outside;
+    walk->context = process;
+    walk->tid = thread->tid;
+    walk->is_main_thread = thread->tid == process->pid;
+    walk->descriptor = descriptor_of(thread->tid);
+    memcpy(walk->hints, thread->script_hints, sizeof walk->hints);
+    script_mix(walk, process->space.interpreters, trace);
+    memcpy(thread->script_hints, walk->hints, sizeof walk->hints);
+}
+
+bool scripts_is_lock(const struct space *space, uint64_t address)
+{
+    for (int kind = 0; kind < INTERPRETER_KINDS; kind++)
+        if (extent_holds(space->interpreters[kind].lock, address))
+            return true;
+    return false;
+}

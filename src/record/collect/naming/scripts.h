@@ -1,0 +1,31 @@
+// Turns the frames of scripts into frames of the profile, and finds them in blocked threads.
+#pragma once
+
+#include "record/collect/model.h"
+#include "unwind/script.h"
+
+// Where a frame is, for a language to correct or complete.
+struct script_place {
+    const char *name, *file;   // as in struct script_code; they need last only until the next call
+    uint32_t first_line, line; // the line is at first the frame's position
+};
+
+// Works out a place from the `detail` of its code, once for each position. `state` starts as null.
+typedef void script_locator(void **state, struct cursor detail, struct script_place *place);
+
+// As in "3.9 to 3.15".
+const char *scripts_known_versions(enum interpreter_kind kind);
+
+void scripts_free(struct scripts **scripts);
+
+void scripts_on_interpreter(struct live_process *process, const struct record *record);
+void scripts_on_code(struct live_process *process, const struct record *record);
+
+// The profile's frame for one with TAG_SCRIPT; 0 if its code was never defined.
+uint32_t scripts_frame(struct binaries *binaries, uint64_t frame);
+
+// Adds to the trace of a blocked thread, as script_mix does.
+void scripts_mix_blocked(struct live_thread *thread, struct memory *memory, struct trace *trace);
+
+// Whether waiting on this address is waiting for a turn in an interpreter.
+bool scripts_is_lock(const struct space *space, uint64_t address);

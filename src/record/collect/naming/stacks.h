@@ -1,0 +1,21 @@
+// Turns the frames that a walker found into a stack of the profile.
+#pragma once
+
+#include "record/collect/naming/space.h"
+
+struct stack_step {
+    uint64_t frame;
+    uint32_t stack, depth;
+    bool is_in_mpi;
+};
+
+// A thread's previous stack, root first. Most of the next one is the same, and need not be looked up.
+struct stack_memo {
+    uint32_t generation; // of the space
+    VEC(struct stack_step) steps;
+};
+
+void stack_memo_free(struct stack_memo *memo);
+
+// `frames` are as in struct trace, but may be anything.
+uint32_t stacks_define(struct space *space, struct stack_memo *memo, const uint64_t *frames, size_t count);

@@ -1,0 +1,18 @@
+// Adds up what a job's whole process tree uses, and writes it slice by slice.
+#pragma once
+
+#include "record/collect/model.h"
+
+// After each poll of the tree.
+void resources_add_poll(struct job *job, uint64_t now_ns);
+
+void resources_process_ends(struct live_process *process);
+
+// Takes the kernel's final word, which covers all that the job's first process waited for.
+// That process has ended, and the others that have not are orphans.
+void resources_add_outcome(struct job *job);
+
+void resources_write_slice(struct job *job, uint64_t now_ns, bool is_last);
+
+// Fills in the totals.
+void resources_describe_end(const struct job *job, struct end *end);

@@ -1,0 +1,10 @@
+// Reads the counters that probes keep in the channel, and saves how they change.
+#pragma once
+
+#include "record/collect/model.h"
+
+// `live` is where the record lies in the channel.
+void tallies_add(struct live_process *process, const struct tally_record *record, const void *live);
+
+// Writes what has changed. `is_last`: the process has ended, and its tallies are then forgotten.
+void tallies_write(struct live_process *process, uint64_t now_ns, bool is_last);

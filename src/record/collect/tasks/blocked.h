@@ -1,0 +1,14 @@
+// Finds out, from outside, what a blocked thread waits for and where.
+#pragma once
+
+#include "record/collect/model.h"
+
+struct blocked {
+    enum thread_state state;
+    struct trace trace; // empty if we may not look
+};
+
+// False if the thread is running. The result is sound only if it does not run meanwhile.
+bool blocked_look(struct live_thread *thread, struct blocked *blocked);
+
+struct place blocked_place(struct live_thread *thread, const struct blocked *blocked);

@@ -1,0 +1,149 @@
+// An exact count (the sum of each process's proportional share) takes 7 ms a gigabyte and stalls the job, so
+// it is made only when the estimate is in doubt, and no more often than a budget allows. Between counts,
+// private pages are added up, and shared ones are taken to be the same in every process. That errs low, never
+// by multiples as a sum of resident sizes does.
+#include "record/collect/tasks/footprint.h"
+
+#include "record/collect/tasks/processes.h"
+
+#include <unistd.h>
+
+enum { DOUBT_PERCENT = 2, LEAST_DOUBT_KIB = 4096, BUDGET_SHARE = 200 };
+
+#define MOST_CREDIT_NS (200 * NS_PER_MS)
+
+struct estimate {
+    uint64_t kib, resident_kib, changed_kib, processes;
+};
+
+// Once the first thread has exited, the process's memory is seen only through another.
+void footprint_read_process(struct live_process *process)
+{
+    uint32_t tid = 0;
+    if (process->stat.state == 'Z')
+        VEC_EACH (thread, &process->threads)
+            tid = (*thread)->end_ns ? tid : (*thread)->tid;
+    char text[128];
+    uint64_t pages[3] = {0}; // all, resident, and those of the resident that files or shared memory hold
+    proc_read(tid ? NULL : &process->memory_file, process->pid, tid, "statm", text, sizeof text);
+    proc_numbers(text, pages, COUNT_OF(pages));
+    uint64_t page_kib = (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
+    process->shared_kib = pages[2] * page_kib;
+    process->private_kib = since(pages[2], pages[1]) * page_kib;
+    process->peak_kib = MAX(process->peak_kib, pages[1] * page_kib);
+}
+
+static uint64_t resident_kib(const struct live_process *process)
+{
+    return process->private_kib + process->shared_kib;
+}
+
+static bool holds_memory(const struct live_process *process)
+{
+    return !process->end_ns && !process->has_vanished && resident_kib(process);
+}
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : b - a;
+}
+
+static void set_count(struct live_process *process, uint64_t share_kib)
+{
+    process->counted = (struct counted_memory){true, share_kib, process->private_kib, process->shared_kib,
+                                               process->stat.minor_faults};
+}
+
+// The child of a fork starts with its parent's pages.
+static void start_count(struct live_process *process)
+{
+    process->counted = (struct counted_memory){.is_set = true};
+    const struct live_process *parent = process_by_pid(process->job->collector, process->parent_pid);
+    if (parent && !process->stat.has_execed)
+        process->counted.private_kib = MIN(process->private_kib, parent->private_kib);
+    else if (!process->stat.has_execed)
+        process->counted.private_kib = process->private_kib;
+    process->job->resources.uncounted_kib += process->counted.private_kib;
+}
+
+static struct estimate estimate(struct job *job)
+{
+    struct estimate sum = {0};
+    uint64_t largest_kib = 0, shared_then_kib = 0, shared_now_kib = 0,
+             page_kib = (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
+    VEC_EACH (entry, &job->processes) {
+        struct live_process *process = *entry;
+        if (!holds_memory(process))
+            continue;
+        if (!process->counted.is_set)
+            start_count(process);
+        const struct counted_memory *then = &process->counted;
+        sum.kib += since(then->private_kib + since(process->shared_kib, then->shared_kib),
+                         then->share_kib + process->private_kib);
+        shared_then_kib = MAX(shared_then_kib, then->shared_kib);
+        shared_now_kib = MAX(shared_now_kib, process->shared_kib);
+        // A write to a page that a fork shared changes no size, but is a fault.
+        sum.changed_kib += distance(process->private_kib, then->private_kib) +
+                           distance(process->shared_kib, then->shared_kib) +
+                           since(then->faults, process->stat.minor_faults) * page_kib;
+        sum.resident_kib += resident_kib(process);
+        largest_kib = MAX(largest_kib, resident_kib(process));
+        sum.processes++;
+    }
+    sum.kib = MIN(MAX(sum.kib + since(shared_then_kib, shared_now_kib), largest_kib), sum.resident_kib);
+    sum.changed_kib += job->resources.uncounted_kib;
+    return sum;
+}
+
+static uint64_t read_share_kib(const struct live_process *process)
+{
+    if (!process->stat.has_execed && proc_have_same_memory(process->pid, process->parent_pid))
+        return 0;
+    return proc_read_share_kib(process->pid, process->private_kib);
+}
+
+// A page that one process maps or lets go during a count changes the others' shares, so it may be counted
+// twice. New private pages do no harm, if the count is not added to for them afterwards.
+static uint64_t unsteady_kib(struct live_process *process)
+{
+    uint64_t private_kib = process->private_kib, shared_kib = process->shared_kib;
+    footprint_read_process(process);
+    return since(process->private_kib, private_kib) + distance(shared_kib, process->shared_kib);
+}
+
+static void count_exactly(struct job *job, uint64_t doubt_kib)
+{
+    AUTO(vec_free) VEC(uint64_t) shares = {0};
+    VEC_EACH (process, &job->processes)
+        VEC_PUSH(&shares, holds_memory(*process) ? read_share_kib(*process) : 0);
+    uint64_t moved_kib = 0;
+    VEC_EACH (process, &job->processes)
+        moved_kib += holds_memory(*process) ? unsteady_kib(*process) : 0;
+    if (moved_kib > doubt_kib)
+        return;
+    VEC_EACH (share, &shares)
+        set_count(job->processes.items[share - shares.items], *share);
+    job->resources.uncounted_kib = 0;
+}
+
+uint64_t footprint_kib(struct job *job, uint64_t elapsed_ns)
+{
+    struct resources *resources = &job->resources;
+    resources->counting_debt_ns = since(elapsed_ns / BUDGET_SHARE, resources->counting_debt_ns);
+    struct estimate sum = estimate(job);
+    if (sum.processes == 1) {
+        VEC_EACH (process, &job->processes)
+            if (holds_memory(*process))
+                set_count(*process, sum.kib);
+        resources->uncounted_kib = 0;
+    }
+    uint64_t doubt_kib = MAX(sum.kib * DOUBT_PERCENT / 100, LEAST_DOUBT_KIB);
+    if (MIN(sum.resident_kib - sum.kib, sum.changed_kib) <= doubt_kib ||
+        resources->counting_debt_ns > MOST_CREDIT_NS)
+        return sum.kib;
+
+    uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    count_exactly(job, doubt_kib);
+    resources->counting_debt_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+    return estimate(job).kib;
+}

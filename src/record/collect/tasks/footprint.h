@@ -1,0 +1,10 @@
+// How much memory a job's processes hold together, with shared pages counted once.
+#pragma once
+
+#include "record/collect/model.h"
+
+// Reads a process's resident sizes, which is cheap.
+void footprint_read_process(struct live_process *process);
+
+// From the processes as they were just polled. `elapsed_ns` since the last call earns time for exact counts.
+uint64_t footprint_kib(struct job *job, uint64_t elapsed_ns);

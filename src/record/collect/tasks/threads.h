@@ -1,0 +1,32 @@
+// The lives of a process's threads, and their rows in the profile.
+#pragma once
+
+#include "record/collect/model.h"
+
+void threads_open(struct live_process *process);
+void threads_close(struct live_process *process);
+
+// Frees those that ended a while ago.
+void threads_sweep(struct live_process *process, uint64_t now_ns);
+
+// The latest thread with this id, which may have ended; or null.
+struct live_thread *thread_find(struct live_process *process, uint32_t tid);
+
+struct live_thread *thread_add(struct live_process *process, uint32_t tid, uint64_t start_ns);
+
+// `record` is its agent's last word, or null.
+void thread_end(struct live_thread *thread, uint64_t end_ns, const struct thread_end_record *record);
+
+// Its id in the profile.
+uint32_t thread_row(struct live_thread *thread);
+
+// Adds time at a place to the present slice. `samples` is how many were taken.
+void thread_charge(struct live_thread *thread, struct place place, uint32_t cpu_number, uint64_t samples,
+                   uint64_t weight_ns);
+
+void thread_seen_at(struct live_thread *thread, struct place place, uint64_t now_ns);
+
+void thread_write_use(struct live_thread *thread, uint64_t now_ns);
+
+// Writes where it is. False if the profile has that already.
+bool thread_write_position(struct live_thread *thread);

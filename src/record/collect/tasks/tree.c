@@ -1,0 +1,177 @@
+#include "record/collect/tasks/tree.h"
+
+#include "record/collect/tasks/footprint.h"
+#include "record/collect/tasks/processes.h"
+#include "record/collect/tasks/schedule.h"
+#include "record/collect/tasks/threads.h"
+#include "record/collect/tasks/unsampled.h"
+
+// A process that said that it was exiting, in a namespace where we cannot see it go.
+#define FOREIGN_EXIT_NS NS_PER_S
+
+static void read_command(struct live_process *process)
+{
+    char text[RECORD_MAX_COMMAND_BYTES + 1];
+    size_t size = proc_read(NULL, process->pid, 0, "cmdline", text, sizeof text);
+    if (size)
+        process_set_command(process, text, size);
+}
+
+static void read_usage(struct live_process *process)
+{
+    char text[256];
+    if (proc_read(&process->io_file, process->pid, 0, "io", text, sizeof text))
+        consumption_parse_io(text, &process->usage);
+    process->usage.of[USED_CPU_US] = process->cpu_ns / NS_PER_US + process->stat.children_cpu_us;
+    process->usage.of[USED_SYSTEM_US] = process->stat.system_us;
+    process->usage.of[USED_MINOR_FAULTS] = process->stat.minor_faults;
+    process->usage.of[USED_MAJOR_FAULTS] = process->stat.major_faults;
+}
+
+// Threads that the C library or a runtime starts behind the agent's back, and all those of a process with
+// none.
+static void find_threads(struct live_process *process)
+{
+    AUTO(vec_free) id_list tids = {0};
+    proc_list_threads(process->pid, &tids);
+    VEC_EACH (tid, &tids)
+        if (!thread_find(process, *tid))
+            thread_add(process, *tid, process->job->resources.polled_ns);
+}
+
+static bool look_at_threads(struct live_process *process, uint64_t now_ns)
+{
+    if (process->stat.threads > process->live_threads)
+        find_threads(process);
+    bool any_vanished = false;
+    VEC_EACH (entry, &process->threads) {
+        struct live_thread *thread = *entry;
+        if (thread->end_ns)
+            continue;
+        if (thread->tid == process->pid && process->stat.state == 'Z')
+            thread->has_vanished = true;
+        else
+            schedule_look(thread, now_ns);
+        any_vanished |= thread->has_vanished;
+    }
+    return any_vanished;
+}
+
+// The clock of another process's CPU time, as clock_getcpuclockid makes it but without its system call.
+static clockid_t cpu_clock_of(uint32_t pid)
+{
+    return (clockid_t)(~pid << 3 | 2);
+}
+
+// Its agent still reports, and will tell of its end unless it is killed.
+static bool follow_hidden(struct live_process *process)
+{
+    struct job *job = process->job;
+    if (!process->image || process->is_exiting || !proc_hides(process->pid, process->pid))
+        return false;
+    process->cpu_ns = MAX(process->cpu_ns, clock_ns(cpu_clock_of(process->pid)));
+    if (!job->has_hidden_process)
+        recording_note(&job->recording, "Waits and memory of some processes",
+                       "they are not dumpable, so /proc, which is mounted with hidepid, hides them", NULL, 0);
+    return job->has_hidden_process = true;
+}
+
+static bool poll_process(struct live_process *process, uint64_t now_ns)
+{
+    if (!proc_read_stat(&process->stat_file, process->pid, 0, &process->stat))
+        return process->has_vanished = !follow_hidden(process);
+    uint64_t stack_pointer = process->stat.first_stack_pointer;
+    if (!process->first_stack_pointer)
+        process->first_stack_pointer = stack_pointer;
+    if (stack_pointer && stack_pointer != process->first_stack_pointer)
+        return process->has_execed = true;
+
+    uint64_t cpu_ns = clock_ns(cpu_clock_of(process->pid));
+    process->cpu_ns = MAX(process->cpu_ns, cpu_ns);
+    read_usage(process);
+    if (process->stat.state == 'Z' && process->stat.threads <= 1)
+        return process->has_vanished = true;
+    footprint_read_process(process);
+    if (!process->image)
+        unsampled_diagnose(process);
+    return look_at_threads(process, now_ns);
+}
+
+static void add_child(struct live_process *parent, uint32_t pid, uint64_t now_ns)
+{
+    struct proc_stat stat;
+    if (!proc_read_stat(NULL, pid, 0, &stat) || stat.state == 'Z')
+        return;
+    uint64_t age_ns = since(stat.started_ns, clock_ns(CLOCK_BOOTTIME));
+    read_command(process_add(parent->job, pid, parent->pid, since(age_ns, now_ns), false));
+}
+
+static void find_children(struct live_process *process, uint64_t now_ns)
+{
+    AUTO(vec_free) id_list pids = {0};
+    VEC_EACH (thread, &process->threads) {
+        if ((*thread)->may_have_forked && !(*thread)->end_ns)
+            proc_list_children(process->pid, (*thread)->tid, &pids);
+        (*thread)->may_have_forked = false;
+    }
+    VEC_EACH (pid, &pids)
+        if (!process_by_pid(process->job->collector, *pid))
+            add_child(process, *pid, now_ns);
+}
+
+bool tree_poll(struct job *job, uint64_t now_ns, bool may_have_grown)
+{
+    bool any_changed = false;
+    // The list grows as children are found.
+    for (size_t i = 0; i < job->processes.count; i++) {
+        struct live_process *process = job->processes.items[i];
+        if (process->end_ns)
+            continue;
+        if (process->is_foreign) {
+            process->has_vanished = process->is_exiting && since(process->heard_ns, now_ns) > FOREIGN_EXIT_NS;
+            any_changed |= process->has_vanished;
+            continue;
+        }
+        any_changed |= poll_process(process, now_ns);
+        if (may_have_grown && !process->has_vanished)
+            find_children(process, now_ns);
+    }
+    return any_changed;
+}
+
+// Something that went without a word went between two looks, and no sooner than its last sign of life.
+static uint64_t likely_end_ns(uint64_t looked_ns, uint64_t heard_ns, uint64_t now_ns)
+{
+    return heard_ns > looked_ns ? heard_ns : looked_ns + since(looked_ns, now_ns) / 2;
+}
+
+static void settle_process(struct live_process *process, uint64_t now_ns)
+{
+    struct job *job = process->job;
+    uint64_t end_ns = process->is_exiting
+                          ? process->heard_ns
+                          : likely_end_ns(job->resources.polled_ns, process->heard_ns, now_ns);
+    if (process->has_vanished) {
+        // The supervisor is about to say exactly when.
+        if (process->pid != job->pid || process->is_foreign || job->socket < 0)
+            process_end(process, end_ns);
+    } else if (process->has_execed) {
+        uint64_t stack_pointer = process->stat.first_stack_pointer, cpu_ns = process->cpu_ns;
+        VEC_EACH (thread, &process->threads)
+            cpu_ns += (*thread)->sampled_ns;
+        process = process_exec(process, end_ns, cpu_ns);
+        process->first_stack_pointer = stack_pointer;
+        read_command(process);
+    } else {
+        VEC_EACH (thread, &process->threads)
+            if ((*thread)->has_vanished && !(*thread)->end_ns)
+                thread_end(*thread, likely_end_ns((*thread)->looked_ns, 0, now_ns), NULL);
+    }
+}
+
+void tree_settle(struct job *job, uint64_t now_ns)
+{
+    for (size_t i = 0; i < job->processes.count; i++)
+        if (!job->processes.items[i]->end_ns)
+            settle_process(job->processes.items[i], now_ns);
+}

@@ -1,0 +1,11 @@
+// Follows a job's process tree through /proc, which also shows the processes that no agent is in.
+#pragma once
+
+#include "record/collect/model.h"
+
+// Reads each process and thread. `may_have_grown`: some process on the machine has started since last time.
+// True if any has ended or replaced its program, which is then left for tree_settle.
+bool tree_poll(struct job *job, uint64_t now_ns, bool may_have_grown);
+
+// Acts on what the poll saw. A drain must come between the two, so that a process's last records are in.
+void tree_settle(struct job *job, uint64_t now_ns);

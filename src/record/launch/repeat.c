@@ -1,0 +1,108 @@
+#include "record/launch/repeat.h"
+
+#include "core/alloc.h"
+#include "profile/folder/repeats.h"
+#include "profile/read.h"
+#include "record/launch/ranks/placement.h"
+#include "record/launch/spawn.h"
+#include "record/launch/supervise.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { INPUT_PATIENCE_MS = 50 };
+
+// A supervisor closes the job's descriptors, so each run has one of its own, which leaves this for ours.
+struct handover {
+    char folder[PATH_MAX], complaint[1024];
+    int status; // if the command could not be run; else 0
+};
+
+static __attribute__((noreturn)) void run_once(const struct launch_options *options, char **command,
+                                               const struct inherited_signals *inherited,
+                                               struct handover *handover)
+{
+    if (inherited->ignores_children)
+        (void)signal(SIGCHLD, SIG_IGN);
+    sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
+    struct launch_result result = {0};
+    struct error *err = launch_run(options, command, &result, &handover->status);
+    if (err || result.trouble)
+        (void)snprintf(handover->complaint, sizeof handover->complaint, "%s",
+                       (err ? err : result.trouble)->message);
+    (void)snprintf(handover->folder, sizeof handover->folder, "%s", result.folder ? result.folder : "");
+    launch_result_free(&result);
+    _exit(supervise_end_like(result.wait_status));
+}
+
+static struct error *check_repeatable(void)
+{
+    struct placement place = placement_find();
+    if (placement_has_company(&place))
+        return error_new("a rank cannot be repeated by itself: write `sonde --repeat N %s ...`",
+                         place.launcher);
+    struct stat input;
+    struct pollfd pending = {STDIN_FILENO, POLLIN};
+    if (fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode) &&
+        poll(&pending, 1, INPUT_PATIENCE_MS) > 0 && pending.revents & POLLIN)
+        return error_new("--repeat cannot give a pipe's input to every run: redirect it from a file");
+    return NULL;
+}
+
+static struct error *run_all(const struct launch_options *options, char **command, struct handover *handover,
+                             struct launch_result *result)
+{
+    struct inherited_signals inherited;
+    spawn_take_signals(&inherited);
+    off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    for (unsigned number = 1; number <= options->runs && !result->wait_status && !result->trouble; number++) {
+        AUTO(text_free) char *output = number > 1 ? repeat_path(result->folder, number) : NULL;
+        struct launch_options each = *options;
+        each.output = output ? output : options->output;
+        each.is_quiet = true;
+        *handover = (struct handover){0};
+        lseek(STDIN_FILENO, input_start, SEEK_SET);
+        pid_t supervisor = fork();
+        if (supervisor == 0)
+            run_once(&each, command, &inherited, handover);
+        if (supervisor < 0)
+            return error_from_errno("cannot start run %u", number);
+        struct outcome outcome;
+        supervise_job(supervisor, NULL, -1, &outcome);
+        if (handover->status)
+            return error_new("%s", handover->complaint);
+        result->wait_status = (int)outcome.wait_status;
+        if (*handover->complaint || !*handover->folder)
+            result->trouble = error_new("run %u: %s", number,
+                                        *handover->complaint ? handover->complaint : "there is no profile");
+        if (number == 1 || result->wait_status) {
+            text_free(&result->folder);
+            result->folder = text_copy(handover->folder);
+        }
+    }
+    return NULL;
+}
+
+struct error *repeat_run(const struct launch_options *options, char **command, struct launch_result *result,
+                         int *status)
+{
+    *status = 125;
+    struct error *err = check_repeatable();
+    if (err)
+        return err;
+    struct handover *handover =
+        mmap(NULL, sizeof *handover, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (handover == MAP_FAILED)
+        return error_from_errno("cannot repeat");
+    result->speaks = true;
+    err = run_all(options, command, handover, result);
+    *status = handover->status ? handover->status : *status;
+    munmap(handover, sizeof *handover);
+    if (!err && !result->trouble && !options->is_quiet)
+        result->trouble = profile_read(result->folder, &result->profile);
+    return err;
+}

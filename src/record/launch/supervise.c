@@ -1,0 +1,132 @@
+#include "record/launch/supervise.h"
+
+#include "base/clock.h"
+#include "record/launch/witness.h"
+#include "record/system/procfs.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// A job that is over at once does not pay for a witness.
+#define WITNESS_AFTER_NS (10 * NS_PER_MS)
+
+// Takes a signal's default action although it is blocked, and whatever its disposition.
+static void suffer(int signo)
+{
+    sigset_t only, before;
+    sigemptyset(&only);
+    sigaddset(&only, signo);
+    signal(signo, SIG_DFL);
+    raise(signo);
+    sigprocmask(SIG_UNBLOCK, &only, &before);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+static void pass_on(pid_t job, struct witness *witness, const siginfo_t *info)
+{
+    // The terminal signals a whole group, but for the hang-up that it sends to a session's leader. The
+    // kernel's other signals, such as that of an inherited alarm, are for us alone.
+    bool is_from_terminal = info->si_code == SI_KERNEL && info->si_signo != SIGHUP &&
+                            info->si_signo != SIGALRM && info->si_signo != SIGCONT;
+    bool reached_group = witness_also_got(witness, info->si_signo) || is_from_terminal;
+    // Neither a signal that the job sent to its parent is for the job, nor one that a write of ours raised.
+    bool is_ours = info->si_code <= SI_USER && (info->si_pid == job || info->si_pid == getpid());
+    if (is_ours || (reached_group && getpgid(job) == getpgrp()))
+        return;
+    if (info->si_code == SI_QUEUE)
+        sigqueue(job, info->si_signo, info->si_value);
+    else
+        kill(job, info->si_signo);
+}
+
+static uint64_t timeval_us(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * (NS_PER_S / NS_PER_US) + (uint64_t)time.tv_usec;
+}
+
+static size_t read_own_io(struct consumption *usage)
+{
+    char text[256];
+    size_t size = proc_read(NULL, 0, 0, "self/io", text, sizeof text);
+    consumption_parse_io(text, usage);
+    return size;
+}
+
+// A dead process's I/O counts can be read only as the change in its parent's, when that waits for it.
+static void reap(pid_t job, struct outcome *outcome)
+{
+    *outcome = (struct outcome){.end_ns = clock_ns(CLOCK_MONOTONIC)};
+    clockid_t clock;
+    if (clock_getcpuclockid(job, &clock) == 0)
+        outcome->own_cpu_ns = clock_ns(clock);
+    struct consumption before = {0};
+    size_t own_read = read_own_io(&before);
+    before.of[USED_READ_BYTES] += own_read;
+    before.of[USED_IO_CALLS]++;
+    int status = 0;
+    struct rusage used = {0};
+    wait4(job, &status, 0, &used);
+    read_own_io(&outcome->usage);
+
+    uint64_t *usage = outcome->usage.of;
+    for (int kind = 0; kind < USAGE_KINDS; kind++)
+        usage[kind] = since(before.of[kind], usage[kind]);
+    usage[USED_SYSTEM_US] = timeval_us(used.ru_stime);
+    usage[USED_CPU_US] = timeval_us(used.ru_utime) + usage[USED_SYSTEM_US];
+    usage[USED_MINOR_FAULTS] = (uint64_t)used.ru_minflt;
+    usage[USED_MAJOR_FAULTS] = (uint64_t)used.ru_majflt;
+    usage[USED_SWITCHES] = (uint64_t)(used.ru_nvcsw + used.ru_nivcsw);
+    outcome->involuntary_switches = (uint64_t)used.ru_nivcsw;
+    outcome->peak_kib = (uint64_t)used.ru_maxrss;
+    outcome->wait_status = status;
+}
+
+// True once the job has ended. If it has stopped, so do we, or the shell would not get its terminal back.
+static bool follow_job(pid_t job, struct witness *witness)
+{
+    siginfo_t change = {0};
+    if (waitid(P_PID, (id_t)job, &change, WEXITED | WNOHANG | WNOWAIT) < 0 || change.si_pid)
+        return true;
+    if (waitid(P_PID, (id_t)job, &change, WSTOPPED | WNOHANG) == 0 && change.si_pid) {
+        if (!witness->pid)
+            witness_start(witness, job);
+        witness_watch_stop(witness);
+        suffer(change.si_status);
+    }
+    return false;
+}
+
+void supervise_job(pid_t job, struct run_counters *counters, int socket, struct outcome *outcome)
+{
+    struct witness witness = {.socket = -1};
+    sigset_t all;
+    sigfillset(&all);
+    for (bool has_ended = false; !has_ended;) {
+        siginfo_t info;
+        uint64_t due_ns = counters ? counters_send_if_due(counters, socket) : 0;
+        struct timespec patience =
+            ns_timespec(witness.pid ? since(clock_ns(CLOCK_MONOTONIC), due_ns) : WITNESS_AFTER_NS);
+        int signo = sigtimedwait(&all, &info, witness.pid && !due_ns ? NULL : &patience);
+        if (signo == SIGCHLD)
+            has_ended = follow_job(job, &witness);
+        else if (signo > 0 && !(signo == SIGCONT && info.si_pid == witness.pid))
+            pass_on(job, &witness, &info);
+        else if (signo < 0 && errno == EAGAIN && !witness.pid)
+            witness_start(&witness, job);
+    }
+    reap(job, outcome);
+    witness_stop(&witness);
+}
+
+int supervise_end_like(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+    // Our core would replace the job's.
+    prctl(PR_SET_DUMPABLE, 0);
+    suffer(WTERMSIG(wait_status));
+    return 128 + WTERMSIG(wait_status);
+}

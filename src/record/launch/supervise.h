@@ -1,0 +1,15 @@
+// Stands in for the job towards whoever started sonde: passes signals on, stops when it does, and ends as it
+// did.
+#pragma once
+
+#include "record/collect/protocol.h"
+#include "record/launch/counters.h"
+
+#include <sys/types.h>
+
+// Waits for the job, with every signal blocked, and fills in `outcome`.
+// Meanwhile it sends the counts so far through the socket, unless `counters` is null.
+void supervise_job(pid_t job, struct run_counters *counters, int socket, struct outcome *outcome);
+
+// Dies of the signal that the job died of, or returns its exit status.
+int supervise_end_like(int wait_status);

@@ -1,0 +1,214 @@
+#include "record/symbols/source/sources.h"
+
+#include "base/clock.h"
+#include "core/alloc.h"
+#include "core/file.h"
+#include "profile/ownership.h"
+#include "record/symbols/source/function_end.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    FILE_LIMIT_BYTES = 16 << 20,
+    CACHE_LIMIT_BYTES = 4 << 20,
+    LINE_LIMIT_BYTES = 400,
+    PIECE_LINES = 200, // a longer function is kept in pieces, so that its frames still share rows
+    CONTEXT_LINES = 3,
+};
+
+// A path, as a binary of one age names it.
+struct mention {
+    uint64_t binary_modified_ns;
+    uint32_t path;
+    uint32_t file;
+};
+
+struct stamp {
+    uint64_t inode, size_bytes, modified_ns;
+};
+
+struct text {
+    uint32_t file;
+    bool is_own, is_usable;
+    struct stamp stamp;
+    struct buffer contents;
+    VEC(uint32_t) line_starts; // empty until it is read
+};
+
+struct measured_function {
+    uint32_t function;
+    uint32_t line_count;
+};
+
+struct sources {
+    struct profile *profile;
+    const char *own_directories;
+    size_t own_size;
+    struct table mentions, texts, functions;
+    size_t cached_bytes;
+};
+
+struct sources *sources_new(struct profile *profile, const char *own_directories, size_t own_size)
+{
+    struct sources *sources = alloc_zeroed(1, sizeof *sources);
+    *sources = (struct sources){
+        .profile = profile,
+        .own_directories = own_directories,
+        .own_size = own_size,
+        .mentions = TABLE_OF(struct mention, file),
+        .texts = TABLE_OF(struct text, is_own),
+        .functions = TABLE_OF(struct measured_function, line_count),
+    };
+    return sources;
+}
+
+static void drop_contents(struct sources *sources)
+{
+    TABLE_EACH (struct text, text, &sources->texts) {
+        buffer_free(&text->contents);
+        vec_free(&text->line_starts);
+    }
+    sources->cached_bytes = 0;
+}
+
+void sources_free(struct sources **sources)
+{
+    if (!*sources)
+        return;
+    drop_contents(*sources);
+    table_free(&(*sources)->mentions);
+    table_free(&(*sources)->texts);
+    table_free(&(*sources)->functions);
+    free(*sources);
+    *sources = NULL;
+}
+
+// A relative path is relative to some build folder, and whatever it leads to from here is another file.
+static bool read_stamp(const char *path, struct stamp *stamp)
+{
+    struct stat status;
+    if (path[0] != '/' || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    *stamp = (struct stamp){status.st_ino, (uint64_t)status.st_size, timespec_ns(status.st_mtim)};
+    return true;
+}
+
+uint32_t sources_file(struct sources *sources, const char *path, uint64_t binary_modified_ns)
+{
+    struct mention key = {binary_modified_ns, profile_intern(sources->profile, path)};
+    struct mention *mention = table_upsert(&sources->mentions, &key, NULL);
+    if (mention->file || !key.path)
+        return mention->file;
+    struct stamp stamp = {0};
+    struct file file = {key.path};
+    if (!read_stamp(path, &stamp))
+        file.flags = FILE_MISSING;
+    else if (binary_modified_ns && stamp.modified_ns > binary_modified_ns)
+        file.flags = FILE_NEWER;
+    mention->file = profile_define(sources->profile, ROW_FILE, &file);
+
+    bool added;
+    struct text *text = table_upsert(&sources->texts, &mention->file, &added);
+    if (added) {
+        text->is_own = path_is_own(path, sources->own_directories, sources->own_size);
+        text->is_usable = stamp.size_bytes > 0 && stamp.size_bytes <= FILE_LIMIT_BYTES;
+        text->stamp = stamp;
+    }
+    return mention->file;
+}
+
+static bool is_unchanged(const struct text *text, const char *path)
+{
+    struct stamp now;
+    return read_stamp(path, &now) && memcmp(&now, &text->stamp, sizeof now) == 0;
+}
+
+static bool read_text(struct sources *sources, struct text *text, const char *path)
+{
+    if (sources->cached_bytes > CACHE_LIMIT_BYTES)
+        drop_contents(sources);
+    AUTO(error_free) struct error *err = file_read(path, FILE_LIMIT_BYTES, &text->contents);
+    const char *bytes = text->contents.bytes;
+    sources->cached_bytes += text->contents.size;
+    if (err || !text->contents.size || strlen(bytes) != text->contents.size)
+        return false;
+    for (const char *line = bytes; *line; line += *line == '\n') {
+        VEC_PUSH(&text->line_starts, (uint32_t)(line - bytes));
+        line = strchrnul(line, '\n');
+    }
+    return true;
+}
+
+static struct text *usable_text(struct sources *sources, uint32_t file)
+{
+    struct text *text = table_find(&sources->texts, &file);
+    if (!text || !text->is_usable)
+        return NULL;
+    const char *path = profile_string(sources->profile, profile_file(sources->profile, file)->path);
+    // The first look keeps us from opening what has become a device, and the second sees a write meanwhile.
+    text->is_usable =
+        is_unchanged(text, path) &&
+        (text->line_starts.count || (read_text(sources, text, path) && is_unchanged(text, path)));
+    return text->is_usable ? text : NULL;
+}
+
+static const char *line_of(const struct text *text, uint32_t number)
+{
+    return text->contents.bytes + text->line_starts.items[number - 1];
+}
+
+struct span {
+    uint32_t first, last;
+};
+
+// A script's top level has the line of whatever comes first in it, which may be a block round all the rest.
+static bool is_top_level(const char *function)
+{
+    return strcmp(function, "<module>") == 0 || strcmp(function, "<top level>") == 0;
+}
+
+static struct span span_to_keep(struct sources *sources, const struct text *text, const struct frame *frame)
+{
+    const struct function *function = profile_function(sources->profile, frame->function);
+    struct span line = {frame->line, frame->line};
+    if (!text->is_own || function->file != frame->file || !function->line || function->line > frame->line)
+        return line;
+    bool added;
+    struct measured_function *measured = table_upsert(&sources->functions, &frame->function, &added);
+    if (added && !is_top_level(profile_string(sources->profile, function->name)))
+        measured->line_count = function_line_count(line_of(text, function->line), function->language);
+    uint32_t offset = frame->line - function->line, piece = offset - offset % PIECE_LINES;
+    if (offset >= measured->line_count)
+        return line;
+    return (struct span){function->line + (uint32_t)since(CONTEXT_LINES, piece),
+                         function->line + MIN(piece + PIECE_LINES + CONTEXT_LINES, measured->line_count) - 1};
+}
+
+static void append_line(struct buffer *out, const char *line)
+{
+    size_t length = strcspn(line, "\n");
+    length -= length > 0 && line[length - 1] == '\r';
+    bool is_cut = length > LINE_LIMIT_BYTES;
+    if (is_cut)
+        for (length = LINE_LIMIT_BYTES; length > 0 && (line[length] & 0xc0) == 0x80;)
+            length--;
+    buffer_append(out, line, length);
+    buffer_text(out, is_cut ? "...\n" : "\n");
+}
+
+bool sources_excerpt(struct sources *sources, uint32_t frame, struct source *excerpt)
+{
+    const struct frame *row = profile_frame(sources->profile, frame);
+    const struct text *text = row->line ? usable_text(sources, row->file) : NULL;
+    if (!text || row->line > text->line_starts.count)
+        return false;
+    struct span span = span_to_keep(sources, text, row);
+    AUTO(buffer_free) struct buffer lines = {0};
+    for (uint32_t number = span.first; number <= span.last; number++)
+        append_line(&lines, line_of(text, number));
+    *excerpt = (struct source){row->file, span.first,
+                               profile_intern_bytes(sources->profile, lines.bytes, lines.size)};
+    return true;
+}

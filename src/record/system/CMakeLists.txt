@@ -1,0 +1,1 @@
+sonde_part(system sonde_profile)

@@ -1,1 +1,0 @@
-sonde_part(stack sonde_base)

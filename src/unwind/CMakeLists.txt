@@ -1,0 +1,1 @@
+sonde_part(unwind sonde_base)

@@ -1,0 +1,133 @@
+#include "unwind/eh_frame.h"
+
+// A pointer's encoding: the low four bits give its form, and the next three what it is relative to.
+enum {
+    FORM_NATIVE = 0x0,
+    FORM_ULEB = 0x1,
+    FORM_U16 = 0x2,
+    FORM_U32 = 0x3,
+    FORM_U64 = 0x4,
+    FORM_SLEB = 0x9,
+    FORM_S16 = 0xa,
+    FORM_S32 = 0xb,
+    FORM_S64 = 0xc,
+    RELATIVE_TO_ITSELF = 0x10,
+    RELATIVE_TO_INDEX = 0x30,
+};
+
+enum { LONGEST_HEADER_BYTES = 96, LONGEST_ENTRY_BYTES = 1 << 20 };
+
+static uint64_t read_number(struct cursor *in, uint64_t encoding)
+{
+    switch (encoding & 0xf) {
+    case FORM_NATIVE:
+    case FORM_U64:
+    case FORM_S64:
+        return cursor_uint(in, 8);
+    case FORM_U32:
+        return cursor_uint(in, 4);
+    case FORM_S32:
+        return (uint64_t)cursor_int(in, 4);
+    case FORM_U16:
+        return cursor_uint(in, 2);
+    case FORM_S16:
+        return (uint64_t)cursor_int(in, 2);
+    case FORM_ULEB:
+        return cursor_uleb(in);
+    case FORM_SLEB:
+        return (uint64_t)cursor_sleb(in);
+    default:
+        in->failed = true;
+        return 0;
+    }
+}
+
+// The address of the last FDE that starts at or before `pc`, or 0.
+static uint64_t search_index(struct memory *memory, uint64_t index, uint64_t pc)
+{
+    struct cursor in = memory_view(memory, index, 4 + 2 * sizeof(uint64_t));
+    uint64_t version = cursor_uint(&in, 1), section_encoding = cursor_uint(&in, 1);
+    uint64_t count_encoding = cursor_uint(&in, 1), table_encoding = cursor_uint(&in, 1);
+    read_number(&in, section_encoding);
+    uint64_t low = 0, high = read_number(&in, count_encoding), found = 0;
+    if (in.failed || version != 1 || table_encoding != (RELATIVE_TO_INDEX | FORM_S32))
+        return 0;
+
+    uint64_t table = index + cursor_offset(&in);
+    while (low < high) {
+        uint64_t middle = low + (high - low) / 2, pair;
+        if (!memory_word(memory, table + middle * sizeof pair, &pair))
+            return 0;
+        if (index + (uint64_t)(int32_t)pair <= pc) {
+            found = index + (uint64_t)(int32_t)(pair >> 32);
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return found;
+}
+
+struct augmentation {
+    bool has_size;
+    uint64_t pointer_encoding;
+};
+
+static bool read_augmentation(struct cursor *in, const char *letters, struct unwind_entry *entry,
+                              struct augmentation *augmentation)
+{
+    *augmentation = (struct augmentation){.has_size = *letters == 'z'};
+    entry->is_signal_frame = false;
+    if (!augmentation->has_size)
+        return !*letters;
+    uint64_t size = cursor_uleb(in);
+    struct cursor data = *in;
+    cursor_take(in, size);
+    for (letters++; *letters; letters++) {
+        if (*letters == 'R')
+            augmentation->pointer_encoding = cursor_uint(&data, 1);
+        else if (*letters == 'L')
+            cursor_uint(&data, 1);
+        else if (*letters == 'P')
+            read_number(&data, cursor_uint(&data, 1));
+        else if (*letters == 'S')
+            entry->is_signal_frame = true;
+    }
+    return !data.failed;
+}
+
+static bool read_cie(struct memory *memory, uint64_t address, struct unwind_entry *entry,
+                     struct augmentation *augmentation)
+{
+    struct cursor in = memory_view(memory, address, LONGEST_HEADER_BYTES);
+    uint64_t size = cursor_uint(&in, 4), id = cursor_uint(&in, 4), version = cursor_uint(&in, 1);
+    const char *letters = cursor_string(&in);
+    if (version == 4)
+        cursor_take(&in, 2); // the sizes of an address and of a segment selector
+    entry->code_factor = cursor_uleb(&in);
+    entry->data_factor = cursor_sleb(&in);
+    entry->return_register = version == 1 ? cursor_uint(&in, 1) : cursor_uleb(&in);
+    bool understood = read_augmentation(&in, letters, entry, augmentation);
+    entry->shared_program = (struct address_range){address + cursor_offset(&in), address + 4 + size};
+    return understood && !in.failed && id == 0 && size <= LONGEST_ENTRY_BYTES;
+}
+
+bool eh_frame_find(struct memory *memory, uint64_t index, uint64_t pc, struct unwind_entry *entry)
+{
+    uint64_t fde = index ? search_index(memory, index, pc) : 0, header;
+    if (!fde || !memory_word(memory, fde, &header))
+        return false;
+    uint64_t size = (uint32_t)header, distance_to_cie = header >> 32, body = fde + sizeof header;
+    struct augmentation augmentation;
+    if (size > LONGEST_ENTRY_BYTES || !read_cie(memory, fde + 4 - distance_to_cie, entry, &augmentation))
+        return false;
+
+    struct cursor in = memory_view(memory, body, LONGEST_HEADER_BYTES);
+    uint64_t encoding = augmentation.pointer_encoding;
+    entry->code.start = read_number(&in, encoding) + ((encoding & 0x70) == RELATIVE_TO_ITSELF ? body : 0);
+    entry->code.end = entry->code.start + read_number(&in, encoding);
+    if (augmentation.has_size)
+        cursor_take(&in, cursor_uleb(&in));
+    entry->own_program = (struct address_range){body + cursor_offset(&in), fde + 4 + size};
+    return !in.failed && pc >= entry->code.start && pc < entry->code.end;
+}

@@ -1,0 +1,214 @@
+#include "unwind/step.h"
+
+#include "unwind/instructions.h"
+
+enum {
+    MAX_RECOVERIES = 3,
+    MAX_GENERAL_STEPS = 256,
+    MAX_GENERATED_FRAME_BYTES = 1 << 16,
+};
+
+#define PRESERVED (REGISTER_BIT(REGISTER_FP) | REGISTER_BIT(REGISTER_SPARE))
+
+static bool find_entry(const struct walk *walk, const struct unwind_tables *place, uint64_t address,
+                       struct memory *tables, struct unwind_entry *entry)
+{
+    memory_open(tables, walk->stack->source, place->direct_start, place->direct_end);
+    return eh_frame_find(tables, place->index, address, entry);
+}
+
+bool walk_entry(const struct walk *walk, uint64_t address, struct memory *tables, struct unwind_entry *entry)
+{
+    struct unwind_tables place;
+    return walk->walker->find_tables(walk->walker->context, address, &place) &&
+           find_entry(walk, &place, address, tables, entry);
+}
+
+// Generated code has no tables, but compilers that run inside a program mostly keep a frame pointer.
+static struct rule rule_for_generated_code(const struct walk *walk)
+{
+    const struct registers *registers = walk->registers;
+    if (walk->was_interrupted ||
+        registers->value[REGISTER_FP] - registers->value[REGISTER_SP] > MAX_GENERATED_FRAME_BYTES)
+        return (struct rule){.kind = RULE_NONE};
+    return (struct rule){2 * sizeof(uint64_t), RULE_FROM_FP, RULE_UNKNOWN_RISE, .fp_slot = 2};
+}
+
+// False outside all modules.
+static __attribute__((noinline)) bool learn_rule(const struct walk *walk, uint64_t address, struct rule *rule)
+{
+    struct unwind_tables place;
+    if (!walk->walker->find_tables(walk->walker->context, address, &place))
+        return false;
+    struct memory tables;
+    struct unwind_entry entry;
+    struct cfi_row row;
+    bool has_entry = find_entry(walk, &place, address, &tables, &entry);
+    // Older kernels give their signal trampoline tables that skip a frame.
+    *rule = (struct rule){.kind = !has_entry || entry.is_signal_frame ? instructions_rule(&tables, address)
+                                                                      : RULE_NONE};
+    if (rule->kind == RULE_NONE && has_entry && cfi_row_at(&tables, &entry, address, &row))
+        *rule = instructions_amend_rule(&tables, address, entry.code, rule_from_row(&tables, &entry, &row));
+    rule_cache_add(walk->walker->cache, address, *rule);
+    return true;
+}
+
+struct rule walk_rule(const struct walk *walk, uint64_t address)
+{
+    struct rule rule;
+    bool is_found = rule_cache_find(walk->walker->cache, address, &rule) || learn_rule(walk, address, &rule);
+    return is_found ? rule : (struct rule){.kind = RULE_NONE};
+}
+
+static __attribute__((noinline)) struct rule uncached_rule(const struct walk *walk)
+{
+    struct rule rule;
+    return learn_rule(walk, walk_address(walk), &rule) ? rule : rule_for_generated_code(walk);
+}
+
+static inline bool could_be_code(uint64_t pc)
+{
+    return frame_tag(pc) == TAG_NATIVE && pc >= SMALLEST_PAGE_BYTES;
+}
+
+static __attribute__((noinline)) enum step step_in_general(struct walk *walk)
+{
+    struct memory tables;
+    struct unwind_entry entry;
+    struct cfi_row row;
+    struct registers caller = *walk->registers;
+    if (!walk_entry(walk, walk_address(walk), &tables, &entry) ||
+        !cfi_row_at(&tables, &entry, walk_address(walk), &row) ||
+        !cfi_apply(&tables, walk->stack, &entry, &row, &caller))
+        return STEP_FAILED;
+    // A signal handler may have run on another stack.
+    if ((!entry.is_signal_frame && caller.value[REGISTER_SP] < walk->registers->value[REGISTER_SP]) ||
+        !could_be_code(caller.value[REGISTER_PC]))
+        return STEP_FAILED;
+    *walk->registers = caller;
+    walk->was_interrupted = entry.is_signal_frame;
+    return STEP_DONE;
+}
+
+static __attribute__((noinline)) enum step step_over_signal(struct walk *walk)
+{
+    struct registers interrupted = *walk->registers;
+    if (!registers_from_signal_frame(&interrupted, walk->stack) ||
+        !could_be_code(interrupted.value[REGISTER_PC]))
+        return STEP_FAILED;
+    *walk->registers = interrupted;
+    walk->was_interrupted = true;
+    return STEP_DONE;
+}
+
+static inline void enter_caller(struct walk *walk, uint64_t pc, uint64_t sp)
+{
+    walk->registers->known &= PRESERVED;
+    register_set(walk->registers, REGISTER_SP, sp);
+    register_set(walk->registers, REGISTER_PC, pc);
+    walk->was_interrupted = false;
+}
+
+static inline enum step step_by_link(struct walk *walk, struct rule rule)
+{
+    const struct registers *registers = walk->registers;
+    uint64_t pc = machine_code_address(registers->value[REGISTER_LINK]);
+    if (!register_is_known(registers, REGISTER_LINK) || !could_be_code(pc))
+        return STEP_FAILED;
+    enter_caller(walk, pc, registers->value[REGISTER_SP] + (uint64_t)rule.offset);
+    return STEP_DONE;
+}
+
+static inline void restore(struct walk *walk, unsigned number, uint64_t address)
+{
+    if (LIKELY(memory_word(walk->stack, address, &walk->registers->value[number])))
+        walk->registers->known |= REGISTER_BIT(number);
+    else
+        walk->registers->known &= ~REGISTER_BIT(number);
+}
+
+// Where calls link, a frame with no tables leaves only a lower bound for its caller's stack pointer. But the
+// caller's frame pointer, if it keeps one, points at where it saved the one before.
+static inline struct rule without_stack_pointer(struct rule rule)
+{
+    rule.kind = RULE_FROM_FP;
+    rule.offset = rule.fp_slot ? rule.fp_slot * (int32_t)sizeof(uint64_t) : INT32_MIN;
+    return rule;
+}
+
+static inline enum step step_by_rule(struct walk *walk, struct rule rule)
+{
+    struct registers *registers = walk->registers;
+    if (MACHINE_LINKS && UNLIKELY(!register_is_known(registers, REGISTER_SP)) && rule.kind == RULE_FROM_SP)
+        rule = without_stack_pointer(rule);
+    uint64_t sp = registers->value[REGISTER_SP], fp = registers->value[REGISTER_FP], saved;
+    uint64_t anchor = (rule.kind == RULE_FROM_SP ? sp : fp) + (uint64_t)rule.offset;
+    if (rule.kind != RULE_FROM_SP &&
+        (!register_is_known(registers, REGISTER_FP) ||
+         (rule.kind == RULE_REALIGNED && !memory_word(walk->stack, anchor, &anchor))))
+        return STEP_FAILED;
+    if (UNLIKELY(anchor <= sp || !memory_word(walk->stack, anchor - sizeof saved, &saved) ||
+                 !could_be_code(machine_code_address(saved))))
+        return STEP_FAILED;
+
+    bool is_bound = MACHINE_LINKS && UNLIKELY(rule.rise_words == RULE_UNKNOWN_RISE);
+    enter_caller(walk, machine_code_address(saved), anchor + (is_bound ? 0 : rule_rise_bytes(rule)));
+    if (is_bound)
+        registers->known &= ~REGISTER_BIT(REGISTER_SP);
+    if (rule.fp_slot)
+        restore(walk, REGISTER_FP, anchor - rule.fp_slot * sizeof(uint64_t));
+    if (rule.spare_slot)
+        restore(walk, REGISTER_SPARE, anchor - rule.spare_slot * sizeof(uint64_t));
+    if (rule.kind == RULE_REALIGNED) {
+        registers->known &= ~REGISTER_BIT(REGISTER_SPARE);
+        restore(walk, REGISTER_FP, fp);
+    }
+    return STEP_DONE;
+}
+
+static inline enum step step(struct walk *walk)
+{
+    struct rule rule;
+    if (UNLIKELY(!rule_cache_find(walk->walker->cache, walk_address(walk), &rule)))
+        rule = uncached_rule(walk);
+    if (LIKELY(rule.kind >= RULE_FROM_SP && rule.kind <= RULE_REALIGNED))
+        return step_by_rule(walk, rule);
+    if (MACHINE_LINKS && rule.kind == RULE_LINKED)
+        return step_by_link(walk, rule);
+    // Such steps are slow, and wrong tables can make them go round in a circle.
+    if (rule.kind == RULE_GENERAL || rule.kind == RULE_SIGNAL) {
+        if (walk->general_steps++ >= MAX_GENERAL_STEPS)
+            return STEP_FAILED;
+        return rule.kind == RULE_GENERAL ? step_in_general(walk) : step_over_signal(walk);
+    }
+    // The loader's entry code aligns the stack before it runs the libraries' constructors.
+    bool is_loader = walk->walker->first_stack_pointer - walk->registers->value[REGISTER_SP] < 16;
+    return rule.kind == RULE_ROOT || is_loader ? STEP_AT_ROOT : STEP_FAILED;
+}
+
+bool walk_onward(struct walk *walk, struct trace *trace, uint32_t most_steps)
+{
+    enum step outcome = STEP_FAILED;
+    while (most_steps-- > 0 && (outcome = step(walk)) == STEP_DONE)
+        if (trace)
+            trace_push(trace, walk_address(walk), walk->registers->value[REGISTER_SP]);
+    return outcome == STEP_AT_ROOT;
+}
+
+void walk_stack(const struct walker *walker, struct memory *stack, struct registers *registers,
+                struct trace *trace)
+{
+    struct walk walk = {walker, stack, registers, .was_interrupted = true};
+    trace->depth = 0;
+    for (int recoveries = 0;; recoveries++) {
+        trace_push(trace, walk.guessed_function ?: walk_address(&walk), registers->value[REGISTER_SP]);
+        walk.guessed_function = 0;
+        if (LIKELY(walk_onward(&walk, trace, WALK_MAX_DEPTH)))
+            break;
+        if (recoveries == MAX_RECOVERIES || trace->depth >= WALK_MAX_DEPTH || !walk_recover(&walk)) {
+            trace_push(trace, FRAME_WORD(TAG_MARKER, MARKER_BROKEN), UINT64_MAX);
+            break;
+        }
+    }
+    trace_finish(trace);
+}

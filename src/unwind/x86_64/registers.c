@@ -1,0 +1,26 @@
+#include "unwind/registers.h"
+
+void registers_from_signal(struct registers *registers, const ucontext_t *context)
+{
+    static const uint8_t places[REGISTER_COUNT] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+                                                   REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                                   REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+#pragma GCC unroll 17
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        registers->value[i] = (uint64_t)context->uc_mcontext.gregs[places[i]];
+    registers->known = REGISTER_BIT(REGISTER_COUNT) - 1;
+}
+
+// The C library's tables describe the kernel's frame.
+bool registers_from_signal_frame(struct registers *registers, struct memory *stack)
+{
+    (void)registers, (void)stack;
+    return false;
+}
+
+bool register_constant(uint64_t number, uint64_t *value)
+{
+    (void)number;
+    *value = 0;
+    return false;
+}
