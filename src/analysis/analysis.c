@@ -90,6 +90,19 @@ static void find_own_files(struct analysis *analysis)
     }
 }
 
+static void find_libraries(struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    analysis->libraries = alloc_zeroed(profile_count(profile, ROW_MODULE), sizeof *analysis->libraries);
+    for (uint32_t id = 0; id < profile_count(profile, ROW_MODULE); id++)
+        analysis->libraries[id] = library_kind_of(profile_string(profile, profile_module(profile, id)->path));
+}
+
+enum code_kind function_kind(const struct analysis *analysis, uint32_t function)
+{
+    return code_kind_of(function_name(analysis->profile, function), function_library(analysis, function));
+}
+
 // Returns, by stack, whether it reaches its thread's start.
 static bool *trace_stacks(struct analysis *analysis)
 {
@@ -191,6 +204,7 @@ struct analysis *analysis_new(const struct profile *profile, const struct select
     account_for_threads(analysis);
     select_regions(analysis);
     find_own_files(analysis);
+    find_libraries(analysis);
     AUTO(alloc_free) bool *is_rooted = trace_stacks(analysis);
     add_up_samples(analysis, is_rooted);
     order_stacks(analysis);
@@ -211,6 +225,7 @@ void analysis_free(struct analysis **analysis)
     free((*analysis)->stacks);
     free((*analysis)->threads);
     free((*analysis)->processes);
+    free((*analysis)->libraries);
     free((*analysis)->is_own_file);
     free((*analysis)->is_selected_region);
     free((*analysis)->preorder);

@@ -6,6 +6,7 @@
 #include "analysis/tallies.h"
 #include "core/buffer.h"
 #include "core/error.h"
+#include "profile/code_kinds.h"
 
 // All zeros select everything.
 struct selection {
@@ -48,6 +49,7 @@ struct analysis {
     struct stack_account *stacks;
     struct thread_account *threads;
     struct process_account *processes;
+    enum library_kind *libraries; // by module
     bool *is_own_file;
     bool *is_selected_region;
 
@@ -74,6 +76,14 @@ static inline bool analysis_is_narrowed(const struct analysis *analysis)
 {
     return analysis->selection.thread || analysis->selection.process || analysis->selection.region;
 }
+
+static inline enum library_kind function_library(const struct analysis *analysis, uint32_t function)
+{
+    return analysis->libraries[profile_function(analysis->profile, function)->module];
+}
+
+// This compares names, so keep the answer if many stacks share the function.
+enum code_kind function_kind(const struct analysis *analysis, uint32_t function);
 
 // The CPU time of the stacks that have something in common, such as a function. Recursion counts once.
 struct stack_sum {

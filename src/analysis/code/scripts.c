@@ -2,9 +2,6 @@
 
 #include "analysis/place.h"
 #include "core/alloc.h"
-#include "core/file.h"
-
-#include <fnmatch.h>
 
 // What is known of a stack, on the way down from its root.
 struct descent {
@@ -39,14 +36,16 @@ static struct descent *descend(const struct analysis *analysis, bool charges_own
 }
 
 // An interpreter in a shared library finds its thread's variables through the loader, all the time.
-static enum script_work work_at(const struct profile *profile, uint32_t stack, const struct descent *descent)
+static enum script_work work_at(const struct analysis *analysis, uint32_t stack,
+                                const struct descent *descent)
 {
+    const struct profile *profile = analysis->profile;
     const struct function *function = profile_function(profile, stack_tip(profile, stack)->function);
     if (function->flags & FUNCTION_PRIMITIVE)
         return WORK_NATIVE;
     uint32_t module = function->module;
-    const char *name = path_name(profile_string(profile, profile_module(profile, module)->path));
-    return module == descent->module || fnmatch("ld-*.so*", name, 0) == 0 ? WORK_INTERPRETER : WORK_NATIVE;
+    return module == descent->module || analysis->libraries[module] == LIBRARY_LOADER ? WORK_INTERPRETER
+                                                                                      : WORK_NATIVE;
 }
 
 struct script_line {
@@ -66,7 +65,7 @@ struct table script_lines_measure(const struct analysis *analysis, bool charges_
         const struct frame *frame = profile_frame(profile, descent->line_frame);
         struct script_line *line =
             table_upsert(&lines, &(struct script_line){frame->file, frame->line}, NULL);
-        line->work_us[descent->line_imports ? WORK_IMPORT : work_at(profile, id, descent)] +=
+        line->work_us[descent->line_imports ? WORK_IMPORT : work_at(analysis, id, descent)] +=
             analysis->stacks[id].self_us;
     }
     return lines;
@@ -94,7 +93,7 @@ struct sheet scripts_sheet(const struct analysis *analysis)
         if (!descents[id].is_in_script || !analysis->stacks[id].self_us)
             continue;
         has_any = true;
-        work_us[descents[id].is_in_import ? WORK_IMPORT : work_at(profile, id, &descents[id])] +=
+        work_us[descents[id].is_in_import ? WORK_IMPORT : work_at(analysis, id, &descents[id])] +=
             (double)analysis->stacks[id].self_us;
     }
     union cell cells[WORK_KINDS];

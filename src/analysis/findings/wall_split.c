@@ -6,9 +6,6 @@
 #include "analysis/place.h"
 #include "channel/gpu.h"
 #include "core/alloc.h"
-#include "core/file.h"
-
-#include <string.h>
 
 // A stack has the last of these that any of its frames has.
 enum cpu_use { USE_OTHER, USE_IO, USE_DRIVER, USE_GPU_SYNC, USE_MPI, USE_COUNT };
@@ -27,16 +24,13 @@ static struct measured *measured_at(struct measured *all, const struct bins *bin
     return &all[(size_t)rank * bins_count(bins) + bin];
 }
 
-static enum cpu_use use_of(const struct profile *profile, uint32_t id)
+static enum cpu_use use_of(const struct analysis *analysis, uint32_t function)
 {
-    const struct function *function = profile_function(profile, id);
-    const char *module = path_name(profile_string(profile, profile_module(profile, function->module)->path));
-    const char *name = function_name(profile, id);
-    if (function->flags & FUNCTION_MPI)
+    if (profile_function(analysis->profile, function)->flags & FUNCTION_MPI)
         return USE_MPI;
-    if (strncmp(name, "cu", 2) == 0 && strstr(name, "Synchronize"))
+    if (function_kind(analysis, function) == CODE_GPU_SYNC)
         return USE_GPU_SYNC;
-    return strstr(module, "libcuda.") == module ? USE_DRIVER : USE_OTHER;
+    return function_library(analysis, function) == LIBRARY_GPU_DRIVER ? USE_DRIVER : USE_OTHER;
 }
 
 static uint8_t *uses_by_stack(const struct analysis *analysis)
@@ -45,7 +39,7 @@ static uint8_t *uses_by_stack(const struct analysis *analysis)
     AUTO(activities_free) struct activities *activities = activities_measure(analysis);
     AUTO(alloc_free) uint8_t *by_function = alloc_zeroed(profile_count(profile, ROW_FUNCTION), 1);
     for (uint32_t id = 1; id < profile_count(profile, ROW_FUNCTION); id++)
-        by_function[id] = use_of(profile, id);
+        by_function[id] = use_of(analysis, id);
     uint8_t *uses = alloc_zeroed(profile_count(profile, ROW_STACK), 1);
     for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
         uses[id] =

@@ -1,41 +1,23 @@
 #include "analysis/mpi/stacks.h"
 
 #include "core/alloc.h"
-#include "core/file.h"
 
 #include <fnmatch.h>
 
-static uint8_t machinery_of(const char *name)
+static uint8_t machinery_of(enum library_kind library)
 {
-    static const struct {
-        const char *pattern;
-        enum machinery kind;
-    } known[] = {
-        {"mpirun*", MACHINERY_LAUNCHER},     {"mpiexec*", MACHINERY_LAUNCHER},
-        {"hydra_*", MACHINERY_LAUNCHER},     {"orterun", MACHINERY_LAUNCHER},
-        {"orted", MACHINERY_LAUNCHER},       {"prte*", MACHINERY_LAUNCHER},
-        {"srun", MACHINERY_LAUNCHER},        {"libmpi*", MACHINERY_LIBRARY},
-        {"libopen-pal*", MACHINERY_LIBRARY}, {"libopen-rte*", MACHINERY_LIBRARY},
-        {"libpmi*", MACHINERY_LIBRARY},      {"libucs.*", MACHINERY_LIBRARY},
-        {"libfabric.*", MACHINERY_LIBRARY},  {"libpsm*", MACHINERY_LIBRARY},
-        {"libhcoll.*", MACHINERY_LIBRARY},   {"mca_*", MACHINERY_LIBRARY},
-        {"libcuda.*", MACHINERY_LIBRARY},    {"libcupti.*", MACHINERY_LIBRARY},
-    };
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (fnmatch(known[i].pattern, name, 0) == 0)
-            return known[i].kind;
-    return 0;
+    if (library == LIBRARY_LAUNCHER)
+        return MACHINERY_LAUNCHER;
+    return library & (LIBRARY_MPI | LIBRARY_GPU_DRIVER) ? MACHINERY_LIBRARY : 0;
 }
 
-uint8_t *machinery_find(const struct profile *profile)
+uint8_t *machinery_find(const struct analysis *analysis)
 {
-    AUTO(alloc_free) uint8_t *by_module = alloc_zeroed(profile_count(profile, ROW_MODULE), 1);
-    for (uint32_t id = 1; id < profile_count(profile, ROW_MODULE); id++)
-        by_module[id] = machinery_of(path_name(profile_string(profile, profile_module(profile, id)->path)));
+    const struct profile *profile = analysis->profile;
     uint8_t *by_stack = alloc_zeroed(profile_count(profile, ROW_STACK), 1);
     for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++)
         by_stack[id] = by_stack[profile_stack(profile, id)->parent] |
-                       by_module[profile_function(profile, stack_tip(profile, id)->function)->module];
+                       machinery_of(function_library(analysis, stack_tip(profile, id)->function));
     return by_stack;
 }
 

@@ -13,7 +13,7 @@ static inline uint32_t stack_mpi_function(const struct profile *profile, uint32_
 enum machinery { MACHINERY_LAUNCHER = 1, MACHINERY_LIBRARY = 2 };
 
 // By stack, the flags of the machinery that it passes through. The caller frees it.
-uint8_t *machinery_find(const struct profile *profile);
+uint8_t *machinery_find(const struct analysis *analysis);
 
 // Whether a thread at this stack is a launcher's, or one that MPI, CUDA or sonde keeps for its own ends.
 bool machinery_owns(const struct analysis *analysis, const uint8_t *machinery, uint32_t thread,

@@ -7,8 +7,6 @@
 #include "analysis/threads/tasks.h"
 #include "core/alloc.h"
 
-#include <string.h>
-
 // From the likeliest cause of a delay to the least likely.
 enum tier {
     TIER_CONTENDED, // a disk, a mutex or the GIL
@@ -33,25 +31,15 @@ struct wait {
     double tier_us[TIER_COUNT]; // the time that could be a delay
 };
 
-bool name_takes_mutex(const char *name)
-{
-    static const char *const marks[] = {"mutex_lock",      "mutex_timedlock", "mutex_clocklock",
-                                        "pthread_rwlock_", "GOMP_critical",   "omp_set_lock",
-                                        "__kmpc_critical", "flock",           "lockf",
-                                        "fcntl",           "mtx_lock",        "lll_lock_wait"};
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (strstr(name, marks[i]))
-            return true;
-    return false;
-}
-
-static bool is_contended(const struct profile *profile, uint32_t stack)
+static bool is_contended(const struct analysis *analysis, uint32_t stack)
 {
     enum { LOCKING_DEPTH = 6 }; // the C library's frames, inlined ones included
-    for (int depth = 0; stack && depth < LOCKING_DEPTH;
-         depth++, stack = profile_stack(profile, stack)->parent)
-        if (name_takes_mutex(function_name(profile, stack_tip(profile, stack)->function)))
+    for (int depth = 0; stack && depth < LOCKING_DEPTH; depth++) {
+        enum code_kind kind = function_kind(analysis, stack_tip(analysis->profile, stack)->function);
+        if (kind == CODE_LOCKING || kind == CODE_MAY_LOCK)
             return true;
+        stack = profile_stack(analysis->profile, stack)->parent;
+    }
     return false;
 }
 
@@ -72,7 +60,7 @@ static enum tier tier_of(const struct analysis *analysis, const uint8_t *machine
         return TIER_CONTENDED;
     if (!stay->stack && stay->state >= STATE_OTHER)
         return TIER_UNPLACED;
-    if (stay->state == STATE_LOCK && is_contended(analysis->profile, stay->stack))
+    if (stay->state == STATE_LOCK && is_contended(analysis, stay->stack))
         return TIER_CONTENDED;
     if (!thread->is_main && !analysis->stacks[stay->stack].own_frame &&
         thread->running_us < thread->waiting_us / 100)
@@ -104,7 +92,7 @@ static struct table gather_waits(const struct analysis *analysis, const struct a
 
     struct table waits = TABLE_OF(struct wait, threads);
     AUTO(alloc_free) struct site *sites = stays.count ? sites_find(analysis) : NULL;
-    AUTO(alloc_free) uint8_t *machinery = stays.count ? machinery_find(profile) : NULL;
+    AUTO(alloc_free) uint8_t *machinery = stays.count ? machinery_find(analysis) : NULL;
     AUTO(table_free) struct table visits = SET_OF(uint32_t[2]);
     TABLE_EACH (const struct stay, stay, &stays) {
         struct wait key = {site_of(sites, stay->stack, stay->state), by_stack ? stay->stack : 0};

@@ -9,6 +9,3 @@
 
 struct sheet waits_sheet(const struct analysis *analysis);       // by the user's own line
 struct sheet wait_stacks_sheet(const struct analysis *analysis); // by whole stack
-
-// Whether a function of this name takes a lock that only one can hold.
-bool name_takes_mutex(const char *name);

@@ -9,7 +9,7 @@ enum { MOST_ON_STACK = 16 };
 
 static inline int pass_on(struct call *call, const struct mpi_function *function, const void *frame)
 {
-    if (function->role != ROLE_TESTS)
+    if (function->role != MPI_ROLE_TESTS)
         return intercept(call, function, frame);
     struct mpi_thread *thread = this_mpi_thread;
     if (UNLIKELY(!poll_repeats(thread, function, frame)))
@@ -44,8 +44,9 @@ void completion_charge(const struct call *call, const struct mpi_function *funct
 static __attribute__((noinline)) void free_pending(const struct call *call,
                                                    const struct mpi_function *function, int count, int result)
 {
-    if (function->role != ROLE_COMPLETES || !function->outcome.has_many_statuses || function->outcome.count ||
-        library_error_class(result) != abi.error_in_status || !library_frees_after_failure())
+    if (function->role != MPI_ROLE_COMPLETES || !function->outcome.has_many_statuses ||
+        function->outcome.count || library_error_class(result) != abi.error_in_status ||
+        !library_frees_after_failure())
         return;
     for (size_t i = 0; i < (size_t)count; i++) {
         mpi_word address = call->arguments[function->outcome.requests] + i * handle_bytes();

@@ -19,7 +19,7 @@ void function_read_letters(struct mpi_function *function)
     function->partitions = at['p'];
     function->status = at['s'] ? at['s'] : at['S'];
     function->request = at['q'];
-    function->new_request = function->role == ROLE_PREPARES ? at['q'] : at['o'];
+    function->new_request = function->role == MPI_ROLE_PREPARES ? at['q'] : at['o'];
     function->outcome =
         (struct outcome){at['v'] ? at['v'] : at['w'], at['f'], at['k'], at['i'], at['v'], at['S']};
     function->is_large = at['p'] || function->name[mpi_name_length(function->name)];

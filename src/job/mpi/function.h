@@ -1,6 +1,8 @@
 // The MPI functions that the probe stands in for.
 #pragma once
 
+#include "channel/mpi_roles.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -14,28 +16,9 @@ enum { MOST_ARGUMENTS = 13 };
 typedef int mpi_code(mpi_word, mpi_word, mpi_word, mpi_word, mpi_word, mpi_word, mpi_word, mpi_word, mpi_word,
                      mpi_word, mpi_word, mpi_word, mpi_word);
 
-// The order matters: the interceptors test for ranges of these.
-enum role {
-    ROLE_WAITS,           // it has a time, but no size
-    ROLE_POLLS,           // the same, but may be called so often that clocks would cost too much
-    ROLE_COMPLETES,       // it waits for requests
-    ROLE_TESTS,           // it polls them
-    ROLE_MOVES,           // its arguments give a size
-    ROLE_RECEIVES,        // its status does
-    ROLE_POSTS,           // the status of the call that completes it does
-    ROLE_STARTS_REQUESTS, // the calls that prepared its requests did
-    ROLE_PREPARES,
-    ROLE_STARTS_OR_ENDS,
-    ROLE_FREES_COMMUNICATOR,
-    ROLE_FREES_TYPE,    // not counted
-    ROLE_FREES_REQUEST, // not counted
-    ROLE_MAKES_REQUEST, // not counted
-    ROLE_CONTROLS,      // not counted
-};
-
-static inline bool role_has_bytes(enum role role)
+static inline bool role_has_bytes(enum mpi_role role)
 {
-    return role >= ROLE_MOVES && role <= ROLE_STARTS_REQUESTS;
+    return role >= MPI_ROLE_MOVES && role <= MPI_ROLE_STARTS_REQUESTS;
 }
 
 // How many ranks a call has data for.
@@ -58,7 +41,7 @@ struct outcome {
 };
 
 struct mpi_function {
-    enum role role;
+    enum mpi_role role;
     enum reach reach;
     bool is_large;  // its counts have 64 bits
     bool is_simple; // it has a count and a type, and nothing else bears on the size but a rank
@@ -66,7 +49,7 @@ struct mpi_function {
     uint8_t buffer, communicator, destination, rank, root, partitions, status, request, new_request, source,
         message;
     struct outcome outcome;
-    const char *name, *letters; // without "MPI_"; as in functions.h
+    const char *name, *letters; // without "MPI_"; as in channel/mpi_functions.h
 
     // Under its own name, and under "PMPI_". They differ where another tool comes between.
     struct way {

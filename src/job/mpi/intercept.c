@@ -63,42 +63,42 @@ static void report_rank(void)
 // What later calls depend on, which must be known whether this one was counted or not.
 static void follow(const struct mpi_function *function, const struct call *call)
 {
-    if (function->role == ROLE_STARTS_OR_ENDS)
+    if (function->role == MPI_ROLE_STARTS_OR_ENDS)
         library_note_start_or_end(strcmp(function->name, "Session_init") == 0);
-    if (function->role == ROLE_STARTS_OR_ENDS && library_has_world())
+    if (function->role == MPI_ROLE_STARTS_OR_ENDS && library_has_world())
         report_rank();
-    else if (function->role == ROLE_CONTROLS && (uint32_t)call->arguments[1] <= 1)
+    else if (function->role == MPI_ROLE_CONTROLS && (uint32_t)call->arguments[1] <= 1)
         process_set_paused((int)call->arguments[1] == 0);
 }
 
 // Before the call, since another thread may be given the handle as soon as it is free.
 static void forget_handles(const struct mpi_function *function, const struct call *call)
 {
-    if (function->role == ROLE_FREES_REQUEST && call->arguments[function->request])
+    if (function->role == MPI_ROLE_FREES_REQUEST && call->arguments[function->request])
         traffic_forget(handle_at(call->arguments[function->request], 0));
-    process.types_freed += function->role == ROLE_FREES_TYPE;
-    process.communicators_freed += function->role == ROLE_FREES_COMMUNICATOR;
+    process.types_freed += function->role == MPI_ROLE_FREES_TYPE;
+    process.communicators_freed += function->role == MPI_ROLE_FREES_COMMUNICATOR;
 }
 
 int intercept(struct call *call, const struct mpi_function *function, const void *frame)
 {
-    enum role role = function->role;
-    if (UNLIKELY(role >= ROLE_FREES_COMMUNICATOR))
+    enum mpi_role role = function->role;
+    if (UNLIKELY(role >= MPI_ROLE_FREES_COMMUNICATOR))
         forget_handles(function, call);
     struct mpi_thread *thread = mpi_thread_get();
-    struct site *site = LIKELY(role < ROLE_FREES_TYPE) ? enter(thread, function, frame) : NULL;
+    struct site *site = LIKELY(role < MPI_ROLE_FREES_TYPE) ? enter(thread, function, frame) : NULL;
     int result;
     bool has_posted = false;
     if (LIKELY(site)) {
         struct status status;
-        if (role == ROLE_RECEIVES && call->arguments[function->status] == abi.status_ignore)
+        if (role == MPI_ROLE_RECEIVES && call->arguments[function->status] == abi.status_ignore)
             call->arguments[function->status] = (mpi_word)&status;
         struct message message = traffic_foresee(thread, site, function, call);
         result = pass_on_timed(thread, site, call, frame);
         // Where user-level threads take turns inside MPI, another's call may have moved the site.
         if (role_has_bytes(role) && result == 0 && thread->frame == frame_link_stack(frame)) {
             traffic_count(thread, site, function, call, &message);
-            has_posted = role == ROLE_POSTS && !message.is_from_nobody;
+            has_posted = role == MPI_ROLE_POSTS && !message.is_from_nobody;
         }
         thread->frame = NULL;
     } else {
@@ -106,7 +106,7 @@ int intercept(struct call *call, const struct mpi_function *function, const void
     }
     if (function->new_request && result == 0 && !has_posted)
         receives_displace(handle_at(call->arguments[function->new_request], 0));
-    if (UNLIKELY(role >= ROLE_STARTS_OR_ENDS) && result == 0)
+    if (UNLIKELY(role >= MPI_ROLE_STARTS_OR_ENDS) && result == 0)
         follow(function, call);
     return result;
 }

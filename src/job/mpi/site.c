@@ -30,11 +30,11 @@ void site_add_sizes(struct site *site)
         site_tally(site, (struct tally_request){TALLY_MPI_SIZES, .forms = forms, .is_totals_only = true});
 }
 
-static uint64_t flags_of(enum role role)
+static uint64_t flags_of(enum mpi_role role)
 {
     if (role_has_bytes(role))
         return SITE_HAS_BYTES;
-    return role == ROLE_STARTS_OR_ENDS ? SITE_STARTS_OR_ENDS_MPI : 0;
+    return role == MPI_ROLE_STARTS_OR_ENDS ? SITE_STARTS_OR_ENDS_MPI : 0;
 }
 
 static __attribute__((noinline)) void start_counting(struct site *site, const struct mpi_function *function,

@@ -162,13 +162,13 @@ void traffic_count(struct mpi_thread *thread, struct site *site, const struct mp
 {
     if (UNLIKELY(!site->sizes))
         site_add_sizes(site);
-    if (function->role == ROLE_MOVES) {
+    if (function->role == MPI_ROLE_MOVES) {
         site_count_message(site->calls, site->sizes, message->bytes);
         count_for_peer(message->peer, message->bytes);
-    } else if (function->role == ROLE_RECEIVES) {
+    } else if (function->role == MPI_ROLE_RECEIVES) {
         site_count_message(site->calls, site->sizes,
                            library_received_bytes(call->arguments[function->status]));
-    } else if (function->role == ROLE_STARTS_REQUESTS) {
+    } else if (function->role == MPI_ROLE_STARTS_REQUESTS) {
         count_requests(thread, site, call->started, call->arguments[function->request]);
     } else if (message->is_from_nobody) {
         receives_count_known(site, 0);

@@ -41,7 +41,7 @@ struct message traffic_foresee_move(struct mpi_thread *thread, struct site *site
 static inline struct message traffic_foresee(struct mpi_thread *thread, struct site *site,
                                              const struct mpi_function *function, const struct call *call)
 {
-    if (function->role == ROLE_MOVES)
+    if (function->role == MPI_ROLE_MOVES)
         return traffic_foresee_move(thread, site, function, call);
     if (function->source)
         return (struct message){.is_from_nobody = (int)call->arguments[function->source] == abi.proc_null};

@@ -4,7 +4,7 @@
 
 enum {
 #define FUNCTION(name, role, reach, letters) INDEX_##name, // NOLINT(readability-identifier-naming)
-#include "job/mpi/functions.h"
+#include "channel/mpi_functions.h"
 };
 
 // Protected, so that the names outlive `strip` and yet cost the loader no look-up.
@@ -16,14 +16,14 @@ enum {
 // What the caller did not pass is not read.
 #define IF_PASSED(letters, position, value) (sizeof(letters) > (position) ? (value) : 0)
 
-#define INTERCEPTOR(role)                                                      \
-    ((role) == ROLE_POLLS                               ? intercept_poll       \
-     : (role) == ROLE_COMPLETES || (role) == ROLE_TESTS ? intercept_completion \
-     : (role) == ROLE_STARTS_REQUESTS                   ? intercept_start      \
-     : (role) == ROLE_PREPARES                          ? intercept_prepare    \
-                                                        : intercept)
+#define INTERCEPTOR(role)                                                              \
+    ((role) == MPI_ROLE_POLLS                                   ? intercept_poll       \
+     : (role) == MPI_ROLE_COMPLETES || (role) == MPI_ROLE_TESTS ? intercept_completion \
+     : (role) == MPI_ROLE_STARTS_REQUESTS                       ? intercept_start      \
+     : (role) == MPI_ROLE_PREPARES                              ? intercept_prepare    \
+                                                                : intercept)
 
-#define IS_PLAIN_POLL(role) ((role) == ROLE_POLLS || ((role) == ROLE_TESTS && !receives.awaited))
+#define IS_PLAIN_POLL(role) ((role) == MPI_ROLE_POLLS || ((role) == MPI_ROLE_TESTS && !receives.awaited))
 
 // NOLINTBEGIN(readability-function-size): MPI decides how many parameters there are
 #define DEFINE_WRAPPER(symbol, name, way, role, letters)                                                   \
@@ -32,13 +32,14 @@ enum {
     {                                                                                                      \
         struct mpi_thread *thread = this_mpi_thread;                                                       \
         const void *frame = FRAME_LINK();                                                                  \
-        if (IS_PLAIN_POLL(ROLE_##role) && LIKELY(poll_repeats(thread, &functions[INDEX_##name], frame))) { \
+        if (IS_PLAIN_POLL(MPI_ROLE_##role) &&                                                              \
+            LIKELY(poll_repeats(thread, &functions[INDEX_##name], frame))) {                               \
             poll_begin(thread, &functions[INDEX_##name], frame);                                           \
             int result = ((short_code *)(void *)functions[INDEX_##name].ways[way].next)(a, b, c, d, e, f); \
             poll_end(thread);                                                                              \
             return result;                                                                                 \
         }                                                                                                  \
-        if (ROLE_##role == ROLE_TESTS &&                                                                   \
+        if (MPI_ROLE_##role == MPI_ROLE_TESTS &&                                                           \
             LIKELY(polls_few(letters, a, b) && poll_repeats(thread, &functions[INDEX_##name], frame)))     \
             return poll_few(letters, &functions[INDEX_##name], functions[INDEX_##name].ways[way].next,     \
                             frame, (mpi_word[]){0, a, b, c, d, e});                                        \
@@ -50,19 +51,19 @@ enum {
                              IF_PASSED(letters, 12, l), IF_PASSED(letters, 13, m));                        \
         call.has_many_arguments = sizeof(letters) - 1 > FEW_ARGUMENTS;                                     \
         call.next = functions[INDEX_##name].ways[way].next;                                                \
-        return INTERCEPTOR(ROLE_##role)(&call, &functions[INDEX_##name], frame);                           \
+        return INTERCEPTOR(MPI_ROLE_##role)(&call, &functions[INDEX_##name], frame);                       \
     }
 
 #define FUNCTION(name, role, reach, letters)                 \
     DEFINE_WRAPPER(sonde_MPI_##name, name, 0, role, letters) \
     DEFINE_WRAPPER(sonde_PMPI_##name, name, 1, role, letters)
-#include "job/mpi/functions.h"
+#include "channel/mpi_functions.h"
 // NOLINTEND(readability-function-size)
 
 struct mpi_function functions[] = {
 #define FUNCTION(title, role, reach, arguments) \
-    {ROLE_##role, REACH_##reach, .name = #title, arguments, {{sonde_MPI_##title}, {sonde_PMPI_##title}}},
-#include "job/mpi/functions.h"
+    {MPI_ROLE_##role, REACH_##reach, .name = #title, arguments, {{sonde_MPI_##title}, {sonde_PMPI_##title}}},
+#include "channel/mpi_functions.h"
 };
 
 const size_t function_count = COUNT_OF(functions);

@@ -6,10 +6,7 @@
 
 #include <string.h>
 
-// Each is a shell pattern for a program's name.
-#define LAUNCHERS "@(" LAUNCHER_NAMES ")?(.@(openmpi|mpich|hydra|lam))"
 #define WRAPPERS "env|time|timeout|nice|nohup|stdbuf|taskset|numactl"
-#define DAEMONS "orted|prted|*pmi_proxy|hydra_bstrap_proxy|mpispawn"
 
 static bool is_named(const char *word, const char *pattern)
 {
@@ -18,10 +15,10 @@ static bool is_named(const char *word, const char *pattern)
 
 static const char *launcher_at(char *const *words)
 {
-    if (is_named(words[0], "@(" LAUNCHERS ")") || (is_named(words[0], "flux") && is_named(words[1], "run")))
+    if (is_named(words[0], LAUNCHER_PATTERN) || (is_named(words[0], "flux") && is_named(words[1], "run")))
         return words[0];
     // Some are scripts, and are seen behind their interpreter.
-    if (is_named(words[0], "@(python*|sh|bash)") && is_named(words[1], "@(" LAUNCHERS ")"))
+    if (is_named(words[0], "@(python*|sh|bash)") && is_named(words[1], LAUNCHER_PATTERN))
         return words[1];
     bool is_module = is_named(words[0], "python*") && is_named(words[1], "-m");
     return is_module && is_named(words[2], "torch.distributed.run") ? "torchrun" : NULL;
@@ -42,5 +39,5 @@ const char *launcher_in(char *const *command)
 
 bool is_launcher_daemon(char *const *command)
 {
-    return is_named(command[0], "@(" DAEMONS ")");
+    return is_named(command[0], "@(" LAUNCHER_DAEMON_NAMES ")");
 }

@@ -2,8 +2,8 @@
 
 #include "core/alloc.h"
 #include "core/file.h"
-#include "core/match.h"
 #include "core/table.h"
+#include "profile/code_kinds.h"
 #include "record/symbols/debug_files.h"
 #include "record/symbols/dwarf/debug_info.h"
 #include "record/symbols/guard.h"
@@ -122,8 +122,7 @@ void symbols_free(struct symbols **symbols)
 // Inflating that would cost every run ten times as much as all the rest; see docs/names.md.
 static bool is_c_library(const char *path)
 {
-    return fits_pattern(path_name(path),
-                        "@(lib[cm].so|lib[cm]-2.|libmvec[.-]|libpthread[.-]|ld-linux|ld-2.)*");
+    return library_kind_of(path) & LIBRARIES_OF_GLIBC;
 }
 
 static void load_debug_info(struct symbols *self)

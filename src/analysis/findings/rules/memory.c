@@ -15,13 +15,14 @@ static bool place_releases(struct evidence *evidence, struct finding *finding)
     AUTO(line_vote_free) struct line_vote vote = LINE_VOTE;
     double malloc_lead_us = 0;
     for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_STACK); id++) {
-        const char *name = function_name(analysis->profile, stack_tip(analysis->profile, id)->function);
         double time_us = (double)analysis->stacks[id].self_us;
-        if (time_us == 0 || !(strstr(name, "munmap") || strstr(name, "brk") || strstr(name, "madvise")))
+        enum code_kind kind =
+            time_us > 0 ? function_kind(analysis, stack_tip(analysis->profile, id)->function) : CODE_OTHER;
+        if (kind != CODE_UNMAPPING && kind != CODE_RESIZING_HEAP)
             continue;
         line_vote_add(&vote, analysis->stacks[id].own_frame, time_us / 1e6);
         bool is_malloc =
-            strstr(name, "brk") || evidence_activities(evidence)->stacks[id].kind != ACTIVITY_WORK;
+            kind == CODE_RESIZING_HEAP || evidence_activities(evidence)->stacks[id].kind != ACTIVITY_WORK;
         malloc_lead_us += is_malloc ? time_us : -time_us;
     }
     finding_at_frame(finding, evidence, vote.frame);

@@ -2,6 +2,7 @@
 #include "analysis/findings/rules/rules.h"
 #include "analysis/mpi/balance.h"
 #include "analysis/mpi/calls.h"
+#include "analysis/mpi/roles.h"
 
 #include <string.h>
 
@@ -78,12 +79,12 @@ bool judge_small_messages(struct evidence *evidence, struct finding *finding)
     double calls = 0, bytes = 0, mpi_s = 0;
     size_t busiest = 0;
     for (size_t row = 0; row < sites.row_count; row++) {
-        const char *function = sheet_text(&sites, row, "function");
-        bool is_small = sheet_number(&sites, row, "mean_bytes") <= largest_bytes && !strstr(function, "ecv");
-        if (is_small || strstr(function, "ecv") || strstr(function, "Wait") || strstr(function, "Test"))
+        enum mpi_role role = mpi_role_of(sheet_text(&sites, row, "function"));
+        bool receives = role == MPI_ROLE_RECEIVES || role == MPI_ROLE_POSTS;
+        bool is_small = !receives && sheet_number(&sites, row, "mean_bytes") <= largest_bytes;
+        if (is_small || receives || role == MPI_ROLE_COMPLETES || role == MPI_ROLE_TESTS)
             mpi_s += sheet_number(&sites, row, "time_s");
-        if (!is_small &&
-            !(strstr(function, "Sendrecv") && sheet_number(&sites, row, "mean_bytes") <= largest_bytes))
+        if (!is_small)
             continue;
         if (calls == 0 || sheet_number(&sites, row, "calls") > sheet_number(&sites, busiest, "calls"))
             busiest = row;

@@ -1,5 +1,5 @@
 // Every MPI function that is measured. Whoever includes this defines FUNCTION(name, role, reach, arguments),
-// with a role and a reach as in function.h.
+// with a role as in mpi_roles.h and a reach as in job/mpi/function.h.
 //
 // `arguments` has a letter for each argument:
 //   n t   the count and the type of the data          N T   arrays of them, an entry for each rank reached

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "channel/mpi_roles.h"
+
+// The role of a function such as "MPI_Send". One that the table lacks only waits.
+enum mpi_role mpi_role_of(const char *function);

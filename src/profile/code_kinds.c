@@ -1,0 +1,111 @@
+#include "profile/code_kinds.h"
+
+#include "channel/launchers.h"
+#include "core/alloc.h"
+#include "core/file.h"
+#include "core/match.h"
+
+// The first that fits holds.
+static const struct {
+    enum library_kind kind;
+    const char *pattern;
+    bool is_for_path; // and not for the file's name alone
+} libraries[] = {
+    {LIBRARY_C, "@(libc.so|libc-2.|libpthread[.-]|linux-vdso.|[[]vdso])*"},
+    {LIBRARY_LOADER, "ld-*.so*"},
+    {LIBRARY_CXX, "libstdc++*"},
+    {LIBRARY_MATHS, "@(libm.so|libm-2.)*"},
+    {LIBRARY_VECTOR_MATHS, "libmvec[.-]*"},
+    {LIBRARY_OPENMP, "@(libgomp|libomp[.-]|libiomp5|libnvomp)*"},
+    {LIBRARY_GPU_DRIVER, "@(libcuda|libcupti).*"},
+    {LIBRARY_MPI, "@(libmpi|libopen-pal|libopen-rte|libpmi|libucs.|libfabric.|libpsm|libhcoll.|mca_)*"},
+    {LIBRARY_LAUNCHER, "@(" LAUNCHER_PATTERN "|" LAUNCHER_DAEMON_NAMES "|prte)"}, // prterun links to prte
+    {LIBRARY_TUNED_BLAS, "*@(openblas|mkl|blis|atlas|flexiblas|libsci|armpl)*", true},
+    {LIBRARY_BLAS, "@(libblas.|libRblas.|librefblas|libgslcblas)*"},
+};
+
+enum library_kind library_kind_of(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
+        if (fits_pattern(libraries[i].is_for_path ? path : path_name(path), libraries[i].pattern))
+            return libraries[i].kind;
+    return LIBRARY_OTHER;
+}
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+enum {
+    ANYWHERE = ~0,
+    RUNTIMES = LIBRARIES_OF_SYSTEM | LIBRARY_OPENMP | LIBRARY_GPU_DRIVER | LIBRARY_BLAS | LIBRARY_TUNED_BLAS,
+};
+
+static const char *const lock_words[] = {
+    "mutex_lock",    "mutex_timedlock", "mutex_clocklock", "pthread_rwlock_", "GOMP_critical", "omp_set_lock",
+    "kmpc_critical", "flock",           "lockf",           "mtx_lock",        "lll_lock_wait", NULL};
+
+// The first that fits holds. Names are compared without the C library's prefixes.
+static const struct {
+    enum code_kind kind;
+    int libraries;
+    const char *const *patterns; // for the whole name
+    const char *const *words;    // anywhere in it
+} functions[] = {
+    {CODE_ALLOCATING, ANYWHERE,
+     LIST("malloc", "calloc", "realloc", "free", "cfree", "posix_memalign", "aligned_alloc", "memalign",
+          "int_malloc", "int_free", "operator new*", "operator delete*")},
+    {CODE_COPYING, ANYWHERE, LIST("memcpy*", "memmove*", "mempcpy*")},
+    {CODE_TRANSFER, ANYWHERE,
+     LIST("read", "write", "pread", "pwrite", "pread64", "pwrite64", "readv", "writev", "read_nocancel",
+          "write_nocancel", "lseek", "lseek64", "llseek")},
+    {CODE_LOCKING, ANYWHERE,
+     LIST("pthread_mutex_*lock*", "pthread_spin_*lock", "GOMP_atomic_*", "omp_unset_lock",
+          "kmpc_end_critical")},
+    {CODE_LOCKING, RUNTIMES, .words = lock_words},
+    {CODE_MAY_LOCK, ANYWHERE, .words = lock_words},
+    {CODE_MAY_LOCK, ANYWHERE, .words = LIST("fcntl")},
+    {CODE_YIELDING, ANYWHERE, LIST("sched_yield", "blas_thread_server")},
+    {CODE_COLLECTING, ANYWHERE, LIST("[[]garbage collection]", "gc_collect_main", "PyGC_Collect")},
+    // A tuned BLAS does its work in kernels, not in the routines that the standard names.
+    {CODE_REFERENCE_BLAS, LIBRARY_BLAS, LIST("[sdcz]*_", "cblas_*")},
+    {CODE_REFERENCE_BLAS, LIBRARY_OTHER, LIST("[sdcz]gemm_")},
+    {CODE_GPU_SYNC, ANYWHERE, LIST("cu*Synchronize*")},
+    {CODE_RESIZING_HEAP, ANYWHERE, .words = LIST("brk")},
+    {CODE_UNMAPPING, ANYWHERE, .words = LIST("munmap", "madvise")},
+};
+
+static const char *without_prefixes(const char *name)
+{
+    static const char *const prefixes[] = {"GI_", "libc_"};
+    name += strspn(name, "_");
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (starts_with(name, prefixes[i]))
+            name += strlen(prefixes[i]) + strspn(name + strlen(prefixes[i]), "_");
+    return name;
+}
+
+// The first letters are compared here, since most names fail at once and fnmatch is slow to start.
+static bool fits_any(const char *name, const char *const *patterns)
+{
+    for (; patterns && *patterns; patterns++)
+        if ((**patterns == *name || **patterns == '[' || **patterns == '*') && !fnmatch(*patterns, name, 0))
+            return true;
+    return false;
+}
+
+static bool has_any(const char *name, const char *const *words)
+{
+    for (; words && *words; words++)
+        if (strstr(name, *words))
+            return true;
+    return false;
+}
+
+enum code_kind code_kind_of(const char *function, enum library_kind library)
+{
+    const char *name = without_prefixes(function);
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if (functions[i].libraries & (int)library &&
+            (fits_any(name, functions[i].patterns) || has_any(name, functions[i].words)))
+            return functions[i].kind;
+    return CODE_OTHER;
+}

@@ -1,0 +1,41 @@
+// What kind of code a frame is, by the names of its library and its function. Nothing else decides that.
+#pragma once
+
+// A library has one kind. They are bits, so that a test can name several.
+enum library_kind {
+    LIBRARY_OTHER = 1 << 0,
+    LIBRARY_C = 1 << 1,
+    LIBRARY_LOADER = 1 << 2,
+    LIBRARY_CXX = 1 << 3,
+    LIBRARY_MATHS = 1 << 4, // one number at a time
+    LIBRARY_VECTOR_MATHS = 1 << 5,
+    LIBRARY_OPENMP = 1 << 6,
+    LIBRARY_BLAS = 1 << 7, // it has the reference's file name, which a tuned one may have too
+    LIBRARY_TUNED_BLAS = 1 << 8,
+    LIBRARY_GPU_DRIVER = 1 << 9,
+    LIBRARY_MPI = 1 << 10,      // and the transports beneath it
+    LIBRARY_LAUNCHER = 1 << 11, // the program that starts ranks, or a daemon of it
+
+    LIBRARIES_OF_SYSTEM = LIBRARY_C | LIBRARY_LOADER | LIBRARY_CXX,
+    LIBRARIES_OF_GLIBC = LIBRARY_C | LIBRARY_LOADER | LIBRARY_MATHS | LIBRARY_VECTOR_MATHS,
+};
+
+enum library_kind library_kind_of(const char *path);
+
+enum code_kind {
+    CODE_OTHER,
+    CODE_ALLOCATING,
+    CODE_UNMAPPING,     // gives pages back to the kernel
+    CODE_RESIZING_HEAP, // brk, which only malloc calls
+    CODE_COPYING,
+    CODE_TRANSFER, // a system call that reads or writes
+    CODE_LOCKING,  // takes or frees a lock that only one can hold
+    CODE_MAY_LOCK, // a thread that is blocked in it waits for such a lock, but it may do other work too
+    CODE_YIELDING,
+    CODE_COLLECTING, // garbage
+    CODE_REFERENCE_BLAS,
+    CODE_GPU_SYNC,
+    CODE_KINDS
+};
+
+enum code_kind code_kind_of(const char *function, enum library_kind library);

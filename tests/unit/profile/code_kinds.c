@@ -1,0 +1,40 @@
+#include "profile/code_kinds.h"
+
+#include "unit.h"
+
+TEST(libraries_go_by_their_names)
+{
+    assert_int_equal(library_kind_of("/lib64/libc-2.28.so"), LIBRARY_C);
+    assert_int_equal(library_kind_of("linux-vdso.so.1"), LIBRARY_C);
+    assert_int_equal(library_kind_of("/lib/ld-linux-aarch64.so.1"), LIBRARY_LOADER);
+    assert_int_equal(library_kind_of("/usr/lib/libcuda.so.550.54"), LIBRARY_GPU_DRIVER);
+    assert_int_equal(library_kind_of("/usr/lib/libcudart.so.12"), LIBRARY_OTHER);
+    assert_int_equal(library_kind_of("/usr/lib/blas/libblas.so.3"), LIBRARY_BLAS);
+    assert_int_equal(library_kind_of("/usr/lib/openblas-pthread/libblas.so.3"), LIBRARY_TUNED_BLAS);
+    assert_int_equal(library_kind_of("/opt/atlas/lib/libmpi.so.40"), LIBRARY_MPI);
+    assert_int_equal(library_kind_of("/usr/bin/mpiexec.hydra"), LIBRARY_LAUNCHER);
+    assert_int_equal(library_kind_of("/usr/bin/hydra_pmi_proxy"), LIBRARY_LAUNCHER);
+    assert_int_equal(library_kind_of("/home/a/hydra_solver"), LIBRARY_OTHER);
+    assert_int_equal(library_kind_of(""), LIBRARY_OTHER);
+}
+
+TEST(functions_go_by_their_names_and_libraries)
+{
+    assert_int_equal(code_kind_of("__GI___libc_malloc", LIBRARY_C), CODE_ALLOCATING);
+    assert_int_equal(code_kind_of("__kmpc_critical_with_hint", LIBRARY_OPENMP), CODE_LOCKING);
+    assert_int_equal(code_kind_of("flock_of_birds", LIBRARY_OTHER), CODE_MAY_LOCK);
+    assert_int_equal(code_kind_of("__fcntl64", LIBRARY_C), CODE_MAY_LOCK);
+    assert_int_equal(code_kind_of("dgemm_", LIBRARY_BLAS), CODE_REFERENCE_BLAS);
+    assert_int_equal(code_kind_of("dgemm_", LIBRARY_TUNED_BLAS), CODE_OTHER);
+    assert_int_equal(code_kind_of("cudaStreamSynchronize", LIBRARY_OTHER), CODE_GPU_SYNC);
+    assert_int_equal(code_kind_of("", LIBRARY_OTHER), CODE_OTHER);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(libraries_go_by_their_names),
+        cmocka_unit_test(functions_go_by_their_names_and_libraries),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
