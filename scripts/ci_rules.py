@@ -1,4 +1,4 @@
-"""A pytest plugin with CI's rules: which tests may skip, and which run again under the sanitizers."""
+"""A pytest plugin with CI's rules: which tests may skip, get a second try, or run under the sanitizers."""
 
 import os
 from collections.abc import Generator
@@ -7,6 +7,16 @@ from typing import Any
 import pytest
 
 SANITIZED_FILES = {"test_cli.py", "test_names.py", "test_report.py"}
+MOST_SECOND_TRIES = 4
+MAY_BE_CHANCE = 75  # an exit status that pytest does not use
+
+
+def pytest_addoption(parser: Any) -> None:
+    parser.addoption(
+        "--offer-second-try",
+        action="store_true",
+        help=f"exit with {MAY_BE_CHANCE} if all that failed is a few bounds in tests marked `statistical`",
+    )
 
 
 def pytest_itemcollected(item: Any) -> None:
@@ -21,11 +31,31 @@ def forbid_skip(report: Any) -> None:
         report.longrepr = f"only a test marked `hardware` may skip in CI: {report.longrepr[-1]}"
 
 
+def may_be_chance(item: Any, failure: Any) -> bool:
+    """A job that crashes or hangs fails in the harness, or with another exception, and is never chance."""
+    return bool(
+        item.get_closest_marker("statistical")
+        and failure
+        and failure.errisinstance(AssertionError)
+        and failure.traceback[-1].path.name != "harness.py"
+    )
+
+
 @pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_makereport(item: Any) -> Generator[None, Any, None]:
-    outcome = yield
+def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None]:
+    report = (yield).get_result()
+    report.may_be_chance = may_be_chance(item, call.excinfo)
     if not item.get_closest_marker("hardware"):
-        forbid_skip(outcome.get_result())
+        forbid_skip(report)
+
+
+def pytest_sessionfinish(session: Any) -> None:
+    if session.exitstatus != pytest.ExitCode.TESTS_FAILED or not session.config.option.offer_second_try:
+        return
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    failures = reporter.getreports("failed") + reporter.getreports("error") if reporter else []
+    if 0 < len(failures) <= MOST_SECOND_TRIES and all(getattr(f, "may_be_chance", False) for f in failures):
+        session.exitstatus = MAY_BE_CHANCE
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -39,15 +39,12 @@ run_pytest() {
     (cd "$root" && SONDE_TEST_BUILD=$build "$(python_with_pytest)" -m pytest -p scripts.ci_rules -q "$@")
 }
 
-# Many scenarios compare sampled figures with bounds, which a crowded machine can upset. A few that fail get one
-# more run, alone. Those that look for harm to a job never do: they may fail only now and then.
+# ci_rules.py says by the exit status whether the failures may be chance.
 run_with_second_try() {
-    local failures=$root/.pytest_cache/v/cache/lastfailed status=0 tests_failed=1
-    rm -f "$failures"
-    run_pytest "$@" || status=$?
-    if ((status != tests_failed)) || (($(grep -c :: "$failures") > 4)) || grep -qE 'harm|storm' "$failures"; then
-        return "$status"
-    fi
+    local status=0 may_be_chance=75
+    rm -f "$root/.pytest_cache/v/cache/lastfailed"
+    run_pytest "$@" --offer-second-try || status=$?
+    ((status == may_be_chance)) || return "$status"
     echo "Running those again, alone."
     run_pytest --last-failed --last-failed-no-failures none
 }

@@ -52,7 +52,9 @@ class Host:
         """sonde's processes and shared memory."""
         names = self.shell("cat /proc/[0-9]*/comm 2>/dev/null || true").split()
         segments = self.shell("tail -n +2 /proc/sysvipc/shm").splitlines()
-        return [name for name in names if name in ("sonde", "collector", "witness", "summary-printer")] + segments
+        return [
+            name for name in names if name in ("sonde", "collector", "witness", "summary-printer")
+        ] + segments
 
 
 @contextmanager

@@ -11,8 +11,9 @@ import time
 from collections import Counter
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -34,6 +35,21 @@ def need_that(is_installed, otherwise):
 def need(*tools):
     for tool in tools:
         need_that(shutil.which(tool), f"{tool} is not installed")
+
+
+@cache
+def kernel_counts(event):
+    """Whether the kernel opens this event of launch/can_count.c. Sonde's own word could hide its fault."""
+    with TemporaryDirectory() as folder:
+        compile_program("launch/can_count.c", Path(folder, "can_count"))
+        status = subprocess.run([Path(folder, "can_count"), event], check=False).returncode
+    assert status in (0, 77)
+    return status == 0
+
+
+def need_event(event):
+    if not kernel_counts(event):
+        pytest.skip(f"the kernel refuses the perf event {event}")
 
 
 def sampling_error(share, samples):

@@ -4,11 +4,13 @@ import errno
 import functools
 import json
 import os
+import platform
 import subprocess
+from ctypes.util import find_library
 
 import pytest
 
-from harness import PROGRAMS, SONDE, need_that
+from harness import PROGRAMS, SONDE, need_event, need_that
 from linking import build_cases, regions_of
 
 CORES = sorted(os.sched_getaffinity(0))
@@ -27,8 +29,7 @@ def cases(build):
 
 @pytest.fixture
 def perf_events():
-    if not doctor()["perf events"]["works"]:
-        pytest.skip(doctor()["perf events"]["detail"])
+    need_event("task-clock")
 
 
 @pytest.fixture
@@ -149,6 +150,7 @@ def test_sample_on_page_faults(sonde, cases, more):
     assert run.seconds("work_inside") == pytest.approx(0.1, abs=0.04)
 
 
+@pytest.mark.statistical
 @pytest.mark.hardware
 @pytest.mark.usefixtures("perf_events")
 def test_an_event_that_is_sampled_at_a_rate_adds_up(sonde, cases):
@@ -179,7 +181,7 @@ def test_a_bad_list_is_refused_before_the_job_starts(sonde, option, value, words
 
 
 def encodings(model, counters):
-    need_that(doctor(LIBPFM_FORCE_PMU="skx")["libpfm4's names"]["works"], "libpfm4 for x86 is not installed")
+    need_that(platform.machine() == "x86_64" and find_library("pfm"), "libpfm4 for x86 is not installed")
     rows = doctor("--counters", counters, LIBPFM_FORCE_PMU=model)
     return {
         label: row["detail"].split(" in set ")[0]
@@ -241,7 +243,7 @@ def test_names_of_perf_and_libpfm4():
 
 
 def test_papis_presets(sonde):
-    need_that(doctor()["PAPI's presets"]["works"], "PAPI is not installed")
+    need_that(find_library("papi"), "PAPI is not installed")
     found = encodings("skx", "PAPI_L2_TCA,PAPI_BR_PRC,PAPI_DP_OPS,PAPI_CA_SNP,PAPI_FPU_IDL")
     assert found["PAPI_L2_TCA"] == "4:0xe724+4:0xe424"
     assert found["PAPI_BR_PRC"] == "4:0x1c4+-1*4:0x1c5"

@@ -85,6 +85,7 @@ def test_figures_equal_the_text_reports(show, stages):
     assert page.text("footer").splitlines()[-2] in stages.stderr
 
 
+@pytest.mark.statistical
 def test_the_verdict_divides_the_wall_time(show, stages):
     page = show(stages)
     parts = page.call(
@@ -497,6 +498,7 @@ def test_the_shortest_and_damaged_profiles(show, sonde, stages):
         assert not re.search(r"NaN|undefined|null", visit_everything(page))
 
 
+@pytest.mark.statistical
 def test_before_and_after(browser, stages, build):
     sonde, after = stages.sonde, stages.sonde.profile(build("html/stages.cpp"), "quick")
     result = sonde("diff", stages.profile, after.profile, "--html")

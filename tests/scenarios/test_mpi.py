@@ -325,6 +325,7 @@ def test_the_table_agrees_with_the_standard_prototypes():
             )
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("way", ["work", "poll"])
 def test_uneven_work_is_traced_to_its_rank_and_code(sonde, compile_for, way, monkeypatch):
     monkeypatch.setenv("OMPI_MCA_mpi_yield_when_idle", "0")  # a poll that yields gets no samples under load

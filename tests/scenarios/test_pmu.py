@@ -1,21 +1,17 @@
 """Loops of known length on the host's PMU, if it has one. tests/emulated runs them on QEMU's."""
 
-import json
 import subprocess
 
 import pytest
 
-from harness import SONDE
+from harness import need_event
 from known_loops import Transcript, check_exact, check_multiplexed
 from linking import LINK
 
 
 @pytest.mark.hardware
 def test_the_hosts_pmu(build):
-    answer = subprocess.run([SONDE, "doctor", "--json"], capture_output=True, check=True).stdout
-    hardware = next(row for row in json.loads(answer) if row["what"] == "hardware counters")
-    if not hardware["works"]:
-        pytest.skip(f"needs hardware: {hardware['detail']}")
+    need_event("instructions")
     program = build("regions/known_loop.c", f"cc -O2 {{src}} -o {{exe}} {LINK}")
     transcript = Transcript(subprocess.check_output([program], stderr=subprocess.STDOUT, text=True))
     check_exact(transcript, "host")

@@ -56,9 +56,9 @@ def test_a_process_that_hidepid_hides_keeps_its_samples(sonde, open_folder, buil
     # Before Linux 5.8, all the mounts of /proc in a pid namespace share their options.
     mount = f'mount -t proc -o hidepid={hidepid} proc /proc || exit 77; "$@"; exit'
     hiding = ["unshare", "--mount", "--pid", "--fork", "sh", "-c", mount, "-", *ORDINARY_USER]
-    result = subprocess.run([*hiding, "bin/sonde", "-o", "out", "./undumpable"], cwd=open_folder, check=False)
-    if result.returncode in (1, 77):
+    if subprocess.run([*hiding, "true"], cwd=open_folder, check=False).returncode:
         pytest.skip("/proc cannot be mounted here")
+    result = subprocess.run([*hiding, "bin/sonde", "-o", "out", "./undumpable"], cwd=open_folder, check=False)
     run = Run(sonde, open_folder / "out", result.returncode, "", "")
     assert run.seconds("hot_spot") == pytest.approx(0.3, abs=0.05)
     assert "hidepid" in run.report()

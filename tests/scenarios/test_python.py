@@ -10,7 +10,18 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, ROOT, need, need_that, sampling_error, stacks_of, started, under, wait_until
+from harness import (
+    PROGRAMS,
+    ROOT,
+    kernel_counts,
+    need,
+    need_that,
+    sampling_error,
+    stacks_of,
+    started,
+    under,
+    wait_until,
+)
 
 SCRIPTS = PROGRAMS / "python"
 SYSTEM = Path(sys.executable)
@@ -55,6 +66,7 @@ def test_the_offsets_are_those_of_the_headers(python, build):
     assert subprocess.run(checker, check=True, capture_output=True, text=True).stdout == "checked\n"
 
 
+@pytest.mark.statistical
 def test_lines_get_their_shares_and_callers_their_callees(python, sonde):
     run = sonde.profile(python, SCRIPTS / "split.py")
     seventy, thirty = (own_line(run, "split.py", mark)["self_s"] for mark in ["seventy", "thirty"])
@@ -70,6 +82,7 @@ def test_lines_get_their_shares_and_callers_their_callees(python, sonde):
     assert not [row for row in run.json["functions"] if row["name"].startswith(("_PyEval", "PyObject"))]
 
 
+@pytest.mark.statistical
 def test_each_kind_of_frame_is_seen(python, sonde):
     folder = sonde.folder / "données 数据"
     shutil.copytree(SCRIPTS, folder)
@@ -132,6 +145,7 @@ def test_freed_code_does_not_lend_its_name(python, sonde):
         assert under(stacks, f"made_{letters}", callee) == pytest.approx(under(stacks, callee)) != 0
 
 
+@pytest.mark.statistical
 def test_waits_have_lines_and_the_gil_is_named(python, sonde):
     waits = sonde.profile(python, SCRIPTS / "waits.py").json["waits"]
     nap = next(row for row in waits if row["state"] == "sleep")
@@ -161,6 +175,7 @@ def test_a_storm_harms_nothing(python, sonde):
         assert not callees & {"recurse", "fail", "chain", "through_c", "<module>"} - {caller}
 
 
+@pytest.mark.statistical
 def test_time_is_split_by_line(sonde):
     run = sonde.profile(SYSTEM, SCRIPTS / "products.py", 10)
     inner, blas, importing = (own_line(run, "products.py", mark) for mark in ["inner", "blas", "import"])
@@ -176,12 +191,14 @@ def test_time_is_split_by_line(sonde):
     assert "return a @ b" in run.report("--script-lines")
 
 
+@pytest.mark.statistical
 def test_the_hottest_line_agrees_with_py_spy(sonde):
     spy = ROOT / ".deps/python-peers/bin/py-spy"
     need(spy)
     job = [SYSTEM, SCRIPTS / "products.py", "20"]
     run = sonde.profile(*job, options=["--rate", "5000"])
-    need_that(run.json["samples"]["period_s"] < 0.001, "perf events are refused, so the samples are too few")
+    need_that(kernel_counts("task-clock"), "perf events are refused, so the samples are too few")
+    assert run.json["samples"]["period_s"] < 0.001
     ours = own_line(run, "products.py", "inner")["self_s"] / run.seconds("by_loops")
 
     # 1,000 samples would settle it. But on a crowded machine py-spy falls behind, and catches up by reading

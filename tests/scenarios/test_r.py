@@ -9,7 +9,18 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, ROOT, need, need_that, sampling_error, stacks_of, started, under, wait_until
+from harness import (
+    PROGRAMS,
+    ROOT,
+    kernel_counts,
+    need,
+    need_that,
+    sampling_error,
+    stacks_of,
+    started,
+    under,
+    wait_until,
+)
 
 SCRIPTS = PROGRAMS / "r"
 VERSIONS = {"system": "Rscript", "4.6": ROOT / ".deps/r4.6/bin/Rscript"}
@@ -61,6 +72,7 @@ def assert_split(run):
     assert seventy / (seventy + thirty) == pytest.approx(float(run.stdout), abs=sampling_error(0.7, samples))
 
 
+@pytest.mark.statistical
 @on_each_layout
 def test_lines_get_their_shares_and_callers_their_callees(rscript, sonde, monkeypatch):
     monkeypatch.setenv("SPLIT_S", "1.2")
@@ -96,6 +108,7 @@ def test_each_way_to_run_a_script_gives_lines(sonde, monkeypatch, command):
     assert hottest["line"] in (line_of("split.R", "seventy"), line_of("split.R", "thirty"))
 
 
+@pytest.mark.statistical
 @on_each_layout
 @pytest.mark.parametrize("options", [[], ["--r-lines"]], ids=["plain", "r-lines"])
 def test_each_kind_of_frame_is_seen(rscript, sonde, build, options):
@@ -200,6 +213,7 @@ def test_mpi_calls_through_a_package_have_the_scripts_lines(rscript, sonde, buil
     assert calls == {line_of("binding.R", "often"): 300, line_of("binding.R", "seldom"): 100}
 
 
+@pytest.mark.statistical
 def test_blas_workers_are_visible(sonde, monkeypatch):
     """conda-forge's R has OpenBLAS."""
     need(VERSIONS["4.6"])
@@ -220,12 +234,14 @@ def test_a_script_from_a_pipe_is_left_to_r(sonde):
     assert sonde.profile("bash", "-c", 'R --no-echo -f <(echo "$0")', script).stdout == "ok"
 
 
+@pytest.mark.statistical
 def test_rprof_works_and_agrees(sonde):
     """Both watch one run, but not at the same moments."""
     need("Rscript")
     code = f"source('{SCRIPTS}/products.R', keep.source = TRUE)"
     run = sonde.profile("Rscript", "-e", code, options=["--rate", "2000"])
-    need_that(run.json["samples"]["period_s"] < 0.001, "perf events are refused, so the samples are too few")
+    need_that(kernel_counts("task-clock"), "perf events are refused, so the samples are too few")
+    assert run.json["samples"]["period_s"] < 0.001
     leaves = [
         next(word for word in sample.split() if "#" in word)
         for sample in (sonde.folder / "Rprof.out").read_text().splitlines()[1:]

@@ -24,6 +24,7 @@ def assert_lives_add_up(run):
 
 
 # Without optimisation every frame needs the frame pointer, which the kernel hides in a blocked thread.
+@pytest.mark.statistical
 @pytest.mark.sanitize
 @pytest.mark.parametrize("compiler", ["gcc -O2", "gcc -O0", "clang -O2 -fno-omit-frame-pointer"])
 def test_each_kind_of_wait_is_on_its_line(sonde, build, compiler):
@@ -35,22 +36,25 @@ def test_each_kind_of_wait_is_on_its_line(sonde, build, compiler):
     assert_lives_add_up(run)
 
 
+@pytest.mark.statistical
 def test_a_wait_that_the_kernel_resumes_keeps_its_kind(sonde, build):
     run = sonde.profile(build("waits/resumed.c"))
     for kind in ("sleep", "poll", "lock"):
         assert waited_s(run, "waits/resumed.c", kind, kind) > 0.25, kind
 
 
+@pytest.mark.statistical
 @pytest.mark.hardware
 @pytest.mark.parametrize("shares_core", [False, True])
 def test_waiting_for_a_disk(sonde, build, shares_core):
     prefix = ["taskset", "-c", min(os.sched_getaffinity(0))] if shares_core else []
     run = sonde.profile(build("waits/on_disk.c"), prefix=prefix)
-    if run.json["threads"][0]["waiting_s"] < 0.5:
+    if float(run.stdout) < 0.5:
         pytest.skip("this folder is not on a disk that makes a writer wait")
     assert waited_s(run, "waits/on_disk.c", "disk", "disk") > 0.2
 
 
+@pytest.mark.statistical
 def test_waits_that_are_far_shorter_than_a_poll(sonde, build):
     run = sonde.profile(build("waits/fitful.c"))
     [thread] = run.json["threads"]
