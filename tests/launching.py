@@ -5,6 +5,7 @@ import re
 from harness import ROOT, Run, need
 
 MPICH_5 = ROOT / ".deps/mpich5"
+INTEL_MPI = ROOT / ".deps/impi"
 
 MPI_ENVIRONMENT = dict(re.findall(r"(?m)^(\w+)=(.*)", (ROOT / "scripts/mpi.env").read_text())) | {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",

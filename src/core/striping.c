@@ -1,24 +1,34 @@
 #include "core/striping.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/ioctl.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
+// The kernel's interface, from Lustre's lustre_user.h, used as llapi_file_open_param uses it. liblustreapi
+// itself is not loaded: its constructor calls srandom(), which would change a job's random numbers.
 enum {
     LUSTRE_MAGIC = 0x0BD00BD0,
-    LUSTRE_ANY_SERVER = -1,
-    LUSTRE_MESSAGES_OFF = 0,
+    LAYOUT_MAGIC = 0x0BD10BD0,         // LOV_USER_MAGIC_V1
+    DELAY_LAYOUT = O_NOCTTY | O_ASYNC, // O_LOV_DELAY_CREATE
+    SET_LAYOUT = _IOW('f', 154, long), // LL_IOC_LOV_SETSTRIPE
+    ANY_SERVER = UINT16_MAX,
     NEW_FILE = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
 };
 
-typedef int lustre_open(const char *path, int flags, int mode, unsigned long long stripe_bytes,
-                        int first_server, int stripe_count, int pattern);
+// struct lov_user_md_v1. Zero asks for the default.
+struct layout {
+    uint32_t magic, pattern;
+    uint64_t object[2];
+    uint32_t stripe_bytes;
+    uint16_t stripe_count, first_server;
+};
 
 static bool is_on_lustre(const char *path)
 {
@@ -29,33 +39,15 @@ static bool is_on_lustre(const char *path)
     return statfs(folder, &system) == 0 && system.f_type == LUSTRE_MAGIC;
 }
 
-// Null if the library is not installed.
-static lustre_open *load_lustre(void)
-{
-    void *library = dlopen("liblustreapi.so.1", RTLD_LAZY);
-    if (!library)
-        library = dlopen("liblustreapi.so", RTLD_LAZY);
-    if (!library)
-        return NULL;
-    void (*set_message_level)(int) = (void (*)(int))dlsym(library, "llapi_msg_set_level");
-    if (set_message_level)
-        set_message_level(LUSTRE_MESSAGES_OFF);
-    return (lustre_open *)dlsym(library, "llapi_file_open");
-}
-
 int file_create_unstriped(const char *path, mode_t mode)
 {
-    int flags = NEW_FILE;
-    lustre_open *open_with_layout = is_on_lustre(path) ? load_lustre() : NULL;
-    if (open_with_layout) {
-        int fd = open_with_layout(path, NEW_FILE, (int)mode, 0, LUSTRE_ANY_SERVER, 1, 0);
-        if (fd >= 0 || fd == -EEXIST)
-            return fd;
-        // Where only the layout is refused, the file has been made, and any layout will do.
-        struct stat status;
-        if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && !status.st_size)
-            flags &= ~O_EXCL;
+    bool needs_layout = is_on_lustre(path);
+    int fd = open(path, NEW_FILE | (needs_layout ? DELAY_LAYOUT : 0), mode);
+    struct layout layout = {LAYOUT_MAGIC, .stripe_count = 1, .first_server = ANY_SERVER};
+    if (fd >= 0 && needs_layout && ioctl(fd, SET_LAYOUT, &layout) < 0) {
+        // Any layout will do, and the next open for writing gives the folder's.
+        close(fd);
+        fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
     }
-    int fd = open(path, flags, mode);
     return fd < 0 ? -errno : fd;
 }

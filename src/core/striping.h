@@ -1,4 +1,4 @@
-// Files of which each rank has one. It needs only the C library and dlopen, so code in the job can use it.
+// Files of which each rank has one. It needs only the C library, so code in the job can use it.
 #pragma once
 
 #include <sys/types.h>

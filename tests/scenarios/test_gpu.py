@@ -399,7 +399,12 @@ def test_a_program_that_profiles_itself_gets_cupti(sonde, stand_ins, tmp_path, f
 
 @pytest.mark.parametrize(
     ("plays", "words"),
-    [("nsight", "another profiler"), ("unsupported", "NOT_SUPPORTED"), ("cupti-14", "newer than CUDA 13")],
+    [
+        ("nsight", "another profiler"),
+        ("unsupported", "NOT_SUPPORTED"),
+        ("cupti-14", "newer than CUDA 13"),
+        ("cupti-11", "older than CUDA 11.8"),
+    ],
 )
 def test_cupti_costs_nothing_else_when_it_fails(play, plays, words):
     run = play("idle", plays=plays)

@@ -64,10 +64,13 @@ def test_the_usual_log_replaces_an_old_one(sonde, log, tmp_path):
     assert (row["calls"], row["time_s"], row["longest_s"]) == (110, 220e-6, 101e-6)
 
 
-def test_one_stripe_on_lustre(log, build, tmp_path):
-    library = tmp_path / "liblustreapi.so.1"
-    build("ranks/lustre.c", f"cc -shared -fPIC {{src}} -o {library} -Wl,-soname,{library.name}")
-    log(LD_PRELOAD=library, STRIPE_LOG=tmp_path / "stripes")
+def test_one_stripe_on_lustre_without_its_library_in_the_job(log, build, tmp_path):
+    loads = tmp_path / "loads"
+    lustre = {"LD_PRELOAD": build("ranks/lustre.c"), "STRIPE_LOG": tmp_path / "stripes"}
+    log(**lustre, LD_DEBUG="files", LD_DEBUG_OUTPUT=loads)
+    wanted = "".join(path.read_text() for path in tmp_path.glob("loads.*"))
+    assert "libcupti" in wanted
+    assert "liblustreapi" not in wanted
     assert f"{tmp_path}/compute_profile_0.log new 0 -1 1 0\n" in (tmp_path / "stripes").read_text()
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness import PROGRAMS, ROOT, Run, line_of, need, started, wait_until
-from launching import MPI_ENVIRONMENT, MPICH_5
+from launching import INTEL_MPI, MPI_ENVIRONMENT, MPICH_5
 from linking import LINK, regions_of
 
 OPEN_MPI_5 = ROOT / ".deps/openmpi5"
@@ -23,6 +23,7 @@ class Mpi:
     mpirun: str
     fortran: str = ""
     python: str = ""
+    libraries: str = ""  # for an MPI that comes with no compiler, and borrows the header of its ABI
 
 
 MPIS = {
@@ -30,6 +31,12 @@ MPIS = {
     "mpich": Mpi("mpicc.mpich", "mpirun.mpich", "mpif90.mpich"),
     "mpich5": Mpi(f"{MPICH_5}/bin/mpicc", f"{MPICH_5}/bin/mpirun", python=f"{MPICH_5}/bin/python"),
     "standard-abi": Mpi(f"{MPICH_5}/bin/mpicc_abi", f"{MPICH_5}/bin/mpirun"),
+    "intel": Mpi(
+        "gcc -I/usr/include/x86_64-linux-gnu/mpich",
+        f"{INTEL_MPI}/bin/mpiexec",
+        "gfortran -I/usr/include/x86_64-linux-gnu/mpich -fallow-argument-mismatch",
+        libraries=f"-L{INTEL_MPI}/lib -Wl,-rpath,{INTEL_MPI}/lib,--as-needed -lmpifort -lmpi",
+    ),
 } | ({"openmpi5": Mpi(f"{OPEN_MPI_5}/bin/mpicc", f"{OPEN_MPI_5}/bin/mpirun")} if OPEN_MPI_5.exists() else {})
 
 
@@ -40,6 +47,7 @@ def on_this_host_only(monkeypatch):
         "OMPI_MCA_mpi_yield_when_idle": "1",
         "OMPI_CC": "gcc",
         "MPICH_CC": "gcc",
+        "I_MPI_PIN": "0",
     }
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
@@ -49,9 +57,10 @@ def on_this_host_only(monkeypatch):
 def compile_for(build):
     def compile_for(mpi, name, flags=""):
         compiler = MPIS[mpi].fortran if name.endswith("F90") else MPIS[mpi].cc
-        need(compiler)
-        run_path = f"-Wl,-rpath,{Path(compiler).parents[1]}/lib" if "/" in compiler else ""
-        return build(f"mpi/{name}", f"{compiler} -g -O2 {{src}} -o {{exe}} {flags} {run_path}")
+        need(compiler.split()[0], MPIS[mpi].mpirun)
+        run_path = f"-Wl,-rpath,{Path(compiler).parents[1]}/lib" if compiler.startswith("/") else ""
+        linking = MPIS[mpi].libraries or run_path
+        return build(f"mpi/{name}", f"{compiler} -g -O2 {{src}} -o {{exe}} {flags} {linking}")
 
     return compile_for
 
@@ -229,12 +238,13 @@ def test_each_python_gives_its_lines_to_a_binding_that_is_opened_late(sonde, com
     assert sites(run, "MPI_Barrier") == {place["often"]: 300, place["seldom"]: 100}
 
 
-def check_bindings(run, name):
+def check_bindings(run, name, integer_bytes=4):
     counted = calls_and_bytes(run.json["mpi"])
     assert (counted.pop("Init", None) or counted.pop("Init_thread")) == counted.pop("Finalize") == (2, 0)
-    assert counted.pop("Irecv") == counted.pop("Isend") == (2, 56)
+    assert counted.pop("Irecv") == counted.pop("Isend") == (2, 14 * integer_bytes)
     assert counted.pop("Waitall") == (2, 0)
-    assert counted == {"Send": (5, 200), "Recv": (5, 200), "Barrier": (12, 0), "Allgather": (2, 24)}
+    assert counted.pop("Send") == counted.pop("Recv") == (5, 50 * integer_bytes)
+    assert counted == {"Barrier": (12, 0), "Allgather": (2, 6 * integer_bytes)}
     place = places_in(name)
     assert sites(run, "MPI_Send") == {place["the send"]: 5}
     assert sites(run, "MPI_Barrier") == {place["the barrier in the loop"]: 10, place["the last barrier"]: 2}
@@ -245,6 +255,12 @@ def check_bindings(run, name):
 def test_fortran_calls_count_once_at_their_own_lines(sonde, compile_for, mpi, binding):
     program = compile_for(mpi, "bindings.F90", f"-DBINDING={binding} -w -ffree-line-length-none")
     check_bindings(launch(sonde, mpi, program), "bindings.F90")
+
+
+@pytest.mark.parametrize(("flags", "size"), [("", 4), ("-fdefault-integer-8 -lmpi_ilp64", 8)])
+def test_intels_fortran_calls_have_their_lines_with_integers_of_both_sizes(sonde, compile_for, flags, size):
+    program = compile_for("intel", "bindings.F90", f"-DBINDING=77 -w -ffree-line-length-none {flags}")
+    check_bindings(launch(sonde, "intel", program), "bindings.F90", size)
 
 
 @pytest.mark.parametrize("mpi", ["openmpi", "mpich5"])

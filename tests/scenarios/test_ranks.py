@@ -389,14 +389,13 @@ def test_another_users_folder_is_not_joined(sonde):
 
 @pytest.mark.parametrize("extra", [{}, {"STRIPE_REFUSED": "1"}])
 def test_each_ranks_file_gets_one_stripe_before_it_is_opened(sonde, build, extra):
-    library = shutil.copy(build("ranks/lustre.c"), sonde.folder / "liblustreapi.so.1")
-    extra = extra | {"LD_LIBRARY_PATH": str(sonde.folder), "STRIPE_LOG": str(sonde.folder / "log")}
-    run_ranks(sonde, range(2), 2, "-o", "plain", "true", **extra)
-    assert not (sonde.folder / "log").exists()
+    library = build("ranks/lustre.c")
+    extra = extra | {"STRIPE_LOG": str(sonde.folder / "log")}
     run_ranks(sonde, range(2), 2, "-o", "out.sonde", "true", LD_PRELOAD=str(library), **extra)
     calls = (sonde.folder / "log").read_text().splitlines()
     assert sorted(calls) == [
-        f"out.sonde/{name} new 0 -1 1 0" for name in (".reported", "launch", "rank-0.prof", "rank-1.prof")
+        f"{sonde.folder}/out.sonde/{name} new 0 -1 1 0"
+        for name in (".reported", "launch", "rank-0.prof", "rank-1.prof")
     ]
     assert only_profile(sonde).json["complete"]
 

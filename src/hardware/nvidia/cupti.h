@@ -14,6 +14,7 @@ enum {
     CUPTI_ENTERING = 0,
     CUPTI_COPY_IS_ASYNC = 1,
     CUPTI_QUEUE_WAS_FULL = 6 << 16,
+    CUPTI_FIRST_KNOWN_VERSION = 18, // that of CUDA 11.8, which the first releases of 12 kept
     CUPTI_FIRST_UNKNOWN_VERSION = 140000,
 };
 

@@ -148,6 +148,7 @@ static void *load(void)
     if (cupti && !missing)
         trace.cupti.version(&cupti_version);
     bool is_too_new = cupti_version >= CUPTI_FIRST_UNKNOWN_VERSION;
+    bool is_too_old = cupti_version < CUPTI_FIRST_KNOWN_VERSION;
     if (!cupti)
         refuse("there is no libcupti for CUDA 12 or 13 that suits the driver", "",
                "set CUDA_HOME to a CUDA toolkit, or add its libcupti to LD_LIBRARY_PATH");
@@ -155,7 +156,10 @@ static void *load(void)
         refuse("libcupti lacks ", missing, NULL);
     else if (is_too_new)
         refuse("the program's libcupti is newer than CUDA 13, so its records may differ", "", "update sonde");
-    return missing || is_too_new ? NULL : cupti;
+    else if (is_too_old)
+        refuse("the program's libcupti is older than CUDA 11.8, so its records may differ", "",
+               "use a build of the program for CUDA 12 or 13");
+    return missing || is_too_new || is_too_old ? NULL : cupti;
 }
 
 static void start(void)

@@ -24,6 +24,7 @@ enum caller_kind caller_kind_by_path(const char *path)
         {"*/libmpichf90*.so*", CALLER_RELAY},   {"*/libfmpich*.so*", CALLER_RELAY},
         {"*/libboost_mpi*.so*", CALLER_RELAY},  {"*/mpi4py/MPI*.so", CALLER_SCRIPT},
         {"*/Rmpi.so", CALLER_SCRIPT},           {"*/pbdMPI.so", CALLER_SCRIPT},
+        {"*/libmpi_ilp64.so*", CALLER_RELAY},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (fnmatch(known[i].pattern, path, 0) == 0)

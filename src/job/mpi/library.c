@@ -4,6 +4,7 @@
 #include "channel/mpi_counters.h"
 #include "job/agent/lookup.h"
 
+#include <fnmatch.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -61,33 +62,59 @@ static mpi_word object_named(const struct link_map *module, const char *name)
     return (mpi_word)(copy ? copy : lookup_in(module, name));
 }
 
-// One vendor may ship two ABIs, so they are told apart by their names and symbols.
-static bool identify(const struct link_map *module, struct abi *found)
+// A library's makers change this name when they change its ABI. Empty if it has none.
+static const char *soname_of(const struct link_map *module)
 {
-    if (strstr(module->l_name, "libmpi_abi.") ||
-        (lookup_in(module, "PMPI_Comm_fromint") && !lookup_in(module, "PMPI_Comm_f2c"))) {
-        *found = standard;
-    } else if (lookup_in(module, "ompi_mpi_comm_world")) {
-        *found = open_mpi;
-        found->world = object_named(module, "ompi_mpi_comm_world");
-        found->byte = object_named(module, "ompi_mpi_byte");
-        found->no_type = object_named(module, "ompi_mpi_datatype_null");
-        found->no_communicator = object_named(module, "ompi_mpi_comm_null");
-        found->no_message = object_named(module, "ompi_message_no_proc");
-    } else if (lookup_in(module, "MPIR_Dup_fn")) {
-        *found = mpich;
-    }
-    return found->handle_mask != 0;
+    const char *names = lookup_table(module, DT_STRTAB);
+    for (const Elf64_Dyn *entry = module->l_ld; names && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_SONAME)
+            return names + entry->d_un.d_val;
+    return "";
+}
+
+// A handle of the wrong ABI ends the job, so both the soname and a symbol that the ABI needs must fit. What a
+// library lacks proves nothing: Intel MPI's libmpi.so.12 has the standard ABI's functions, and no Comm_f2c.
+static const struct abi *recognise(const struct link_map *module)
+{
+    static const struct {
+        const char *soname, *symbol;
+        const struct abi *abi;
+    } known[] = {
+        {"libmpi_abi.so.1", "PMPI_Abi_get_version", &standard},
+        {"libmpi*.so.40", "ompi_mpi_comm_world", &open_mpi},   // 3.0 to 5.0
+        {"libmpi_ibm.so.3", "ompi_mpi_comm_world", &open_mpi}, // Spectrum MPI
+        {"libmpi*.so.12", "MPIR_Dup_fn", &mpich},              // all of the MPICH ABI initiative
+        {"libmpi.so.0", "MPIR_Dup_fn", &mpich},                // MVAPICH 4
+    };
+    const char *soname = soname_of(module);
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (fnmatch(known[i].soname, soname, 0) == 0 && lookup_in(module, known[i].symbol))
+            return known[i].abi;
+    return NULL;
+}
+
+// Open MPI's handles are the addresses of its objects.
+static bool find_objects(const struct link_map *module, struct abi *found)
+{
+    found->world = object_named(module, "ompi_mpi_comm_world");
+    found->byte = object_named(module, "ompi_mpi_byte");
+    found->no_type = object_named(module, "ompi_mpi_datatype_null");
+    found->no_communicator = object_named(module, "ompi_mpi_comm_null");
+    found->no_message = object_named(module, "ompi_message_no_proc");
+    return found->byte && found->no_type && found->no_communicator && found->no_message;
 }
 
 bool library_adopt(const struct link_map *module)
 {
-    struct abi found = {0};
     struct questions questions;
     size_t missing = 0;
 #define FIND(name, ...) missing += !(questions.name = lookup_in(module, "PMPI_" #name));
     QUESTIONS(FIND)
-    if (missing || !identify(module, &found))
+    const struct abi *known = missing ? NULL : recognise(module);
+    if (!known)
+        return false;
+    struct abi found = *known;
+    if (known == &open_mpi && !find_objects(module, &found))
         return false;
     abi = found;
     pmpi = questions;
@@ -145,7 +172,7 @@ int library_error_class(int error)
     return kind;
 }
 
-// MPICH does so from 4.2 on, which is its first with MPI 4.1, and so do MVAPICH and Cray MPICH on that base.
+// MPICH does so from 4.2 on, which is its first with MPI 4.1, and so do the MPIs that are built on it.
 bool library_frees_after_failure(void)
 {
     enum { LONGEST_VERSION_BYTES = 8192 };
@@ -153,7 +180,7 @@ bool library_frees_after_failure(void)
     char name[LONGEST_VERSION_BYTES] = "";
     pmpi.Get_version(&major, &minor);
     pmpi.Get_library_version(name, &length);
-    return (major > 4 || (major == 4 && minor >= 1)) && strstr(name, "PICH");
+    return (major > 4 || (major == 4 && minor >= 1)) && (strstr(name, "PICH") || strstr(name, "Intel"));
 }
 
 void library_free_request(mpi_word handle_address)

@@ -211,7 +211,7 @@ int cuptiGetDeviceId(void *context, uint32_t *device)
 
 int cuptiGetVersion(uint32_t *version)
 {
-    *version = plays("cupti-14") ? 140000 : 130200;
+    *version = plays("cupti-14") ? 140000 : plays("cupti-11") ? 17 : 130200;
     return 0;
 }
 
