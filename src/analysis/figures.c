@@ -114,6 +114,30 @@ void figure_append_command(struct buffer *out, const struct profile *profile, ui
     }
 }
 
+void figure_append_job(struct buffer *out, const struct profile *profile)
+{
+    enum { MOST_COMMANDS = 4 };
+    uint32_t shown[MOST_COMMANDS];
+    buffer_text(out, "");
+    for (size_t count = 0;; count++) {
+        const struct rank *next = NULL;
+        for (uint32_t id = 1; id < profile_count(profile, ROW_RANK); id++) {
+            const struct rank *rank = profile_rank(profile, id);
+            bool is_new = true;
+            for (size_t i = 0; i < count; i++)
+                is_new &= shown[i] != rank->command;
+            if (is_new && (!next || rank->number < next->number))
+                next = rank;
+        }
+        if (!next)
+            return;
+        buffer_text(out, count == MOST_COMMANDS ? " : …" : count ? " : " : "");
+        if (count == MOST_COMMANDS)
+            return;
+        figure_append_command(out, profile, shown[count] = next->command);
+    }
+}
+
 void figure_append_place(struct buffer *out, const char *path, double line)
 {
     buffer_text(out, path ? path_name(path) : "");

@@ -22,6 +22,10 @@ void figure_append_exact(struct buffer *out, enum field_type type, double value)
 // A command's arguments, quoted where a shell would need it. The bytes are not yet safe to show.
 void figure_append_command(struct buffer *out, const struct profile *profile, uint32_t command);
 
+// The same for the job. Where its ranks' commands differ, the first few are joined as for mpirun: "./a :
+// ./b".
+void figure_append_job(struct buffer *out, const struct profile *profile);
+
 // "name.c:12". The bytes are not yet safe to show.
 void figure_append_place(struct buffer *out, const char *path, double line);
 

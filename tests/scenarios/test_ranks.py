@@ -130,6 +130,7 @@ def test_ranks_that_run_sonde_twice_make_two_profiles(sonde):
 def test_ranks_may_run_different_programs(sonde):
     result = sonde(*mpirun("mpich", 1), "true", ":", "-n", 2, SONDE, "sleep", 0)
     assert (result.returncode, summaries_in(result.stderr)) == (0, 1)
+    assert "3 ranks of true : sleep 0 " in result.stderr
     assert sorted(ranks_of(only_profile(sonde))) == [0, 1, 2]
 
 

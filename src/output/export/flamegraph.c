@@ -94,7 +94,7 @@ void export_flamegraph(struct page *page, const struct analysis *analysis)
                   "font-weight=\"bold\">%s s of CPU time: ",
                   WIDTH, height, MARGIN, figure_seconds(whole_s).text);
     AUTO(buffer_free) struct buffer command = {0};
-    figure_append_command(&command, analysis->profile, analysis->job.first_rank->command);
+    figure_append_job(&command, analysis->profile);
     put_escaped(page, command.bytes, WIDTH / 10);
     buffer_text(&page->text, "</text>\n");
     VEC_EACH (box, &boxes)

@@ -66,7 +66,7 @@ void export_speedscope(struct page *page, const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     AUTO(buffer_free) struct buffer command = {0};
-    figure_append_command(&command, profile, analysis->job.first_rank->command);
+    figure_append_job(&command, profile);
     buffer_text(&page->text, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
                              "\"exporter\":\"sonde@" SONDE_VERSION "\",\"name\":");
     json_put_string(page, command.bytes);

@@ -73,7 +73,7 @@ static void put_sides(struct page *page, const struct side sides[2], const char 
     for (int side = 0; side < 2; side++) {
         const struct analysis *run = sides[side].runs[0];
         AUTO(buffer_free) struct buffer command = {0};
-        figure_append_command(&command, run->profile, run->job.first_rank->command);
+        figure_append_job(&command, run->profile);
         double sample_us = run->sample_count ? run->sampled_us / (double)run->sample_count : 0;
         buffer_format(&page->text, "%s{\"runs\":%zu,\"sample_us\":%.0f,\"path\":", side ? "," : "[",
                       sides[side].count, sample_us);

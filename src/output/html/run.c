@@ -26,7 +26,7 @@ static void put_job(struct page *page, const struct analysis *analysis)
         document_put_part(page, analysis, parts[i]);
     }
     AUTO(buffer_free) struct buffer command = {0};
-    figure_append_command(&command, analysis->profile, analysis->job.first_rank->command);
+    figure_append_job(&command, analysis->profile);
     put_key(page, "title");
     json_put_string(page, command.bytes);
     AUTO(text_free) char *fate = describe_fate(&analysis->job);

@@ -146,7 +146,7 @@ static void print_text(struct page *page, const struct side sides[2], const stru
     for (int side = 0; side < 2; side++) {
         const struct analysis *run = sides[side].runs[0];
         AUTO(buffer_free) struct buffer command = {0};
-        figure_append_command(&command, run->profile, run->job.first_rank->command);
+        figure_append_job(&command, run->profile);
         page_say(page, STYLE_FAINT, "%-6s  %s: %zu %s of %s", side ? "after" : "before", request->paths[side],
                  sides[side].count, plural((double)sides[side].count, "run", "runs"), command.bytes);
     }

@@ -54,7 +54,7 @@ void section_title(struct page *page, const struct analysis *analysis)
         buffer_format(&raw, "%u ranks of ", job->rank_count);
     else if (job->first_rank->size > 1)
         buffer_format(&raw, "rank %u of ", job->first_rank->number);
-    figure_append_command(&raw, analysis->profile, job->first_rank->command);
+    figure_append_job(&raw, analysis->profile);
     glyphs_append(&command, raw.bytes);
     glyphs_fit(&command, page->width - strlen(fate) - 2, CUT_END);
 
