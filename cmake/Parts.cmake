@@ -56,10 +56,25 @@ function(sonde_job_side target)
     endif()
 endfunction()
 
-# sonde_job_library(<target> <source>...) builds lib/sonde/lib<target>.so, to be loaded into the job.
+# sonde_job_part(<name> <library>...) builds the current folder for the job's side, as sonde_job_<name>. A library
+# that links it takes only the functions that it calls.
+function(sonde_job_part name)
+    sonde_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+    # The channel's reader needs core, which stays outside the job.
+    list(FILTER sources EXCLUDE REGEX "/channel/reader[^/]*$")
+    add_library(sonde_job_${name} STATIC EXCLUDE_FROM_ALL ${sources})
+    set_target_properties(sonde_job_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_link_libraries(sonde_job_${name} PUBLIC ${ARGN})
+    sonde_job_side(sonde_job_${name})
+endfunction()
+
+# sonde_job_library(<target> <library>...) builds the current folder as lib/sonde/lib<target>.so, to be loaded into
+# the job.
 function(sonde_job_library target)
-    add_library(${target} MODULE ${ARGN})
+    sonde_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+    add_library(${target} MODULE ${sources})
     set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/sonde)
+    target_link_libraries(${target} PRIVATE ${ARGN})
     sonde_job_side(${target})
     install(TARGETS ${target} DESTINATION lib/sonde)
 endfunction()

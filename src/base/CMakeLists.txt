@@ -1,1 +1,2 @@
 sonde_part(base)
+sonde_job_part(base)

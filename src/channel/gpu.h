@@ -54,7 +54,6 @@ enum gpu_message {
     GPU_MESSAGE_CONTEXT,    // no body: the process now uses the device
     GPU_MESSAGE_LAUNCHER,   // no body: the record's thread launches work
     GPU_MESSAGE_OPERATIONS, // struct gpu_operation, any number
-    GPU_MESSAGE_NOTE,       // what, why and remedy, each followed by a NUL
     GPU_MESSAGE_CLOSED,     // no body: nothing is left to tell
     GPU_MESSAGES
 };

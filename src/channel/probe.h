@@ -1,13 +1,21 @@
 // What the agent offers to the other libraries of sonde's inside the job, which measure calls and regions.
 // Nothing here may be called from a signal handler.
+//
+// A program may bring the libsonde of another release. So members are only ever added, at the end of struct
+// probe_api, and struct tally_request stays as it is. Any other change needs a new PROBE_API_VERSION, as does
+// one to the tallies that libsonde makes. With another version, libsonde runs as it does without sonde.
 #pragma once
 
 #include "channel/records.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
-// The agent exports a `struct probe_api` under this name. A probe refers to it weakly, or looks it up.
-#define PROBE_API_SYMBOL "sonde_probe_api"
+enum { PROBE_API_VERSION = 1 };
+
+// How much of struct probe_api a library needs: up to some member, or all.
+#define PROBE_API_UP_TO(member) (offsetof(struct probe_api, member) + sizeof(void *))
+#define PROBE_API_WHOLE sizeof(struct probe_api)
 
 // What each counter of a tally is: one of these letters for each, in a string.
 enum counter_form {
@@ -37,8 +45,10 @@ struct tally_request {
 
 struct rule; // in unwind/rule.h, which not every architecture has
 
+// The agent exports it as `sonde_probe_api`. See job/probe/link.h.
 struct probe_api {
-    uint32_t version; // CHANNEL_VERSION
+    uint32_t version;    // PROBE_API_VERSION
+    uint32_t size_bytes; // of the agent's struct
 
     // 0 while nothing is recorded. It changes in the child of a fork, whose tallies are then its parent's,
     // and must be left alone.
@@ -62,6 +72,7 @@ struct probe_api {
     void (*follow_region)(const uint32_t *id);
 
     // The calling thread's own pointer. While it is not null, each sample adds its nanoseconds there.
+    // Null in a thread that is not sampled.
     volatile uint64_t *volatile *(*charged_counter)(void);
 
     // How to step from an address on the caller's stack to the frame above it.
@@ -84,9 +95,12 @@ struct probe_api {
     void (*before_exit)(void (*function)(void));
 };
 
+_Static_assert(offsetof(struct probe_api, tally) == 40 && offsetof(struct probe_api, follow_region) == 56 &&
+                   sizeof(struct tally_request) == 48,
+               "libsonde's part of the interface has changed, so PROBE_API_VERSION must");
+
 // A probe that the agent loads exports this. It is shown each module that is about to start, and answers
 // whether that is the one it serves. The program started with all the modules up to `last_permanent`.
 #define PROBE_HOOK_SYMBOL "sonde_probe_hook"
 struct link_map;
-typedef bool probe_hook(const struct probe_api *agent, const struct link_map *module,
-                        const struct link_map *last_permanent);
+typedef bool probe_hook(const struct link_map *module, const struct link_map *last_permanent);

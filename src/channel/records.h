@@ -23,6 +23,7 @@ enum record_type {
     RECORD_RANK,
     RECORD_EVENT_SAMPLE, // a sample_record whose weight is a number of events
     RECORD_COVERAGE,
+    RECORD_NOTE,
     RECORD_TYPES
 };
 
@@ -121,6 +122,12 @@ struct coverage_record {
     struct record record;
     uint64_t piece;
     char bytes[];
+};
+
+// Something that a probe could not measure.
+struct note_record {
+    struct record record;
+    char texts[]; // what, why and the remedy, each followed by a NUL
 };
 
 enum { TALLY_MAX_NAME_BYTES = 2048 };

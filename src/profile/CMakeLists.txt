@@ -1,1 +1,1 @@
-sonde_part(profile sonde_core dep::zstd dep::zlib)
+sonde_part(profile sonde_core sonde_lustre dep::zstd dep::zlib)

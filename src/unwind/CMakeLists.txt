@@ -1,1 +1,2 @@
 sonde_part(unwind sonde_base)
+sonde_job_part(unwind sonde_job_base)

@@ -30,3 +30,12 @@ def test_downwards_passes(tmp_path, name):
 
 def test_a_folder_needs_a_row(tmp_path):
     assert "has no row" in check(tmp_path, "new/a.c", "<stdio.h>").stderr
+
+
+@pytest.mark.parametrize("probe", ["job/agent", "job/mpi", "job/regions"])
+def test_a_probe_borrows_only_from_the_probe_layer(tmp_path, probe):
+    for folder in probe, "job/probe":
+        (tmp_path / "src" / folder).mkdir(parents=True)
+        (tmp_path / "src" / folder / "a.h").touch()
+    assert check(tmp_path, "job/cuda/a.c", '"job/probe/a.h"').returncode == 0
+    assert "may not include" in check(tmp_path, "job/cuda/a.c", f'"{probe}/a.h"').stderr

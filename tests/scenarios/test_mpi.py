@@ -269,9 +269,10 @@ def test_mpi4py_calls_count_once_at_their_own_lines(sonde, mpi):
     check_bindings(launch(sonde, mpi, MPIS[mpi].python, PROGRAMS / "mpi/bindings.py"), "bindings.py")
 
 
-@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
-def test_threads_lose_no_counts(sonde, compile_for, mpi):
-    counted = calls_and_bytes(launch(sonde, mpi, compile_for(mpi, "threads.c", "-pthread")).json["mpi"])
+@pytest.mark.parametrize(("mpi", "words"), [("openmpi", []), ("mpich", []), ("mpich", ["unsampled"])])
+def test_threads_lose_no_counts(sonde, compile_for, mpi, words):
+    run = launch(sonde, mpi, compile_for(mpi, "threads.c", "-pthread -ldl"), *words)
+    counted = calls_and_bytes(run.json["mpi"])
     assert counted["Isend"] == counted["Recv"] == (160, 1280)
     assert counted["Iprobe"] == (160000, 0)
 
@@ -313,7 +314,9 @@ def test_the_table_agrees_with_the_standard_prototypes():
     header = subprocess.check_output(["gcc", "-E", "-P", MPICH_5 / "include/mpi_abi.h"], text=True)
     prototypes = dict(re.findall(r"\bint MPI_(\w+)\s*\(([^)]*)\)", header))
     macro = "-DFUNCTION(name, role, reach, letters)=@name letters"
-    table = subprocess.check_output(["gcc", "-E", "-P", macro, ROOT / "src/job/mpi/functions.h"], text=True)
+    table = subprocess.check_output(
+        ["gcc", "-E", "-P", macro, ROOT / "src/channel/mpi_functions.h"], text=True
+    )
     count, counts = r"(int|MPI_Count) \w*count$", r"const (int|MPI_Count) \w*counts\[\]"
     one_type, types = r"MPI_Datatype \w+$", r"const MPI_Datatype \w+\[\]"
     kinds = {"n": count, "m": count, "N": counts, "M": counts, "t": one_type, "u": one_type, "T": types}

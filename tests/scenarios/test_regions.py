@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from harness import need
+from harness import ROOT, need
 from linking import LINK, build_cases, regions_of
 from stand_in import StandIns
 
@@ -282,3 +282,13 @@ def test_a_region_narrows_the_gpus_work(sonde, tmp_path):
     run = sonde.profile(stand_ins.folder / "regions", env=stand_ins.environment(tmp_path))
     assert [kernel["calls"] for kernel in run.json["gpu"]["kernels"]] == [8]
     assert [kernel["calls"] for kernel in view(run, "--region", "solve")["gpu"]["kernels"]] == [5]
+
+
+@pytest.mark.parametrize(
+    ("ahead", "last_member", "tallies"),
+    [(0, "before_exit", 1), (0, "follow_region", 1), (0, "region", 0), (1, "before_exit", 0)],
+)
+def test_libsonde_uses_only_an_agent_that_suits_it(build, ahead, last_member, tallies):
+    flags = f"-D_GNU_SOURCE -I{ROOT}/src -DVERSIONS_AHEAD={ahead} -DLAST_MEMBER={last_member}"
+    program = build("regions/other_agent.c", f"gcc {flags} {{src}} -o {{exe}} {LINK}")
+    assert int(subprocess.check_output([program])) == tallies

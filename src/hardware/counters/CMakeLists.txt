@@ -1,2 +1,5 @@
 sonde_part(counters sonde_base ${CMAKE_DL_LIBS})
 target_include_directories(sonde_counters PRIVATE ${CMAKE_SYSTEM_PROCESSOR})
+sonde_job_part(counters sonde_job_base ${CMAKE_DL_LIBS})
+target_include_directories(sonde_job_counters PUBLIC ${CMAKE_SYSTEM_PROCESSOR})
+target_compile_options(sonde_job_counters PRIVATE -fno-plt)

@@ -1,7 +1,4 @@
-sonde_sources(own ${CMAKE_CURRENT_SOURCE_DIR})
-sonde_sources(base ${PROJECT_SOURCE_DIR}/src/base)
-sonde_sources(stack ${PROJECT_SOURCE_DIR}/src/unwind)
-sonde_job_library(sonde-agent ${own} ${base} ${stack} ${PROJECT_SOURCE_DIR}/src/channel/writer.c)
+sonde_job_library(sonde-agent sonde_job_probe sonde_job_channel)
 target_compile_options(sonde-agent PRIVATE -ftls-model=initial-exec)
 # Fewer segments are fewer system calls and page faults in each process of the job.
 target_link_options(sonde-agent PRIVATE -nostartfiles LINKER:-z,noseparate-code,-z,norelro,-z,nodelete)

@@ -4,11 +4,11 @@
 #include "base/clock.h"
 #include "base/words.h"
 #include "job/agent/launchers.h"
-#include "job/agent/lookup.h"
 #include "job/agent/memory_limits.h"
 #include "job/agent/modules.h"
 #include "job/agent/signals/signals.h"
 #include "job/agent/thread.h"
+#include "job/probe/lookup.h"
 #include "machine.h"
 
 #include <stdlib.h>

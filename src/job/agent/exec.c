@@ -4,8 +4,8 @@
 #include "base/program.h"
 #include "base/words.h"
 #include "job/agent/agent.h"
-#include "job/agent/lookup.h"
 #include "job/agent/signals/signals.h"
+#include "job/probe/lookup.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -54,7 +54,7 @@ static bool is_foreign(const struct launch *launch)
 
 static int launch_for_loader(const struct launch *launch, char *const *environment)
 {
-    const struct link_map *self = lookup_agent();
+    const struct link_map *self = lookup_self();
     size_t count = 0, preload = SIZE_MAX;
     for (; environment && environment[count]; count++)
         if (text_after(environment[count], PRELOAD))

@@ -2,8 +2,8 @@
 
 #include "job/agent/agent.h"
 #include "job/agent/counts/call_counts.h"
-#include "job/agent/lookup.h"
 #include "job/agent/thread.h"
+#include "job/probe/lookup.h"
 
 #include <errno.h>
 #include <fcntl.h>

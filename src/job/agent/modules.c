@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "job/agent/agent.h"
 #include "job/agent/counts/gprof.h"
-#include "job/agent/lookup.h"
-#include "job/agent/mpi.h"
+#include "job/agent/loader_hooks.h"
 #include "job/agent/scripts.h"
+#include "job/probe/lookup.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -232,7 +232,7 @@ void modules_after_fork(void)
 static void initialise(struct module *module)
 {
     module->was_initialised = true;
-    mpi_notice(module->link, modules.last_permanent);
+    loader_hooks_run(module->link, modules.last_permanent);
 }
 
 void modules_initialising(uint64_t address)

@@ -1,5 +1,6 @@
 #include "channel/probe.h"
 
+#include "base/clock.h"
 #include "job/agent/agent.h"
 #include "job/agent/modules.h"
 #include "job/agent/sample.h"
@@ -8,14 +9,50 @@
 
 #include <string.h>
 
+// The threads that have no state share these writers: those that the C library starts for itself, as for
+// SIGEV_THREAD, and those for which there was no room.
+static struct {
+    _Atomic uint32_t holder; // an image, so that the lock is free in the child of a fork
+    struct record *reserved;
+    struct channel_writer writer, tally_writer;
+} shared;
+
+// It gives up after a second or so, since the holder may be the code that the caller has interrupted.
+static bool lock_shared(void)
+{
+    enum { ATTEMPTS = 1000 };
+    if (!agent_is_on())
+        return false;
+    for (int i = 0; i < ATTEMPTS; i++) {
+        if (atomic_exchange(&shared.holder, agent.image) != agent.image)
+            return true;
+        SYSCALL(nanosleep, &(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
+    }
+    channel_note(&agent.channel, NOTE_TOO_MANY_TALLIES, 0);
+    return false;
+}
+
 static void *reserve(enum record_type type, size_t size)
 {
-    return this_thread && agent.image ? thread_reserve(this_thread, type, size) : NULL;
+    if (this_thread)
+        return agent.image ? thread_reserve(this_thread, type, size) : NULL;
+    if (!lock_shared())
+        return NULL;
+    struct record *record = shared.reserved = agent_reserve(&shared.writer, type, size);
+    if (!record)
+        shared.holder = 0;
+    return record;
 }
 
 static void commit(struct record *record)
 {
-    thread_commit(this_thread, record);
+    if (this_thread) {
+        thread_commit(this_thread, record);
+    } else if (record == shared.reserved) {
+        shared.reserved = NULL;
+        agent_commit(&shared.writer, record, (uint32_t)SYSCALL(gettid));
+        shared.holder = 0;
+    }
 }
 
 static uint32_t capture(uint64_t *frames, uint32_t capacity)
@@ -57,16 +94,14 @@ static uint32_t find_returns(const uint64_t **slots, uint32_t capacity)
     return is_whole ? count : 0;
 }
 
-static volatile uint64_t *tally(const struct tally_request *request)
+static volatile uint64_t *write_tally(struct channel_writer *writer, uint32_t tid,
+                                      const struct tally_request *request)
 {
-    struct thread *thread = this_thread;
-    if (!thread || !agent_is_on())
-        return NULL;
     size_t counters = strlen(request->forms), frame_bytes = request->frame_count * sizeof(uint64_t);
     size_t name_bytes = request->name ? MIN(strlen(request->name), TALLY_MAX_NAME_BYTES) : 0;
     size_t size = sizeof(struct tally_record) + counters * (sizeof(uint64_t) + 1) + frame_bytes + name_bytes;
     struct tally_record *record =
-        channel_reserve_lasting(&agent.channel, &thread->tally_writer, agent.image, RECORD_TALLY, size);
+        channel_reserve_lasting(&agent.channel, writer, agent.image, RECORD_TALLY, size);
     if (!record) {
         channel_note(&agent.channel, NOTE_TOO_MANY_TALLIES, 0);
         return NULL;
@@ -82,8 +117,20 @@ static volatile uint64_t *tally(const struct tally_request *request)
     memcpy(rest, request->frames, frame_bytes);
     memcpy(rest + frame_bytes, request->forms, counters);
     memcpy(rest + frame_bytes + counters, request->name, name_bytes);
-    agent_commit(&thread->tally_writer, &record->record, thread->tid);
+    agent_commit(writer, &record->record, tid);
     return record->words;
+}
+
+static volatile uint64_t *tally(const struct tally_request *request)
+{
+    struct thread *thread = this_thread;
+    if (thread)
+        return agent_is_on() ? write_tally(&thread->tally_writer, thread->tid, request) : NULL;
+    if (!lock_shared())
+        return NULL;
+    volatile uint64_t *counters = write_tally(&shared.tally_writer, (uint32_t)SYSCALL(gettid), request);
+    shared.holder = 0;
+    return counters;
 }
 
 static uint32_t region(void)
@@ -93,7 +140,8 @@ static uint32_t region(void)
 
 static void follow_region(const uint32_t *id)
 {
-    struct region_address_record *record = reserve(RECORD_REGION_ADDRESS, sizeof *record);
+    struct region_address_record *record =
+        this_thread ? reserve(RECORD_REGION_ADDRESS, sizeof *record) : NULL;
     if (!record)
         return;
     this_thread->region = id;
@@ -109,7 +157,7 @@ static const uint32_t *const *region_address(void)
 
 static volatile uint64_t *volatile *charged_counter(void)
 {
-    return &sample_charged_counter;
+    return this_thread ? &sample_charged_counter : NULL;
 }
 
 // A walk of the stack leaves its rules in the cache.
@@ -125,17 +173,20 @@ static void before_exit(void (*function)(void))
     agent.before_exit = function;
 }
 
-const struct probe_api sonde_probe_api = {CHANNEL_VERSION,
-                                          &agent.image,
-                                          reserve,
-                                          commit,
-                                          capture,
-                                          tally,
-                                          region,
-                                          follow_region,
-                                          .charged_counter = charged_counter,
-                                          .rule_at = rule_at,
-                                          .region_address = region_address,
-                                          .script_glance = scripts_glance,
-                                          .find_returns = find_returns,
-                                          .before_exit = before_exit};
+const struct probe_api sonde_probe_api = {
+    .version = PROBE_API_VERSION,
+    .size_bytes = sizeof(struct probe_api),
+    .image = &agent.image,
+    .reserve = reserve,
+    .commit = commit,
+    .capture = capture,
+    .tally = tally,
+    .region = region,
+    .follow_region = follow_region,
+    .charged_counter = charged_counter,
+    .rule_at = rule_at,
+    .script_glance = scripts_glance,
+    .find_returns = find_returns,
+    .region_address = region_address,
+    .before_exit = before_exit,
+};

@@ -1,7 +1,7 @@
 // R forgets which file a function came from, so the collector is told of each script as R opens it.
 #include "job/agent/agent.h"
-#include "job/agent/lookup.h"
 #include "job/agent/scripts.h"
+#include "job/probe/lookup.h"
 #include "unwind/r/state.h"
 
 #include <stdio.h>

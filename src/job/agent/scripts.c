@@ -3,7 +3,7 @@
 #include "base/words.h"
 #include "job/agent/agent.h"
 #include "job/agent/counts/python_calls.h"
-#include "job/agent/lookup.h"
+#include "job/probe/lookup.h"
 #include "unwind/python/walk.h"
 
 #include <fcntl.h>

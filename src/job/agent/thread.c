@@ -1,9 +1,9 @@
 #include "job/agent/thread.h"
 
 #include "job/agent/agent.h"
-#include "job/agent/lookup.h"
 #include "job/agent/memory_limits.h"
 #include "job/agent/signals/signals.h"
+#include "job/probe/lookup.h"
 
 #include <pthread.h>
 #include <sys/prctl.h>

@@ -82,7 +82,7 @@ static void read_overhead(const struct cupti_overhead *overhead)
     if (overhead->cause != CUPTI_QUEUE_WAS_FULL)
         return;
     free(overhead->details);
-    if (agent && overhead->start_ns)
+    if (probe_agent && overhead->start_ns)
         calls_count_held(overhead->correlation, since(overhead->start_ns, overhead->end_ns));
 }
 
@@ -97,7 +97,7 @@ static void read_record(const uint32_t *kind, int64_t offset_ns)
         return;
     if (!operation.start_ns || operation.end_ns < operation.start_ns)
         operation.start_ns = operation.end_ns = 0;
-    if (agent)
+    if (probe_agent)
         totals_add(&operation, offset_ns);
     if (log_is_wanted)
         log_add(&operation);
@@ -131,7 +131,7 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
     log_flush();
     size_t dropped = 0;
     if (cupti->take_dropped(context, stream, &dropped) == 0 && dropped)
-        tell_note("Some GPU kernels and copies", NULL, "CUPTI had no room for their records");
+        probe_note("Some GPU kernels and copies", NULL, "CUPTI had no room for their records");
     pthread_mutex_unlock(&lock);
     free(buffer);
 }

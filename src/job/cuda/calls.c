@@ -1,7 +1,6 @@
 #include "job/cuda/calls.h"
 
 #include "base/clock.h"
-#include "base/hash.h"
 #include "job/cuda/log.h"
 #include "job/cuda/tell.h"
 #include "profile/rows.h"
@@ -33,8 +32,13 @@ static const struct {
 static uint8_t roles[MOST_FUNCTIONS];
 static struct launch launches[REMEMBERED_LAUNCHES];
 
+struct call_tally {
+    struct map_key key; // the region and the function, and the site
+    volatile uint64_t *counters;
+};
+
 struct caller {
-    struct site_finder finder;
+    struct call_site_finder finder;
     struct map tallies;
     volatile uint64_t *counters; // of the call that it is in, or null
     uint64_t entered_ticks, entered_ns;
@@ -92,34 +96,36 @@ int calls_watch(const struct cupti *cupti, void *subscriber)
 }
 
 static volatile uint64_t *counters_for(struct map *tallies, uint32_t function, enum gpu_call_role role,
-                                       const char *name, const struct origin *origin)
+                                       const char *name, const struct launch *launch)
 {
-    const struct site *site = origin->site;
-    uint64_t key = hash_mix(function | (uint64_t)origin->region << 32, hash_mix(0, (uint64_t)site));
-    volatile uint64_t *counters = map_find(tallies, key);
-    if (LIKELY(counters))
-        return counters;
-    counters = agent->tally(&(struct tally_request){.kind = TALLY_GPU_CALL,
-                                                    .region = origin->region,
-                                                    .key = role,
-                                                    .name = name,
-                                                    .forms = role == CALL_HELD ? HELD_FORMS : CALL_FORMS,
-                                                    .frames = site ? site->frames : NULL,
-                                                    .frame_count = site ? site->frame_count : 0,
-                                                    .is_totals_only = role == CALL_LAUNCH});
-    return counters && map_add(tallies, key, (void *)counters) ? counters : NULL;
+    const struct call_site *site = launch->origin.site;
+    uint64_t key = (launch->region + 1ULL) * MOST_FUNCTIONS + function;
+    struct call_tally *tally = map_find(tallies, sizeof *tally, key, (uint64_t)site);
+    if (LIKELY(tally))
+        return tally->counters;
+    volatile uint64_t *counters =
+        probe_agent->tally(&(struct tally_request){.kind = TALLY_GPU_CALL,
+                                                   .region = launch->region,
+                                                   .key = role,
+                                                   .name = name,
+                                                   .forms = role == CALL_HELD ? HELD_FORMS : CALL_FORMS,
+                                                   .frames = site ? site->frames : NULL,
+                                                   .frame_count = site ? site->frame_count : 0,
+                                                   .is_totals_only = role == CALL_LAUNCH});
+    tally = counters ? map_upsert(tallies, sizeof *tally, key, (uint64_t)site) : NULL;
+    return tally ? tally->counters = counters : NULL;
 }
 
 static void enter(struct caller *caller, uint32_t function, const struct cupti_call *call)
 {
-    struct origin origin = {0};
-    if (LIKELY(agent)) {
-        origin = sites_find(&caller->finder);
-        origin.region = agent->region();
-        origin.is_launch = roles[function] == CALL_LAUNCH;
-        caller->counters = counters_for(&caller->tallies, function, roles[function], call->function, &origin);
+    struct launch launch = {call->correlation};
+    if (LIKELY(probe_agent)) {
+        launch.origin = call_site_find(&caller->finder);
+        launch.region = probe_agent->region();
+        launch.is_launch = roles[function] == CALL_LAUNCH;
+        caller->counters = counters_for(&caller->tallies, function, roles[function], call->function, &launch);
     }
-    launches[call->correlation % REMEMBERED_LAUNCHES] = (struct launch){call->correlation, 0, origin};
+    launches[call->correlation % REMEMBERED_LAUNCHES] = launch;
     __builtin_prefetch(&launches[(call->correlation + 4) % REMEMBERED_LAUNCHES], 1);
     if (UNLIKELY(log_is_wanted)) {
         log_learn_rank();
@@ -163,9 +169,9 @@ struct launch calls_recall(uint32_t correlation)
 void calls_count_held(uint32_t correlation, uint64_t time_ns)
 {
     static struct map tallies;
-    struct origin origin = calls_recall(correlation).origin;
+    struct launch launch = calls_recall(correlation);
     volatile uint64_t *counters =
-        origin.is_launch ? counters_for(&tallies, 0, CALL_HELD, "[launch, queue full]", &origin) : NULL;
+        launch.is_launch ? counters_for(&tallies, 0, CALL_HELD, "[launch, queue full]", &launch) : NULL;
     if (counters) {
         counters[CALL_COUNT]++;
         counters[CALL_TIME] += time_ns;

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "hardware/nvidia/cupti.h"
-#include "job/cuda/sites.h"
+#include "job/probe/call_sites.h"
 
 // What is remembered of a call until the work that it started is reported.
 struct launch {
     uint32_t correlation;
     float cpu_us; // kept only for the log
     struct origin origin;
+    uint32_t region; // as in a tally
+    bool is_launch;  // not a copy or a wait
 };
 
 // Asks CUPTI for the calls. Returns its error, or 0.

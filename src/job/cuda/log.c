@@ -47,8 +47,8 @@ void log_learn_rank(void)
 // Without sonde there is nobody else to say so.
 static void complain(const char *path, int error)
 {
-    tell_note("The COMPUTE_PROFILE log", NULL, "cannot write %s: %s", path, strerror(error));
-    if (!agent)
+    probe_note("The COMPUTE_PROFILE log", NULL, "cannot write %s: %s", path, strerror(error));
+    if (!probe_agent)
         (void)fprintf(stderr, "sonde: cannot write %s: %s\n", path, strerror(error));
 }
 

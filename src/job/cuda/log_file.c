@@ -5,9 +5,10 @@
 #include "base/launcher_rank.h"
 #include "base/proc_stat.h"
 #include "channel/gpu.h"
-#include "core/striping.h"
+#include "hardware/lustre/striping.h"
 #include "job/cuda/tell.h"
-#include "job/mpi/library.h"
+#include "job/probe/lookup.h"
+#include "job/probe/mpi_abi.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,19 +22,27 @@
 
 static bool ask_mpi(uint32_t *rank)
 {
+    struct abi abi;
     const struct link_map *module = _r_debug.r_map;
-    while (module && !library_adopt(module))
+    while (module && !mpi_abi_of(module, &abi))
         module = module->l_next;
-    if (!module || !library_has_world())
+    if (!module)
         return false;
-    *rank = (uint32_t)library_rank_in(abi.world);
-    return true;
+    int (*initialized)(int *) = lookup_in(module, "PMPI_Initialized");
+    int (*finalized)(int *) = lookup_in(module, "PMPI_Finalized");
+    int (*rank_in)(uint64_t, uint32_t *) = lookup_in(module, "PMPI_Comm_rank");
+    int has_started = 0, has_ended = 0;
+    if (!initialized || !finalized || !rank_in)
+        return false;
+    initialized(&has_started);
+    finalized(&has_ended);
+    return has_started && !has_ended && rank_in(abi.world, rank) == 0;
 }
 
 struct log_owner log_find_owner(void)
 {
     // A program may use its GPU before MPI_Init, or have no MPI. A sonde that launched it knows best.
-    const char *told = getenv(GPU_RANK_VARIABLE) ?: agent ? NULL : launcher_rank();
+    const char *told = getenv(GPU_RANK_VARIABLE) ?: probe_agent ? NULL : launcher_rank();
     struct log_owner owner = {told ? (uint32_t)strtoul(told, NULL, 10) : 0, told != NULL};
     owner.has_rank |= ask_mpi(&owner.rank);
     return owner;

@@ -55,7 +55,7 @@ void log_settings_warn(struct log_settings *settings, const char *what, const ch
     if (used + strlen(what) + strlen(detail) + sizeof "NV_Warning: \n" <= sizeof settings->warnings)
         (void)snprintf(settings->warnings + used, sizeof settings->warnings - used, "NV_Warning: %s%s\n",
                        what, detail);
-    tell_note("A part of the COMPUTE_PROFILE log", NULL, "%s%s", what, detail);
+    probe_note("A part of the COMPUTE_PROFILE log", NULL, "%s%s", what, detail);
 }
 
 static bool take_option(struct log_settings *settings, const char *name, const char *value)

@@ -70,8 +70,8 @@ static void stop_at_exit(void)
 static void give_way(void)
 {
     if (stop())
-        tell_note("GPU kernels and copies from when the program began to profile itself", NULL,
-                  "CUPTI serves one profiler at a time");
+        probe_note("GPU kernels and copies from when the program began to profile itself", NULL,
+                   "CUPTI serves one profiler at a time");
 }
 
 // Left alone, CUPTI hands over only the buffers that are full.
@@ -119,7 +119,7 @@ static void refuse(const char *why, const char *detail, const char *remedy)
 {
     char text[256];
     (void)snprintf(text, sizeof text, "%s%s", why, detail);
-    tell_note("GPU kernels and copies", remedy, "%s", text);
+    probe_note("GPU kernels and copies", remedy, "%s", text);
     log_refuse(text);
 }
 
@@ -185,17 +185,17 @@ static void start(void)
     yield_arrange(cupti, give_way);
     (void)atexit(stop_at_exit);
     start_flushing();
-    if (agent)
-        agent->before_exit(stop_before_exit);
+    if (probe_agent)
+        probe_agent->before_exit(stop_before_exit);
 }
 
 static void start_if_wanted(void)
 {
     static atomic_bool has_started;
     if (!has_started)
-        tell_open();
+        probe_connect(PROBE_API_WHOLE);
     log_open();
-    if ((agent || log_is_wanted) && !atomic_exchange(&has_started, true))
+    if ((probe_agent || log_is_wanted) && !atomic_exchange(&has_started, true))
         start();
 }
 

@@ -5,13 +5,13 @@
 #include "job/cuda/tell.h"
 #include "profile/rows.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 // Past the first limit, work from a new site is added up without its site.
 enum { MOST_SITED_WORKS = 1 << 14, RECENT_SITES = 1 << 14, BATCH_OPERATIONS = 168 };
 
 struct work {
+    struct map_key hash; // of all that tells it from the others
     volatile uint64_t *counters;
     uint32_t key;
 };
@@ -21,7 +21,7 @@ static struct map works;
 // Where an operation of some family, name and size came from, the last time that its stack was walked.
 static struct recent_site {
     uint64_t hash;
-    const struct site *site;
+    const struct call_site *site;
 } recent_sites[RECENT_SITES];
 
 static struct {
@@ -30,7 +30,7 @@ static struct {
     bool has_lost;
 } batch;
 
-static const struct site *site_of(const struct operation *operation, uint64_t identity)
+static const struct call_site *site_of(const struct operation *operation, uint64_t identity)
 {
     const struct origin *origin = &operation->launch.origin;
     if (!origin->family)
@@ -44,7 +44,7 @@ static const struct site *site_of(const struct operation *operation, uint64_t id
     return recent->hash == hash ? recent->site : origin->site;
 }
 
-static struct work *add_work(const struct operation *operation, uint64_t hash, const struct site *site,
+static struct work *add_work(const struct operation *operation, uint64_t hash, const struct call_site *site,
                              uint32_t region)
 {
     struct tally_request request = {.kind = TALLY_GPU_WORK,
@@ -55,13 +55,12 @@ static struct work *add_work(const struct operation *operation, uint64_t hash, c
                                     .frames = site ? site->frames : NULL,
                                     .frame_count = site ? site->frame_count : 0,
                                     .is_totals_only = true};
-    struct work *work = malloc(sizeof *work);
-    if (work)
-        *work = (struct work){agent->tally(&request), (uint32_t)request.key};
-    if (!work || !work->counters || !map_add(&works, hash, work)) {
-        free(work);
+    volatile uint64_t *counters = probe_agent->tally(&request);
+    struct work *work = counters ? map_upsert(&works, sizeof *work, hash, 0) : NULL;
+    if (!work)
         return NULL;
-    }
+    work->counters = counters;
+    work->key = (uint32_t)request.key;
     work->counters[WORK_KIND] = operation->kind;
     work->counters[WORK_HOST_MEMORY] = operation->host_memory;
     return work;
@@ -71,15 +70,15 @@ static struct work *work_of(const struct operation *operation)
 {
     uint64_t identity = hash_mix(hash_bytes(operation->name, strlen(operation->name)),
                                  operation->kind << 8 | operation->host_memory);
-    const struct site *site = site_of(operation, identity);
-    uint32_t region = operation->launch.origin.region;
-    uint64_t hash = hash_mix(hash_mix(identity, (uint64_t)site), region);
-    struct work *work = map_find(&works, hash);
+    const struct call_site *site = site_of(operation, identity);
+    uint32_t region = operation->launch.region;
+    uint64_t hash = hash_mix(hash_mix(identity, (uint64_t)site), region) | 1;
+    struct work *work = map_find(&works, sizeof *work, hash, 0);
     if (!work && works.count >= MOST_SITED_WORKS) {
         site = NULL;
         region = 0;
-        hash = hash_mix(identity, 0);
-        work = map_find(&works, hash);
+        hash = hash_mix(identity, 0) | 1;
+        work = map_find(&works, sizeof *work, hash, 0);
     }
     return work ? work : add_work(operation, hash, site, region);
 }
@@ -132,8 +131,8 @@ void totals_send(void)
         batch.has_lost = true;
     } else if (batch.has_lost) {
         batch.has_lost = false;
-        tell_note("Some of the GPU's timeline, which counts as idle time", NULL,
-                  "work came faster than it could be collected; the totals are whole");
+        probe_note("Some of the GPU's timeline, which counts as idle time", NULL,
+                   "work came faster than it could be collected; the totals are whole");
     }
     batch.count = 0;
 }

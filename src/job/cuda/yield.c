@@ -4,8 +4,8 @@
 #include "job/cuda/yield.h"
 
 #include "base/compiler.h"
-#include "job/agent/lookup.h"
-#include "job/mpi/imports.h"
+#include "job/probe/imports.h"
+#include "job/probe/lookup.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -86,7 +86,7 @@ static int divert_imports(struct dl_phdr_info *unused, size_t size, void *contex
     struct image image;
     for (const struct link_map *link = _r_debug.r_map; link; link = link->l_next)
         if (needs_cupti(link) && image_of(link, &image))
-            imports_visit(&image, "cupti", divert_import, &image);
+            imports_visit(&image, (const char *const[]){"cupti", NULL}, divert_import, &image);
     return 1;
 }
 

@@ -1,5 +1,4 @@
-sonde_sources(own ${CMAKE_CURRENT_SOURCE_DIR})
-sonde_job_library(sonde-mpi ${own} ${PROJECT_SOURCE_DIR}/src/job/agent/lookup.c)
+sonde_job_library(sonde-mpi sonde_job_probe)
 target_compile_options(sonde-mpi PRIVATE -ftls-model=initial-exec)
 target_link_options(sonde-mpi PRIVATE -pthread LINKER:-z,nodelete)
 

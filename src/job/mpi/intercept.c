@@ -31,7 +31,9 @@ static inline struct site *enter(struct mpi_thread *thread, const struct mpi_fun
         if (frame_link_stack(frame) < thread->frame)
             return NULL;
         stop_timing(thread);
-        poll_end(thread);
+        if (thread->charged)
+            *thread->charged = NULL;
+        thread->frame = NULL;
     }
     return UNLIKELY(process.is_paused) ? NULL : site_find(thread, function, frame);
 }
@@ -52,11 +54,11 @@ static void report_rank(void)
 {
     uint32_t number = (uint32_t)library_rank_in(abi.world);
     uint32_t size = (uint32_t)library_count_reached(abi.world, REACH_GROUP);
-    struct rank_record *record = process.agent->reserve(RECORD_RANK, sizeof *record);
+    struct rank_record *record = probe_agent->reserve(RECORD_RANK, sizeof *record);
     if (record) {
         record->number = number;
         record->size = size;
-        process.agent->commit(&record->record);
+        probe_agent->commit(&record->record);
     }
 }
 
@@ -136,7 +138,7 @@ int intercept_poll(struct call *call, const struct mpi_function *function, const
     uint32_t epoch = process.epoch;
     struct mpi_thread *thread = mpi_thread_get();
     const struct site *site = enter(thread, function, frame);
-    if (!site || site->calls[SITE_CALLS] < TIMED_POLLS)
+    if (!site || site->calls[SITE_CALLS] < TIMED_POLLS || !thread->charged)
         return intercept(call, function, frame);
     // Behind a binding the key is not the wrapper's return address, so such a poll never repeats.
     thread->last_polls[poll_slot(function)] =

@@ -4,20 +4,7 @@
 #pragma once
 
 #include "job/mpi/function.h"
-
-#include <link.h>
-
-struct abi {
-    mpi_word handle_mask;
-    mpi_word world, byte; // MPI_COMM_WORLD, MPI_BYTE
-    mpi_word in_place, status_ignore;
-    int proc_null;
-    int cartesian, graph;                          // kinds of topology
-    mpi_word no_type, no_communicator, no_message; // MPI_DATATYPE_NULL, MPI_COMM_NULL, MPI_MESSAGE_NO_PROC
-    size_t status_bytes, error_offset;             // of MPI_Status, and of its MPI_ERROR
-    int error_in_status, error_pending;
-    const char *name;
-};
+#include "job/probe/mpi_abi.h"
 
 extern struct abi abi;
 

@@ -72,7 +72,7 @@ void receives_post(const struct site *site, mpi_word handle)
         receive->calls = site->calls;
         receive->sizes = site->sizes;
         receive->posted = advance();
-        receive->image = *process.agent->image;
+        receive->image = *probe_agent->image;
         change_awaited(1);
     }
     unlock();
@@ -129,7 +129,7 @@ static inline struct receive take(mpi_word handle, uint64_t moment)
 void receives_complete(mpi_word handle, uint64_t moment, mpi_word status)
 {
     struct receive receive = take(handle, moment);
-    if (!receive.calls || receive.image != *process.agent->image)
+    if (!receive.calls || receive.image != *probe_agent->image)
         return;
     bool is_cancelled = library_is_cancelled(status);
     uint64_t bytes = is_cancelled ? 0 : library_received_bytes(status);

@@ -3,12 +3,11 @@
 #include "channel/mpi_counters.h"
 #include "job/mpi/callers.h"
 #include "profile/rows.h"
-#include "unwind/script.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_NAME_BYTES = 64, MOST_BINDING_FRAMES = 48 };
+enum { MOST_NAME_BYTES = 64 };
 
 static volatile uint64_t *site_tally(const struct site *site, struct tally_request request)
 {
@@ -54,51 +53,35 @@ static __attribute__((noinline)) struct site *site_add(struct mpi_thread *thread
     enum caller_kind kind = caller_kind(address);
     site->is_scripted = kind == CALLER_SCRIPT;
     if (kind == CALLER_RELAY)
-        site->rule = process.agent->rule_at(address - 1);
-    if (!site->is_scripted && site->rule.kind != RULE_FROM_SP && site->rule.kind != RULE_FROM_FP)
+        site->rule = probe_agent->rule_at(address - 1);
+    if (!site->is_scripted && !caller_frame_can_step(site->rule))
         start_counting(site, function, address - 1);
     return site;
-}
-
-// The innermost that can have a line, or else the binding's own.
-static __attribute__((noinline)) uint64_t find_script_frame(mpi_word return_address)
-{
-    uint64_t frames[MOST_BINDING_FRAMES];
-    uint32_t count = process.agent->capture(frames, MOST_BINDING_FRAMES);
-    for (uint32_t i = 0; i < count; i++)
-        if (frame_tag(frames[i]) == TAG_SCRIPT && script_frame_position(frames[i]) != SCRIPT_NO_SOURCE)
-            return frames[i];
-    return return_address - 1;
 }
 
 static struct site *scripted_site(struct mpi_thread *thread, const struct mpi_function *function,
                                   mpi_word return_address)
 {
     const uint64_t unlike_addresses = 1ULL << 63;
-    uint64_t glance = process.agent->script_glance();
-    uint64_t place = (glance ? glance : find_script_frame(return_address)) | unlike_addresses;
+    uint64_t glance = probe_agent->script_glance();
+    uint64_t place = (glance ? glance : call_site_script_frame(return_address - 1)) | unlike_addresses;
     struct site *site = map_find(&thread->sites, sizeof *site, place, (mpi_word)function);
     if (UNLIKELY(!site) && (site = map_upsert(&thread->sites, sizeof *site, place, (mpi_word)function)))
-        start_counting(site, function, find_script_frame(return_address));
+        start_counting(site, function, call_site_script_frame(return_address - 1));
     return site;
 }
 
 struct site *site_search(struct mpi_thread *thread, const struct mpi_function *function,
                          const struct frame_link *frame, struct site *site)
 {
-    mpi_word sp = (mpi_word)frame_link_stack(frame), fp = frame->caller_frame, pc = frame->return_address;
-    for (;; site = map_find(&thread->sites, sizeof *site, pc, (mpi_word)function)) {
+    struct caller_frame caller = caller_frame_of(frame);
+    for (;; site = map_find(&thread->sites, sizeof *site, caller.return_address, (mpi_word)function)) {
         if (UNLIKELY(!site))
-            site = site_add(thread, function, pc);
+            site = site_add(thread, function, caller.return_address);
         if (!site || site->calls)
             return site;
         if (site->is_scripted)
-            return scripted_site(thread, function, pc);
-        const mpi_word *anchor =
-            (const mpi_word *)((site->rule.kind == RULE_FROM_SP ? sp : fp) + (mpi_word)site->rule.offset);
-        pc = machine_code_address(anchor[-1]);
-        sp = (mpi_word)anchor + rule_rise_bytes(site->rule);
-        if (site->rule.fp_slot)
-            fp = anchor[-site->rule.fp_slot];
+            return scripted_site(thread, function, caller.return_address);
+        caller_frame_step(&caller, site->rule);
     }
 }

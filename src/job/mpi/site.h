@@ -2,9 +2,8 @@
 #pragma once
 
 #include "channel/mpi_counters.h"
-#include "frame_link.h"
 #include "job/mpi/size.h"
-#include "unwind/rule.h"
+#include "job/probe/call_sites.h"
 
 // One function, called from one place by one thread.
 struct site {

@@ -43,13 +43,13 @@ static __attribute__((constructor)) void make_hooks(void)
 // After a fork the old state is left as it is: a wrapper further up the stack may still use it.
 struct mpi_thread *mpi_thread_renew(void)
 {
-    uint32_t image = *process.agent->image;
+    uint32_t image = *probe_agent->image;
     struct mpi_thread *thread = image ? calloc(1, sizeof *thread) : NULL;
     if (!thread)
         return NULL;
     thread->image = image;
-    thread->charged = process.agent->charged_counter();
-    thread->region_address = process.agent->region_address();
+    thread->charged = probe_agent->charged_counter();
+    thread->region_address = probe_agent->region_address();
     if (has_exit_hook)
         pthread_setspecific(exit_hook, thread);
     return this_mpi_thread = thread;
@@ -75,7 +75,7 @@ void mpi_thread_enter_region(struct mpi_thread *thread, uint32_t region)
 volatile uint64_t *tally_new(const struct tally_request *request)
 {
     static volatile uint64_t nowhere[SIZE_CLASSES];
-    volatile uint64_t *counters = process.agent->tally(request);
+    volatile uint64_t *counters = probe_agent->tally(request);
     return counters ? counters : nowhere;
 }
 
@@ -85,12 +85,12 @@ void process_set_paused(bool is_paused)
     static volatile uint64_t *counters;
     static uint32_t image;
     pthread_mutex_lock(&lock);
-    if (is_paused && image != *process.agent->image) {
-        image = *process.agent->image;
+    if (is_paused && image != *probe_agent->image) {
+        image = *probe_agent->image;
         counters = tally_new(&(struct tally_request){TALLY_MPI_PAUSE, .forms = PAUSE_FORMS});
     }
     if (atomic_exchange(&process.is_paused, is_paused) != is_paused && counters &&
-        image == *process.agent->image) {
+        image == *probe_agent->image) {
         uint64_t began = counters[PAUSE_OPEN];
         counters[PAUSE_OPEN] = is_paused ? ticks_now() : 0;
         counters[PAUSE_TIME] += is_paused ? 0 : since(began, ticks_now());

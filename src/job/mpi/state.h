@@ -1,13 +1,13 @@
 // What the probe keeps for the process and for each thread that calls MPI.
 #pragma once
 
-#include "channel/probe.h"
-#include "job/mpi/map.h"
+#include "job/mpi/function.h"
+#include "job/probe/link.h"
+#include "job/probe/map.h"
 
 #include <stdatomic.h>
 
 struct mpi_process {
-    const struct probe_api *agent;
     _Atomic uint32_t types_freed, communicators_freed; // a handle may since have a new meaning
     _Atomic uint32_t epoch;                            // changes with `is_paused`, and in the child of a fork
     atomic_bool is_paused;
@@ -30,9 +30,9 @@ struct room {
 };
 
 struct mpi_thread {
-    const void *frame;        // of the wrapper that the thread is in, or null
-    volatile uint64_t *timed; // the counters of that call, if it is being timed
-    volatile uint64_t *volatile *charged;
+    const void *frame;                    // of the wrapper that the thread is in, or null
+    volatile uint64_t *timed;             // the counters of that call, if it is being timed
+    volatile uint64_t *volatile *charged; // null if the thread is not sampled
     const uint32_t *const *region_address;
     struct last_poll last_polls[POLL_SLOTS];
     struct room room; // for a call that completes many requests
@@ -63,7 +63,7 @@ struct mpi_thread *mpi_thread_renew(void);
 static inline struct mpi_thread *mpi_thread_get(void)
 {
     struct mpi_thread *thread = this_mpi_thread;
-    return LIKELY(thread && thread->image == *process.agent->image) ? thread : mpi_thread_renew();
+    return LIKELY(thread && thread->image == *probe_agent->image) ? thread : mpi_thread_renew();
 }
 
 // Never null: where the channel has no room, which the user is told, the counts go nowhere.

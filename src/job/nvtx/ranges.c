@@ -2,9 +2,9 @@
 // Ranges that are pushed and popped become regions, and those that are started and ended become spans.
 #include "base/compiler.h"
 #include "base/hash.h"
+#include "channel/spans.h"
 #include "hardware/nvidia/nvtx.h"
-#include "job/cuda/tell.h"
-#include "job/regions/spans.h"
+#include "job/probe/link.h"
 
 #include <sonde.h>
 #include <stdatomic.h>
@@ -123,9 +123,9 @@ static uint64_t start_text(const char *text)
 {
     static atomic_bool has_told;
     if (!has_told && !atomic_exchange(&has_told, true)) {
-        tell_open();
-        tell_note("What ran inside NVTX ranges that are started and ended", "push and pop them instead",
-                  "they need not nest, so they are only timed");
+        probe_connect(PROBE_API_WHOLE);
+        probe_note("What ran inside NVTX ranges that are started and ended", "push and pop them instead",
+                   "they need not nest, so they are only timed");
     }
     return sonde_span_start(name_for(text));
 }

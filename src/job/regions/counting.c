@@ -81,9 +81,9 @@ const char *counting_complaint(void)
 void counting_lacks(const struct counter *counter, enum counter_problem problem)
 {
     if (atomic_exchange(&state.problems[counter - state.chosen->plan.counters], problem) == problem ||
-        !library.agent)
+        !probe_agent)
         return;
-    volatile uint64_t *count = library.agent->tally(
+    volatile uint64_t *count = probe_agent->tally(
         &(struct tally_request){TALLY_UNCOUNTED, .key = problem, .name = counter->label, .forms = "s"});
     if (count)
         *count = 1; // a tally is saved only with a count

@@ -68,8 +68,8 @@ struct lane *lane_acquire(void)
     if (!lane)
         return NULL;
     pthread_setspecific(lanes.exit_hook, lane);
-    if (library.agent)
-        library.agent->follow_region(&lane->region);
+    if (probe_agent)
+        probe_agent->follow_region(&lane->region);
     return this_lane = lane;
 }
 
@@ -145,7 +145,7 @@ static void after_fork_in_child(void)
     if (!lane)
         return;
     for (const struct call *call = before->calls + 1; call <= before->top && lane_make_room(lane); call++) {
-        for (struct account *account = &call->node->first; library.agent && account; account = account->next)
+        for (struct account *account = &call->node->first; probe_agent && account; account = account->next)
             account->totals = lane->outside->first.totals;
         *++lane->top = *call;
     }

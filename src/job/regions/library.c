@@ -1,6 +1,5 @@
 #include "job/regions/library.h"
 
-#include "channel/channel.h"
 #include "hardware/counters/plan.h"
 #include "job/regions/alone.h"
 #include "job/regions/lane.h"
@@ -9,8 +8,6 @@
 #include <stdlib.h>
 
 struct library library;
-
-extern const struct probe_api sonde_probe_api __attribute__((weak));
 
 static void turn_on(void)
 {
@@ -28,17 +25,14 @@ void library_turn_on(void)
 
 volatile uint64_t *library_tally(const struct tally_request *request)
 {
-    volatile uint64_t *counters = library.agent ? library.agent->tally(request) : NULL;
+    volatile uint64_t *counters = probe_agent ? probe_agent->tally(request) : NULL;
     return counters ? counters : calloc(strlen(request->forms), sizeof *counters);
 }
 
 static __attribute__((constructor)) void start(void)
 {
-    const struct probe_api *agent = &sonde_probe_api;
-    if (agent && agent->version == CHANNEL_VERSION && *agent->image) {
-        library.agent = agent;
+    if (probe_connect(PROBE_API_UP_TO(follow_region)))
         library_turn_on();
-    }
     alone_start();
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/compiler.h"
 #include "base/moment.h"
-#include "channel/probe.h"
+#include "job/probe/link.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -12,7 +12,6 @@
 
 struct library {
     atomic_bool is_on, wants_counters;
-    const struct probe_api *agent; // null unless sonde is recording
     _Atomic uint32_t last_id;
     struct moment start;
 };

@@ -1,4 +1,4 @@
-#include "job/regions/spans.h"
+#include "channel/spans.h"
 
 #include "base/clock.h"
 #include "job/regions/library.h"

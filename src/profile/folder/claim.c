@@ -2,7 +2,7 @@
 
 #include "core/alloc.h"
 #include "core/file.h"
-#include "core/striping.h"
+#include "hardware/lustre/striping.h"
 #include "profile/folder/liveness.h"
 #include "profile/format.h"
 

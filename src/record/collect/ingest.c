@@ -1,6 +1,7 @@
 #include "record/collect/ingest.h"
 
 #include "channel/gpu.h"
+#include "core/alloc.h"
 #include "record/collect/counts/line_counts.h"
 #include "record/collect/gpu/gpus.h"
 #include "record/collect/listener.h"
@@ -192,6 +193,16 @@ static void on_region_address(struct live_process *process, const struct record 
         thread->region_address = ((const struct region_address_record *)record)->address;
 }
 
+static void on_note(struct live_process *process, const struct record *record)
+{
+    size_t size = record->size - sizeof(struct note_record);
+    // With room for the NULs that it may lack.
+    AUTO(alloc_free)
+    char *what = memcpy(alloc_zeroed(size + 3, 1), ((const struct note_record *)record)->texts, size);
+    const char *why = strchr(what, 0) + 1;
+    recording_note(&process->job->recording, what, why, strchr(why, 0) + 1, 0);
+}
+
 static const struct {
     size_t least_size;
     void (*handle)(struct live_process *process, const struct record *record);
@@ -208,6 +219,7 @@ static const struct {
     [RECORD_RANK] = {sizeof(struct rank_record), ranks_correct},
     [RECORD_GPU] = {sizeof(struct gpu_record), gpu_trace_receive},
     [RECORD_COVERAGE] = {sizeof(struct coverage_record), line_counts_on_record},
+    [RECORD_NOTE] = {sizeof(struct note_record), on_note},
     [RECORD_TALLY] = {sizeof(struct tally_record)},
     [RECORD_EVENT_SAMPLE] = {sizeof(struct sample_record), on_event_sample},
     [RECORD_REGION_ADDRESS] = {sizeof(struct region_address_record), on_region_address},

@@ -49,9 +49,11 @@ void tallies_add(struct live_process *process, const struct tally_record *record
     cursor_take(&in, record->counter_count * sizeof(uint64_t));
     const uint64_t *frames = cursor_take(&in, record->frame_count * sizeof(uint64_t));
     const char *forms = cursor_take(&in, record->counter_count);
-    struct live_thread *thread = thread_find(process, record->record.tid);
-    if (in.failed || !thread)
+    if (in.failed)
         return;
+    // A thread that is not sampled has not announced itself.
+    struct live_thread *thread = thread_find(process, record->record.tid)
+                                     ?: thread_add(process, record->record.tid, record->record.time_ns);
 
     struct profile *profile = process->job->collector->profile;
     struct tally row = {.key = record->key,

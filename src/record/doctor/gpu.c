@@ -26,9 +26,9 @@ void check_cupti(const struct check *check, struct answer *answer)
     } else if (*trial.lines[1]) {
         verdict.detail = trial.lines[1];
         verdict.remedy = "run where you have a GPU; if you do, tell your administrator";
-    } else if (trial.gpu_note) {
-        verdict.detail = trial.gpu_note;
-        const char *remedy = strchr(trial.gpu_note, 0) + 1;
+    } else if (trial.probe_note) {
+        verdict.detail = trial.probe_note;
+        const char *remedy = strchr(trial.probe_note, 0) + 1;
         verdict.remedy =
             *remedy ? remedy
                     : "end the other tool if there is one, or load a CUDA module that suits the driver";

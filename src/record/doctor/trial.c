@@ -1,7 +1,6 @@
 #include "record/doctor/trial.h"
 
 #include "base/clock.h"
-#include "channel/gpu.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "record/launch/launch.h"
@@ -69,13 +68,12 @@ static void on_code(struct trial *trial, const struct code_record *code)
         trial->interpreters[code->kind].was_walked = true;
 }
 
-static void on_gpu(struct trial *trial, const struct gpu_record *told)
+static void on_note(struct trial *trial, const struct note_record *note)
 {
-    if (told->record.size < sizeof *told || told->message != GPU_MESSAGE_NOTE || trial->gpu_note)
+    if (note->record.size < sizeof *note || trial->probe_note)
         return;
-    size_t size = told->record.size - sizeof *told,
-           skipped = MIN(strnlen((const char *)told->body, size) + 1, size);
-    trial->gpu_note = memcpy(alloc_zeroed(size + 2, 1), (const char *)told->body + skipped, size - skipped);
+    size_t size = note->record.size - sizeof *note, skipped = MIN(strnlen(note->texts, size) + 1, size);
+    trial->probe_note = memcpy(alloc_zeroed(size + 2, 1), note->texts + skipped, size - skipped);
 }
 
 static void on_record(void *context, uint32_t image, const struct record *record, const void *live)
@@ -88,8 +86,8 @@ static void on_record(void *context, uint32_t image, const struct record *record
         on_interpreter(trial, (const struct interpreter_record *)record);
     else if (record->type == RECORD_CODE)
         on_code(trial, (const struct code_record *)record);
-    else if (record->type == RECORD_GPU)
-        on_gpu(trial, (const struct gpu_record *)record);
+    else if (record->type == RECORD_NOTE)
+        on_note(trial, (const struct note_record *)record);
 }
 
 void trial_finish(struct trial *trial)
@@ -107,7 +105,7 @@ void trial_free(struct trial *trial)
     error_free(&trial->unsampled);
     error_free(&trial->unstarted);
     buffer_free(&trial->output);
-    text_free(&trial->gpu_note);
+    text_free(&trial->probe_note);
 }
 
 bool trial_noted(const struct trial *trial, enum channel_note note)

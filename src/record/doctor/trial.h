@@ -22,7 +22,7 @@ struct trial {
     struct {
         bool is_loaded, is_known, was_walked;
     } interpreters[INTERPRETER_KINDS];
-    char *gpu_note; // why and remedy, each followed by a NUL; or null
+    char *probe_note; // why and remedy, each followed by a NUL; or null
 };
 
 // Returns once the job has closed its standard output.

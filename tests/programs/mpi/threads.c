@@ -1,4 +1,6 @@
-// Four threads of each of two ranks exchange messages at once.
+// Four threads of each of two ranks exchange messages at once. With an argument, they are started by the C
+// library's own pthread_create, which sonde does not see.
+#include <dlfcn.h>
 #include <mpi.h>
 #include <pthread.h>
 
@@ -24,10 +26,12 @@ int main(int argc, char **argv)
 {
     int provided, tags[THREADS];
     pthread_t threads[THREADS];
+    __typeof__(pthread_create) *create =
+        argc > 1 ? dlsym(dlopen("libpthread.so.0", RTLD_NOW), "pthread_create") : pthread_create;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     for (int i = 0; i < THREADS; i++) {
         tags[i] = i;
-        pthread_create(&threads[i], NULL, exchange, &tags[i]);
+        create(&threads[i], NULL, exchange, &tags[i]);
     }
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);

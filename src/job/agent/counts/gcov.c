@@ -2,8 +2,8 @@
 // fdopen and an fclose. We show the collector the file at both moments. The difference is this process's
 // alone, whatever earlier runs and other ranks have put there, and the file is never touched.
 #include "job/agent/agent.h"
-#include "job/agent/lookup.h"
 #include "job/agent/thread.h"
+#include "job/probe/lookup.h"
 
 #include <fcntl.h>
 #include <stdio.h>

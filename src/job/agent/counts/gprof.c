@@ -4,7 +4,7 @@
 #include "job/agent/counts/gprof.h"
 
 #include "job/agent/counts/call_counts.h"
-#include "job/agent/lookup.h"
+#include "job/probe/lookup.h"
 #include "machine.h"
 
 #include <stddef.h>

@@ -1,8 +1,8 @@
 // Our handler, and the job's view of the handlers.
 #include "job/agent/agent.h"
-#include "job/agent/lookup.h"
 #include "job/agent/sample.h"
 #include "job/agent/signals/signals.h"
+#include "job/probe/lookup.h"
 
 static struct {
     struct sigaction actions[NSIG];  // as the job set them: for our signal, and for those in `altered`

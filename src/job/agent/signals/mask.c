@@ -1,7 +1,7 @@
 // The job's view of its signal masks. Thread pools block every signal, and are sampled all the same.
 #include "job/agent/agent.h"
-#include "job/agent/lookup.h"
 #include "job/agent/signals/signals.h"
+#include "job/probe/lookup.h"
 
 #include <errno.h>
 

@@ -4,8 +4,8 @@
 #undef _FORTIFY_SOURCE // which would turn siglongjmp into the function that is defined here
 
 #include "job/agent/agent.h"
-#include "job/agent/lookup.h"
 #include "job/agent/signals/signals.h"
+#include "job/probe/lookup.h"
 #include "unwind/registers.h"
 
 #include <errno.h>

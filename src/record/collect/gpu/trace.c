@@ -147,14 +147,6 @@ static void on_launcher(struct gpu_trace *trace, const struct gpu_record *record
     table_upsert(&trace->launchers, &record->record.tid, NULL);
 }
 
-static void on_note(struct gpu_trace *trace, const struct gpu_record *record, size_t size)
-{
-    // With room for the NULs that it may lack.
-    AUTO(alloc_free) char *what = memcpy(alloc_zeroed(size + 3, 1), record->body, size);
-    const char *why = strchr(what, 0) + 1;
-    recording_note(&trace->job->recording, what, why, strchr(why, 0) + 1, 0);
-}
-
 static void on_closed(struct gpu_trace *trace, const struct gpu_record *record, size_t size)
 {
     (void)record, (void)size;
@@ -166,7 +158,7 @@ void gpu_trace_receive(struct live_process *process, const struct record *header
     static void (*const handlers[GPU_MESSAGES])(struct gpu_trace *, const struct gpu_record *, size_t) = {
         [GPU_MESSAGE_DEVICE] = on_device,     [GPU_MESSAGE_CONTEXT] = on_context,
         [GPU_MESSAGE_LAUNCHER] = on_launcher, [GPU_MESSAGE_OPERATIONS] = on_operations,
-        [GPU_MESSAGE_NOTE] = on_note,         [GPU_MESSAGE_CLOSED] = on_closed,
+        [GPU_MESSAGE_CLOSED] = on_closed,
     };
     const struct gpu_record *record = (const struct gpu_record *)header;
     if (record->message < GPU_MESSAGES && record->device < GPU_MAX_DEVICES)

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "core/alloc.h"
 #include "core/file.h"
-#include "core/striping.h"
+#include "hardware/lustre/striping.h"
 #include "profile/format.h"
 #include "record/collect/protocol.h"
 #include "record/launch/ranks/gather.h"

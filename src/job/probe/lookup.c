@@ -1,4 +1,4 @@
-#include "job/agent/lookup.h"
+#include "job/probe/lookup.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -115,7 +115,18 @@ void *lookup_from(const struct link_map *first, const char *name)
     return address;
 }
 
-const struct link_map *lookup_agent(void)
+const struct link_map *lookup_definer(const struct link_map *last, const char *name)
+{
+    for (const struct link_map *link = _r_debug.r_map; link; link = link->l_next) {
+        if (lookup_in(link, name))
+            return link;
+        if (link == last)
+            break;
+    }
+    return NULL;
+}
+
+const struct link_map *lookup_self(void)
 {
     const struct link_map *module = _r_debug.r_map;
     while (module && module->l_ld != _DYNAMIC)
@@ -128,7 +139,7 @@ void *lookup_next(void *_Atomic *cache, const char *name)
     void *address = atomic_load_explicit(cache, memory_order_relaxed);
     if (address)
         return address;
-    const struct link_map *self = lookup_agent();
+    const struct link_map *self = lookup_self();
     address = self ? lookup_from(self->l_next, name) : NULL;
     // The C library itself may have been preloaded before us.
     for (const struct link_map *module = self; module && module->l_prev && !address; module = module->l_prev)

@@ -1,4 +1,4 @@
-#include "core/striping.h"
+#include "hardware/lustre/striping.h"
 
 #include <errno.h>
 #include <fcntl.h>

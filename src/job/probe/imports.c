@@ -1,7 +1,7 @@
-#include "job/mpi/imports.h"
+#include "job/probe/imports.h"
 
 #include "base/compiler.h"
-#include "job/agent/lookup.h"
+#include "job/probe/lookup.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -38,7 +38,15 @@ static uint64_t dynamic_value(const struct link_map *link, int64_t tag)
     return 0;
 }
 
-void imports_visit(const struct image *image, const char *prefix,
+static bool has_prefix(const char *name, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (**prefixes == *name && strncmp(name, *prefixes, strlen(*prefixes)) == 0)
+            return true;
+    return false;
+}
+
+void imports_visit(const struct image *image, const char *const *prefixes,
                    void (*visit)(void *context, const struct import *import), void *context)
 {
     const struct link_map *link = image->link;
@@ -58,9 +66,7 @@ void imports_visit(const struct image *image, const char *prefix,
             const Elf64_Rela *entry = &tables[t].entries[i];
             const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
             struct import import = {names + symbol->st_name, (void **)(link->l_addr + entry->r_offset)};
-            const char *rest = import.name + (import.name[0] == 'P');
-            if (rest[0] != *prefix || strncmp(rest, prefix, strlen(prefix)) != 0 ||
-                (uint64_t)import.slot % sizeof(void *))
+            if (!has_prefix(import.name, prefixes) || (uint64_t)import.slot % sizeof(void *))
                 continue;
             uint64_t value = (uint64_t)*import.slot;
             import.is_lazy =
@@ -69,6 +75,23 @@ void imports_visit(const struct image *image, const char *prefix,
             visit(context, &import);
         }
     }
+}
+
+bool import_leads_to(const struct import *import, const void *function, const struct link_map *last_permanent)
+{
+    if (!import->is_lazy)
+        return *import->slot == function;
+    const struct link_map *first = lookup_definer(last_permanent, import->name);
+    if (first)
+        return lookup_in(first, import->name) == function;
+    bool is_defined = false;
+    for (const struct link_map *link = last_permanent; link; link = link->l_next) {
+        const void *definition = lookup_in(link, import->name);
+        if (definition && definition != function)
+            return false;
+        is_defined |= definition != NULL;
+    }
+    return is_defined;
 }
 
 void import_replace(const struct image *image, const struct import *import, void *function)

@@ -1,3 +1,5 @@
+// What libsonde exports for the NVTX probe.
+//
 // Regions for NVTX's ranges that are started and ended. Those may overlap, and end on any thread, so they
 // stand outside the threads' trees: they have calls and times, and nothing is ever inside one.
 #pragma once

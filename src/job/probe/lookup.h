@@ -15,13 +15,17 @@ struct extent lookup_extent(const struct link_map *module, const char *name);
 // The first module that exports `name`, from `first` on.
 void *lookup_from(const struct link_map *first, const char *name);
 
+// The first to define a name among the modules up to `last`; or null. Every look-up sees those that the
+// program started with.
+const struct link_map *lookup_definer(const struct link_map *last, const char *name);
+
 // The table that an entry of the module's dynamic section points at, or null.
 const void *lookup_table(const struct link_map *module, int64_t tag);
 
-// The agent's own entry in the loader's list.
-const struct link_map *lookup_agent(void);
+// The calling library's own entry in the loader's list.
+const struct link_map *lookup_self(void);
 
-// The definition that the agent's hides. `cache` holds it for the next call.
+// The definition that the calling library's hides. `cache` holds it for the next call.
 void *lookup_next(void *_Atomic *cache, const char *name);
 
 // NEXT(sigaction)(...) calls the function that the job would have called without us.

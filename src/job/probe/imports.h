@@ -21,9 +21,14 @@ struct import {
 // False if the loader does not list the module.
 bool image_of(const struct link_map *link, struct image *image);
 
-// Calls `visit` for each slot whose name begins with `prefix`, or with a P and then that.
-void imports_visit(const struct image *image, const char *prefix,
+// Calls `visit` for each slot whose name begins with one of `prefixes`, which end with a null.
+void imports_visit(const struct image *image, const char *const *prefixes,
                    void (*visit)(void *context, const struct import *import), void *context);
+
+// Whether the slot holds that function, or the loader is sure to choose it, whichever libraries the importer
+// can see. The program started with all the modules up to `last_permanent`.
+bool import_leads_to(const struct import *import, const void *function,
+                     const struct link_map *last_permanent);
 
 // Leaves alone a slot that cannot be made writable.
 void import_replace(const struct image *image, const struct import *import, void *function);

@@ -4,11 +4,12 @@
 //
 // A script's line does not show in the native stack, and takes microseconds to find. Those are walked each
 // time while that costs little, and otherwise for a random draw of the calls.
-#include "job/cuda/sites.h"
+#include "job/probe/call_sites.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "job/cuda/tell.h"
+#include "job/probe/link.h"
+#include "unwind/script.h"
 #include "unwind/trace.h"
 
 #include <pthread.h>
@@ -22,10 +23,11 @@ enum {
     MOST_CREDIT_NS = 50 * NS_PER_MS, // which is also what a thread starts with
     ALWAYS_WALKED = 32,              // the first calls of a family
     MOST_MEAN_SKIP = 256,
+    MOST_BINDING_FRAMES = 48, // between a script and the library that it calls
 };
 
 struct path {
-    const struct site *site; // the latest that was seen
+    const struct call_site *site; // the latest that was seen
     uint32_t family, walks;
     uint32_t count;
     uint32_t shared; // how many of its returns it has in common with the path that it branches from
@@ -35,20 +37,41 @@ struct path {
     } returns[];
 };
 
+// Equal hashes are taken for equal stacks: with 63 bits, no job has enough to collide.
+struct hashed {
+    struct map_key key;
+    void *value;
+};
+
+static inline void *find_hashed(const struct map *map, uint64_t hash)
+{
+    // An empty entry's value is null.
+    return LIKELY(map->entries) ? ((struct hashed *)map_slot(map, sizeof(struct hashed), hash | 1, 0))->value
+                                : NULL;
+}
+
+static bool add_hashed(struct map *map, uint64_t hash, void *value)
+{
+    struct hashed *entry = map_upsert(map, sizeof *entry, hash | 1, 0);
+    if (entry)
+        entry->value = value;
+    return entry != NULL;
+}
+
 static struct {
     pthread_mutex_t lock;
     struct map by_frames;
     _Atomic uint32_t last_family;
 } sites = {PTHREAD_MUTEX_INITIALIZER};
 
-static struct site *add_site(uint64_t hash, const uint64_t *frames, uint32_t count)
+static struct call_site *add_site(uint64_t hash, const uint64_t *frames, uint32_t count)
 {
-    struct site *site = malloc(sizeof *site + count * sizeof *frames);
-    if (!site || !map_add(&sites.by_frames, hash, site)) {
+    struct call_site *site = malloc(sizeof *site + count * sizeof *frames);
+    if (!site || !add_hashed(&sites.by_frames, hash, site)) {
         free(site);
         return NULL;
     }
-    *site = (struct site){.frame_count = count};
+    *site = (struct call_site){.frame_count = count};
     memcpy(site->frames, frames, count * sizeof *frames);
     for (uint32_t i = 0; i < count; i++)
         site->has_script |= frame_tag(frames[i]) == TAG_SCRIPT;
@@ -56,13 +79,13 @@ static struct site *add_site(uint64_t hash, const uint64_t *frames, uint32_t cou
 }
 
 // Apart from the others, so that a site's innermost frames are always the same.
-static __attribute__((noinline)) const struct site *walk(void)
+static __attribute__((noinline)) const struct call_site *walk(void)
 {
     uint64_t frames[TRACE_MAX_FRAMES];
-    uint32_t count = agent->capture(frames, TRACE_MAX_FRAMES);
+    uint32_t count = probe_agent->capture(frames, TRACE_MAX_FRAMES);
     uint64_t hash = hash_bytes(frames, count * sizeof *frames);
     pthread_mutex_lock(&sites.lock);
-    const struct site *site = map_find(&sites.by_frames, hash);
+    const struct call_site *site = find_hashed(&sites.by_frames, hash);
     if (!site && count && sites.by_frames.count < MOST_SITES)
         site = add_site(hash, frames, count);
     pthread_mutex_unlock(&sites.lock);
@@ -80,7 +103,7 @@ struct search {
 static inline struct search search(const struct map *paths, const uint64_t *bottom)
 {
     struct search search = {.key = hash_mix(0, (uint64_t)bottom)};
-    for (struct path *path; (path = map_find(paths, search.key));) {
+    for (struct path *path; (path = find_hashed(paths, search.key));) {
         uint32_t i = path->shared;
         while (i < path->count && *path->returns[i].at == path->returns[i].address)
             i++;
@@ -96,9 +119,9 @@ static __attribute__((noinline)) struct path *add_path(struct map *paths, const 
                                                        const uint64_t *bottom)
 {
     const uint64_t *slots[TRACE_MAX_FRAMES];
-    uint32_t count = paths->count < MOST_PATHS ? agent->find_returns(slots, TRACE_MAX_FRAMES) : 0;
+    uint32_t count = paths->count < MOST_PATHS ? probe_agent->find_returns(slots, TRACE_MAX_FRAMES) : 0;
     struct path *path = count ? calloc(1, sizeof *path + count * sizeof path->returns[0]) : NULL;
-    if (!path || !map_add(paths, search->key, path)) {
+    if (!path || !add_hashed(paths, search->key, path)) {
         free(path);
         return NULL;
     }
@@ -113,7 +136,7 @@ static __attribute__((noinline)) struct path *add_path(struct map *paths, const 
 }
 
 // The draw is by calls and not by time, which would favour those that follow a pause.
-static void plan_next_walk(struct site_finder *finder, uint64_t start_ns)
+static void plan_next_walk(struct call_site_finder *finder, uint64_t start_ns)
 {
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
     int64_t earned =
@@ -128,7 +151,7 @@ static void plan_next_walk(struct site_finder *finder, uint64_t start_ns)
     finder->to_skip = (uint32_t)(hash_mix(now, 0) % (2 * finder->mean_skip + 1));
 }
 
-__attribute__((noinline)) struct origin sites_find(struct site_finder *finder)
+__attribute__((noinline)) struct origin call_site_find(struct call_site_finder *finder)
 {
     const uint64_t *bottom = __builtin_frame_address(0);
     struct search found = search(&finder->paths, bottom);
@@ -146,4 +169,14 @@ __attribute__((noinline)) struct origin sites_find(struct site_finder *finder)
     path->walks += path->walks < ALWAYS_WALKED;
     plan_next_walk(finder, start_ns);
     return (struct origin){path->site, path->family};
+}
+
+uint64_t call_site_script_frame(uint64_t otherwise)
+{
+    uint64_t frames[MOST_BINDING_FRAMES];
+    uint32_t count = probe_agent->capture(frames, MOST_BINDING_FRAMES);
+    for (uint32_t i = 0; i < count; i++)
+        if (frame_tag(frames[i]) == TAG_SCRIPT && script_frame_position(frames[i]) != SCRIPT_NO_SOURCE)
+            return frames[i];
+    return otherwise;
 }

@@ -1,8 +1,0 @@
-// Loads the MPI probe when a library that may be an MPI arrives, and from then on shows it each library.
-#pragma once
-
-#include <link.h>
-
-// The module is relocated, and the loader's list is still. The program started with all up to
-// `last_permanent`.
-void mpi_notice(const struct link_map *module, const struct link_map *last_permanent);

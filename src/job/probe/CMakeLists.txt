@@ -1,0 +1,1 @@
+sonde_job_part(probe sonde_job_base)
