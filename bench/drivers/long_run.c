@@ -20,7 +20,7 @@
 enum { IMAGE = 1, THREADS = 2, PATHS = 5000, DEPTH = 12, TICK_NS = 4000000, POLL_NS = 100000000 };
 
 struct feed {
-    struct channel_reader channel;
+    struct channel channel;
     struct channel_writer writer;
     struct loaded_module program;
     uint64_t paths[PATHS][DEPTH];
@@ -34,7 +34,7 @@ static uint64_t draw(struct feed *feed)
 
 static void *reserve(struct feed *feed, enum record_type type, size_t size)
 {
-    char *record = channel_reserve(&feed->channel.channel, &feed->writer, IMAGE, type, size);
+    char *record = channel_reserve(&feed->channel, &feed->writer, IMAGE, type, size);
     memset(record + sizeof(struct record), 0, size - sizeof(struct record));
     return record;
 }
@@ -75,7 +75,7 @@ static void sample(struct feed *feed, uint32_t tid)
 // What polls of /proc would have found.
 static void add_readings(struct feed *feed, struct job *job)
 {
-    VEC_EACH (thread, &process_by_image(job->collector, IMAGE)->threads) {
+    VEC_EACH (thread, &process_by_image(job, IMAGE)->threads) {
         (*thread)->running_ns += POLL_NS - draw(feed) % 100000;
         (*thread)->starved_ns += draw(feed) % 100000;
     }
@@ -96,16 +96,18 @@ int main(int argc, char **argv)
 {
     static struct feed feed = {.now_ns = NS_PER_S};
     uint64_t hours = argc == 2 ? strtoull(argv[1], NULL, 10) : 0, first_hour_bytes = 0;
-    if (!hours || channel_create(&(struct channel_settings){TICK_NS, TICK_NS}, &feed.channel))
+    struct channel_reader reader;
+    if (!hours || channel_create(&(struct channel_settings){TICK_NS, TICK_NS}, 0, &reader))
         return EXIT_FAILURE;
-    struct collector *collector = collector_new(&feed.channel, &(struct buffer){0});
+    feed.channel = reader.channel;
+    struct collector *collector = collector_new(&reader.settings, &(struct buffer){0});
     char command[] = "simulated";
     struct job_request request = {.pid = (uint32_t)getpid(),
                                   .supervisor_pid = (uint32_t)getpid(),
                                   .saves_source = true,
                                   .start_ns = feed.now_ns,
                                   .command = {command, sizeof command}};
-    collector_add_job(collector, &request, -1);
+    collector_add_job(collector, &request, &reader, -1);
     struct job *job = collector->jobs.items[0];
     introduce(&feed);
 

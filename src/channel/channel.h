@@ -1,4 +1,5 @@
-// The shared memory between a job's processes and their collector.
+// The shared memory between a job's processes and their collector. Each rank has its own, so none can
+// overwrite or crowd out what another has recorded.
 //
 // It is a pool of blocks. A writer claims one, appends records, and seals it when it is full; the collector
 // reads as they come, and frees it. Nobody waits for anybody, a thread that takes no sample costs nothing,
@@ -14,7 +15,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// "<segment id>:<nonce>:<job>", in hex. The id alone could be anyone's on another host or in a container.
+// "<segment id>:<nonce>", in hex. The id alone could be anyone's on another host or in a container.
 #define CHANNEL_VARIABLE "SONDE_CHANNEL"
 #define AGENT_FILE_NAME "libsonde-agent.so"
 
@@ -22,10 +23,11 @@
 #define ASAN_BEHIND_US "verify_asan_link_order=0"
 
 enum {
-    CHANNEL_VERSION = 1,
+    CHANNEL_VERSION = 2,
     CHANNEL_BLOCK_BYTES = 8192,
     CHANNEL_MIN_BLOCKS = 64,
     CHANNEL_MAX_BLOCKS = 16384,
+    CHANNEL_TALLY_KINDS = 32, // more than enum tally_kind has
     BLOCK_SEALED = 1 << 30,
 };
 
@@ -76,7 +78,11 @@ struct channel_header {
     _Atomic uint32_t last_image;
     _Atomic uint32_t last_code;   // see struct code_record
     _Atomic uint32_t blocks_used; // no block from here on has ever been claimed
-    _Atomic uint32_t lasting_blocks;
+    _Atomic uint32_t tally_blocks;
+    struct {
+        _Atomic uint32_t blocks; // whose first tally is of this kind
+        _Atomic uint32_t was_refused;
+    } tally_kinds[CHANNEL_TALLY_KINDS];
     struct {
         _Atomic uint32_t count, detail;
     } notes[NOTE_KINDS];

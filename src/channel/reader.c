@@ -22,16 +22,25 @@ struct drained_record {
     uint32_t image;
 };
 
-struct error *channel_create(const struct channel_settings *settings, struct channel_reader *reader)
+// The more ranks a host has, the fewer cores each can keep busy. The collector maps the channels of them
+// all, so under a limit on address space the later ones get less.
+static uint32_t wanted_blocks(uint32_t others)
 {
-    *reader = (struct channel_reader){.settings = *settings};
-    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    enum { RANKS_AT_FULL_SIZE = 16 };
+    uint64_t cores = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) / (others + 1) + 1;
     struct rlimit room = {RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &room);
+    return (uint32_t)MIN(MAX(USUAL_BLOCKS, cores * BLOCKS_PER_CORE),
+                         channel_blocks_within(room.rlim_cur / (others / RANKS_AT_FULL_SIZE + 1)));
+}
+
+struct error *channel_create(const struct channel_settings *settings, uint32_t others,
+                             struct channel_reader *reader)
+{
+    *reader = (struct channel_reader){.settings = *settings};
     size_t size = 0;
     int segment = -1;
-    for (long blocks = MIN(MAX(USUAL_BLOCKS, cores * BLOCKS_PER_CORE), channel_blocks_within(room.rlim_cur));
-         segment < 0 && blocks >= CHANNEL_MIN_BLOCKS; blocks /= 4) {
+    for (uint32_t blocks = wanted_blocks(others); segment < 0 && blocks >= CHANNEL_MIN_BLOCKS; blocks /= 4) {
         size = (size_t)(CHANNEL_HEADER_BLOCKS + blocks) * CHANNEL_BLOCK_BYTES;
         segment = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
     }
@@ -53,15 +62,18 @@ struct error *channel_create(const struct channel_settings *settings, struct cha
     return NULL;
 }
 
-char *channel_address_text(const struct channel_reader *reader, uint32_t job)
+char *channel_address_text(const struct channel_reader *reader)
 {
-    return text_format("%jx:%jx:%x", (uintmax_t)reader->segment, (uintmax_t)reader->nonce, job);
+    return text_format("%jx:%jx", (uintmax_t)reader->segment, (uintmax_t)reader->nonce);
 }
 
 void channel_close(struct channel_reader *reader)
 {
-    if (reader->channel.header)
+    if (reader->channel.header) {
         reader->channel.header->is_closed = 1;
+        shmdt(reader->channel.header);
+    }
+    reader->channel = (struct channel){0};
     vec_free(&reader->consumed);
     buffer_free(&reader->copies);
     vec_free(&reader->drained);
@@ -149,8 +161,11 @@ void channel_reclaim(struct channel_reader *reader, bool (*is_gone)(void *contex
         uint32_t image = atomic_load_explicit(&reader->channel.header->owners[i], memory_order_relaxed);
         if (!image || !reader->consumed.items[i] || !is_gone(context, image))
             continue;
-        if (((const struct record *)reader->channel.blocks[i].bytes)->type == RECORD_TALLY)
-            reader->channel.header->lasting_blocks--;
+        const struct tally_record *first = (const struct tally_record *)reader->channel.blocks[i].bytes;
+        if (first->record.type == RECORD_TALLY) {
+            reader->channel.header->tally_blocks--;
+            reader->channel.header->tally_kinds[first->kind % CHANNEL_TALLY_KINDS].blocks--;
+        }
         free_block(reader, i);
     }
 }

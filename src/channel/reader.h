@@ -18,16 +18,18 @@ struct channel_reader {
 };
 
 // Makes a channel with no name, which goes when its last user does, however they end.
-struct error *channel_create(const struct channel_settings *settings, struct channel_reader *reader);
+// `others` is how many the caller has made for other ranks of the host.
+struct error *channel_create(const struct channel_settings *settings, uint32_t others,
+                             struct channel_reader *reader);
 
-// The value of CHANNEL_VARIABLE for one job.
-char *channel_address_text(const struct channel_reader *reader, uint32_t job);
+// The value of CHANNEL_VARIABLE.
+char *channel_address_text(const struct channel_reader *reader);
 
-// Tells the agents to stop, and frees the reader's own memory.
+// Tells the agents to stop, and lets go of the channel. The reader is then one that has none.
 void channel_close(struct channel_reader *reader);
 
 // `record` is as large as it says, at least a header, and aligned. Its time is no later than the drain's.
-// It is a copy: `live` is the one in the channel, which is of use only if it is of a lasting kind.
+// It is a copy: `live` is the one in the channel, which is of use only for a tally.
 typedef void record_handler(void *context, uint32_t image, const struct record *record, const void *live);
 
 // Hands over the records that were stamped up to `now_ns`, in order of time.

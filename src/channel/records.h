@@ -43,10 +43,9 @@ struct start_record {
     struct record record;
     uint64_t cpu_ns;              // that the process had used before
     uint64_t first_stack_pointer; // as in /proc/PID/stat, where it changes with each exec
-    uint32_t job;
     uint32_t pid, parent_pid;
     uint32_t forked_from; // the image whose modules it has; 0 after an exec
-    uint64_t is_foreign;  // its pids are those of another namespace
+    uint32_t is_foreign;  // its pids may be those of another namespace
     char command[];       // after an exec: each argument, followed by a NUL
 };
 

@@ -20,8 +20,7 @@ static const char *parse_hex(const char *text, char terminator, uint64_t *value)
 bool channel_parse_address(const char *text, struct channel_address *address)
 {
     text = parse_hex(text, ':', &address->segment);
-    text = parse_hex(text, ':', &address->nonce);
-    return parse_hex(text, 0, &address->job) != NULL;
+    return parse_hex(text, 0, &address->nonce) != NULL;
 }
 
 int channel_attach(const struct channel_address *address, struct channel *channel)
@@ -62,12 +61,16 @@ void channel_narrow(struct channel *channel, uint32_t spare_count, uint64_t page
         SYSCALL(munmap, start, end - start);
 }
 
-// The kernel gives the creator's pid as the caller would know it.
-bool channel_is_foreign(const struct channel_address *address, const struct channel_settings *settings)
+// The kernel gives the creator's pid as the caller would know it (ipc/shm.c, shmctl_stat). A child that has
+// left our IPC namespace or changed its user cannot ask. But its parent's pid is 0 if the two are in
+// different pid namespaces (getppid(2)).
+bool channel_shares_pids(const struct channel_address *address, const struct channel_settings *settings,
+                         uint32_t parent_pid)
 {
     struct shmid_ds status = {0};
-    return SYSCALL(shmctl, address->segment, IPC_STAT, &status) == 0 &&
-           (uint32_t)status.shm_cpid != settings->creator_pid;
+    if (SYSCALL(shmctl, address->segment, IPC_STAT, &status) == 0)
+        return (uint32_t)status.shm_cpid == settings->creator_pid;
+    return parent_pid && SYSCALL(getppid) == parent_pid;
 }
 
 // The lowest that is free, so that few pages are ever touched.
@@ -122,14 +125,34 @@ void *channel_reserve(const struct channel *channel, struct channel_writer *writ
     return record;
 }
 
-void *channel_reserve_lasting(const struct channel *channel, struct channel_writer *writer, uint32_t image,
-                              enum record_type type, size_t size)
+// Tallies may take half of the channel. One kind may hold up to twice what is still free of that half: so
+// the first kind that grows without end stops at 2/3 of it, the second at 2/9, and room is left for the rest.
+static bool has_quota(const struct channel *channel, uint32_t kind)
 {
-    if (!holds_block(writer, image) || writer->filled + size > sizeof writer->block->bytes) {
-        if (channel->header->lasting_blocks >= channel->block_count / 2)
-            return NULL;
-        channel->header->lasting_blocks++;
-        *writer = (struct channel_writer){0};
+    uint32_t room = channel->block_count / 2, taken = channel->header->tally_blocks;
+    return taken < room && channel->header->tally_kinds[kind].blocks < 2 * (room - taken);
+}
+
+struct tally_record *channel_reserve_tally(const struct channel *channel, struct channel_writer *writer,
+                                           uint32_t image, uint32_t kind, size_t size)
+{
+    struct channel_header *header = channel->header;
+    kind %= CHANNEL_TALLY_KINDS;
+    struct tally_record *record = NULL;
+    // A kind that is past its quota may not fill a block that another kind has paid for.
+    if (has_quota(channel, kind) && size <= sizeof writer->block->bytes) {
+        if (writer->filled + size > sizeof writer->block->bytes)
+            *writer = (struct channel_writer){0}; // and the block stays unsealed
+        record = channel_reserve(channel, writer, image, RECORD_TALLY, size);
     }
-    return channel_reserve(channel, writer, image, type, size);
+    if (!record) {
+        header->tally_kinds[kind].was_refused = 1;
+        return NULL;
+    }
+    if (!writer->filled) {
+        header->tally_blocks++;
+        header->tally_kinds[kind].blocks++;
+    }
+    record->kind = (uint16_t)kind;
+    return record;
 }

@@ -5,7 +5,7 @@
 #include "channel/records.h"
 
 struct channel_address {
-    uint64_t segment, nonce, job;
+    uint64_t segment, nonce;
 };
 
 // False if the text is not a value of CHANNEL_VARIABLE.
@@ -17,8 +17,10 @@ int channel_attach(const struct channel_address *address, struct channel *channe
 // Unmaps the blocks that nobody has ever claimed, but for `spare_count` of them. Writers may be at work.
 void channel_narrow(struct channel *channel, uint32_t spare_count, uint64_t page_bytes);
 
-// Whether the caller's pids mean something else to the collector.
-bool channel_is_foreign(const struct channel_address *address, const struct channel_settings *settings);
+// Whether the caller's pids are sure to mean the same to the collector. `parent_pid` is that of the image it
+// was forked from, if that was sure of the same; otherwise 0.
+bool channel_shares_pids(const struct channel_address *address, const struct channel_settings *settings,
+                         uint32_t parent_pid);
 
 struct channel_writer {
     struct channel_block *block;
@@ -29,10 +31,10 @@ struct channel_writer {
 void *channel_reserve(const struct channel *channel, struct channel_writer *writer, uint32_t image,
                       enum record_type type, size_t size);
 
-// The same, for a record that must stay where it is until the image ends. The writer serves no other kind.
-// These may take only half the channel.
-void *channel_reserve_lasting(const struct channel *channel, struct channel_writer *writer, uint32_t image,
-                              enum record_type type, size_t size);
+// The same for a tally, with its kind set. It stays where it is until the image ends, so the writer serves
+// nothing else. Null if its kind has used up its quota, which the collector is told.
+struct tally_record *channel_reserve_tally(const struct channel *channel, struct channel_writer *writer,
+                                           uint32_t image, uint32_t kind, size_t size);
 
 // Publishes the record that was reserved last.
 static inline void channel_commit(struct channel_writer *writer, struct record *record, uint32_t tid,

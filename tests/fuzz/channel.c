@@ -56,14 +56,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     write_records(&channel.channel, cursor_over(data, size), now_ns);
 
-    AUTO(collector_free) struct collector *collector = collector_new(&channel, &(struct buffer){0});
+    AUTO(collector_free) struct collector *collector = collector_new(&channel.settings, &(struct buffer){0});
     char command[] = "fuzz";
     struct job_request request = {.pid = (uint32_t)getpid(),
                                   .supervisor_pid = (uint32_t)getpid(),
                                   .start_ns = now_ns - NS_PER_S,
                                   .output = "fuzz.sonde",
                                   .command = {command, sizeof command}};
-    collector_add_job(collector, &request, -1);
+    collector_add_job(collector, &request, &channel, -1);
     struct job *job = collector->jobs.items[0];
     ingest_records(collector, now_ns);
     job_record(job, now_ns);

@@ -98,6 +98,8 @@ static size_t copy_command(char *out)
 // Turns the agent on as a new image, or off if the collector cannot be told.
 static bool introduce(struct channel_writer *writer, uint32_t forked_from)
 {
+    static bool shares_pids;
+    shares_pids = channel_shares_pids(&agent.address, &agent.settings, shares_pids ? agent.pid : 0);
     agent.pid = (uint32_t)SYSCALL(getpid);
     agent.image = atomic_fetch_add(&agent.channel.header->last_image, 1) + 1;
     struct start_record *start = NULL;
@@ -110,11 +112,10 @@ static bool introduce(struct channel_writer *writer, uint32_t forked_from)
     start->record.size = (uint16_t)(sizeof *start + (forked_from ? 0 : copy_command(start->command)));
     start->cpu_ns = forked_from ? 0 : agent_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     start->first_stack_pointer = agent.first_stack_pointer;
-    start->job = (uint32_t)agent.address.job;
     start->pid = agent.pid;
     start->parent_pid = (uint32_t)SYSCALL(getppid);
     start->forked_from = forked_from;
-    start->is_foreign = channel_is_foreign(&agent.address, &agent.settings);
+    start->is_foreign = !shares_pids;
     // Under Yama only ancestors may look at a blocked thread's stack, and the collector is not one.
     if (!start->is_foreign)
         SYSCALL(prctl, PR_SET_PTRACER, agent.settings.creator_pid);

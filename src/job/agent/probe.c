@@ -101,14 +101,11 @@ static volatile uint64_t *write_tally(struct channel_writer *writer, uint32_t ti
     size_t name_bytes = request->name ? MIN(strlen(request->name), TALLY_MAX_NAME_BYTES) : 0;
     size_t size = sizeof(struct tally_record) + counters * (sizeof(uint64_t) + 1) + frame_bytes + name_bytes;
     struct tally_record *record =
-        channel_reserve_lasting(&agent.channel, writer, agent.image, RECORD_TALLY, size);
-    if (!record) {
-        channel_note(&agent.channel, NOTE_TOO_MANY_TALLIES, 0);
+        channel_reserve_tally(&agent.channel, writer, agent.image, request->kind, size);
+    if (!record)
         return NULL;
-    }
     record->key = request->key;
     record->region = request->region;
-    record->kind = (uint16_t)request->kind;
     record->is_totals_only = request->is_totals_only;
     record->counter_count = (uint16_t)counters;
     record->frame_count = (uint16_t)request->frame_count;

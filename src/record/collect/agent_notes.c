@@ -27,7 +27,7 @@ static const struct {
                                "raise ulimit -l or kernel.perf_event_mlock_kb"},
     [NOTE_NO_THREAD_MEMORY] = {"Samples of some threads", "there was no memory for them"},
     [NOTE_TOO_MANY_MODULES] = {"Callers in some libraries", "a process had more than 4096 loaded"},
-    [NOTE_TOO_MANY_TALLIES] = {"Counts of some calls and regions", "there were more different ones than fit"},
+    [NOTE_TOO_MANY_TALLIES] = {"Counts of some calls", "there were more different ones than fit"},
     [NOTE_MPI_NOT_COUNTED] = {"Counts of MPI calls",
                               "an MPI was linked statically, has an unknown ABI or is the second in its "
                               "process, or libsonde-mpi.so could not be loaded"},
@@ -39,6 +39,18 @@ static const struct {
                            "the job was sent a SIGURG while it blocked that, and sonde samples with it"},
 };
 
+// What is missing when a kind of tally has used up its quota. One that is not here goes by the first.
+static const char *const refusal_words[CHANNEL_TALLY_KINDS] = {
+    [TALLY_NONE] = "Some counts",
+    [TALLY_GPU_WORK] = "Counts of some kernels and copies",
+    [TALLY_GPU_CALL] = "Counts of some CUDA calls",
+    [TALLY_REGION] = "Counts of some regions",
+    [TALLY_CALLS] = "Counts of some calls",
+    [TALLY_MPI_SITE] = "Counts of some MPI calls",
+    [TALLY_MPI_SIZES] = "Sizes of some MPI messages",
+    [TALLY_MPI_PEER] = "Traffic with some MPI ranks",
+};
+
 // No agent writes such a note, so none of them can be believed.
 static bool notes_are_damaged(const struct channel_header *header)
 {
@@ -47,31 +59,52 @@ static bool notes_are_damaged(const struct channel_header *header)
         if (header->notes[kind].detail > HIGHEST_ERRNO ||
             (header->notes[kind].count && !note_words[kind].what))
             return true;
+    for (int kind = 0; kind < CHANNEL_TALLY_KINDS; kind++)
+        if (header->tally_kinds[kind].was_refused > 1)
+            return true;
     return false;
 }
 
-void agent_notes_write(struct job *job)
+static void write_notes(struct job *job, const struct channel_header *header)
 {
-    struct collector *collector = job->collector;
-    struct channel_header *header = collector->channel->channel.header;
-    if (header && notes_are_damaged(header)) {
-        collector->channel->damaged_blocks++;
-        header = NULL;
-    }
-    for (int kind = 0; header && kind < NOTE_KINDS; kind++) {
+    for (int kind = 0; kind < NOTE_KINDS; kind++) {
         uint32_t count = header->notes[kind].count, detail = header->notes[kind].detail;
-        uint32_t *reported = &collector->reported_notes[kind];
+        uint32_t *told = &job->told.counts[kind];
         bool counts_samples = kind == NOTE_CHANNEL_FULL;
-        if (!note_words[kind].what || count <= *reported || (*reported && !counts_samples))
+        if (!note_words[kind].what || count <= *told || (*told && !counts_samples))
             continue;
         AUTO(text_free)
         char *why = text_format(detail ? "%s (%s)" : "%s", note_words[kind].why, strerror((int)detail));
         recording_note(&job->recording, note_words[kind].what, why, note_words[kind].remedy,
-                       counts_samples ? count - *reported : 0);
-        *reported = count;
+                       counts_samples ? count - *told : 0);
+        *told = count;
     }
-    if (collector->channel->damaged_blocks && !collector->has_reported_damage) {
-        collector->has_reported_damage = true;
+}
+
+static void write_refusals(struct job *job, const struct channel_header *header)
+{
+    for (int kind = 0; kind < CHANNEL_TALLY_KINDS; kind++) {
+        if (!header->tally_kinds[kind].was_refused || job->told.refusals[kind])
+            continue;
+        job->told.refusals[kind] = true;
+        recording_note(&job->recording, refusal_words[kind] ?: refusal_words[TALLY_NONE],
+                       note_words[NOTE_TOO_MANY_TALLIES].why, NULL, 0);
+    }
+}
+
+void agent_notes_write(struct job *job)
+{
+    const struct channel_header *header = job->channel.channel.header;
+    if (!header)
+        return;
+    if (notes_are_damaged(header)) {
+        job->channel.damaged_blocks++;
+    } else {
+        write_notes(job, header);
+        write_refusals(job, header);
+    }
+    if (job->channel.damaged_blocks && !job->told.damage) {
+        job->told.damage = true;
         recording_note(&job->recording, "Some samples",
                        "the job overwrote the memory that they were passed in",
                        "look for a stray pointer in it", 0);

@@ -24,10 +24,10 @@
 // Polls are spread out if they would take more than one part in this of the job's CPU time, or of a core.
 enum { BUDGET_SHARE = 200 };
 
-struct collector *collector_new(struct channel_reader *channel, const struct buffer *own_directories)
+struct collector *collector_new(const struct channel_settings *settings, const struct buffer *own_directories)
 {
     struct collector *collector = alloc_zeroed(1, sizeof *collector);
-    collector->channel = channel;
+    collector->settings = *settings;
     struct moment now = moment_now();
     collector->start_ns = now.ns;
     collector->start_ticks = now.ticks;
@@ -61,9 +61,10 @@ void collector_free(struct collector **pointer)
     *pointer = NULL;
 }
 
-void collector_add_job(struct collector *collector, const struct job_request *request, int socket)
+void collector_add_job(struct collector *collector, const struct job_request *request,
+                       struct channel_reader *channel, int socket)
 {
-    struct job *job = job_open(collector, request, socket);
+    struct job *job = job_open(collector, request, channel, socket);
     VEC_PUSH(&collector->jobs, job);
 }
 
@@ -122,9 +123,9 @@ static uint64_t poll_jobs(struct collector *collector)
     return cost_ns;
 }
 
-static bool image_is_gone(void *collector, uint32_t image)
+static bool image_is_gone(void *job, uint32_t image)
 {
-    return !process_by_image(collector, image);
+    return !process_by_image(job, image);
 }
 
 static void finish_jobs(struct collector *collector)
@@ -134,7 +135,8 @@ static void finish_jobs(struct collector *collector)
         if (job_is_over(*job))
             job_finish(*job, now_ns);
     processes_sweep(collector, now_ns);
-    channel_reclaim(collector->channel, image_is_gone, collector);
+    VEC_EACH (job, &collector->jobs)
+        channel_reclaim(&(*job)->channel, image_is_gone, *job);
 
     size_t kept = 0;
     VEC_EACH (job, &collector->jobs) {
@@ -169,7 +171,7 @@ static void plan_next_poll(struct pace *pace, const struct collector *collector,
     // One costly poll, as when a binary is first opened, says little of the next.
     pace->cost_ns = MIN(cost_ns, 2 * pace->cost_ns + 100 * NS_PER_US);
     uint64_t affordable_ns = MIN(pace->cost_ns * BUDGET_SHARE / MAX(busy_cores, 1), LONGEST_INTERVAL_NS);
-    uint64_t age_ns = since(pace->start_ns, now_ns), tick_ns = collector->channel->settings.tick_ns;
+    uint64_t age_ns = since(pace->start_ns, now_ns), tick_ns = collector->settings.tick_ns;
     uint64_t interval_ns = MAX(USUAL_INTERVAL_NS, affordable_ns);
     if (age_ns < interval_ns)
         interval_ns = MAX(age_ns, FIRST_INTERVAL_NS);

@@ -4,7 +4,6 @@
 #include "core/alloc.h"
 #include "record/collect/counts/line_counts.h"
 #include "record/collect/gpu/gpus.h"
-#include "record/collect/listener.h"
 #include "record/collect/naming/scripts.h"
 #include "record/collect/ranks.h"
 #include "record/collect/regions.h"
@@ -15,14 +14,6 @@
 #include <string.h>
 #include <sys/sysinfo.h>
 
-static struct job *job_by_id(struct collector *collector, uint32_t id)
-{
-    VEC_EACH (job, &collector->jobs)
-        if ((*job)->id == id)
-            return *job;
-    return listener_admit_job(collector->listener, id);
-}
-
 // A record's own time may be on another clock, so the last poll counts too.
 static uint64_t age_at(const struct job *job, uint64_t start_ns, const struct record *record)
 {
@@ -32,9 +23,9 @@ static uint64_t age_at(const struct job *job, uint64_t start_ns, const struct re
 // A process's CPU time as a record gives it, or 0 if it cannot be believed.
 static uint64_t believed_cpu_ns(const struct job *job, const struct record *record, uint64_t cpu_ns)
 {
-    uint64_t age_ns = age_at(job, job->start_ns, record) + job->collector->channel->settings.tick_ns;
+    uint64_t age_ns = age_at(job, job->start_ns, record) + job->collector->settings.tick_ns;
     bool is_possible = cpu_ns <= age_ns || cpu_ns / (uint64_t)get_nprocs_conf() <= age_ns;
-    return is_possible && !job->collector->channel->damaged_blocks ? cpu_ns : 0;
+    return is_possible && !job->channel.damaged_blocks ? cpu_ns : 0;
 }
 
 // No thread runs for longer than it lives. But a first sample is rounded up, and a perf event and the tick
@@ -42,18 +33,21 @@ static uint64_t believed_cpu_ns(const struct job *job, const struct record *reco
 static bool can_weigh(const struct live_process *process, const struct record *record, uint64_t before_ns,
                       uint64_t weight_ns)
 {
-    const struct channel_settings *settings = &process->job->collector->channel->settings;
+    const struct channel_settings *settings = &process->job->collector->settings;
     uint64_t age_ns = age_at(process->job, process->start_ns, record);
     return weight_ns <=
            since(before_ns, age_ns + age_ns / 8 + 4 * MAX(settings->period_ns, settings->tick_ns));
 }
 
 // The process that a start record is about: one that a poll has found, the next image of one, or a new one.
+// Null if its pid is that of another rank's process.
 static struct live_process *process_starting(struct job *job, const struct start_record *start,
                                              uint64_t cpu_ns)
 {
     uint64_t now_ns = start->record.time_ns;
     struct live_process *known = start->is_foreign ? NULL : process_by_pid(job->collector, start->pid);
+    if (known && known->job != job)
+        return NULL;
     if (known && known->image && (known->is_exiting || start->forked_from)) { // its pid is reused
         process_end(known, known->heard_ns);
         known = NULL;
@@ -69,20 +63,21 @@ static struct live_process *process_starting(struct job *job, const struct start
     return is_same_image ? known : process_exec(known, now_ns, cpu_ns);
 }
 
-static void on_start(struct collector *collector, uint32_t image, const struct start_record *start)
+static void on_start(struct job *job, uint32_t image, const struct start_record *start)
 {
-    struct job *job = job_by_id(collector, start->job);
-    if (!job || !start->pid || start->pid > INT32_MAX >> 3 || process_by_image(collector, image))
+    if (!start->pid || start->pid > INT32_MAX >> 3 || process_by_image(job, image))
         return;
     uint64_t cpu_ns = believed_cpu_ns(job, &start->record, start->cpu_ns);
     struct live_process *process = process_starting(job, start, cpu_ns);
+    if (!process)
+        return;
     process_set_image(process, image);
     process->first_stack_pointer = start->first_stack_pointer;
     process->heard_ns = start->record.time_ns;
     process->cpu_ns = MAX(process->cpu_ns, cpu_ns);
     process->has_execed = false;
 
-    const struct live_process *parent = process_by_image(collector, start->forked_from);
+    const struct live_process *parent = process_by_image(job, start->forked_from);
     if (parent && parent != process) {
         space_copy(&process->space, &parent->space);
         regions_inherit(process, parent);
@@ -178,8 +173,7 @@ static void on_event_sample(struct live_process *process, const struct record *r
     struct sample row = {.thread = thread_row(thread),
                          .stack = stacks_define(&process->space, &memo, sample->frames, count),
                          .region = regions_row(process, sample->region),
-                         .event =
-                             profile_intern(collector->profile, collector->channel->settings.sampled.name),
+                         .event = profile_intern(collector->profile, collector->settings.sampled.name),
                          .count = 1,
                          .weight = sample->weight_ns};
     if (row.event)
@@ -227,16 +221,16 @@ static const struct {
 
 static void on_record(void *context, uint32_t image, const struct record *record, const void *live)
 {
-    struct collector *collector = context;
+    struct job *job = context;
     if (record->type >= RECORD_TYPES || record->size < handlers[record->type].least_size) {
-        collector->channel->damaged_blocks++;
+        job->channel.damaged_blocks++;
         return;
     }
     if (record->type == RECORD_START) {
-        on_start(collector, image, (const struct start_record *)record);
+        on_start(job, image, (const struct start_record *)record);
         return;
     }
-    struct live_process *process = process_by_image(collector, image);
+    struct live_process *process = process_by_image(job, image);
     if (!process)
         return;
     process->heard_ns = record->time_ns;
@@ -248,5 +242,6 @@ static void on_record(void *context, uint32_t image, const struct record *record
 
 void ingest_records(struct collector *collector, uint64_t now_ns)
 {
-    channel_drain(collector->channel, now_ns, on_record, collector);
+    VEC_EACH (job, &collector->jobs)
+        channel_drain(&(*job)->channel, now_ns, on_record, *job);
 }

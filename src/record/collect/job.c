@@ -9,11 +9,11 @@
 #include "record/collect/counts/run_counts.h"
 #include "record/collect/gpu/gpus.h"
 #include "record/collect/grants.h"
-#include "record/collect/launchers.h"
 #include "record/collect/ranks.h"
 #include "record/collect/resources.h"
 #include "record/collect/secrets/secrets.h"
 #include "record/collect/tasks/processes.h"
+#include "record/collect/tasks/survivors.h"
 #include "record/collect/tasks/threads.h"
 #include "record/system/procfs.h"
 
@@ -39,7 +39,7 @@ static struct rank describe_rank(struct job *job, const struct job_request *requ
         .size = request->size,
         .command = profile_intern_bytes(profile, command.bytes, command.size),
         .directory = profile_intern(profile, request->directory),
-        .period_us = (uint32_t)(job->collector->channel->settings.period_ns / NS_PER_US),
+        .period_us = (uint32_t)(job->collector->settings.period_ns / NS_PER_US),
         .own_directories =
             profile_intern_bytes(profile, request->own_directories.bytes, request->own_directories.size),
         .version = profile_intern(profile, SONDE_VERSION),
@@ -66,7 +66,7 @@ static void note_limits(struct job *job, const struct job_request *request)
 {
     if (request->why_unsampled)
         recording_note(&job->recording, "Samples", request->why_unsampled, NULL, 0);
-    else if (job->collector->channel->settings.timers_intrude)
+    else if (job->collector->settings.timers_intrude)
         recording_note(
             &job->recording, "Samples of system time",
             "this kernel's timers can interrupt system calls, so perf events are used where allowed", NULL,
@@ -77,16 +77,19 @@ static void note_limits(struct job *job, const struct job_request *request)
         recording_note(&job->recording, "Waits", "this kernel does not fill in /proc/PID/schedstat", NULL, 0);
 }
 
-struct job *job_open(struct collector *collector, const struct job_request *request, int socket)
+struct job *job_open(struct collector *collector, const struct job_request *request,
+                     struct channel_reader *channel, int socket)
 {
     struct job *job = alloc_zeroed(1, sizeof *job);
     *job = (struct job){.collector = collector,
-                        .id = request->id,
+                        .id = ++collector->last_job_id,
                         .pid = request->pid,
                         .socket = socket,
+                        .channel = *channel,
                         .start_ns = request->start_ns,
                         .owes_summary = !request->rank,
                         .resources.polled_ns = request->start_ns};
+    *channel = (struct channel_reader){0};
     struct rank rank = describe_rank(job, request);
     recording_open(&job->recording, collector->profile, request->saves_source ? collector->sources : NULL,
                    &rank, request->output, request->launcher ? request->launch_name : request->command.bytes,
@@ -103,6 +106,7 @@ struct job *job_open(struct collector *collector, const struct job_request *requ
 
 void job_free(struct job *job)
 {
+    channel_close(&job->channel);
     recording_close(&job->recording);
     hot_code_close(&job->hot_code);
     vec_free(&job->processes);
@@ -194,40 +198,6 @@ static struct end describe_end(const struct job *job, uint64_t end_ns)
     return end;
 }
 
-// A signal to the job's whole group can end the command a moment before the rest. A main thread may also have
-// left the others to work on.
-static bool lives_on(const struct live_process *process)
-{
-    if (process->is_foreign || process->is_exiting)
-        return false;
-    struct proc_stat stat;
-    if (!proc_read_stat(NULL, process->pid, 0, &stat))
-        return proc_hides(process->pid, process->pid);
-    return !stat.is_dying || (stat.state == 'Z' && stat.threads > 1);
-}
-
-// Returns how many there were. An idle helper that is about to follow the job is not worth the user's notice.
-static uint32_t end_survivors(struct job *job, uint64_t end_ns)
-{
-    uint32_t count = 0;
-    bool any_busy = false;
-    VEC_EACH (entry, &job->processes) {
-        struct live_process *process = *entry;
-        if (process->end_ns)
-            continue;
-        bool survives = lives_on(process);
-        count += survives;
-        // A singleton of Open MPI's starts a daemon, which ends just after it.
-        any_busy |= survives && !is_launcher_daemon(&process->command.bytes) &&
-                    10 * process->cpu_ns > since(process->start_ns, end_ns);
-        process_end(process, process->is_foreign ? process->heard_ns : end_ns);
-    }
-    if (any_busy)
-        recording_note(&job->recording, "Work after the command's end", "it left busy processes behind",
-                       "have it wait for them", 0);
-    return count;
-}
-
 void job_finish(struct job *job, uint64_t now_ns)
 {
     uint64_t end_ns = job->root_end_ns ? job->root_end_ns : now_ns;
@@ -243,7 +213,7 @@ void job_finish(struct job *job, uint64_t now_ns)
 
     agent_notes_write(job); // which finds damage to the channel's header
     struct end end = describe_end(job, end_ns);
-    end.left_running = end_survivors(job, end_ns);
+    end.left_running = survivors_end(job, end_ns);
     end_slice(job, end_ns, true);
     line_counts_write(job);
     recording_write(&job->recording, ROW_END, &end);

@@ -3,8 +3,9 @@
 
 #include "record/collect/model.h"
 
-// Takes over the socket.
-struct job *job_open(struct collector *collector, const struct job_request *request, int socket);
+// Takes over the channel and the socket.
+struct job *job_open(struct collector *collector, const struct job_request *request,
+                     struct channel_reader *channel, int socket);
 void job_free(struct job *job);
 
 // Reads a message from the supervisor, or finds it gone.

@@ -17,35 +17,43 @@ enum { REQUEST_TIMEOUT_MS = 5000, NO_DESCRIPTORS_PAUSE_US = 50000 };
 
 struct client {
     int socket;
-    uint32_t id;
+    struct channel_reader channel;
 };
 
 struct listener {
     struct collector *collector;
     int listening_socket; // -1 once it is shut
-    int arrivals[2];      // a pipe of clients, from the thread
+    int arrivals[2];      // a pipe of pointers to clients, from the thread
     pthread_t thread;
     VEC(struct client) clients; // whose requests have yet to come
 };
 
+// A rank that gets no channel is still recorded, and its supervisor says why it has no samples.
+static void greet(const struct listener *listener, int socket, uint32_t others)
+{
+    struct client client = {peer_is_same_user(socket) ? fcntl(socket, F_DUPFD_CLOEXEC, 0) : -1};
+    if (client.socket < 0)
+        return;
+    AUTO(error_free)
+    struct error *err = channel_create(&listener->collector->settings, others, &client.channel);
+    AUTO(text_free) char *address = err ? text_copy("") : channel_address_text(&client.channel);
+    // The collector must know of a rank before that starts its job, and may close its socket from then on.
+    struct client *sent = memcpy(alloc_zeroed(1, sizeof client), &client, sizeof client);
+    if (file_write_all(listener->arrivals[1], &sent, sizeof(void *)) >= 0)
+        message_send(socket, MESSAGE_CHANNEL, address, strlen(address));
+}
+
 static void *accept_clients(void *argument)
 {
     const struct listener *listener = argument;
-    for (uint32_t id = 1;; id++) {
-        int socket = accept4(listener->listening_socket, NULL, NULL, SOCK_CLOEXEC);
-        if (socket < 0 && errno == EINVAL)
+    for (uint32_t count = 0;;) {
+        AUTO(fd_close) int socket = accept4(listener->listening_socket, NULL, NULL, SOCK_CLOEXEC);
+        if (socket >= 0)
+            greet(listener, socket, count++);
+        else if (errno == EINVAL)
             return NULL;
-        if (socket < 0) {
+        else
             usleep(NO_DESCRIPTORS_PAUSE_US);
-            continue;
-        }
-        // The collector must know of a job before that can speak, and may close the socket once it does.
-        AUTO(fd_close) int ours = socket;
-        struct client client = {peer_is_same_user(socket) ? fcntl(socket, F_DUPFD_CLOEXEC, 0) : -1, id};
-        if (client.socket < 0 || file_write_all(listener->arrivals[1], &client, sizeof client) < 0)
-            continue;
-        AUTO(text_free) char *address = channel_address_text(listener->collector->channel, id);
-        message_send(socket, MESSAGE_CHANNEL, address, strlen(address));
     }
 }
 
@@ -56,10 +64,12 @@ static bool is_readable(int fd, int timeout_ms)
 
 static void take_arrivals(struct listener *listener)
 {
-    struct client client;
+    struct client *client;
     while (is_readable(listener->arrivals[0], 0) &&
-           read(listener->arrivals[0], &client, sizeof client) == sizeof client)
-        VEC_PUSH(&listener->clients, client);
+           read(listener->arrivals[0], &client, sizeof(void *)) == sizeof(void *)) {
+        VEC_PUSH(&listener->clients, *client);
+        free(client);
+    }
 }
 
 struct listener *listener_open(struct collector *collector, int listening_socket)
@@ -75,20 +85,19 @@ struct listener *listener_open(struct collector *collector, int listening_socket
     return listener;
 }
 
-// Null if its supervisor went without a word, as when the command was not found.
-static struct job *admit(struct listener *listener, size_t index)
+// Its supervisor may have gone without a word, as when the command was not found.
+static void admit(struct listener *listener, size_t index)
 {
     struct client client = listener->clients.items[index];
     listener->clients.items[index] = listener->clients.items[--listener->clients.count];
     AUTO(buffer_free) struct buffer bytes = {0};
     struct job_request request;
-    if (!request_receive(client.socket, &request, &bytes)) {
+    if (request_receive(client.socket, &request, &bytes)) {
+        collector_add_job(listener->collector, &request, &client.channel, client.socket);
+    } else {
         close(client.socket);
-        return NULL;
+        channel_close(&client.channel);
     }
-    request.id = client.id;
-    collector_add_job(listener->collector, &request, client.socket);
-    return listener->collector->jobs.items[listener->collector->jobs.count - 1];
 }
 
 void listener_admit(struct listener *listener)
@@ -99,18 +108,6 @@ void listener_admit(struct listener *listener)
     for (size_t i = listener->clients.count; i-- > 0;)
         if (is_readable(listener->clients.items[i].socket, 0))
             admit(listener, i);
-}
-
-struct job *listener_admit_job(struct listener *listener, uint32_t id)
-{
-    if (!listener)
-        return NULL;
-    take_arrivals(listener);
-    for (size_t i = 0; i < listener->clients.count; i++)
-        if (listener->clients.items[i].id == id &&
-            is_readable(listener->clients.items[i].socket, REQUEST_TIMEOUT_MS))
-            return admit(listener, i);
-    return NULL;
 }
 
 static bool await_clients(struct listener *listener)

@@ -1,7 +1,8 @@
 // How the ranks of a host connect to the collector that they share.
 //
-// A thread of its own tells each the address of the channel, so that no job's start waits for a collector
-// that is reading a binary or a slow disk. The rank's supervisor then starts its job and sends its request.
+// A thread of its own makes a channel for each and tells it the address, so that no job's start waits for a
+// collector that is reading a binary or a slow disk. The rank's supervisor then starts its job and sends its
+// request.
 #pragma once
 
 #include "record/collect/model.h"
@@ -11,9 +12,6 @@ struct listener *listener_open(struct collector *collector, int listening_socket
 
 // Opens a job for each request that has come. `listener` may be null, here and below.
 void listener_admit(struct listener *listener);
-
-// A job can speak before its supervisor has. This waits for that, and returns the job, or null.
-struct job *listener_admit_job(struct listener *listener, uint32_t id);
 
 // For a collector with no jobs: waits for the ranks that have been told the address, and returns whether one
 // of them brought a job. If none did, the listener is closed and freed, and a later rank starts a new

@@ -56,6 +56,10 @@ struct counted_memory {
     uint64_t share_kib, private_kib, shared_kib, faults;
 };
 
+struct cpu_mark {
+    uint64_t time_ns, cpu_ns;
+};
+
 // One image of a process: an exec ends it and starts another.
 struct live_process {
     struct job *job;
@@ -88,6 +92,7 @@ struct live_process {
     struct proc_stat stat;
     struct consumption usage;
     uint64_t cpu_ns, cpu_before_ns, written_cpu_ns; // of the pid; at this image's start; when last written
+    struct cpu_mark recent_cpu[2];                  // see survivors.c
     uint64_t private_kib, shared_kib, peak_kib;
     struct counted_memory counted;
     bool was_born_orphan; // its parent had gone before its agent could ask
@@ -107,10 +112,18 @@ struct resources {
     uint64_t uncounted_kib;    // the shares of processes that have ended since the last count
 };
 
+// What the user has been told of the notes in a job's channel.
+struct told_notes {
+    uint32_t counts[NOTE_KINDS];
+    bool refusals[CHANNEL_TALLY_KINDS], damage;
+};
+
 struct job {
     struct collector *collector;
     uint32_t id, pid;
-    int socket; // to its supervisor; -1 if that is gone
+    int socket;                    // to its supervisor; -1 if that is gone
+    struct channel_reader channel; // which may have no memory
+    struct told_notes told;
     uint64_t start_ns;
     uint64_t root_end_ns; // 0 while its first process lives
     bool has_outcome;
@@ -131,7 +144,7 @@ struct job {
 };
 
 struct collector {
-    struct channel_reader *channel;
+    struct channel_settings settings;
     struct profile *profile; // the definitions that all the ranks share
     struct buffer own_directories;
     struct sources *sources;
@@ -144,8 +157,7 @@ struct collector {
     struct proc_file meminfo_file, loadavg_file;
     uint64_t machine_used_kib, last_pid;
     uint64_t idle_threads, rounds;
-    uint32_t reported_notes[NOTE_KINDS];
-    bool has_reported_damage;
+    uint32_t last_job_id;
     bool was_stopped; // since the last poll, as Ctrl-Z does to the whole job
 };
 

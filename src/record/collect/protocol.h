@@ -10,7 +10,6 @@
 // What the supervisor asks the collector to record. To pass to a shared collector, each text and buffer in it
 // needs a line in protocol.c.
 struct job_request {
-    uint32_t id; // the one in the job's CHANNEL_VARIABLE
     uint32_t pid, supervisor_pid;
     uint32_t rank, size;
     bool saves_source;
@@ -62,7 +61,7 @@ enum message_type {
     MESSAGE_FOLDER,  // to the supervisor: where the profile now is
     MESSAGE_BYTES,   // to the supervisor: the profile itself, which no folder would take
     MESSAGE_DONE,    // to the supervisor: the profile is whole
-    MESSAGE_CHANNEL, // to a supervisor that joins: its job's CHANNEL_VARIABLE
+    MESSAGE_CHANNEL, // to a supervisor that joins: its job's CHANNEL_VARIABLE; empty if none can be made
     MESSAGE_REQUEST, // to the collector, from that supervisor
     MESSAGE_SUMMARY, // to the supervisor: it is the one to print the summary
     MESSAGE_LAUNCH,  // to the collector: the folder of a launch that the job started

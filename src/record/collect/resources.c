@@ -79,7 +79,7 @@ static uint64_t plausible_cpu_us(const struct job *job, uint64_t cpu_us, uint64_
 {
     uint64_t limit_percent = profile_rank(job->collector->profile, job->recording.rank)->cpu_limit_percent;
     uint64_t cores = MIN(job->resources.slice.threads, (limit_percent + 99) / 100);
-    uint64_t tick_us = job->collector->channel->settings.tick_ns / NS_PER_US;
+    uint64_t tick_us = job->collector->settings.tick_ns / NS_PER_US;
     return cpu_us <= cores * (span_us + 2 * tick_us) ? MIN(cpu_us, cores * span_us) : cpu_us;
 }
 
@@ -120,7 +120,7 @@ void resources_describe_end(const struct job *job, struct end *end)
 {
     const uint64_t *total = job->resources.total.of;
     // The highest CPU time that was seen may be a record's, so after damage only the kernel's is believed.
-    bool doubts_records = job->has_outcome && job->collector->channel->damaged_blocks;
+    bool doubts_records = job->has_outcome && job->channel.damaged_blocks;
     const uint64_t *cpu = doubts_records ? job->outcome.usage.of : total;
     end->system_us = MIN(cpu[USED_SYSTEM_US], cpu[USED_CPU_US]);
     end->user_us = cpu[USED_CPU_US] - end->system_us;

@@ -62,7 +62,9 @@ static struct error *prepare_sampling(const struct launch_options *options, cons
     AUTO(text_free) char *address = NULL;
     if (place->launcher)
         *socket = meeting_join(place->launch_id, &settings, &options->own_directories, &address);
-    struct error *err = address ? NULL : channel_create(&settings, channel);
+    struct error *err = address ? NULL : channel_create(&settings, 0, channel);
+    if (address && !*address)
+        err = error_new("no shared memory is to be had");
     if (!err && program && program_is_foreign(program))
         err = error_new("the program is 32-bit, or for another kind of machine");
     if (!err)
@@ -73,7 +75,7 @@ static struct error *prepare_sampling(const struct launch_options *options, cons
         err = gpu_probes_offer(environment, place, !options->omits_gpu_trace);
     if (!err)
         environment_set(environment, CHANNEL_VARIABLE,
-                        address ? text_copy(address) : channel_address_text(channel, 0));
+                        address ? text_copy(address) : channel_address_text(channel));
     return err;
 }
 
@@ -86,10 +88,9 @@ struct error *launch_prepare_plain(struct channel_reader *channel, struct enviro
 static __attribute__((noreturn)) void collect(struct channel_reader *channel,
                                               const struct job_request *request, int socket)
 {
-    struct collector *collector = collector_new(channel, &request->own_directories);
-    collector_add_job(collector, request, socket);
+    struct collector *collector = collector_new(&channel->settings, &request->own_directories);
+    collector_add_job(collector, request, channel, socket);
     collector_run(collector);
-    channel_close(channel);
     _exit(0);
 }
 

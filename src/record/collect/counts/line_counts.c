@@ -153,7 +153,7 @@ static void write_file(struct job *job, const json_t *counted, const char *folde
 
 static struct error *write_counts(struct job *job, struct line_counts *counts)
 {
-    if (job->collector->channel->channel.header->notes[NOTE_COVERAGE_LOST].count || !counts->objects.count)
+    if (job->channel.channel.header->notes[NOTE_COVERAGE_LOST].count || !counts->objects.count)
         return NULL;
     json_auto_t *documents = NULL;
     struct error *err = gcov_run(counts->objects.items, counts->objects.count, &documents);

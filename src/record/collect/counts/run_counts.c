@@ -44,7 +44,7 @@ void run_counts_write(struct job *job, const struct buffer *message)
 
 void run_counts_note_sampled(struct job *job)
 {
-    const struct sampled_event *event = &job->collector->channel->settings.sampled;
+    const struct sampled_event *event = &job->collector->settings.sampled;
     if (!event->problem)
         return;
     AUTO(text_free) char *what = text_format("Samples on %s", event->name);

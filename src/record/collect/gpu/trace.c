@@ -167,7 +167,7 @@ void gpu_trace_receive(struct live_process *process, const struct record *header
 
 void gpu_trace_poll(struct gpu_trace *trace, uint64_t now_ns)
 {
-    struct live_process *process = process_by_image(trace->job->collector, trace->image);
+    struct live_process *process = process_by_image(trace->job, trace->image);
     trace->has_ended = !process;
     if (process)
         gpu_idle_look(trace, process, now_ns);

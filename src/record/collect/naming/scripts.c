@@ -26,7 +26,7 @@ struct known_code {
 };
 
 struct code_id {
-    uint32_t id, code;
+    uint32_t job, id, code;
 };
 
 struct located {
@@ -140,7 +140,7 @@ static void add_code(struct live_process *process, uint32_t id, struct known_cod
                                       profile_string(binaries->profile, code.file)))
         table_clear(&scripts->frames); // they may be found in it
     code.detail = profile_intern_bytes(binaries->profile, detail.at, cursor_remaining(&detail));
-    ((struct code_id *)table_upsert(&scripts->ids, &id, NULL))->code =
+    ((struct code_id *)table_upsert(&scripts->ids, &(struct code_id){process->job->id, id}, NULL))->code =
         table_index(&scripts->codes, table_upsert(&scripts->codes, &code, NULL));
 }
 
@@ -176,10 +176,12 @@ static uint32_t define_frame(struct binaries *binaries, const struct known_code 
     return profile_define(profile, ROW_FRAME, &frame);
 }
 
-uint32_t scripts_frame(struct binaries *binaries, uint64_t frame)
+uint32_t scripts_frame(const struct space *space, uint64_t frame)
 {
+    struct binaries *binaries = space->binaries;
     struct scripts *scripts = scripts_of(binaries);
-    const struct code_id *id = table_find(&scripts->ids, &(uint32_t){script_frame_code(frame)});
+    const struct code_id *id =
+        table_find(&scripts->ids, &(struct code_id){space->job, script_frame_code(frame)});
     if (!id)
         return 0;
     struct located *located =
@@ -218,7 +220,7 @@ void scripts_mix_blocked(struct live_thread *thread, struct memory *memory, stru
     struct script_walk *walk = &scripts->walk;
     walk->memory = memory;
     walk->cache = &scripts->cache;
-    walk->cache_salt = process->image;
+    walk->cache_salt = (uint64_t)process->job->id << 32 | process->image;
     walk->define = define_from_outside;
     walk->context = process;
     walk->tid = thread->tid;

@@ -22,7 +22,7 @@ void scripts_on_interpreter(struct live_process *process, const struct record *r
 void scripts_on_code(struct live_process *process, const struct record *record);
 
 // The profile's frame for one with TAG_SCRIPT; 0 if its code was never defined.
-uint32_t scripts_frame(struct binaries *binaries, uint64_t frame);
+uint32_t scripts_frame(const struct space *space, uint64_t frame);
 
 // Adds to the trace of a blocked thread, as script_mix does.
 void scripts_mix_blocked(struct live_thread *thread, struct memory *memory, struct trace *trace);

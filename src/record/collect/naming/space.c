@@ -77,7 +77,7 @@ void space_clear(struct space *space)
 {
     vec_free(&space->mappings);
     free(space->rules);
-    *space = (struct space){space->binaries, space->pid, space->generation + 1};
+    *space = (struct space){space->binaries, space->pid, space->job, space->generation + 1};
 }
 
 static void add_found(struct space *space, uint64_t header, uint64_t inode, const char *path, bool is_first)

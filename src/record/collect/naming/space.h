@@ -12,6 +12,7 @@ struct mapping {
 struct space {
     struct binaries *binaries;
     uint32_t pid;                 // 0 if we cannot look into the process
+    uint32_t job;                 // its id
     uint32_t generation;          // changes when an address may have changed its meaning
     VEC(struct mapping) mappings; // in order of address
     struct rule_cache *rules;     // for walks from outside; made when first needed

@@ -21,7 +21,7 @@ static struct stack_step step_below(struct space *space, struct stack_step above
         return (struct stack_step){frame, above.stack, above.depth, .is_in_mpi = true};
     const struct mapping *mapping = space_find(space, frame);
     uint32_t mpi = mpi_frame_at(space, mapping, frame);
-    uint32_t script = frame_tag(frame) == TAG_SCRIPT ? scripts_frame(space->binaries, frame) : 0;
+    uint32_t script = frame_tag(frame) == TAG_SCRIPT ? scripts_frame(space, frame) : 0;
     if (mpi) {
         step.stack = profile_define(profile, ROW_STACK, &(struct stack){above.stack, mpi});
         step.is_in_mpi = true;

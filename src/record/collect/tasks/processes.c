@@ -36,9 +36,15 @@ struct live_process *process_by_pid(struct collector *collector, uint32_t pid)
     return find(&collector->processes_by_pid, pid);
 }
 
-struct live_process *process_by_image(struct collector *collector, uint32_t image)
+// Each job numbers its images from 1.
+static uint64_t image_key(const struct job *job, uint32_t image)
 {
-    return find(&collector->processes_by_image, image);
+    return image ? (uint64_t)job->id << 32 | image : 0;
+}
+
+struct live_process *process_by_image(const struct job *job, uint32_t image)
+{
+    return find(&job->collector->processes_by_image, image_key(job, image));
 }
 
 struct live_process *process_add(struct job *job, uint32_t pid, uint32_t parent_pid, uint64_t start_ns,
@@ -49,7 +55,7 @@ struct live_process *process_add(struct job *job, uint32_t pid, uint32_t parent_
                                      .pid = pid,
                                      .parent_pid = parent_pid,
                                      .start_ns = MAX(start_ns, job->start_ns),
-                                     .space = {&job->collector->binaries, is_foreign ? 0 : pid},
+                                     .space = {&job->collector->binaries, is_foreign ? 0 : pid, job->id},
                                      .is_foreign = is_foreign,
                                      .unsampled = UNSAMPLED_OTHER,
                                      .stat.parent_pid = parent_pid};
@@ -63,8 +69,8 @@ struct live_process *process_add(struct job *job, uint32_t pid, uint32_t parent_
 
 void process_set_image(struct live_process *process, uint32_t image)
 {
-    enter(&process->job->collector->processes_by_image, process->image, NULL);
-    enter(&process->job->collector->processes_by_image, image, process);
+    enter(&process->job->collector->processes_by_image, image_key(process->job, process->image), NULL);
+    enter(&process->job->collector->processes_by_image, image_key(process->job, image), process);
     process->image = image;
     process->unsampled = image ? SAMPLED : UNSAMPLED_OTHER;
     process->is_shadow = false;
@@ -217,7 +223,7 @@ void processes_sweep(struct collector *collector, uint64_t now_ns)
     VEC_EACH (job, &collector->jobs) {
         VEC_EACH (process, &(*job)->processes) {
             enter(&collector->processes_by_pid, (*process)->space.pid, *process);
-            enter(&collector->processes_by_image, (*process)->image, *process);
+            enter(&collector->processes_by_image, image_key(*job, (*process)->image), *process);
         }
     }
 }

@@ -5,7 +5,7 @@
 
 // Null if there is no such process, or it has ended.
 struct live_process *process_by_pid(struct collector *collector, uint32_t pid);
-struct live_process *process_by_image(struct collector *collector, uint32_t image);
+struct live_process *process_by_image(const struct job *job, uint32_t image);
 
 void processes_open(struct collector *collector);
 

@@ -107,7 +107,7 @@ static struct place poll_until_blocked(struct live_thread *thread, uint64_t now_
 static void account_for_change(struct live_thread *thread, uint64_t turns, uint64_t now_ns)
 {
     const struct collector *collector = thread->process->job->collector;
-    int64_t tick_ns = (int64_t)collector->channel->settings.tick_ns;
+    int64_t tick_ns = (int64_t)collector->settings.tick_ns;
     struct place before = thread->wait;
     bool was_blocked = before.state != STATE_RUNNING;
     if (collector->was_stopped)
@@ -175,7 +175,7 @@ void schedule_look(struct live_thread *thread, uint64_t now_ns)
 void schedule_close(struct live_thread *thread, uint64_t end_ns, const struct thread_end_record *record)
 {
     pass_time(thread, end_ns);
-    uint64_t tick_ns = thread->process->job->collector->channel->settings.tick_ns;
+    uint64_t tick_ns = thread->process->job->collector->settings.tick_ns;
     uint64_t running_ns = record ? since(thread->schedule.running_ns, record->cpu_ns) : thread->sampled_ns;
     // A record may be damaged, and the count at the last look may have lagged.
     add_progress(thread, MIN(running_ns, since(thread->looked_ns, end_ns) + 2 * tick_ns), 0);

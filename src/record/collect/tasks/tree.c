@@ -3,6 +3,7 @@
 #include "record/collect/tasks/footprint.h"
 #include "record/collect/tasks/processes.h"
 #include "record/collect/tasks/schedule.h"
+#include "record/collect/tasks/survivors.h"
 #include "record/collect/tasks/threads.h"
 #include "record/collect/tasks/unsampled.h"
 
@@ -76,10 +77,28 @@ static bool follow_hidden(struct live_process *process)
     return job->has_hidden_process = true;
 }
 
+// A pid names another process if it has been given out again, or if a record was wrong about it.
+static bool is_same_process(const struct live_process *process, const struct proc_stat *stat)
+{
+    if (process->stat.started_ns)
+        return stat->started_ns == process->stat.started_ns;
+    if (!process->image || process->pid == process->job->pid ||
+        stat->first_stack_pointer == process->first_stack_pointer)
+        return true;
+    // It has replaced its program since it spoke, or is not dumpable. The kernel rounds its start down.
+    uint64_t slack_ns = 2 * PROC_TICK_US * NS_PER_US, now_ns = clock_ns(CLOCK_MONOTONIC);
+    uint64_t start_ns = since(since(stat->started_ns, clock_ns(CLOCK_BOOTTIME)), now_ns);
+    return start_ns + slack_ns >= process->job->start_ns && start_ns <= process->heard_ns;
+}
+
 static bool poll_process(struct live_process *process, uint64_t now_ns)
 {
-    if (!proc_read_stat(&process->stat_file, process->pid, 0, &process->stat))
+    struct proc_stat stat;
+    if (!proc_read_stat(&process->stat_file, process->pid, 0, &stat))
         return process->has_vanished = !follow_hidden(process);
+    if (!is_same_process(process, &stat))
+        return process->has_vanished = true;
+    process->stat = stat;
     uint64_t stack_pointer = process->stat.first_stack_pointer;
     if (!process->first_stack_pointer)
         process->first_stack_pointer = stack_pointer;
@@ -133,6 +152,7 @@ bool tree_poll(struct job *job, uint64_t now_ns, bool may_have_grown)
             continue;
         }
         any_changed |= poll_process(process, now_ns);
+        survivors_watch(process, now_ns);
         if (may_have_grown && !process->has_vanished)
             find_children(process, now_ns);
     }

@@ -33,11 +33,11 @@ static enum unsampled_reason reason_for(struct live_process *process)
     if (has_no_loader(&contents))
         return UNSAMPLED_STATIC;
     // In mid-exec, the environment reads as empty.
-    if (!process->job->collector->channel->channel.header || !process->stat.first_stack_pointer ||
+    if (!process->job->channel.channel.header || !process->stat.first_stack_pointer ||
         !proc_read_whole(process->pid, 0, "environ", &contents))
         return UNSAMPLED_OTHER;
 
-    AUTO(text_free) char *ours = channel_address_text(process->job->collector->channel, process->job->id);
+    AUTO(text_free) char *ours = channel_address_text(&process->job->channel);
     const char *its = proc_variable(&contents, CHANNEL_VARIABLE) ?: "";
     if (strcmp(proc_variable(&contents, SCRIPT_LEDGER_VARIABLE) ?: "", SCRIPT_HANDED_OVER) == 0)
         return UNSAMPLED_NESTED;

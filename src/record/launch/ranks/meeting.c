@@ -58,15 +58,10 @@ static bool knock(const struct meeting *meeting, int socket)
 
 static __attribute__((noreturn)) void collect(struct meeting *meeting, int listener)
 {
-    struct channel_reader channel;
     meeting->settings.creator_pid = (uint32_t)getpid();
-    AUTO(error_free) struct error *err = channel_create(&meeting->settings, &channel);
-    if (err)
-        _exit(0);
-    struct collector *collector = collector_new(&channel, meeting->own_directories);
+    struct collector *collector = collector_new(&meeting->settings, meeting->own_directories);
     collector_open_listener(collector, listener);
     collector_run(collector);
-    channel_close(&channel);
     _exit(0);
 }
 
@@ -104,7 +99,7 @@ int meeting_join(uint64_t launch_id, const struct channel_settings *settings,
         enum message_type type;
         errno = 0;
         if (message_receive(ours, &type, &bytes) && type == MESSAGE_CHANNEL) {
-            *channel_address = text_copy(bytes.bytes);
+            *channel_address = text_copy(bytes.size ? bytes.bytes : "");
             set_timeouts(ours, 0);
             int joined = ours;
             ours = -1;

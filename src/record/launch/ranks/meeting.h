@@ -7,7 +7,7 @@
 #include "channel/channel.h"
 #include "core/buffer.h"
 
-// Returns a socket to the collector, and the value of CHANNEL_VARIABLE for our job; or -1 if there is none to
-// be had. The caller blocks all signals.
+// Returns a socket to the collector, and the value of CHANNEL_VARIABLE for our job, which is empty if it
+// could make no channel; or -1 if there is no collector to be had. The caller blocks all signals.
 int meeting_join(uint64_t launch_id, const struct channel_settings *settings,
                  const struct buffer *own_directories, char **channel_address);
