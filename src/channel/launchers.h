@@ -1,4 +1,4 @@
-// What the agent, the collector and the command must agree on about launchers: see launch/ranks/script.h.
+// What the agent, the collector and the command agree on about launchers: see record/launch/ranks/script.h.
 #pragma once
 
 // The programs that start ranks, without the endings that tell one MPI's from another's.

@@ -1,5 +1,5 @@
 // The interpreters whose scripts can be seen in a stack. To add one, write its `detect` and `walk`, and give
-// it a row in interpreter.c and in collect/naming/scripts.c.
+// it a row in interpreter.c and in record/collect/naming/scripts.c.
 #pragma once
 
 #include <stdbool.h>

@@ -24,7 +24,7 @@ struct script_code {
     uint32_t detail_size;
     char name[SCRIPT_MAX_NAME_BYTES];
     char file[SCRIPT_MAX_FILE_BYTES];        // may be empty, or relative
-    uint8_t detail[SCRIPT_MAX_DETAIL_BYTES]; // for the language's `locate` in collect/naming/scripts.c
+    uint8_t detail[SCRIPT_MAX_DETAIL_BYTES]; // for `locate` in record/collect/naming/scripts.c
 };
 
 // A frame is the id of its code and a position: its line (0 if unknown), or whatever `locate` understands.

@@ -28,13 +28,13 @@ TRIES_ALL = os.environ.get("SONDE_TEST_R_VERSIONS") == "all"
 if TRIES_ALL:
     VERSIONS |= {path.name[1:]: path / "bin/Rscript" for path in sorted(ROOT.glob(".deps/r4.*"))}
 ORACLE_SOURCES = [
-    "stack/r/code.c",
-    "stack/r/object.c",
-    "stack/script.c",
-    "stack/prefetch.c",
-    "stack/memory.c",
+    "unwind/r/code.c",
+    "unwind/r/object.c",
+    "unwind/script.c",
+    "unwind/prefetch.c",
+    "unwind/memory.c",
 ]
-ORACLE_SOURCES += ["symbols/r/*.c", "base/*.c", "core/*.c"]
+ORACLE_SOURCES += ["record/symbols/r/*.c", "base/*.c", "core/*.c"]
 
 
 # For what depends on the layout of R's insides.

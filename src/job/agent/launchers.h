@@ -1,5 +1,5 @@
 // Hands a launcher that the job starts over to sonde, which makes its ranks a profile: see
-// launch/ranks/script.h.
+// record/launch/ranks/script.h.
 #pragma once
 
 #include <stdbool.h>

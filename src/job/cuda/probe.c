@@ -19,7 +19,7 @@
 
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 
-enum { EXIT_PATIENCE_MS = 500 };
+enum { EXIT_WAIT_MS = 500 };
 
 static struct {
     pthread_mutex_t lock; // held while CUPTI is flushed or given up
@@ -98,7 +98,7 @@ static void stop_before_exit(void)
     if (trace.pid != getpid())
         return;
     sem_post(&trace.stop_wanted);
-    for (int waited_ms = 0; trace.is_flushing && waited_ms < EXIT_PATIENCE_MS; waited_ms++)
+    for (int waited_ms = 0; trace.is_flushing && waited_ms < EXIT_WAIT_MS; waited_ms++)
         nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
 }
 

@@ -1,8 +1,8 @@
 #include "job/regions/alone.h"
 
 #include "base/launcher_rank.h"
-#include "job/regions/lane.h"
 #include "job/regions/library.h"
+#include "job/regions/region_thread.h"
 #include "job/regions/sum.h"
 #include "job/regions/table.h"
 
@@ -98,8 +98,8 @@ int sonde_read(const char *name, const char *figure, double *value)
     struct name sought = name_repair(name, strlen(name), room);
     struct sum sum;
     sum_clear(&sum);
-    for (const struct lane *lane = lanes_first(); lane; lane = lane->next)
-        for (const struct node *node = lane->tree.nodes; node; node = node->next)
+    for (const struct region_thread *thread = threads_first(); thread; thread = thread->next)
+        for (const struct node *node = thread->tree.nodes; node; node = node->next)
             if (!node->mistake && name_equals(&sought, &node->name))
                 for (const struct account *account = &node->first; account; account = account->next)
                     sum_add(&sum, account);
@@ -174,8 +174,8 @@ void alone_finish(void)
 {
     SHIELD_CALLER;
     bool has_any = false;
-    for (const struct lane *lane = lanes_first(); lane; lane = lane->next)
-        has_any |= lane->tree.nodes != NULL;
+    for (const struct region_thread *thread = threads_first(); thread; thread = thread->next)
+        has_any |= thread->tree.nodes != NULL;
     if (!wanted.path || !has_any)
         return;
     if (strcmp(wanted.path, "-") != 0) {

@@ -10,40 +10,41 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define COLD __attribute__((cold, noinline))
 
-static ALWAYS_INLINE void push(struct lane *lane, struct node *node)
+static ALWAYS_INLINE void push(struct region_thread *thread, struct node *node)
 {
-    struct call *call = ++lane->top;
+    struct call *call = ++thread->top;
     call->node = node;
     call->cpu_number = cpu_number_now();
-    lane->region = node->id;
+    thread->region = node->id;
     call->start_ticks = ticks_now();
     if (LIKELY(!node->open_calls++))
         node->first.totals[REGION_OPEN] = call->start_ticks;
 }
 
-static COLD struct account *account_elsewhere(struct lane *lane, struct node *node, uint32_t cpu_number)
+static COLD struct account *account_elsewhere(struct region_thread *thread, struct node *node,
+                                              uint32_t cpu_number)
 {
     SHIELD_CALLER;
-    return node->tree == &lane->tree ? node_account(node, cpu_number) : &node->first;
+    return node->tree == &thread->tree ? node_account(node, cpu_number) : &node->first;
 }
 
-static ALWAYS_INLINE struct account *account_for(struct lane *lane, const struct call *call)
+static ALWAYS_INLINE struct account *account_for(struct region_thread *thread, const struct call *call)
 {
     uint32_t cpu_number = cpu_number_now() == call->cpu_number ? call->cpu_number : 0;
     for (struct account *account = &call->node->first; LIKELY(account); account = account->next)
         if (LIKELY(account->cpu_number == cpu_number))
             return account;
-    return account_elsewhere(lane, call->node, cpu_number);
+    return account_elsewhere(thread, call->node, cpu_number);
 }
 
-static ALWAYS_INLINE struct account *pop(struct lane *lane, uint64_t end_ticks)
+static ALWAYS_INLINE struct account *pop(struct region_thread *thread, uint64_t end_ticks)
 {
-    const struct call *call = lane->top--;
+    const struct call *call = thread->top--;
     uint64_t ticks = since(call->start_ticks, end_ticks);
-    struct node *node = call->node, *outer = lane->top->node;
-    struct account *account = account_for(lane, call);
+    struct node *node = call->node, *outer = thread->top->node;
+    struct account *account = account_for(thread, call);
     volatile uint64_t *totals = account->totals;
-    lane->region = outer->id;
+    thread->region = outer->id;
     outer->first.totals[REGION_INNER_TIME] += ticks;
     if (UNLIKELY(--node->open_calls)) {
         totals[REGION_RECURSIVE_CALLS]++;
@@ -55,70 +56,71 @@ static ALWAYS_INLINE struct account *pop(struct lane *lane, uint64_t end_ticks)
     return account;
 }
 
-void call_end(struct lane *lane)
+void call_end(struct region_thread *thread)
 {
     uint64_t end_ticks = ticks_now();
-    struct node *node = lane->top->node;
-    bool is_counted = lane->meter && node->open_calls == 1 && node->tree == &lane->tree;
+    struct node *node = thread->top->node;
+    bool is_counted = thread->meter && node->open_calls == 1 && node->tree == &thread->tree;
     if (is_counted)
-        meter_end(lane, node);
-    struct account *account = pop(lane, end_ticks);
+        meter_end(thread, node);
+    struct account *account = pop(thread, end_ticks);
     if (is_counted)
-        meter_charge(lane, node, account);
+        meter_charge(thread, node, account);
 }
 
-static void begin_any(struct lane *lane, const struct node *parent, const char *text, size_t size)
+static void begin_any(struct region_thread *thread, const struct node *parent, const char *text, size_t size)
 {
     char room[NAME_MAX_BYTES + 1];
     struct name name = name_repair(text, size, room);
     if (name.text != text)
-        lane_note(lane, name.text == room ? MISTAKE_LONG_NAME : MISTAKE_NO_NAME, &name);
-    bool fits = !lane->uncounted_calls && lane_make_room(lane);
-    struct node *node = fits ? tree_node(&lane->tree, parent, &name, MISTAKE_NONE, cpu_number_now()) : NULL;
+        thread_note(thread, name.text == room ? MISTAKE_LONG_NAME : MISTAKE_NO_NAME, &name);
+    bool fits = !thread->uncounted_calls && thread_make_room(thread);
+    struct node *node = fits ? tree_node(&thread->tree, parent, &name, MISTAKE_NONE, cpu_number_now()) : NULL;
     if (!node) {
-        lane_note(lane, MISTAKE_TOO_DEEP, &name);
-        lane->uncounted_calls++;
+        thread_note(thread, MISTAKE_TOO_DEEP, &name);
+        thread->uncounted_calls++;
         return;
     }
     if (node->takes_any_name)
-        lane_note(lane, MISTAKE_TOO_MANY, &node->name);
-    if (library.wants_counters && !lane->meter)
-        lane->meter = meter_open();
-    if (lane->meter && !node->open_calls)
-        meter_begin(lane, node);
-    push(lane, node);
+        thread_note(thread, MISTAKE_TOO_MANY, &node->name);
+    if (library.wants_counters && !thread->meter)
+        thread->meter = meter_open();
+    if (thread->meter && !node->open_calls)
+        meter_begin(thread, node);
+    push(thread, node);
 }
 
 __attribute__((noinline)) void call_begin_under(const struct node *parent, const char *text, size_t size)
 {
     SHIELD_CALLER;
-    struct lane *lane = lane_acquire();
-    if (lane)
-        begin_any(lane, parent ? parent : lane->top->node, text, size);
+    struct region_thread *thread = thread_acquire();
+    if (thread)
+        begin_any(thread, parent ? parent : thread->top->node, text, size);
 }
 
-static void end_through(struct lane *lane, const struct call *call)
+static void end_through(struct region_thread *thread, const struct call *call)
 {
-    while (lane->top > call) {
-        lane->cut = lane->top->node;
-        call_end(lane);
-        lane_note(lane, MISTAKE_CROSSED, &lane->cut->name);
+    while (thread->top > call) {
+        thread->cut = thread->top->node;
+        call_end(thread);
+        thread_note(thread, MISTAKE_CROSSED, &thread->cut->name);
     }
-    call_end(lane);
+    call_end(thread);
 }
 
-static void end_any(struct lane *lane, const struct name *name)
+static void end_any(struct region_thread *thread, const struct name *name)
 {
-    const struct call *call = lane->top;
-    while (call > lane->calls && !lane->top->node->takes_any_name && !name_equals(name, &call->node->name))
+    const struct call *call = thread->top;
+    while (call > thread->calls && !thread->top->node->takes_any_name &&
+           !name_equals(name, &call->node->name))
         call--;
-    if (call == lane->calls) {
-        if (!lane->cut || !name_equals(name, &lane->cut->name))
-            lane_note(lane, MISTAKE_NOT_BEGUN, name);
-        lane->cut = NULL;
+    if (call == thread->calls) {
+        if (!thread->cut || !name_equals(name, &thread->cut->name))
+            thread_note(thread, MISTAKE_NOT_BEGUN, name);
+        thread->cut = NULL;
         return;
     }
-    end_through(lane, call);
+    end_through(thread, call);
 }
 
 static __attribute__((noinline)) void end_with_care(const char *text, size_t size)
@@ -126,39 +128,39 @@ static __attribute__((noinline)) void end_with_care(const char *text, size_t siz
     SHIELD_CALLER;
     char room[NAME_MAX_BYTES + 1];
     struct name name = name_repair(text, size, room);
-    struct lane *lane = lane_acquire();
-    if (lane && lane->uncounted_calls)
-        lane->uncounted_calls--;
-    else if (lane)
-        end_any(lane, &name);
+    struct region_thread *thread = thread_acquire();
+    if (thread && thread->uncounted_calls)
+        thread->uncounted_calls--;
+    else if (thread)
+        end_any(thread, &name);
 }
 
-static ALWAYS_INLINE bool is_plain(const struct lane *lane)
+static ALWAYS_INLINE bool is_plain(const struct region_thread *thread)
 {
-    return lane && !lane->uncounted_calls && !library.wants_counters;
+    return thread && !thread->uncounted_calls && !library.wants_counters;
 }
 
-static ALWAYS_INLINE bool is_usual(const struct lane *lane, const char *text, size_t size)
+static ALWAYS_INLINE bool is_usual(const struct region_thread *thread, const char *text, size_t size)
 {
-    return is_plain(lane) && text && size - 1 < NAME_MAX_BYTES;
+    return is_plain(thread) && text && size - 1 < NAME_MAX_BYTES;
 }
 
-bool call_begin_known(struct lane *lane, struct node *node)
+bool call_begin_known(struct region_thread *thread, struct node *node)
 {
-    if (UNLIKELY(!is_plain(lane) || lane->top == lane->last))
+    if (UNLIKELY(!is_plain(thread) || thread->top == thread->last))
         return false;
-    push(lane, node);
+    push(thread, node);
     return true;
 }
 
 static __attribute__((noinline)) void begin(const char *text, size_t size)
 {
-    struct lane *lane = this_lane;
-    if (LIKELY(is_usual(lane, text, size) && lane->top < lane->last)) {
+    struct region_thread *thread = this_thread;
+    if (LIKELY(is_usual(thread, text, size) && thread->top < thread->last)) {
         struct name name = name_of(text, size);
-        struct node *node = tree_branch(&lane->tree, lane->top->node, &name)->to;
+        struct node *node = tree_branch(&thread->tree, thread->top->node, &name)->to;
         if (LIKELY(node)) {
-            push(lane, node);
+            push(thread, node);
             return;
         }
     }
@@ -167,11 +169,11 @@ static __attribute__((noinline)) void begin(const char *text, size_t size)
 
 static __attribute__((noinline)) void end(const char *text, size_t size)
 {
-    struct lane *lane = this_lane;
-    if (LIKELY(is_usual(lane, text, size))) {
+    struct region_thread *thread = this_thread;
+    if (LIKELY(is_usual(thread, text, size))) {
         struct name name = name_of(text, size);
-        if (LIKELY(name_equals(&name, &lane->top->node->name))) {
-            pop(lane, ticks_now());
+        if (LIKELY(name_equals(&name, &thread->top->node->name))) {
+            pop(thread, ticks_now());
             return;
         }
     }
@@ -203,9 +205,9 @@ void sonde_end_padded(const char *name, size_t size)
         end(name, name_unpadded_size(name, size));
 }
 
-static size_t depth_of(const struct lane *lane)
+static size_t depth_of(const struct region_thread *thread)
 {
-    return lane ? (size_t)(lane->top - lane->calls) + lane->uncounted_calls : 0;
+    return thread ? (size_t)(thread->top - thread->calls) + thread->uncounted_calls : 0;
 }
 
 size_t sonde_enter(const char *name, size_t size)
@@ -213,7 +215,7 @@ size_t sonde_enter(const char *name, size_t size)
     if (!library.is_on)
         return 0;
     begin(name, size);
-    return depth_of(this_lane);
+    return depth_of(this_thread);
 }
 
 size_t sonde_enter_numbered(const char *name, long number)
@@ -221,31 +223,31 @@ size_t sonde_enter_numbered(const char *name, long number)
     if (!library.is_on)
         return 0;
     sonde_begin_numbered(name, number);
-    return depth_of(this_lane);
+    return depth_of(this_thread);
 }
 
 // One that was ended with a region around it has been noted as crossed.
-static __attribute__((noinline)) void leave_with_care(struct lane *lane, size_t depth)
+static __attribute__((noinline)) void leave_with_care(struct region_thread *thread, size_t depth)
 {
     SHIELD_CALLER;
-    while (lane->uncounted_calls && depth <= depth_of(lane))
-        lane->uncounted_calls--;
-    if (depth <= depth_of(lane))
-        end_through(lane, lane->calls + depth);
+    while (thread->uncounted_calls && depth <= depth_of(thread))
+        thread->uncounted_calls--;
+    if (depth <= depth_of(thread))
+        end_through(thread, thread->calls + depth);
 }
 
 void sonde_leave(size_t depth)
 {
-    struct lane *lane = depth ? this_lane : NULL;
-    if (LIKELY(is_plain(lane) && lane->top == lane->calls + depth))
-        pop(lane, ticks_now());
-    else if (lane)
-        leave_with_care(lane, depth);
+    struct region_thread *thread = depth ? this_thread : NULL;
+    if (LIKELY(is_plain(thread) && thread->top == thread->calls + depth))
+        pop(thread, ticks_now());
+    else if (thread)
+        leave_with_care(thread, depth);
 }
 
 void sonde_end_innermost(void)
 {
-    const struct lane *lane = this_lane;
+    const struct region_thread *thread = this_thread;
     if (library.is_on)
-        end(lane ? lane->top->node->name.text : NULL, lane ? lane->top->node->name.size : 0);
+        end(thread ? thread->top->node->name.text : NULL, thread ? thread->top->node->name.size : 0);
 }

@@ -2,7 +2,7 @@
 
 #include "hardware/counters/plan.h"
 #include "job/regions/alone.h"
-#include "job/regions/lane.h"
+#include "job/regions/region_thread.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@ static void turn_on(void)
     const char *counters = secure_getenv(COUNTERS_VARIABLE);
     library.wants_counters = counters && *counters;
     library.start = moment_now();
-    library.is_on = lanes_start();
+    library.is_on = threads_start();
 }
 
 void library_turn_on(void)
@@ -38,7 +38,7 @@ static __attribute__((constructor)) void start(void)
 
 static __attribute__((destructor)) void finish(void)
 {
-    if (this_lane)
-        lane_end_all(this_lane);
+    if (this_thread)
+        thread_end_all(this_thread);
     alone_finish();
 }

@@ -1,6 +1,6 @@
 #include "job/regions/merge.h"
 
-#include "job/regions/lane.h"
+#include "job/regions/region_thread.h"
 
 #include <stdlib.h>
 
@@ -13,8 +13,9 @@ static int by_id(const void *first, const void *second)
 static size_t list_nodes(struct member *members, size_t capacity)
 {
     size_t count = 0;
-    for (const struct lane *lane = lanes_first(); lane; lane = lane->next)
-        for (const struct node *node = lane->tree.nodes; node && count < capacity; node = node->next, count++)
+    for (const struct region_thread *thread = threads_first(); thread; thread = thread->next)
+        for (const struct node *node = thread->tree.nodes; node && count < capacity;
+             node = node->next, count++)
             if (members)
                 members[count].node = node;
     return count;

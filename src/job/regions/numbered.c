@@ -41,24 +41,24 @@ static __attribute__((noinline)) void begin_and_remember(const char *name, size_
 {
     SHIELD_CALLER;
     size_t whole_size = spell(sonde_begin_padded, name, size, number);
-    struct lane *lane = this_lane;
-    struct node *node = lane && !lane->uncounted_calls && size ? lane->top->node : NULL;
+    struct region_thread *thread = this_thread;
+    struct node *node = thread && !thread->uncounted_calls && size ? thread->top->node : NULL;
     if (!node || node->takes_any_name || node->name.size != whole_size || whole_size > NAME_MAX_BYTES)
         return;
     node->stem = name_of(node->text, size);
     node->number = number;
-    if (lane->numbered || (lane->numbered = calloc(CACHED_NODES, sizeof(struct node *))))
-        lane->numbered[cache_index(node->parent, &node->stem, number)] = node;
+    if (thread->numbered || (thread->numbered = calloc(CACHED_NODES, sizeof(struct node *))))
+        thread->numbered[cache_index(node->parent, &node->stem, number)] = node;
 }
 
 static __attribute__((noinline)) void begin(const char *name, size_t size, long number)
 {
-    struct lane *lane = this_lane;
-    if (LIKELY(lane && lane->numbered && size)) {
+    struct region_thread *thread = this_thread;
+    if (LIKELY(thread && thread->numbered && size)) {
         struct name stem = name_of(name, size);
-        struct node *node = lane->numbered[cache_index(lane->top->node, &stem, number)];
-        if (LIKELY(node && node->parent == lane->top->node && has_name(node, &stem, number) &&
-                   call_begin_known(lane, node)))
+        struct node *node = thread->numbered[cache_index(thread->top->node, &stem, number)];
+        if (LIKELY(node && node->parent == thread->top->node && has_name(node, &stem, number) &&
+                   call_begin_known(thread, node)))
             return;
     }
     begin_and_remember(name, size, number);
@@ -66,11 +66,11 @@ static __attribute__((noinline)) void begin(const char *name, size_t size, long 
 
 static __attribute__((noinline)) void end(const char *name, size_t size, long number)
 {
-    const struct lane *lane = this_lane;
-    if (LIKELY(lane && size && !lane->uncounted_calls)) {
+    const struct region_thread *thread = this_thread;
+    if (LIKELY(thread && size && !thread->uncounted_calls)) {
         struct name stem = name_of(name, size);
-        if (LIKELY(has_name(lane->top->node, &stem, number))) {
-            sonde_leave((size_t)(lane->top - lane->calls));
+        if (LIKELY(has_name(thread->top->node, &stem, number))) {
+            sonde_leave((size_t)(thread->top - thread->calls));
             return;
         }
     }

@@ -41,13 +41,13 @@ static void end_member(void *untyped)
 void sonde_begin_team(const char *name)
 {
     sonde_begin(name);
-    if (this_lane)
-        in_team(begin_member, &(struct request){pthread_self(), name, this_lane->top->node->parent});
+    if (this_thread)
+        in_team(begin_member, &(struct request){pthread_self(), name, this_thread->top->node->parent});
 }
 
 void sonde_end_team(const char *name)
 {
-    if (this_lane)
+    if (this_thread)
         in_team(end_member, &(struct request){pthread_self(), name});
     sonde_end(name);
 }

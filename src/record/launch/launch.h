@@ -12,7 +12,7 @@
 struct launch_options {
     const char *output;               // or null
     uint32_t rate_hz;                 // 0 for the scheduler's tick
-    uint32_t runs;                    // see launch/repeat.h; 0 for one
+    uint32_t runs;                    // see record/launch/repeat.h; 0 for one
     const char *counters, *sample_on; // or null
     uint32_t sample_period;           // or 0
     bool omits_source, omits_gpu_trace;
@@ -22,13 +22,13 @@ struct launch_options {
     bool is_quiet; // the profile need not be read back
     struct buffer own_directories;
 
-    // See launch/ranks/relaying.h.
+    // See record/launch/ranks/relaying.h.
     struct buffer spelled; // these options as words of a command line, each followed by a NUL
     const char *relayed;   // or null
     uint64_t relayed_launch_id;
 };
 
-// Those that the job itself started: see launch/ranks/script.h.
+// Those that the job itself started: see record/launch/ranks/script.h.
 struct script_launches {
     uint32_t count;
     char *folder;            // of the longest

@@ -1,5 +1,5 @@
-// How often each line ran, in a program built with --coverage. agent/counts/gcov.c tells where the counters
-// come from.
+// How often each line ran, in a program built with --coverage. job/agent/counts/gcov.c tells where the
+// counters come from.
 #pragma once
 
 #include "record/collect/model.h"

@@ -9,7 +9,7 @@ struct call {
     uint32_t cpu_number;
 };
 
-struct lane {
+struct region_thread {
     struct call *top, *last; // the innermost call, and the last that there is room for
     uint32_t region;         // the id of the innermost, which the agent and the collector read
     struct tree tree;
@@ -20,25 +20,26 @@ struct lane {
     const struct node *cut; // was ended with a region around it, so its own end is no further mistake
     struct node **numbered; // a cache: see numbered.c
     struct meter *meter;    // or null
-    struct lane *next, *next_ended;
+    struct region_thread *next, *next_ended;
 };
 
 // Null until the thread begins a region.
-extern __thread struct lane *this_lane __attribute__((visibility("hidden"), tls_model("initial-exec")));
+extern __thread struct region_thread *this_thread
+    __attribute__((visibility("hidden"), tls_model("initial-exec")));
 
 // Hooks into the ends of threads and into fork. False if it cannot.
-bool lanes_start(void);
+bool threads_start(void);
 
 // The calling thread's, which is made if need be. Null if there is no memory.
-struct lane *lane_acquire(void);
+struct region_thread *thread_acquire(void);
 
-// Every lane that the process has had, by `next`.
-const struct lane *lanes_first(void);
+// Every one that the process has had, by `next`.
+const struct region_thread *threads_first(void);
 
 // False if no further call fits.
-bool lane_make_room(struct lane *lane);
+bool thread_make_room(struct region_thread *thread);
 
-void lane_note(struct lane *lane, enum region_mistake mistake, const struct name *name);
+void thread_note(struct region_thread *thread, enum region_mistake mistake, const struct name *name);
 
 // Ends the open calls, as a mistake.
-void lane_end_all(struct lane *lane);
+void thread_end_all(struct region_thread *thread);
