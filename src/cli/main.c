@@ -4,10 +4,11 @@
 #include "cli/parse.h"
 #include "cli/typos.h"
 #include "core/alloc.h"
+#include "core/match.h"
+#include "core/own_stack.h"
 #include "output/report/page.h"
 #include "record/launch/ranks/script.h"
 
-#include "core/match.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,10 +62,8 @@ static struct error *dispatch(int argc, char **argv, int *status)
     return command ? start(command, argv + 1, status) : start(&run_command, argv, status);
 }
 
-int main(int argc, char **argv)
+static int run_to_end(int argc, char **argv)
 {
-    if (argc < 1)
-        return EXIT_USAGE;
     int status = 0;
     AUTO(error_free) struct error *err = dispatch(argc, argv, &status);
     if (!err && (fflush(stdout) != 0 || ferror(stdout)))
@@ -73,4 +72,11 @@ int main(int argc, char **argv)
         return status;
     page_tell(STYLE_PLAIN, "sonde: %s", err->message);
     return status ? status : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 1)
+        return EXIT_USAGE;
+    own_stack_run(run_to_end, argc, argv);
 }

@@ -6,6 +6,7 @@
 #include "profile/folder/repeats.h"
 #include "record/launch/counters.h"
 #include "record/launch/gpu_probes.h"
+#include "record/launch/headroom.h"
 #include "record/launch/ranks/relaying.h"
 #include "record/launch/repeat.h"
 #include "record/launch/spawn.h"
@@ -95,6 +96,13 @@ static struct error *run(void *settings, char **command, int *status)
         return spawn_in_place(command, status);
     }
     struct launch_options *launch = settings;
+    AUTO(error_free) struct error *no_room = headroom_check();
+    if (no_room) {
+        page_tell(STYLE_PLAIN, "sonde: nothing is profiled: %s", no_room->message);
+        if (launch->relayed)
+            relaying_clear(command);
+        return spawn_in_place(command, status);
+    }
     // As a variable it is only a default, which a relay hands on as an option.
     if (launch->sample_period && !launch->sample_on && !launch->relayed && !getenv("SONDE_SAMPLE_EVERY")) {
         *status = EXIT_USAGE;

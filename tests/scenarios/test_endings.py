@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import children_of, control_group, is_running, line_of, need, started, wait_until
+from harness import SONDE, children_of, control_group, is_running, line_of, need, started, wait_until
 
 DOOMED = "endings/doomed.c"
 
@@ -93,17 +93,27 @@ def test_the_job_runs_on_if_only_the_collector_dies(sonde):
     assert "the collector ended before the job did" in stderr
 
 
-def test_the_profile_goes_on_if_only_sonde_dies(sonde, build):
-    with started(sonde, build(DOOMED), "busy") as (process, run):
+@pytest.mark.parametrize("starter", [[], ["setpriv", "--pdeathsig=clear"]])
+def test_sigkill_of_sonde_alone_ends_the_job_and_leaves_the_profile(sonde, build, starter):
+    need(*starter[:1])
+    with started(sonde, *starter, build(DOOMED), "busy") as (process, run):
         assert process.stdout.readline() == "ready\n"
+        time.sleep(0.3)
         family = children_of(process.pid)
         process.kill()
-        time.sleep(0.3)
-        assert is_running(family["doomed"])
-        os.kill(family["doomed"], signal.SIGKILL)
         wait_until(lambda: not any(map(is_running, family.values())))
     assert run.json["ending"] == "without_notice"
     assert_knows_where_threads_were(run)
+
+
+def test_sigkill_of_sonde_alone_ends_a_repeated_job(sonde):
+    words = [SONDE, "--repeat=2", "sh", "-c", "echo $$; exec sleep 60"]
+    with subprocess.Popen(
+        words, cwd=sonde.folder, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL
+    ) as process:
+        job = int(process.stdout.readline())
+        process.kill()
+    wait_until(lambda: not is_running(job))
 
 
 def test_a_daemon_does_not_hold_sonde_up_and_runs_on(sonde):

@@ -86,3 +86,20 @@ def test_another_user_can_touch_nothing_of_a_run(sonde, open_folder):
         assert subprocess.run([sys.executable, "-c", attach], check=False).returncode == 0
         assert stranger_can(sys.executable, "-c", "import ctypes")
         assert not stranger_can(sys.executable, "-c", attach)
+
+
+@pytest.mark.parametrize(
+    ("limit", "children", "is_profiled"), [(1, 0, False), (12, 11, False), (40, 11, True)]
+)
+def test_a_job_gets_all_the_processes_that_its_limit_allows(open_folder, limit, children, is_profiled):
+    need("setpriv", "prlimit")
+    for folder in ("bin", "lib"):
+        shutil.copytree(BUILD / folder, open_folder / folder)
+    open_folder.chmod(0o777)
+    user = 100_000 + 64 * (os.getpid() % 10_000) + limit  # who runs nothing else
+    limited = ["setpriv", f"--reuid={user}", "prlimit", f"--nproc={limit}"]
+    script = f"{'sleep 0.3 & ' * children} wait; ulimit -p"
+    words = [*limited, "bin/sonde", "dash", "-c", script]
+    result = subprocess.run(words, cwd=open_folder, capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stdout) == (0, f"{limit}\n"), result.stderr
+    assert ("Saved in" if is_profiled else f"`ulimit -u` leaves room for {limit - 1} more") in result.stderr

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, SONDE, children_of, need, started, wait_until
+from harness import BUILD, SONDE, children_of, is_running, need, started, wait_until
 
 
 @pytest.mark.sanitize
@@ -94,7 +94,9 @@ def test_stops_with_the_job_and_goes_on_with_it(sonde, continued):
         assert process.wait(timeout=20) == 3
 
 
-def test_a_shell_keeps_job_control_on_a_terminal(sonde):
+@pytest.fixture
+def converse(sonde):
+    """Types at an interactive shell, and returns the match of its reply."""
     need("bash")
     shell, terminal = pty.fork()
     if shell == 0:
@@ -103,25 +105,54 @@ def test_a_shell_keeps_job_control_on_a_terminal(sonde):
             "bash", ["bash", "--norc", "-i"], {"PATH": os.environ["PATH"], "PS1": "> ", "TERM": "dumb"}
         )
 
-    def converse(keys, reply):
+    def say(keys, reply):
         os.write(terminal, keys.encode())
         heard = ""
-        while not re.search(reply, heard):
+        while not (match := re.search(reply, heard)):
             assert select.select([terminal], [], [], 20)[0], heard
             heard += os.read(terminal, 4096).decode(errors="replace")
+        return match
 
-    try:
-        job = 'test -t 0 && test -t 1 && echo on-a-$((1))-tty; while read word; do echo "heard-$word"; done'
-        converse(f"'{SONDE}' sh -c '{job}'\n", "on-a-1-tty")
-        converse("one\n", "heard-one")
-        converse("\x1a", r"Stopped")
-        converse("fg\n", r"sonde. sh -c")
-        converse("two\n", "heard-two")
-        converse("\x03", r"(?s)SIGINT.*> $")
-        converse("echo status-$?\n", "status-130")
-    finally:
-        os.close(terminal)
-        os.waitpid(shell, 0)
+    yield say
+    os.close(terminal)
+    os.waitpid(shell, 0)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("", ""), ("timeout 60", ""), ("timeout 60", "| cat"), ("--repeat=2 timeout 60", "")],
+)
+def test_a_shell_keeps_job_control_on_a_terminal(converse, before, after):
+    job = 'test -t 0 && echo on-a-tty-$$-; while read word; do echo "heard-$word"; done'
+    converse("set -o pipefail\n", "> $")
+    pid = converse(f"'{SONDE}' {before} sh -c '{job}' {after}\n", r"on-a-tty-(\d+)-")[1]
+    converse("one\n", "heard-one")
+    converse("\x1a", r"Stopped")
+    wait_until(lambda: state_of(pid) == "T")
+    converse("fg\n", r"sonde.* sh -c")
+    converse("two\n", "heard-two")
+    converse("\x03", r"(?s)(SIGINT|exit 130).*> $")
+    converse("echo status-$?\n", "status-130")
+
+
+def test_a_pager_keeps_the_terminal_beside_a_job_that_leaves_the_group(converse):
+    job = "sh -c 'echo $$; exec sleep 60'"
+    has_terminal = "[ $(cut -d' ' -f5 /proc/$pid/stat) = $(cut -d' ' -f8 /proc/$pid/stat) ]"
+    pager = f"read pid; until {has_terminal}; do sleep 0.02; done; read word </dev/tty; echo $word-$pid-; cat"
+    converse(f"'{SONDE}' timeout 60 {job} | ({pager})\n", r"cat\)")
+    pid = converse("key\n", r"key-(\d+)-")[1]
+    converse("\x1a", r"Stopped")
+    wait_until(lambda: state_of(pid) == "T")
+    converse("kill %1\n", "> ")
+    wait_until(lambda: not is_running(pid))
+
+
+def test_a_small_stack_is_the_jobs_alone(sonde, build):
+    small = ["sh", "-c", 'ulimit -s 64; exec "$@"', "-"]
+    run = sonde.profile("sh", "-c", 'ulimit -s; "$0"', build("harm/ordinary.c"), prefix=small)
+    assert run.stdout == "64\nok\n"
+    assert "hot_spot" in run.stderr
+    assert "hot_spot" in sonde("report", run.profile, "--lines", prefix=small).stdout
 
 
 @pytest.mark.parametrize("folder", ["my tools, été", "a:b$LIB"])

@@ -66,9 +66,11 @@ static struct error *run_all(const struct launch_options *options, char **comman
         each.is_quiet = true;
         *handover = (struct handover){0};
         lseek(STDIN_FILENO, input_start, SEEK_SET);
-        pid_t supervisor = fork();
-        if (supervisor == 0)
+        pid_t parent = getpid(), supervisor = fork();
+        if (supervisor == 0) {
+            supervise_on_behalf_of(parent);
             run_once(&each, command, &inherited, handover);
+        }
         if (supervisor < 0)
             return error_from_errno("cannot start run %u", number);
         struct outcome outcome;

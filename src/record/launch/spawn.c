@@ -50,14 +50,22 @@ char *spawn_find(const char *name)
     return path;
 }
 
+void spawn_die_with(pid_t parent)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        kill(getpid(), SIGKILL);
+}
+
 // Not posix_spawn: it leaves the C library's own signals ignored, and does not run a script that has no #!
 // line.
 struct error *spawn_job(const char *found, char **command, char **environment,
                         const struct inherited_signals *inherited, pid_t *pid, int *status)
 {
     volatile int error_number = 0;
-    pid_t child = vfork();
+    pid_t parent = getpid(), child = vfork();
     if (child == 0) {
+        spawn_die_with(parent);
         if (inherited->ignores_children)
             signal(SIGCHLD, SIG_IGN);
         sigprocmask(SIG_SETMASK, &inherited->mask, NULL);

@@ -19,6 +19,9 @@ void spawn_take_signals(struct inherited_signals *inherited);
 // The path that a command's name stands for; empty if there is none.
 char *spawn_find(const char *name);
 
+// SIGKILL cannot be passed on, so a child that `parent` stands in for has the kernel send it one.
+void spawn_die_with(pid_t parent);
+
 // `found` is from spawn_find, and spares a second search; or null.
 // On an error, `status` is what a shell would give: 127 if the command is not found, else 126.
 struct error *spawn_job(const char *found, char **command, char **environment,

@@ -1,6 +1,8 @@
 #include "record/launch/supervise.h"
 
 #include "base/clock.h"
+#include "record/launch/job_group.h"
+#include "record/launch/spawn.h"
 #include "record/launch/witness.h"
 #include "record/system/procfs.h"
 
@@ -12,6 +14,15 @@
 
 // A job that is over at once does not pay for a witness.
 #define WITNESS_AFTER_NS (10 * NS_PER_MS)
+#define FOLLOW_INTERVAL_NS (100 * NS_PER_MS)
+
+static pid_t behalf; // or 0
+
+void supervise_on_behalf_of(pid_t parent)
+{
+    behalf = parent;
+    spawn_die_with(parent);
+}
 
 // Takes a signal's default action although it is blocked, and whatever its disposition.
 static void suffer(int signo)
@@ -25,8 +36,9 @@ static void suffer(int signo)
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
-static void pass_on(pid_t job, struct witness *witness, const siginfo_t *info)
+static void pass_on(struct job_group *group, struct witness *witness, const siginfo_t *info)
 {
+    pid_t job = group->job;
     // The terminal signals a whole group, but for the hang-up that it sends to a session's leader. The
     // kernel's other signals, such as that of an inherited alarm, are for us alone.
     bool is_from_terminal = info->si_code == SI_KERNEL && info->si_signo != SIGHUP &&
@@ -35,6 +47,8 @@ static void pass_on(pid_t job, struct witness *witness, const siginfo_t *info)
     // Neither a signal that the job sent to its parent is for the job, nor one that a write of ours raised.
     bool is_ours = info->si_code <= SI_USER && (info->si_pid == job || info->si_pid == getpid());
     if (is_ours || (reached_group && getpgid(job) == getpgrp()))
+        return;
+    if (reached_group && job_group_pass_on(group, info->si_signo, is_from_terminal))
         return;
     if (info->si_code == SI_QUEUE)
         sigqueue(job, info->si_signo, info->si_value);
@@ -85,12 +99,14 @@ static void reap(pid_t job, struct outcome *outcome)
 }
 
 // True once the job has ended. If it has stopped, so do we, or the shell would not get its terminal back.
-static bool follow_job(pid_t job, struct witness *witness)
+static bool follow_job(struct job_group *group, struct witness *witness)
 {
+    pid_t job = group->job;
     siginfo_t change = {0};
     if (waitid(P_PID, (id_t)job, &change, WEXITED | WNOHANG | WNOWAIT) < 0 || change.si_pid)
         return true;
-    if (waitid(P_PID, (id_t)job, &change, WSTOPPED | WNOHANG) == 0 && change.si_pid) {
+    if (waitid(P_PID, (id_t)job, &change, WSTOPPED | WNOHANG) == 0 && change.si_pid &&
+        job_group_stop(group, change.si_status)) {
         if (!witness->pid)
             witness_start(witness, job);
         witness_watch_stop(witness);
@@ -99,23 +115,39 @@ static bool follow_job(pid_t job, struct witness *witness)
     return false;
 }
 
+// 0 for no limit.
+static uint64_t next_look_ns(const struct job_group *group, const struct witness *witness,
+                             uint64_t counts_due_ns)
+{
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    if (!witness->pid)
+        return now_ns + WITNESS_AFTER_NS;
+    if (group->terminal < 0)
+        return counts_due_ns;
+    return MIN(counts_due_ns ?: UINT64_MAX, now_ns + FOLLOW_INTERVAL_NS);
+}
+
 void supervise_job(pid_t job, struct run_counters *counters, int socket, struct outcome *outcome)
 {
+    AUTO(job_group_close) struct job_group group = job_group_open(job, behalf ?: getpid());
     struct witness witness = {.socket = -1};
     sigset_t all;
     sigfillset(&all);
     for (bool has_ended = false; !has_ended;) {
         siginfo_t info;
-        uint64_t due_ns = counters ? counters_send_if_due(counters, socket) : 0;
-        struct timespec patience =
-            ns_timespec(witness.pid ? since(clock_ns(CLOCK_MONOTONIC), due_ns) : WITNESS_AFTER_NS);
-        int signo = sigtimedwait(&all, &info, witness.pid && !due_ns ? NULL : &patience);
-        if (signo == SIGCHLD)
-            has_ended = follow_job(job, &witness);
-        else if (signo > 0 && !(signo == SIGCONT && info.si_pid == witness.pid))
-            pass_on(job, &witness, &info);
-        else if (signo < 0 && errno == EAGAIN && !witness.pid)
-            witness_start(&witness, job);
+        uint64_t due_ns =
+            next_look_ns(&group, &witness, counters ? counters_send_if_due(counters, socket) : 0);
+        struct timespec patience = ns_timespec(since(clock_ns(CLOCK_MONOTONIC), due_ns));
+        int signo = sigtimedwait(&all, &info, due_ns ? &patience : NULL);
+        if (signo == SIGCHLD) {
+            has_ended = follow_job(&group, &witness);
+        } else if (signo > 0 && !(signo == SIGCONT && info.si_pid == witness.pid)) {
+            pass_on(&group, &witness, &info);
+        } else if (signo < 0 && errno == EAGAIN) {
+            if (!witness.pid)
+                witness_start(&witness, job);
+            job_group_follow(&group);
+        }
     }
     reap(job, outcome);
     witness_stop(&witness);

@@ -11,5 +11,8 @@
 // Meanwhile it sends the counts so far through the socket, unless `counters` is null.
 void supervise_job(pid_t job, struct run_counters *counters, int socket, struct outcome *outcome);
 
+// In the child of a fork that is to supervise a job on its parent's behalf.
+void supervise_on_behalf_of(pid_t parent);
+
 // Dies of the signal that the job died of, or returns its exit status.
 int supervise_end_like(int wait_status);

@@ -49,6 +49,8 @@ static void serve(int socket, pid_t job)
         bool got = sigtimedwait(&asked, NULL, &patience) == signo;
         send(socket, &got, 1, MSG_NOSIGNAL);
     }
+    // Sonde was killed. The kernel forgets spawn_die_with once a job changes its user or group: see prctl(2).
+    kill(job, SIGKILL);
 }
 
 void witness_start(struct witness *witness, pid_t job)

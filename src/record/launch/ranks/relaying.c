@@ -180,16 +180,25 @@ bool relaying_is_spawned(void)
     return getenv("OMPI_PARENT_PORT") || getenv("PMI_SPAWNED");
 }
 
+void relaying_clear(char **command)
+{
+    find_like_launcher(command);
+    unsetenv(RELAYED_VARIABLE);
+    unsetenv(RELAY_PROGRAM_VARIABLE);
+    unsetenv(RELAY_WATCH_VARIABLE);
+    unset_fork_agents();
+}
+
 struct error *relaying_arrive(const struct launch_options *options, char **command, struct placement *place,
                               int *status)
 {
-    find_like_launcher(command);
     bool is_sonde = strcmp(path_name(command[0]), "sonde") == 0;
     if (!place->launcher || is_sonde || is_task_script(place) || launcher_in(command) ||
         is_launcher_daemon(command)) {
         AUTO(text_free) char *watched = placement_watch_list();
         setenv(RELAY_WATCH_VARIABLE, watched, 1);
         setenv(RELAYED_VARIABLE, options->relayed, 1);
+        find_like_launcher(command);
         return spawn_in_place(command, status);
     }
     // The ranks of MPI_Comm_spawn count from 0 again, so they keep the id of their own world.
@@ -198,9 +207,6 @@ struct error *relaying_arrive(const struct launch_options *options, char **comma
         place->arrival = (struct arrival){0};
     }
     snprintf(place->name, sizeof place->name, "%s-%08x", place->launcher, (uint32_t)(place->launch_id >> 32));
-    unsetenv(RELAYED_VARIABLE);
-    unsetenv(RELAY_PROGRAM_VARIABLE);
-    unsetenv(RELAY_WATCH_VARIABLE);
-    unset_fork_agents();
+    relaying_clear(command);
     return NULL;
 }

@@ -30,6 +30,10 @@ struct error *relaying_decode(const char *relayed, uint64_t *launch_id, struct b
 // Whether this process belongs to a world that MPI_Comm_spawn started.
 bool relaying_is_spawned(void);
 
+// For a sonde that was relayed to: makes the command and our environment what they would be without the
+// relay.
+void relaying_clear(char **command);
+
 // For a sonde that was relayed to. If the command is no rank after all, it takes this process's place, and
 // this returns only an error. For a rank, our environment is cleared of the relay and its place is filled in.
 struct error *relaying_arrive(const struct launch_options *options, char **command, struct placement *place,
