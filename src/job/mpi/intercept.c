@@ -20,8 +20,17 @@ static inline void stop_timing(struct mpi_thread *thread)
     thread->timed = NULL;
 }
 
+// A call that an error handler left by an exception or a longjmp.
+static __attribute__((noinline, cold)) void close_abandoned(struct mpi_thread *thread)
+{
+    stop_timing(thread);
+    if (thread->charged)
+        *thread->charged = NULL;
+    thread->frame = NULL;
+}
+
 // Where the call is to be counted. Null if it is not: what MPI or another tool calls on the way is part of
-// the first call. One that an error handler left by an exception or a longjmp is closed here.
+// the first call.
 static inline struct site *enter(struct mpi_thread *thread, const struct mpi_function *function,
                                  const void *frame)
 {
@@ -30,10 +39,7 @@ static inline struct site *enter(struct mpi_thread *thread, const struct mpi_fun
     if (UNLIKELY(thread->frame)) {
         if (frame_link_stack(frame) < thread->frame)
             return NULL;
-        stop_timing(thread);
-        if (thread->charged)
-            *thread->charged = NULL;
-        thread->frame = NULL;
+        close_abandoned(thread);
     }
     return UNLIKELY(process.is_paused) ? NULL : site_find(thread, function, frame);
 }
