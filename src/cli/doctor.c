@@ -60,7 +60,7 @@ static void print_answer(struct page *page, const struct answer *answer)
         AUTO(buffer_free) struct buffer text = {0}, label = {0};
         at += describe(verdict, answer->verdicts.count - at, page->width - strlen("yes ") - SUBJECT_COLUMNS,
                        &text);
-        buffer_text(&label, verdict->works ? "yes " : "no  ");
+        buffer_text(&label, !verdict->works ? "no  " : verdict->is_untried ? "?   " : "yes ");
         glyphs_append(&label, verdict->subject);
         buffer_format(&label, "%*s", MAX(SUBJECT_COLUMNS - (int)strlen(verdict->subject), 1), "");
         if (text.size && label.size < page->width / 2)

@@ -25,7 +25,7 @@ def guest(emulate, folder):
     script = """sonde=$1; shift; cp /results/known_loop /tmp; /tmp/known_loop guest
         for model; do
             export LIBPFM_FORCE_PMU=$model
-            "$sonde" doctor --json --counters cycles,cache,instructions,flops >/results/$model
+            "$sonde" doctor --json --counters cycles,cache,tlb,instructions,flops >/results/$model
         done"""
     return Transcript(emulate(script, SONDE, *MODELS, SONDE_GUEST_RESULTS=str(folder)))
 
@@ -61,6 +61,7 @@ def test_without_permission_the_os_group_still_counts(guest):
 def test_neoverse_encodings(guest, folder, model):
     details = {row["what"]: row["detail"] for row in json.loads((folder / model).read_text())}
     expected = {"l2_accesses": 0x16, "l2_misses": 0x17, "loads": 0x70, "stores": 0x71}
+    expected |= {"dtlb_misses": 0x34, "itlb_misses": 0x35}
     if model != "arm_n1":
         expected |= {"flops_sve_per_128_bits": 0x80C0, "flops_fixed_width": 0x80C1}
     for label, number in expected.items():

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import need
-from launching import MPI_ENVIRONMENT
+from launching import INTEL_MPI, MPI_ENVIRONMENT, MPICH_5
 
 MPI = os.environ | MPI_ENVIRONMENT
 
@@ -59,3 +59,53 @@ def test_gromacs_has_whole_stacks(sonde):
     assert run.json["samples"]["count"] > 100
     assert run.json["samples"]["rooted_percent"] >= 99
     assert sum(row["sampled_s"] > 0.1 for row in run.json["threads"]) >= 2
+
+
+WATER = """geometry
+  O 0 0 0
+  H 0 0.757 0.587
+  H 0 -0.757 0.587
+end
+basis
+  * library 6-31g
+end
+task scf
+"""
+
+
+def run_nwchem(sonde, mpi):
+    """Debian built it for MPICH's ABI, under other names. Returns its energy, and its calls by function."""
+    need("nwchem.mpich", f"{mpi}/bin/mpirun")
+    folder = sonde.folder / mpi.name
+    folder.mkdir()
+    (folder / "water.nw").write_text(WATER)
+    (folder / "libmpich.so.12").symlink_to(mpi / "lib/libmpi.so.12")
+    (folder / "libmpichfort.so.12").symlink_to(mpi / "lib/libmpifort.so.12")
+    paths = {"PATH": f"{mpi}/bin:{os.environ['PATH']}", "LD_LIBRARY_PATH": f"{folder}:{mpi}/lib"}
+    run = sonde.profile("mpirun", "-n", "2", "nwchem.mpich", "water.nw", env=MPI | paths, cwd=folder)
+    assert [row["rank"] for row in run.json["ranks"]] == [0, 1]
+    energy = float(re.search(r"Total SCF energy = *(\S+)", run.stdout)[1])
+    return energy, {
+        row["function"].removeprefix("MPI_"): (row["calls"], row["bytes"]) for row in run.json["mpi"]
+    }
+
+
+# Its ranks spin, and wait for each other some 10,000 times.
+@pytest.mark.alone
+def test_nwchem_makes_the_same_calls_on_intel_mpi_as_on_mpich(sonde):
+    (energy, intel), (mpich_energy, mpich) = run_nwchem(sonde, INTEL_MPI), run_nwchem(sonde, MPICH_5)
+    assert energy == pytest.approx(mpich_energy, abs=1e-8)
+    assert intel.keys() == mpich.keys()
+    # The one-sided calls depend on which rank draws which task.
+    for name in (
+        "Barrier",
+        "Bcast",
+        "Allreduce",
+        "Allgather",
+        "Reduce",
+        "Sendrecv",
+        "Win_allocate",
+        "Comm_split",
+    ):
+        assert intel[name] == mpich[name], name
+    assert intel["Barrier"][0] > 1000

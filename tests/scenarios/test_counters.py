@@ -10,10 +10,11 @@ from ctypes.util import find_library
 
 import pytest
 
-from harness import PROGRAMS, SONDE, need_event, need_that
-from linking import build_cases, regions_of
+from harness import PROGRAMS, ROOT, SONDE, need_event, need_that
+from linking import LINK, build_cases, regions_of
 
 CORES = sorted(os.sched_getaffinity(0))
+PAPI_7_2 = ROOT / ".deps/papi7.2/lib"
 
 
 @functools.cache
@@ -180,9 +181,15 @@ def test_a_bad_list_is_refused_before_the_job_starts(sonde, option, value, words
     assert not list(sonde.folder.iterdir())
 
 
-def encodings(model, counters):
+def papi_7_2():
+    """The variables that load it, and the newer libpfm4 that it brings."""
+    need_that(PAPI_7_2.exists(), "PAPI 7.2 is not installed")
+    return {"LD_LIBRARY_PATH": str(PAPI_7_2)}
+
+
+def encodings(model, counters, **variables):
     need_that(platform.machine() == "x86_64" and find_library("pfm"), "libpfm4 for x86 is not installed")
-    rows = doctor("--counters", counters, LIBPFM_FORCE_PMU=model)
+    rows = doctor("--counters", counters, LIBPFM_FORCE_PMU=model, **variables)
     return {
         label: row["detail"].split(" in set ")[0]
         for label, row in rows.items()
@@ -212,12 +219,14 @@ MODELS = {
     "amd64_fam17h_zen2": ZEN | {"flops": "4:0xf03", "llc_loads": "4:0x5a43"},
     "amd64_fam19h_zen3": ZEN | {"flops": "4:0xf03"},
     "amd64_fam19h_zen4": ZEN | {"flops": "4:0x1f03", "stalled_cycles": "4:0x2d6"},
+    "amd64_fam1ah_zen5": ZEN | {"flops": "4:0xf03", "stalled_cycles": "4:0x2d6"},
 }
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_each_models_encodings(model):
-    found = encodings(model, "cycles,cache,branch,tlb,instructions,flops")
+    variables = papi_7_2() if model.endswith("zen5") else {}
+    found = encodings(model, "cycles,cache,branch,tlb,instructions,flops", **variables)
     assert {label: code for label, code in found.items() if code.startswith("4:")} == MODELS[model]
     assert (found["itlb_misses"], found["mispredicted"]) == ("3:0x10004", "0:0x5")
     assert found["llc_misses"] == MODELS[model].get("llc_misses", "3:0x10002")
@@ -242,14 +251,48 @@ def test_names_of_perf_and_libpfm4():
     }
 
 
-def test_papis_presets(sonde):
-    need_that(find_library("papi"), "PAPI is not installed")
-    found = encodings("skx", "PAPI_L2_TCA,PAPI_BR_PRC,PAPI_DP_OPS,PAPI_CA_SNP,PAPI_FPU_IDL")
+@pytest.mark.parametrize("which", ["system", "7.2"])
+def test_papis_presets(sonde, which):
+    need_that(which == "7.2" or find_library("papi"), "PAPI is not installed")
+    variables = papi_7_2() if which == "7.2" else {}
+    found = encodings("skx", "PAPI_L2_TCA,PAPI_BR_PRC,PAPI_DP_OPS,PAPI_CA_SNP,PAPI_FPU_IDL", **variables)
     assert found["PAPI_L2_TCA"] == "4:0xe724+4:0xe424"
     assert found["PAPI_BR_PRC"] == "4:0x1c4+-1*4:0x1c5"
     assert found["PAPI_DP_OPS"] == AVX512["flops_double"]
     assert "PAPI_FPU_IDL" not in found
-    assert "nearest are PAPI_L2_TCA" in sonde("--counters", "PAPI_L2_TCAA", "true").stderr
+    environment = os.environ | variables
+    assert "nearest are PAPI_L2_TCA" in sonde("--counters", "PAPI_L2_TCAA", "true", env=environment).stderr
+
+
+@pytest.fixture
+def asker(build):
+    return build("regions/preset.c", f"gcc {{src}} -o {{exe}} {LINK}")
+
+
+@pytest.fixture
+def stand_in_papi(build, tmp_path):
+    (tmp_path / "libpapi.so").symlink_to(build("regions/papi.c"))
+    return os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
+
+
+def test_papi_changes_nothing_in_the_job(sonde, asker, stand_in_papi):
+    untouched = subprocess.check_output([asker], text=True)
+    for preset, environment in ("PAPI_FAULTS", stand_in_papi), ("PAPI_TOT_INS", os.environ | papi_7_2()):
+        linked = subprocess.run([asker, preset], env=environment, capture_output=True, text=True, check=True)
+        run = sonde.profile(asker, preset, options=["--counters", preset], env=environment)
+        assert linked.stdout == run.stdout == untouched
+        assert "PAPI speaks" not in linked.stderr + run.stderr
+
+
+@pytest.mark.parametrize(
+    ("plays", "why"), [("later", "does not know this version"), ("crash", "failed to start")]
+)
+def test_a_papi_that_is_of_no_use_costs_only_its_presets(sonde, asker, stand_in_papi, plays, why):
+    environment = stand_in_papi | {"PAPI_PLAYS": plays}
+    refused = sonde("--counters", "PAPI_FAULTS", "true", env=environment)
+    assert (refused.returncode, why in refused.stderr) == (125, True)
+    linked = subprocess.run([asker, "PAPI_FAULTS"], env=environment, capture_output=True, check=False)
+    assert (linked.returncode, linked.stdout) == (1, subprocess.check_output([asker]))
 
 
 def test_a_plain_run_loads_neither_library(sonde):

@@ -49,8 +49,8 @@ def script(path, text):
     return path
 
 
-def build_library(path, source):
-    subprocess.run(["cc", "-shared", "-xc", "-", "-o", path], input=source.encode(), check=True)
+def build_library(path, source, *flags):
+    subprocess.run(["cc", "-shared", "-xc", "-", "-o", path, *flags], input=source.encode(), check=True)
 
 
 @pytest.fixture
@@ -157,7 +157,8 @@ def test_an_install_that_is_not_whole(installed):
 )
 def test_an_mpi_is_found_by_its_launcher(sonde, folder, abis):
     need(f"{DEPS}/{folder}/bin/mpirun")
-    rows = json.loads(sonde("doctor", "--json", env={"PATH": f"{DEPS}/{folder}/bin"}).stdout)
+    environment = {"PATH": f"{DEPS}/{folder}/bin", "HOME": str(sonde.folder)}  # Open MPI 5 needs a home
+    rows = json.loads(sonde("doctor", "--json", env=environment).stdout)
     found = [row for row in rows if row["what"].startswith("MPI ") and f"/{folder}/" in row["detail"]]
     assert {re.search("; (.*) ABI", row["detail"])[1] for row in found} == abis
     assert all(row["works"] and re.search(r"5\.\d", row["what"]) for row in found)
@@ -167,6 +168,30 @@ def test_an_mpi_is_found_by_its_launcher(sonde, folder, abis):
 def test_an_mpi_of_an_unknown_abi(tmp_path):
     build_library(tmp_path / "libmpi.so.12", "int PMPI_Type_commit(void) { return 0; }")
     assert_gap(doctor(env=BARE | {"LD_LIBRARY_PATH": str(tmp_path)})["MPI"], "ABI is unknown", "use an MPI")
+
+
+def test_intel_mpi_is_run_also_inside_another_launch():
+    need(f"{DEPS}/impi/bin/mpirun")
+    rank = {"PMI_RANK": "1", "PMI_SIZE": "2", "PMI_FD": "99"}
+    rows = json.loads(
+        subprocess.check_output([SONDE, "doctor", "--json"], env=rank | {"PATH": f"{DEPS}/impi/bin"})
+    )
+    found = [row for row in rows if row["what"].startswith("MPI Intel")]
+    assert {re.search("; (.*) ABI", row["detail"])[1] for row in found} == {"MPICH", "standard"}
+    assert all(row["works"] and not row["untried"] for row in found)
+    assert [row["untried"] for row in rows if row["what"] == "launchers"] == [True]
+
+
+@pytest.mark.parametrize(
+    ("soname", "cause", "remedy"),
+    [("libmpi.so.12", "failed to start", "compute node"), ("libmpi.so.13", "ABI is unknown", "use an MPI")],
+)
+def test_an_mpi_that_looks_right_is_no_yes(tmp_path, soname, cause, remedy):
+    asked = re.findall(r"each\((\w+),", (ROOT / "src/job/mpi/library.c").read_text())
+    names = ["MPI_Init", "MPI_Finalize", "MPIR_Dup_fn", *(f"PMPI_{name}" for name in ["Type_commit", *asked])]
+    source = "".join(f"int {name}() {{ return 1; }}" for name in names)
+    build_library(tmp_path / "libmpi.so.12", source, f"-Wl,-soname,{soname}")
+    assert_gap(doctor(env=BARE | {"LD_LIBRARY_PATH": str(tmp_path)})["MPI"], cause, remedy)
 
 
 def test_every_python_is_walked(tmp_path):

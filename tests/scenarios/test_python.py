@@ -257,8 +257,10 @@ def test_a_running_job_shows_where_it_is(sonde):
         wait_until(lambda: "stuck.py:3" in sonde("report", run.profile, "--where").stdout)
 
 
-def test_an_unknown_version_has_native_frames_and_says_why(sonde, build):
-    run = sonde.profile(build("python/future.c"))
+@pytest.mark.parametrize("minor", [99, 12])
+def test_an_unknown_version_or_layout_has_native_frames_and_says_why(sonde, build, minor):
+    recipe = f"gcc -O2 -g -rdynamic -DVERSION=0x03{minor:02x}00f0 {{src}} -o {{exe}}"
+    run = sonde.profile(build("python/future.c", recipe))
     assert run.share("_PyEval_EvalFrameDefault") > 0.8
-    assert sum("Python is 3.99" in line for line in run.stderr.splitlines()) == 1
+    assert sum(f"Python is 3.{minor}" in line for line in run.stderr.splitlines()) == 1
     assert set(run.json["scripts"].values()) == {None}

@@ -1,5 +1,7 @@
 #include "hardware/counters/groups.h"
 
+#include "tlb_events.h"
+
 // Where perf has a name that means the same on all CPUs, it is used. The rest are libpfm4's, for Intel, AMD
 // and Arm in that order.
 
@@ -29,14 +31,15 @@ const struct counter_group counter_groups[] = {
       "l2_misses=L2_RQSTS:ALL_DEMAND_MISS|" ZEN_L2_MISSES "|L2D_CACHE_REFILL},"
      "{llc_loads=" ZEN2_LLC_MISSES ":LS_MABRESP_LCL_CACHE:LS_MABRESP_RMT_CACHE|"
                    ZEN3_LLC_MISSES ":INT_CACHE:EXT_CACHE_LCL:EXT_CACHE_RMT|"
-                   ZEN4_LLC_MISSES ":LOCAL_CCX:NEAR_CACHE_NEAR_FAR:FAR_CACHE_NEAR_FAR|LLC-loads,"
+                   ZEN4_LLC_MISSES ":LOCAL_CCX:NEAR_CACHE_NEAR_FAR:FAR_CACHE_NEAR_FAR|"
+                   ZEN4_LLC_MISSES ":LOCAL_CCX:NEAR_FAR_CACHE_NEAR:NEAR_FAR_CACHE_FAR|LLC-loads," // Zen 5
       "llc_misses=" ZEN2_LLC_MISSES "|" ZEN3_LLC_MISSES "|" ZEN4_LLC_MISSES "|LLC-load-misses}"},
 
     {"branch", "branches predicted and mispredicted",
      "{branches=branches,mispredicted=branch-misses}"},
 
     {"tlb", "misses of the data and instruction TLBs",
-     "{dtlb_misses=dTLB-load-misses,itlb_misses=iTLB-load-misses}"},
+     "{dtlb_misses=" DTLB_MISSES ",itlb_misses=" ITLB_MISSES "}"},
 
     {"instructions", "the shares of loads, stores and branches",
      "{instructions=instructions,"

@@ -39,8 +39,10 @@ static void consider(void *context, const char *name)
 void nearest_explain(const char *typed, char *message, size_t capacity)
 {
     bool is_preset = strncasecmp(typed, "PAPI_", strlen("PAPI_")) == 0;
-    if (is_preset && !papi_is_installed()) {
-        (void)snprintf(message, capacity, "'%.100s' needs PAPI, and no libpapi.so was found", typed);
+    const struct problem_words *trouble = is_preset ? papi_trouble() : NULL;
+    if (trouble) {
+        (void)snprintf(message, capacity, "'%.60s' needs PAPI, but %s: %s", typed, trouble->why,
+                       trouble->remedy);
         return;
     }
     struct search search = {typed, strcspn(typed, ":.")};

@@ -1,65 +1,69 @@
 #include "hardware/counters/papi.h"
 
 #include "base/compiler.h"
+#include "hardware/counters/unseen_child.h"
 
 #include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#define FIRST_PRESET 0x80000000U
-enum { MOST_PRESETS = 128, OLDEST_MAJOR = 5, NEWEST_MAJOR = 9, NEWEST_MINOR = 9 };
+// This code is in bin/sonde or in lib/libsonde.so.
+static bool find_reader(char path[PATH_MAX])
+{
+    Dl_info unused;
+    struct link_map *self;
+    if (!dladdr1((void *)find_reader, &unused, (void **)&self, RTLD_DL_LINKMAP) ||
+        !realpath(*self->l_name ? self->l_name : "/proc/self/exe", path))
+        return false;
+    char *slash = strrchr(path, '/');
+    int room = (int)(path + PATH_MAX - slash);
+    return snprintf(slash, (size_t)room, "/../lib/sonde/" PAPI_READER_FILE_NAME) < room;
+}
 
-// Its PAPI_event_info_t, as from version 5 on.
-struct preset {
-    unsigned code;
-    char name[1024], descriptions[64 + 1024];
-    int component;
-    char unit[64];
-    int unused[6];
-    unsigned term_count, category;
-    char derivation[64], postfix[256];
-    unsigned term_codes[PRESET_MAX_TERMS];
-    char terms[PRESET_MAX_TERMS][256];
-    char note[1024];
-    char room_for_later_versions[8192];
-};
+static const struct papi_presets *run_reader(void)
+{
+    char path[PATH_MAX], number[16];
+    int fd = find_reader(path) ? memfd_create(PAPI_READER_FILE_NAME, MFD_CLOEXEC) : -1;
+    if (fd < 0)
+        return NULL;
+    (void)snprintf(number, sizeof number, "%d", fd);
+    unseen_child_run((char *[]){path, number, NULL}, fd);
+    const size_t size = sizeof(struct papi_presets);
+    void *answer =
+        lseek(fd, 0, SEEK_END) == (off_t)size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
+    close(fd);
+    return answer == MAP_FAILED ? NULL : answer;
+}
 
 static struct {
     bool was_tried;
-    int (*describe)(int code, struct preset *preset); // null if it is not installed
+    const struct papi_presets *answer; // or null
 } papi;
 
-// Its file is named for its version, and it starts only for a caller that gives the same one.
-static void *open_any_version(void)
+const struct problem_words *papi_trouble(void)
 {
-    void *library = dlopen("libpapi.so", RTLD_NOW | RTLD_LOCAL);
-    for (int major = NEWEST_MAJOR; major >= OLDEST_MAJOR; major--)
-        for (int minor = -1; minor <= NEWEST_MINOR && !library; minor++) {
-            char name[32];
-            (void)snprintf(name, sizeof name, minor < 0 ? "libpapi.so.%d" : "libpapi.so.%d.%d", major, minor);
-            library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-        }
-    return library;
-}
-
-static bool start_any_version(int (*initialize)(int version))
-{
-    for (int major = OLDEST_MAJOR; major <= NEWEST_MAJOR; major++)
-        for (int minor = 0; minor <= NEWEST_MINOR; minor++)
-            if (initialize(major << 24 | minor << 16) > 0)
-                return true;
-    return false;
-}
-
-bool papi_is_installed(void)
-{
-    void *library = papi.was_tried ? NULL : open_any_version();
-    int (*initialize)(int) = library ? dlsym(library, "PAPI_library_init") : NULL;
+    static const struct problem_words
+        absent = {"libpapi.so was not found", "load a PAPI module, or ask your administrator for one"},
+        unknown = {"sonde does not know this version of PAPI", "load PAPI 5.0 to 7.2, or update sonde"},
+        failed = {"PAPI failed to start", "see whether papi_avail runs; if it does, install sonde again"};
+    if (!papi.was_tried)
+        papi.answer = run_reader();
     papi.was_tried = true;
-    if (initialize && start_any_version(initialize))
-        papi.describe = dlsym(library, "PAPI_get_event_info");
-    return papi.describe;
+    switch (papi.answer ? papi.answer->outcome : PAPI_FAILED) {
+    case PAPI_WAS_READ:
+        return NULL;
+    case PAPI_IS_ABSENT:
+        return &absent;
+    case PAPI_IS_UNKNOWN:
+        return &unknown;
+    default:
+        return &failed;
+    }
 }
 
 // The weight of each term, and last a constant.
@@ -123,30 +127,45 @@ static bool write_formula(const struct preset *preset, char *formula, size_t cap
     if (!adds && !subtracts && !papi_postfix_weights(preset->postfix, weights))
         return false;
     size_t size = 0;
-    for (size_t i = 0; i < MIN(preset->term_count, PRESET_MAX_TERMS) && size < capacity; i++)
+    for (size_t i = 0; i < preset->term_count && size < capacity; i++)
         size += (size_t)snprintf(formula + size, capacity - size, "%s%ld*%s", i ? "+" : "", weights[i],
                                  preset->terms[i]);
     return size && size < capacity;
 }
 
-static bool describe(unsigned index, struct preset *preset)
+// The first after `previous`, which may be null; null if there is none.
+static const struct preset *next_preset(const struct preset *previous)
 {
-    return papi_is_installed() && papi.describe((int)(FIRST_PRESET + index), preset) == 0;
+    if (papi_trouble())
+        return NULL;
+    const struct preset *first = papi.answer->presets;
+    for (const struct preset *preset = previous ? previous + 1 : first; preset < first + MOST_PRESETS;
+         preset++)
+        if (*preset->name)
+            return preset;
+    return NULL;
 }
 
 enum preset_answer papi_formula(const char *name, char *formula, size_t capacity)
 {
-    struct preset preset;
-    for (unsigned i = 0; i < MOST_PRESETS; i++)
-        if (describe(i, &preset) && strcmp(preset.name, name) == 0)
-            return write_formula(&preset, formula, capacity) ? PRESET_FOUND : PRESET_NOT_HERE;
+    for (const struct preset *preset = NULL; (preset = next_preset(preset));)
+        if (strcmp(preset->name, name) == 0)
+            return write_formula(preset, formula, capacity) ? PRESET_FOUND : PRESET_NOT_HERE;
     return PRESET_UNKNOWN;
+}
+
+size_t papi_count_formulas(void)
+{
+    size_t count = 0;
+    for (const struct preset *preset = NULL; (preset = next_preset(preset));) {
+        char formula[sizeof preset->terms];
+        count += write_formula(preset, formula, sizeof formula);
+    }
+    return count;
 }
 
 void papi_each_name(name_visitor *visit, void *context)
 {
-    struct preset preset;
-    for (unsigned i = 0; i < MOST_PRESETS; i++)
-        if (describe(i, &preset))
-            visit(context, preset.name);
+    for (const struct preset *preset = NULL; (preset = next_preset(preset));)
+        visit(context, preset->name);
 }

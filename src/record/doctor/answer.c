@@ -27,8 +27,8 @@ static bool is_same(const char *a, const char *b)
 
 bool verdicts_agree(const struct verdict *a, const struct verdict *b)
 {
-    return a->works == b->works && is_same(a->subject, b->subject) && is_same(a->detail, b->detail) &&
-           is_same(a->remedy, b->remedy);
+    return a->works == b->works && a->is_untried == b->is_untried && is_same(a->subject, b->subject) &&
+           is_same(a->detail, b->detail) && is_same(a->remedy, b->remedy);
 }
 
 void answer_add(struct answer *answer, struct verdict verdict)
@@ -60,14 +60,15 @@ char *verdict_whole_detail(const struct verdict *verdict)
 
 struct sheet answer_sheet(const struct answer *answer)
 {
-    static const struct field fields[] = {
-        {"what", FIELD_TEXT}, {"works", FIELD_FLAG}, {"detail", FIELD_TEXT}, {"remedy", FIELD_TEXT}, {0}};
+    static const struct field fields[] = {{"what", FIELD_TEXT},    {"works", FIELD_FLAG},
+                                          {"detail", FIELD_TEXT},  {"remedy", FIELD_TEXT},
+                                          {"untried", FIELD_FLAG}, {0}};
     struct sheet sheet = sheet_new(NULL, fields);
     VEC_EACH (verdict, &answer->verdicts) {
         char *what = text_format(verdict->item ? "%s %s" : "%s", verdict->subject, verdict->item);
         sheet_add(&sheet, (union cell[]){sheet_keep(&sheet, what), cell_number(verdict->works),
                                          sheet_keep(&sheet, verdict_whole_detail(verdict)),
-                                         cell_text(verdict->remedy)});
+                                         cell_text(verdict->remedy), cell_number(verdict->is_untried)});
     }
     return sheet;
 }
@@ -76,6 +77,7 @@ void answer_pack(const struct answer *answer, struct buffer *bytes)
 {
     VEC_EACH (verdict, &answer->verdicts) {
         buffer_uleb(bytes, verdict->works);
+        buffer_uleb(bytes, verdict->is_untried);
         const char **texts[] = TEXTS_OF(*verdict);
         for (size_t i = 0; i < COUNT_OF(texts); i++)
             buffer_append(bytes, *texts[i] ?: "", strlen(*texts[i] ?: "") + 1);
@@ -86,6 +88,7 @@ void answer_unpack(struct answer *answer, const struct buffer *bytes)
 {
     for (struct cursor in = cursor_over(bytes->bytes, bytes->size); cursor_remaining(&in);) {
         struct verdict verdict = {.works = cursor_uleb(&in)};
+        verdict.is_untried = cursor_uleb(&in);
         const char **texts[] = TEXTS_OF(verdict);
         for (size_t i = 0; i < COUNT_OF(texts); i++)
             *texts[i] = cursor_string(&in);

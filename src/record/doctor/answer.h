@@ -12,6 +12,7 @@ struct verdict {
     const char *remedy; // for a user with no root
     const char *item;   // "3.12.1", where a subject has several
     const char *extra;  // what may be left out where items are listed together, such as a path
+    bool is_untried;    // it was found, and not run
 };
 
 struct answer {

@@ -42,7 +42,7 @@ static void set_apart(int *pipe_end)
     *pipe_end = fcntl(*pipe_end, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     fd_close_all_but(pipe_end, 1);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
-        (void)open("/dev/null", O_RDWR);
+        fcntl(fd, F_SETFD, 0); // a trial needs them too
 }
 
 static __attribute__((noreturn)) void serve(struct check check, int pipe_end)

@@ -62,10 +62,15 @@ void check_counter_libraries(const struct check *check, struct answer *answer)
         names.remedy = "load a recent libpfm4 or PAPI module, or ask your administrator";
     }
     answer_add(answer, names);
-    struct verdict presets = {"PAPI's presets", papi_is_installed(), "papi_avail lists those of this CPU"};
-    if (!presets.works) {
-        presets.detail = "libpapi.so was not found";
-        presets.remedy = "load a PAPI module, or ask your administrator for one";
+    size_t count = papi_count_formulas();
+    struct verdict presets = {"PAPI's presets", count, "PAPI has none for this CPU",
+                              "use the groups, or a newer PAPI"};
+    if (papi_trouble()) {
+        presets.detail = papi_trouble()->why;
+        presets.remedy = papi_trouble()->remedy;
+    } else if (count) {
+        presets.detail = answer_text(answer, "%zu have a formula for this CPU; papi_avail lists them", count);
+        presets.remedy = NULL;
     }
     answer_add(answer, presets);
 }

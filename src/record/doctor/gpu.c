@@ -37,7 +37,7 @@ void check_cupti(const struct check *check, struct answer *answer)
         verdict.remedy = "unset CUDA_INJECTION64_PATH if another tool has it, or install sonde again";
     } else {
         verdict.works = true;
-        verdict.detail = "kernels and copies are traced";
+        verdict.detail = "the trace of kernels and copies starts";
     }
     answer_add(answer, verdict);
 }

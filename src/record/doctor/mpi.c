@@ -48,12 +48,27 @@ static const char *tidy_name(const char *version, struct answer *answer)
     return name.size ? answer_text(answer, "%s", name.bytes) : NULL;
 }
 
+static void judge(const struct trial *trial, struct verdict *verdict, struct answer *answer)
+{
+    const char *abi = trial->lines[2];
+    if (*abi && trial->wait_status) {
+        verdict->detail = "it failed to start and end as one rank with no launcher";
+        verdict->remedy = "load its module, or try a short job under sonde on a compute node";
+    } else if (trial_went_well(trial, verdict, answer)) {
+        verdict->works = trial->mpi_ranks == 1 && !trial_noted(trial, NOTE_MPI_NOT_COUNTED);
+        verdict->detail = verdict->works
+                              ? answer_text(answer, "%s ABI, calls are counted", abi)
+                              : "calls are not counted: its ABI is unknown, or sonde lacks its MPI probe";
+        verdict->remedy = verdict->works ? NULL : "use an MPI with Open MPI's, MPICH's or the standard ABI";
+    }
+}
+
 static void try_library(const struct check *check, struct answer *answer)
 {
     AUTO(trial_free) struct trial trial;
     trial_start_own_job(&trial, "mpi", check->operand);
     trial_finish(&trial);
-    const char *path = trial.lines[0], *abi = trial.lines[2];
+    const char *path = trial.lines[0];
     struct verdict verdict = {check->subject, .extra = *path ? path : check->operand};
     if (*path) {
         verdict.item = tidy_name(trial.lines[1], answer);
@@ -63,13 +78,8 @@ static void try_library(const struct check *check, struct answer *answer)
         verdict.detail = answer_text(answer, "it cannot be loaded: %s", trial.lines[1]);
         verdict.remedy = "load its module, and those that it needs";
     }
-    if (!verdict.detail && trial_went_well(&trial, &verdict, answer)) {
-        verdict.works = *abi && !trial_noted(&trial, NOTE_MPI_NOT_COUNTED);
-        verdict.detail = verdict.works
-                             ? answer_text(answer, "%s ABI, calls are counted", abi)
-                             : "calls are not counted: its ABI is unknown, or sonde lacks its MPI probe";
-        verdict.remedy = verdict.works ? NULL : "use an MPI with Open MPI's, MPICH's or the standard ABI";
-    }
+    if (!verdict.detail)
+        judge(&trial, &verdict, answer);
     answer_add(answer, verdict);
 }
 
@@ -98,7 +108,8 @@ static void tell_slurm(struct answer *answer)
     const char *job = getenv("SLURM_JOB_ID");
     answer_add(answer, (struct verdict){"Slurm", true,
                                         job ? answer_text(answer, "this is job %s", job)
-                                            : "not in a job; `srun sonde doctor` tries a compute node"});
+                                            : "not in a job; `srun sonde doctor` tries a compute node",
+                                        .is_untried = true});
 }
 
 void check_launchers(const struct check *check, struct answer *answer)
@@ -120,6 +131,9 @@ void check_launchers(const struct check *check, struct answer *answer)
     } else if (err) {
         verdict.detail = err->message;
         verdict.remedy = "put sonde after the launcher, or install sonde again";
+    } else {
+        verdict.detail = "found, and not run";
+        verdict.is_untried = true;
     }
     answer_add(answer, verdict);
     if (has_slurm)

@@ -88,6 +88,8 @@ static void on_record(void *context, uint32_t image, const struct record *record
         on_code(trial, (const struct code_record *)record);
     else if (record->type == RECORD_NOTE)
         on_note(trial, (const struct note_record *)record);
+    else if (record->type == RECORD_RANK && record->size >= sizeof(struct rank_record))
+        trial->mpi_ranks = ((const struct rank_record *)record)->size;
 }
 
 void trial_finish(struct trial *trial)

@@ -19,6 +19,7 @@ struct trial {
     int wait_status;
     bool has_agent;
     uint64_t samples;
+    uint32_t mpi_ranks; // as the probe found after MPI_Init; or 0
     struct {
         bool is_loaded, is_known, was_walked;
     } interpreters[INTERPRETER_KINDS];

@@ -27,6 +27,16 @@ static uint32_t find_version(struct exported exported)
     return address_of(exported, "PyCMethod_New") ? INTERPRETER_VERSION(3, 9) << 16 | FINAL : 0;
 }
 
+// A fork or an unusual build may have the version's number and not its layout. From 3.11 on, the size of a
+// code object, tp_basicsize, is where its bytecode starts (Objects/codeobject.c).
+static bool has_layout(struct exported exported, const struct python_layout *layout)
+{
+    enum { SIZE_AFTER_LENGTH = 16 };
+    const uint8_t *type = (const uint8_t *)address_of(exported, "PyCode_Type");
+    return type &&
+           (!layout->bytecode || word_at(type, layout->length + SIZE_AFTER_LENGTH) == layout->bytecode);
+}
+
 void python_detect(struct exported exported, struct interpreter *interpreter)
 {
     enum { FIRST_CANDIDATE = 0xc0 }; // layouts still change in alphas and betas
@@ -38,7 +48,7 @@ void python_detect(struct exported exported, struct interpreter *interpreter)
     interpreter->version = version >> 16;
     // A build that traces references has a longer header in each object.
     if (version >> 24 != 3 || !layout || (version & 0xff) < FIRST_CANDIDATE || !runtime.start ||
-        (!layout->serial && address_of(exported, "_Py_ForgetReference")))
+        (!layout->serial && address_of(exported, "_Py_ForgetReference")) || !has_layout(exported, layout))
         return;
 
     const uint8_t *published = (const uint8_t *)runtime.start;

@@ -1,7 +1,11 @@
 // build: gcc -O2 -g -rdynamic {src} -o {exe}
-// What a Python 3.99 would show of itself.
-const unsigned long Py_Version = 0x036300f0;
+// What a Python 3.99 would show of itself; or, with VERSION, a build of a known one whose objects differ.
+#ifndef VERSION
+#define VERSION 0x036300f0
+#endif
+const unsigned long Py_Version = VERSION;
 char _PyRuntime[64];
+long PyCode_Type[8] = {[4] = 4096};
 
 void PyEval_EvalCode(void)
 {

@@ -1,0 +1,5 @@
+add_executable(sonde-papi main.c)
+set_target_properties(sonde-papi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/sonde)
+sonde_job_side(sonde-papi)
+target_link_libraries(sonde-papi PRIVATE ${CMAKE_DL_LIBS})
+install(TARGETS sonde-papi DESTINATION lib/sonde)
