@@ -3,6 +3,7 @@
 #include "base/syscall.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/uio.h>
 
@@ -11,14 +12,19 @@ static size_t bytes_in_first_page(uint64_t address, size_t size)
     return MIN(size, SMALLEST_PAGE_BYTES - address % SMALLEST_PAGE_BYTES);
 }
 
-// Where a sandbox refuses process_vm_readv. The kernel copies a signal set in before it looks at `how`,
-// so the error tells whether the page is mapped.
+// This reads the word, compares it, and wakes nobody: see futex(2). Sandboxes and Valgrind all allow it.
+bool memory_is_readable(uint64_t address)
+{
+    uint64_t word = address & ~3ULL;
+    long rc = SYSCALL(futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word, 0);
+    return rc == 0 || rc == -EAGAIN;
+}
+
+// Where a sandbox refuses process_vm_readv.
 static size_t fetch_own_by_probing(uint64_t address, char *bytes, size_t size)
 {
     size_t done = 0;
-    while (done < size && address >= SMALLEST_PAGE_BYTES) {
-        if (SYSCALL(rt_sigprocmask, -1, (address + done) & ~7ULL, 0, 8) != -EINVAL)
-            break;
+    while (done < size && memory_is_readable(address + done)) {
         size_t piece = bytes_in_first_page(address + done, size - done);
         memcpy(bytes + done, (const void *)(address + done), piece);
         done += piece;

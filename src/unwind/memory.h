@@ -19,6 +19,9 @@ struct memory_source {
 // The process that has the thread `tid`, which may be the caller's own.
 struct memory_source memory_of_thread(long tid);
 
+// Whether the caller could read the page of this address just now. It costs a system call.
+bool memory_is_readable(uint64_t address);
+
 struct memory {
     struct memory_source source;
     uint64_t direct_start, direct_end; // of our own address space

@@ -26,7 +26,7 @@ bool search_try(struct search *search, const struct registers *caller)
 {
     struct walk *walk = search->walk;
     struct registers scratch = *caller;
-    struct walk trial = {walk->walker, walk->stack, &scratch, .was_interrupted = false};
+    struct walk trial = {walk->walker, walk->stack, &scratch, .own_stack = walk->own_stack};
     search->trials++;
     if (!walk_onward(&trial, NULL, TRIAL_STEPS))
         return false;

@@ -1,6 +1,7 @@
 // One step of a walk, from a function to its caller. Private to the walker.
 #pragma once
 
+#include "unwind/interpreter.h"
 #include "unwind/walk.h"
 
 struct walk {
@@ -10,6 +11,8 @@ struct walk {
     bool was_interrupted; // the pc is the next instruction to run, not a return address
     uint32_t general_steps;
     uint64_t guessed_function; // the last search found the caller, but not which of its calls this is
+    struct extent own_stack;   // of which `stack` may come to read pages in place
+    bool has_unproven_steps;   // it has added to the proven steps, and not yet reached the thread's start
 };
 
 enum step { STEP_DONE, STEP_AT_ROOT, STEP_FAILED };

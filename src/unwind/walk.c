@@ -1,5 +1,6 @@
 #include "unwind/step.h"
 
+#include "base/hash.h"
 #include "unwind/instructions.h"
 
 enum {
@@ -136,6 +137,39 @@ static inline struct rule without_stack_pointer(struct rule rule)
     return rule;
 }
 
+static void open_page(struct walk *walk, uint64_t address)
+{
+    struct memory *stack = walk->stack;
+    uint64_t page = address - address % SMALLEST_PAGE_BYTES;
+    if (page != stack->direct_end)
+        stack->direct_start = MAX(page, walk->own_stack.start);
+    stack->direct_end = MIN(page + SMALLEST_PAGE_BYTES, walk->own_stack.end);
+}
+
+// See struct proven_steps.
+static __attribute__((noinline)) void enter_page(struct walk *walk, uint64_t slot)
+{
+    if (!extent_holds(walk->own_stack, slot))
+        return;
+    struct proven_steps *proven = walk->walker->proven;
+    uint64_t hash = hash_mix(hash_mix(hash_mix(0, slot), walk_address(walk)), proven->generation);
+    uint64_t *known = &proven->hashes[hash % COUNT_OF(proven->hashes)];
+    if (*known != hash) {
+        if (!memory_is_readable(slot))
+            return;
+        *known = hash;
+        walk->has_unproven_steps = true;
+    }
+    open_page(walk, slot);
+}
+
+static inline bool read_return_address(struct walk *walk, uint64_t slot, uint64_t *saved)
+{
+    if (UNLIKELY(!memory_is_direct(walk->stack, slot, sizeof *saved)))
+        enter_page(walk, slot);
+    return memory_word(walk->stack, slot, saved);
+}
+
 static inline enum step step_by_rule(struct walk *walk, struct rule rule)
 {
     struct registers *registers = walk->registers;
@@ -147,7 +181,7 @@ static inline enum step step_by_rule(struct walk *walk, struct rule rule)
         (!register_is_known(registers, REGISTER_FP) ||
          (rule.kind == RULE_REALIGNED && !memory_word(walk->stack, anchor, &anchor))))
         return STEP_FAILED;
-    if (UNLIKELY(anchor <= sp || !memory_word(walk->stack, anchor - sizeof saved, &saved) ||
+    if (UNLIKELY(anchor <= sp || !read_return_address(walk, anchor - sizeof saved, &saved) ||
                  !could_be_code(machine_code_address(saved))))
         return STEP_FAILED;
 
@@ -192,13 +226,23 @@ bool walk_onward(struct walk *walk, struct trace *trace, uint32_t most_steps)
     while (most_steps-- > 0 && (outcome = step(walk)) == STEP_DONE)
         if (trace)
             trace_push(trace, walk_address(walk), walk->registers->value[REGISTER_SP]);
+    if (UNLIKELY(outcome != STEP_AT_ROOT) && walk->has_unproven_steps)
+        walk->walker->proven->generation++;
+    walk->has_unproven_steps = false;
     return outcome == STEP_AT_ROOT;
 }
 
 void walk_stack(const struct walker *walker, struct memory *stack, struct registers *registers,
                 struct trace *trace)
 {
-    struct walk walk = {walker, stack, registers, .was_interrupted = true};
+    struct walk walk = {walker, stack, registers, .was_interrupted = true,
+                        .own_stack = {stack->direct_start, stack->direct_end}};
+    // The thread can read the page that its stack pointer is inside. At a page's edge, it may be past its
+    // stack.
+    uint64_t sp = registers->value[REGISTER_SP];
+    stack->direct_start = stack->direct_end = 0;
+    if (extent_holds(walk.own_stack, sp) && sp % SMALLEST_PAGE_BYTES)
+        open_page(&walk, sp);
     trace->depth = 0;
     for (int recoveries = 0;; recoveries++) {
         trace_push(trace, walk.guessed_function ?: walk_address(&walk), registers->value[REGISTER_SP]);
@@ -210,5 +254,7 @@ void walk_stack(const struct walker *walker, struct memory *stack, struct regist
             break;
         }
     }
+    stack->direct_start = walk.own_stack.start;
+    stack->direct_end = walk.own_stack.end;
     trace_finish(trace);
 }

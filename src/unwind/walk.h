@@ -10,12 +10,22 @@ struct unwind_tables {
     uint64_t direct_start, direct_end; // what may be read in place; empty if it might be unmapped meanwhile
 };
 
+// A thread's own stack can have guard pages inside it, round the stacks of coroutines, and wrong tables can
+// lead there. So a walk asks the kernel before it reads a new page in place. It need not ask if a walk that
+// reached the thread's start took the same step, from the same code to the same slot: that slot holds a
+// return address.
+struct proven_steps {
+    uint64_t generation; // a change forgets them all
+    uint64_t hashes[256];
+};
+
 struct walker {
     struct rule_cache *cache;
     bool (*find_tables)(void *context, uint64_t pc,
                         struct unwind_tables *tables); // false outside all modules
     void *context;
     uint64_t first_stack_pointer; // the process's, where the loader's entry code runs with no unwind table
+    struct proven_steps *proven;  // the thread's own; may be null if no stack is read in place
 };
 
 // A walk that is longer still is labelled as broken.

@@ -54,8 +54,9 @@ uint64_t agent_auxiliary(uint64_t type)
 uint64_t agent_clock_ns(clockid_t clock)
 {
     struct timespec now = {0};
-    if (agent.read_clock)
-        agent.read_clock(clock, &now);
+    int (*read_clock)(clockid_t, struct timespec *) = agent.read_clock;
+    if (read_clock)
+        read_clock(clock, &now);
     else
         SYSCALL(clock_gettime, clock, &now);
     return timespec_ns(now);
@@ -73,7 +74,11 @@ uint32_t agent_cpu_number(void)
 
 void *agent_reserve(struct channel_writer *writer, enum record_type type, size_t size)
 {
-    void *record = channel_reserve(&agent.channel, writer, agent.image, type, size);
+    // Another thread can turn the agent off at any moment.
+    uint32_t image = __atomic_load_n(&agent.image, __ATOMIC_RELAXED);
+    if (UNLIKELY(!image))
+        return NULL;
+    void *record = channel_reserve(&agent.channel, writer, image, type, size);
     if (UNLIKELY(!record))
         channel_note(&agent.channel, NOTE_CHANNEL_FULL, 0);
     return record;

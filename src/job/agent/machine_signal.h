@@ -19,6 +19,9 @@ struct kernel_action {
 // Installs a handler with the kernel itself: on the alternate stack, with every signal blocked.
 int machine_install_handler(int signo, signal_handler *handler);
 
+// The register that thread-local variables are found by. No memory that it points at is read.
+uint64_t machine_thread_pointer(void);
+
 // Calls `function(argument)` on the stack that ends at `top`.
 void machine_call_on_stack(void *argument, void (*function)(void *), void *top);
 

@@ -1,8 +1,6 @@
 #include "job/agent/memory_limits.h"
 
 #include "job/agent/agent.h"
-#include "job/agent/counts/call_counts.h"
-#include "job/agent/thread.h"
 #include "job/probe/lookup.h"
 
 #include <errno.h>
@@ -14,18 +12,36 @@
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char _end[] __attribute__((visibility("hidden")));
 
+enum { MOST_MAPPINGS = 384, SMALLEST_HUGE_PAGE_BYTES = 2 << 20 };
+
+struct range {
+    uint64_t start, end;
+};
+
+// What limits_map has made, with the guards.
+static struct {
+    _Atomic uint32_t count;
+    struct range ranges[MOST_MAPPINGS];
+} mapped;
+
 static atomic_bool has_locked;
 
-static uint64_t soft_limit(int resource)
+uint64_t limits_soft(int resource)
 {
     struct rlimit limit = {RLIM_INFINITY};
     SYSCALL(prlimit64, 0, resource, NULL, &limit);
     return limit.rlim_cur;
 }
 
+uint64_t limits_memory_share(void)
+{
+    enum { SHARES = 32 };
+    return MIN(limits_soft(RLIMIT_AS), limits_soft(RLIMIT_DATA)) / SHARES;
+}
+
 void limits_fit_channel(void)
 {
-    channel_narrow(&agent.channel, channel_blocks_within(soft_limit(RLIMIT_AS)), agent_auxiliary(AT_PAGESZ));
+    channel_narrow(&agent.channel, channel_blocks_within(limits_soft(RLIMIT_AS)), agent_auxiliary(AT_PAGESZ));
 }
 
 static int after_limiting(int resource, int result)
@@ -57,26 +73,23 @@ long limits_map(size_t size)
     if (has_locked)
         SYSCALL(munlock, guard, GUARD_BYTES + size);
     long memory = guard + GUARD_BYTES, rc = SYSCALL(mprotect, memory, size, PROT_READ | PROT_WRITE);
-    if (rc < 0)
-        limits_unmap((void *)memory, size);
-    return rc < 0 ? rc : memory;
+    uint32_t index = rc < 0 ? MOST_MAPPINGS : mapped.count++;
+    if (index >= MOST_MAPPINGS) {
+        SYSCALL(munmap, guard, GUARD_BYTES + size);
+        return rc < 0 ? rc : -ENOMEM;
+    }
+    // One touch would fill a whole huge page. From Linux 6.7, MAP_STACK rules that out too: see mmap(2).
+    if (size >= SMALLEST_HUGE_PAGE_BYTES)
+        SYSCALL(madvise, memory, size, MADV_NOHUGEPAGE);
+    mapped.ranges[index] = (struct range){(uint64_t)guard, (uint64_t)memory + size};
+    return memory;
 }
-
-void limits_unmap(void *memory, size_t size)
-{
-    SYSCALL(munmap, (char *)memory - GUARD_BYTES, GUARD_BYTES + size);
-}
-
-struct range {
-    uint64_t start, end;
-};
 
 // A pass over the process's mappings.
 struct survey {
     long fd;
     enum { ADDS_UP, LOCKS, LOCKS_ON_FAULT } task;
     uint64_t job_bytes;
-    struct range held; // the last mapping, which may end in the guard of the next
 };
 
 static void take_part(struct survey *survey, struct range range, bool is_ours)
@@ -95,36 +108,27 @@ static void take_part(struct survey *survey, struct range range, bool is_ours)
         SYSCALL(mlock2, start, size, MLOCK_ONFAULT);
 }
 
+// Of two ranges of ours, the one that comes first in `rest`.
+static struct range first_in(struct range rest, struct range found, struct range ours)
+{
+    uint64_t page_mask = agent_auxiliary(AT_PAGESZ) - 1;
+    ours = (struct range){MAX(ours.start, rest.start), MIN((ours.end + page_mask) & ~page_mask, rest.end)};
+    return ours.start < ours.end && ours.start < found.start ? ours : found;
+}
+
 // The kernel joins neighbours of one kind, so a mapping can be part ours.
 static void take_mapping(struct survey *survey, struct range rest)
 {
-    uint64_t page_mask = agent_auxiliary(AT_PAGESZ) - 1, table = (uint64_t)call_slots;
-    struct range library = {(uint64_t)__ehdr_start, ((uint64_t)_end + page_mask) & ~page_mask};
-    struct range calls =
-        table ? (struct range){table - GUARD_BYTES, table + CALL_TABLE_BYTES} : (struct range){0};
-    bool library_is_first = library.start < calls.start;
-    const struct range in_order[] = {library_is_first ? library : calls, library_is_first ? calls : library};
-    for (const struct range *ours = in_order; ours < in_order + COUNT_OF(in_order); ours++) {
-        take_part(survey, (struct range){rest.start, MIN(rest.end, ours->start)}, false);
-        take_part(survey, (struct range){MAX(rest.start, ours->start), MIN(rest.end, ours->end)}, true);
-        rest.start = MAX(rest.start, ours->end);
+    while (rest.start < rest.end) {
+        struct range ours =
+            rest.start == (uint64_t)agent.channel.header ? rest : (struct range){rest.end, rest.end};
+        ours = first_in(rest, ours, (struct range){(uint64_t)__ehdr_start, (uint64_t)_end});
+        for (uint32_t i = 0; i < MIN(mapped.count, MOST_MAPPINGS); i++)
+            ours = first_in(rest, ours, mapped.ranges[i]);
+        take_part(survey, (struct range){rest.start, ours.start}, false);
+        take_part(survey, ours, true);
+        rest.start = ours.end;
     }
-    take_part(survey, rest, false);
-}
-
-static void meet_mapping(struct survey *survey, struct range mapping)
-{
-    struct range ours = {thread_state_start(mapping.start, mapping.end), mapping.end};
-    if (mapping.start == (uint64_t)agent.channel.header)
-        ours = mapping;
-    if (!ours.start) {
-        take_mapping(survey, survey->held);
-        survey->held = mapping;
-        return;
-    }
-    take_mapping(survey, (struct range){survey->held.start, MIN(survey->held.end, ours.start)});
-    take_part(survey, ours, true);
-    survey->held = (struct range){0};
 }
 
 // Each line starts with "START-END ", in hex.
@@ -138,7 +142,7 @@ static void survey_mappings(struct survey *survey)
         for (const char *at = text; at < text + size; at++) {
             if (*at == '\n') {
                 if (bounds[0] <= INT64_MAX) // not the kernel's own page
-                    meet_mapping(survey, (struct range){bounds[0], bounds[1]});
+                    take_mapping(survey, (struct range){bounds[0], bounds[1]});
                 bounds[0] = bounds[1] = field = 0;
             } else if (*at == '-' || *at == ' ') {
                 field++;
@@ -147,7 +151,6 @@ static void survey_mappings(struct survey *survey)
             }
         }
     }
-    meet_mapping(survey, (struct range){0});
 }
 
 // The kernel would fill all our pages, and hold them against the limit. So it is asked only to mark them,
@@ -161,7 +164,7 @@ static int lock_job(struct survey *survey, int flags)
             return 0;
     } else if (errno == ENOMEM) {
         survey_mappings(survey);
-        if (survey->job_bytes > soft_limit(RLIMIT_MEMLOCK))
+        if (survey->job_bytes > limits_soft(RLIMIT_MEMLOCK))
             return -1;
         SYSCALL(munlockall);
     } else {

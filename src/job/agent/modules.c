@@ -24,6 +24,7 @@ struct module {
     uint64_t dynamic;
     uint32_t seen_in_scan;
     bool is_permanent, was_initialised;
+    bool is_open; // dlopen named it, and dlclose has not yet: so it cannot go with another library
 };
 
 struct rule_cache modules_rule_cache;
@@ -32,7 +33,7 @@ struct rule_cache modules_rule_cache;
 static struct {
     atomic_bool is_locked;
     _Atomic uint32_t count, misses;
-    uint32_t scans;
+    uint32_t scans, used_slots;
     uint64_t searched_ns;
     const struct link_map *last_permanent; // libraries that come later are listed after it
     struct channel_writer writer;
@@ -105,6 +106,7 @@ static void remove_module(struct scan *scan, struct module *module)
 {
     uint64_t size = atomic_exchange(&module->size, 0);
     module->link = NULL;
+    modules.used_slots--;
     rule_cache_forget(&modules_rule_cache, module->start, module->start + size);
     scripts_unload(module->start);
     gprof_unload(module->start, size);
@@ -129,19 +131,18 @@ static struct module *make_room(struct scan *scan, const struct loaded_module *l
     return free_slot || modules.count == MAX_MODULES ? free_slot : &modules.slots[modules.count++];
 }
 
-static void add_module(struct scan *scan, const struct link_map *address, const struct link_map *link)
+// Null if it has no code, or there is no room.
+static struct module *add_module(struct scan *scan, const struct link_map *address,
+                                 const struct link_map *link)
 {
     struct loaded_module loaded;
     bool found = link->l_prev ? loaded_module_at(&scan->checked, link->l_addr, &loaded)
                               : loaded_module_from(&scan->checked, agent_auxiliary(AT_PHDR),
                                                    agent_auxiliary(AT_PHNUM), link->l_addr, &loaded);
-    if (!found || loaded.dynamic != (uint64_t)link->l_ld)
-        return;
-    struct module *module = make_room(scan, &loaded);
-    if (!module) {
-        channel_note(&agent.channel, NOTE_TOO_MANY_MODULES, 0);
-        return;
-    }
+    struct module *module = found && loaded.dynamic == (uint64_t)link->l_ld ? make_room(scan, &loaded) : NULL;
+    if (!module)
+        return NULL;
+    modules.used_slots++;
     report_module(scan, link, &loaded);
     if (scan->list_is_still)
         scripts_notice(scan->writer, scan->tid, link, &loaded);
@@ -152,75 +153,112 @@ static void add_module(struct scan *scan, const struct link_map *address, const 
     module->dynamic = loaded.dynamic;
     module->seen_in_scan = modules.scans;
     module->is_permanent = scan->is_first;
+    module->is_open = false;
     // One that is found in mid-load cannot be searched for symbols, so its start-up code must list it anew.
     module->was_initialised = !scan->list_is_still;
     module->start = loaded.start;
     module->size = loaded.end - loaded.start;
+    return module;
 }
 
-// The slots are mostly in the loader's order, so the search starts after the last hit.
-static bool mark_if_known(struct scan *scan, const struct link_map *address, const struct link_map *link)
+static bool has_room(void)
 {
-    for (uint32_t tried = 0; tried < modules.count; tried++) {
-        struct module *module = &modules.slots[scan->likely_slot++ % modules.count];
-        if (module->link == address && module->dynamic == (uint64_t)link->l_ld) {
-            module->seen_in_scan = modules.scans;
-            return true;
-        }
+    if (modules.used_slots == MAX_MODULES)
+        channel_note(&agent.channel, NOTE_TOO_MANY_MODULES, 0);
+    return modules.used_slots < MAX_MODULES;
+}
+
+// The slots are mostly in the loader's order, so the search starts at the last hit.
+static struct module *module_of(struct scan *scan, const struct link_map *address)
+{
+    for (uint32_t count = modules.count, tried = 0; tried < count; tried++) {
+        if (modules.slots[scan->likely_slot].link == address)
+            return &modules.slots[scan->likely_slot];
+        scan->likely_slot = scan->likely_slot + 1 < count ? scan->likely_slot + 1 : 0;
     }
-    return false;
+    return NULL;
 }
 
-// Brings the slots in line with the loader's list. Unless that is known to be still, another thread may be
-// freeing its links, so they are read through the kernel.
-static void scan_list(struct scan *scan, bool list_is_still)
+// The loader may give a freed link to another library.
+static struct module *known_module(struct scan *scan, const struct link_map *address,
+                                   const struct link_map *link)
 {
-    struct memory_source own = memory_of_thread(scan->tid);
-    memory_open(&scan->checked, own, 0, 0);
+    struct module *module = module_of(scan, address);
+    if (!module || module->dynamic == (uint64_t)link->l_ld)
+        return module;
+    remove_module(scan, module);
+    return NULL;
+}
+
+// Brings all the slots in line with the loader's list. Another thread may be freeing its links, so they are
+// read through the kernel.
+static void scan_list(struct scan *scan)
+{
+    struct memory_source own = scan->checked.source;
     modules.scans++;
-    scan->list_is_still = list_is_still;
-    const struct link_map *address = scan->is_first ? _r_debug.r_map : modules.last_permanent;
-    for (int links = 0; address; links++) {
-        struct link_map link;
-        if (list_is_still)
-            link = *address;
-        else if (links > 2 * MAX_MODULES ||
-                 own.fetch(own.context, (uint64_t)address, &link, sizeof link) < sizeof link)
+    struct link_map link;
+    const struct link_map *address = modules.last_permanent;
+    for (int links = 0; address; links++, address = link.l_next) {
+        if (links > 2 * MAX_MODULES ||
+            own.fetch(own.context, (uint64_t)address, &link, sizeof link) < sizeof link)
             return;
-        if (!mark_if_known(scan, address, &link))
-            add_module(scan, address, &link);
-        if (scan->is_first)
-            modules.last_permanent = address;
-        address = link.l_next;
+        struct module *module = known_module(scan, address, &link) ?: add_module(scan, address, &link);
+        if (module)
+            module->seen_in_scan = modules.scans;
     }
     for (struct module *module = modules.slots; module < modules.slots + modules.count; module++)
         if (module->link && !module->is_permanent && module->seen_in_scan != modules.scans)
             remove_module(scan, module);
 }
 
-// `replaced` is a module that is known to be gone, although another just like it may be in its place.
-static void rescan(int attempts, bool list_is_still, struct module *replaced)
+// One dlopen appends to the list the library that it names, and then those that this needs (glibc's
+// elf/dl-object.c). So only the list's end is new, back to the library that has code at `address`.
+static void scan_end_of_list(struct scan *scan, uint64_t address)
+{
+    const struct link_map *link = modules.last_permanent;
+    while (link->l_next)
+        link = link->l_next;
+    struct module *first = NULL;
+    for (; link != modules.last_permanent; link = link->l_prev) {
+        if (!has_room())
+            return;
+        if (!known_module(scan, link, link))
+            first = add_module(scan, link, link);
+        else if (module_at(address))
+            break;
+    }
+    if (first)
+        first->is_open = true;
+}
+
+static bool begin_scan(struct scan *scan, int attempts, bool list_is_still)
 {
     if (!agent_is_on())
-        return;
+        return false;
     while (atomic_exchange_explicit(&modules.is_locked, true, memory_order_acquire)) {
         if (--attempts <= 0)
-            return;
+            return false;
         SYSCALL(nanosleep, &(struct timespec){.tv_nsec = 10000}, NULL);
     }
-    struct scan scan = {.writer = &modules.writer, .tid = (uint32_t)SYSCALL(gettid)};
-    if (replaced && replaced->link)
-        remove_module(&scan, replaced);
-    scan_list(&scan, list_is_still);
+    *scan = (struct scan){&modules.writer, (uint32_t)SYSCALL(gettid), .list_is_still = list_is_still};
+    memory_open(&scan->checked, memory_of_thread(scan->tid), 0, 0);
+    return true;
+}
+
+static void end_scan(void)
+{
     atomic_store_explicit(&modules.is_locked, false, memory_order_release);
 }
 
 void modules_start(struct channel_writer *writer)
 {
-    struct scan scan = {.writer = writer, .tid = agent.pid, .is_first = true};
-    modules.is_locked = true;
-    scan_list(&scan, true);
-    modules.is_locked = false;
+    struct scan scan = {writer, agent.pid, .is_first = true, .list_is_still = true};
+    memory_open(&scan.checked, memory_of_thread(scan.tid), 0, 0);
+    for (const struct link_map *link = _r_debug.r_map; link; link = link->l_next) {
+        if (has_room())
+            add_module(&scan, link, link);
+        modules.last_permanent = link;
+    }
 }
 
 void modules_after_fork(void)
@@ -239,9 +277,15 @@ void modules_initialising(uint64_t address)
 {
     struct module *module = module_at(address);
     // A second start at one address: the library there was unloaded, by the C library itself, unseen.
-    if (!module || (module->was_initialised && !module->is_permanent))
-        rescan(LOCK_ATTEMPTS, true, module);
-    module = module_at(address);
+    struct scan scan;
+    if ((!module || (module->was_initialised && !module->is_permanent)) &&
+        begin_scan(&scan, LOCK_ATTEMPTS, true)) {
+        if (module && module->link)
+            remove_module(&scan, module);
+        scan_end_of_list(&scan, address);
+        end_scan();
+        module = module_at(address);
+    }
     if (module)
         initialise(module);
 }
@@ -253,10 +297,26 @@ void modules_initialise_rest(void)
             initialise(module);
 }
 
+static bool is_unmapped(const struct module *module)
+{
+    return module->link && !module->is_permanent && !memory_is_readable(module->dynamic);
+}
+
+// A handle is the library's link. Unless that library goes, none does.
 EXPORT int dlclose(void *library)
 {
     int result = NEXT(dlclose)(library);
-    rescan(LOCK_ATTEMPTS, false, NULL);
+    struct scan scan;
+    scan.likely_slot = 0;
+    struct module *closed = module_of(&scan, library);
+    if (closed)
+        closed->is_open = false;
+    if ((closed && !is_unmapped(closed)) || !begin_scan(&scan, LOCK_ATTEMPTS, false))
+        return result;
+    for (struct module *module = modules.slots; module < modules.slots + modules.count; module++)
+        if (!module->is_open && is_unmapped(module))
+            remove_module(&scan, module);
+    end_scan();
     return result;
 }
 
@@ -276,8 +336,10 @@ bool modules_find_tables(void *unused, uint64_t pc, struct unwind_tables *tables
 {
     (void)unused;
     const struct module *module = module_at(pc);
-    if (!module && may_search()) {
-        rescan(1, false, NULL);
+    struct scan scan;
+    if (!module && may_search() && has_room() && begin_scan(&scan, 1, false)) {
+        scan_list(&scan);
+        end_scan();
         module = module_at(pc);
     }
     if (module)

@@ -17,7 +17,8 @@ void sample_walk_native(struct thread *thread, struct registers *registers, bool
     bool is_own_stack = sp >= thread->stack_start + MACHINE_RED_ZONE_BYTES && sp < thread->stack_end;
     memory_open(&thread->stack, memory_of_thread(thread->tid), sp - MACHINE_RED_ZONE_BYTES,
                 is_own_stack ? thread->stack_end : 0);
-    struct walker walker = {&modules_rule_cache, modules_find_tables, NULL, agent.first_stack_pointer};
+    struct walker walker = {&modules_rule_cache, modules_find_tables, NULL, agent.first_stack_pointer,
+                            &thread->proven_steps};
     thread->trace.keeps_pointers = keeps_pointers;
     walk_stack(&walker, &thread->stack, registers, &thread->trace);
 }
@@ -56,11 +57,8 @@ static void record_sample(void *context)
         trigger_stop(&thread->trigger);
 }
 
-void sample_take(const siginfo_t *info, ucontext_t *context)
+void sample_take(struct thread *thread, const siginfo_t *info, ucontext_t *context)
 {
-    struct thread *thread = this_thread;
-    if (UNLIKELY(!thread))
-        return;
     thread->events = UNLIKELY(info->si_code == POLL_IN) ? sampled_event_take(thread->trigger.rings) : 0;
     uint64_t weight_ns = thread->events ? 0 : trigger_weight_ns(&thread->trigger, info);
     if (UNLIKELY(!weight_ns && !thread->events))

@@ -10,7 +10,7 @@ void sample_walk(struct thread *thread, struct registers *registers);
 void sample_walk_native(struct thread *thread, struct registers *registers, bool keeps_pointers);
 
 // Runs in our signal handler, with every signal blocked.
-void sample_take(const siginfo_t *info, ucontext_t *context);
+void sample_take(struct thread *thread, const siginfo_t *info, ucontext_t *context);
 
 // See charged_counter in struct probe_api.
 extern __thread volatile uint64_t *volatile sample_charged_counter;

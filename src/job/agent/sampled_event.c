@@ -39,7 +39,7 @@ void sampled_event_stop(struct event_ring rings[SAMPLED_MAX_CONFIGS])
         rings[i].page = NULL;
         atomic_signal_fence(memory_order_seq_cst);
         if (page)
-            SYSCALL(munmap, page, RING_PAGES * agent_auxiliary(AT_PAGESZ));
+            trigger_close_event(page, RING_PAGES);
     }
 }
 

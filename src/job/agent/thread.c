@@ -1,8 +1,8 @@
 #include "job/agent/thread.h"
 
 #include "job/agent/agent.h"
-#include "job/agent/memory_limits.h"
 #include "job/agent/signals/signals.h"
+#include "job/agent/thread_states.h"
 #include "job/probe/lookup.h"
 
 #include <pthread.h>
@@ -17,11 +17,8 @@ enum { DESCRIPTOR_BYTES = 4096 };
 
 __thread struct thread *this_thread;
 
-// Mapping and touching a new state would be most of what a short thread costs us.
-static struct {
-    atomic_bool is_locked;
-    struct thread *first;
-} pool;
+// From a thread's pointer to its `this_thread`. It is the same in every thread.
+static uint64_t this_thread_offset;
 
 static struct {
     pthread_once_t once;
@@ -29,59 +26,30 @@ static struct {
     bool exists;
 } exit_hook = {PTHREAD_ONCE_INIT};
 
-// Nobody waits for the pool: without it, a state is mapped or unmapped instead.
-static bool lock_pool(void)
+// The kernel may have been given another alternate stack behind our back.
+static struct thread *state_by_variable(uint64_t pointer)
 {
-    return !atomic_exchange_explicit(&pool.is_locked, true, memory_order_acquire);
+    struct thread **variable = (struct thread **)(pointer + this_thread_offset);
+    bool is_readable = memory_is_readable((uint64_t)variable) &&
+                       memory_is_readable((uint64_t)*variable + offsetof(struct thread, pointer));
+    return is_readable ? *variable : NULL;
 }
 
-static void unlock_pool(void)
+struct thread *thread_interrupted(const ucontext_t *context)
 {
-    atomic_store_explicit(&pool.is_locked, false, memory_order_release);
-}
-
-enum { MAPPING_BYTES = SIGNAL_STACK_BYTES + sizeof(struct thread) };
-
-static struct thread *acquire_state(void)
-{
-    struct thread *thread = NULL;
-    if (lock_pool()) {
-        thread = pool.first;
-        pool.first = thread ? thread->next_free : NULL;
-        unlock_pool();
-    }
-    if (thread)
-        return thread;
-    long memory = limits_map(MAPPING_BYTES);
-    if (memory < 0) {
-        channel_note(&agent.channel, NOTE_NO_THREAD_MEMORY, (int)-memory);
+    if (UNLIKELY(!agent.image))
         return NULL;
-    }
-    thread = (struct thread *)(memory + SIGNAL_STACK_BYTES);
-    thread->self = thread;
-    return thread;
-}
-
-uint64_t thread_state_start(uint64_t start, uint64_t end)
-{
-    if (end - start - MAPPING_BYTES >= agent_auxiliary(AT_PAGESZ))
-        return 0;
-    uint64_t state = start + SIGNAL_STACK_BYTES, self = 0;
-    struct memory_source own = memory_of_thread(SYSCALL(gettid));
-    own.fetch(own.context, state + offsetof(struct thread, self), &self, sizeof self);
-    return self == state ? start - GUARD_BYTES : 0;
-}
-
-static void release_state(struct thread *thread)
-{
-    if (lock_pool()) {
-        thread->next_free = pool.first;
-        pool.first = thread;
-        unlock_pool();
-    } else {
-        channel_seal(&thread->writer, agent.image);
-        limits_unmap(thread_signal_stack(thread).ss_sp, MAPPING_BYTES);
-    }
+    uint64_t pointer = machine_thread_pointer();
+    stack_t stack = context->uc_stack;
+    struct thread *thread = LIKELY(stack.ss_size == SIGNAL_STACK_BYTES)
+                                ? (struct thread *)((char *)stack.ss_sp + SIGNAL_STACK_BYTES)
+                                : state_by_variable(pointer);
+    if (UNLIKELY(!thread || !thread->pointer))
+        return NULL;
+    if (LIKELY(thread->pointer == pointer))
+        return thread;
+    channel_note(&agent.channel, NOTE_THREAD_POINTER_MOVED, 0);
+    return NULL;
 }
 
 void *thread_reserve(struct thread *thread, enum record_type type, size_t size)
@@ -116,6 +84,8 @@ static void start_sampling(struct thread *thread)
     thread->is_held = false;
     thread->region = NULL;
     this_thread = thread;
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->pointer = machine_thread_pointer();
     trigger_start(&thread->trigger, thread->tid);
 }
 
@@ -152,9 +122,12 @@ void thread_report_exit(void)
 bool thread_leave(void)
 {
     struct thread *thread = this_thread;
-    this_thread = NULL;
+    if (!thread)
+        return false;
+    thread->pointer = 0;
     atomic_signal_fence(memory_order_seq_cst);
-    return thread && signals_leave_thread(thread);
+    this_thread = NULL;
+    return signals_leave_thread(thread);
 }
 
 static void end_thread(void *state)
@@ -166,12 +139,12 @@ static void end_thread(void *state)
     trigger_stop(&thread->trigger);
     crowding_thread_ends(report_end(thread), ticks_met);
     if (thread_leave())
-        release_state(thread);
+        thread_states_release(thread);
 }
 
 void thread_start_main(struct channel_writer *writer)
 {
-    struct thread *thread = acquire_state();
+    struct thread *thread = thread_states_acquire();
     if (!thread)
         return;
     // The kernel keeps other mappings out of the room that the limit gives the stack.
@@ -180,16 +153,14 @@ void thread_start_main(struct channel_writer *writer)
     thread->stack_end = agent.first_stack_pointer;
     thread->stack_start = thread->stack_end - MIN(limit.rlim_cur, MOST_MAIN_STACK_BYTES);
     thread->writer = *writer;
+    this_thread_offset = (uint64_t)&this_thread - machine_thread_pointer();
     signals_enter_thread(thread);
     start_sampling(thread);
 }
 
 void thread_after_fork(struct channel_writer *writer)
 {
-    // The pool's blocks are the parent's, which their writers find out. It may have been in mid-change.
-    if (!lock_pool())
-        pool.first = NULL;
-    unlock_pool();
+    // The blocks of the free states are the parent's, which their writers find out.
     if (this_thread) {
         this_thread->writer = *writer;
         start_sampling(this_thread);
@@ -241,7 +212,7 @@ static struct thread *prepare_thread(const pthread_attr_t *attributes, void *(*r
     if (!agent_is_on() || agent.channel.header->is_closed)
         return NULL;
     NEXT(pthread_once)(&exit_hook.once, make_exit_hook);
-    struct thread *thread = exit_hook.exists ? acquire_state() : NULL;
+    struct thread *thread = exit_hook.exists ? thread_states_acquire() : NULL;
     if (thread) {
         thread->routine = routine;
         thread->argument = argument;
@@ -255,11 +226,12 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes, v
                           void *argument)
 {
     struct thread *thread = prepare_thread(attributes, routine, argument);
-    if (!thread)
-        return NEXT(pthread_create)(handle, attributes, routine, argument);
-    int result = NEXT(pthread_create)(handle, attributes, run_thread, thread);
-    if (result != 0)
-        release_state(thread);
+    bool is_blocked = !thread && mask_make_true();
+    int result = NEXT(pthread_create)(handle, attributes, thread ? run_thread : routine, thread ?: argument);
+    if (is_blocked)
+        mask_pretend_again();
+    if (thread && result != 0)
+        thread_states_release(thread);
     return result;
 }
 
@@ -267,10 +239,12 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes, v
 EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
 {
     struct thread *thread = prepare_thread(NULL, (void *(*)(void *))(void (*)(void))routine, argument);
-    if (!thread)
-        return NEXT(thrd_create)(handle, routine, argument);
-    int result = NEXT(thrd_create)(handle, (thrd_start_t)(void (*)(void))run_thread, thread);
-    if (result != thrd_success)
-        release_state(thread);
+    bool is_blocked = !thread && mask_make_true();
+    int result = NEXT(thrd_create)(handle, thread ? (thrd_start_t)(void (*)(void))run_thread : routine,
+                                   thread ?: argument);
+    if (is_blocked)
+        mask_pretend_again();
+    if (thread && result != thrd_success)
+        thread_states_release(thread);
     return result;
 }

@@ -5,11 +5,13 @@
 #include "job/agent/trigger.h"
 #include "unwind/memory.h"
 #include "unwind/script.h"
+#include "unwind/walk.h"
 
 #include <signal.h>
 
 // What a sample touches comes first, and together.
 struct thread {
+    uint64_t pointer; // see machine_thread_pointer; 0 unless the thread is sampled
     uint32_t tid;
     volatile bool is_held;  // see thread_hold
     const uint32_t *region; // see follow_region in struct probe_api; or null
@@ -17,14 +19,15 @@ struct thread {
     uint64_t events;     // of --sample-on: the sample that is being taken stands for these, and not for time
     uint64_t owed_ns;    // CPU time that the next sample also stands for
     uint64_t skipped_ns; // the part of that which is owed by skipped samples
-    uint64_t stack_start, stack_end; // a stack pointer between them shows that all above it is mapped
+    uint64_t stack_start, stack_end; // no other thread will unmap what lies between them
     struct channel_writer writer;
     struct trigger trigger;
     struct trace trace;
     struct memory stack;
+    struct proven_steps proven_steps;
 
     struct channel_writer tally_writer;
-    struct thread *self, *next_free;
+    struct thread *_Atomic next_free;
     void *(*routine)(void *);
     void *argument;
     size_t stack_bytes;
@@ -36,16 +39,17 @@ struct thread {
 // Null in a thread that is not sampled.
 extern __thread struct thread *this_thread;
 
-// The stack for our signal handler lies just below its thread's state.
-enum { SIGNAL_STACK_BYTES = 256 << 10 };
+// The stack for our signal handler lies just below its thread's state. Its odd size tells it from the job's.
+enum { SIGNAL_STACK_BYTES = (256 << 10) - 592 };
 
 static inline stack_t thread_signal_stack(struct thread *thread)
 {
     return (stack_t){.ss_sp = (char *)thread - SIGNAL_STACK_BYTES, .ss_size = SIGNAL_STACK_BYTES};
 }
 
-// If the process's mapping with these bounds is a thread's state, the start of the guard below it; or 0.
-uint64_t thread_state_start(uint64_t start, uint64_t end);
+// `this_thread`, for a signal handler of ours. It is also null while the job has moved the thread pointer, as
+// some runtimes do for their own threads. With null, the handler must touch no thread-local variable.
+struct thread *thread_interrupted(const ucontext_t *context);
 
 static inline uint32_t thread_region(const struct thread *thread)
 {

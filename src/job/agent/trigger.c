@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "job/agent/agent.h"
+#include "job/agent/signal_queue.h"
 #include "machine.h"
 
 #include <elf.h>
@@ -41,7 +42,8 @@ static int start_timer(uint32_t tid)
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL, .sigev_value.sival_int = TIMER_MARK};
     event._sigev_un._tid = (pid_t)tid;
     int timer = 0;
-    long rc = SYSCALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer);
+    long rc =
+        signal_queue_has_room() ? SYSCALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) : -EAGAIN;
     if (rc < 0) {
         channel_note(&agent.channel, NOTE_NO_TIMER, (int)-rc);
         return -1;
@@ -54,8 +56,14 @@ static int start_timer(uint32_t tid)
     return timer;
 }
 
+// Each event is a mapping. This many are a 32nd of what vm.max_map_count allows a process by default.
+enum { MOST_OPEN_EVENTS = 2048 };
+static _Atomic uint32_t open_events;
+
 long trigger_open_event(struct perf_event_attr *attributes, uint32_t tid, uint64_t page_count)
 {
+    if (open_events >= MOST_OPEN_EVENTS)
+        return -ENOMEM;
     long fd = SYSCALL(perf_event_open, attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC), page = fd;
     if (fd >= 0) {
         SYSCALL(fcntl, fd, F_SETSIG, SAMPLE_SIGNAL);
@@ -64,7 +72,14 @@ long trigger_open_event(struct perf_event_attr *attributes, uint32_t tid, uint64
         page = SYSCALL(mmap, NULL, page_count * agent_auxiliary(AT_PAGESZ), PROT_READ, MAP_SHARED, fd, 0);
         SYSCALL(close, fd);
     }
+    open_events += !syscall_failed(page);
     return page;
+}
+
+void trigger_close_event(void *page, uint64_t page_count)
+{
+    SYSCALL(munmap, page, page_count * agent_auxiliary(AT_PAGESZ));
+    open_events--;
 }
 
 // An intruding timer interrupts system calls, which must then be started again.
@@ -104,7 +119,7 @@ static void stop_event(struct trigger *trigger)
     trigger->purpose = NO_EVENT;
     atomic_signal_fence(memory_order_seq_cst);
     if (trigger->event_page)
-        SYSCALL(munmap, trigger->event_page, agent_auxiliary(AT_PAGESZ));
+        trigger_close_event(trigger->event_page, 1);
     trigger->event_page = NULL;
 }
 

@@ -42,6 +42,7 @@ void trigger_stop(struct trigger *trigger);
 // descriptor is closed at once: the mapping keeps the event alive, and the job cannot close that.
 struct perf_event_attr;
 long trigger_open_event(struct perf_event_attr *attributes, uint32_t tid, uint64_t page_count);
+void trigger_close_event(void *page, uint64_t page_count);
 
 bool trigger_sent(const siginfo_t *info);
 

@@ -9,6 +9,13 @@ int machine_install_handler(int signo, signal_handler *handler)
     return (int)SYSCALL(rt_sigaction, signo, &action, NULL, sizeof action.mask);
 }
 
+uint64_t machine_thread_pointer(void)
+{
+    uint64_t pointer;
+    __asm__ volatile("mrs %0, tpidr_el0" : "=r"(pointer));
+    return pointer;
+}
+
 // A call's result takes the place of its first argument, so none can be started again.
 bool machine_call_was_interrupted(const ucontext_t *context)
 {

@@ -61,21 +61,35 @@ static void deliver(int signo, const struct signal_frame *frame)
 
 // The kernel drops a SIGURG that is sent while a sample is pending. Go would then never preempt that thread
 // again, and it takes no harm from one too many.
-static bool is_for_go_too(const ucontext_t *context)
+static bool is_for_go_too(const struct thread *thread, const ucontext_t *context)
 {
     return job.go_handler && job.go_handler == job.actions[SAMPLE_SIGNAL].sa_handler &&
-           !mask_seems_blocked(context);
+           !(thread && mask_seems_blocked(context));
+}
+
+// Our signal was blocked behind our back, so a sample stayed pending until ppoll or its like put its own mask
+// in force. That call has failed at once. It starts again, unless a handler of the job's is about to run.
+static void pass_over_late_sample(ucontext_t *context)
+{
+    uint64_t pending = 0;
+    SYSCALL(rt_sigpending, &pending, sizeof pending);
+    if (machine_call_was_interrupted(context) && !(pending & ~context->uc_sigmask.__val[0]))
+        machine_restart_call(context, SYSCALL(gettid));
 }
 
 static void on_signal(int signo, siginfo_t *info, void *context)
 {
+    struct thread *thread = thread_interrupted(context);
     if (LIKELY(trigger_sent(info))) {
-        sample_take(info, context);
+        if (UNLIKELY(has_our_signal(&((ucontext_t *)context)->uc_sigmask)))
+            pass_over_late_sample(context);
+        else if (LIKELY(thread))
+            sample_take(thread, info, context);
         if (UNLIKELY(agent.settings.timers_intrude))
             hide_interruption(context);
-        if (LIKELY(!is_for_go_too(context)))
+        if (LIKELY(!is_for_go_too(thread, context)))
             return;
-    } else if (mask_defer_signal(info, context) || !is_handler(job.actions[signo].sa_handler)) {
+    } else if ((thread && mask_defer_signal(info, context)) || !is_handler(job.actions[signo].sa_handler)) {
         hide_interruption(context);
         return;
     }
@@ -110,7 +124,7 @@ struct signals_bequest signals_before_exec(void)
     if (is_ignored)
         SYSCALL(rt_sigaction, SAMPLE_SIGNAL, (&(struct kernel_action){(void *)SIG_IGN}), NULL,
                 sizeof(uint64_t));
-    return (struct signals_bequest){is_ignored, mask_before_exec()};
+    return (struct signals_bequest){is_ignored, mask_make_true()};
 }
 
 void signals_after_exec(struct signals_bequest bequest)
@@ -118,7 +132,7 @@ void signals_after_exec(struct signals_bequest bequest)
     if (bequest.is_ignored)
         machine_install_handler(SAMPLE_SIGNAL, on_signal);
     if (bequest.is_blocked)
-        mask_after_exec();
+        mask_pretend_again();
 }
 
 // The child of a vfork has handlers of its own and takes no samples, so what it sets goes to the kernel.
@@ -171,6 +185,13 @@ static void undo_altering(struct sigaction *action, const struct sigaction *as_s
         action->sa_handler = as_set->sa_handler;
     action->sa_flags = (action->sa_flags & ~SA_SIGINFO) | (as_set->sa_flags & SA_SIGINFO);
     action->sa_mask.__val[0] = as_set->sa_mask.__val[0] & ~UNBLOCKABLE_SIGNALS;
+}
+
+void signals_restore_actions(void)
+{
+    for (int signo = 1; signo < NSIG; signo++)
+        if (job.altered & SIGNAL_BIT(signo) && is_stand_in(kernels_handler(signo)))
+            NEXT(sigaction)(signo, &job.actions[signo], NULL);
 }
 
 static void forget_altering(int signo)

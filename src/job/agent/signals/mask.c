@@ -1,37 +1,56 @@
-// The job's view of its signal masks. Thread pools block every signal, and are sampled all the same.
+// The job's view of its signal masks.
+//
+// Thread pools often block every signal. To sample them, we pass each new mask to the kernel without our
+// signal, and put it back into each old mask that the job asks for. That is a *pretended block*. A thread is
+// in one of three states:
+//
+//   state       the job believes ours   the kernel has it   a SIGURG that is meant for the job
+//   open        unblocked               unblocked           runs the job's handler
+//   pretending  blocked                 unblocked           is sent again, and the state becomes "deferring"
+//   deferring   blocked                 blocked             stays pending; there are no samples
+//
+// A mask can also be restored without a call that we see: by a handler's return (sigreturn(2)), by
+// siglongjmp, or by Go's runtime. To notice that, we remember the other signals that were blocked together
+// with ours, and believe in the pretended block only while the kernel still blocks them all. For example, a
+// handler blocks {SIGINT, SIGURG} and returns. The kernel then unblocks SIGINT, and so we take SIGURG as
+// unblocked too.
 #include "job/agent/agent.h"
 #include "job/agent/signals/signals.h"
 #include "job/probe/lookup.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #define OURS SIGNAL_BIT(SAMPLE_SIGNAL)
 
-// The job's block of our signal is only pretended, so nothing undoes it when a mask is restored behind our
-// back: by a handler's return, siglongjmp, setcontext or Go's runtime. It therefore holds only as long as the
-// kernel blocks the signals that were blocked with it.
 static __thread struct {
-    uint64_t block;    // our signal and those others; or 0
-    bool is_deferring; // it is truly blocked, to hold back one of the job's, and sampling has stopped
-    long borrower;     // the pid of a vfork's child that has changed its mask, and so knows only the kernel's
+    uint64_t block; // while pretending: our signal, and the others that were blocked with it; otherwise 0
+    bool is_deferring;
+    long vfork_child; // see is_vfork_child
 } mask;
 
-// 0 if the set lacks our signal.
+// The value of `mask.block` for a set that the job blocks: 0 if the set lacks our signal. It leaves out
+// signals that the kernel might not block when asked: SIGKILL, SIGSTOP and some real-time ones
+// (sigprocmask(2), nptl(7)).
 static uint64_t block_of(uint64_t set)
 {
     return set & OURS ? set & STANDARD_SIGNALS & ~UNBLOCKABLE_SIGNALS : 0;
 }
 
+// Whether the kernel still blocks the other signals of a pretended block.
 static bool block_holds(uint64_t block, uint64_t kernels_mask)
 {
     return block && !(block & ~OURS & ~kernels_mask);
 }
 
-static bool is_borrower(void)
+// The child of a vfork shares `mask` with its parent, but has its own mask in the kernel (vfork(2)). When it
+// first changes that, it leaves its pid here, and from then on uses only the kernel's. The parent clears the
+// pid.
+static bool is_vfork_child(void)
 {
-    if (mask.borrower && mask.borrower != SYSCALL(getpid))
-        mask.borrower = 0;
-    return mask.borrower;
+    if (mask.vfork_child && mask.vfork_child != SYSCALL(getpid))
+        mask.vfork_child = 0;
+    return mask.vfork_child;
 }
 
 uint64_t mask_pretended_block(void)
@@ -39,6 +58,8 @@ uint64_t mask_pretended_block(void)
     return mask.block;
 }
 
+// The thread may start with our signal truly blocked, as after an exec, or with its creator's pretended
+// block.
 void mask_enter_thread(uint64_t inherited_block)
 {
     uint64_t before = mask_change(SIG_BLOCK, 0);
@@ -47,9 +68,9 @@ void mask_enter_thread(uint64_t inherited_block)
         mask_change(SIG_UNBLOCK, OURS);
 }
 
-bool mask_before_exec(void)
+bool mask_make_true(void)
 {
-    if (!mask.block || is_borrower() || !block_holds(mask.block, mask_change(SIG_BLOCK, 0)))
+    if (!mask.block || is_vfork_child() || !block_holds(mask.block, mask_change(SIG_BLOCK, 0)))
         return false;
     mask_change(SIG_BLOCK, OURS);
     return true;
@@ -57,11 +78,11 @@ bool mask_before_exec(void)
 
 void mask_leave_thread(void)
 {
-    mask_before_exec();
+    mask_make_true();
     mask.block = 0;
 }
 
-void mask_after_exec(void)
+void mask_pretend_again(void)
 {
     if (!mask.is_deferring)
         mask_change(SIG_UNBLOCK, OURS);
@@ -69,13 +90,14 @@ void mask_after_exec(void)
 
 bool mask_seems_blocked(const ucontext_t *context)
 {
-    return block_holds(mask.block, context->uc_sigmask.__val[0]) && !is_borrower();
+    return block_holds(mask.block, context->uc_sigmask.__val[0]) && !is_vfork_child();
 }
 
 bool mask_defer_signal(siginfo_t *info, ucontext_t *context)
 {
     if (!mask_seems_blocked(context))
         return false;
+    // The kernel takes the thread's mask from the context when our handler returns.
     mask.block = 0;
     set_our_signal(&context->uc_sigmask, true);
     if (this_thread && agent_is_on()) {
@@ -83,7 +105,9 @@ bool mask_defer_signal(siginfo_t *info, ucontext_t *context)
         trigger_stop(&this_thread->trigger);
         channel_note(&agent.channel, NOTE_SIGNAL_TAKEN, 0);
     }
-    // Only a process's first thread may pass on who sent a signal.
+    // Send it again to where it was sent: this thread, or the process. Only the first thread may name the
+    // original sender to the whole process (rt_sigqueueinfo in Linux's kernel/signal.c), so the others use
+    // kill.
     long pid = SYSCALL(getpid);
     if (info->si_code == SI_TKILL)
         SYSCALL(rt_tgsigqueueinfo, pid, SYSCALL(gettid), SAMPLE_SIGNAL, info);
@@ -92,7 +116,9 @@ bool mask_defer_signal(siginfo_t *info, ucontext_t *context)
     return true;
 }
 
-// One that stands already gains no signal, since the call may be that of a handler which will return.
+// The pretended block after sigprocmask(how, set). One that exists already can lose signals, but gains none.
+// Say that it is {SIGINT, SIGURG}, and a handler blocks everything and returns: the kernel then unblocks the
+// rest, but the job still has SIGURG blocked. Had we added the rest, we would take the block as ended.
 static uint64_t block_after(uint64_t before, int how, uint64_t set)
 {
     if (how == SIG_UNBLOCK)
@@ -102,7 +128,7 @@ static uint64_t block_after(uint64_t before, int how, uint64_t set)
     return before;
 }
 
-// In the child of a fork, the trigger has been started already.
+// Sampling starts again. The child of a fork has a new trigger already, so that is stopped first.
 static void stop_deferring(void)
 {
     mask.is_deferring = false;
@@ -112,17 +138,20 @@ static void stop_deferring(void)
 
 typedef int mask_changer(int how, const sigset_t *set, sigset_t *old);
 
+// `next` is the function that the job called, and its result is returned.
 static int change_mask(mask_changer *next, int how, const sigset_t *set, sigset_t *old)
 {
-    if (!this_thread || is_borrower())
+    if (!this_thread || is_vfork_child())
         return next(how, set, old);
     uint64_t before = mask.is_deferring ? OURS : mask.block;
     uint64_t after = set ? block_after(before, how, set->__val[0]) : before;
+    // The child of a vfork must leave its parent's state alone, so it gives the whole mask to the kernel.
     if (after != before && !agent_is_on()) {
-        mask_before_exec(); // so that the kernel gives the old mask as the job believes it
-        mask.borrower = SYSCALL(getpid);
+        mask_make_true();
+        mask.vfork_child = SYSCALL(getpid);
         return next(how, set, old);
     }
+    // The kernel has the job's true mask. If this call unblocks our signal, it delivers the pending one.
     if (mask.is_deferring) {
         if (!after)
             stop_deferring();
@@ -152,6 +181,45 @@ EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
     return change_mask(NEXT(sigprocmask), how, set, old);
 }
 
+static int change_by_syscall(int how, const sigset_t *set, sigset_t *old)
+{
+    return (int)NEXT(syscall)(SYS_rt_sigprocmask, how, set, old, sizeof(uint64_t));
+}
+
+// Some libraries pass a bad `how` or a bad address on purpose, to learn whether memory can be read.
+int mask_change_by_syscall(int how, const uint64_t *set, uint64_t *old)
+{
+    bool is_known = how == SIG_BLOCK || how == SIG_UNBLOCK || how == SIG_SETMASK;
+    if (!this_thread || !is_known || (set && !memory_is_readable((uint64_t)set)))
+        return change_by_syscall(how, (const sigset_t *)set, (sigset_t *)old);
+    sigset_t wide = {{set ? *set : 0}};
+    return change_mask(change_by_syscall, how, set ? &wide : NULL, (sigset_t *)old);
+}
+
+// The C library gives a context's mask straight to the kernel, so our signal is taken out of the context
+// itself. A context that was saved during a pretended block lacks it already, and then `mask.block` stays as
+// it is.
+static void before_switch(const ucontext_t *target)
+{
+    if (LIKELY(!has_our_signal(&target->uc_sigmask)) || !this_thread || mask.is_deferring || !agent_is_on())
+        return;
+    mask.block = block_of(target->uc_sigmask.__val[0]);
+    set_our_signal((sigset_t *)&target->uc_sigmask, false);
+}
+
+EXPORT int setcontext(const ucontext_t *target)
+{
+    before_switch(target);
+    return NEXT(setcontext)(target);
+}
+
+// It must end in a tail call, so that the saved context is the caller's, which may be resumed more than once.
+EXPORT int swapcontext(ucontext_t *saved, const ucontext_t *target)
+{
+    before_switch(target);
+    return NEXT(swapcontext)(saved, target);
+}
+
 // A sample can be left pending by a mask that was set behind our back, and is not the job's to receive.
 EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
 {
@@ -170,6 +238,7 @@ EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info)
     return has_our_signal(set) ? sigtimedwait(set, info, NULL) : NEXT(sigwaitinfo)(set, info);
 }
 
+// Unlike the other two, it returns its error, and never fails with EINTR (sigwait(3)).
 EXPORT int sigwait(const sigset_t *set, int *signo)
 {
     if (!has_our_signal(set))

@@ -15,8 +15,19 @@ void signals_enter_thread(struct thread *thread);
 // False if the thread's signal stack is still in use.
 bool signals_leave_thread(struct thread *thread);
 
+// Gives the kernel the job's own handlers, in place of those of ours that stand in for them.
+void signals_restore_actions(void);
+
 // What a thread that the caller starts must be told, if the job believes that our signal is blocked.
 uint64_t mask_pretended_block(void);
+
+// For the start of a program or thread that will run without us, and inherits the kernel's mask. The first
+// truly blocks our signal if the job believes it blocked. If it returns true, the second undoes that.
+bool mask_make_true(void);
+void mask_pretend_again(void);
+
+// What syscall(SYS_rt_sigprocmask, ...) does for the job.
+int mask_change_by_syscall(int how, const uint64_t *set, uint64_t *old);
 
 // A new program inherits an ignored or blocked signal, so the kernel must know of ours for that while.
 struct signals_bequest {
@@ -59,10 +70,6 @@ bool mask_defer_signal(siginfo_t *info, ucontext_t *context);
 
 void mask_enter_thread(uint64_t inherited_block);
 void mask_leave_thread(void);
-
-// Truly blocks our signal if the job believes it blocked. False if there was nothing to do.
-bool mask_before_exec(void);
-void mask_after_exec(void);
 
 // A call of a handler of the job's.
 struct delivery {

@@ -140,7 +140,7 @@ static void move_frame(struct thread *thread, const struct delivery *delivery,
 
 void stack_deliver(struct delivery delivery, const struct signal_frame *frame)
 {
-    struct thread *thread = this_thread;
+    struct thread *thread = thread_interrupted(frame->context);
     // A stack that the kernel was given behind our back may have no room for a second signal.
     if (thread && !contains(thread_signal_stack(thread), frame->context))
         delivery.mask |= SIGNAL_BIT(SAMPLE_SIGNAL);

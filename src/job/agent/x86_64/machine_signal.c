@@ -1,11 +1,16 @@
 #include "job/agent/machine_signal.h"
 
-#include "base/syscall.h"
+#include "job/agent/agent.h"
 #include "unwind/memory.h"
 
+#include <asm/prctl.h>
+#include <elf.h>
 #include <errno.h>
 
 enum { HAS_RESTORER = 0x04000000, SYSCALL_BYTES = 2 };
+
+// In AT_HWCAP2, from Linux 5.9: see its Documentation/arch/x86/x86_64/fsgs.rst.
+enum { ALLOWS_RDFSBASE = 1 << 1 };
 
 void machine_return_from_signal(void);
 
@@ -14,6 +19,19 @@ int machine_install_handler(int signo, signal_handler *handler)
     struct kernel_action action = {handler, SA_SIGINFO | SA_ONSTACK | SA_RESTART | HAS_RESTORER,
                                    machine_return_from_signal, ~0ULL};
     return (int)SYSCALL(rt_sigaction, signo, &action, NULL, sizeof action.mask);
+}
+
+uint64_t machine_thread_pointer(void)
+{
+    static uint64_t features; // with the lowest bit set once they are known
+    if (UNLIKELY(!features))
+        features = agent_auxiliary(AT_HWCAP2) | 1;
+    uint64_t pointer = 0;
+    if (LIKELY(features & ALLOWS_RDFSBASE))
+        __asm__ volatile("rdfsbase %0" : "=r"(pointer));
+    else
+        SYSCALL(arch_prctl, ARCH_GET_FS, &pointer);
+    return pointer;
 }
 
 // The syscall instruction leaves its return address in rcx.
