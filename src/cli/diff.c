@@ -119,15 +119,15 @@ static bool is_same_folder(const char *first, const char *second)
     return a && b && strcmp(a, b) == 0;
 }
 
-static struct error *write_page(const char *path, const struct side sides[2],
-                                const struct comparison *comparison, const struct difference_request *request)
+static struct error *open_page(const char *path, bool is_users_name, const struct batch *batches[2],
+                               struct output *output)
 {
-    AUTO(output_close) struct output output;
-    struct error *err = output_open(path, &output);
-    if (err)
-        return err;
-    html_write_difference(output.stream, sides, comparison, request->paths);
-    return output_commit(&output);
+    AUTO(vec_free) VEC(const char *) profiles = {0};
+    for (int i = 0; i < 2; i++)
+        VEC_EACH (run, &batches[i]->runs)
+            VEC_PUSH(&profiles, run->path);
+    VEC_PUSH(&profiles, NULL);
+    return output_open(path, is_users_name, profiles.items, output);
 }
 
 static struct error *diff(void *untyped_settings, char **operands, int *status)
@@ -152,7 +152,14 @@ static struct error *diff(void *untyped_settings, char **operands, int *status)
     AUTO(text_free)
     char *named =
         settings->html && !settings->output ? saved_output_name(after.runs.items, "-diff.html") : NULL;
-    if (settings->html && (err = write_page(named ? named : settings->output, sides, &comparison, &request)))
+    const char *path = named ? named : settings->output;
+    AUTO(output_close) struct output output = {0};
+    if (settings->html &&
+        !(err = open_page(path, !named, (const struct batch *[]){&before, &after}, &output))) {
+        html_write_difference(output.stream, sides, &comparison, request.paths);
+        err = output_commit(&output);
+    }
+    if (err)
         return err;
     struct page page = page_open(stdout);
     if (!settings->output || strcmp(settings->output, "-") != 0)
@@ -162,6 +169,7 @@ static struct error *diff(void *untyped_settings, char **operands, int *status)
     page_close(&page);
     if (fflush(stdout) != 0)
         return error_from_errno("cannot write the output");
+    output_tell_if_private(&output, path);
     if (settings->fail_above)
         return judge(&comparison, limit_percent, status);
     *status = 0;

@@ -44,19 +44,27 @@ static struct error *choose_exporter(const struct settings *settings, const stru
     return error_new("choose a --format: %s", names.bytes);
 }
 
-static struct error *write_export(const struct exporter *exporter, const struct analysis *analysis,
-                                  const char *path)
+static struct error *write_export(const struct exporter *exporter, const struct saved *saved,
+                                  const char *users_name)
 {
+    AUTO(text_free)
+    char *path = users_name ? text_copy(users_name) : saved_output_name(saved, exporter->suffix);
     AUTO(output_close) struct output output;
-    struct error *err = output_open(path, &output);
+    struct error *err = output_open(path, users_name != NULL, (const char *[]){saved->path, NULL}, &output);
     if (err)
         return err;
     if (exporter->is_binary && isatty(fileno(output.stream)))
         return error_new("%s is not text, so it is not written to a terminal", exporter->name);
     struct page page = {.out = output.stream};
-    exporter->write(&page, analysis);
+    exporter->write(&page, saved->analysis);
     page_close(&page);
-    return output_commit(&output);
+    err = output_commit(&output);
+    if (err)
+        return err;
+    if (!users_name)
+        page_tell(STYLE_PLAIN, "Saved %s, for %s", path, exporter->reader);
+    output_tell_if_private(&output, path);
+    return NULL;
 }
 
 static struct error *export(void *untyped_settings, char **operands, int *status)
@@ -72,13 +80,7 @@ static struct error *export(void *untyped_settings, char **operands, int *status
     }
     AUTO(saved_close) struct saved saved;
     err = saved_open(operands[0], &settings->selection, &saved);
-    if (err)
-        return err;
-    AUTO(text_free) char *named = settings->output ? NULL : saved_output_name(&saved, exporter->suffix);
-    err = write_export(exporter, saved.analysis, named ? named : settings->output);
-    if (!err && named)
-        page_tell(STYLE_PLAIN, "Saved %s, for %s", named, exporter->reader);
-    return err;
+    return err ? err : write_export(exporter, &saved, settings->output);
 }
 
 static const struct example examples[] = {

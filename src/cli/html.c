@@ -36,15 +36,19 @@ static struct error *html(void *untyped_settings, char **operands, int *status)
     if (err)
         return err;
     AUTO(text_free) char *named = settings->output ? NULL : saved_output_name(&saved, ".html");
+    const char *path = named ? named : settings->output;
     AUTO(output_close) struct output output;
-    err = output_open(named ? named : settings->output, &output);
+    err = output_open(path, !named, (const char *[]){saved.path, NULL}, &output);
     if (err)
         return err;
     html_write_run(output.stream, saved.analysis);
     err = output_commit(&output);
-    if (!err && named)
+    if (err)
+        return err;
+    if (named)
         page_tell(STYLE_PLAIN, "Saved %s, for any browser", named);
-    return err;
+    output_tell_if_private(&output, path);
+    return NULL;
 }
 
 static const struct example examples[] = {

@@ -2,11 +2,13 @@
 
 #include "core/alloc.h"
 #include "core/file.h"
+#include "core/match.h"
+#include "output/report/page.h"
 #include "profile/format.h"
 
+#include <dirent.h>
 #include <fnmatch.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -32,7 +34,43 @@ static void guard_draft(const char *draft)
     (void)signal(SIGXFSZ, SIG_IGN);
 }
 
-struct error *output_open(const char *path, struct output *output)
+// Which of S_IRGRP and S_IROTH a file of this group may have, so that none read it who cannot read `status`.
+static mode_t readers_of(const struct stat *status, gid_t group)
+{
+    mode_t readers = status->st_mode & (S_IRGRP | S_IROTH);
+    if (S_ISDIR(status->st_mode))
+        readers &= status->st_mode << 2; // they must also be able to enter it
+    return status->st_gid == group || readers == (S_IRGRP | S_IROTH) ? readers : 0;
+}
+
+static mode_t readers_of_profile(const char *path, gid_t group)
+{
+    struct stat status;
+    mode_t readers = stat(path, &status) == 0 ? readers_of(&status, group) : 0;
+    DIR *folder = readers ? opendir(path) : NULL;
+    if (!folder)
+        return readers;
+    for (const struct dirent *entry; readers && (entry = readdir(folder));)
+        if (ends_with(entry->d_name, FORMAT_FILE_SUFFIX))
+            readers &=
+                fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 ? readers_of(&status, group) : 0;
+    closedir(folder);
+    return readers;
+}
+
+static mode_t mode_from_profiles(int fd, const char *const *profiles)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    struct stat draft;
+    mode_t readers = fstat(fd, &draft) == 0 ? S_IRGRP | S_IROTH : 0;
+    for (; readers && *profiles; profiles++)
+        readers &= readers_of_profile(*profiles, draft.st_gid);
+    return (S_IRUSR | S_IWUSR | readers) & ~mask;
+}
+
+struct error *output_open(const char *path, bool is_users_name, const char *const *profiles,
+                          struct output *output)
 {
     *output = (struct output){.path = realpath(path, NULL) ?: text_copy(path)};
     if (fnmatch(FORMAT_FILE_PATTERN, path_name(output->path), 0) == 0)
@@ -48,10 +86,10 @@ struct error *output_open(const char *path, struct output *output)
             text_format("%.*s.sonde-XXXXXX", (int)(path_name(output->path) - output->path), output->path);
         guard_draft(output->draft);
         int fd = mkstemp(output->draft);
-        mode_t mask = umask(0);
-        umask(mask);
         if (fd >= 0) {
-            fchmod(fd, exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE & ~mask);
+            output->mode =
+                exists && is_users_name ? old.st_mode & ACCESSPERMS : mode_from_profiles(fd, profiles);
+            fchmod(fd, output->mode);
             output->stream = fdopen(fd, "w");
         }
     }
@@ -66,6 +104,12 @@ struct error *output_commit(struct output *output)
     if (has_failed || (output->draft && rename(output->draft, output->path) < 0))
         return error_from_errno("cannot write %s", output->path);
     return NULL;
+}
+
+void output_tell_if_private(const struct output *output, const char *path)
+{
+    if (output->draft && !(output->mode & (S_IRGRP | S_IROTH)))
+        page_tell(STYLE_PLAIN, "Only you can read %s. To share it, run `chmod a+r` on it.", path);
 }
 
 void output_close(struct output *output)

@@ -3,19 +3,28 @@
 
 #include "core/error.h"
 
+#include <stdbool.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 struct output {
     FILE *stream;
     char *path;
     char *draft; // where the bytes go until they are all there; null for a device or a pipe
+    mode_t mode; // of the draft
 };
 
-// "-" is the standard output. A file that is replaced keeps its permissions, and a link to it stays a link.
-struct error *output_open(const char *path, struct output *output);
+// "-" is the standard output, and a link stays a link. Only those may read the file who may read all the
+// `profiles` that it is made from, a list that ends in a null. But a file that is replaced keeps its
+// permissions if the user has named it.
+struct error *output_open(const char *path, bool is_users_name, const char *const *profiles,
+                          struct output *output);
 
 // Puts the file in its place, if all of it could be written.
 struct error *output_commit(struct output *output);
+
+// Says how to share the file, if nobody else can read it.
+void output_tell_if_private(const struct output *output, const char *path);
 
 // Removes whatever was not committed, as an interrupt also does.
 void output_close(struct output *output);

@@ -11,10 +11,10 @@
 #include "record/collect/grants.h"
 #include "record/collect/ranks.h"
 #include "record/collect/resources.h"
-#include "record/collect/secrets/secrets.h"
 #include "record/collect/tasks/processes.h"
 #include "record/collect/tasks/survivors.h"
 #include "record/collect/tasks/threads.h"
+#include "record/secrets/secrets.h"
 #include "record/system/procfs.h"
 
 #include <signal.h>

@@ -1,1 +1,1 @@
-sonde_part(symbols sonde_profile dep::elfutils dep::iberty dep::zstd)
+sonde_part(symbols sonde_profile sonde_secrets dep::elfutils dep::iberty dep::zstd)

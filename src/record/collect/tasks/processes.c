@@ -3,9 +3,9 @@
 #include "core/alloc.h"
 #include "record/collect/regions.h"
 #include "record/collect/resources.h"
-#include "record/collect/secrets/secrets.h"
 #include "record/collect/tallies.h"
 #include "record/collect/tasks/threads.h"
+#include "record/secrets/secrets.h"
 
 #include <stdlib.h>
 

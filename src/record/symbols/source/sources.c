@@ -4,6 +4,7 @@
 #include "core/alloc.h"
 #include "core/file.h"
 #include "profile/ownership.h"
+#include "record/secrets/secrets.h"
 #include "record/symbols/source/function_end.h"
 
 #include <stdlib.h>
@@ -13,7 +14,6 @@
 enum {
     FILE_LIMIT_BYTES = 16 << 20,
     CACHE_LIMIT_BYTES = 4 << 20,
-    LINE_LIMIT_BYTES = 400,
     PIECE_LINES = 200, // a longer function is kept in pieces, so that its frames still share rows
     CONTEXT_LINES = 3,
 };
@@ -42,11 +42,21 @@ struct measured_function {
     uint32_t line_count;
 };
 
+struct span {
+    uint32_t first, last;
+};
+
+struct excerpt {
+    uint32_t file;
+    struct span span;
+    uint32_t text; // string
+};
+
 struct sources {
     struct profile *profile;
     const char *own_directories;
     size_t own_size;
-    struct table mentions, texts, functions;
+    struct table mentions, texts, functions, excerpts;
     size_t cached_bytes;
 };
 
@@ -60,6 +70,7 @@ struct sources *sources_new(struct profile *profile, const char *own_directories
         .mentions = TABLE_OF(struct mention, file),
         .texts = TABLE_OF(struct text, is_own),
         .functions = TABLE_OF(struct measured_function, line_count),
+        .excerpts = TABLE_OF(struct excerpt, text),
     };
     return sources;
 }
@@ -81,6 +92,7 @@ void sources_free(struct sources **sources)
     table_free(&(*sources)->mentions);
     table_free(&(*sources)->texts);
     table_free(&(*sources)->functions);
+    table_free(&(*sources)->excerpts);
     free(*sources);
     *sources = NULL;
 }
@@ -159,10 +171,6 @@ static const char *line_of(const struct text *text, uint32_t number)
     return text->contents.bytes + text->line_starts.items[number - 1];
 }
 
-struct span {
-    uint32_t first, last;
-};
-
 // A script's top level has the line of whatever comes first in it, which may be a block round all the rest.
 static bool is_top_level(const char *function)
 {
@@ -186,16 +194,18 @@ static struct span span_to_keep(struct sources *sources, const struct text *text
                          function->line + MIN(piece + PIECE_LINES + CONTEXT_LINES, measured->line_count) - 1};
 }
 
-static void append_line(struct buffer *out, const char *line)
+// The string of those lines, with their secrets masked. Many frames ask for the same.
+static uint32_t text_of_span(struct sources *sources, const struct text *text, struct span span)
 {
-    size_t length = strcspn(line, "\n");
-    length -= length > 0 && line[length - 1] == '\r';
-    bool is_cut = length > LINE_LIMIT_BYTES;
-    if (is_cut)
-        for (length = LINE_LIMIT_BYTES; length > 0 && (line[length] & 0xc0) == 0x80;)
-            length--;
-    buffer_append(out, line, length);
-    buffer_text(out, is_cut ? "...\n" : "\n");
+    struct excerpt *excerpt = table_upsert(&sources->excerpts, &(struct excerpt){text->file, span}, NULL);
+    if (excerpt->text)
+        return excerpt->text;
+    AUTO(buffer_free) struct buffer lines = {0};
+    for (uint32_t number = span.first; number <= span.last; number++) {
+        secrets_mask_line(line_of(text, number), number > 1 ? line_of(text, number - 1) : NULL, &lines);
+        buffer_text(&lines, "\n");
+    }
+    return excerpt->text = profile_intern_bytes(sources->profile, lines.bytes, lines.size);
 }
 
 bool sources_excerpt(struct sources *sources, uint32_t frame, struct source *excerpt)
@@ -205,10 +215,6 @@ bool sources_excerpt(struct sources *sources, uint32_t frame, struct source *exc
     if (!text || row->line > text->line_starts.count)
         return false;
     struct span span = span_to_keep(sources, text, row);
-    AUTO(buffer_free) struct buffer lines = {0};
-    for (uint32_t number = span.first; number <= span.last; number++)
-        append_line(&lines, line_of(text, number));
-    *excerpt = (struct source){row->file, span.first,
-                               profile_intern_bytes(sources->profile, lines.bytes, lines.size)};
+    *excerpt = (struct source){text->file, span.first, text_of_span(sources, text, span)};
     return true;
 }

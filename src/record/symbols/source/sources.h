@@ -14,6 +14,7 @@ void sources_free(struct sources **sources);
 // Zero for the time means a script, which is never flagged as newer.
 uint32_t sources_file(struct sources *sources, const char *path, uint64_t binary_modified_ns);
 
-// The text to keep for a frame, as one row. False if there is none. Frames of one function tend to get
-// the same row, so that it is stored once. If the file has changed since sources_file, there is none.
+// The text to keep for a frame, as one row, with secrets masked. False if there is none. Frames of one
+// function tend to get the same row, so that it is stored once. If the file has changed since sources_file,
+// there is none.
 bool sources_excerpt(struct sources *sources, uint32_t frame, struct source *excerpt);

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "core/alloc.h"
-#include "record/collect/secrets/secrets.h"
+#include "record/secrets/secrets.h"
 
 #include <string.h>
 
@@ -58,6 +58,20 @@ static const struct {
     {"app|--key=", "|-v"},
     {"app|--key|", "|-v"},
     {"java|-Ddb.password=", "|Main"},
+    {"wandb|login|", ""},
+    {"python|-m|wandb|login|--relogin|--host|https://h|", ""},
+    {"vault|login|", ""},
+    {"aws|configure|set|aws_secret_access_key|", "|--profile|lab"},
+    {"npm|config|set|//h/:_authToken|", ""},
+    {"dvc|remote|modify|store|password|", ""},
+    {"ngrok|config|add-authtoken|", ""},
+    {"git|clone|https://", "@h/x.git"},
+    {"pip|install|git+https://", ":@h/x.git"},
+    {"sqlplus|-s|me/", "@db|@reports/daily.sql"},
+    {"sqlldr|userid=me/", "|control=data/a.ctl"},
+    {"app|--token-value=", "|-v"},
+    {"app|--secret-string|", "|-v"},
+    {"env|API_TOKEN_2=", "|app"},
 };
 
 static const char *const innocents[] = {
@@ -72,6 +86,13 @@ static const char *const innocents[] = {
     "rsync|-u|h:from|to",
     "env|PWD=/home/me|OLDPWD=/tmp|PASS=2|BYPASS=cache|app",
     "filter|--low-pass|0.5|--compass=north|--bypass=all|--auth|none",
+    "wandb|sync|runs/latest",
+    "docker|login|registry.example",
+    "aws|configure|set|region|eu-west-1",
+    "grep|password|notes.txt",
+    "git|clone|ssh://git@h/x.git|https://h/x@v1",
+    "sqlplus|/|as|sysdba|@reports/daily.sql",
+    "app|--value=3|--eval|x|--token-count=5|--interval|2",
     "python|-u|train.py|hf_model_name_that_is_long|ASIA_results_by_region.csv",
 };
 
@@ -146,6 +167,7 @@ TEST(quotes_and_cuts_leave_no_part_of_a_secret)
                   "sh|-c|mysql -p*** x; sshpass -p \"***\" ssh h|");
     assert_masked("sh|-c|curl -u 'me:a b' h; PASS=a\\ b app|", "sh|-c|curl -u 'me:***' h; PASS=*** app|");
     assert_masked("psql|postgres://me:p@ss@db/x|", "psql|postgres://me:***@db/x|");
+    assert_masked("git|https://0a1b2c3d4e:x-oauth-basic@h|", "git|https://***:***@h|");
     assert_masked("psql|postgres://me:hunt", "psql|postgres://me:***|");
     assert_masked("isql|Server=h;Uid=me;Pwd=abc|", "isql|Server=h;Uid=me;Pwd=***|");
 }

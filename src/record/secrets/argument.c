@@ -1,9 +1,9 @@
 // Secrets are found in two ways: by what stands just before them in the text, and by the options of the
 // program that they are given to. Both overwrite them with NULs in a copy, which becomes the output.
-#include "record/collect/secrets/secrets.h"
+#include "record/secrets/argument.h"
 
 #include "core/alloc.h"
-#include "record/collect/secrets/secret_words.h"
+#include "record/secrets/secrets.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -13,29 +13,21 @@
 #define SPACES " \t\n"
 #define ENDS_COMMAND "\n;&|()`"
 
-enum {
-    LONGEST_ARGUMENT_BYTES = 400,
-    SEARCHED_BYTES = 4096, // for the end of a secret that starts before the cut
-    LONGEST_OPTION_BYTES = 16,
-    DEEPEST_QUOTING = 4,
-};
+enum { LONGEST_OPTION_BYTES = 16, DEEPEST_QUOTING = 4, LONGEST_USER_BYTES = 19 };
 
-struct argument {
-    char text[SEARCHED_BYTES + 1], shown[SEARCHED_BYTES + 1];
-    size_t size;
-    bool is_cut_short;
-};
-
-// How far the reading of one command's words has come.
-struct command {
-    const struct secret_taker *taker; // the last that was named, as in `srun mysql`
-    bool awaits_secret;               // of the taker's
-    char option[64];                  // the end of the word before, if that was one
-};
-
-static void hide(struct argument *argument, const char *start, size_t size)
+void argument_fill(struct argument *argument, struct word text, bool is_code)
 {
-    memset(argument->shown + (start - argument->text), 0, size);
+    argument->size = MIN(text.size, SEARCHED_BYTES);
+    argument->is_cut_short = argument->size < text.size;
+    argument->is_code = is_code;
+    *(char *)mempcpy(argument->text, text.start, argument->size) = 0;
+    memcpy(argument->shown, argument->text, argument->size);
+}
+
+void argument_hide(struct argument *argument, const char *start, size_t size)
+{
+    if (size && !(argument->is_code && secret_is_placeholder((struct word){start, size})))
+        memset(argument->shown + (start - argument->text), 0, size);
 }
 
 // The length of a shell's word, which ends at one of `stops` that is not quoted or escaped.
@@ -52,17 +44,23 @@ static size_t word_length(struct word text, const char *stops)
     return MIN(at, text.size);
 }
 
-// The password in scheme://user:password@host.
-static size_t url_password_length(const struct argument *argument, const char *word, const char *at)
+// Git's hosts and package indexes also take a token in the user's place, with no password or a dummy one.
+void argument_search_url(struct argument *argument, const char *at)
 {
-    const char *scheme_end = at > word && at[-1] == ':' ? memmem(word, (size_t)(at - word), "://", 3) : NULL;
-    if (!scheme_end || strcspn(scheme_end + 3, "/ ") < (size_t)(at - scheme_end - 3))
-        return 0;
-    size_t length = strcspn(at, "/ ");
-    const char *host = memrchr(at, '@', length);
-    if (host)
-        return (size_t)(host - at);
-    return argument->is_cut_short && !at[length] ? length : 0;
+    size_t length = strcspn(at, argument->is_code ? "/ \"'" : "/ ");
+    const char *colon = memchr(at, ':', length), *end = memrchr(at, '@', length);
+    if (!end && colon && argument->is_cut_short && !at[length])
+        end = at + length;
+    if (!end)
+        return;
+    bool has_password = colon && colon < end;
+    struct word user = {at, (size_t)((has_password ? colon : end) - at)};
+    bool is_web = at - argument->text >= 7 && word_matches((struct word){at - 7, 7}, "http://|ttps://");
+    bool is_alone = !has_password || colon + 1 == end;
+    if ((is_web && is_alone) || user.size > LONGEST_USER_BYTES || word_looks_random(user))
+        argument_hide(argument, user.start, user.size);
+    if (has_password)
+        argument_hide(argument, colon + 1, (size_t)(end - colon - 1));
 }
 
 // How far a value goes, by what introduces it. `name_end` is where its name stops.
@@ -96,18 +94,26 @@ static size_t named_length(const struct argument *argument, const char *word, co
     struct word value = {at, value_length(name_end, at, is_whole_argument)};
     // In `--wrap=PASS=2 ./app`, the first word tells whether it is innocent.
     struct word first = {at, strcspn(at, SPACES ";&|\"'")};
-    return secret_is_named((struct word){word, (size_t)(name_end - word)}, first) ? value.size : 0;
+    struct word name = {word, (size_t)(name_end - word)};
+    if (!argument->is_code)
+        return secret_is_named(name, first) ? value.size : 0;
+    // A string may hold several settings, or go on as a sentence.
+    bool is_loose = *name_end != '=' || name_end + 1 != at;
+    if (!is_loose)
+        value.size = strcspn(at, SPACES ";&,");
+    return secret_is_named_in_code(name, value, is_loose) ? value.size : 0;
 }
 
 static void hide_by_text(struct argument *argument)
 {
     const char *word = argument->text; // where the word before or around `at` starts
-    for (const char *at = word; *at && at - argument->text <= LONGEST_ARGUMENT_BYTES;) {
+    for (const char *at = word; *at && at - argument->text <= LONGEST_SHOWN_BYTES;) {
         bool is_first = at == argument->text;
         size_t length = is_first || !isalnum((unsigned char)at[-1]) ? secret_token_length(at) : 0;
         length = length ?: named_length(argument, word, at);
-        length = length ?: url_password_length(argument, word, at);
-        hide(argument, at, length);
+        if (at - argument->text >= 3 && memcmp(at - 3, "://", 3) == 0)
+            argument_search_url(argument, at);
+        argument_hide(argument, at, length);
         if (!is_first && isspace((unsigned char)at[-1]) && !strchr(BETWEEN, *at))
             word = at;
         at += MAX(length, 1);
@@ -118,15 +124,18 @@ static void hide_for_taker(struct argument *argument, const struct secret_taker 
 {
     const char *mark = taker->after ? memchr(value.start, taker->after, value.size) : value.start - 1;
     if (mark)
-        hide(argument, mark + 1, (size_t)(value.start + value.size - mark - 1));
+        argument_hide(argument, mark + 1, (size_t)(value.start + value.size - mark - 1));
+}
+
+static void keep_name(struct command *command, struct word word)
+{
+    size_t size = memchr(word.start, '=', word.size) ? 0 : MIN(word.size, sizeof command->name - 1);
+    *(char *)mempcpy(command->name, word.start + word.size - size, size) = 0;
 }
 
 static void read_option(struct argument *argument, struct command *command, struct word word)
 {
-    if (!memchr(word.start, '=', word.size)) {
-        size_t size = MIN(word.size, sizeof command->option - 1);
-        *(char *)mempcpy(command->option, word.start + word.size - size, size) = 0;
-    }
+    keep_name(command, word);
     const struct secret_taker *taker = command->taker;
     command->awaits_secret = taker && word_matches(word, taker->parted);
     for (size_t size = 2; taker && size < MIN(word.size, LONGEST_OPTION_BYTES); size++) {
@@ -137,19 +146,49 @@ static void read_option(struct argument *argument, struct command *command, stru
     }
 }
 
+// The password in Oracle's USER/PASSWORD@DATABASE.
+static void hide_logon(struct argument *argument, struct word word)
+{
+    if (!word_matches(word, "?(userid=|USERID=|target=)+([A-Za-z0-9_#$])/?*"))
+        return;
+    const char *slash = memchr(word.start, '/', word.size), *end = word.start + word.size;
+    end = memrchr(slash, '@', (size_t)(end - slash)) ?: end;
+    argument_hide(argument, slash + 1, (size_t)(end - slash - 1));
+}
+
+static void read_operand(struct argument *argument, struct command *command, struct word word)
+{
+    const struct secret_taker *taker = command->taker;
+    if (command->has_subcommand) {
+        if (!memmem(word.start, word.size, "://", 3)) // the server
+            argument_hide(argument, word.start, word.size);
+        return;
+    }
+    if (taker && taker->takes_logon)
+        hide_logon(argument, word);
+    if (command->sets_names)
+        keep_name(command, word);
+    command->sets_names |= word_is_listed(word, "set setenv config configure modify");
+    command->has_subcommand = taker && taker->subcommand && word_is_listed(word, taker->subcommand);
+    if (!command->has_subcommand)
+        command->taker = secret_taker_named(word) ?: taker;
+}
+
 static void read_word(struct argument *argument, struct command *command, struct word word)
 {
     struct command before = *command;
-    *command = (struct command){before.taker};
+    *command = (struct command){before.taker, before.has_subcommand, before.sets_names};
+    struct word name = {before.name, strlen(before.name)};
     bool is_long_option = word.size >= 2 && memcmp(word.start, "--", 2) == 0;
     if (before.awaits_secret && !is_long_option)
         hide_for_taker(argument, before.taker, word);
-    else if (!is_long_option && secret_is_named((struct word){before.option, strlen(before.option)}, word))
-        hide(argument, word.start, word.size);
+    else if (!is_long_option && (argument->is_code ? secret_is_named_in_code(name, word, *name.start != '-')
+                                                   : secret_is_named(name, word)))
+        argument_hide(argument, word.start, word.size);
     else if (word.size && *word.start == '-')
         read_option(argument, command, word);
     else
-        command->taker = secret_taker_named(word) ?: before.taker;
+        read_operand(argument, command, word);
 }
 
 static struct word without_quotes(struct word word)
@@ -166,7 +205,7 @@ static void read_script(struct argument *argument, struct word script, int depth
     size_t at = *script.start == '-' ? strcspn(script.start, "=" SPACES) : 0;
     at = at && script.start[at] == '=' ? at + 1 : 0;
     struct command command = {0};
-    while (at < script.size && script.start + at - argument->text <= LONGEST_ARGUMENT_BYTES) {
+    while (at < script.size && script.start + at - argument->text <= LONGEST_SHOWN_BYTES) {
         struct word word = {script.start + at, script.size - at};
         word.size = word_length(word, SPACES ENDS_COMMAND);
         if (word.size) {
@@ -179,14 +218,22 @@ static void read_script(struct argument *argument, struct word script, int depth
     }
 }
 
-static void append_shown(const struct argument *argument, struct buffer *out)
+void argument_search(struct argument *argument, struct command *command)
+{
+    struct word whole = {argument->text, argument->size};
+    hide_by_text(argument);
+    read_word(argument, command, whole);
+    read_script(argument, whole, 0);
+}
+
+void argument_append(const struct argument *argument, struct buffer *out)
 {
     const char *shown = argument->shown;
     size_t at = 0;
     // An argument is not cut inside a character, nor inside a secret.
     for (; at < argument->size; at++) {
         bool goes_on = shown[at] ? (shown[at] & 0xc0) == 0x80 : at && !shown[at - 1];
-        if (at >= LONGEST_ARGUMENT_BYTES && (!goes_on || (shown[at] && at > LONGEST_ARGUMENT_BYTES + 3)))
+        if (at >= LONGEST_SHOWN_BYTES && (!goes_on || (shown[at] && at > LONGEST_SHOWN_BYTES + 3)))
             break;
         if (shown[at])
             buffer_append(out, shown + at, 1);
@@ -194,7 +241,6 @@ static void append_shown(const struct argument *argument, struct buffer *out)
             buffer_text(out, MASK);
     }
     buffer_text(out, at < argument->size ? "..." : "");
-    buffer_append(out, "", 1);
 }
 
 void secrets_mask_command(const char *arguments, size_t size, struct buffer *out)
@@ -203,15 +249,10 @@ void secrets_mask_command(const char *arguments, size_t size, struct buffer *out
     struct argument argument;
     for (size_t at = 0, length; at < size; at += length + 1) {
         length = strnlen(arguments + at, size - at);
-        argument.size = MIN(length, SEARCHED_BYTES);
-        argument.is_cut_short = at + argument.size == size || argument.size < length;
-        *(char *)mempcpy(argument.text, arguments + at, argument.size) = 0;
-        memcpy(argument.shown, argument.text, argument.size);
-
-        struct word whole = {argument.text, argument.size};
-        hide_by_text(&argument);
-        read_word(&argument, &command, whole);
-        read_script(&argument, whole, 0);
-        append_shown(&argument, out);
+        argument_fill(&argument, (struct word){arguments + at, length}, false);
+        argument.is_cut_short |= at + length == size;
+        argument_search(&argument, &command);
+        argument_append(&argument, out);
+        buffer_append(out, "", 1);
     }
 }

@@ -1,0 +1,1 @@
+sonde_part(secrets sonde_core)
