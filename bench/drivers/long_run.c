@@ -119,10 +119,12 @@ int main(int argc, char **argv)
             ingest_records(collector, feed.now_ns);
             add_readings(&feed, job);
             job_record(job, feed.now_ns);
+            job_advance(job);
         }
         first_hour_bytes = hour == 1 ? resident_bytes() : first_hour_bytes;
     }
     job_finish(job, feed.now_ns);
-    printf("%zu %ju %ju\n", job->recording.store.size, (uintmax_t)first_hour_bytes,
+    job_advance(job);
+    printf("%zu %ju %ju\n", job->recording.saver.size, (uintmax_t)first_hour_bytes,
            (uintmax_t)resident_bytes());
 }

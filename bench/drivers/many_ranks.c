@@ -78,7 +78,9 @@ static void write_rank(struct profile *model, const char *folder, uint32_t numbe
     buffer_append(&bytes, FORMAT_SEAL, FORMAT_SEAL_BYTES);
     AUTO(store_close) struct store store;
     store_open(&store, folder, "generated", number, rank->launch_id, 0);
-    store_append(&store, bytes.bytes, bytes.size);
+    AUTO(backup_free) struct backup backup = BACKUP_EMPTY;
+    backup_append(&backup, bytes.bytes, bytes.size);
+    store_write(&store, &backup, bytes.size);
 }
 
 int main(int argc, char **argv)

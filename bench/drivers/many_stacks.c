@@ -69,7 +69,9 @@ int main(int argc, char **argv)
     struct rank rank = {.command = profile_intern_bytes(profile, "./app", sizeof "./app"),
                         .period_us = PERIOD_US};
     struct recording recording;
-    recording_open(&recording, profile, NULL, &rank, argv[1], "app", 0);
+    struct store store;
+    store_open(&store, argv[1], "app", 0, 0, NULL);
+    recording_open(&recording, profile, NULL, &rank, &(struct saver_workers){0}, &store);
     define_code(&recording);
     uint32_t process =
         profile_define(profile, ROW_PROCESS, &(struct process){0, recording.rank, 1, 0, rank.command});
@@ -95,7 +97,7 @@ int main(int argc, char **argv)
         recording_write(
             &recording, ROW_READING,
             &(struct reading){slice * slice_us, slice_us, cpu_us / SLICES, .rank = recording.rank});
-    recording_write(&recording, ROW_END, &(struct end){SLICES * slice_us, cpu_us, .rank = recording.rank});
-    recording_save(&recording, SLICES * slice_us);
+    recording_end(&recording, &(struct end){SLICES * slice_us, cpu_us, .rank = recording.rank});
+    recording_advance(&recording, false);
     recording_close(&recording);
 }

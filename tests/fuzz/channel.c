@@ -69,7 +69,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     job_record(job, now_ns);
     job_finish(job, now_ns);
     processes_sweep(collector, now_ns);
-    AUTO(text_free) char *folder = text_copy(job->recording.store.folder);
+    job_advance(job);
+    AUTO(text_free) char *folder = text_copy(job->recording.saver.folder);
     job_free(job);
     check_and_remove(folder);
     return 0;

@@ -9,12 +9,16 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <linux/magic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
+
+enum { PIECE_BYTES = 1 << 20 };
 
 static char *default_name(const char *program)
 {
@@ -49,16 +53,30 @@ static int create_file(struct store *store, const char *folder)
     if (fd < 0)
         return fd;
     store->fd = fd;
+    store->size = 0;
     store->folder = text_copy(folder);
     return 0;
 }
 
-static void remove_file(struct store *store)
+// The job may have removed the file, and another run may have taken its name since.
+static bool is_in_place(const struct store *store, const char *path)
 {
+    struct stat ours, found;
+    if (stat(path, &found) < 0)
+        return errno != ENOENT && errno != ENOTDIR;
+    return fstat(store->fd, &ours) < 0 || ours.st_ino == found.st_ino;
+}
+
+void store_remove(struct store *store)
+{
+    if (store->fd < 0)
+        return;
     AUTO(text_free) char *path = text_format("%s/%s", store->folder, store->file_name);
-    if (unlink(path) == 0)
-        rmdir(store->folder);
+    bool is_ours = is_in_place(store, path);
+    // First, since NFS keeps an open file under another name, and the folder would not be empty.
     fd_close(&store->fd);
+    if (is_ours && unlink(path) == 0)
+        rmdir(store->folder);
     text_free(&store->folder);
 }
 
@@ -99,7 +117,7 @@ static int create_among_ranks(struct store *store, const char *folder)
         return rc;
     if (ours.st_uid == its.st_uid && !is_of_earlier_launch(store, &ours))
         return 0;
-    remove_file(store);
+    store_remove(store);
     return -ENOTEMPTY;
 }
 
@@ -147,22 +165,18 @@ static void create_wanted(struct store *store, const char *wanted)
         store->trouble = text_format("%s already exists", wanted);
 }
 
-static void create_in_next_place(struct store *store)
+static void create_anywhere(struct store *store)
 {
-    const char *places[] = {".", getenv("TMPDIR"), "/tmp", getenv("HOME")};
-    while (store->fd < 0 && store->next_place < COUNT_OF(places)) {
+    if (store->wanted && !store->has_tried_wanted)
+        create_wanted(store, store->wanted);
+    store->has_tried_wanted = true;
+    const char *places[STORE_PLACES] = {".", getenv("TMPDIR"), "/tmp", getenv("HOME")};
+    while (store->fd < 0 && store->next_place < store->end_place) {
         const char *place = places[store->next_place++];
         int rc = place && *place ? create_inside(store, place) : 0;
         if (rc < 0)
             explain(store, place, rc);
     }
-}
-
-static void create_anywhere(struct store *store, const char *wanted)
-{
-    if (wanted)
-        create_wanted(store, wanted);
-    create_in_next_place(store);
 }
 
 void store_open(struct store *store, const char *wanted, const char *program, uint32_t rank,
@@ -174,8 +188,18 @@ void store_open(struct store *store, const char *wanted, const char *program, ui
                             .launch_id = launch_id,
                             .wanted = wanted ? text_copy(wanted) : NULL,
                             .arrival = arrival ? *arrival : (struct arrival){0},
+                            .end_place = STORE_PLACES,
                             .fd = -1};
-    create_anywhere(store, wanted);
+}
+
+void store_open_in_place(struct store *store, const struct store *first, unsigned place)
+{
+    *store = (struct store){.default_name = text_copy(first->default_name),
+                            .file_name = text_copy(first->file_name),
+                            .launch_id = first->launch_id,
+                            .next_place = place,
+                            .end_place = place + 1,
+                            .fd = -1};
 }
 
 // Only making a file shows that the ranks can.
@@ -186,12 +210,14 @@ char *store_reserve(const char *wanted, const char *name, const char *program, u
                               name ? text_format("%s" FORMAT_FOLDER_SUFFIX, name) : default_name(program),
                           .file_name = text_format(".trial-%jx", (uintmax_t)clock_ns(CLOCK_REALTIME)),
                           .launch_id = launch_id,
+                          .wanted = wanted ? text_copy(wanted) : NULL,
+                          .end_place = STORE_PLACES,
                           .fd = -1};
-    create_anywhere(&store, wanted);
+    create_anywhere(&store);
     if (!store.folder)
         return NULL;
     char *folder = text_copy(store.folder);
-    remove_file(&store);
+    store_remove(&store);
     return folder;
 }
 
@@ -206,56 +232,101 @@ char *store_name_for_ranks(const char *directory, const char *wanted, const char
     return text_format("%s/%s", path, name);
 }
 
-// Takes what the file holds back into memory. If it cannot be read, it is left where it is.
-static void take_back(struct store *store)
+static int start_again(struct store *store)
 {
-    if (pread(store->fd, buffer_extend(&store->memory, store->size), store->size, 0) == (ssize_t)store->size)
-        remove_file(store);
-    fd_close(&store->fd);
+    store->size = 0;
+    return ftruncate(store->fd, 0) < 0 || lseek(store->fd, 0, SEEK_SET) < 0 ? -errno : 0;
 }
 
-// Moves the bytes from memory to a new file, or gives that file up.
-static bool write_memory(struct store *store)
+// A file of another size than we left it has been cut or added to.
+static int write_rest(struct store *store, struct backup *backup, size_t size)
 {
-    bool fits = file_write_all(store->fd, store->memory.bytes, store->memory.size) == 0;
-    if (fits)
-        buffer_free(&store->memory);
-    else
-        remove_file(store);
-    return fits;
+    struct stat status;
+    int rc = fstat(store->fd, &status) < 0 ? -errno : 0;
+    if (rc == 0 && (size_t)status.st_size != store->size)
+        rc = start_again(store);
+    AUTO(buffer_free) struct buffer piece = {0};
+    for (; rc == 0 && store->size < size; store->size += piece.size)
+        rc = backup_read(backup, store->size, MIN(store->size + PIECE_BYTES, size), &piece)
+                 ?: file_write_all(store->fd, piece.bytes, piece.size);
+    return rc;
 }
 
-void store_append(struct store *store, const void *bytes, size_t size)
+// -EBADMSG if the file differs from the backup.
+static int read_back(struct store *store, struct backup *backup)
 {
-    int rc = store->fd < 0 ? 0 : file_write_all(store->fd, bytes, size);
-    if (rc < 0) {
-        explain(store, store->folder, rc);
-        take_back(store);
+    AUTO(buffer_free) struct buffer piece = {0};
+    for (size_t at = 0; at < store->size; at += piece.size) {
+        int rc = backup_read(backup, at, MIN(at + PIECE_BYTES, store->size), &piece);
+        AUTO(alloc_free) char *found = alloc_zeroed(piece.size, 1);
+        ssize_t got = pread(store->fd, found, piece.size, (off_t)at);
+        if (rc < 0 || got < 0)
+            return rc ?: -errno;
+        if ((size_t)got != piece.size || memcmp(found, piece.bytes, piece.size) != 0)
+            return -EBADMSG;
     }
-    store->size += size;
-    if (store->fd >= 0 || store->folder)
-        return;
-
-    buffer_append(&store->memory, bytes, size);
-    do
-        create_in_next_place(store);
-    while (store->fd >= 0 && !write_memory(store));
+    return 0;
 }
 
-void store_restore(struct store *store)
+// These refuse a write at once if there is no room for it, so a short job need not wait for their disk.
+static bool is_local(int fd)
 {
-    if (store->fd < 0)
-        return;
-    AUTO(text_free) char *folder = text_copy(store->folder);
+    static const uint32_t types[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, TMPFS_MAGIC,
+                                     OVERLAYFS_SUPER_MAGIC};
+    struct statfs system = {0};
+    fstatfs(fd, &system);
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if ((uint32_t)system.f_type == types[i])
+            return true;
+    return false;
+}
+
+// NFS may report a full disk or quota only at fsync or close (close(2), "Dealing with error returns").
+static int flush(int fd)
+{
+    if (!is_local(fd) && fsync(fd) < 0 && errno != EINVAL && errno != ENOSYS)
+        return -errno;
+    int twin = dup(fd);
+    return twin >= 0 && close(twin) < 0 && errno != EINTR ? -errno : 0;
+}
+
+static int write_and_check(struct store *store, struct backup *backup, size_t size)
+{
+    return write_rest(store, backup, size) ?: flush(store->fd) ?: read_back(store, backup);
+}
+
+static int write_for_good(struct store *store, struct backup *backup, size_t size)
+{
+    int rc = write_and_check(store, backup, size);
+    return rc == -EBADMSG ? start_again(store) ?: write_and_check(store, backup, size) : rc;
+}
+
+static void write_anywhere(struct store *store, struct backup *backup, size_t size,
+                           int (*write_file)(struct store *, struct backup *, size_t))
+{
+    for (create_anywhere(store); store->fd >= 0; create_anywhere(store)) {
+        int rc = write_file(store, backup, size);
+        if (rc == 0)
+            return;
+        explain(store, store->folder, rc == -EBADMSG ? -EIO : rc);
+        store_remove(store);
+    }
+}
+
+void store_write(struct store *store, struct backup *backup, size_t size)
+{
+    write_anywhere(store, backup, size, write_rest);
+}
+
+void store_write_last(struct store *store, struct backup *backup, size_t size)
+{
+    AUTO(text_free) char *folder = text_copy(store->folder ?: "");
     AUTO(text_free) char *path = text_format("%s/%s", folder, store->file_name);
-    if (access(path, F_OK) == 0 || errno != ENOENT)
-        return;
-    take_back(store);
-    if (store->folder)
-        return;
-    create_wanted(store, folder);
-    if (store->fd >= 0)
-        write_memory(store);
+    if (store->fd >= 0 && !is_in_place(store, path)) {
+        store_remove(store);
+        create_wanted(store, folder);
+    }
+    write_anywhere(store, backup, size, write_for_good);
 }
 
 void store_follow_launch(struct store *store, bool is_last)
@@ -264,19 +335,14 @@ void store_follow_launch(struct store *store, bool is_last)
     bool is_due = is_last || (store->follows & (store->follows - 1)) == 0;
     if (!store->arrival.boot_ns || store->fd < 0 || !is_due || !folder_is_closed(store->folder))
         return;
-    take_back(store);
-    if (store->folder)
-        return;
+    store_remove(store);
+    store->has_tried_wanted = false;
     store->next_place = 0;
-    create_anywhere(store, store->wanted);
-    if (store->fd >= 0)
-        write_memory(store);
 }
 
 void store_close(struct store *store)
 {
     fd_close(&store->fd);
-    buffer_free(&store->memory);
     text_free(&store->folder);
     text_free(&store->trouble);
     text_free(&store->wanted);

@@ -21,6 +21,8 @@
 #define USUAL_INTERVAL_NS (100 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS (500 * NS_PER_MS)
 
+#define LATE_WRITES_NS (60 * NS_PER_S)
+
 // Polls are spread out if they would take more than one part in this of the job's CPU time, or of a core.
 enum { BUDGET_SHARE = 200 };
 
@@ -48,6 +50,7 @@ void collector_free(struct collector **pointer)
     if (!collector)
         return;
     vec_free(&collector->jobs);
+    vec_free(&collector->finished_jobs);
     gpus_free(&collector->gpus);
     table_free(&collector->processes_by_image);
     table_free(&collector->processes_by_pid);
@@ -141,11 +144,27 @@ static void finish_jobs(struct collector *collector)
     size_t kept = 0;
     VEC_EACH (job, &collector->jobs) {
         if (job_is_over(*job))
-            job_free(*job);
+            VEC_PUSH(&collector->finished_jobs, *job);
         else
             collector->jobs.items[kept++] = *job;
     }
     collector->jobs.count = kept;
+}
+
+static void advance_jobs(struct collector *collector)
+{
+    VEC_EACH (job, &collector->jobs)
+        job_advance(*job);
+    for (size_t i = 0; i < collector->finished_jobs.count;) {
+        struct job *job = collector->finished_jobs.items[i];
+        if (!job_advance(job)) {
+            i++;
+            continue;
+        }
+        collector->has_given_up_file |= job->recording.saver.has_given_up;
+        collector->finished_jobs.items[i] = collector->finished_jobs.items[--collector->finished_jobs.count];
+        job_free(job);
+    }
 }
 
 static uint64_t total_cpu_us(const struct collector *collector)
@@ -185,34 +204,55 @@ static void plan_next_poll(struct pace *pace, const struct collector *collector,
     pace->cpu_us = cpu_us;
 }
 
-// Until `deadline_ns`, or until a supervisor speaks.
-static void wait_for_work(struct collector *collector, uint64_t deadline_ns)
+// Until `deadline_ns`, or until a supervisor speaks or a worker has news. False for the last.
+static bool wait_for_work(struct collector *collector, uint64_t deadline_ns)
 {
     AUTO(vec_free) VEC(struct pollfd) sockets = {0};
     VEC_EACH (job, &collector->jobs)
         VEC_PUSH(&sockets, (struct pollfd){.fd = (*job)->socket, .events = POLLIN});
-    struct timespec timeout = ns_timespec(since(clock_ns(CLOCK_MONOTONIC), deadline_ns));
-    if (ppoll(sockets.items, sockets.count, &timeout, NULL) > 0)
-        VEC_EACH (socket, &sockets)
-            if (socket->revents)
-                job_receive(collector->jobs.items[socket - sockets.items]);
+    workers_poll(sockets.items, sockets.count, deadline_ns);
+    bool has_heard = false;
+    VEC_EACH (socket, &sockets) {
+        if (socket->revents)
+            job_receive(collector->jobs.items[socket - sockets.items]);
+        has_heard |= socket->revents != 0;
+    }
 
     sigset_t resumed;
     sigemptyset(&resumed);
     sigaddset(&resumed, SIGCONT);
     if (clock_ns(CLOCK_MONOTONIC) > deadline_ns + USUAL_INTERVAL_NS)
         collector->was_stopped = sigtimedwait(&resumed, NULL, &(struct timespec){0}) == SIGCONT;
+    return has_heard || clock_ns(CLOCK_MONOTONIC) >= deadline_ns;
+}
+
+static bool has_jobs(const struct collector *collector)
+{
+    return collector->jobs.count || collector->finished_jobs.count;
+}
+
+// Nobody waits for this. If a disk that hung comes back, the profile there is completed.
+static void await_late_writes(void)
+{
+    uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + LATE_WRITES_NS;
+    while (workers_are_busy() && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+        workers_poll(NULL, 0, deadline_ns);
 }
 
 void collector_run(struct collector *collector)
 {
     uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
     struct pace pace = {start_ns, start_ns, start_ns + FIRST_INTERVAL_NS};
-    while (collector->jobs.count || listener_await_job(&collector->listener)) {
-        wait_for_work(collector, pace.next_ns);
+    workers_start();
+    while (has_jobs(collector) || listener_await_job(&collector->listener)) {
+        advance_jobs(collector);
+        if (!has_jobs(collector) || !wait_for_work(collector, pace.next_ns))
+            continue;
         listener_admit(collector->listener);
         uint64_t cost_ns = poll_jobs(collector);
         finish_jobs(collector);
         plan_next_poll(&pace, collector, cost_ns);
     }
+    if (collector->has_given_up_file)
+        await_late_writes();
 }

@@ -3,7 +3,6 @@
 #include "core/alloc.h"
 #include "core/file.h"
 #include "profile/folder/liveness.h"
-#include "profile/format.h"
 #include "record/collect/agent_notes.h"
 #include "record/collect/counts/line_counts.h"
 #include "record/collect/counts/run_counts.h"
@@ -25,6 +24,15 @@
 
 // Between two wide slices, threads take turns to have their place saved, lest that outweigh all else.
 enum { POSITIONS_BETWEEN_SLICES = 8 };
+
+// Rows are not saved until their stacks have names, so even a running job does not wait for those for ever.
+enum { RUNNING_NAMES_PATIENCE_S = 30 };
+
+// After the job's end: for names and gcov, and then again for the write, while they are slow but alive.
+enum { LONGEST_WAIT_S = 120, REASSURANCE_INTERVAL_S = 2 };
+
+// A file up to this size goes to the supervisor too, which then needs no disk for its summary.
+enum { MOST_HANDED_BYTES = 128 << 10 };
 
 static struct rank describe_rank(struct job *job, const struct job_request *request)
 {
@@ -54,8 +62,8 @@ static struct rank describe_rank(struct job *job, const struct job_request *requ
 
 static void announce_folder(struct job *job)
 {
-    const char *folder = job->recording.store.folder;
-    if (!folder || job->socket < 0 || (job->announced_folder && strcmp(folder, job->announced_folder) == 0))
+    const char *folder = job->recording.saver.folder ?: "";
+    if (job->socket < 0 || strcmp(folder, job->announced_folder ?: "") == 0)
         return;
     text_free(&job->announced_folder);
     job->announced_folder = text_copy(folder);
@@ -91,10 +99,13 @@ struct job *job_open(struct collector *collector, const struct job_request *requ
                         .resources.polled_ns = request->start_ns};
     *channel = (struct channel_reader){0};
     struct rank rank = describe_rank(job, request);
-    recording_open(&job->recording, collector->profile, request->saves_source ? collector->sources : NULL,
-                   &rank, request->output, request->launcher ? request->launch_name : request->command.bytes,
-                   &request->arrival);
-    announce_folder(job);
+    struct store store;
+    store_open(&store, request->output, request->launcher ? request->launch_name : request->command.bytes,
+               rank.number, rank.launcher ? rank.launch_id : 0, &request->arrival);
+    recording_open(&job->recording, collector->profile, &collector->binaries, &rank,
+                   &collector->saver_workers, &store);
+    job->recording.saves_source = request->saves_source;
+    collector->binaries.keeps_source |= request->saves_source;
     note_limits(job, request);
     grants_note_allocation(job);
     hot_code_open(&job->hot_code);
@@ -107,10 +118,12 @@ struct job *job_open(struct collector *collector, const struct job_request *requ
 void job_free(struct job *job)
 {
     channel_close(&job->channel);
+    fd_close(&job->socket);
+    if (job->recording.open_tasks || job->recording.saver.has_given_up)
+        return;
     recording_close(&job->recording);
     hot_code_close(&job->hot_code);
     vec_free(&job->processes);
-    fd_close(&job->socket);
     free(job->oom.path);
     free(job->announced_folder);
     free(job);
@@ -152,14 +165,7 @@ static void end_slice(struct job *job, uint64_t now_ns, bool is_last)
     gpus_end_slice(job, now_ns, is_last);
     recording_end_slice(&job->recording, job_time_us(job, now_ns));
     if (is_last || hot_code_is_due(&job->hot_code, job_time_us(job, now_ns)))
-        hot_code_write(&job->hot_code, &job->collector->binaries, &job->recording, job_time_us(job, now_ns));
-}
-
-static void save(struct job *job, uint64_t now_us)
-{
-    agent_notes_write(job);
-    recording_save(&job->recording, now_us);
-    announce_folder(job);
+        hot_code_write(&job->hot_code, &job->recording, job_time_us(job, now_ns));
 }
 
 void job_record(struct job *job, uint64_t now_ns)
@@ -170,9 +176,9 @@ void job_record(struct job *job, uint64_t now_ns)
     if (recording_save_is_due(&job->recording, now_us)) {
         bool has_new_slice = job->recording.slice_start_us > job->recording.saved_us;
         write_positions(job, has_new_slice ? SIZE_MAX : POSITIONS_BETWEEN_SLICES);
-        if (job->socket >= 0)
-            store_follow_launch(&job->recording.store, false);
-        save(job, now_us);
+        job->recording.saver.follows_launch = job->socket >= 0;
+        agent_notes_write(job);
+        recording_save(&job->recording, now_us);
     }
 }
 
@@ -212,24 +218,62 @@ void job_finish(struct job *job, uint64_t now_ns)
     resources_add_outcome(job);
 
     agent_notes_write(job); // which finds damage to the channel's header
-    struct end end = describe_end(job, end_ns);
-    end.left_running = survivors_end(job, end_ns);
+    job->end = describe_end(job, end_ns);
+    job->end.left_running = survivors_end(job, end_ns);
     end_slice(job, end_ns, true);
-    line_counts_write(job);
-    recording_write(&job->recording, ROW_END, &end);
-    store_restore(&job->recording.store);
-    if (job->has_outcome)
-        store_follow_launch(&job->recording.store, true);
-    save(job, end.wall_us);
-
-    struct store *store = &job->recording.store;
-    if (store->launch_id)
-        store_append(store, FORMAT_SEAL, FORMAT_SEAL_BYTES);
+    agent_notes_write(job);
+    job->recording.saver.follows_launch = job->has_outcome;
     job->is_finished = true;
-    if (ranks_take_summary(job) && job->socket >= 0)
+    job->reassured_ns = clock_ns(CLOCK_MONOTONIC);
+    job->overdue_ns = job->reassured_ns + LONGEST_WAIT_S * NS_PER_S;
+}
+
+static void advance_rows(struct job *job, uint64_t now_ns)
+{
+    struct recording *recording = &job->recording;
+    uint64_t patience_s = job->is_finished ? DISK_PATIENCE_S : RUNNING_NAMES_PATIENCE_S;
+    bool gives_up = worker_stalled_ns(&job->collector->binaries.worker) >= patience_s * NS_PER_S ||
+                    (job->is_finished && now_ns > job->overdue_ns);
+    if (job->is_finished)
+        line_counts_advance(job);
+    recording_release(recording, gives_up);
+    if (!job->is_finished || recording->held.size || (recording->open_tasks && !gives_up))
+        return;
+    if (job->line_counts)
+        recording_note(recording, "Counts of lines", "gcov, or a file that it needs, took too long", NULL, 0);
+    recording_end(recording, &job->end);
+    job->overdue_ns = now_ns + LONGEST_WAIT_S * NS_PER_S;
+}
+
+static void tell_done(struct job *job)
+{
+    struct saver *saver = &job->recording.saver;
+    bool speaks = ranks_take_summary(job);
+    if (job->socket < 0)
+        return;
+    if (speaks)
         message_send(job->socket, MESSAGE_SUMMARY, NULL, 0);
-    if (job->socket >= 0 && !store->folder)
-        message_send(job->socket, MESSAGE_BYTES, store->memory.bytes, store->memory.size);
-    if (job->socket >= 0)
-        message_send(job->socket, MESSAGE_DONE, NULL, 0);
+    AUTO(buffer_free) struct buffer bytes = {0};
+    if (speaks && (!saver->folder || saver->size <= MOST_HANDED_BYTES) &&
+        backup_read(&saver->backup, 0, saver->size, &bytes) == 0)
+        message_send(job->socket, MESSAGE_BYTES, bytes.bytes, bytes.size);
+    bool stays_on = workers_are_busy();
+    message_send(job->socket, MESSAGE_DONE, &stays_on, sizeof stays_on);
+}
+
+bool job_advance(struct job *job)
+{
+    const struct saver *saver = &job->recording.saver;
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    if (!saver->is_ending)
+        advance_rows(job, now_ns);
+    bool is_done = recording_advance(&job->recording, now_ns > job->overdue_ns) && saver->is_ending;
+    announce_folder(job);
+    if (is_done) {
+        tell_done(job);
+    } else if (job->is_finished && now_ns > job->reassured_ns + REASSURANCE_INTERVAL_S * NS_PER_S) {
+        job->reassured_ns = now_ns;
+        message_send(job->socket, MESSAGE_WAITING, NULL, 0);
+    }
+    return is_done;
 }

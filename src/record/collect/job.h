@@ -6,6 +6,8 @@
 // Takes over the channel and the socket.
 struct job *job_open(struct collector *collector, const struct job_request *request,
                      struct channel_reader *channel, int socket);
+
+// What a worker may still use stays in memory.
 void job_free(struct job *job);
 
 // Reads a message from the supervisor, or finds it gone.
@@ -16,5 +18,9 @@ void job_record(struct job *job, uint64_t now_ns);
 
 bool job_is_over(const struct job *job);
 
-// Ends its processes, writes its last rows, and tells the supervisor.
+// Ends its processes, and writes its last rows but those that workers owe.
 void job_finish(struct job *job, uint64_t now_ns);
+
+// Takes what the workers have done for it. True once a finished job's file is whole, and its supervisor has
+// been told. Call it when a worker has news, and at least once a second.
+bool job_advance(struct job *job);

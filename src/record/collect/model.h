@@ -128,6 +128,8 @@ struct job {
     uint64_t root_end_ns; // 0 while its first process lives
     bool has_outcome;
     struct outcome outcome;
+    struct end end;                    // once it is finished
+    uint64_t overdue_ns, reassured_ns; // see job_advance
     struct oom_watch oom;
     char *announced_folder;
     struct recording recording;
@@ -151,6 +153,10 @@ struct collector {
     struct binaries binaries;
     struct gpus *gpus;
     VEC(struct job *) jobs;
+    VEC(struct job *) finished_jobs; // whose files are not yet whole
+    struct saver_workers saver_workers;
+    struct worker gcov_worker;
+    bool has_given_up_file;
     struct listener *listener; // null unless the ranks of a launch share it
     uint64_t start_ns, start_ticks;
     struct table processes_by_image, processes_by_pid;

@@ -58,14 +58,15 @@ struct outcome {
 
 enum message_type {
     MESSAGE_OUTCOME, // to the collector: struct outcome
-    MESSAGE_FOLDER,  // to the supervisor: where the profile now is
-    MESSAGE_BYTES,   // to the supervisor: the profile itself, which no folder would take
-    MESSAGE_DONE,    // to the supervisor: the profile is whole
+    MESSAGE_FOLDER,  // to the supervisor: where the profile now is; empty if nowhere
+    MESSAGE_BYTES,   // to the supervisor: the rank's file itself, if it is small or no folder would take it
+    MESSAGE_DONE,    // to the supervisor: the profile is whole; a bool, for whether the collector stays on
     MESSAGE_CHANNEL, // to a supervisor that joins: its job's CHANNEL_VARIABLE; empty if none can be made
     MESSAGE_REQUEST, // to the collector, from that supervisor
     MESSAGE_SUMMARY, // to the supervisor: it is the one to print the summary
     MESSAGE_LAUNCH,  // to the collector: the folder of a launch that the job started
     MESSAGE_COUNTS,  // to the collector: see collect/counts/run_counts.h
+    MESSAGE_WAITING, // to the supervisor: the collector is alive, and waits for a worker
 };
 
 // Both block, and are false if the other side is gone.

@@ -36,19 +36,21 @@ void ranks_note_launch(struct job *job, const char *folder)
 
 static bool shares_folder(const struct job *job, const struct job *other)
 {
-    const char *ours = job->recording.store.folder, *theirs = other->recording.store.folder;
+    const char *ours = job->recording.saver.folder, *theirs = other->recording.saver.folder;
     return ours && theirs && strcmp(ours, theirs) == 0;
+}
+
+static bool pass_summary(const struct job *job, struct job *const *others, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (others[i] != job && others[i]->socket >= 0 && shares_folder(job, others[i]))
+            return others[i]->owes_summary = true;
+    return false;
 }
 
 bool ranks_take_summary(struct job *job)
 {
-    if (!job->owes_summary)
-        return false;
-    VEC_EACH (other, &job->collector->jobs) {
-        if (*other != job && !(*other)->is_finished && (*other)->socket >= 0 && shares_folder(job, *other)) {
-            (*other)->owes_summary = true;
-            return false;
-        }
-    }
-    return true;
+    const struct collector *collector = job->collector;
+    return job->owes_summary && !pass_summary(job, collector->jobs.items, collector->jobs.count) &&
+           !pass_summary(job, collector->finished_jobs.items, collector->finished_jobs.count);
 }

@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "core/alloc.h"
+#include "profile/format.h"
 #include "profile/schema.h"
+#include "record/collect/naming/stacks.h"
 
 #include <string.h>
 
@@ -18,19 +20,18 @@ enum {
 // A long run has far more samples than any figure needs. Past this, each slice keeps a fair draw of its rows.
 enum { THINNED_AFTER_US = 300000000, THINNED_ROWS = 400 };
 
-void recording_open(struct recording *recording, struct profile *profile, struct sources *sources,
-                    const struct rank *rank, const char *output, const char *program,
-                    const struct arrival *arrival)
+void recording_open(struct recording *recording, struct profile *profile, struct binaries *binaries,
+                    const struct rank *rank, struct saver_workers *workers, const struct store *store)
 {
     *recording = (struct recording){.profile = profile,
-                                    .sources = sources,
+                                    .binaries = binaries,
                                     .writer = writer_new(profile),
                                     .rank = profile_define(profile, ROW_RANK, rank),
+                                    .is_sealed_at_end = store->launch_id != 0,
                                     .seed = rank->start_epoch_us,
                                     .samples = TABLE_OF(struct sample, count),
                                     .excerpts = SET_OF(struct source)};
-    store_open(&recording->store, output, program, rank->number, rank->launcher ? rank->launch_id : 0,
-               arrival);
+    saver_open(&recording->saver, workers, store);
     writer_define(recording->writer, ROW_RANK, recording->rank);
     recording_save(recording, 0);
 }
@@ -38,19 +39,24 @@ void recording_open(struct recording *recording, struct profile *profile, struct
 void recording_close(struct recording *recording)
 {
     writer_free(&recording->writer);
-    store_close(&recording->store);
+    saver_close(&recording->saver);
     table_free(&recording->samples);
     table_free(&recording->excerpts);
-    buffer_free(&recording->bytes);
+    buffer_free(&recording->held);
+}
+
+static void add_up(struct table *samples, const struct sample *sample)
+{
+    struct sample *sum = table_upsert(samples, sample, NULL);
+    sum->count += sample->count;
+    sum->weight += sample->weight;
 }
 
 void recording_add_sample(struct recording *recording, const struct sample *sample)
 {
     struct sample key = *sample;
     key.time_us = 0;
-    struct sample *sum = table_upsert(&recording->samples, &key, NULL);
-    sum->count += sample->count;
-    sum->weight += sample->weight;
+    add_up(&recording->samples, &key);
 }
 
 void recording_write_excerpt(struct recording *recording, const struct source *excerpt)
@@ -64,22 +70,52 @@ static void write_source(struct recording *recording, uint32_t stack)
     for (; stack && !writer_has(recording->writer, ROW_STACK, stack);
          stack = profile_stack(recording->profile, stack)->parent) {
         uint32_t frame = profile_stack(recording->profile, stack)->frame;
-        struct source excerpt;
-        if (writer_define(recording->writer, ROW_FRAME, frame) &&
-            sources_excerpt(recording->sources, frame, &excerpt))
-            recording_write_excerpt(recording, &excerpt);
+        const struct source *excerpt = writer_define(recording->writer, ROW_FRAME, frame)
+                                           ? binaries_excerpt(recording->binaries, frame)
+                                           : NULL;
+        if (excerpt)
+            recording_write_excerpt(recording, excerpt);
+    }
+}
+
+// The stack that a column leads to, or 0.
+static uint32_t stack_in(const struct recording *recording, const struct column *column, const void *row)
+{
+    if (column->refers_to == ROW_TALLY)
+        return profile_tally(recording->profile, (uint32_t)column_get(column, row))->stack;
+    return column->refers_to == ROW_STACK ? (uint32_t)column_get(column, row) : 0;
+}
+
+static bool awaits_names(const struct recording *recording, enum row_kind kind, const void *row)
+{
+    for (uint32_t i = 0; i < schemas[kind].column_count; i++)
+        if (stacks_is_pending(recording->binaries, stack_in(recording, &schemas[kind].columns[i], row)))
+            return true;
+    return false;
+}
+
+// Puts rows of the profile in the place of provisional stacks, and writes their source.
+static void settle_stacks(struct recording *recording, enum row_kind kind, void *row)
+{
+    for (uint32_t i = 0; i < schemas[kind].column_count; i++) {
+        const struct column *column = &schemas[kind].columns[i];
+        uint32_t given = stack_in(recording, column, row), stack = stacks_row(recording->binaries, given);
+        if (stack != given && column->refers_to == ROW_TALLY) {
+            struct tally tally = *profile_tally(recording->profile, (uint32_t)column_get(column, row));
+            tally.stack = stack;
+            column_set(column, row, profile_define(recording->profile, ROW_TALLY, &tally));
+        } else if (stack != given) {
+            column_set(column, row, stack);
+        }
+        if (recording->saves_source)
+            write_source(recording, stack);
     }
 }
 
 void recording_write(struct recording *recording, enum row_kind kind, const void *row)
 {
-    const struct schema *schema = &schemas[kind];
-    for (uint32_t i = 0; i < schema->column_count && recording->sources; i++)
-        if (schema->columns[i].refers_to == ROW_STACK)
-            write_source(recording, (uint32_t)column_get(&schema->columns[i], row));
-    if (kind == ROW_COUNT && recording->sources)
-        write_source(recording, profile_tally(recording->profile, ((const struct count *)row)->tally)->stack);
-    writer_add(recording->writer, kind, row);
+    buffer_append(&recording->held, &(uint8_t){kind}, 1);
+    buffer_append(&recording->held, row, schemas[kind].row_size);
 }
 
 void recording_note(struct recording *recording, const char *what, const char *why, const char *remedy,
@@ -121,9 +157,10 @@ static uint64_t thinning_unit(const struct recording *recording)
 static int by_thread_and_stack(const void *left, const void *right)
 {
     const struct sample *a = left, *b = right;
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread)
-           : a->stack != b->stack ? COMPARE(a->stack, b->stack)
-                                  : memcmp(a, b, sizeof *a);
+    return a->time_us != b->time_us ? COMPARE(a->time_us, b->time_us)
+           : a->thread != b->thread ? COMPARE(a->thread, b->thread)
+           : a->stack != b->stack   ? COMPARE(a->stack, b->stack)
+                                    : memcmp(a, b, sizeof *a);
 }
 
 // Light rows are laid end to end, from a random start, and one is kept each time a unit fills. So each is
@@ -154,21 +191,93 @@ bool recording_save_is_due(const struct recording *recording, uint64_t now_us)
     return since(recording->saved_us, now_us) >= SAVE_INTERVAL_US;
 }
 
+static void write_samples(struct recording *recording, struct table *samples)
+{
+    vec_sort(samples->rows, samples->count, sizeof(struct sample), by_thread_and_stack);
+    TABLE_EACH (const struct sample, sample, samples)
+        writer_add(recording->writer, ROW_SAMPLE, sample);
+    table_clear(samples);
+}
+
+static void pass_to_saver(struct recording *recording)
+{
+    AUTO(buffer_free) struct buffer bytes = {0};
+    writer_take(recording->writer, &bytes);
+    if (recording->saver.is_ending && recording->is_sealed_at_end)
+        buffer_append(&bytes, FORMAT_SEAL, FORMAT_SEAL_BYTES);
+    saver_append(&recording->saver, bytes.bytes, bytes.size);
+}
+
+// Provisional stacks differ by address, so a slice's samples are added up again once they have their lines.
+static void release_rows(struct recording *recording, bool gives_up_names)
+{
+    AUTO(table_free) struct table samples = TABLE_OF(struct sample, count);
+    struct buffer *held = &recording->held;
+    size_t done = 0;
+    while (done < held->size) {
+        enum row_kind kind = (uint8_t)held->bytes[done];
+        uint64_t row[SCHEMA_MAX_ROW_BYTES / sizeof(uint64_t)];
+        memcpy(row, held->bytes + done + 1, schemas[kind].row_size);
+        if (!gives_up_names && awaits_names(recording, kind, row))
+            break;
+        done += 1 + schemas[kind].row_size;
+        settle_stacks(recording, kind, row);
+        if (kind == ROW_SAMPLE) {
+            add_up(&samples, (const struct sample *)row);
+            continue;
+        }
+        write_samples(recording, &samples);
+        if (kind == ROW_NONE)
+            pass_to_saver(recording);
+        else
+            writer_add(recording->writer, kind, row);
+    }
+    write_samples(recording, &samples);
+    if (done)
+        memmove(held->bytes, held->bytes + done, held->size - done);
+    buffer_truncate(held, held->size - done);
+}
+
+void recording_release(struct recording *recording, bool gives_up_names)
+{
+    release_rows(recording, false);
+    if (!gives_up_names || !recording->held.size)
+        return;
+    if (!recording->lacks_names) {
+        AUTO(text_free)
+        char *why =
+            text_format("%s could not be read in time", recording->binaries->worker.subject ?: "a file");
+        recording_note(recording, "Some names and lines", why, NULL, 0);
+    }
+    recording->lacks_names = true;
+    release_rows(recording, true);
+}
+
 void recording_save(struct recording *recording, uint64_t now_us)
 {
     recording->saved_us = now_us;
-    for (;;) {
-        buffer_truncate(&recording->bytes, 0);
-        writer_take(recording->writer, &recording->bytes);
-        if (recording->bytes.size)
-            store_append(&recording->store, recording->bytes.bytes, recording->bytes.size);
-        if (!recording->store.trouble)
-            return;
-        AUTO(text_free) char *trouble = recording->store.trouble;
-        recording->store.trouble = NULL;
+    buffer_append(&recording->held, &(uint8_t){ROW_NONE}, 1);
+    release_rows(recording, false);
+}
+
+void recording_end(struct recording *recording, const struct end *end)
+{
+    recording_write(recording, ROW_END, end);
+    recording->saver.is_ending = true;
+    recording_save(recording, end->wall_us);
+}
+
+bool recording_advance(struct recording *recording, bool is_overdue)
+{
+    struct saver *saver = &recording->saver;
+    while (saver_advance(saver, is_overdue)) {
+        if (!saver->trouble)
+            return true;
         recording_note(recording,
-                       recording->store.folder ? "The profile was saved elsewhere"
-                                               : "The profile is not saved",
-                       trouble, NULL, 0);
+                       saver->folder ? "The profile was saved elsewhere" : "The profile is not saved",
+                       saver->trouble, NULL, 0);
+        text_free(&saver->trouble);
+        recording_save(recording, recording->saved_us);
     }
+    return false;
 }

@@ -1,29 +1,30 @@
 // One rank's file while it is being written: it adds samples up by time slice, and saves the source of the
 // code that they are in. It knows nothing of processes or clocks, so it can be driven through any length of
-// run.
+// run. It never waits for a disk: rows are held, in order, until their stacks have names.
 #pragma once
 
-#include "profile/folder/store.h"
 #include "profile/write.h"
-#include "record/symbols/source/sources.h"
+#include "record/collect/naming/binaries.h"
+#include "record/collect/saver.h"
 
 struct recording {
     struct profile *profile;
-    struct sources *sources; // null to save no source
+    struct binaries *binaries; // null if all stacks are rows of the profile, and have no source
     struct writer *writer;
-    struct store store;
+    struct saver saver;
     uint32_t rank;
+    bool saves_source, is_sealed_at_end, lacks_names;
+    unsigned open_tasks; // of workers, that will write to it
     uint64_t slice_start_us, saved_us;
     uint64_t seed;
     struct table samples;  // of this slice
     struct table excerpts; // that are written
-    struct buffer bytes;
+    struct buffer held;    // each row after its kind; ROW_NONE stands for a save
 };
 
-// Creates the file, with the rank's row in it. The last three are as for store_open.
-void recording_open(struct recording *recording, struct profile *profile, struct sources *sources,
-                    const struct rank *rank, const char *output, const char *program,
-                    const struct arrival *arrival);
+// Starts the file, with the rank's row in it. It takes over the store.
+void recording_open(struct recording *recording, struct profile *profile, struct binaries *binaries,
+                    const struct rank *rank, struct saver_workers *workers, const struct store *store);
 void recording_close(struct recording *recording);
 
 // Adds to the present slice, whatever the sample's `time_us`.
@@ -47,3 +48,12 @@ void recording_end_slice(struct recording *recording, uint64_t now_us);
 // What is written is kept in memory until it is saved, which is due a little more often than each second.
 bool recording_save_is_due(const struct recording *recording, uint64_t now_us);
 void recording_save(struct recording *recording, uint64_t now_us);
+
+// Writes the held rows whose stacks have names by now; or all of them, with a note, if it `gives_up_names`.
+void recording_release(struct recording *recording, bool gives_up_names);
+
+// Writes the last row. No row may be held.
+void recording_end(struct recording *recording, const struct end *end);
+
+// As saver_advance, and notes any trouble in the file.
+bool recording_advance(struct recording *recording, bool is_overdue);

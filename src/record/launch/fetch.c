@@ -14,8 +14,11 @@
 // A second SIGTERM often follows the first at once, and must not cost the profile.
 enum { DEAF_MS = 2000, LISTEN_INTERVAL_MS = 100 };
 
-// False if the user has given up on a collector that is stuck, as on a file system that does not answer.
-static bool wait_for_message(int socket)
+// A collector that waits for a disk says so every few seconds.
+enum { LONGEST_SILENCE_MS = 15000 };
+
+// False if the collector is stuck or stopped, or the user has given up on it.
+static bool wait_for_message(int socket, uint64_t start_ns)
 {
     sigset_t impatient;
     sigemptyset(&impatient);
@@ -24,54 +27,60 @@ static bool wait_for_message(int socket)
     for (int waited_ms = 0;
          poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, LISTEN_INTERVAL_MS) == 0;
          waited_ms += LISTEN_INTERVAL_MS)
-        if (sigtimedwait(&impatient, NULL, &(struct timespec){0}) > 0 && waited_ms >= DEAF_MS)
+        if (waited_ms >= LONGEST_SILENCE_MS || (sigtimedwait(&impatient, NULL, &(struct timespec){0}) > 0 &&
+                                                clock_ns(CLOCK_MONOTONIC) >= start_ns + DEAF_MS * NS_PER_MS))
             return false;
     return true;
 }
 
-// False if the collector did not finish.
-static bool await_collector(int socket, int printer, struct launch_result *result, struct buffer *unsaved)
+// An error if the collector did not finish. `own_file` gets the rank's file, if that is sent.
+static struct error *await_collector(int socket, int printer, struct launch_result *result,
+                                     struct buffer *own_file)
 {
     AUTO(buffer_free) struct buffer bytes = {0};
     enum message_type type;
-    while (wait_for_message(socket) && message_receive(socket, &type, &bytes)) {
-        if (type == MESSAGE_DONE)
-            return true;
-        if (type == MESSAGE_SUMMARY) {
-            result->speaks = true;
-            continue;
+    uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+    bool answers;
+    while ((answers = wait_for_message(socket, start_ns)) && message_receive(socket, &type, &bytes)) {
+        if (type == MESSAGE_DONE) {
+            if (*bytes.bytes) // it stays on, and is not to be waited for
+                result->collector_pid = 0;
+            return NULL;
         }
-        text_free(&result->folder);
-        if (type == MESSAGE_FOLDER)
-            result->folder = text_copy(bytes.bytes);
-        else
-            buffer_append(unsaved, bytes.bytes, bytes.size);
-        summary_printer_tell_folder(printer, result->folder);
+        result->speaks |= type == MESSAGE_SUMMARY;
+        if (type == MESSAGE_BYTES)
+            buffer_append(own_file, bytes.bytes, bytes.size);
+        if (type == MESSAGE_FOLDER) {
+            text_free(&result->folder);
+            result->folder = bytes.size ? text_copy(bytes.bytes) : NULL;
+            summary_printer_tell_folder(printer, result->folder);
+        }
     }
     if (result->collector_pid > 0)
         kill(result->collector_pid, SIGKILL);
-    return false;
+    const char *what = answers ? "ended before the job did" : "did not finish in time";
+    return result->folder
+               ? error_new("the collector %s; the profile up to then is in %s", what, result->folder)
+               : error_new("the collector %s, and there is no profile", what);
 }
 
 struct error *fetch_profile(const struct launch_options *options, const struct placement *place, int socket,
                             int printer, const struct outcome *outcome, struct launch_result *result)
 {
-    AUTO(buffer_free) struct buffer unsaved = {0};
+    AUTO(buffer_free) struct buffer own_file = {0};
     message_send(socket, MESSAGE_OUTCOME, outcome, sizeof *outcome);
-    if (!await_collector(socket, printer, result, &unsaved))
-        return result->folder
-                   ? error_new("the collector ended before the job did; the profile up to then is in %s",
-                               result->folder)
-                   : error_new("the collector ended before the job did, and there is no profile");
+    struct error *err = await_collector(socket, printer, result, &own_file);
+    if (err)
+        return err;
     if (!wants_summary(options) || !result->speaks)
         return result->folder ? NULL : error_new("the profile could not be saved anywhere");
     uint64_t patience_ms = outcome->wait_status ? GATHER_AFTER_FAILURE_MS : GATHER_MS;
     if (result->folder && place->launcher)
         gather_ranks(result->folder, place->size, outcome->end_ns + patience_ms * NS_PER_MS);
-    if (result->folder)
+    if (result->folder && (place->launcher || !own_file.size))
         return gather_read(result->folder, outcome->end_ns, &result->profile);
     result->profile = profile_new();
-    struct error *err = profile_parse(result->profile, "the profile", unsaved.bytes, unsaved.size);
+    err = profile_parse(result->profile, "the profile", own_file.bytes, own_file.size);
     if (err)
         profile_free(&result->profile);
     return err;

@@ -29,6 +29,7 @@ static uint32_t record_an_hour(struct recording *recording)
         }
     }
     recording_save(recording, HOUR_US);
+    assert_true(recording_advance(recording, false));
     return (uint32_t)slices;
 }
 
@@ -36,12 +37,14 @@ TEST(a_long_run_is_thinned_without_changing_its_shares)
 {
     AUTO(profile_free) struct profile *definitions = profile_new(), *read = NULL;
     AUTO(recording_close) struct recording recording;
-    recording_open(&recording, definitions, NULL, &(struct rank){.period_us = PERIOD_US}, "thinned.sonde",
-                   "job", NULL);
+    struct store store;
+    store_open(&store, "thinned.sonde", "job", 0, 0, NULL);
+    recording_open(&recording, definitions, NULL, &(struct rank){.period_us = PERIOD_US},
+                   &(struct saver_workers){0}, &store);
     uint32_t slices = record_an_hour(&recording);
-    assert_null(profile_read(recording.store.folder, &read));
-    AUTO(text_free) char *file = text_format("%s/%s", recording.store.folder, recording.store.file_name);
-    assert_int_equal(unlink(file) | rmdir(recording.store.folder), 0);
+    assert_null(profile_read(recording.saver.folder, &read));
+    AUTO(text_free) char *file = text_format("%s/rank-0.prof", recording.saver.folder);
+    assert_int_equal(unlink(file) | rmdir(recording.saver.folder), 0);
 
     uint64_t total_us = 0, hot_us = 0, even_us = 0, widest_us = 0, last_us = 0;
     TABLE_EACH (const struct sample, sample, &read->tables[ROW_SAMPLE]) {

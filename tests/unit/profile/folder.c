@@ -18,8 +18,10 @@ static void save_rank(const char *folder, uint32_t number, uint64_t launch_id)
     writer_take(writer, &bytes);
     AUTO(store_close) struct store store;
     store_open(&store, folder, "launch", number, LAUNCH_ID, NULL);
+    AUTO(backup_free) struct backup backup = BACKUP_EMPTY;
+    backup_append(&backup, bytes.bytes, bytes.size);
+    store_write(&store, &backup, bytes.size);
     assert_string_equal(store.folder, folder);
-    store_append(&store, bytes.bytes, bytes.size);
 }
 
 static void save_ranks(const char *folder, uint64_t first_ranks_launch_id)

@@ -25,6 +25,8 @@ struct line_counts {
     struct table transfers, places;
     VEC(struct covered_object) objects;
     struct error *trouble; // the first; some counts would then be too low, so none is written
+    enum { COUNTS_GATHERED, COUNTS_WITH_WORKER, COUNTS_HAVE_DOCUMENTS } stage;
+    json_t *documents;
 };
 
 static struct error *add_update(struct line_counts *counts, struct profile *profile,
@@ -117,7 +119,7 @@ static void write_function_text(struct recording *recording, uint32_t file, cons
     struct source line;
     for (uint32_t number = first; number < end; number++) {
         uint32_t frame = profile_define(recording->profile, ROW_FRAME, &(struct frame){0, file, number});
-        if (!sources_excerpt(recording->sources, frame, &line))
+        if (!sources_excerpt(recording->binaries->sources, frame, &line))
             break;
         buffer_text(&text, profile_string(recording->profile, line.text));
     }
@@ -146,36 +148,25 @@ static void write_file(struct job *job, const json_t *counted, const char *folde
     }
     json_array_foreach(json_object_get(counted, "functions"), i, item)
     {
-        if (is_own && job->recording.sources && number_at(item, "execution_count"))
+        if (is_own && job->recording.saves_source && number_at(item, "execution_count"))
             write_function_text(&job->recording, file, item);
     }
 }
 
-static struct error *write_counts(struct job *job, struct line_counts *counts)
+static void run_gcov(void *argument)
 {
-    if (job->channel.channel.header->notes[NOTE_COVERAGE_LOST].count || !counts->objects.count)
-        return NULL;
-    json_auto_t *documents = NULL;
-    struct error *err = gcov_run(counts->objects.items, counts->objects.count, &documents);
-    for (size_t i = 0; !err && i < counts->objects.count; i++) {
-        const json_t *document = json_array_get(documents, i), *file;
-        size_t j;
-        json_array_foreach(json_object_get(document, "files"), j, file)
-            write_file(job, file, json_string_value(json_object_get(document, "current_working_directory")),
-                       counts->objects.items[i].compiled_ns);
-    }
-    return err;
+    struct job *job = argument;
+    struct line_counts *counts = job->line_counts;
+    worker_unlock(NULL);
+    counts->trouble = gcov_run(counts->objects.items, counts->objects.count, &counts->documents);
+    worker_lock();
+    counts->stage = COUNTS_HAVE_DOCUMENTS;
+    job->recording.open_tasks--;
 }
 
-void line_counts_write(struct job *job)
+static void free_counts(struct line_counts **pointer)
 {
-    AUTO(alloc_free) struct line_counts *counts = job->line_counts;
-    job->line_counts = NULL;
-    if (!counts)
-        return;
-    AUTO(error_free) struct error *err = counts->trouble ?: write_counts(job, counts);
-    if (err)
-        recording_note(&job->recording, "Counts of lines", err->message, NULL, 0);
+    struct line_counts *counts = *pointer;
     TABLE_EACH (struct transfer, transfer, &counts->transfers)
         transfer_clear(transfer);
     VEC_EACH (object, &counts->objects) {
@@ -185,4 +176,41 @@ void line_counts_write(struct job *job)
     table_free(&counts->transfers);
     table_free(&counts->places);
     vec_free(&counts->objects);
+    error_free(&counts->trouble);
+    json_decref(counts->documents);
+    free(counts);
+    *pointer = NULL;
+}
+
+static void write_counts(void *argument)
+{
+    struct job *job = argument;
+    const struct line_counts *counts = job->line_counts;
+    for (size_t i = 0; i < counts->objects.count; i++) {
+        const json_t *document = json_array_get(counts->documents, i), *file;
+        size_t j;
+        json_array_foreach(json_object_get(document, "files"), j, file)
+            write_file(job, file, json_string_value(json_object_get(document, "current_working_directory")),
+                       counts->objects.items[i].compiled_ns);
+    }
+    free_counts(&job->line_counts);
+    job->recording.open_tasks--;
+}
+
+void line_counts_advance(struct job *job)
+{
+    for (struct line_counts *counts; (counts = job->line_counts) && counts->stage != COUNTS_WITH_WORKER;) {
+        if (counts->trouble)
+            recording_note(&job->recording, "Counts of lines", counts->trouble->message, NULL, 0);
+        if (counts->trouble || !counts->objects.count ||
+            job->channel.channel.header->notes[NOTE_COVERAGE_LOST].count) {
+            free_counts(&job->line_counts);
+            return;
+        }
+        bool has_documents = counts->stage == COUNTS_HAVE_DOCUMENTS;
+        counts->stage = COUNTS_WITH_WORKER;
+        job->recording.open_tasks++;
+        worker_add(has_documents ? &job->collector->binaries.worker : &job->collector->gcov_worker,
+                   has_documents ? write_counts : run_gcov, job);
+    }
 }

@@ -6,5 +6,6 @@
 
 void line_counts_on_record(struct live_process *process, const struct record *record);
 
-// Writes the job's counts, or a note of why it has none, and frees them.
-void line_counts_write(struct job *job);
+// For a job that has ended: has workers write its counts, or a note of why it has none, and free them.
+// Call it until the job's `line_counts` is null.
+void line_counts_advance(struct job *job);

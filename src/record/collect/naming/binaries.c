@@ -4,6 +4,7 @@
 #include "core/alloc.h"
 #include "core/file.h"
 #include "record/collect/naming/scripts.h"
+#include "record/collect/naming/stacks.h"
 
 #include <elf.h>
 #include <fnmatch.h>
@@ -16,9 +17,15 @@ struct known_binary {
     struct job_binary *binary;
 };
 
+struct frame_excerpt {
+    uint32_t frame;
+    struct source source;
+};
+
 void binaries_open(struct binaries *binaries, struct profile *profile, struct sources *sources)
 {
-    *binaries = (struct binaries){profile, sources, TABLE_OF(struct known_binary, binary)};
+    *binaries = (struct binaries){profile, sources, TABLE_OF(struct known_binary, binary),
+                                  .excerpts = TABLE_OF(struct frame_excerpt, source)};
 }
 
 void binaries_close(struct binaries *binaries)
@@ -31,7 +38,9 @@ void binaries_close(struct binaries *binaries)
     }
     table_free(&binaries->by_identity);
     vec_free(&binaries->frames);
+    table_free(&binaries->excerpts);
     scripts_free(&binaries->scripts);
+    stacks_free(&binaries->pending);
 }
 
 struct job_binary *binaries_find(struct binaries *binaries, const char *path,
@@ -77,18 +86,62 @@ static void open_symbols(struct job_binary *binary, uint32_t pid)
     }
 }
 
-static void open_binary(struct binaries *binaries, struct job_binary *binary, uint32_t pid)
+static uint32_t define_module(struct binaries *binaries, const struct job_binary *binary, uint32_t flags)
 {
-    binary->was_opened = true;
-    open_symbols(binary, pid);
     AUTO(buffer_free) struct buffer build_id = {0};
     for (uint32_t i = 0; i < binary->identity.build_id_size; i++)
         buffer_format(&build_id, "%02x", binary->identity.build_id[i]);
-    uint32_t flags = binary->symbols ? symbols_flags(binary->symbols) : MODULE_UNREADABLE | MODULE_NO_LINES;
     struct module module = {profile_intern(binaries->profile, binary->path),
                             profile_intern(binaries->profile, build_id.bytes),
                             flags | (binary->is_program ? MODULE_PROGRAM : 0)};
-    binary->module = profile_define(binaries->profile, ROW_MODULE, &module);
+    return profile_define(binaries->profile, ROW_MODULE, &module);
+}
+
+uint32_t binaries_module(struct binaries *binaries, struct job_binary *binary, uint32_t pid)
+{
+    if (binary->module)
+        return binary->module;
+    worker_unlock(binary->path);
+    open_symbols(binary, pid);
+    uint32_t flags = binary->symbols ? symbols_flags(binary->symbols) : MODULE_UNREADABLE | MODULE_NO_LINES;
+    worker_lock();
+    return binary->module = define_module(binaries, binary, flags);
+}
+
+uint32_t binaries_unread_module(struct binaries *binaries, const struct job_binary *binary)
+{
+    return binary->module ?: define_module(binaries, binary, 0);
+}
+
+static char *make_up_name(const struct job_binary *binary, uint64_t start)
+{
+    return start ? text_format("%s+0x%jx", path_name(binary->path), (uintmax_t)start)
+                 : text_format("%s+?", path_name(binary->path));
+}
+
+uint32_t binaries_unread_frame(struct binaries *binaries, const struct job_binary *binary)
+{
+    AUTO(text_free) char *name = make_up_name(binary, 0);
+    struct function function = {.name = profile_intern(binaries->profile, name),
+                                .module = binaries_unread_module(binaries, binary),
+                                .flags = FUNCTION_UNNAMED};
+    return profile_define(binaries->profile, ROW_FRAME,
+                          &(struct frame){profile_define(binaries->profile, ROW_FUNCTION, &function)});
+}
+
+uint32_t binaries_define_frame(struct binaries *binaries, const struct frame *frame)
+{
+    struct frame_excerpt excerpt = {profile_define(binaries->profile, ROW_FRAME, frame)};
+    if (binaries->keeps_source && !binaries_excerpt(binaries, excerpt.frame) &&
+        sources_excerpt(binaries->sources, excerpt.frame, &excerpt.source))
+        *(struct frame_excerpt *)table_upsert(&binaries->excerpts, &excerpt, NULL) = excerpt;
+    return excerpt.frame;
+}
+
+const struct source *binaries_excerpt(const struct binaries *binaries, uint32_t frame)
+{
+    const struct frame_excerpt *excerpt = table_find(&binaries->excerpts, &frame);
+    return excerpt ? &excerpt->source : NULL;
 }
 
 static uint32_t define_file(struct binaries *binaries, const struct job_binary *binary, const char *path)
@@ -100,11 +153,7 @@ static uint32_t define_frame(struct binaries *binaries, const struct job_binary 
                              const struct symbol_location *found, uint32_t depth)
 {
     const struct symbol_frame *named = &found->frames[depth];
-    AUTO(text_free) char *made_up = NULL;
-    if (!named->name && found->start)
-        made_up = text_format("%s+0x%jx", path_name(binary->path), (uintmax_t)found->start);
-    else if (!named->name)
-        made_up = text_format("%s+?", path_name(binary->path));
+    AUTO(text_free) char *made_up = named->name ? NULL : make_up_name(binary, found->start);
     struct function function = {.name = profile_intern(binaries->profile, made_up ? made_up : named->name),
                                 .module = binary->module,
                                 .file = define_file(binaries, binary, named->function_file),
@@ -115,14 +164,16 @@ static uint32_t define_frame(struct binaries *binaries, const struct job_binary 
                           .file = define_file(binaries, binary, named->file),
                           .line = named->line,
                           .flags = depth ? FRAME_INLINED : 0};
-    return profile_define(binaries->profile, ROW_FRAME, &frame);
+    return binaries_define_frame(binaries, &frame);
 }
 
 static void describe(struct binaries *binaries, struct job_binary *binary, struct location *location)
 {
     struct symbol_location found = {.count = 1};
+    worker_unlock(binary->path);
     if (binary->symbols)
         symbols_locate(binary->symbols, location->address, &found);
+    worker_lock();
     location->function_start = found.start;
     location->function_end = found.end;
     location->line_end = found.line_end;
@@ -135,22 +186,21 @@ static void describe(struct binaries *binaries, struct job_binary *binary, struc
     }
 }
 
-uint32_t binaries_module(struct binaries *binaries, struct job_binary *binary, uint32_t pid)
+const struct location *binaries_known_location(const struct job_binary *binary, uint64_t address)
 {
-    if (!binary->was_opened)
-        open_binary(binaries, binary, pid);
-    return binary->module;
+    return table_find(&binary->locations, &address);
 }
 
 const struct location *binaries_locate(struct binaries *binaries, struct job_binary *binary, uint64_t address,
                                        uint32_t pid)
 {
+    const struct location *known = binaries_known_location(binary, address);
+    if (known)
+        return known;
     binaries_module(binaries, binary, pid);
-    bool is_new;
-    struct location *location = table_upsert(&binary->locations, &address, &is_new);
-    if (is_new)
-        describe(binaries, binary, location);
-    return location;
+    struct location location = {address};
+    describe(binaries, binary, &location);
+    return memcpy(table_upsert(&binary->locations, &address, NULL), &location, sizeof location);
 }
 
 uint32_t binaries_extend_stack(struct binaries *binaries, uint32_t parent, const struct location *location)

@@ -25,6 +25,13 @@ struct hot_place {
     uint64_t is_written;
 };
 
+// What was added between two writes.
+struct hot_batch {
+    struct table instructions, *functions;
+    uint64_t total_us;
+    struct recording *recording;
+};
+
 void hot_code_open(struct hot_code *hot)
 {
     *hot = (struct hot_code){.instructions = TABLE_OF(struct hot_place, weight_us),
@@ -55,7 +62,10 @@ static void write_bytes(struct binaries *binaries, struct recording *recording,
 {
     const struct location *location = binaries_locate(binaries, within->binary, within->address, 0);
     AUTO(alloc_free) char *bytes = alloc_zeroed(end - start, 1);
-    if (start == end || !symbols_read_code(within->binary->symbols, start, bytes, end - start))
+    worker_unlock(within->binary->path);
+    bool has_bytes = start < end && symbols_read_code(within->binary->symbols, start, bytes, end - start);
+    worker_lock();
+    if (!has_bytes)
         return;
     uint32_t frame = binaries->frames.items[location->first_frame];
     struct code code = {start, profile_frame(binaries->profile, frame)->function,
@@ -123,12 +133,12 @@ static int by_address(const void *left, const void *right)
 }
 
 // Writes the places of the function that has the first of them, if it is hot, and returns those after it.
-static const struct hot_place *write_function(struct hot_code *hot, struct binaries *binaries,
+static const struct hot_place *write_function(struct hot_batch *hot, struct binaries *binaries,
                                               struct recording *recording, const struct hot_place *first)
 {
     const struct location *location = binaries_locate(binaries, first->binary, first->address, 0);
     struct hot_place *function =
-        table_upsert(&hot->functions, &(struct hot_place){first->binary, location->function_start}, NULL);
+        table_upsert(hot->functions, &(struct hot_place){first->binary, location->function_start}, NULL);
     const struct hot_place *end = first, *all_end = table_row(&hot->instructions, hot->instructions.count);
     do
         function->weight_us += (end++)->weight_us;
@@ -151,12 +161,25 @@ static const struct hot_place *write_function(struct hot_code *hot, struct binar
     return end;
 }
 
-void hot_code_write(struct hot_code *hot, struct binaries *binaries, struct recording *recording,
-                    uint64_t now_us)
+static void write_batch(void *argument)
 {
-    vec_sort(hot->instructions.rows, hot->instructions.count, sizeof(struct hot_place), by_address);
-    TABLE_EACH (const struct hot_place, place, &hot->instructions)
-        place = write_function(hot, binaries, recording, place) - 1;
-    table_clear(&hot->instructions);
+    AUTO(alloc_free) struct hot_batch *batch = argument;
+    struct recording *recording = batch->recording;
+    vec_sort(batch->instructions.rows, batch->instructions.count, sizeof(struct hot_place), by_address);
+    TABLE_EACH (const struct hot_place, place, &batch->instructions)
+        place = write_function(batch, recording->binaries, recording, place) - 1;
+    table_free(&batch->instructions);
+    recording->open_tasks--;
+}
+
+void hot_code_write(struct hot_code *hot, struct recording *recording, uint64_t now_us)
+{
     hot->next_write_us = 2 * now_us;
+    if (!hot->instructions.count)
+        return;
+    struct hot_batch *batch = alloc_zeroed(1, sizeof *batch);
+    *batch = (struct hot_batch){hot->instructions, &hot->functions, hot->total_us, recording};
+    hot->instructions = TABLE_OF(struct hot_place, weight_us);
+    recording->open_tasks++;
+    worker_add(&recording->binaries->worker, write_batch, batch);
 }

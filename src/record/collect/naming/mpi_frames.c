@@ -6,15 +6,14 @@
 
 #include <string.h>
 
-uint32_t mpi_frame_at(struct space *space, const struct mapping *mapping, uint64_t address)
+bool is_mpi_probe(const struct job_binary *binary)
 {
-    if (!mapping || !mapping->binary->is_ours ||
-        strcmp(path_name(mapping->binary->path), MPI_PROBE_FILE_NAME) != 0)
-        return 0;
-    struct binaries *binaries = space->binaries;
+    return binary->is_ours && strcmp(path_name(binary->path), MPI_PROBE_FILE_NAME) == 0;
+}
+
+uint32_t mpi_frame_at(struct binaries *binaries, const struct location *location)
+{
     struct profile *profile = binaries->profile;
-    const struct location *location =
-        binaries_locate(binaries, mapping->binary, address - mapping->bias, space->pid);
     uint32_t wrapper = profile_frame(profile, binaries->frames.items[location->first_frame])->function;
     const char *symbol = profile_string(profile, profile_function(profile, wrapper)->name);
     const char *name = strstr(symbol, "MPI_");

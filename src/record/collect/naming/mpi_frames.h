@@ -2,7 +2,9 @@
 // nothing to the user, and would pass for work.
 #pragma once
 
-#include "record/collect/naming/space.h"
+#include "record/collect/naming/binaries.h"
 
-// The frame that stands for an address in one of the MPI probe's wrappers, or 0 if it is in none.
-uint32_t mpi_frame_at(struct space *space, const struct mapping *mapping, uint64_t address);
+bool is_mpi_probe(const struct job_binary *binary);
+
+// The frame that stands for a location of the MPI probe, or 0 if it is in none of its wrappers.
+uint32_t mpi_frame_at(struct binaries *binaries, const struct location *location);

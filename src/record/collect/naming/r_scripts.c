@@ -2,6 +2,7 @@
 
 #include "core/alloc.h"
 #include "core/file.h"
+#include "core/worker.h"
 #include "record/symbols/r/match.h"
 #include "unwind/r/shape.h"
 
@@ -95,7 +96,10 @@ bool r_scripts_add(void **state, const char *path)
 {
     struct r_scripts *scripts = *state = *state ? *state : alloc_zeroed(1, sizeof *scripts);
     AUTO(buffer_free) struct buffer text = {0};
-    if (!read_text(path, &text))
+    worker_unlock(path);
+    bool has_text = read_text(path, &text);
+    worker_lock();
+    if (!has_text)
         return false;
     struct r_script added = {.text_hash = hash_bytes(text.bytes, text.size), .text_bytes = text.size};
     VEC_EACH (script, &scripts->all) {

@@ -5,8 +5,10 @@
 #include "record/collect/naming/r_scripts.h"
 #include "record/collect/tasks/processes.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *name, *known_versions;
@@ -21,8 +23,10 @@ static const struct {
 
 // Equal code is kept once, however many processes have it and however often it is compiled anew.
 struct known_code {
-    uint32_t kind, module, first_line, flags;
+    struct job_binary *interpreter; // or null
+    uint32_t kind, first_line, flags;
     uint32_t name, file, detail; // strings
+    uint32_t folders[2]; // strings: where the process was and where the job started, for a relative file
 };
 
 struct code_id {
@@ -30,7 +34,13 @@ struct code_id {
 };
 
 struct located {
-    uint32_t code, position, frame;
+    struct script_position position;
+    uint32_t frame;
+};
+
+struct script_file {
+    struct binaries *binaries;
+    struct known_code code;
 };
 
 struct scripts {
@@ -51,6 +61,7 @@ static struct scripts *scripts_of(struct binaries *binaries)
     if (!binaries->scripts) {
         binaries->scripts = alloc_zeroed(1, sizeof *binaries->scripts);
         binaries->scripts->codes = SET_OF(struct known_code);
+        table_append(&binaries->scripts->codes, &(struct known_code){0});
         binaries->scripts->ids = TABLE_OF(struct code_id, code);
         binaries->scripts->frames = TABLE_OF(struct located, frame);
         binaries->scripts->last_id = CODE_RECORD_MAX_ID;
@@ -98,31 +109,44 @@ void scripts_on_interpreter(struct live_process *process, const struct record *r
         tell_of_unknown(process, (uint32_t)found->kind);
 }
 
-// A relative name is tried from where the process is now, and from where the job started. Names in angle
-// brackets, which are of no file, stay as they are.
-static uint32_t intern_path(const struct live_process *process, const char *path)
+// Names in angle brackets are of no file.
+static bool needs_resolving(const char *path)
 {
-    struct profile *profile = process->space.binaries->profile;
-    if (!*path || *path == '<' || (*path == '/' && !strstr(path, "./")))
-        return profile_intern(profile, path);
-    AUTO(text_free) char *present = text_format("/proc/%u/cwd", process->space.pid);
-    const char *first =
-        profile_string(profile, profile_rank(profile, process->job->recording.rank)->directory);
-    const char *folders[] = {*path == '/' ? "" : present, first};
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        AUTO(text_free) char *joined = text_format("%s/%s", folders[i], path);
-        AUTO(text_free) char *resolved = realpath(joined, NULL);
-        if (resolved)
-            return profile_intern(profile, resolved);
-    }
-    return profile_intern(profile, path);
+    return *path && *path != '<' && (*path != '/' || strstr(path, "./"));
 }
 
-// A script's time is counted to its interpreter's module.
-static uint32_t module_of(struct space *space, uint32_t kind)
+static void find_folders(const struct live_process *process, struct known_code *code)
 {
-    const struct mapping *mapping = space_find(space, space->interpreters[kind].code.start);
-    return mapping ? binaries_module(space->binaries, mapping->binary, space->pid) : 0;
+    struct profile *profile = process->space.binaries->profile;
+    AUTO(text_free) char *link = text_format("/proc/%u/cwd", process->space.pid);
+    char folder[PATH_MAX];
+    ssize_t size = readlink(link, folder, sizeof folder);
+    code->folders[0] = profile_intern_bytes(profile, folder, (size_t)MAX(size, 0));
+    code->folders[1] = profile_rank(profile, process->job->recording.rank)->directory;
+}
+
+// It reads files.
+static const char *resolve_file(struct profile *profile, const struct known_code *code)
+{
+    const char *path = profile_string(profile, code->file);
+    for (size_t i = 0; i < COUNT_OF(code->folders) && needs_resolving(path); i++) {
+        AUTO(text_free) char *joined = text_format("%s/%s", profile_string(profile, code->folders[i]), path);
+        worker_unlock(joined);
+        AUTO(text_free) char *resolved = code->folders[i] || *path == '/' ? realpath(joined, NULL) : NULL;
+        worker_lock();
+        if (resolved)
+            return profile_string(profile, profile_intern(profile, resolved));
+    }
+    return path;
+}
+
+static void read_script_file(void *argument)
+{
+    AUTO(alloc_free) struct script_file *file = argument;
+    struct scripts *scripts = file->binaries->scripts;
+    uint32_t kind = file->code.kind;
+    if (languages[kind].add_file(&scripts->states[kind], resolve_file(file->binaries->profile, &file->code)))
+        table_clear(&scripts->frames); // they may be found in it
 }
 
 static void add_code(struct live_process *process, uint32_t id, struct known_code code, const char *name,
@@ -130,16 +154,21 @@ static void add_code(struct live_process *process, uint32_t id, struct known_cod
 {
     struct binaries *binaries = process->space.binaries;
     struct scripts *scripts = scripts_of(binaries);
-    code.module = module_of(&process->space, code.kind);
+    const struct mapping *mapping =
+        space_find(&process->space, process->space.interpreters[code.kind].code.start);
+    code.interpreter = mapping ? mapping->binary : NULL;
     code.name = profile_intern(binaries->profile, name);
-    code.file = intern_path(process, file);
+    code.file = profile_intern(binaries->profile, file);
+    code.detail = profile_intern_bytes(binaries->profile, detail.at, cursor_remaining(&detail));
+    if (*file != '/' && needs_resolving(file))
+        find_folders(process, &code);
     if (code.flags & SCRIPT_ALIEN)
         tell_of_unknown(process, code.kind);
-    if (code.flags & SCRIPT_FILE && languages[code.kind].add_file &&
-        languages[code.kind].add_file(&scripts->states[code.kind],
-                                      profile_string(binaries->profile, code.file)))
-        table_clear(&scripts->frames); // they may be found in it
-    code.detail = profile_intern_bytes(binaries->profile, detail.at, cursor_remaining(&detail));
+    if (code.flags & SCRIPT_FILE && languages[code.kind].add_file) {
+        struct script_file *task = alloc_zeroed(1, sizeof *task);
+        *task = (struct script_file){binaries, code};
+        worker_add(&binaries->worker, read_script_file, task);
+    }
     ((struct code_id *)table_upsert(&scripts->ids, &(struct code_id){process->job->id, id}, NULL))->code =
         table_index(&scripts->codes, table_upsert(&scripts->codes, &code, NULL));
 }
@@ -150,53 +179,80 @@ void scripts_on_code(struct live_process *process, const struct record *record)
     struct cursor in = cursor_over(code->texts, record->size - sizeof *code);
     const char *name = cursor_string(&in), *file = cursor_string(&in);
     if (!in.failed && code->kind < INTERPRETER_KINDS)
-        add_code(process, code->id, (struct known_code){code->kind, 0, code->first_line, code->flags}, name,
-                 file, in);
+        add_code(process, code->id, (struct known_code){NULL, code->kind, code->first_line, code->flags},
+                 name, file, in);
 }
 
-static uint32_t define_frame(struct binaries *binaries, const struct known_code *code, uint32_t position)
+// A script's time is counted to its interpreter's module.
+static struct frame describe(struct binaries *binaries, const struct known_code *code,
+                             const struct script_place *place, uint32_t file)
 {
     struct profile *profile = binaries->profile;
-    struct script_place place = {profile_string(profile, code->name), profile_string(profile, code->file),
-                                 code->first_line, position};
-    struct cursor detail =
-        cursor_over(profile_string(profile, code->detail), profile_string_size(profile, code->detail));
-    if (languages[code->kind].locate)
-        languages[code->kind].locate(&binaries->scripts->states[code->kind], detail, &place);
-    uint32_t file = sources_file(binaries->sources, place.file, 0);
-    struct function function = {.name = profile_intern(profile, place.name),
-                                .module = code->module,
-                                .file = file,
-                                .line = file ? place.first_line : 0,
-                                .language = languages[code->kind].language,
-                                .flags = (code->flags & SCRIPT_REMARK ? FUNCTION_MARKER : 0) |
-                                         (code->flags & SCRIPT_PRIMITIVE ? FUNCTION_PRIMITIVE : 0) |
-                                         (code->flags & SCRIPT_IMPORT ? FUNCTION_IMPORT : 0)};
-    struct frame frame = {profile_define(profile, ROW_FUNCTION, &function), file, file ? place.line : 0};
-    return profile_define(profile, ROW_FRAME, &frame);
+    struct function function = {
+        .name = profile_intern(profile, place->name),
+        .module = code->interpreter ? binaries_unread_module(binaries, code->interpreter) : 0,
+        .file = file,
+        .line = file ? place->first_line : 0,
+        .language = languages[code->kind].language,
+        .flags = (code->flags & SCRIPT_REMARK ? FUNCTION_MARKER : 0) |
+                 (code->flags & SCRIPT_PRIMITIVE ? FUNCTION_PRIMITIVE : 0) |
+                 (code->flags & SCRIPT_IMPORT ? FUNCTION_IMPORT : 0)};
+    return (struct frame){profile_define(profile, ROW_FUNCTION, &function), file, file ? place->line : 0};
 }
 
-uint32_t scripts_frame(const struct space *space, uint64_t frame)
+struct script_position scripts_position(const struct space *space, uint64_t frame)
 {
-    struct binaries *binaries = space->binaries;
-    struct scripts *scripts = scripts_of(binaries);
-    const struct code_id *id =
-        table_find(&scripts->ids, &(struct code_id){space->job, script_frame_code(frame)});
-    if (!id)
-        return 0;
-    struct located *located =
-        table_upsert(&scripts->frames, &(struct located){id->code, script_frame_position(frame)}, NULL);
-    if (!located->frame)
-        located->frame = define_frame(binaries, table_row(&scripts->codes, id->code), located->position);
-    return located->frame;
+    const struct code_id *id = table_find(&scripts_of(space->binaries)->ids,
+                                          &(struct code_id){space->job, script_frame_code(frame)});
+    return id ? (struct script_position){id->code, script_frame_position(frame)}
+              : (struct script_position){0};
+}
+
+bool scripts_has_name(struct binaries *binaries, struct script_position position)
+{
+    return table_find(&binaries->scripts->frames, &position);
+}
+
+void scripts_name(struct binaries *binaries, struct script_position position, uint32_t pid)
+{
+    if (scripts_has_name(binaries, position))
+        return;
+    struct profile *profile = binaries->profile;
+    const struct known_code code = *(struct known_code *)table_row(&binaries->scripts->codes, position.code);
+    if (code.interpreter)
+        binaries_module(binaries, code.interpreter, pid);
+    struct script_place place = {profile_string(profile, code.name), resolve_file(profile, &code),
+                                 code.first_line, position.position};
+    struct cursor detail =
+        cursor_over(profile_string(profile, code.detail), profile_string_size(profile, code.detail));
+    if (languages[code.kind].locate)
+        languages[code.kind].locate(&binaries->scripts->states[code.kind], detail, &place);
+    struct frame frame = describe(binaries, &code, &place, sources_file(binaries->sources, place.file, 0));
+    uint32_t id = binaries_define_frame(binaries, &frame);
+    ((struct located *)table_upsert(&binaries->scripts->frames, &position, NULL))->frame = id;
+}
+
+uint32_t scripts_frame(struct binaries *binaries, struct script_position position)
+{
+    const struct located *located = table_find(&binaries->scripts->frames, &position);
+    if (located)
+        return located->frame;
+    struct profile *profile = binaries->profile;
+    const struct known_code *code = table_row(&binaries->scripts->codes, position.code);
+    struct script_place place = {code->name ? profile_string(profile, code->name) : "<expression>", NULL,
+                                 code->first_line, position.position};
+    bool has_line = code->file && !languages[code->kind].locate;
+    struct frame frame = describe(
+        binaries, code, &place, has_line ? profile_define(profile, ROW_FILE, &(struct file){code->file}) : 0);
+    return profile_define(profile, ROW_FRAME, &frame);
 }
 
 static uint32_t define_from_outside(void *context, enum interpreter_kind kind, const struct script_code *code)
 {
     struct live_process *process = context;
     uint32_t id = ++process->space.binaries->scripts->last_id;
-    add_code(process, id, (struct known_code){kind, 0, code->first_line, code->flags}, code->name, code->file,
-             cursor_over(code->detail, code->detail_size));
+    add_code(process, id, (struct known_code){NULL, kind, code->first_line, code->flags}, code->name,
+             code->file, cursor_over(code->detail, code->detail_size));
     return id;
 }
 

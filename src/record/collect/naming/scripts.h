@@ -21,8 +21,21 @@ void scripts_free(struct scripts **scripts);
 void scripts_on_interpreter(struct live_process *process, const struct record *record);
 void scripts_on_code(struct live_process *process, const struct record *record);
 
-// The profile's frame for one with TAG_SCRIPT; 0 if its code was never defined.
-uint32_t scripts_frame(const struct space *space, uint64_t frame);
+// A place in some code, whichever process has that.
+struct script_position {
+    uint32_t code; // 0 if it was never defined
+    uint32_t position;
+};
+
+// For a frame with TAG_SCRIPT.
+struct script_position scripts_position(const struct space *space, uint64_t frame);
+
+// It reads files. `pid` is as for binaries_module.
+void scripts_name(struct binaries *binaries, struct script_position position, uint32_t pid);
+bool scripts_has_name(struct binaries *binaries, struct script_position position);
+
+// The profile's frame. Until the position is named, it has only what the interpreter said.
+uint32_t scripts_frame(struct binaries *binaries, struct script_position position);
 
 // Adds to the trace of a blocked thread, as script_mix does.
 void scripts_mix_blocked(struct live_thread *thread, struct memory *memory, struct trace *trace);

@@ -4,6 +4,7 @@
 #include "core/alloc.h"
 #include "record/system/procfs.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -87,11 +88,13 @@ static void add_found(struct space *space, uint64_t header, uint64_t inode, cons
     struct module_record record = {.is_program = is_first};
     if (!loaded_module_at(&memory, header, &record.module) || known_at(space, record.module.start))
         return;
-    struct stat file;
-    if (!record.module.build_id_size && stat(path, &file) == 0 && file.st_ino == inode) {
+    // Only what is cached, since the file system may hang.
+    struct statx file;
+    if (!record.module.build_id_size &&
+        statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &file) == 0 && file.stx_ino == inode) {
         record.inode = inode;
-        record.size_bytes = (uint64_t)file.st_size;
-        record.modified_ns = timespec_ns(file.st_mtim);
+        record.size_bytes = file.stx_size;
+        record.modified_ns = (uint64_t)file.stx_mtime.tv_sec * NS_PER_S + file.stx_mtime.tv_nsec;
     }
     space_add(space, &record, strcmp(path, "[vdso]") == 0 ? "linux-vdso.so.1" : path);
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "core/alloc.h"
 #include "core/file.h"
+#include "core/worker.h"
 #include "profile/ownership.h"
 #include "record/secrets/secrets.h"
 #include "record/symbols/source/function_end.h"
@@ -101,7 +102,10 @@ void sources_free(struct sources **sources)
 static bool read_stamp(const char *path, struct stamp *stamp)
 {
     struct stat status;
-    if (path[0] != '/' || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    worker_unlock(path);
+    bool is_file = path[0] == '/' && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    worker_lock();
+    if (!is_file)
         return false;
     *stamp = (struct stamp){status.st_ino, (uint64_t)status.st_size, timespec_ns(status.st_mtim)};
     return true;
@@ -141,7 +145,9 @@ static bool read_text(struct sources *sources, struct text *text, const char *pa
 {
     if (sources->cached_bytes > CACHE_LIMIT_BYTES)
         drop_contents(sources);
+    worker_unlock(path);
     AUTO(error_free) struct error *err = file_read(path, FILE_LIMIT_BYTES, &text->contents);
+    worker_lock();
     const char *bytes = text->contents.bytes;
     sources->cached_bytes += text->contents.size;
     if (err || !text->contents.size || strlen(bytes) != text->contents.size)
@@ -210,11 +216,11 @@ static uint32_t text_of_span(struct sources *sources, const struct text *text, s
 
 bool sources_excerpt(struct sources *sources, uint32_t frame, struct source *excerpt)
 {
-    const struct frame *row = profile_frame(sources->profile, frame);
-    const struct text *text = row->line ? usable_text(sources, row->file) : NULL;
-    if (!text || row->line > text->line_starts.count)
+    const struct frame row = *profile_frame(sources->profile, frame);
+    const struct text *text = row.line ? usable_text(sources, row.file) : NULL;
+    if (!text || row.line > text->line_starts.count)
         return false;
-    struct span span = span_to_keep(sources, text, row);
+    struct span span = span_to_keep(sources, text, &row);
     *excerpt = (struct source){text->file, span.first, text_of_span(sources, text, span)};
     return true;
 }
