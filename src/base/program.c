@@ -1,6 +1,7 @@
 #include "base/program.h"
 
 #include "base/compiler.h"
+#include "base/descriptors.h"
 #include "base/syscall.h"
 
 #include <elf.h>
@@ -24,9 +25,15 @@ static void read_beginning(long fd, union beginning *beginning)
     SYSCALL(pread64, fd, beginning, FIRST_LINE_BYTES, 0);
 }
 
-// The path may lie in `beginning`.
+// The path may lie in `beginning`. To close any descriptor of a file gives up the process's record locks on
+// it (see fcntl(2)), so one that is open is not opened again.
 static bool open_and_read(const char *path, union beginning *beginning)
 {
+    long own = descriptors_find(path);
+    if (own >= 0) {
+        read_beginning(own, beginning);
+        return true;
+    }
     long fd = SYSCALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
         return false;

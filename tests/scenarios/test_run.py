@@ -174,7 +174,7 @@ def test_the_agent_loads_on_glibc_2_28_and_calls_next_to_nothing():
     agent = BUILD / "lib/sonde/libsonde-agent.so"
     imports = subprocess.check_output(["nm", "-D", "-u", "--format=just-symbols", agent], text=True).split()
     allowed = {"environ", "_environ", "__environ", "__errno_location", "_r_debug"}
-    allowed |= {"__libc_stack_end", "__register_atfork"}
+    allowed |= {"__libc_stack_end", "__register_atfork", "_dl_debug_addr"}
     assert {name.partition("@")[0] for name in imports} <= allowed
     dynamic = subprocess.check_output(["readelf", "-dV", agent], text=True)
     assert all(name.startswith(("libc.so", "ld-linux")) for name in re.findall(r"library: \[(.*)\]", dynamic))

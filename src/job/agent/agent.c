@@ -149,7 +149,7 @@ static bool attach(void)
 static void start(void)
 {
     static bool has_started;
-    if (has_started || !&__libc_stack_end || !__register_atfork)
+    if (has_started || !&_r_debug || !&__libc_stack_end || !__register_atfork)
         return;
     has_started = true;
     if (launchers_is_go_between() || !attach())

@@ -1,6 +1,8 @@
 // A new program gets the agent from LD_PRELOAD. Where the loader could not load it, as in a container or a
 // 32-bit program, it would complain on the job's stderr, so the agent is taken off that list first.
 // These run in the child of a vfork too, so all that they make is on the stack.
+#include "job/agent/exec.h"
+
 #include "base/program.h"
 #include "base/words.h"
 #include "job/agent/agent.h"
@@ -8,7 +10,6 @@
 #include "job/probe/lookup.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
@@ -163,16 +164,22 @@ DEFINE_LISTED_EXEC(execl, exec_path, false)
 DEFINE_LISTED_EXEC(execle, exec_path, true)
 DEFINE_LISTED_EXEC(execlp, exec_searching, false)
 
-#define DEFINE_SPAWN(name, searches)                                                                         \
-    EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,                 \
-                    const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]) \
-    {                                                                                                        \
-        pid_t unwanted;                                                                                      \
-        struct launch launch = {start_child,        path,                                                    \
-                                arguments,          (void *)NEXT(name),                                      \
-                                searches,           .pid = pid ? pid : &unwanted,                            \
-                                .actions = actions, .attributes = attributes};                               \
-        return launch_with(&launch, environment);                                                            \
-    }
-DEFINE_SPAWN(posix_spawn, false)
-DEFINE_SPAWN(posix_spawnp, true)
+int exec_spawn(void *next, bool searches, SPAWN_PARAMETERS)
+{
+    pid_t unwanted;
+    struct launch launch = {start_child,        path,
+                            arguments,          next,
+                            searches,           .pid = pid ? pid : &unwanted,
+                            .actions = actions, .attributes = attributes};
+    return launch_with(&launch, environment);
+}
+
+EXPORT int posix_spawn(SPAWN_PARAMETERS)
+{
+    return exec_spawn((void *)NEXT(posix_spawn), false, SPAWN_ARGUMENTS);
+}
+
+EXPORT int posix_spawnp(SPAWN_PARAMETERS)
+{
+    return exec_spawn((void *)NEXT(posix_spawnp), true, SPAWN_ARGUMENTS);
+}

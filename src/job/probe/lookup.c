@@ -6,11 +6,15 @@
 
 enum { VERSION_HIDDEN = 0x8000 };
 
+// musl's name for it. Its list begins each entry as glibc's does: see struct dso in its ldso/dynlink.c.
+extern const struct r_debug *const _dl_debug_addr __attribute__((weak));
+
 struct exports {
     const Elf64_Sym *symbols;
     const char *names;
     const Elf64_Half *versions;
     const uint32_t *gnu_hash, *sysv_hash;
+    bool wants_older; // than the default version
 };
 
 // The loader relocates these in place, except where they are read-only, as in the vDSO.
@@ -50,7 +54,7 @@ static bool defines(const struct exports *exports, uint32_t index, const char *n
 {
     const Elf64_Sym *symbol = &exports->symbols[index];
     return symbol->st_shndx != SHN_UNDEF &&
-           !(exports->versions && exports->versions[index] & VERSION_HIDDEN) &&
+           (exports->versions && exports->versions[index] & VERSION_HIDDEN) == exports->wants_older &&
            strcmp(exports->names + symbol->st_name, name) == 0;
 }
 
@@ -80,9 +84,10 @@ static uint32_t find_by_scanning(const struct exports *exports, const char *name
     return 0;
 }
 
-static const Elf64_Sym *find_symbol(const struct link_map *module, const char *name)
+static const Elf64_Sym *find_symbol(const struct link_map *module, const char *name, bool wants_older)
 {
     struct exports exports = exports_of(module);
+    exports.wants_older = wants_older;
     if (!exports.symbols || !exports.names)
         return NULL;
     uint32_t index = exports.gnu_hash ? find_by_gnu_hash(&exports, name) : find_by_scanning(&exports, name);
@@ -91,14 +96,14 @@ static const Elf64_Sym *find_symbol(const struct link_map *module, const char *n
 
 struct extent lookup_extent(const struct link_map *module, const char *name)
 {
-    const Elf64_Sym *symbol = find_symbol(module, name);
+    const Elf64_Sym *symbol = find_symbol(module, name, false);
     uint64_t start = symbol ? module->l_addr + symbol->st_value : 0;
     return (struct extent){start, symbol ? start + symbol->st_size : 0};
 }
 
 void *lookup_in(const struct link_map *module, const char *name)
 {
-    const Elf64_Sym *symbol = find_symbol(module, name);
+    const Elf64_Sym *symbol = find_symbol(module, name, false);
     if (!symbol)
         return NULL;
     void *address = (void *)(module->l_addr + symbol->st_value);
@@ -128,7 +133,7 @@ const struct link_map *lookup_definer(const struct link_map *last, const char *n
 
 const struct link_map *lookup_self(void)
 {
-    const struct link_map *module = _r_debug.r_map;
+    const struct link_map *module = (&_r_debug ?: _dl_debug_addr)->r_map;
     while (module && module->l_ld != _DYNAMIC)
         module = module->l_next;
     return module;
@@ -146,4 +151,14 @@ void *lookup_next(void *_Atomic *cache, const char *name)
         address = lookup_in(module->l_prev, name);
     atomic_store_explicit(cache, address, memory_order_relaxed);
     return address;
+}
+
+void *lookup_next_older(const char *name)
+{
+    const struct link_map *module = lookup_self();
+    do
+        module = module ? module->l_next : NULL;
+    while (module && !lookup_in(module, name));
+    const Elf64_Sym *older = module ? find_symbol(module, name, true) : NULL;
+    return older ? (void *)(module->l_addr + older->st_value) : lookup_next(&(void *_Atomic){0}, name);
 }

@@ -6,6 +6,9 @@
 
 #include <link.h>
 
+// Only glibc has it, and a program of musl must start with the agent preloaded.
+#pragma weak _r_debug
+
 // What `module` exports under `name`, in its default version; null if nothing.
 void *lookup_in(const struct link_map *module, const char *name);
 
@@ -27,6 +30,9 @@ const struct link_map *lookup_self(void);
 
 // The definition that the calling library's hides. `cache` holds it for the next call.
 void *lookup_next(void *_Atomic *cache, const char *name);
+
+// The same for a caller that was linked against an older version of the function, if there is one.
+void *lookup_next_older(const char *name);
 
 // NEXT(sigaction)(...) calls the function that the job would have called without us.
 #define NEXT(name)                                      \

@@ -11,6 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+// Only glibc gives a constructor the program's arguments.
+extern const char *gnu_get_libc_version(void) __attribute__((weak));
+
 static bool has_new_number(const char *variable, const char *watched)
 {
     size_t name_length = strcspn(variable, "=") + 1, length = strlen(variable);
@@ -54,6 +57,8 @@ static void start_again_under(const char *sonde, size_t count, char **arguments,
 
 static __attribute__((constructor)) void relay(int count, char **arguments, char **environment)
 {
+    if (!gnu_get_libc_version)
+        return;
     const char *sonde = variable_in(environment, RELAY_PROGRAM_VARIABLE "=");
     const char *watched = variable_in(environment, RELAY_WATCH_VARIABLE "=");
     bool may_be_rank = false;
