@@ -1,12 +1,6 @@
 // What the agent, the collector and the command agree on about launchers: see record/launch/ranks/script.h.
 #pragma once
 
-// The programs that start ranks, without the endings that tell one MPI's from another's.
-#define LAUNCHER_NAMES "mpirun|mpiexec|orterun|prterun|mpirun_rsh|srun|aprun|ibrun|torchrun"
-// The same with those endings, and the launchers' daemons on each node, as extended shell patterns.
-#define LAUNCHER_PATTERN "@(" LAUNCHER_NAMES ")?(.@(openmpi|mpich|hydra|lam))"
-#define LAUNCHER_DAEMON_NAMES "orted|prted|*pmi_proxy|hydra_bstrap_proxy|mpispawn"
-
 // The path of the ledger, if the job's launches are to be handed over. It is SCRIPT_HANDED_OVER for the
 // processes of one that has been.
 #define SCRIPT_LEDGER_VARIABLE "SONDE_LEDGER"

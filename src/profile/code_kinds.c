@@ -1,6 +1,6 @@
 #include "profile/code_kinds.h"
 
-#include "channel/launchers.h"
+#include "base/launchers.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "core/match.h"

@@ -139,6 +139,15 @@ def test_mpiexec_inside_a_slurm_job_leaves_its_proxies_out(cluster, slurm, sonde
     whole_run(cluster, sonde, launch(cluster, sonde, *words, SLURM_MPI_TYPE="pmi2", **slurm))
 
 
+@pytest.mark.parametrize(("command", "ranks"), [("{} -o out true", [0]), ("{} -o out srun true", [0, 1])])
+def test_a_job_that_a_task_submits_is_not_of_its_step(cluster, slurm, sonde, command, ranks):
+    submit = f"[ $SLURM_PROCID = 1 ] || sbatch -N2 -n2 -o log --wrap '{command.format(SONDE)}; touch ended'"
+    launch(cluster, sonde, "srun", "--mpi=pmi2", "-N2", "-n2", "sh", "-c", submit, **slurm)
+    wait_until((sonde.folder / "ended").exists)
+    run = Run(sonde, sonde.folder / "out", 0, "", "")
+    assert (run.json["complete"], len(list(run.profile.glob("*.prof")))) == (True, len(ranks))
+
+
 def check_stopped_job(cluster, slurm, sonde, build, stop):
     script = f"srun --mpi=pmi2 {SONDE} {build_ring(build, 'mpich5')} hang"
     words = ["sbatch", "--parsable", "-t1", "-N2", "--ntasks-per-node=2", "-o", "log", "--wrap", script]

@@ -4,8 +4,10 @@ import os
 import re
 import shutil
 import signal
+import struct
 import subprocess
 import sys
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -23,6 +25,8 @@ VARIABLES = {
     "flux": "FLUX_TASK_RANK={R} FLUX_JOB_SIZE={N} FLUX_JOB_ID=ƒ2a PMI_RANK={R} PMI_SIZE={N}",
     "intel": "PMI_RANK={R} PMI_SIZE={N} I_MPI_HYDRA_UUID=77aa",
     "mvapich": "MV2_COMM_WORLD_RANK={R} MV2_COMM_WORLD_SIZE={N} MPIRUN_ID=31",
+    "mvapich3": "MVP_COMM_WORLD_RANK={R} MVP_COMM_WORLD_SIZE={N} MPIRUN_ID=31 PMI_ID={R}",
+    "aprun": "ALPS_APP_PE={R} ALPS_APP_ID=812",
     "torchrun": "RANK={R} WORLD_SIZE={N} TORCHELASTIC_RUN_ID=none MASTER_ADDR=a MASTER_PORT=1 "
     "SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_JOB_ID=5 SLURM_STEP_NUM_TASKS=1",
 }
@@ -157,12 +161,63 @@ def test_a_program_that_runs_under_another_name_is_not_started_again(sonde, buil
     assert (result.returncode, result.stdout.split()) == (0, [name, name])
 
 
-def test_a_batch_script_is_no_rank(sonde):
-    run = sonde.profile(
-        "true", env=os.environ | {"SLURM_PROCID": "0", "SLURM_NTASKS": "8", "SLURM_JOB_ID": "5"}
-    )
+@pytest.mark.parametrize(
+    "more",
+    [
+        "",
+        "SLURM_STEP_ID=-5",
+        "SLURM_STEP_ID=4294967290",
+        "SLURM_STEP_ID=-5 SLURM_STEP_NUM_TASKS=4 PALS_RANKID=2 PALS_APID=4.0",
+        "SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4 SLURM_STEP_TASKS_PER_NODE=2(x2) SLURM_GTIDS=0 SLURM_NODEID=0",
+    ],
+)
+def test_a_batch_script_is_no_rank(sonde, more):
+    batch = f"SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_JOB_ID=5 {more}".split()
+    run = sonde.profile("true", prefix=["env", *batch])
     assert run.json["complete"]
     assert [path.name for path in run.profile.iterdir()] == ["rank-0.prof"]
+
+
+@pytest.mark.parametrize("launcher", sorted(set(VARIABLES) - {"torchrun"}))
+def test_the_variables_that_a_batch_script_began_with_make_no_rank(sonde, launcher):
+    batch = ["sh", "-c", 'SLURM_PROCID=0 SLURM_TASK_PID=$$ "$@"; true', "-"]
+    run = sonde.profile("true", prefix=batch, env=os.environ | variables(launcher, 1, 4))
+    assert [path.name for path in run.profile.iterdir()] == ["rank-0.prof"]
+
+
+def test_a_prolog_is_no_rank_under_slurms_plugin_for_cray(sonde):
+    task = "SLURM_PROCID=$rank SLURM_STEP_NUM_TASKS=2 SLURM_JOB_ID=7 SLURM_STEP_ID=0 PALS_APID=7.0"
+    task += " PALS_RANKID=$rank PMI_RANK=$rank PMI_SIZE=2"
+    prolog = "SLURM_SCRIPT_CONTEXT=prolog_task SLURM_TASK_PID=1 /bin/true"
+    srun = sonde.folder / "srun"
+    srun.write_text(f'#!/bin/sh\nfor rank in 0 1; do {task} {prolog}; {task} "$@"; done\n')
+    srun.chmod(0o755)
+    run = sonde.profile(srun, "sleep", 0)
+    assert (run.json["command"], sorted(ranks_of(run))) == (["sleep", "0"], [0, 1])
+
+
+def test_pals_tells_its_size_in_a_file(sonde):
+    (sonde.folder / "apinfo").write_bytes(struct.pack("i3QiQQiQQi80x", 5, *[1] * 9, 3))
+    run_ranks(sonde, [0, 1], 3, "-q", "true", launcher="pals", PALS_APINFO="apinfo")
+    assert "rank 2 of 3 is missing" in problems_of(only_profile(sonde))
+
+
+@pytest.mark.alone
+def test_a_late_rank_is_waited_for_where_the_size_is_unknown(sonde):
+    with rank_started(sonde, 0, 2, "true", launcher="aprun") as first:
+        wait_until(lambda: list(sonde.folder.glob("*.sonde/rank-0.prof")))
+        time.sleep(0.1)
+        run_ranks(sonde, [1], 2, "true", launcher="aprun")
+        assert "2 ranks of true" in first.communicate()[1]
+
+
+@BOTH_MPIS
+def test_the_first_rank_under_sonde_names_those_that_are_not(sonde, mpi):
+    words = [*mpirun(mpi, 1), "true", ":", "-n", "2", SONDE, "sleep", "0"]
+    pipes = {"stdin": ENDLESS_INPUT, "capture_output": True, "text": True}
+    said = subprocess.run(words, cwd=sonde.folder, check=True, **pipes).stderr
+    assert (summaries_in(said), "2 ranks of sleep 0" in said) == (1, True)
+    assert "rank 0 of 3 is missing" in " ".join(said.split())
 
 
 def test_a_launcher_that_starts_nothing_leaves_nothing(sonde):

@@ -1,5 +1,6 @@
 #include "job/agent/launchers.h"
 
+#include "base/launchers.h"
 #include "base/words.h"
 #include "channel/launchers.h"
 #include "job/agent/agent.h"

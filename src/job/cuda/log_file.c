@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/compiler.h"
-#include "base/launcher_rank.h"
+#include "base/launchers.h"
 #include "base/proc_stat.h"
 #include "channel/gpu.h"
 #include "hardware/lustre/striping.h"
@@ -42,7 +42,7 @@ static bool ask_mpi(uint32_t *rank)
 struct log_owner log_find_owner(void)
 {
     // A program may use its GPU before MPI_Init, or have no MPI. A sonde that launched it knows best.
-    const char *told = getenv(GPU_RANK_VARIABLE) ?: probe_agent ? NULL : launcher_rank();
+    const char *told = getenv(GPU_RANK_VARIABLE) ?: probe_agent ? NULL : launcher_rank(environ);
     struct log_owner owner = {told ? (uint32_t)strtoul(told, NULL, 10) : 0, told != NULL};
     owner.has_rank |= ask_mpi(&owner.rank);
     return owner;

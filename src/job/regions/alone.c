@@ -1,6 +1,6 @@
 #include "job/regions/alone.h"
 
-#include "base/launcher_rank.h"
+#include "base/launchers.h"
 #include "job/regions/library.h"
 #include "job/regions/region_thread.h"
 #include "job/regions/sum.h"
@@ -159,7 +159,7 @@ void alone_start(void)
 // The ranks of a job, and the children of a fork, must not write over each other.
 static int write_own_file(void)
 {
-    const char *rank = launcher_rank();
+    const char *rank = launcher_rank(environ);
     char pid[16] = "", *path;
     if (getpid() != wanted.pid)
         (void)snprintf(pid, sizeof pid, ".%d", getpid());

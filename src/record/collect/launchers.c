@@ -1,6 +1,6 @@
 #include "record/collect/launchers.h"
 
-#include "channel/launchers.h"
+#include "base/launchers.h"
 #include "core/file.h"
 #include "core/match.h"
 

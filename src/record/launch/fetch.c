@@ -72,11 +72,13 @@ struct error *fetch_profile(const struct launch_options *options, const struct p
     struct error *err = await_collector(socket, printer, result, &own_file);
     if (err)
         return err;
+    if (wants_summary(options) && !result->speaks && result->folder)
+        result->speaks = gather_is_first(result->folder, place, outcome->end_ns);
     if (!wants_summary(options) || !result->speaks)
         return result->folder ? NULL : error_new("the profile could not be saved anywhere");
     uint64_t patience_ms = outcome->wait_status ? GATHER_AFTER_FAILURE_MS : GATHER_MS;
     if (result->folder && place->launcher)
-        gather_ranks(result->folder, place->size, outcome->end_ns + patience_ms * NS_PER_MS);
+        gather_others(result->folder, place, outcome->end_ns + patience_ms * NS_PER_MS);
     if (result->folder && (place->launcher || !own_file.size))
         return gather_read(result->folder, outcome->end_ns, &result->profile);
     result->profile = profile_new();

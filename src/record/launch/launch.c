@@ -17,25 +17,12 @@
 #include "record/launch/sample_on.h"
 #include "record/launch/spawn.h"
 #include "record/launch/supervise.h"
+#include "record/launch/timers.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-// Before these releases a CPU timer's signal is raised from the tick itself, even inside a system call.
-static bool timers_intrude(void)
-{
-    struct utsname system;
-    if (uname(&system) < 0)
-        return true;
-    char *rest;
-    unsigned long major = strtoul(system.release, &rest, 10),
-                  minor = strtoul(rest + (*rest == '.'), NULL, 10);
-    unsigned long first_safe_minor = strcmp(system.machine, "x86_64") == 0 ? 10 : 16;
-    return major < 5 || (major == 5 && minor < first_safe_minor);
-}
 
 static struct channel_settings settings_for(const struct launch_options *options)
 {

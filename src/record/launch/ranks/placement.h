@@ -10,6 +10,8 @@ struct placement {
     const char *launcher; // null if no launcher started us
     uint32_t rank, size;  // the size is 0 if unknown
     uint64_t launch_id;   // the same on every host, and never 0
+    bool has_all_here;    // the ranks are known to be all on this host
+    uint64_t start_ns;    // of this rank
     struct arrival arrival;
     char name[64]; // for the launch's profile, also the same on every host
 };

@@ -108,6 +108,9 @@ static struct error *read_ranks(const struct launch_options *options, const char
     if (!folder_holds(result->folder, FORMAT_FILE_PATTERN)) {
         folder_release(result->folder);
         text_free(&result->folder);
+        if (strcmp(launcher, "mpirun_rsh") == 0)
+            return error_new("there is no profile: mpirun_rsh hands sonde's variables to the ranks only with "
+                             "-export. Add that, or put sonde behind it, as in `mpirun_rsh ... sonde ./app`");
         return error_new(
             "there is no profile: %s started no rank that sonde could follow. If it did start some, "
             "put sonde behind it, as in `%s ... sonde ./app`",

@@ -1,0 +1,10 @@
+// Some kernels raise a CPU timer's signal from the tick itself, even inside a system call.
+#pragma once
+
+#include <stdbool.h>
+
+// Whether this one does.
+bool timers_intrude(void);
+
+// As far as the kernel's release and machine tell, which are those of uname.
+bool timers_intrude_on(const char *release, const char *machine);
