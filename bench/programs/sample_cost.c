@@ -27,10 +27,15 @@ static int perf_fd;
 static struct perf_event_mmap_page *perf_page;
 static double extra[SAMPLERS][MAX_ROUNDS];
 
-// The raw call gets past a profiler that keeps its signal unblocked.
+// The bare instruction gets past a profiler that keeps its signal unblocked, even if that wraps syscall().
 static void block_signals(uint64_t mask)
 {
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    long number = SYS_rt_sigprocmask;
+    register long mask_bytes __asm__("r10") = sizeof mask;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(SIG_SETMASK), "S"(&mask), "d"(0), "r"(mask_bytes)
+                     : "rcx", "r11", "memory");
 }
 
 static void do_nothing(int signo)

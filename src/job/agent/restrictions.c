@@ -11,18 +11,21 @@
 
 enum { SET_SYSCALL_USER_DISPATCH = 59 }; // as in linux/prctl.h, from Linux 5.11
 
-// For good, and in every thread: a filter can apply to all, and our other wrappers make system calls too.
+// For good, and in every thread: a filter can apply to all, and our other wrappers make system calls too. The
+// other threads' timers go on, and the handler returns at once, until each makes such a request itself.
 static void withdraw(void)
 {
-    if (!agent_is_on())
+    if ((!agent.image && !this_thread) || agent.pid != SYSCALL(getpid))
         return;
-    channel_note(&agent.channel, NOTE_CALLS_RESTRICTED, 0);
+    if (agent.image) {
+        channel_note(&agent.channel, NOTE_CALLS_RESTRICTED, 0);
+        thread_seal();
+        signals_restore_actions();
+        agent.image = 0;
+    }
     if (this_thread)
         trigger_stop(&this_thread->trigger);
-    thread_seal();
-    signals_restore_actions();
     thread_leave();
-    agent.image = 0;
 }
 
 // A filter with no program is refused: that is how a library asks whether the kernel has filters.

@@ -1,4 +1,4 @@
-// build: gcc -O1 -g {src} -o {exe}
+// build: gcc -O1 -g -pthread {src} -o {exe}
 // Usage: restricted WAY   Works for a while in a state that takes away something that a sample needs.
 // Its status is 77 if the kernel does not offer that state.
 #define _GNU_SOURCE
@@ -6,6 +6,7 @@
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -47,14 +48,25 @@ static void without_clock(void)
     prctl(PR_SET_TSC, PR_TSC_ENABLE);
 }
 
-static void with_calls_diverted(void)
+static void *divert_calls(void *unused)
 {
-    handle_on_stack(SIGSYS);
+    handled = 0;
     offered(syscall(SYS_prctl, SET_DISPATCH, 1, 0, 0, &diverts));
     diverts = 1;
     restricted_work();
     getppid();
     require(handled == SIGSYS, "the call was not diverted");
+    return unused;
+}
+
+// In one thread, and then in another that was already being sampled.
+static void with_calls_diverted(void)
+{
+    handle_on_stack(SIGSYS);
+    pthread_t first;
+    pthread_create(&first, NULL, divert_calls, NULL);
+    pthread_join(first, NULL);
+    divert_calls(NULL);
 }
 
 static void in_strict_mode(void)
