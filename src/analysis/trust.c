@@ -4,6 +4,7 @@
 #include "analysis/regions/counters.h"
 #include "analysis/threads/tasks.h"
 #include "base/compiler.h"
+#include "profile/estimates.h"
 
 #include <string.h>
 
@@ -21,6 +22,18 @@ static const struct field sample_fields[] = {
     {0},
 };
 
+// The part of the selected CPU time that a crowded core may have misplaced or hidden; NaN if it was not
+// saved.
+static double biased_part(const struct analysis *analysis)
+{
+    if (!(analysis->job.first_rank->flags & RANK_HAS_ERRORS))
+        return NAN;
+    double biased_us = fmax(0, analysis->cpu_us - analysis->sampled_us);
+    TABLE_EACH (const struct thread_use, use, &analysis->profile->tables[ROW_THREAD_USE])
+        biased_us += analysis->threads[use->thread].sampled_us ? (double)use->biased_us : 0;
+    return biased_us / fmax(analysis->cpu_us, analysis->sampled_us);
+}
+
 struct sheet samples_sheet(const struct analysis *analysis)
 {
     double lost = 0, count = (double)analysis->sample_count;
@@ -29,7 +42,6 @@ struct sheet samples_sheet(const struct analysis *analysis)
         lost += (double)note->lost_samples;
         is_biased |= strcmp(profile_string(analysis->profile, note->what), NOTE_BIASED_SAMPLES) == 0;
     }
-    double spread = is_biased ? NAN : 1.96 * 0.5; // the 95% bound for a share of one half
     double unexplained_us = isnan(analysis->kernel_cpu_us) ? NAN : analysis->cpu_us - analysis->sampled_us;
 
     struct sheet sheet = sheet_new(analysis->profile, sample_fields);
@@ -39,7 +51,7 @@ struct sheet samples_sheet(const struct analysis *analysis)
                           cell_number((double)analysis->rooted_count),
                           cell_seconds(analysis->sampled_us),
                           cell_nonzero(analysis->job.first_rank->period_us / 1e6),
-                          cell_percent(spread, sqrt(count)),
+                          cell_number(share_error_percent(count, is_biased ? biased_part(analysis) : 0)),
                           cell_percent((double)analysis->rooted_count, count),
                           cell_percent(analysis->sampled_us, analysis->kernel_cpu_us),
                           cell_seconds(unexplained_us),

@@ -46,6 +46,7 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
         .major_faults = field[MAJFLT] + field[CMAJFLT],
         .system_us = (field[STIME] + field[CSTIME]) * PROC_TICK_US,
         .children_cpu_us = (field[CUTIME] + field[CSTIME]) * PROC_TICK_US,
+        .children_faults = field[CMINFLT],
         .started_ns = field[STARTTIME] * PROC_TICK_US * NS_PER_US,
         .first_stack_pointer = field[STARTSTACK],
     };

@@ -15,8 +15,8 @@ struct proc_stat {
     bool is_dying;   // it is in its exit, or has been sent a fatal signal
     uint32_t parent_pid, threads;
     uint64_t minor_faults, major_faults, system_us; // with those of the children that it has waited for
-    uint64_t children_cpu_us;
-    uint64_t started_ns;          // on CLOCK_BOOTTIME, rounded down
+    uint64_t children_cpu_us, children_faults;      // theirs alone; the faults are minor ones
+    uint64_t started_ns;                            // on CLOCK_BOOTTIME, rounded down
     uint64_t first_stack_pointer; // 0 if it is hidden from us, or the process is in mid-exec or gone
 };
 

@@ -54,6 +54,9 @@ struct exit_record {
     struct record record;
     uint64_t cpu_ns;
     uint64_t parent_pid;
+    uint64_t children_cpu_ns, children_faults; // of those that it has waited for; the faults are minor ones
+    uint64_t system_ns, minor_faults, major_faults, preemptions, times_blocked; // its own and theirs
+    char io[256]; // the text of /proc/self/io, or none
 };
 
 struct thread_end_record {
@@ -80,7 +83,8 @@ struct sample_record {
     struct record record;
     uint64_t weight_ns;
     uint64_t skipped_ns; // the part of that in which samples were put off, after one that was costly
-    uint32_t cpu_number; // the core, plus 1
+    uint16_t cpu_number; // the core, plus 1
+    uint16_t is_biased;  // the thread may have kept step with the tick
     uint32_t region;
     uint64_t frames[]; // as in struct trace
 };

@@ -91,7 +91,7 @@ static bool is_running(const void *sample)
 static const struct fold_rule *const rules[ROW_KINDS] = {
     [ROW_SAMPLE] = &(const struct fold_rule){{
         AT(sample, time_us) = SLICE, AT(sample, cpu_number) = AGREED, AT(sample, count) = SUM,
-        AT(sample, weight) = SUM}, .is_timeless = is_running},
+        AT(sample, weight) = SUM, AT(sample, variance_ms2) = SUM}, .is_timeless = is_running},
     [ROW_READING] = &(const struct fold_rule){{
         AT(reading, time_us) = SLICE, AT(reading, span_us) = SUM, AT(reading, user_us) = SUM,
         AT(reading, system_us) = SUM, AT(reading, memory_min_kib) = LEAST_KNOWN,
@@ -102,7 +102,8 @@ static const struct fold_rule *const rules[ROW_KINDS] = {
         AT(reading, threads) = MOST, AT(reading, io_calls) = SUM, AT(reading, mpi_us) = SUM}, average_memory},
     [ROW_THREAD_USE] = &(const struct fold_rule){{
         AT(thread_use, time_us) = STEP, AT(thread_use, running_us) = SUM, AT(thread_use, starved_us) = SUM,
-        AT(thread_use, name) = LAST_KNOWN, AT(thread_use, ended) = MOST, AT(thread_use, is_main) = MOST}},
+        AT(thread_use, name) = LAST_KNOWN, AT(thread_use, ended) = MOST, AT(thread_use, is_main) = MOST,
+        AT(thread_use, biased_us) = SUM}},
     [ROW_PROCESS_USE] = &(const struct fold_rule){{
         AT(process_use, time_us) = STEP, AT(process_use, cpu_us) = LAST, AT(process_use, peak_kib) = LAST,
         AT(process_use, unsampled) = LAST, AT(process_use, ended) = LAST, AT(process_use, threads) = LAST}},

@@ -54,6 +54,7 @@ enum row_kind {
 
 enum rank_flag {
     RANK_SPANS_COUNTS = 1, // a count is of the slice that it ends, unless a count_span says otherwise
+    RANK_HAS_ERRORS = 2,   // sample.variance_ms2 and thread_use.biased_us are filled in
 };
 
 // One launch of the command. A plain run is rank 0 with size 0.
@@ -224,9 +225,10 @@ struct sample {
     uint32_t region;
     uint32_t event; // string: 0 for time, or else the counter that drove the sampling
     uint32_t state;
-    uint32_t cpu_number; // the core, plus 1; 0 if unknown
-    uint64_t count;      // samples taken; 0 for a wait
-    uint64_t weight;     // microseconds on a core or blocked, or events
+    uint32_t cpu_number;   // the core, plus 1; 0 if unknown
+    uint64_t count;        // samples taken; 0 for a wait
+    uint64_t weight;       // microseconds on a core or blocked, or events
+    uint64_t variance_ms2; // of a wait's weight: see estimates.h
 };
 
 // The whole process tree during one time slice. The counters are for that slice alone.
@@ -255,6 +257,7 @@ enum thread_ending {
 struct thread_use {
     uint64_t time_us;
     uint64_t running_us, starved_us; // on a core, and ready to run with no core
+    uint64_t biased_us;              // the weight of the samples that may have kept step with the tick
     uint32_t thread;
     uint32_t name;  // string; 0 if it is as before, or was not seen
     uint32_t ended; // enum thread_ending, at `time_us`; a thread with no end lives as long as its rank

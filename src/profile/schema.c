@@ -84,6 +84,7 @@ static const struct column sample_columns[] = {
     DELTA(sample, time_us),         ID(sample, thread, ROW_THREAD), ID(sample, stack, ROW_STACK),
     ID(sample, region, ROW_REGION), ID(sample, event, ROW_STRING),  NUMBER(sample, state),
     NUMBER(sample, cpu_number),     NUMBER(sample, count),          NUMBER(sample, weight),
+    NUMBER(sample, variance_ms2),
 };
 
 static const struct column reading_columns[] = {
@@ -99,7 +100,7 @@ static const struct column reading_columns[] = {
 static const struct column thread_use_columns[] = {
     DELTA(thread_use, time_us),         NUMBER(thread_use, running_us),   NUMBER(thread_use, starved_us),
     ID(thread_use, thread, ROW_THREAD), ID(thread_use, name, ROW_STRING), NUMBER(thread_use, ended),
-    NUMBER(thread_use, is_main),
+    NUMBER(thread_use, is_main),        NUMBER(thread_use, biased_us),
 };
 
 static const struct column process_use_columns[] = {

@@ -158,11 +158,12 @@ def test_java(sonde, build):
     assert run.json["samples"]["coverage_percent"] > 60
 
 
-@pytest.mark.alone
 def test_valgrind_which_has_no_vdso_and_lacks_some_instructions(sonde, build):
-    """Under Valgrind few samples arrive, and on a crowded core perhaps none."""
+    """The agent's first stack pointer is not the kernel's there, which is no sign of an exec."""
     need("valgrind")
-    assert run_unharmed(sonde, "valgrind", "-q", "--tool=none", build(ORDINARY)).json["samples"]["count"]
+    run = run_unharmed(sonde, "valgrind", "-q", "--tool=none", build(ORDINARY))
+    assert run.json["samples"]["count"]
+    assert [row["unsampled"] for row in run.json["processes"][-2:]] == [None, None]
 
 
 def test_another_allocator(sonde, build):

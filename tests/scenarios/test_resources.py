@@ -9,7 +9,9 @@ from harness import control_group, need
 MIB = 1 << 20
 
 
-@pytest.mark.parametrize(("mode", "mib"), [("apart", 800), ("forked", 500), ("shared", 200), ("copied", 400)])
+@pytest.mark.parametrize(
+    ("mode", "mib"), [("apart", 800), ("forked", 500), ("shared", 200), ("copied", 400), ("aliased", 200)]
+)
 def test_memory_counts_each_page_once(sonde, build, mode, mib):
     run = sonde.profile(build("resources/memory.c"), mode)
     assert run.json["memory_bytes"]["max"] / MIB == pytest.approx(mib, rel=0.04)
@@ -23,7 +25,7 @@ def test_a_peak_in_the_last_moment_is_not_missed(sonde, build):
 
 
 @pytest.mark.sanitize
-@pytest.mark.parametrize("how", ["waited", "ignored", "orphaned"])
+@pytest.mark.parametrize("how", ["waited", "ignored", "orphaned", "zombies", "waited-late"])
 def test_children_that_have_exited_count_once(sonde, build, how):
     run = sonde.profile(build("resources/children.c"), how)
     cpu_s = run.json["user_s"] + run.json["system_s"]
@@ -33,6 +35,8 @@ def test_children_that_have_exited_count_once(sonde, build, how):
     )
     assert sum(row["cpu_s"] for row in run.json["processes"]) == pytest.approx(cpu_s, abs=0.03)
     assert run.seconds("hot_spot") == pytest.approx(0.6, abs=0.08)
+    assert run.json["written_bytes"] == 48 * MIB
+    assert 0 <= run.json["minor_faults"] - 48 * MIB / os.sysconf("SC_PAGE_SIZE") < 2000
 
 
 @pytest.mark.statistical
@@ -48,6 +52,23 @@ def test_io_faults_and_switches(sonde):
     assert report["read_bytes"] == pytest.approx(72 * MIB, rel=0.01)
     assert report["minor_faults"] > 200
     assert report["switches"] > 5
+
+
+def test_reading_a_childs_counts_is_not_the_jobs_io(sonde):
+    script = "i=0; while [ $i -lt {} ]; do (:); i=$((i + 1)); done"
+    few, many = (sonde.profile("sh", "-c", script.format(count)).json for count in (1, 50))
+    assert many["read_bytes"] == pytest.approx(few["read_bytes"], abs=500)
+
+
+@pytest.mark.hardware
+def test_a_file_that_is_deleted_before_it_is_written_back_never_reached_the_disk(sonde):
+    script = "head -c 8M /dev/zero >kept; sync kept; head -c 16M /dev/zero >brief; rm brief; cat /proc/$$/io"
+    run = sonde.profile("sh", "-c", script)
+    kernel = {name: int(count) for name, count in (line.split(":") for line in run.stdout.splitlines())}
+    if kernel["cancelled_write_bytes"] < 8 * MIB:
+        pytest.skip("this folder has no disk behind it, or its writes go there at once")
+    reached = kernel["write_bytes"] - kernel["cancelled_write_bytes"]
+    assert run.json["disk_written_bytes"] == pytest.approx(reached, abs=MIB)
 
 
 def test_a_process_that_does_no_io_has_none_of_sondes(sonde, build):

@@ -67,12 +67,14 @@ def test_time_in_the_kernel_on_a_crowded_core(sonde, build, options):
     assert run.seconds("thirty_in_kernel") == pytest.approx(0.45, abs=0.2)
 
 
-def test_without_perf_events_a_crowded_job_is_promised_no_error_bound(sonde, build):
+def test_without_perf_events_the_error_of_a_crowded_job_covers_its_bias(sonde, build):
     refusing = [build("launch/confined.c"), "perf_event_open"]
-    run = sonde.profile(build("sampling/crowded.c"), 0.3, 2_000_000, prefix=refusing)
-    assert run.json["samples"]["error_percent"] is None
+    run = sonde.profile(build("sampling/crowded.c"), 0.5, 2_000_000, prefix=refusing)
+    samples = run.json["samples"]
+    off_s = abs(run.seconds("seventy") - 0.7 * 0.5)
+    assert samples["error_percent"] > 100 * off_s / samples["cpu_s"]
+    assert samples["error_percent"] > 20 + 100 / samples["count"] ** 0.5
     assert "crowded core" in " ".join(run.stderr.split())
-    assert "±" not in run.stderr
 
 
 @pytest.mark.statistical

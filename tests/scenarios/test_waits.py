@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from harness import line_of, need, started, wait_until
+from harness import children_of, line_of, need, started, wait_until
 
 KINDS = "waits/kinds.c"
 
@@ -63,6 +63,32 @@ def test_waits_that_are_far_shorter_than_a_poll(sonde, build):
     assert_lives_add_up(run)
 
 
+@pytest.mark.statistical
+@pytest.mark.parametrize(
+    ("work_us", "first_us", "second_us"),
+    [(0, 50_000, 50_000), (0, 1000, 3000), (1500, 100, 900)],
+    ids=["mean-poll", "tick", "brief"],
+)
+def test_the_error_of_a_wait_covers_a_job_with_a_rhythm(sonde, build, work_us, first_us, second_us):
+    run = sonde.profile(build("waits/rhythm.c"), work_us, first_us, second_us)
+    for name, true_s in zip(("first", "second"), map(float, run.stdout.split())):
+        rows = [row for row in run.json["waits"] if row["function"] == name]
+        if not rows:  # no look met it
+            assert true_s < 0.5
+            continue
+        # Twice the 95% bound. The job's own timing includes its waits for a core.
+        time_s, error_s = rows[0]["time_s"], 2 * rows[0]["error_s"]
+        assert time_s - error_s <= true_s <= time_s + error_s + run.json["threads"][0]["starved_s"]
+        assert rows[0]["error_s"] < 1.5
+
+
+def test_a_long_wait_is_in_doubt_only_at_its_ends(sonde):
+    run = sonde.profile("sleep", "1.5")
+    wait = run.json["waits"][0]
+    assert wait["error_s"] < 0.4 < wait["time_s"]
+    assert "±" in next(line for line in run.stderr.splitlines() if line.startswith("Waits"))
+
+
 def test_threads_that_share_a_core_are_starved_not_waiting(sonde, build):
     need("taskset")
     one_core = ["taskset", "-c", min(os.sched_getaffinity(0))]
@@ -75,9 +101,15 @@ def test_threads_that_share_a_core_are_starved_not_waiting(sonde, build):
     assert_lives_add_up(run)
 
 
-def test_a_job_that_is_suspended_is_neither_waiting_on_a_line_nor_starved(sonde, build):
+@pytest.mark.parametrize("in_mid_poll", [False, True])
+def test_a_job_that_is_suspended_is_neither_waiting_on_a_line_nor_starved(sonde, build, in_mid_poll):
     with started(sonde, build("endings/doomed.c"), "busy") as (process, run):
         assert process.stdout.readline() == "ready\n"
+        collector = os.open(f"/proc/{children_of(process.pid)['collector']}/stat", os.O_RDONLY)
+        deadline = time.monotonic() + 2
+        while in_mid_poll and b") R" not in os.pread(collector, 64, 0) and time.monotonic() < deadline:
+            pass
+        os.close(collector)
         for signo, pause_s in [(signal.SIGSTOP, 0.8), (signal.SIGCONT, 0.3), (signal.SIGTERM, 0)]:
             os.killpg(process.pid, signo)
             time.sleep(pause_s)

@@ -6,6 +6,7 @@
 #include "analysis/threads/idleness.h"
 #include "analysis/threads/tasks.h"
 #include "core/alloc.h"
+#include "profile/estimates.h"
 
 // From the likeliest cause of a delay to the least likely.
 enum tier {
@@ -27,7 +28,7 @@ struct wait {
     struct site site;
     uint32_t stack; // 0 if waits are grouped by site alone
     uint32_t threads;
-    double time_us;
+    double time_us, variance_ms2;
     double tier_us[TIER_COUNT]; // the time that could be a delay
 };
 
@@ -46,7 +47,7 @@ static bool is_contended(const struct analysis *analysis, uint32_t stack)
 // One thread's waiting at one stack.
 struct stay {
     uint32_t thread, stack, state, padding;
-    double time_us, idle_us;
+    double time_us, idle_us, variance_ms2;
 };
 
 static enum tier tier_of(const struct analysis *analysis, const uint8_t *machinery, const struct stay *stay)
@@ -87,6 +88,7 @@ static struct table gather_waits(const struct analysis *analysis, const struct a
         uint32_t rank = rank_of_thread(profile, sample->thread);
         struct stay *stay = table_upsert(&stays, &key, NULL);
         stay->time_us += (double)sample->weight;
+        stay->variance_ms2 += (double)sample->variance_ms2;
         stay->idle_us += idleness_during(idleness, rank, sample);
     }
 
@@ -99,6 +101,7 @@ static struct table gather_waits(const struct analysis *analysis, const struct a
         struct wait *wait = table_upsert(&waits, &key, NULL);
         wait->threads += table_insert(&visits, (uint32_t[]){table_index(&waits, wait), stay->thread});
         wait->time_us += stay->time_us;
+        wait->variance_ms2 += stay->variance_ms2;
         enum tier tier = tier_of(whole, machinery, stay);
         wait->tier_us[tier] += tier == TIER_CONTENDED ? stay->time_us : stay->idle_us;
     }
@@ -140,10 +143,11 @@ static struct table weigh_waits(const struct analysis *analysis, bool by_stack, 
     return gather_waits(analysis, whole, &idleness, by_stack);
 }
 
-#define WAIT_FIELDS                                                                            \
-    SITE_FIELDS, {"time_s", FIELD_SECONDS, "waited s"}, {"delay_s", FIELD_SECONDS, "delay s"}, \
-    {                                                                                          \
-        "threads", FIELD_INTEGER                                                               \
+#define WAIT_FIELDS                                                                        \
+    SITE_FIELDS, {"time_s", FIELD_SECONDS, "waited s"}, {"error_s", FIELD_SECONDS, "± s"}, \
+        {"delay_s", FIELD_SECONDS, "delay s"},                                             \
+    {                                                                                      \
+        "threads", FIELD_INTEGER                                                           \
     }
 static const struct field site_fields[] = {WAIT_FIELDS, {0}};
 static const struct field stack_fields[] = {WAIT_FIELDS, {"stack", FIELD_STACK}, {0}};
@@ -152,12 +156,14 @@ static struct sheet sheet_of_waits(const struct analysis *analysis, bool by_stac
 {
     struct sheet sheet = sheet_new(analysis->profile, by_stack ? stack_fields : site_fields);
     double blame[TIER_COUNT];
+    bool has_errors = analysis->job.first_rank->flags & RANK_HAS_ERRORS;
     AUTO(table_free) struct table waits = weigh_waits(analysis, by_stack, blame);
     TABLE_EACH (const struct wait, wait, &waits) {
         double delay_us = 0;
         for (int tier = 0; tier < TIER_COUNT; tier++)
             delay_us += wait->tier_us[tier] * blame[tier];
         union cell cells[] = {[SITE_FIELD_COUNT] = cell_seconds(wait->time_us),
+                              cell_number(has_errors ? wait_error_s(wait->variance_ms2) : NAN),
                               cell_seconds(delay_us),
                               cell_number(wait->threads),
                               cell_id(wait->stack)};

@@ -45,7 +45,8 @@ static void record_sample(void *context)
     if (LIKELY(sample)) {
         sample->weight_ns = thread->events ?: thread->owed_ns;
         sample->skipped_ns = thread->skipped_ns;
-        sample->cpu_number = agent_cpu_number() + 1;
+        sample->cpu_number = (uint16_t)(agent_cpu_number() + 1);
+        sample->is_biased = thread->trigger.is_biased;
         sample->region = thread_region(thread);
         __builtin_memcpy(sample->frames, trace->frames, frame_bytes);
         agent_commit(&thread->writer, &sample->record, thread->tid);

@@ -1,6 +1,7 @@
 #include "job/agent/thread.h"
 
 #include "job/agent/agent.h"
+#include "job/agent/exit_counts.h"
 #include "job/agent/signals/signals.h"
 #include "job/agent/thread_states.h"
 #include "job/probe/lookup.h"
@@ -112,8 +113,7 @@ void thread_report_exit(void)
     report_end(thread);
     struct exit_record *record = thread_reserve(thread, RECORD_EXIT, sizeof *record);
     if (record) {
-        record->cpu_ns = agent_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-        record->parent_pid = (uint64_t)SYSCALL(getppid);
+        exit_counts_fill(record);
         thread_commit(thread, &record->record);
     }
     thread_seal();

@@ -18,6 +18,7 @@ enum {
     TIMER_MARK = 0x736f6e64,
     SHORT_INTERVAL_NS = 100000, // below any tick: overruns then count the CPU time since the last sample
     UNEVEN_TICKS_PER_REVIEW = 6,
+    BIASED_TICKS_PER_REVIEW = 64,
     EVENTS_PER_REVIEW = 256,
     MOST_TICKS_STOOD_FOR = 64, // by one in the kernel; this bounds what it takes from an earlier phase
 };
@@ -226,12 +227,16 @@ static void watch_for_crowd(struct trigger *trigger, uint64_t elapsed_ns)
     uint64_t tick_ns = agent.settings.tick_ns;
     bool is_even =
         elapsed_ns + 2 * SHORT_INTERVAL_NS > tick_ns && elapsed_ns < tick_ns + 2 * SHORT_INTERVAL_NS;
-    if (LIKELY(is_even) || ++trigger->crowding.signs < UNEVEN_TICKS_PER_REVIEW || trigger->purpose)
+    uint32_t signs_per_review = trigger->is_biased ? BIASED_TICKS_PER_REVIEW : UNEVEN_TICKS_PER_REVIEW;
+    if (LIKELY(is_even && !trigger->is_biased) || ++trigger->crowding.signs < signs_per_review ||
+        trigger->purpose)
         return;
     // With the tick's own period, the event could stay in step with it, and be lost in the kernel each time.
     uint64_t period_ns = MAX(agent.settings.period_ns, tick_ns) / 64 * 61;
+    bool is_crowded = crowding_review(&trigger->crowding);
+    trigger->is_biased = is_crowded && !start_fair_event(trigger, EVENT_FOR_CROWD, period_ns);
     // Only a timer that fires on every tick can tell which of them fell in the kernel.
-    if (crowding_review(&trigger->crowding) && start_fair_event(trigger, EVENT_FOR_CROWD, period_ns))
+    if (trigger->purpose == EVENT_FOR_CROWD)
         set_timer(trigger->timer, SHORT_INTERVAL_NS, SHORT_INTERVAL_NS);
 }
 

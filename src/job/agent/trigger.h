@@ -22,6 +22,7 @@ enum event_purpose { NO_EVENT, EVENT_FOR_START, EVENT_FOR_CROWD, EVENT_FOR_RATE 
 struct trigger {
     int timer; // negative if there is none
     bool has_fired;
+    bool is_biased; // its core is crowded, and it can have no event
     enum event_purpose purpose;
     uint32_t ticks_met;
     struct crowding crowding;

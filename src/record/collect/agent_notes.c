@@ -20,10 +20,12 @@ static const struct {
          "perf events were refused, and before Linux 5.16 a timer can make the job's "
          "system calls fail",
          "kernel.perf_event_paranoid must be 2 or less, and a container must allow them"},
-    [NOTE_UNFAIR_TICKS] = {NOTE_BIASED_SAMPLES,
-                           "on a crowded core, threads kept step with the scheduler's tick, which can shift "
-                           "shares by 20 points, and perf events could not be used instead",
-                           "give each thread a core, or try --rate 2000"},
+    [NOTE_UNFAIR_TICKS] =
+        {NOTE_BIASED_SAMPLES,
+         "on a crowded core, threads can keep step with the scheduler's tick, and perf events could not be "
+         "used "
+         "instead. The error is wide because shares inside a short loop can then be far off",
+         "give each thread a core, or try --rate 2000"},
     [NOTE_NO_SAMPLED_EVENT] = {"Samples of the event in some threads", "the kernel refused it",
                                "raise ulimit -l or kernel.perf_event_mlock_kb"},
     [NOTE_NO_THREAD_MEMORY] = {"Samples of some threads",

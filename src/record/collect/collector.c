@@ -31,7 +31,7 @@ struct collector *collector_new(const struct channel_settings *settings, const s
     struct collector *collector = alloc_zeroed(1, sizeof *collector);
     collector->settings = *settings;
     struct moment now = moment_now();
-    collector->start_ns = now.ns;
+    collector->start_ns = collector->polled_ns = now.ns;
     collector->start_ticks = now.ticks;
     collector->profile = profile_new();
     buffer_append(&collector->own_directories, own_directories->bytes, own_directories->size);
@@ -98,18 +98,29 @@ static void survey(struct collector *collector)
                 collector->idle_threads += (*thread)->is_idle && !(*thread)->end_ns;
 }
 
+// Counted from the start of the last poll, since a stop can come in the middle of one.
+static bool was_stopped(const struct collector *collector, uint64_t interval_ns, uint64_t now_ns)
+{
+    sigset_t resumed;
+    sigemptyset(&resumed);
+    sigaddset(&resumed, SIGCONT);
+    return now_ns > collector->polled_ns + interval_ns + USUAL_INTERVAL_NS &&
+           sigtimedwait(&resumed, NULL, &(struct timespec){0}) == SIGCONT;
+}
+
 // Returns how long the polling itself took: naming new code is a cost that comes once, however we space
 // polls.
-static uint64_t poll_jobs(struct collector *collector)
+static uint64_t poll_jobs(struct collector *collector, uint64_t interval_ns)
 {
     ingest_records(collector, clock_ns(CLOCK_MONOTONIC));
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    collector->was_stopped = was_stopped(collector, interval_ns, now_ns);
+    collector->polled_ns = now_ns;
     survey(collector);
     bool may_have_grown = any_process_started(collector), any_changed = false;
     VEC_EACH (job, &collector->jobs)
         any_changed |= tree_poll(*job, now_ns, may_have_grown);
     uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
-    collector->was_stopped = false;
 
     if (any_changed)
         ingest_records(collector, clock_ns(CLOCK_MONOTONIC));
@@ -181,8 +192,8 @@ struct pace {
     uint64_t cost_ns; // of a poll, of late
 };
 
-// Intervals vary at random, so that they do not keep step with a job's own rhythm. They vary by whole ticks,
-// since that is how often the kernel updates the time of a running thread.
+// Each interval is drawn evenly from a half to one and a half times the mean. Wherever one poll finds a job
+// in a rhythm that fits the mean or the tick, the next then finds it anywhere.
 static void plan_next_poll(struct pace *pace, const struct collector *collector, uint64_t cost_ns)
 {
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), cpu_us = total_cpu_us(collector);
@@ -190,16 +201,13 @@ static void plan_next_poll(struct pace *pace, const struct collector *collector,
     // One costly poll, as when a binary is first opened, says little of the next.
     pace->cost_ns = MIN(cost_ns, 2 * pace->cost_ns + 100 * NS_PER_US);
     uint64_t affordable_ns = MIN(pace->cost_ns * BUDGET_SHARE / MAX(busy_cores, 1), LONGEST_INTERVAL_NS);
-    uint64_t age_ns = since(pace->start_ns, now_ns), tick_ns = collector->settings.tick_ns;
+    uint64_t age_ns = since(pace->start_ns, now_ns);
     uint64_t interval_ns = MAX(USUAL_INTERVAL_NS, affordable_ns);
     if (age_ns < interval_ns)
         interval_ns = MAX(age_ns, FIRST_INTERVAL_NS);
     else
-        interval_ns +=
-            (hash_mix(now_ns, 0) % (40 * NS_PER_MS) / tick_ns - 20 * NS_PER_MS / tick_ns) * tick_ns;
-    uint64_t planned_ns = pace->next_ns + interval_ns;
-    pace->next_ns =
-        planned_ns > now_ns + interval_ns / 2 && pace->next_ns <= now_ns ? planned_ns : now_ns + interval_ns;
+        interval_ns = interval_ns / 2 + hash_mix(now_ns, 0) % interval_ns;
+    pace->next_ns = now_ns + interval_ns;
     pace->polled_ns = now_ns;
     pace->cpu_us = cpu_us;
 }
@@ -217,12 +225,6 @@ static bool wait_for_work(struct collector *collector, uint64_t deadline_ns)
             job_receive(collector->jobs.items[socket - sockets.items]);
         has_heard |= socket->revents != 0;
     }
-
-    sigset_t resumed;
-    sigemptyset(&resumed);
-    sigaddset(&resumed, SIGCONT);
-    if (clock_ns(CLOCK_MONOTONIC) > deadline_ns + USUAL_INTERVAL_NS)
-        collector->was_stopped = sigtimedwait(&resumed, NULL, &(struct timespec){0}) == SIGCONT;
     return has_heard || clock_ns(CLOCK_MONOTONIC) >= deadline_ns;
 }
 
@@ -249,7 +251,7 @@ void collector_run(struct collector *collector)
         if (!has_jobs(collector) || !wait_for_work(collector, pace.next_ns))
             continue;
         listener_admit(collector->listener);
-        uint64_t cost_ns = poll_jobs(collector);
+        uint64_t cost_ns = poll_jobs(collector, pace.next_ns - pace.polled_ns);
         finish_jobs(collector);
         plan_next_poll(&pace, collector, cost_ns);
     }

@@ -7,6 +7,7 @@
 #include "record/collect/naming/scripts.h"
 #include "record/collect/ranks.h"
 #include "record/collect/regions.h"
+#include "record/collect/resources.h"
 #include "record/collect/tallies.h"
 #include "record/collect/tasks/processes.h"
 #include "record/collect/tasks/threads.h"
@@ -98,6 +99,7 @@ static void on_exit_record(struct live_process *process, const struct record *re
     uint64_t cpu_ns = believed_cpu_ns(process->job, record, exit->cpu_ns);
     process->cpu_ns = MAX(process->cpu_ns, cpu_ns);
     process->stat.parent_pid = (uint32_t)exit->parent_pid;
+    resources_process_exits(process, exit, believed_cpu_ns(process->job, record, exit->children_cpu_ns));
 }
 
 static void on_thread_start(struct live_process *process, const struct record *record)
@@ -139,6 +141,7 @@ static void on_sample(struct live_process *process, const struct record *record)
     if (!thread)
         thread = thread_add(process, record->tid, since(sample->weight_ns, record->time_ns));
     thread->weighed_ns += sample->weight_ns;
+    thread->biased_ns += sample->is_biased ? sample->weight_ns : 0;
 
     struct place place = {stacks_define(&process->space, &thread->memo, sample->frames, count),
                           regions_row(process, sample->region), STATE_RUNNING};

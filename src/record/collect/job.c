@@ -54,7 +54,7 @@ static struct rank describe_rank(struct job *job, const struct job_request *requ
         .collector_pid = (uint32_t)getpid(),
         .collector_identity = profile_intern(profile, identity),
         .launcher = profile_intern(profile, request->launcher),
-        .flags = RANK_SPANS_COUNTS,
+        .flags = RANK_SPANS_COUNTS | RANK_HAS_ERRORS,
     };
     host_describe(profile, request->supervisor_pid, &rank, &job->oom);
     return rank;
@@ -124,6 +124,7 @@ void job_free(struct job *job)
     recording_close(&job->recording);
     hot_code_close(&job->hot_code);
     vec_free(&job->processes);
+    vec_free(&job->resources.ended_children);
     free(job->oom.path);
     free(job->announced_folder);
     free(job);

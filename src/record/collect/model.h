@@ -44,10 +44,11 @@ struct live_thread {
     uint64_t sampled_ns;    // the weight of its samples since
     uint64_t times_blocked; // when last read
     struct place wait;      // where it was blocked at that look; STATE_RUNNING if it was not
+    uint64_t guessed_ns;    // the time that was charged there only because that look found it there
     uint64_t charged_ns;    // an idle thread's wait is charged up to here without a look
     bool is_idle, may_have_forked, has_vanished;
-    bool owes_end;                   // the agent has told of its start, and not yet of its end
-    uint64_t running_ns, starved_ns; // not yet written
+    bool owes_end;                              // the agent has told of its start, and not yet of its end
+    uint64_t running_ns, starved_ns, biased_ns; // not yet written
 };
 
 // What a process's memory was when its shared pages were last counted.
@@ -60,6 +61,13 @@ struct cpu_mark {
     uint64_t time_ns, cpu_ns;
 };
 
+// What a process's agent told as it exited.
+struct exit_counts {
+    bool is_set;
+    struct consumption usage;
+    uint64_t children_faults;
+};
+
 // One image of a process: an exec ends it and starts another.
 struct live_process {
     struct job *job;
@@ -69,7 +77,8 @@ struct live_process {
     uint64_t start_ns, end_ns; // the end is 0 while it lives
     uint64_t heard_ns;         // its agent's latest record
     uint64_t first_stack_pointer;
-    struct buffer command; // masked
+    uint64_t host_stack_pointer; // Valgrind's own, which is the one that the kernel knows
+    struct buffer command;       // masked
     struct space space;
 
     // A process in another pid namespace is seen twice, and the two cannot be joined. The agent's view has
@@ -91,19 +100,35 @@ struct live_process {
     struct proc_file stat_file, memory_file, io_file;
     struct proc_stat stat;
     struct consumption usage;
+    struct exit_counts at_exit;
+    uint64_t children_faults, waited_ns; // see unwaited.h; when that count was last found to have risen
     uint64_t cpu_ns, cpu_before_ns, written_cpu_ns; // of the pid; at this image's start; when last written
     struct cpu_mark recent_cpu[2];                  // see survivors.c
     uint64_t private_kib, shared_kib, peak_kib;
+    uint64_t aliased_kib, checked_kib; // pages that it has mapped again; its shared size when last checked
     struct counted_memory counted;
     bool was_born_orphan; // its parent had gone before its agent could ask
     bool is_exiting, has_vanished, has_execed;
+};
+
+// One whose parent may still wait for it.
+struct ended_child {
+    uint32_t pid, parent_pid;
+    uint64_t seen_ns; // when it had certainly not been waited for
+    struct consumption usage;
+    enum { CHILD_UNCHECKED, CHILD_ZOMBIE, CHILD_GONE } state;
 };
 
 // The whole tree's use of the machine.
 struct resources {
     struct consumption total, written; // so far, and as far as the readings go
     struct consumption escaped;        // by ended processes that no process of the job waited for
-    uint64_t ended_cpu_ns;             // of all ended processes, as last seen
+    struct consumption agents;         // in reading their counts at exit, which is not the job's work
+    VEC(struct ended_child) ended_children;
+    uint64_t kept_bytes;   // written towards the disk, and not deleted on the way
+    uint64_t largest_kib;  // that any one process was seen to hold
+    bool has_aliases;      // so the kernel's peak of memory is too high
+    uint64_t ended_cpu_ns; // of all ended processes, as last seen
     uint64_t turns;
     uint64_t polled_ns;
     struct reading slice;
@@ -162,7 +187,7 @@ struct collector {
     struct table processes_by_image, processes_by_pid;
     struct proc_file meminfo_file, loadavg_file;
     uint64_t machine_used_kib, last_pid;
-    uint64_t idle_threads, rounds;
+    uint64_t idle_threads, rounds, polled_ns;
     uint32_t last_job_id;
     bool was_stopped; // since the last poll, as Ctrl-Z does to the whole job
 };

@@ -13,12 +13,25 @@ struct message_header {
     uint32_t type, size;
 };
 
+void consumption_add(struct consumption *sum, const struct consumption *more)
+{
+    for (int kind = 0; kind < USAGE_KINDS; kind++)
+        sum->of[kind] += more->of[kind];
+}
+
+void consumption_raise(struct consumption *usage, const struct consumption *least)
+{
+    for (int kind = 0; kind < USAGE_KINDS; kind++)
+        usage->of[kind] = MAX(usage->of[kind], least->of[kind]);
+}
+
 void consumption_parse_io(const char *text, struct consumption *usage)
 {
     usage->of[USED_READ_BYTES] = proc_labelled(text, "rchar:", 0);
     usage->of[USED_WRITTEN_BYTES] = proc_labelled(text, "wchar:", 0);
     usage->of[USED_DISK_READ_BYTES] = proc_labelled(text, "read_bytes:", 0);
     usage->of[USED_DISK_WRITTEN_BYTES] = proc_labelled(text, "write_bytes:", 0);
+    usage->of[USED_CANCELLED_BYTES] = proc_labelled(text, "cancelled_write_bytes:", 0);
     usage->of[USED_IO_CALLS] = proc_labelled(text, "syscr:", 0) + proc_labelled(text, "syscw:", 0);
 }
 

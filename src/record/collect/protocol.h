@@ -35,7 +35,9 @@ enum consumption_kind {
     USED_WRITTEN_BYTES,
     USED_DISK_READ_BYTES,
     USED_DISK_WRITTEN_BYTES,
+    USED_CANCELLED_BYTES, // of those, deleted before they reached the disk
     USED_SWITCHES,
+    USED_PREEMPTIONS, // of those; known only from exit records
     USED_IO_CALLS,
     USAGE_KINDS
 };
@@ -43,6 +45,11 @@ enum consumption_kind {
 struct consumption {
     uint64_t of[USAGE_KINDS];
 };
+
+void consumption_add(struct consumption *sum, const struct consumption *more);
+
+// Raises each count to at least the other's.
+void consumption_raise(struct consumption *usage, const struct consumption *least);
 
 // Fills in the counts of bytes and of calls from the text of /proc/PID/io.
 void consumption_parse_io(const char *text, struct consumption *usage);

@@ -13,7 +13,7 @@ enum {
     LEAST_SLICE_US = 100000,
     MOST_SLICE_US = 30000000,
     SLICES_PER_DOUBLING = 100,
-    SLICE_SLACK_US = 25000, // polls are not on the dot
+    SLICE_SLACK_US = 50000, // polls are irregular
     SAVE_INTERVAL_US = 750000,
 };
 
@@ -50,6 +50,7 @@ static void add_up(struct table *samples, const struct sample *sample)
     struct sample *sum = table_upsert(samples, sample, NULL);
     sum->count += sample->count;
     sum->weight += sample->weight;
+    sum->variance_ms2 += sample->variance_ms2;
 }
 
 void recording_add_sample(struct recording *recording, const struct sample *sample)

@@ -16,3 +16,8 @@ void resources_write_slice(struct job *job, uint64_t now_ns, bool is_last);
 
 // Fills in the totals.
 void resources_describe_end(const struct job *job, struct end *end);
+
+// Keeps an exit record's counts for the process's end. `children_cpu_ns` is the record's, or 0 if that is
+// impossible.
+void resources_process_exits(struct live_process *process, const struct exit_record *record,
+                             uint64_t children_cpu_ns);

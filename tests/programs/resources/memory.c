@@ -51,6 +51,13 @@ int main(int argc, char **argv)
         with_children(4, 0, hold(200, MAP_SHARED), 200, 0);
     if (strcmp(argv[1], "copied") == 0)
         with_children(3, 0, hold(100, MAP_PRIVATE), 100, 1);
+    if (strcmp(argv[1], "aliased") == 0) {
+        int fd = memfd_create("aliased", 0);
+        require(ftruncate(fd, 200 << 20) == 0, "no memory");
+        for (int i = 0; i < 4; i++)
+            memset(mmap(NULL, 200 << 20, PROT_WRITE, MAP_SHARED, fd, 0), 1, 200 << 20);
+        usleep(400000);
+    }
     if (strcmp(argv[1], "last-moment") == 0) {
         usleep(300000);
         munmap(hold(40, MAP_PRIVATE), 40 << 20);

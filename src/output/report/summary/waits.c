@@ -13,10 +13,9 @@ enum { MOST_WAITS = 4, MOST_PLACES = 6 };
 static const double notable_share = 0.05, notable_s = 0.05;
 
 static const struct field shown_fields[] = {
-    {"state", FIELD_TEXT},      {"seconds", FIELD_SECONDS},
-    {"threads", FIELD_INTEGER}, {"file", FIELD_PLACE, ""},
-    {"line", FIELD_INTEGER},    {"detail", FIELD_TEXT, ""},
-    {"stale", FIELD_FLAG},      {0},
+    {"state", FIELD_TEXT},     {"seconds", FIELD_SECONDS},    {"threads", FIELD_INTEGER},
+    {"file", FIELD_PLACE, ""}, {"line", FIELD_INTEGER},       {"detail", FIELD_TEXT, ""},
+    {"stale", FIELD_FLAG},     {"error", FIELD_SECONDS, "±"}, {0},
 };
 
 // The source line if there is one, and else the functions.
@@ -29,7 +28,8 @@ static char *describe_site(const struct sheet *sites, size_t row)
     return call ? text_format("%s, from %s", call, function) : text_copy(function);
 }
 
-static struct sheet show_sites(const struct sheet *sites, const char *seconds_key, size_t count)
+static struct sheet show_sites(const struct sheet *sites, const char *seconds_key, const char *error_key,
+                               size_t count)
 {
     struct sheet shown = sheet_new(sites->profile, shown_fields);
     for (size_t row = 0; row < MIN(count, sites->row_count); row++)
@@ -37,7 +37,8 @@ static struct sheet show_sites(const struct sheet *sites, const char *seconds_ke
                                          sheet_cell(sites, row, "threads"), sheet_cell(sites, row, "file"),
                                          sheet_cell(sites, row, "line"),
                                          sheet_keep(&shown, describe_site(sites, row)),
-                                         sheet_cell(sites, row, "stale")});
+                                         sheet_cell(sites, row, "stale"),
+                                         error_key ? sheet_cell(sites, row, error_key) : cell_number(NAN)});
     return shown;
 }
 
@@ -49,10 +50,11 @@ void section_waits(struct page *page, const struct analysis *analysis)
     size_t count = 0;
     while (count < MIN(waits.row_count, MOST_WAITS) && sheet_number(&waits, count, "delay_s") >= least_s)
         count++;
-    AUTO(sheet_free) struct sheet shown = show_sites(&waits, "time_s", count);
+    AUTO(sheet_free) struct sheet shown = show_sites(&waits, "time_s", "error_s", count);
     if (count)
-        text_print_sheet(page, &shown,
-                         &(struct layout){{"state", "seconds", "threads", "file", "detail"}, "Waits"}, count);
+        text_print_sheet(
+            page, &shown,
+            &(struct layout){{"state", "seconds", "error", "threads", "file", "detail"}, "Waits"}, count);
 }
 
 void section_starvation(struct page *page, const struct analysis *analysis)
@@ -73,7 +75,7 @@ void section_places(struct page *page, const struct analysis *analysis)
     AUTO(sheet_free) struct sheet places = places_sheet(analysis);
     if (!places.row_count)
         return;
-    AUTO(sheet_free) struct sheet shown = show_sites(&places, "for_s", MOST_PLACES);
+    AUTO(sheet_free) struct sheet shown = show_sites(&places, "for_s", NULL, MOST_PLACES);
     const char *heading = analysis->job.fate == FATE_RUNNING ? "Now" : "Last seen";
     text_print_sheet(page, &shown, &(struct layout){{"state", "threads", "file", "detail"}, heading},
                      shown.row_count);

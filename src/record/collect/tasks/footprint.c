@@ -5,16 +5,61 @@
 #include "record/collect/tasks/footprint.h"
 
 #include "record/collect/tasks/processes.h"
+#include "record/system/aliases.h"
 
 #include <unistd.h>
 
-enum { DOUBT_PERCENT = 2, LEAST_DOUBT_KIB = 4096, BUDGET_SHARE = 200 };
+enum { DOUBT_PERCENT = 2, LEAST_DOUBT_KIB = 4096, ALIAS_STEP_KIB = 16384, BUDGET_SHARE = 200 };
 
 #define MOST_CREDIT_NS (200 * NS_PER_MS)
 
 struct estimate {
     uint64_t kib, resident_kib, changed_kib, processes;
 };
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : b - a;
+}
+
+static void read_sizes(struct live_process *process, uint32_t tid)
+{
+    char text[128];
+    uint64_t pages[3] = {0}; // all, resident, and those of the resident that files or shared memory hold
+    proc_read(tid ? NULL : &process->memory_file, process->pid, tid, "statm", text, sizeof text);
+    proc_numbers(text, pages, COUNT_OF(pages));
+    uint64_t page_kib = (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
+    process->shared_kib = pages[2] * page_kib;
+    process->private_kib = since(pages[2], pages[1]) * page_kib;
+}
+
+static struct aliases read_aliases(const struct live_process *process, uint32_t tid, const char *name)
+{
+    AUTO(buffer_free) struct buffer text = {0};
+    return proc_read_whole(process->pid, tid, name, &text) ? aliases_parse(text.bytes) : (struct aliases){0};
+}
+
+// Looks for pages that the process has mapped twice, once its shared size has moved far enough to matter.
+static void check_aliases(struct live_process *process, uint32_t tid)
+{
+    struct resources *resources = &process->job->resources;
+    uint64_t shared_kib = process->shared_kib,
+             least_kib = process->aliased_kib ? LEAST_DOUBT_KIB : ALIAS_STEP_KIB;
+    uint64_t doubt_kib = MAX((process->private_kib + shared_kib) * DOUBT_PERCENT / 100, least_kib);
+    if (distance(shared_kib, process->checked_kib) <= doubt_kib ||
+        (process->aliased_kib && resources->counting_debt_ns > MOST_CREDIT_NS))
+        return;
+    process->checked_kib = shared_kib;
+    process->aliased_kib = 0;
+    if (read_aliases(process, tid, "maps").mapped_kib > LEAST_DOUBT_KIB) {
+        uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        process->aliased_kib = read_aliases(process, tid, "smaps").resident_kib;
+        resources->counting_debt_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+        resources->has_aliases |= process->aliased_kib > LEAST_DOUBT_KIB;
+    }
+    read_sizes(process, tid); // it may have let them go meanwhile
+    process->shared_kib = MIN(process->shared_kib, shared_kib);
+}
 
 // Once the first thread has exited, the process's memory is seen only through another.
 void footprint_read_process(struct live_process *process)
@@ -23,14 +68,13 @@ void footprint_read_process(struct live_process *process)
     if (process->stat.state == 'Z')
         VEC_EACH (thread, &process->threads)
             tid = (*thread)->end_ns ? tid : (*thread)->tid;
-    char text[128];
-    uint64_t pages[3] = {0}; // all, resident, and those of the resident that files or shared memory hold
-    proc_read(tid ? NULL : &process->memory_file, process->pid, tid, "statm", text, sizeof text);
-    proc_numbers(text, pages, COUNT_OF(pages));
-    uint64_t page_kib = (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
-    process->shared_kib = pages[2] * page_kib;
-    process->private_kib = since(pages[2], pages[1]) * page_kib;
-    process->peak_kib = MAX(process->peak_kib, pages[1] * page_kib);
+    read_sizes(process, tid);
+    check_aliases(process, tid);
+    // What it has gained since the check may be aliases too.
+    if (process->aliased_kib)
+        process->shared_kib = since(process->aliased_kib, MIN(process->shared_kib, process->checked_kib));
+    process->peak_kib = MAX(process->peak_kib, process->private_kib + process->shared_kib);
+    process->job->resources.largest_kib = MAX(process->job->resources.largest_kib, process->peak_kib);
 }
 
 static uint64_t resident_kib(const struct live_process *process)
@@ -41,11 +85,6 @@ static uint64_t resident_kib(const struct live_process *process)
 static bool holds_memory(const struct live_process *process)
 {
     return !process->end_ns && !process->has_vanished && resident_kib(process);
-}
-
-static uint64_t distance(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : b - a;
 }
 
 static void set_count(struct live_process *process, uint64_t share_kib)

@@ -36,6 +36,12 @@ struct live_process *process_by_pid(struct collector *collector, uint32_t pid)
     return find(&collector->processes_by_pid, pid);
 }
 
+struct live_process *process_latest_by_pid(struct collector *collector, uint32_t pid)
+{
+    const struct indexed_process *entry = table_find(&collector->processes_by_pid, &(uint64_t){pid});
+    return entry ? entry->process : NULL;
+}
+
 // Each job numbers its images from 1.
 static uint64_t image_key(const struct job *job, uint32_t image)
 {
@@ -75,6 +81,7 @@ void process_set_image(struct live_process *process, uint32_t image)
     process->unsampled = image ? SAMPLED : UNSAMPLED_OTHER;
     process->is_shadow = false;
     process->diagnoses = 0;
+    process->host_stack_pointer = 0;
 }
 
 void process_set_command(struct live_process *process, const char *arguments, size_t size)
@@ -163,7 +170,8 @@ struct live_process *process_exec(struct live_process *process, uint64_t now_ns,
         space_clear(&process->space);
         first->name = 0;
         process->counted.is_set = process->has_execed = process->has_vanished = process->is_exiting = false;
-        process->peak_kib = 0;
+        process->at_exit.is_set = false;
+        process->peak_kib = process->aliased_kib = process->checked_kib = 0;
         return process;
     }
 

@@ -7,6 +7,9 @@
 struct live_process *process_by_pid(struct collector *collector, uint32_t pid);
 struct live_process *process_by_image(const struct job *job, uint32_t image);
 
+// Also one that has ended, until it is swept.
+struct live_process *process_latest_by_pid(struct collector *collector, uint32_t pid);
+
 void processes_open(struct collector *collector);
 
 // With its first thread.

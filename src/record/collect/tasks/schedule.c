@@ -1,14 +1,17 @@
 #include "record/collect/tasks/schedule.h"
 
+#include "base/hash.h"
+#include "profile/estimates.h"
 #include "record/collect/tasks/blocked.h"
 #include "record/collect/tasks/threads.h"
 
+#include <string.h>
 #include <unistd.h>
 
 enum { IDLE_LOOKS_PER_POLL = 48, WALK_ATTEMPTS = 2 };
 
 // For a thread whose waits are too brief to be met by chance.
-enum { SHORT_WAITS_TURNS = 50, SHORT_WAITS_GAP_NS = 20000000, QUICK_POLLS = 64, QUICK_POLL_PAUSE_US = 20 };
+enum { SHORT_WAITS_TURNS = 50, SHORT_WAITS_GAP_NS = 20000000, QUICK_POLLS = 64, TURNS_PER_PAUSE = 4 };
 enum { QUICK_POLLS_END_NS = 20000000 }; // after the start of the poll
 
 #define NAME_INTERVAL_NS (10 * NS_PER_S)
@@ -46,7 +49,15 @@ static uint64_t take_gap(struct live_thread *thread, uint64_t most_ns)
 
 static void charge_gap(struct live_thread *thread, struct place place, uint64_t most_ns)
 {
-    thread_charge(thread, place, 0, 0, take_gap(thread, most_ns));
+    thread_charge_wait(thread, place, take_gap(thread, most_ns), 0);
+}
+
+// Charges it to where the latest look found the thread, though it may have waited elsewhere in between.
+static void guess_gap(struct live_thread *thread, uint64_t most_ns)
+{
+    uint64_t taken_ns = take_gap(thread, most_ns);
+    thread_charge_wait(thread, thread->wait, taken_ns, wait_variance_ms2(thread->guessed_ns, taken_ns));
+    thread->guessed_ns += taken_ns;
 }
 
 static void pass_time(struct live_thread *thread, uint64_t now_ns)
@@ -88,23 +99,25 @@ static struct place find_wait(struct live_thread *thread, struct schedule before
 }
 
 // On a core that we share with it, such a thread is nearly always ready to run when we wake, so we step
-// aside.
-static struct place poll_until_blocked(struct live_thread *thread, uint64_t now_ns)
+// aside. Pauses are random and span several of its turns. With shorter ones, the wait that follows its work
+// would be met first, however brief.
+static struct place poll_until_blocked(struct live_thread *thread, uint64_t turn_ns, uint64_t now_ns)
 {
     struct place wait = {.state = STATE_RUNNING};
     struct schedule schedule;
     for (int look = 0; look < QUICK_POLLS && wait.state == STATE_RUNNING &&
                        clock_ns(CLOCK_MONOTONIC) < now_ns + QUICK_POLLS_END_NS;
          look++) {
-        usleep(QUICK_POLL_PAUSE_US);
+        uint64_t pause_ns = hash_mix(now_ns, (uint64_t)look) % (TURNS_PER_PAUSE * turn_ns + 1);
+        usleep((useconds_t)(MIN(pause_ns, QUICK_POLLS_END_NS) / NS_PER_US));
         if (read_schedule(thread, &schedule))
             wait = find_wait(thread, schedule);
     }
     return wait;
 }
 
-// It has run since the last look, so its wait then is over, at some moment between the two.
-static void account_for_change(struct live_thread *thread, uint64_t turns, uint64_t now_ns)
+// It has had so many turns on a core in the `span_ns` since the last look, so its wait then is over.
+static void account_for_change(struct live_thread *thread, uint64_t turns, uint64_t span_ns, uint64_t now_ns)
 {
     const struct collector *collector = thread->process->job->collector;
     int64_t tick_ns = (int64_t)collector->settings.tick_ns;
@@ -113,18 +126,22 @@ static void account_for_change(struct live_thread *thread, uint64_t turns, uint6
     if (collector->was_stopped)
         charge_gap(thread, (struct place){thread->place.stack, thread->place.region, STATE_STOPPED},
                    UINT64_MAX);
-    thread->wait = was_blocked || thread->gap_ns > tick_ns ? find_wait(thread, thread->schedule)
-                                                           : (struct place){.state = STATE_RUNNING};
-    if (thread->wait.state == STATE_RUNNING && turns >= SHORT_WAITS_TURNS &&
-        thread->gap_ns > SHORT_WAITS_GAP_NS)
-        thread->wait = poll_until_blocked(thread, now_ns);
-    bool is_blocked = thread->wait.state != STATE_RUNNING;
+    struct place wait = was_blocked || thread->gap_ns > tick_ns ? find_wait(thread, thread->schedule)
+                                                                : (struct place){.state = STATE_RUNNING};
+    if (wait.state == STATE_RUNNING && turns >= SHORT_WAITS_TURNS && thread->gap_ns > SHORT_WAITS_GAP_NS)
+        wait = poll_until_blocked(thread, span_ns / turns, now_ns);
+    bool is_blocked = wait.state != STATE_RUNNING;
     thread->is_idle = false;
-    if (was_blocked)
-        charge_gap(thread, before, is_blocked ? (uint64_t)MAX(thread->gap_ns, 0) / 2 : UINT64_MAX);
+    // Each wait ends with a turn. After only one, no wait lies between those that the two looks found.
+    if (was_blocked && turns <= 1 && (!is_blocked || memcmp(&wait, &before, sizeof wait) == 0))
+        charge_gap(thread, before, UINT64_MAX);
+    else if (was_blocked)
+        guess_gap(thread, is_blocked ? (uint64_t)MAX(thread->gap_ns, 0) / 2 : UINT64_MAX);
+    thread->wait = wait;
+    thread->guessed_ns = 0;
     if (is_blocked) {
-        charge_gap(thread, thread->wait, UINT64_MAX);
-        thread_seen_at(thread, thread->wait, now_ns);
+        guess_gap(thread, UINT64_MAX);
+        thread_seen_at(thread, wait, now_ns);
         return;
     }
     if (was_blocked && thread->place.state != STATE_RUNNING)
@@ -156,10 +173,13 @@ void schedule_look(struct live_thread *thread, uint64_t now_ns)
         return;
     }
     pass_time(thread, now_ns);
+    uint64_t span_ns = since(thread->looked_ns, now_ns);
     thread->looked_ns = now_ns;
-    if (now.turns == before.turns && thread->wait.state != STATE_RUNNING) {
+    // If we were stopped in mid-poll, the last look may have come after the stop, and seen its turns already.
+    bool may_have_stopped = job->collector->was_stopped && !thread->is_idle;
+    if (now.turns == before.turns && thread->wait.state != STATE_RUNNING && !may_have_stopped) {
         thread->is_idle = true;
-        thread->sampled_ns = 0;
+        thread->sampled_ns = thread->guessed_ns = 0;
         // It has not run, so this is the same wait: even a stop by Ctrl-Z would have woken it.
         charge_gap(thread, thread->wait, UINT64_MAX);
         return;
@@ -168,7 +188,7 @@ void schedule_look(struct live_thread *thread, uint64_t now_ns)
     thread->may_have_forked = true;
     job->resources.turns += since(before.turns, now.turns);
     add_progress(thread, since(before.running_ns, now.running_ns), since(before.queued_ns, now.queued_ns));
-    account_for_change(thread, since(before.turns, now.turns), now_ns);
+    account_for_change(thread, since(before.turns, now.turns), span_ns, now_ns);
     read_name(thread, now_ns);
 }
 
@@ -180,7 +200,7 @@ void schedule_close(struct live_thread *thread, uint64_t end_ns, const struct th
     // A record may be damaged, and the count at the last look may have lagged.
     add_progress(thread, MIN(running_ns, since(thread->looked_ns, end_ns) + 2 * tick_ns), 0);
     if (thread->wait.state != STATE_RUNNING)
-        charge_gap(thread, thread->wait, UINT64_MAX);
+        guess_gap(thread, UINT64_MAX);
     else if (record && record->times_blocked == thread->times_blocked)
         thread->starved_ns += take_gap(thread, UINT64_MAX);
     else if (!record && thread->gap_ns < (int64_t)(2 * tick_ns))

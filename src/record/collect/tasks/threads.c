@@ -97,20 +97,30 @@ uint32_t thread_row(struct live_thread *thread)
     return thread->row;
 }
 
-void thread_charge(struct live_thread *thread, struct place place, uint32_t cpu_number, uint64_t samples,
-                   uint64_t weight_ns)
+static void add_sample(struct live_thread *thread, struct place place, uint64_t weight_ns,
+                       struct sample sample)
 {
-    struct sample sample = {.stack = place.stack,
-                            .region = place.region,
-                            .state = place.state,
-                            .cpu_number = cpu_number,
-                            .count = samples,
-                            .weight = (weight_ns + NS_PER_US / 2) / NS_PER_US};
+    sample.weight = (weight_ns + NS_PER_US / 2) / NS_PER_US;
     if (!sample.weight || thread->process->is_shadow)
         return;
     sample.thread = thread_row(thread);
-    cores_note(thread->process->job, cpu_number);
+    sample.stack = place.stack;
+    sample.region = place.region;
+    sample.state = place.state;
+    cores_note(thread->process->job, sample.cpu_number);
     recording_add_sample(&thread->process->job->recording, &sample);
+}
+
+void thread_charge(struct live_thread *thread, struct place place, uint32_t cpu_number, uint64_t samples,
+                   uint64_t weight_ns)
+{
+    add_sample(thread, place, weight_ns, (struct sample){.cpu_number = cpu_number, .count = samples});
+}
+
+void thread_charge_wait(struct live_thread *thread, struct place place, uint64_t weight_ns,
+                        uint64_t variance_ms2)
+{
+    add_sample(thread, place, weight_ns, (struct sample){.variance_ms2 = variance_ms2});
 }
 
 void thread_seen_at(struct live_thread *thread, struct place place, uint64_t now_ns)
@@ -148,6 +158,7 @@ void thread_write_use(struct live_thread *thread, uint64_t now_ns)
     struct thread_use use = {.time_us = job_time_us(job, now_ns),
                              .running_us = thread->running_ns / NS_PER_US,
                              .starved_us = thread->starved_ns / NS_PER_US,
+                             .biased_us = thread->biased_ns / NS_PER_US,
                              .name = thread->name == thread->written_name ? 0 : thread->name,
                              .ended = ending_of(thread),
                              .is_main = thread->tid == thread->process->pid};
@@ -159,6 +170,7 @@ void thread_write_use(struct live_thread *thread, uint64_t now_ns)
         grants_note_binding(thread);
     thread->running_ns %= NS_PER_US;
     thread->starved_ns %= NS_PER_US;
+    thread->biased_ns = 0;
     thread->written_name = thread->name;
 }
 

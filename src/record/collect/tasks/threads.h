@@ -23,6 +23,8 @@ uint32_t thread_row(struct live_thread *thread);
 // Adds time at a place to the present slice. `samples` is how many were taken.
 void thread_charge(struct live_thread *thread, struct place place, uint32_t cpu_number, uint64_t samples,
                    uint64_t weight_ns);
+void thread_charge_wait(struct live_thread *thread, struct place place, uint64_t weight_ns,
+                        uint64_t variance_ms2);
 
 void thread_seen_at(struct live_thread *thread, struct place place, uint64_t now_ns);
 

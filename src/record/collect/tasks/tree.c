@@ -7,6 +7,8 @@
 #include "record/collect/tasks/threads.h"
 #include "record/collect/tasks/unsampled.h"
 
+#include <string.h>
+
 // A process that said that it was exiting, in a namespace where we cannot see it go.
 #define FOREIGN_EXIT_NS NS_PER_S
 
@@ -91,6 +93,17 @@ static bool is_same_process(const struct live_process *process, const struct pro
     return start_ns + slack_ns >= process->job->start_ns && start_ns <= process->heard_ns;
 }
 
+// A first stack pointer that is not the agent's is the sign of an exec. But Valgrind runs the program on a
+// stack of its own making, and the kernel knows only Valgrind's.
+static bool is_in_valgrind(struct live_process *process)
+{
+    AUTO(buffer_free) struct buffer maps = {0};
+    if (process->image && !process->host_stack_pointer && proc_read_whole(process->pid, 0, "maps", &maps) &&
+        strstr(maps.bytes, "/vgpreload_core-"))
+        process->host_stack_pointer = process->stat.first_stack_pointer;
+    return process->host_stack_pointer == process->stat.first_stack_pointer;
+}
+
 static bool poll_process(struct live_process *process, uint64_t now_ns)
 {
     struct proc_stat stat;
@@ -102,7 +115,7 @@ static bool poll_process(struct live_process *process, uint64_t now_ns)
     uint64_t stack_pointer = process->stat.first_stack_pointer;
     if (!process->first_stack_pointer)
         process->first_stack_pointer = stack_pointer;
-    if (stack_pointer && stack_pointer != process->first_stack_pointer)
+    if (stack_pointer && stack_pointer != process->first_stack_pointer && !is_in_valgrind(process))
         return process->has_execed = true;
 
     uint64_t cpu_ns = clock_ns(cpu_clock_of(process->pid));
@@ -183,9 +196,11 @@ static void settle_process(struct live_process *process, uint64_t now_ns)
         process->first_stack_pointer = stack_pointer;
         read_command(process);
     } else {
+        // A process dies quickly, so the threads that a dying one has lost went just now.
+        uint64_t heard_ns = process->stat.is_dying ? now_ns : 0;
         VEC_EACH (thread, &process->threads)
             if ((*thread)->has_vanished && !(*thread)->end_ns)
-                thread_end(*thread, likely_end_ns((*thread)->looked_ns, 0, now_ns), NULL);
+                thread_end(*thread, likely_end_ns((*thread)->looked_ns, heard_ns, now_ns), NULL);
     }
 }
 
