@@ -9,6 +9,9 @@
 #include "record/collect/collector.h"
 #include "record/collect/ingest.h"
 #include "record/collect/job.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/tasks/processes.h"
 
 #include <stdio.h>
@@ -100,15 +103,15 @@ int main(int argc, char **argv)
     if (!hours || channel_create(&(struct channel_settings){TICK_NS, TICK_NS}, 0, &reader))
         return EXIT_FAILURE;
     feed.channel = reader.channel;
-    struct collector *collector = collector_new(&reader.settings, &(struct buffer){0});
+    struct collector *collector = collector_new(ingest_sampling(&reader.settings), &(struct buffer){0});
     char command[] = "simulated";
     struct job_request request = {.pid = (uint32_t)getpid(),
                                   .supervisor_pid = (uint32_t)getpid(),
                                   .saves_source = true,
                                   .start_ns = feed.now_ns,
                                   .command = {command, sizeof command}};
-    collector_add_job(collector, &request, &reader, -1);
-    struct job *job = collector->jobs.items[0];
+    struct job *job = collector_add_job(collector, &request, (struct job_source){0}, -1);
+    ingest_open(job, &reader);
     introduce(&feed);
 
     for (uint64_t hour = 1; hour <= hours; hour++) {
@@ -116,7 +119,7 @@ int main(int argc, char **argv)
             for (int tick = 0; tick < POLL_NS / TICK_NS; tick++, feed.now_ns += TICK_NS)
                 for (uint32_t tid = 1; tid <= THREADS; tid++)
                     sample(&feed, tid);
-            ingest_records(collector, feed.now_ns);
+            job_drain(job, feed.now_ns);
             add_readings(&feed, job);
             job_record(job, feed.now_ns);
             job_advance(job);

@@ -5,6 +5,7 @@
 #include "record/collect/collector.h"
 #include "record/collect/ingest.h"
 #include "record/collect/job.h"
+#include "record/collect/model/job.h"
 #include "record/collect/tasks/processes.h"
 
 #include <stdlib.h>
@@ -56,16 +57,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     write_records(&channel.channel, cursor_over(data, size), now_ns);
 
-    AUTO(collector_free) struct collector *collector = collector_new(&channel.settings, &(struct buffer){0});
+    AUTO(collector_free)
+    struct collector *collector = collector_new(ingest_sampling(&channel.settings), &(struct buffer){0});
     char command[] = "fuzz";
     struct job_request request = {.pid = (uint32_t)getpid(),
                                   .supervisor_pid = (uint32_t)getpid(),
                                   .start_ns = now_ns - NS_PER_S,
                                   .output = "fuzz.sonde",
                                   .command = {command, sizeof command}};
-    collector_add_job(collector, &request, &channel, -1);
-    struct job *job = collector->jobs.items[0];
-    ingest_records(collector, now_ns);
+    struct job *job = collector_add_job(collector, &request, (struct job_source){0}, -1);
+    ingest_open(job, &channel);
+    job_drain(job, now_ns);
     job_record(job, now_ns);
     job_finish(job, now_ns);
     processes_sweep(collector, now_ns);

@@ -3,11 +3,13 @@
 import json
 import os
 import re
+import signal
+import time
 from contextlib import contextmanager
 
 import pytest
 
-from harness import Run, need, started, wait_until
+from harness import Run, children_of, need, started, wait_until
 
 WAITS = "endings/three_waits.c"
 NAMES = ("first", "second", "third")
@@ -102,3 +104,18 @@ def test_a_rank_is_polled_while_gcov_runs_for_another(sonde, build):
     assert run.json["complete"]
     assert "Counts of lines" not in run.stderr
     assert all(waits_of(run))
+
+
+@pytest.mark.statistical
+def test_time_that_the_collector_missed_is_shown_as_not_seen(sonde, build):
+    with started(sonde, build(WAITS), "1") as (process, run):
+        assert process.stdout.readline() == "first\n"
+        time.sleep(0.5)
+        collector = children_of(process.pid)["collector"]
+        os.kill(collector, signal.SIGSTOP)
+        assert [process.stdout.readline(), process.stdout.readline()] == ["second\n", "third\n"]
+        os.kill(collector, signal.SIGCONT)
+        assert "the collector was stopped" in " ".join(process.communicate()[1].split())
+    assert "stopped" not in [row["state"] for row in run.json["waits"]]
+    assert waits_of(run) == pytest.approx([0.5, 0, 0.75], abs=0.3)
+    assert sum(row["time_s"] for row in run.json["waits"]) == pytest.approx(3, abs=0.3)

@@ -1,6 +1,7 @@
 #include "record/collect/agent_notes.h"
 
 #include "core/alloc.h"
+#include "record/collect/model/job.h"
 
 #include <string.h>
 

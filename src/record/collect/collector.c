@@ -1,12 +1,15 @@
 #include "record/collect/collector.h"
 
 #include "base/hash.h"
-#include "base/moment.h"
 #include "core/alloc.h"
 #include "record/collect/gpu/gpus.h"
 #include "record/collect/ingest.h"
 #include "record/collect/job.h"
 #include "record/collect/listener.h"
+#include "record/collect/model/collector.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/resources.h"
 #include "record/collect/tasks/processes.h"
 #include "record/collect/tasks/tree.h"
@@ -21,18 +24,21 @@
 #define USUAL_INTERVAL_NS (100 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS (500 * NS_PER_MS)
 
+// A poll that is later than this, for whatever reason, cannot say what happened since the last.
+#define MOST_LATE_NS (2 * NS_PER_S)
+#define WORD_OF_STOP_NS (250 * NS_PER_MS)
+
 #define LATE_WRITES_NS (60 * NS_PER_S)
 
 // Polls are spread out if they would take more than one part in this of the job's CPU time, or of a core.
 enum { BUDGET_SHARE = 200 };
 
-struct collector *collector_new(const struct channel_settings *settings, const struct buffer *own_directories)
+struct collector *collector_new(struct sampling sampling, const struct buffer *own_directories)
 {
     struct collector *collector = alloc_zeroed(1, sizeof *collector);
-    collector->settings = *settings;
-    struct moment now = moment_now();
-    collector->start_ns = collector->polled_ns = now.ns;
-    collector->start_ticks = now.ticks;
+    collector->sampling = sampling;
+    collector->survey.start = moment_now();
+    collector->polled_ns = collector->survey.start.ns;
     collector->profile = profile_new();
     buffer_append(&collector->own_directories, own_directories->bytes, own_directories->size);
     collector->sources =
@@ -64,16 +70,18 @@ void collector_free(struct collector **pointer)
     *pointer = NULL;
 }
 
-void collector_add_job(struct collector *collector, const struct job_request *request,
-                       struct channel_reader *channel, int socket)
+struct job *collector_add_job(struct collector *collector, const struct job_request *request,
+                              struct job_source source, int socket)
 {
-    struct job *job = job_open(collector, request, channel, socket);
+    struct job *job = job_open(collector, request, source, socket);
     VEC_PUSH(&collector->jobs, job);
+    return job;
 }
 
-void collector_open_listener(struct collector *collector, int listener)
+void collector_open_listener(struct collector *collector, const struct channel_settings *settings,
+                             int listener)
 {
-    collector->listener = listener_open(collector, listener);
+    collector->listener = listener_open(collector, settings, listener);
 }
 
 // The last field of /proc/loadavg is the pid that was given out last.
@@ -89,33 +97,71 @@ static bool any_process_started(struct collector *collector)
 
 static void survey(struct collector *collector)
 {
-    collector->rounds++;
-    collector->machine_used_kib = host_used_memory_kib(&collector->meminfo_file);
-    collector->idle_threads = 0;
+    collector->survey.rounds++;
+    collector->survey.machine_used_kib = host_used_memory_kib(&collector->meminfo_file);
+    collector->survey.idle_threads = 0;
     VEC_EACH (job, &collector->jobs)
         VEC_EACH (process, &(*job)->processes)
             VEC_EACH (thread, &(*process)->threads)
-                collector->idle_threads += (*thread)->is_idle && !(*thread)->end_ns;
+                collector->survey.idle_threads += (*thread)->is_idle && !(*thread)->end_ns;
 }
 
-// Counted from the start of the last poll, since a stop can come in the middle of one.
-static bool was_stopped(const struct collector *collector, uint64_t interval_ns, uint64_t now_ns)
+// Until `deadline_ns`, or until a supervisor speaks or a worker has news. False for the last.
+static bool wait_for_work(struct collector *collector, uint64_t deadline_ns)
+{
+    AUTO(vec_free) VEC(struct pollfd) sockets = {0};
+    VEC_EACH (job, &collector->jobs)
+        VEC_PUSH(&sockets, (struct pollfd){.fd = (*job)->socket, .events = POLLIN});
+    workers_poll(sockets.items, sockets.count, deadline_ns);
+    bool has_heard = false;
+    VEC_EACH (socket, &sockets) {
+        if (socket->revents)
+            job_receive(collector->jobs.items[socket - sockets.items]);
+        has_heard |= socket->revents != 0;
+    }
+    return has_heard || clock_ns(CLOCK_MONOTONIC) >= deadline_ns;
+}
+
+// Only its parent can tell whether a job was stopped together with us.
+static void await_word_of_stop(struct collector *collector)
+{
+    uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + WORD_OF_STOP_NS;
+    VEC_EACH (job, &collector->jobs)
+        while ((*job)->socket >= 0 && !(*job)->has_outcome && !job_was_stopped(*job) &&
+               clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+            wait_for_work(collector, deadline_ns);
+}
+
+// `interval_ns` is what was planned since the last call. Returns the time.
+static uint64_t check_for_missed_time(struct collector *collector, uint64_t interval_ns)
 {
     sigset_t resumed;
     sigemptyset(&resumed);
     sigaddset(&resumed, SIGCONT);
-    return now_ns > collector->polled_ns + interval_ns + USUAL_INTERVAL_NS &&
-           sigtimedwait(&resumed, NULL, &(struct timespec){0}) == SIGCONT;
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), late_ns = since(collector->polled_ns + interval_ns, now_ns);
+    bool was_stopped =
+        late_ns > USUAL_INTERVAL_NS && sigtimedwait(&resumed, NULL, &(struct timespec){0}) == SIGCONT;
+    if (was_stopped || late_ns > MOST_LATE_NS)
+        collector->survey.missed_since_ns = collector->survey.missed_since_ns ?: collector->polled_ns;
+    if (was_stopped) {
+        await_word_of_stop(collector);
+        now_ns = clock_ns(CLOCK_MONOTONIC);
+    }
+    return collector->polled_ns = now_ns;
 }
 
-// Returns how long the polling itself took: naming new code is a cost that comes once, however we space
-// polls.
+static void drain_jobs(struct collector *collector, uint64_t now_ns)
+{
+    VEC_EACH (job, &collector->jobs)
+        job_drain(*job, now_ns);
+}
+
+// Returns how long the polling itself took: the drain costs the same, however we space polls.
 static uint64_t poll_jobs(struct collector *collector, uint64_t interval_ns)
 {
-    ingest_records(collector, clock_ns(CLOCK_MONOTONIC));
-    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    collector->was_stopped = was_stopped(collector, interval_ns, now_ns);
-    collector->polled_ns = now_ns;
+    collector->survey.missed_since_ns = 0;
+    drain_jobs(collector, check_for_missed_time(collector, interval_ns));
+    uint64_t now_ns = check_for_missed_time(collector, 0), cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     survey(collector);
     bool may_have_grown = any_process_started(collector), any_changed = false;
     VEC_EACH (job, &collector->jobs)
@@ -123,23 +169,19 @@ static uint64_t poll_jobs(struct collector *collector, uint64_t interval_ns)
     uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
 
     if (any_changed)
-        ingest_records(collector, clock_ns(CLOCK_MONOTONIC));
+        drain_jobs(collector, clock_ns(CLOCK_MONOTONIC));
     gpus_poll(collector, now_ns);
     VEC_EACH (job, &collector->jobs) {
         if (any_changed)
             tree_settle(*job, now_ns);
         resources_add_poll(*job, now_ns);
+        job_add_missed_time(*job, now_ns);
         // A slice that ended after the job would leave its last one no time.
         const struct live_process *root = process_by_pid(collector, (*job)->pid);
         if (!job_is_over(*job) && root && !root->has_vanished)
             job_record(*job, now_ns);
     }
     return cost_ns;
-}
-
-static bool image_is_gone(void *job, uint32_t image)
-{
-    return !process_by_image(job, image);
 }
 
 static void finish_jobs(struct collector *collector)
@@ -150,7 +192,7 @@ static void finish_jobs(struct collector *collector)
             job_finish(*job, now_ns);
     processes_sweep(collector, now_ns);
     VEC_EACH (job, &collector->jobs)
-        channel_reclaim(&(*job)->channel, image_is_gone, *job);
+        ingest_reclaim(*job);
 
     size_t kept = 0;
     VEC_EACH (job, &collector->jobs) {
@@ -210,22 +252,6 @@ static void plan_next_poll(struct pace *pace, const struct collector *collector,
     pace->next_ns = now_ns + interval_ns;
     pace->polled_ns = now_ns;
     pace->cpu_us = cpu_us;
-}
-
-// Until `deadline_ns`, or until a supervisor speaks or a worker has news. False for the last.
-static bool wait_for_work(struct collector *collector, uint64_t deadline_ns)
-{
-    AUTO(vec_free) VEC(struct pollfd) sockets = {0};
-    VEC_EACH (job, &collector->jobs)
-        VEC_PUSH(&sockets, (struct pollfd){.fd = (*job)->socket, .events = POLLIN});
-    workers_poll(sockets.items, sockets.count, deadline_ns);
-    bool has_heard = false;
-    VEC_EACH (socket, &sockets) {
-        if (socket->revents)
-            job_receive(collector->jobs.items[socket - sockets.items]);
-        has_heard |= socket->revents != 0;
-    }
-    return has_heard || clock_ns(CLOCK_MONOTONIC) >= deadline_ns;
 }
 
 static bool has_jobs(const struct collector *collector)

@@ -1,6 +1,7 @@
 #include "record/collect/cores.h"
 
 #include "hardware/counters/devices.h"
+#include "record/collect/model/job.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,9 @@
 #include "record/collect/grants.h"
 
 #include "base/clock.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/tasks/threads.h"
 #include "record/system/host.h"
 
@@ -33,7 +36,7 @@ void grants_note_allocation(struct job *job)
 void grants_note_binding(struct live_thread *thread)
 {
     struct job *job = thread->process->job;
-    struct profile *profile = job->collector->profile;
+    struct profile *profile = job->recording.profile;
     struct binding binding = {thread_row(thread)};
     binding.cpu_list = host_affinity(profile, thread->tid, &binding.cores);
     if (!binding.cpu_list ||

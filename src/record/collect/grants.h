@@ -1,7 +1,8 @@
 // What the job was given to run on, beyond what a rank's row says.
 #pragma once
 
-#include "record/collect/model.h"
+struct job;
+struct live_thread;
 
 // Records the rank's Slurm allocation, if it has one. A collector serves one launch, and has the environment
 // of one of its ranks.

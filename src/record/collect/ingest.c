@@ -4,10 +4,14 @@
 #include "core/alloc.h"
 #include "record/collect/counts/line_counts.h"
 #include "record/collect/gpu/gpus.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/naming/scripts.h"
 #include "record/collect/ranks.h"
 #include "record/collect/regions.h"
 #include "record/collect/resources.h"
+#include "record/collect/samples.h"
 #include "record/collect/tallies.h"
 #include "record/collect/tasks/processes.h"
 #include "record/collect/tasks/threads.h"
@@ -24,7 +28,7 @@ static uint64_t age_at(const struct job *job, uint64_t start_ns, const struct re
 // A process's CPU time as a record gives it, or 0 if it cannot be believed.
 static uint64_t believed_cpu_ns(const struct job *job, const struct record *record, uint64_t cpu_ns)
 {
-    uint64_t age_ns = age_at(job, job->start_ns, record) + job->collector->settings.tick_ns;
+    uint64_t age_ns = age_at(job, job->start_ns, record) + job->sampling->tick_ns;
     bool is_possible = cpu_ns <= age_ns || cpu_ns / (uint64_t)get_nprocs_conf() <= age_ns;
     return is_possible && !job->channel.damaged_blocks ? cpu_ns : 0;
 }
@@ -34,10 +38,10 @@ static uint64_t believed_cpu_ns(const struct job *job, const struct record *reco
 static bool can_weigh(const struct live_process *process, const struct record *record, uint64_t before_ns,
                       uint64_t weight_ns)
 {
-    const struct channel_settings *settings = &process->job->collector->settings;
+    const struct sampling *sampling = process->job->sampling;
     uint64_t age_ns = age_at(process->job, process->start_ns, record);
     return weight_ns <=
-           since(before_ns, age_ns + age_ns / 8 + 4 * MAX(settings->period_ns, settings->tick_ns));
+           since(before_ns, age_ns + age_ns / 8 + 4 * MAX(sampling->period_ns, sampling->tick_ns));
 }
 
 // The process that a start record is about: one that a poll has found, the next image of one, or a new one.
@@ -138,30 +142,15 @@ static void on_sample(struct live_process *process, const struct record *record)
     struct live_thread *thread = thread_find(process, record->tid);
     if (!count || !can_weigh(process, record, thread ? thread->weighed_ns : 0, sample->weight_ns))
         return;
-    if (!thread)
-        thread = thread_add(process, record->tid, since(sample->weight_ns, record->time_ns));
-    thread->weighed_ns += sample->weight_ns;
-    thread->biased_ns += sample->is_biased ? sample->weight_ns : 0;
-
-    struct place place = {stacks_define(&process->space, &thread->memo, sample->frames, count),
-                          regions_row(process, sample->region), STATE_RUNNING};
-    // The thread left its previous place at some moment of the time that was skipped.
-    uint64_t before_ns = thread->sampled_place.stack ? MIN(sample->skipped_ns, sample->weight_ns) / 2 : 0;
-    thread_charge(thread, thread->sampled_place, sample->cpu_number, 0, before_ns);
-    thread_charge(thread, place, sample->cpu_number, 1, sample->weight_ns - before_ns);
-    thread->sampled_place = place;
-    if (process->gpu_trace)
-        gpu_idle_notice(thread, place, record->time_ns, sample->weight_ns);
-    if (thread->end_ns) { // it is running the last destructors
-        stack_memo_free(&thread->memo);
-    } else if (record->time_ns > thread->looked_ns) {
-        thread_seen_at(thread, place, record->time_ns);
-        thread->sampled_ns += sample->weight_ns;
-    }
-    const struct mapping *leaf = space_find(&process->space, sample->frames[0]);
-    if (leaf && !leaf->binary->is_ours)
-        hot_code_add(&process->job->hot_code, leaf->binary, sample->frames[0] - leaf->bias,
-                     sample->weight_ns / NS_PER_US);
+    samples_add(process, &(struct stack_sample){.time_ns = record->time_ns,
+                                                .weight_ns = sample->weight_ns,
+                                                .skipped_ns = sample->skipped_ns,
+                                                .tid = record->tid,
+                                                .cpu_number = sample->cpu_number,
+                                                .region = regions_row(process, sample->region),
+                                                .is_biased = sample->is_biased,
+                                                .frames = sample->frames,
+                                                .frame_count = count});
 }
 
 static void on_event_sample(struct live_process *process, const struct record *record)
@@ -170,15 +159,15 @@ static void on_event_sample(struct live_process *process, const struct record *r
     struct live_thread *thread = thread_find(process, record->tid);
     if (!thread)
         return;
-    struct collector *collector = process->job->collector;
     AUTO(stack_memo_free) struct stack_memo memo = {0};
     size_t count = (record->size - sizeof *sample) / sizeof sample->frames[0];
-    struct sample row = {.thread = thread_row(thread),
-                         .stack = stacks_define(&process->space, &memo, sample->frames, count),
-                         .region = regions_row(process, sample->region),
-                         .event = profile_intern(collector->profile, collector->settings.sampled.name),
-                         .count = 1,
-                         .weight = sample->weight_ns};
+    struct sample row = {
+        .thread = thread_row(thread),
+        .stack = stacks_define(&process->space, &memo, sample->frames, count),
+        .region = regions_row(process, sample->region),
+        .event = profile_intern(process->job->recording.profile, process->job->sampling->event_name),
+        .count = 1,
+        .weight = sample->weight_ns};
     if (row.event)
         recording_add_sample(&process->job->recording, &row);
 }
@@ -243,8 +232,33 @@ static void on_record(void *context, uint32_t image, const struct record *record
         handlers[record->type].handle(process, record);
 }
 
-void ingest_records(struct collector *collector, uint64_t now_ns)
+struct sampling ingest_sampling(const struct channel_settings *settings)
 {
-    VEC_EACH (job, &collector->jobs)
-        channel_drain(&(*job)->channel, now_ns, on_record, *job);
+    struct sampling sampling = {settings->period_ns, settings->tick_ns, settings->timers_intrude,
+                                (uint32_t)settings->sampled.problem};
+    memcpy(sampling.event_name, settings->sampled.name,
+           MIN(sizeof sampling.event_name, sizeof settings->sampled.name) - 1);
+    return sampling;
+}
+
+static void drain(struct job *job, __attribute__((unused)) void *context, uint64_t now_ns)
+{
+    channel_drain(&job->channel, now_ns, on_record, job);
+}
+
+void ingest_open(struct job *job, struct channel_reader *channel)
+{
+    job->channel = *channel;
+    job->source = (struct job_source){drain};
+    *channel = (struct channel_reader){0};
+}
+
+static bool image_is_gone(void *job, uint32_t image)
+{
+    return !process_by_image(job, image);
+}
+
+void ingest_reclaim(struct job *job)
+{
+    channel_reclaim(&job->channel, image_is_gone, job);
 }

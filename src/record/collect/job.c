@@ -8,6 +8,10 @@
 #include "record/collect/counts/run_counts.h"
 #include "record/collect/gpu/gpus.h"
 #include "record/collect/grants.h"
+#include "record/collect/model/collector.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/ranks.h"
 #include "record/collect/resources.h"
 #include "record/collect/tasks/processes.h"
@@ -47,7 +51,7 @@ static struct rank describe_rank(struct job *job, const struct job_request *requ
         .size = request->size,
         .command = profile_intern_bytes(profile, command.bytes, command.size),
         .directory = profile_intern(profile, request->directory),
-        .period_us = (uint32_t)(job->collector->settings.period_ns / NS_PER_US),
+        .period_us = (uint32_t)(job->sampling->period_ns / NS_PER_US),
         .own_directories =
             profile_intern_bytes(profile, request->own_directories.bytes, request->own_directories.size),
         .version = profile_intern(profile, SONDE_VERSION),
@@ -74,7 +78,7 @@ static void note_limits(struct job *job, const struct job_request *request)
 {
     if (request->why_unsampled)
         recording_note(&job->recording, "Samples", request->why_unsampled, NULL, 0);
-    else if (job->collector->settings.timers_intrude)
+    else if (job->sampling->timers_intrude)
         recording_note(
             &job->recording, "Samples of system time",
             "this kernel's timers can interrupt system calls, so perf events are used where allowed", NULL,
@@ -85,19 +89,20 @@ static void note_limits(struct job *job, const struct job_request *request)
         recording_note(&job->recording, "Waits", "this kernel does not fill in /proc/PID/schedstat", NULL, 0);
 }
 
-struct job *job_open(struct collector *collector, const struct job_request *request,
-                     struct channel_reader *channel, int socket)
+struct job *job_open(struct collector *collector, const struct job_request *request, struct job_source source,
+                     int socket)
 {
     struct job *job = alloc_zeroed(1, sizeof *job);
     *job = (struct job){.collector = collector,
                         .id = ++collector->last_job_id,
                         .pid = request->pid,
                         .socket = socket,
-                        .channel = *channel,
+                        .sampling = &collector->sampling,
+                        .survey = &collector->survey,
+                        .source = source,
                         .start_ns = request->start_ns,
                         .owes_summary = !request->rank,
                         .resources.polled_ns = request->start_ns};
-    *channel = (struct channel_reader){0};
     struct rank rank = describe_rank(job, request);
     struct store store;
     store_open(&store, request->output, request->launcher ? request->launch_name : request->command.bytes,
@@ -138,12 +143,37 @@ void job_receive(struct job *job)
         fd_close(&job->socket);
     } else if (type == MESSAGE_COUNTS) {
         run_counts_write(job, &bytes);
+    } else if (type == MESSAGE_RESUMED) {
+        job->resumed_ns = clock_ns(CLOCK_MONOTONIC);
     } else if (type == MESSAGE_LAUNCH) {
         ranks_note_launch(job, bytes.bytes);
     } else if (type == MESSAGE_OUTCOME && bytes.size == sizeof job->outcome) {
         memcpy(&job->outcome, bytes.bytes, bytes.size);
         job->has_outcome = true;
     }
+}
+
+void job_drain(struct job *job, uint64_t now_ns)
+{
+    if (job->source.drain)
+        job->source.drain(job, job->source.context, now_ns);
+}
+
+void job_add_missed_time(struct job *job, uint64_t now_ns)
+{
+    if (job->survey->missed_since_ns && !job_was_stopped(job))
+        job->missed_ns += since(MAX(job->survey->missed_since_ns, job->start_ns),
+                                job->has_outcome ? job->outcome.end_ns : now_ns);
+}
+
+static void note_missed_time(struct job *job)
+{
+    if (job->missed_ns < NS_PER_S)
+        return;
+    AUTO(text_free)
+    char *what = text_format("Waits and memory during %.0f s", (double)job->missed_ns / NS_PER_S);
+    recording_note(&job->recording, what, "not seen, since the collector was stopped or had no core", NULL,
+                   0);
 }
 
 static void write_positions(struct job *job, size_t most)
@@ -222,6 +252,7 @@ void job_finish(struct job *job, uint64_t now_ns)
     job->end = describe_end(job, end_ns);
     job->end.left_running = survivors_end(job, end_ns);
     end_slice(job, end_ns, true);
+    note_missed_time(job);
     agent_notes_write(job);
     job->recording.saver.follows_launch = job->has_outcome;
     job->is_finished = true;
@@ -236,7 +267,7 @@ static void advance_rows(struct job *job, uint64_t now_ns)
     bool gives_up = worker_stalled_ns(&job->collector->binaries.worker) >= patience_s * NS_PER_S ||
                     (job->is_finished && now_ns > job->overdue_ns);
     if (job->is_finished)
-        line_counts_advance(job);
+        line_counts_advance(job, &job->collector->gcov_worker);
     recording_release(recording, gives_up);
     if (!job->is_finished || recording->held.size || (recording->open_tasks && !gives_up))
         return;
@@ -274,7 +305,7 @@ bool job_advance(struct job *job)
         tell_done(job);
     } else if (job->is_finished && now_ns > job->reassured_ns + REASSURANCE_INTERVAL_S * NS_PER_S) {
         job->reassured_ns = now_ns;
-        message_send(job->socket, MESSAGE_WAITING, NULL, 0);
+        message_offer(job->socket, MESSAGE_WAITING);
     }
     return is_done;
 }

@@ -3,6 +3,8 @@
 #include "core/alloc.h"
 #include "core/file.h"
 #include "record/collect/collector.h"
+#include "record/collect/ingest.h"
+#include "record/collect/model/collector.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,6 +24,7 @@ struct client {
 
 struct listener {
     struct collector *collector;
+    struct channel_settings settings;
     int listening_socket; // -1 once it is shut
     int arrivals[2];      // a pipe of pointers to clients, from the thread
     pthread_t thread;
@@ -35,7 +38,7 @@ static void greet(const struct listener *listener, int socket, uint32_t others)
     if (client.socket < 0)
         return;
     AUTO(error_free)
-    struct error *err = channel_create(&listener->collector->settings, others, &client.channel);
+    struct error *err = channel_create(&listener->settings, others, &client.channel);
     AUTO(text_free) char *address = err ? text_copy("") : channel_address_text(&client.channel);
     // The collector must know of a rank before that starts its job, and may close its socket from then on.
     struct client *sent = memcpy(alloc_zeroed(1, sizeof client), &client, sizeof client);
@@ -72,10 +75,12 @@ static void take_arrivals(struct listener *listener)
     }
 }
 
-struct listener *listener_open(struct collector *collector, int listening_socket)
+struct listener *listener_open(struct collector *collector, const struct channel_settings *settings,
+                               int listening_socket)
 {
     struct listener *listener = alloc_zeroed(1, sizeof *listener);
-    *listener = (struct listener){.collector = collector, .listening_socket = listening_socket};
+    *listener = (struct listener){
+        .collector = collector, .settings = *settings, .listening_socket = listening_socket};
     if (pipe2(listener->arrivals, O_CLOEXEC) < 0 ||
         pthread_create(&listener->thread, NULL, accept_clients, listener) != 0) {
         free(listener);
@@ -93,7 +98,8 @@ static void admit(struct listener *listener, size_t index)
     AUTO(buffer_free) struct buffer bytes = {0};
     struct job_request request;
     if (request_receive(client.socket, &request, &bytes)) {
-        collector_add_job(listener->collector, &request, &client.channel, client.socket);
+        ingest_open(collector_add_job(listener->collector, &request, (struct job_source){0}, client.socket),
+                    &client.channel);
     } else {
         close(client.socket);
         channel_close(&client.channel);

@@ -1,14 +1,18 @@
 // How the ranks of a host connect to the collector that they share.
 //
 // A thread of its own makes a channel for each and tells it the address, so that no job's start waits for a
-// collector that is reading a binary or a slow disk. The rank's supervisor then starts its job and sends its
+// collector that is busy. The rank's supervisor then starts its job and sends its
 // request.
 #pragma once
 
-#include "record/collect/model.h"
+#include <stdbool.h>
+
+struct channel_settings;
+struct collector;
 
 // Takes over `listening_socket`, on which a rank is already waiting. Null if there is no thread to be had.
-struct listener *listener_open(struct collector *collector, int listening_socket);
+struct listener *listener_open(struct collector *collector, const struct channel_settings *settings,
+                               int listening_socket);
 
 // Opens a job for each request that has come. `listener` may be null, here and below.
 void listener_admit(struct listener *listener);

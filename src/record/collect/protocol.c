@@ -55,6 +55,11 @@ bool message_send(int socket, enum message_type type, const void *bytes, size_t 
     return transfer(socket, message.bytes, message.size, true);
 }
 
+void message_offer(int socket, enum message_type type)
+{
+    send(socket, &(struct message_header){type}, sizeof(struct message_header), MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
 bool message_receive(int socket, enum message_type *type, struct buffer *bytes)
 {
     struct message_header header;

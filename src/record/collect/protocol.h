@@ -74,13 +74,17 @@ enum message_type {
     MESSAGE_LAUNCH,  // to the collector: the folder of a launch that the job started
     MESSAGE_COUNTS,  // to the collector: see collect/counts/run_counts.h
     MESSAGE_WAITING, // to the supervisor: the collector is alive, and waits for a worker
+    MESSAGE_RESUMED, // to the collector: the job was stopped, and has gone on
 };
 
 // Both block, and are false if the other side is gone.
 bool message_send(int socket, enum message_type type, const void *bytes, size_t size);
 bool message_receive(int socket, enum message_type *type, struct buffer *bytes);
 
-// The same, for a request. The one that is received points into `bytes`.
+// For a message with no bytes, which is dropped if the other side has stopped reading.
+void message_offer(int socket, enum message_type type);
+
+// As message_send and message_receive, for a request. The one that is received points into `bytes`.
 bool request_send(int socket, const struct job_request *request);
 bool request_receive(int socket, struct job_request *request, struct buffer *bytes);
 

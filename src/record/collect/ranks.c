@@ -1,6 +1,9 @@
 #include "record/collect/ranks.h"
 
 #include "core/alloc.h"
+#include "record/collect/model/collector.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
 
 #include <string.h>
 
@@ -8,7 +11,7 @@ void ranks_correct(struct live_process *process, const struct record *record)
 {
     const struct rank_record *answer = (const struct rank_record *)record;
     struct job *job = process->job;
-    const struct rank rank = *profile_rank(job->collector->profile, job->recording.rank);
+    const struct rank rank = *profile_rank(job->recording.profile, job->recording.rank);
     if (job->has_mpi_rank || answer->number >= answer->size || answer->size > INT32_MAX)
         return;
     job->has_mpi_rank = answer->size > 1 || rank.size > 1;

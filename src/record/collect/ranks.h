@@ -1,7 +1,10 @@
 // What the collector does for a job because it is one rank among others.
 #pragma once
 
-#include "record/collect/model.h"
+#include "channel/records.h"
+
+struct job;
+struct live_process;
 
 // Takes MPI's own answer, in a rank record, over the launcher's.
 void ranks_correct(struct live_process *process, const struct record *record);

@@ -1,5 +1,8 @@
 #include "record/collect/regions.h"
 
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "unwind/memory.h"
 
 struct known_region {
@@ -24,7 +27,7 @@ void regions_inherit(struct live_process *process, const struct live_process *pa
 
 uint32_t regions_define(struct live_process *process, uint32_t id, const struct region *region)
 {
-    uint32_t row = profile_define(process->job->collector->profile, ROW_REGION, region);
+    uint32_t row = profile_define(process->job->recording.profile, ROW_REGION, region);
     remember(process, (struct known_region){id, row});
     return row;
 }

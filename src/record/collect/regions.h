@@ -1,7 +1,10 @@
 // Turns the ids that an image gives its regions into rows of the profile.
 #pragma once
 
-#include "record/collect/model.h"
+#include "profile/rows.h"
+
+struct live_process;
+struct live_thread;
 
 void regions_open(struct live_process *process);
 

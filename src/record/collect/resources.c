@@ -3,6 +3,8 @@
 // an agent or lives through a poll. Both are lower bounds, so each total is the highest that has been seen.
 #include "record/collect/resources.h"
 
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
 #include "record/collect/tasks/footprint.h"
 #include "record/collect/tasks/processes.h"
 #include "record/collect/tasks/unwaited.h"
@@ -52,7 +54,7 @@ void resources_add_poll(struct job *job, uint64_t now_ns)
     VEC_EACH (process, &job->processes)
         threads += (*process)->end_ns || (*process)->is_foreign ? 0 : (*process)->stat.threads;
     slice->threads = MAX(slice->threads, threads);
-    slice->machine_used_kib = MAX(slice->machine_used_kib, job->collector->machine_used_kib);
+    slice->machine_used_kib = MAX(slice->machine_used_kib, job->survey->machine_used_kib);
 
     uint64_t kib = footprint_kib(job, elapsed_ns);
     if (!kib)
@@ -114,10 +116,10 @@ void resources_add_outcome(struct job *job)
 // can seem to hold a little more than its busy threads had time for. That belongs to the next.
 static uint64_t plausible_cpu_us(const struct job *job, uint64_t cpu_us, uint64_t span_us)
 {
-    uint64_t limit_percent = profile_rank(job->collector->profile, job->recording.rank)->cpu_limit_percent;
+    uint64_t limit_percent = profile_rank(job->recording.profile, job->recording.rank)->cpu_limit_percent;
     uint64_t most_cores = MIN(job->resources.slice.threads, (limit_percent + 99) / 100);
     uint64_t cores = MIN(cpu_us / MAX(span_us, 1), most_cores);
-    uint64_t lag_us = (cores == most_cores ? 2 : 1) * job->collector->settings.tick_ns / NS_PER_US;
+    uint64_t lag_us = (cores == most_cores ? 2 : 1) * job->sampling->tick_ns / NS_PER_US;
     return cpu_us <= cores * (span_us + lag_us) ? cores * span_us : cpu_us;
 }
 

@@ -1,7 +1,11 @@
 // Adds up what a job's whole process tree uses, and writes it slice by slice.
 #pragma once
 
-#include "record/collect/model.h"
+#include "channel/records.h"
+#include "profile/rows.h"
+
+struct job;
+struct live_process;
 
 // After each poll of the tree.
 void resources_add_poll(struct job *job, uint64_t now_ns);

@@ -5,6 +5,9 @@
 #include "channel/regions.h"
 #include "core/alloc.h"
 #include "record/collect/cores.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/regions.h"
 #include "record/collect/tasks/threads.h"
 
@@ -55,7 +58,7 @@ void tallies_add(struct live_process *process, const struct tally_record *record
     struct live_thread *thread = thread_find(process, record->record.tid)
                                      ?: thread_add(process, record->record.tid, record->record.time_ns);
 
-    struct profile *profile = process->job->collector->profile;
+    struct profile *profile = process->job->recording.profile;
     struct tally row = {.key = record->key,
                         .thread = thread_row(thread),
                         .kind = record->kind,
@@ -76,18 +79,16 @@ void tallies_add(struct live_process *process, const struct tally_record *record
     VEC_PUSH(&process->tallies, tally);
 }
 
-static double ns_per_tick(const struct collector *collector)
+static double ns_per_tick(struct moment start)
 {
     struct moment now = moment_now();
-    return (double)since(collector->start_ns, now.ns) /
-           (double)MAX(since(collector->start_ticks, now.ticks), 1);
+    return (double)since(start.ns, now.ns) / (double)MAX(since(start.ticks, now.ticks), 1);
 }
 
 // Never 0, which stands for nothing open.
-static uint64_t age_ns(const struct collector *collector, uint64_t ticks, uint64_t now_ns, double tick_ns)
+static uint64_t age_ns(struct moment start, uint64_t ticks, uint64_t now_ns, double tick_ns)
 {
-    double began_ns =
-        (double)collector->start_ns + (double)(int64_t)(ticks - collector->start_ticks) * tick_ns;
+    double began_ns = (double)start.ns + (double)(int64_t)(ticks - start.ticks) * tick_ns;
     return (uint64_t)MAX((double)now_ns - MAX(began_ns, 0), 1);
 }
 
@@ -95,12 +96,12 @@ static uint64_t age_ns(const struct collector *collector, uint64_t ticks, uint64
 static uint32_t write_tally(struct job *job, struct live_tally *tally, uint64_t now_ns, double tick_ns)
 {
     uint64_t now_us = job_time_us(job, now_ns);
-    const char *forms = profile_string(job->collector->profile, tally->forms);
+    const char *forms = profile_string(job->recording.profile, tally->forms);
     uint32_t rows = 0;
-    for (uint32_t i = 0; i < profile_string_size(job->collector->profile, tally->forms); i++) {
+    for (uint32_t i = 0; i < profile_string_size(job->recording.profile, tally->forms); i++) {
         uint64_t now = tally->counters[i];
         if (forms[i] == COUNTER_OPEN_SINCE && now)
-            now = age_ns(job->collector, now, now_ns, tick_ns);
+            now = age_ns(job->survey->start, now, now_ns, tick_ns);
         if (now == tally->written[i])
             continue;
         uint64_t value = counter_is_sum(forms[i]) ? since(tally->written[i], now) : now;
@@ -124,7 +125,7 @@ void tallies_write(struct live_process *process, uint64_t now_ns, bool is_last)
                                    [SELDOM] = is_last || now_us >= process->next_totals_us};
     if (is_due[SELDOM])
         process->next_totals_us = now_us + now_us / 4;
-    double tick_ns = ns_per_tick(process->job->collector);
+    double tick_ns = ns_per_tick(process->job->survey->start);
     VEC_EACH (tally, &process->tallies) {
         if (!is_due[tally->cadence])
             continue;

@@ -1,7 +1,9 @@
 // Reads the counters that probes keep in the channel, and saves how they change.
 #pragma once
 
-#include "record/collect/model.h"
+#include "channel/records.h"
+
+struct live_process;
 
 // `live` is where the record lies in the channel.
 void tallies_add(struct live_process *process, const struct tally_record *record, const void *live);

@@ -5,6 +5,7 @@
 #include "core/file.h"
 #include "hardware/counters/usage.h"
 #include "record/collect/counts/run_counts.h"
+#include "record/collect/recording.h"
 #include "record/launch/sample_on.h"
 
 #include <fcntl.h>

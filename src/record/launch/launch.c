@@ -5,6 +5,7 @@
 #include "core/alloc.h"
 #include "core/file.h"
 #include "record/collect/collector.h"
+#include "record/collect/ingest.h"
 #include "record/collect/launchers.h"
 #include "record/launch/counters.h"
 #include "record/launch/environment.h"
@@ -75,8 +76,9 @@ struct error *launch_prepare_plain(struct channel_reader *channel, struct enviro
 static __attribute__((noreturn)) void collect(struct channel_reader *channel,
                                               const struct job_request *request, int socket)
 {
-    struct collector *collector = collector_new(&channel->settings, &request->own_directories);
-    collector_add_job(collector, request, channel, socket);
+    struct collector *collector =
+        collector_new(ingest_sampling(&channel->settings), &request->own_directories);
+    ingest_open(collector_add_job(collector, request, (struct job_source){0}, socket), channel);
     collector_run(collector);
     _exit(0);
 }

@@ -99,12 +99,14 @@ static void reap(pid_t job, struct outcome *outcome)
 }
 
 // True once the job has ended. If it has stopped, so do we, or the shell would not get its terminal back.
-static bool follow_job(struct job_group *group, struct witness *witness)
+static bool follow_job(struct job_group *group, struct witness *witness, int socket)
 {
     pid_t job = group->job;
     siginfo_t change = {0};
     if (waitid(P_PID, (id_t)job, &change, WEXITED | WNOHANG | WNOWAIT) < 0 || change.si_pid)
         return true;
+    if (waitid(P_PID, (id_t)job, &change, WCONTINUED | WNOHANG) == 0 && change.si_pid)
+        message_offer(socket, MESSAGE_RESUMED);
     if (waitid(P_PID, (id_t)job, &change, WSTOPPED | WNOHANG) == 0 && change.si_pid &&
         job_group_stop(group, change.si_status)) {
         if (!witness->pid)
@@ -140,7 +142,7 @@ void supervise_job(pid_t job, struct run_counters *counters, int socket, struct 
         struct timespec patience = ns_timespec(since(clock_ns(CLOCK_MONOTONIC), due_ns));
         int signo = sigtimedwait(&all, &info, due_ns ? &patience : NULL);
         if (signo == SIGCHLD) {
-            has_ended = follow_job(&group, &witness);
+            has_ended = follow_job(&group, &witness, socket);
         } else if (signo > 0 && !(signo == SIGCONT && info.si_pid == witness.pid)) {
             pass_on(&group, &witness, &info);
         } else if (signo < 0 && errno == EAGAIN) {

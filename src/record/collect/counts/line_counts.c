@@ -3,6 +3,8 @@
 #include "core/alloc.h"
 #include "profile/ownership.h"
 #include "record/collect/counts/gcov.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
 #include "record/symbols/source/source_path.h"
 
 #include <stdlib.h>
@@ -85,24 +87,24 @@ void line_counts_on_record(struct live_process *process, const struct record *re
     }
     const char *path = transfer->pieces[COVERAGE_PATH].bytes;
     if (path && strlen(path) > strlen(".gcda") && !counts->trouble) {
-        struct error *err = add_update(counts, job->collector->profile, transfer->pieces);
+        struct error *err = add_update(counts, job->recording.profile, transfer->pieces);
         counts->trouble = err ? error_wrap(err, "%s", path) : NULL;
     }
     transfer_clear(transfer);
 }
 
 // The samples' file of this path, if there is one: its flags may differ from those that we would give it.
-static uint32_t file_of(struct collector *collector, const char *path, uint64_t compiled_ns)
+static uint32_t file_of(const struct binaries *binaries, const char *path, uint64_t compiled_ns)
 {
     static const uint32_t flags[] = {0, FILE_MISSING, FILE_NEWER};
-    const struct table *files = &collector->profile->tables[ROW_FILE];
-    uint32_t string = profile_intern(collector->profile, path);
+    const struct table *files = &binaries->profile->tables[ROW_FILE];
+    uint32_t string = profile_intern(binaries->profile, path);
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
         const struct file *file = table_find(files, &(struct file){string, flags[i]});
         if (file)
             return table_index(files, file);
     }
-    return sources_file(collector->sources, path, compiled_ns);
+    return sources_file(binaries->sources, path, compiled_ns);
 }
 
 static uint64_t number_at(const json_t *object, const char *key)
@@ -131,12 +133,13 @@ static void write_function_text(struct recording *recording, uint32_t file, cons
 // A line is listed once for each instance of a template and each object that has it. Readers add them up.
 static void write_file(struct job *job, const json_t *counted, const char *folder, uint64_t compiled_ns)
 {
-    struct collector *collector = job->collector;
+    const struct profile *profile = job->recording.profile;
+    uint32_t own = profile_rank(profile, job->recording.rank)->own_directories;
     AUTO(text_free)
     char *path =
         source_path_join(folder ?: "", "", json_string_value(json_object_get(counted, "file")) ?: "");
-    uint32_t file = file_of(collector, path, compiled_ns);
-    bool is_own = path_is_own(path, collector->own_directories.bytes, collector->own_directories.size);
+    uint32_t file = file_of(job->recording.binaries, path, compiled_ns);
+    bool is_own = path_is_own(path, profile_string(profile, own), profile_string_size(profile, own));
     size_t i;
     const json_t *item;
     json_array_foreach(json_object_get(counted, "lines"), i, item)
@@ -197,7 +200,7 @@ static void write_counts(void *argument)
     job->recording.open_tasks--;
 }
 
-void line_counts_advance(struct job *job)
+void line_counts_advance(struct job *job, struct worker *gcov_worker)
 {
     for (struct line_counts *counts; (counts = job->line_counts) && counts->stage != COUNTS_WITH_WORKER;) {
         if (counts->trouble)
@@ -210,7 +213,7 @@ void line_counts_advance(struct job *job)
         bool has_documents = counts->stage == COUNTS_HAVE_DOCUMENTS;
         counts->stage = COUNTS_WITH_WORKER;
         job->recording.open_tasks++;
-        worker_add(has_documents ? &job->collector->binaries.worker : &job->collector->gcov_worker,
+        worker_add(has_documents ? &job->recording.binaries->worker : gcov_worker,
                    has_documents ? write_counts : run_gcov, job);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "channel/probe.h"
 #include "core/alloc.h"
+#include "record/collect/model/job.h"
 #include "record/collect/tasks/processes.h"
 #include "record/collect/tasks/threads.h"
 
@@ -18,7 +19,7 @@ static uint32_t first_thread(struct job *job)
 
 static void write_count(struct job *job, const struct run_count *count)
 {
-    struct profile *profile = job->collector->profile;
+    struct profile *profile = job->recording.profile;
     char forms[COUNT_OF(count->values)];
     memset(forms, COUNTER_LEVEL, sizeof forms);
     uint32_t size = MIN(count->size, sizeof forms);
@@ -44,10 +45,9 @@ void run_counts_write(struct job *job, const struct buffer *message)
 
 void run_counts_note_sampled(struct job *job)
 {
-    const struct sampled_event *event = &job->collector->settings.sampled;
-    if (!event->problem)
+    if (!job->sampling->event_problem)
         return;
-    AUTO(text_free) char *what = text_format("Samples on %s", event->name);
-    struct problem_words words = problem_describe(event->problem);
+    AUTO(text_free) char *what = text_format("Samples on %s", job->sampling->event_name);
+    struct problem_words words = problem_describe(job->sampling->event_problem);
     recording_note(&job->recording, what, words.why, words.remedy, 0);
 }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "channel/regions.h"
+#include "core/buffer.h"
 #include "hardware/counters/plan.h"
-#include "record/collect/model.h"
+
+struct job;
 
 // A MESSAGE_COUNTS is any number of these. The values are from the start of the run.
 struct run_count {

@@ -1,5 +1,7 @@
 #include "record/collect/gpu/gauges.h"
 
+#include "record/collect/model/collector.h"
+#include "record/collect/model/job.h"
 #include "record/collect/tasks/processes.h"
 
 static bool lists_pid(const struct device_state *state, uint32_t pid)
@@ -64,7 +66,7 @@ void gauges_add(struct collector *collector, struct live_gpu *gpu, const struct 
     struct gauges *gauges = &gpu->gauges;
     struct gpu_reading *reading = &gauges->reading;
     // The first reading can be older than the collector, and with no weight its means would be zero.
-    uint64_t span_ns = since(MAX(gauges->end_ns, collector->start_ns), state->time_ns) ?: 1;
+    uint64_t span_ns = since(MAX(gauges->end_ns, collector->survey.start.ns), state->time_ns) ?: 1;
     bool has_energy = state->energy_mj != UINT64_MAX && gpu->energy_mj != UINT64_MAX;
     uint64_t energy_mj =
         gauges->end_ns ? since(gpu->energy_mj, state->energy_mj) : energy_mj_at(state->power_mw, span_ns);

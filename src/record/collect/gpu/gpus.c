@@ -5,6 +5,8 @@
 #include "record/collect/gpu/gauges.h"
 #include "record/collect/gpu/idle.h"
 #include "record/collect/gpu/trace.h"
+#include "record/collect/model/collector.h"
+#include "record/collect/model/job.h"
 #include "record/devices/identity.h"
 
 #include <stdio.h>
@@ -83,13 +85,13 @@ static void place_job(struct gpus *gpus, struct job *job)
                          proc_variable(&environment, "CUDA_VISIBLE_DEVICES"),
                          proc_variable(&environment, "CUDA_DEVICE_ORDER"), is_visible);
     for (size_t i = 0; i < gpus->listed.count; i++)
-        gpus_find(gpus, job->collector->profile, gpus->listed.items[i].uuid)->is_given |= is_visible[i];
+        gpus_find(gpus, job->recording.profile, gpus->listed.items[i].uuid)->is_given |= is_visible[i];
 }
 
 void gpus_poll(struct collector *collector, uint64_t now_ns)
 {
     struct gpus *gpus = collector->gpus;
-    if (!gpus->monitor.heard_ns && now_ns > collector->start_ns + MONITOR_AFTER_NS)
+    if (!gpus->monitor.heard_ns && now_ns > collector->survey.start.ns + MONITOR_AFTER_NS)
         monitor_start(&gpus->monitor);
     VEC_EACH (trace, &gpus->traces)
         gpu_trace_poll(*trace, now_ns);

@@ -1,7 +1,13 @@
 // The collector's calls into its parts for GPUs.
 #pragma once
 
-#include "record/collect/model.h"
+#include "channel/records.h"
+#include "record/collect/model/place.h"
+
+struct collector;
+struct job;
+struct live_process;
+struct live_thread;
 
 struct gpus *gpus_new(void);
 void gpus_free(struct gpus **gpus);

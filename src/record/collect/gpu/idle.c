@@ -2,6 +2,9 @@
 
 #include "base/hash.h"
 #include "record/collect/gpu/gpus.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/tasks/threads.h"
 
 enum { MOST_SIGHTINGS = 1 << 15 };

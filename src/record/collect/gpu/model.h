@@ -2,9 +2,14 @@
 #pragma once
 
 #include "channel/gpu.h"
+#include "profile/profile.h"
+#include "record/collect/allowance.h"
 #include "record/collect/gpu/coverage.h"
-#include "record/collect/model.h"
 #include "record/devices/monitor.h"
+
+struct collector;
+struct job;
+struct live_process;
 
 // The polls of one device since its last reading.
 struct gauges {

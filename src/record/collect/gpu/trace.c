@@ -3,6 +3,10 @@
 #include "core/alloc.h"
 #include "record/collect/gpu/gpus.h"
 #include "record/collect/gpu/idle.h"
+#include "record/collect/model/collector.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/tasks/processes.h"
 #include "record/devices/identity.h"
 #include "record/symbols/names.h"
@@ -30,7 +34,7 @@ static struct gpu_trace *trace_of(struct live_process *process)
                                 .image = process->image,
                                 .pid = process->pid,
                                 .process = process_row(process),
-                                .tallies_seen = profile_count(process->job->collector->profile, ROW_TALLY),
+                                .tallies_seen = profile_count(process->job->recording.profile, ROW_TALLY),
                                 .lanes = TABLE_OF(struct lane, span),
                                 .launchers = SET_OF(uint32_t),
                                 .idle = TABLE_OF(struct idle_stay, weight_us)};
@@ -40,7 +44,7 @@ static struct gpu_trace *trace_of(struct live_process *process)
 
 static void learn_works(struct gpu_trace *trace)
 {
-    struct profile *profile = trace->job->collector->profile;
+    struct profile *profile = trace->job->recording.profile;
     for (; trace->tallies_seen < profile_count(profile, ROW_TALLY); trace->tallies_seen++) {
         const struct tally *tally = profile_tally(profile, trace->tallies_seen);
         if (tally->kind != TALLY_GPU_WORK || tally->key >= MOST_WORKS ||

@@ -2,6 +2,9 @@
 
 #include "base/syscall.h"
 #include "core/alloc.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/naming/r_scripts.h"
 #include "record/collect/tasks/processes.h"
 

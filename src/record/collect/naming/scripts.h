@@ -1,8 +1,12 @@
 // Turns the frames of scripts into frames of the profile, and finds them in blocked threads.
 #pragma once
 
-#include "record/collect/model.h"
+#include "channel/records.h"
+#include "record/collect/naming/space.h"
 #include "unwind/script.h"
+
+struct live_process;
+struct live_thread;
 
 // Where a frame is, for a language to correct or complete.
 struct script_place {

@@ -1,5 +1,7 @@
 #include "record/collect/tasks/blocked.h"
 
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/naming/scripts.h"
 #include "record/collect/regions.h"
 #include "record/system/system_calls.h"

@@ -1,7 +1,11 @@
 // Finds out, from outside, what a blocked thread waits for and where.
 #pragma once
 
-#include "record/collect/model.h"
+#include "profile/rows.h"
+#include "record/collect/model/place.h"
+#include "unwind/walk.h"
+
+struct live_thread;
 
 struct blocked {
     enum thread_state state;

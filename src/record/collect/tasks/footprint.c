@@ -4,6 +4,9 @@
 // by multiples as a sum of resident sizes does.
 #include "record/collect/tasks/footprint.h"
 
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/tasks/processes.h"
 #include "record/system/aliases.h"
 

@@ -1,7 +1,10 @@
 // How much memory a job's processes hold together, with shared pages counted once.
 #pragma once
 
-#include "record/collect/model.h"
+#include <stdint.h>
+
+struct job;
+struct live_process;
 
 // Reads a process's resident sizes, which is cheap.
 void footprint_read_process(struct live_process *process);

@@ -1,6 +1,10 @@
 #include "record/collect/tasks/processes.h"
 
 #include "core/alloc.h"
+#include "record/collect/model/collector.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/regions.h"
 #include "record/collect/resources.h"
 #include "record/collect/tallies.h"
@@ -94,7 +98,7 @@ uint32_t process_row(struct live_process *process)
 {
     struct job *job = process->job;
     if (!process->row) {
-        struct profile *profile = job->collector->profile;
+        struct profile *profile = job->recording.profile;
         struct process row = {job_time_us(job, process->start_ns), job->recording.rank, process->pid,
                               process->parent_pid,
                               profile_intern_bytes(profile, process->command.bytes, process->command.size)};

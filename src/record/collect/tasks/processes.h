@@ -1,7 +1,13 @@
 // The lives of a job's processes, whether an agent reports them or the kernel does.
 #pragma once
 
-#include "record/collect/model.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct collector;
+struct job;
+struct live_process;
 
 // Null if there is no such process, or it has ended.
 struct live_process *process_by_pid(struct collector *collector, uint32_t pid);

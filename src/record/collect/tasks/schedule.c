@@ -2,6 +2,9 @@
 
 #include "base/hash.h"
 #include "profile/estimates.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/tasks/blocked.h"
 #include "record/collect/tasks/threads.h"
 
@@ -36,7 +39,7 @@ static void read_name(struct live_thread *thread, uint64_t now_ns)
     char name[32];
     size_t size = proc_read(NULL, thread->process->pid, thread->tid, "comm", name, sizeof name);
     if (size)
-        thread->name = profile_intern_bytes(thread->process->job->collector->profile, name, size - 1);
+        thread->name = profile_intern_bytes(thread->process->job->recording.profile, name, size - 1);
     thread->name_read_ns = now_ns;
 }
 
@@ -58,6 +61,18 @@ static void guess_gap(struct live_thread *thread, uint64_t most_ns)
     uint64_t taken_ns = take_gap(thread, most_ns);
     thread_charge_wait(thread, thread->wait, taken_ns, wait_variance_ms2(thread->guessed_ns, taken_ns));
     thread->guessed_ns += taken_ns;
+}
+
+// Nothing is guessed about time that the collector missed.
+static void charge_missed(struct live_thread *thread, uint64_t until_ns)
+{
+    const struct job *job = thread->process->job;
+    if (job_was_stopped(job))
+        charge_gap(thread, (struct place){thread->place.stack, thread->place.region, STATE_STOPPED},
+                   since(job->survey->missed_since_ns, until_ns));
+    else if (job->survey->missed_since_ns)
+        charge_gap(thread, (struct place){.state = STATE_OTHER},
+                   since(job->survey->missed_since_ns, until_ns));
 }
 
 static void pass_time(struct live_thread *thread, uint64_t now_ns)
@@ -119,13 +134,10 @@ static struct place poll_until_blocked(struct live_thread *thread, uint64_t turn
 // It has had so many turns on a core in the `span_ns` since the last look, so its wait then is over.
 static void account_for_change(struct live_thread *thread, uint64_t turns, uint64_t span_ns, uint64_t now_ns)
 {
-    const struct collector *collector = thread->process->job->collector;
-    int64_t tick_ns = (int64_t)collector->settings.tick_ns;
+    int64_t tick_ns = (int64_t)thread->process->job->sampling->tick_ns;
     struct place before = thread->wait;
     bool was_blocked = before.state != STATE_RUNNING;
-    if (collector->was_stopped)
-        charge_gap(thread, (struct place){thread->place.stack, thread->place.region, STATE_STOPPED},
-                   UINT64_MAX);
+    charge_missed(thread, now_ns);
     struct place wait = was_blocked || thread->gap_ns > tick_ns ? find_wait(thread, thread->schedule)
                                                                 : (struct place){.state = STATE_RUNNING};
     if (wait.state == STATE_RUNNING && turns >= SHORT_WAITS_TURNS && thread->gap_ns > SHORT_WAITS_GAP_NS)
@@ -163,8 +175,9 @@ static void account_for_change(struct live_thread *thread, uint64_t turns, uint6
 void schedule_look(struct live_thread *thread, uint64_t now_ns)
 {
     struct job *job = thread->process->job;
-    uint64_t turn_length = job->collector->idle_threads / IDLE_LOOKS_PER_POLL + 1;
-    if (thread->is_idle && !thread->sampled_ns && (job->collector->rounds + thread->tid) % turn_length)
+    uint64_t turn_length = job->survey->idle_threads / IDLE_LOOKS_PER_POLL + 1;
+    if (thread->is_idle && !thread->sampled_ns && !job->survey->missed_since_ns &&
+        (job->survey->rounds + thread->tid) % turn_length)
         return;
 
     struct schedule before = thread->schedule, now;
@@ -176,7 +189,7 @@ void schedule_look(struct live_thread *thread, uint64_t now_ns)
     uint64_t span_ns = since(thread->looked_ns, now_ns);
     thread->looked_ns = now_ns;
     // If we were stopped in mid-poll, the last look may have come after the stop, and seen its turns already.
-    bool may_have_stopped = job->collector->was_stopped && !thread->is_idle;
+    bool may_have_stopped = job_was_stopped(job) && !thread->is_idle;
     if (now.turns == before.turns && thread->wait.state != STATE_RUNNING && !may_have_stopped) {
         thread->is_idle = true;
         thread->sampled_ns = thread->guessed_ns = 0;
@@ -195,10 +208,12 @@ void schedule_look(struct live_thread *thread, uint64_t now_ns)
 void schedule_close(struct live_thread *thread, uint64_t end_ns, const struct thread_end_record *record)
 {
     pass_time(thread, end_ns);
-    uint64_t tick_ns = thread->process->job->collector->settings.tick_ns;
+    uint64_t tick_ns = thread->process->job->sampling->tick_ns;
     uint64_t running_ns = record ? since(thread->schedule.running_ns, record->cpu_ns) : thread->sampled_ns;
     // A record may be damaged, and the count at the last look may have lagged.
     add_progress(thread, MIN(running_ns, since(thread->looked_ns, end_ns) + 2 * tick_ns), 0);
+    if (thread->wait.state != STATE_RUNNING || job_was_stopped(thread->process->job))
+        charge_missed(thread, end_ns);
     if (thread->wait.state != STATE_RUNNING)
         guess_gap(thread, UINT64_MAX);
     else if (record && record->times_blocked == thread->times_blocked)

@@ -4,7 +4,9 @@
 // find the thread blocked.
 #pragma once
 
-#include "record/collect/model.h"
+#include "channel/records.h"
+
+struct live_thread;
 
 // Looks at a thread. Idle ones take turns, if there are many.
 void schedule_look(struct live_thread *thread, uint64_t now_ns);

@@ -1,6 +1,8 @@
 #include "record/collect/tasks/survivors.h"
 
 #include "record/collect/launchers.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
 #include "record/collect/tasks/processes.h"
 
 #include <string.h>

@@ -1,7 +1,10 @@
 // The processes that outlive a job's command.
 #pragma once
 
-#include "record/collect/model.h"
+#include <stdint.h>
+
+struct job;
+struct live_process;
 
 // Call it after each poll of a process, so that it can be told at the end whether it was still at work.
 void survivors_watch(struct live_process *process, uint64_t now_ns);

@@ -3,6 +3,9 @@
 #include "core/alloc.h"
 #include "record/collect/cores.h"
 #include "record/collect/grants.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/tasks/processes.h"
 #include "record/collect/tasks/schedule.h"
 
@@ -91,7 +94,7 @@ uint32_t thread_row(struct live_thread *thread)
     if (!thread->row) {
         struct job *job = thread->process->job;
         struct thread row = {job_time_us(job, thread->start_ns), process_row(thread->process), thread->tid};
-        thread->row = profile_define(job->collector->profile, ROW_THREAD, &row);
+        thread->row = profile_define(job->recording.profile, ROW_THREAD, &row);
         job->first_thread = job->first_thread ?: thread->row;
     }
     return thread->row;
@@ -179,7 +182,7 @@ void thread_end(struct live_thread *thread, uint64_t end_ns, const struct thread
     end_ns = MAX(end_ns, thread->start_ns + 1);
     schedule_close(thread, end_ns, record);
     if (record)
-        thread->name = profile_intern_bytes(thread->process->job->collector->profile, record->name,
+        thread->name = profile_intern_bytes(thread->process->job->recording.profile, record->name,
                                             strnlen(record->name, sizeof record->name));
     else
         thread_write_position(thread);

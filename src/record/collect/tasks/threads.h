@@ -1,7 +1,11 @@
 // The lives of a process's threads, and their rows in the profile.
 #pragma once
 
-#include "record/collect/model.h"
+#include "channel/records.h"
+#include "record/collect/model/place.h"
+
+struct live_process;
+struct live_thread;
 
 void threads_open(struct live_process *process);
 void threads_close(struct live_process *process);

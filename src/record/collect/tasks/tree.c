@@ -1,5 +1,8 @@
 #include "record/collect/tasks/tree.h"
 
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
+#include "record/collect/model/thread.h"
 #include "record/collect/tasks/footprint.h"
 #include "record/collect/tasks/processes.h"
 #include "record/collect/tasks/schedule.h"

@@ -1,7 +1,10 @@
 // Follows a job's process tree through /proc, which also shows the processes that no agent is in.
 #pragma once
 
-#include "record/collect/model.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+struct job;
 
 // Reads each process and thread. `may_have_grown`: some process on the machine has started since last time.
 // True if any has ended or replaced its program, which is then left for tree_settle.

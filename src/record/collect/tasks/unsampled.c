@@ -2,6 +2,8 @@
 
 #include "channel/launchers.h"
 #include "core/alloc.h"
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
 
 #include <elf.h>
 #include <string.h>

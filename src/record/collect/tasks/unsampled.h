@@ -1,7 +1,7 @@
 // Processes of the job that have no agent in them.
 #pragma once
 
-#include "record/collect/model.h"
+struct live_process;
 
 // Works out why no agent has reported from a process. It may only be that the loader is slow.
 void unsampled_diagnose(struct live_process *process);

@@ -1,5 +1,7 @@
 #include "record/collect/tasks/unwaited.h"
 
+#include "record/collect/model/job.h"
+#include "record/collect/model/process.h"
 #include "record/collect/tasks/processes.h"
 
 void unwaited_add(const struct live_process *child)

@@ -6,7 +6,8 @@
 // child is taken as waited for, so that none counts twice.
 #pragma once
 
-#include "record/collect/model.h"
+struct job;
+struct live_process;
 
 // For a child that has ended, while its parent may live.
 void unwaited_add(const struct live_process *child);

@@ -4,6 +4,7 @@
 #include "core/alloc.h"
 #include "core/file.h"
 #include "record/collect/collector.h"
+#include "record/collect/ingest.h"
 #include "record/launch/spawn.h"
 
 #include <errno.h>
@@ -59,8 +60,9 @@ static bool knock(const struct meeting *meeting, int socket)
 static __attribute__((noreturn)) void collect(struct meeting *meeting, int listener)
 {
     meeting->settings.creator_pid = (uint32_t)getpid();
-    struct collector *collector = collector_new(&meeting->settings, meeting->own_directories);
-    collector_open_listener(collector, listener);
+    struct collector *collector =
+        collector_new(ingest_sampling(&meeting->settings), meeting->own_directories);
+    collector_open_listener(collector, &meeting->settings, listener);
     collector_run(collector);
     _exit(0);
 }

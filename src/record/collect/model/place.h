@@ -1,0 +1,8 @@
+#pragma once
+
+#include <stdint.h>
+
+// Where a thread is, and what it does there.
+struct place {
+    uint32_t stack, region, state;
+};
