@@ -122,7 +122,15 @@ def test_a_helper_that_worked_and_then_waits_is_no_busy_process_left_behind(sond
 def test_nor_is_the_resource_tracker_of_joblib(sonde):
     has_joblib = subprocess.run([sys.executable, "-c", "import joblib"], check=False).returncode == 0
     need_that(has_joblib, "joblib is not installed")
-    script = "from joblib import *; print(Parallel(n_jobs=2)(delayed(abs)(-i) for i in range(3)))"
+    # The child holds the tracker's pipe open, so that the tracker is sure to outlive the command.
+    script = (
+        "import os, time; from joblib import *\n"
+        "print(Parallel(n_jobs=2)(delayed(abs)(-i) for i in range(3)), flush=True)\n"
+        "pid = os.getpid()\n"
+        "if os.fork() == 0:\n"
+        "    while os.getppid() == pid: time.sleep(0.05)\n"
+        "    time.sleep(0.5); os._exit(0)"
+    )
     run = sonde.profile(sys.executable, "-c", script)
     assert run.stdout == "[0, 1, 2]\n"
     assert any("resource_tracker" in row["command"][-1] for row in run.json["processes"])
