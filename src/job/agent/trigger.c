@@ -1,9 +1,20 @@
+// A thread has a timer, and at times a perf event too. Which of them samples what depends on the event's
+// purpose:
+//
+//   NO_EVENT          the timer samples everything, on the scheduler's tick
+//   EVENT_FOR_START   one event samples a new thread's first moments, and the timer the rest
+//   EVENT_FOR_CROWD   the event samples user mode while the core is crowded, and the timer the kernel
+//   EVENT_FOR_RATE    the same for the thread's whole life: for a rate above the tick, or on an old kernel
+//
+// The kernel checks CPU timers only on a tick that finds the thread running (run_posix_cpu_timers in
+// kernel/time/posix-cpu-timers.c). A perf event has a high-resolution timer, and so fires between ticks.
 #include "job/agent/trigger.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
 #include "job/agent/agent.h"
 #include "job/agent/signal_queue.h"
+#include "job/agent/weights.h"
 #include "machine.h"
 
 #include <elf.h>
@@ -15,15 +26,17 @@
 #include <unistd.h>
 
 enum {
-    TIMER_MARK = 0x736f6e64,
-    SHORT_INTERVAL_NS = 100000, // below any tick: overruns then count the CPU time since the last sample
+    TIMER_MARK = 0x736f6e64, // tells our timer's signals from those of the job's
+    // Shorter than any tick, so the timer fires on each. Its overruns then count the CPU time since the last.
+    SHORT_INTERVAL_NS = 100000,
+    // After this many samples of each kind, crowding_review is asked whether the core is crowded.
     UNEVEN_TICKS_PER_REVIEW = 6,
     BIASED_TICKS_PER_REVIEW = 64,
     EVENTS_PER_REVIEW = 256,
-    MOST_TICKS_STOOD_FOR = 64, // by one in the kernel; this bounds what it takes from an earlier phase
 };
 
-// The calling thread's time as ticks count it: all of it, and the part in user mode.
+// The calling thread's time as ticks count it: all of it, and the part in user mode. The kernel calls these
+// CPUCLOCK_PROF and CPUCLOCK_VIRT (include/linux/posix-timers_types.h).
 enum { CLOCK_THREAD_TICKS = -4, CLOCK_THREAD_USER_TICKS = -3 };
 
 static uint64_t timer_interval_ns(void)
@@ -83,19 +96,21 @@ void trigger_close_event(void *page, uint64_t page_count)
     open_events--;
 }
 
-// An intruding timer interrupts system calls, which must then be started again.
+// On an old kernel (`timers_intrude`), a timer's signal can arrive inside a system call and make it fail with
+// EINTR. That is harmless only where the handler can start the call again.
 static bool timer_is_safe(void)
 {
     return !agent.settings.timers_intrude || MACHINE_RESTARTS_CALLS;
 }
 
+// Grows by one tick for each tick that falls in the kernel.
 static uint64_t system_ns(void)
 {
     uint64_t user_ns = agent_clock_ns(CLOCK_THREAD_USER_TICKS);
     return since(user_ns, agent_clock_ns(CLOCK_THREAD_TICKS));
 }
 
-// Zero, or a negative errno.
+// Zero, or a negative errno. `purpose` is set last, since the handler may run at any point and acts on it.
 static int start_event(struct trigger *trigger, enum event_purpose purpose, uint64_t period_ns)
 {
     struct perf_event_attr attributes = {.size = PERF_ATTR_SIZE_VER0,
@@ -124,14 +139,16 @@ static void stop_event(struct trigger *trigger)
     trigger->event_page = NULL;
 }
 
-// A seccomp filter may kill for one. A real-time kernel sends its signal late, perhaps into a system call.
+// A seccomp filter may kill the process for calling perf_event_open (seccomp(2)). A real-time kernel sends
+// the event's signal late, when the thread may have entered a system call.
 static bool event_may_harm(void)
 {
     return SYSCALL(prctl, PR_GET_SECCOMP) > 0 ||
            SYSCALL(faccessat, AT_FDCWD, "/sys/kernel/realtime", F_OK) == 0;
 }
 
-// An event that nobody asked for.
+// Starts an event in place of unfair ticks. The user did not ask for it, so it must be safe, and after one
+// refusal the process tries no more.
 static bool start_fair_event(struct trigger *trigger, enum event_purpose purpose, uint64_t period_ns)
 {
     static atomic_bool was_refused;
@@ -145,8 +162,10 @@ static bool start_fair_event(struct trigger *trigger, enum event_purpose purpose
     return rc == 0;
 }
 
-// The thread's first moments are sampled by lot, at a random point of a period. Few points lie inside them,
-// so few threads pay for an event.
+// On a crowded core, no tick meets a new thread's first `hidden_ns`. So a random point of one period is
+// drawn. If it lies within that time, an event fires there once, and weighs a period. With 1 ms hidden and a
+// period of 4 ms, one thread in four gets a sample of 4 ms: 1 ms on average, and the other three pay for no
+// event.
 static void draw_first_sample(struct trigger *trigger, uint64_t hidden_ns)
 {
     uint64_t point_ns = hash_mix(agent_clock_ns(CLOCK_MONOTONIC), trigger->tid) % agent.settings.period_ns;
@@ -165,7 +184,7 @@ void trigger_start(struct trigger *trigger, uint32_t tid)
     } else if (UNLIKELY(crowding_hidden_ns())) {
         draw_first_sample(trigger, crowding_hidden_ns());
     }
-    // An event fires only in user mode, so it can never interrupt a system call.
+    // On an old kernel, an event is enough by itself: it fires only in user mode, and so interrupts no call.
     if (trigger->purpose == EVENT_FOR_RATE ? !agent.settings.timers_intrude : timer_is_safe())
         trigger->timer = start_timer(tid);
     sampled_event_start(trigger->rings, tid);
@@ -182,10 +201,11 @@ void trigger_stop(struct trigger *trigger)
 
 bool trigger_sent(const siginfo_t *info)
 {
-    // A socket's urgent data comes as SI_KERNEL.
+    // Events send POLL_IN, because of F_SETSIG (fcntl(2)). A socket's own SIGURG comes as SI_KERNEL.
     return info->si_code == POLL_IN || (info->si_code == SI_TIMER && info->si_value.sival_int == TIMER_MARK);
 }
 
+// An event's sample weighs its period. One that arrives after the event was stopped weighs nothing.
 static uint64_t event_weight_ns(struct trigger *trigger)
 {
     if (trigger->purpose == NO_EVENT)
@@ -203,25 +223,20 @@ static uint64_t event_weight_ns(struct trigger *trigger)
     return trigger->event_period_ns;
 }
 
-// An event has the time in user mode, which leaves the ticks that fall in the kernel. On a crowded core a
-// thread misses many of those, so the ones that it meets stand for the time that no event did.
+// For a tick while an event samples user mode. It weighs nothing unless it fell in the kernel.
 static uint64_t kernel_weight_ns(struct trigger *trigger)
 {
     uint64_t before_ns = trigger->system_ns;
     trigger->system_ns = system_ns();
-    uint64_t most_ns = MOST_TICKS_STOOD_FOR * since(before_ns, trigger->system_ns);
-    if (!most_ns)
+    if (trigger->system_ns <= before_ns)
         return 0;
-    // What is left over, or was weighed too much, is carried on for no more than a period.
-    uint64_t cpu_ns = agent_clock_ns(CLOCK_THREAD_CPUTIME_ID), period_ns = trigger->event_period_ns;
-    uint64_t weight_ns = MIN(since(trigger->weighed_ns, cpu_ns), most_ns);
-    trigger->weighed_ns =
-        MIN(MAX(trigger->weighed_ns + weight_ns, since(period_ns, cpu_ns)), cpu_ns + period_ns);
-    return weight_ns;
+    return kernel_tick_weight_ns(&trigger->weighed_ns, agent_clock_ns(CLOCK_THREAD_CPUTIME_ID),
+                                 trigger->system_ns - before_ns, trigger->event_period_ns);
 }
 
-// Two ticks are a tick of CPU time apart, unless the thread left its core between them. A longer period does
-// not tell.
+// Two samples are one tick of CPU time apart, unless the thread left its core between them. Several uneven
+// ones lead to a review, and on a crowded core an event takes over. If none can, the samples are marked as
+// biased until a review finds the core free. With a period above the tick, every sample counts as uneven.
 static void watch_for_crowd(struct trigger *trigger, uint64_t elapsed_ns)
 {
     uint64_t tick_ns = agent.settings.tick_ns;
@@ -231,7 +246,8 @@ static void watch_for_crowd(struct trigger *trigger, uint64_t elapsed_ns)
     if (LIKELY(is_even && !trigger->is_biased) || ++trigger->crowding.signs < signs_per_review ||
         trigger->purpose)
         return;
-    // With the tick's own period, the event could stay in step with it, and be lost in the kernel each time.
+    // A little under the period. In step with the tick, the event could fire inside the tick's interrupt each
+    // time, where it is dropped as kernel time.
     uint64_t period_ns = MAX(agent.settings.period_ns, tick_ns) / 64 * 61;
     bool is_crowded = crowding_review(&trigger->crowding);
     trigger->is_biased = is_crowded && !start_fair_event(trigger, EVENT_FOR_CROWD, period_ns);
@@ -247,17 +263,18 @@ uint64_t trigger_weight_ns(struct trigger *trigger, const siginfo_t *info)
     trigger->ticks_met++;
     if (UNLIKELY(trigger->purpose >= EVENT_FOR_CROWD))
         return kernel_weight_ns(trigger);
-    // Ticks inside a long system call collapse into one signal, so a sample weighs the time since the last.
+    // The CPU time since the last signal (timer_getoverrun(2)). The ticks of a long system call make one
+    // signal.
     uint64_t elapsed_ns = (1 + (uint64_t)info->si_overrun) * timer_interval_ns();
     if (LIKELY(trigger->has_fired)) {
         watch_for_crowd(trigger, elapsed_ns);
         return elapsed_ns;
     }
+    // The thread's first sample leaves out the time that draw_first_sample has covered.
     uint64_t drawn_ns = trigger->drawn_ns;
     trigger->drawn_ns = since(elapsed_ns, drawn_ns);
     if (trigger->drawn_ns)
         return 0;
-    // A thread's first also stands for the short threads that no tick met, so it weighs a whole period.
     trigger->has_fired = true;
-    return MAX(elapsed_ns - drawn_ns, agent.settings.tick_ns);
+    return first_tick_weight_ns(elapsed_ns - drawn_ns, agent.settings.tick_ns);
 }

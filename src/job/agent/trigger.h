@@ -16,7 +16,7 @@
 // resets its handlers behind our back loses samples, not its life.
 enum { SAMPLE_SIGNAL = SIGURG };
 
-// The last two take over all the time in user mode.
+// Why a thread has a perf event: see trigger.c.
 enum event_purpose { NO_EVENT, EVENT_FOR_START, EVENT_FOR_CROWD, EVENT_FOR_RATE };
 
 struct trigger {
@@ -27,8 +27,9 @@ struct trigger {
     uint32_t ticks_met;
     struct crowding crowding;
     uint32_t tid;
-    uint64_t drawn_ns; // how much of the thread's coming CPU time is sampled by lot, and not by the tick
-    void *event_page;  // the mapping that keeps a perf event open, or null
+    uint64_t
+        drawn_ns; // how much of the thread's coming CPU time is left to a random draw, and not to the tick
+    void *event_page; // the mapping that keeps a perf event open, or null
     uint64_t event_period_ns;
     uint64_t system_ns;  // with an event: the thread's system time at the last tick
     uint64_t weighed_ns; // likewise: its CPU time up to which samples have been weighed
