@@ -163,7 +163,8 @@ def test_valgrind_which_has_no_vdso_and_lacks_some_instructions(sonde, build):
     need("valgrind")
     run = run_unharmed(sonde, "valgrind", "-q", "--tool=none", build(ORDINARY))
     assert run.json["samples"]["count"]
-    assert [row["unsampled"] for row in run.json["processes"][-2:]] == [None, None]
+    last_images = {row["pid"]: row for row in sorted(run.json["processes"], key=lambda row: row["start_s"])}
+    assert not any(row["unsampled"] for row in last_images.values())
 
 
 def test_another_allocator(sonde, build):
