@@ -1,1 +1,2 @@
-sonde_part(analysis sonde_symbols sonde_counters sonde_decode m)
+# The list of tables names the findings, which read the other tables.
+sonde_part(analysis sonde_findings sonde_symbols sonde_counters sonde_decode m)

@@ -2,6 +2,9 @@
 
 #include "analysis/gpu/launch_stubs.h"
 #include "analysis/place.h"
+#include "analysis/query/growth.h"
+#include "analysis/query/stretch.h"
+#include "base/clock.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "core/guess.h"
@@ -23,8 +26,12 @@ static void account_for_processes(struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     analysis->processes = alloc_zeroed(profile_count(profile, ROW_PROCESS), sizeof *analysis->processes);
-    TABLE_EACH (const struct process_use, use, &profile->tables[ROW_PROCESS_USE])
-        analysis->processes[use->process].use = use;
+    TABLE_EACH (const struct process_use, use, &profile->tables[ROW_PROCESS_USE]) {
+        struct process_account *account = &analysis->processes[use->process];
+        if (analysis_selects_time(analysis, profile_process(profile, use->process)->rank, use->time_us))
+            account->cpu_us = since(account->use ? account->use->cpu_us : 0, account->cpu_us + use->cpu_us);
+        account->use = use;
+    }
     for (uint32_t id = 0; id < profile_count(profile, ROW_PROCESS); id++) {
         const struct process *process = profile_process(profile, id);
         const char *program = path_name(profile_string(profile, process->command));
@@ -38,8 +45,10 @@ static void account_for_threads(struct analysis *analysis)
     analysis->threads = alloc_zeroed(profile_count(profile, ROW_THREAD), sizeof *analysis->threads);
     TABLE_EACH (const struct thread_use, use, &profile->tables[ROW_THREAD_USE]) {
         struct thread_account *account = &analysis->threads[use->thread];
-        account->running_us += use->running_us;
-        account->starved_us += use->starved_us;
+        if (analysis_selects_time(analysis, rank_of_thread(profile, use->thread), use->time_us)) {
+            account->running_us += use->running_us;
+            account->starved_us += use->starved_us;
+        }
         account->end_us = use->time_us;
         account->name = use->name ? use->name : account->name;
         account->is_main |= use->is_main != 0;
@@ -184,8 +193,7 @@ static double kernel_cpu_us(const struct analysis *analysis)
             sum_us += analysis->threads[id].is_selected ? (double)analysis->threads[id].running_us : 0;
     } else {
         for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_PROCESS); id++)
-            if (analysis->processes[id].is_selected && analysis->processes[id].use)
-                sum_us += (double)analysis->processes[id].use->cpu_us;
+            sum_us += analysis->processes[id].is_selected ? (double)analysis->processes[id].cpu_us : 0;
     }
     return cell_nonzero(sum_us).number;
 }
@@ -197,9 +205,12 @@ struct analysis *analysis_new(const struct profile *profile, const struct select
     analysis->selection = *selection;
     analysis->job = totals_measure(profile);
     analysis->timeline = timeline_merge(profile, &analysis->job);
+    stretch_select(analysis);
     analysis->source_lines = source_lines_index(profile);
     analysis->tallies = tallies_add_up(profile);
-    analysis->counts = counts_measure(profile, &analysis->tallies, !analysis_is_narrowed(analysis));
+    analysis->history = history_new();
+    analysis->counts = counts_measure(profile, &analysis->tallies,
+                                      !analysis_is_narrowed(analysis) && !analysis->stretch.is_part);
     account_for_processes(analysis);
     account_for_threads(analysis);
     select_regions(analysis);
@@ -220,6 +231,8 @@ void analysis_free(struct analysis **analysis)
     totals_free(&(*analysis)->job);
     table_free(&(*analysis)->timeline);
     table_free(&(*analysis)->source_lines);
+    bins_free(&(*analysis)->slices);
+    history_free(&(*analysis)->history);
     counts_free(&(*analysis)->counts);
     tallies_free(&(*analysis)->tallies);
     free((*analysis)->stacks);
@@ -263,5 +276,5 @@ struct error *analysis_check_selection(const struct analysis *analysis)
         return refuse_name(&process, "no process has the pid or name", "processes");
     if (!has_thread)
         return refuse_name(&thread, "no thread has the tid or name", "threads");
-    return NULL;
+    return stretch_check(analysis);
 }

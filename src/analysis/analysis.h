@@ -3,6 +3,7 @@
 
 #include "analysis/code/counts.h"
 #include "analysis/job/timeline.h"
+#include "analysis/query/bins.h"
 #include "analysis/tallies.h"
 #include "core/buffer.h"
 #include "core/error.h"
@@ -15,7 +16,21 @@ struct selection {
     struct buffer own_directories; // as for path_is_own; in place of the run's
     const char *region;            // a name: only what happened inside regions that have it
     const char *ranks;             // for profile_keep_ranks, which must have been called with it
-    bool wants_steps;              // the profile is read with profile_read_in_steps
+    const char *from, *to;         // times since the job's start, as time_parse takes them
+    bool is_for_page;
+};
+
+// Whether the profile must be read with profile_read_in_steps.
+static inline bool selection_needs_steps(const struct selection *selection)
+{
+    return selection->is_for_page || selection->from || selection->to;
+}
+
+// The part of the run that is selected.
+struct stretch {
+    bool is_part;        // else it is all, and the rest is unset
+    uint32_t first, end; // of the analysis's slices
+    double start_us, end_us;
 };
 
 struct stack_account {
@@ -34,7 +49,7 @@ struct thread_account {
 
 struct process_account {
     const struct process_use *use; // the last, or null
-    uint64_t sampled_us;
+    uint64_t cpu_us, sampled_us;
     uint64_t cut_off_us; // when a thread of it was first cut off, or 0
     bool is_selected;
 };
@@ -42,8 +57,10 @@ struct process_account {
 struct analysis {
     const struct profile *profile;
     struct selection selection;
-    struct totals job;
-    struct table timeline;
+    struct totals job;     // in a stretch, its wall times, usage and peak are the stretch's
+    struct table timeline; // of the stretch
+    struct bins slices;    // the finest in which facts can be told apart, over the whole run
+    struct stretch stretch;
 
     // By id.
     struct stack_account *stacks;
@@ -57,7 +74,8 @@ struct analysis {
     uint32_t *preorder;
     struct table source_lines;
     struct counts counts;
-    struct tallies tallies;
+    struct tallies tallies;  // of the whole run
+    struct history *history; // of those: see query/growth.h
 
     uint64_t sample_count, rooted_count;
     double sampled_us;
@@ -69,9 +87,10 @@ struct analysis {
 struct analysis *analysis_new(const struct profile *profile, const struct selection *selection);
 void analysis_free(struct analysis **analysis);
 
-// An error if the selection names a thread, process or region that the profile lacks.
+// An error if the selection names a thread, process, region or time that the profile lacks.
 struct error *analysis_check_selection(const struct analysis *analysis);
 
+// To some threads or regions, whatever the time.
 static inline bool analysis_is_narrowed(const struct analysis *analysis)
 {
     return analysis->selection.thread || analysis->selection.process || analysis->selection.region;
@@ -105,11 +124,27 @@ static inline void stack_sum_add(struct stack_sum *sum, const struct analysis *a
     }
 }
 
+// Whether a row that a rank wrote at the end of a slice is in the stretch.
+static inline bool analysis_selects_time(const struct analysis *analysis, uint32_t rank, uint64_t time_us)
+{
+    const struct stretch *stretch = &analysis->stretch;
+    return !stretch->is_part ||
+           bin_of_row(&analysis->slices, rank, time_us) - stretch->first < stretch->end - stretch->first;
+}
+
+// Whether a sample's thread and region are selected, whatever its time and its event.
+static inline bool analysis_selects_source(const struct analysis *analysis, const struct sample *sample)
+{
+    return analysis->threads[sample->thread].is_selected && analysis->is_selected_region[sample->region];
+}
+
 // Whether a sample is of time, running or waiting, and in the selection.
 static inline bool analysis_selects(const struct analysis *analysis, const struct sample *sample)
 {
-    return !sample->event && analysis->threads[sample->thread].is_selected &&
-           analysis->is_selected_region[sample->region];
+    return !sample->event && analysis_selects_source(analysis, sample) &&
+           (!analysis->stretch.is_part ||
+            analysis_selects_time(analysis, rank_of_thread(analysis->profile, sample->thread),
+                                  sample->time_us));
 }
 
 static inline bool analysis_selects_tally(const struct analysis *analysis, const struct tally *tally)

@@ -1,5 +1,6 @@
 #include "analysis/figures.h"
 
+#include "analysis/place.h"
 #include "core/file.h"
 
 #include <stdio.h>
@@ -138,9 +139,24 @@ void figure_append_job(struct buffer *out, const struct profile *profile)
     }
 }
 
+void figure_append_stack(struct buffer *out, const struct profile *profile, uint32_t stack,
+                         const char *between)
+{
+    buffer_text(out, "");
+    for (const char *before = ""; stack; before = between, stack = profile_stack(profile, stack)->parent) {
+        buffer_text(out, before);
+        buffer_text(out, function_name(profile, stack_tip(profile, stack)->function));
+    }
+}
+
 void figure_append_place(struct buffer *out, const char *path, double line)
 {
-    buffer_text(out, path ? path_name(path) : "");
+    const char *name = path ? path_name(path) : "";
+    // Every Python package has one, so its folder tells which.
+    if (path && name > path && strcmp(name, "__init__.py") == 0)
+        for (name--; name > path && name[-1] != '/';)
+            name--;
+    buffer_text(out, name);
     if (path && line > 0) {
         buffer_text(out, ":");
         figure_append_exact(out, FIELD_INTEGER, line);

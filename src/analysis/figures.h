@@ -26,6 +26,10 @@ void figure_append_command(struct buffer *out, const struct profile *profile, ui
 // ./b".
 void figure_append_job(struct buffer *out, const struct profile *profile);
 
+// A stack's functions, the innermost first. The bytes are not yet safe to show.
+void figure_append_stack(struct buffer *out, const struct profile *profile, uint32_t stack,
+                         const char *between);
+
 // "name.c:12". The bytes are not yet safe to show.
 void figure_append_place(struct buffer *out, const char *path, double line);
 

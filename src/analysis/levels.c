@@ -1,5 +1,6 @@
 #include "analysis/levels.h"
 
+#include "analysis/query/stretch.h"
 #include "base/clock.h"
 #include "core/alloc.h"
 
@@ -32,6 +33,8 @@ level_list levels_over_time(const struct analysis *analysis)
                                since(reading->span_us, reading->time_us),
                            firsts[reading->rank], ""};
         double span_us = (double)reading->span_us;
+        if (!analysis_selects_time(analysis, reading->rank, reading->time_us))
+            continue;
         add_level(&levels, at, "CPU", "cores", (double)(reading->user_us + reading->system_us) / span_us);
         add_level(&levels, at, "Memory", "MiB", cell_nonzero((double)reading->memory_mean_kib / 1024).number);
         add_level(&levels, at, "Read", "MB/s", (double)reading->read_bytes / span_us);
@@ -41,6 +44,8 @@ level_list levels_over_time(const struct analysis *analysis)
         struct level at = {analysis->job.ranks[reading->rank].offset_us +
                                since(reading->span_us, reading->time_us),
                            firsts[reading->rank], profile_string(profile, reading->uuid)};
+        if (!analysis_selects_time(analysis, reading->rank, reading->time_us))
+            continue;
         add_level(&levels, at, "use", "%",
                   if_known(reading, GPU_KNOWS_UTILISATION, reading->permille_mean / 10.0));
         add_level(&levels, at, "memory", "MiB",
@@ -64,7 +69,9 @@ span_list spans_in_order(const struct analysis *analysis)
         struct gpu_span span = *row;
         span.start_ns +=
             analysis->job.ranks[profile_process(analysis->profile, span.process)->rank].offset_us * NS_PER_US;
-        if (analysis->processes[span.process].is_selected)
+        struct when when = {(double)span.start_ns / 1e3,
+                            ((double)span.start_ns + (double)span.duration_ns) / 1e3};
+        if (analysis->processes[span.process].is_selected && stretch_share(analysis, when) > 0)
             VEC_PUSH(&spans, span);
     }
     VEC_SORT(&spans, by_start);

@@ -50,3 +50,11 @@ union cell cell_source(const struct analysis *analysis, struct sheet *sheet, con
         size--;
     return sheet_keep(sheet, text_format("%.*s", (int)MIN(size, MAX_SOURCE_BYTES), text));
 }
+
+struct place place_of_frame(const struct analysis *analysis, struct sheet *sheet, const struct frame *frame)
+{
+    const struct profile *profile = analysis->profile;
+    return (struct place){function_name(profile, frame->function), cell_file(profile, frame->file).text,
+                          cell_nonzero(frame->line).number, cell_source(analysis, sheet, frame).text,
+                          cell_is_stale(profile, frame).number};
+}

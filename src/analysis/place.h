@@ -40,3 +40,29 @@ static inline union cell cell_is_stale(const struct profile *profile, const stru
 {
     return cell_number((profile_file(profile, frame->file)->flags & FILE_NEWER) != 0);
 }
+
+// The member `place` of a typed row.
+struct place {
+    const char *function, *file;
+    double line;
+    const char *source;
+    double stale;
+    const char *state, *call; // only a site has these
+};
+
+struct place place_of_frame(const struct analysis *analysis, struct sheet *sheet, const struct frame *frame);
+
+#define PLACE_COLUMN(row, member, ...)                        \
+    {                                                         \
+#member, __VA_ARGS__, .cell = CELL(row, place.member) \
+    }
+#define LINE_COLUMNS(row, title) \
+    PLACE_COLUMN(row, file, FIELD_PLACE, title), PLACE_COLUMN(row, line, FIELD_INTEGER)
+#define SOURCE_COLUMNS(row) PLACE_COLUMN(row, source, FIELD_TEXT), PLACE_COLUMN(row, stale, FIELD_FLAG)
+#define PLACE_COLUMNS(row) \
+    PLACE_COLUMN(row, function, FIELD_FUNCTION), LINE_COLUMNS(row, "your line"), SOURCE_COLUMNS(row)
+
+// The line that the page links a row to, if the row has none of its own.
+#define LINK_COLUMNS(row)                                      \
+    PLACE_COLUMN(row, file, FIELD_PLACE, .is_for_page = true), \
+        PLACE_COLUMN(row, line, FIELD_INTEGER, .is_for_page = true)

@@ -9,7 +9,7 @@ struct sheet sheet_new(const struct profile *profile, const struct field *fields
 {
     struct sheet sheet = {.profile = profile, .fields = fields};
     while (fields[sheet.field_count].key)
-        sheet.field_count++;
+        sheet.row_cells = ++sheet.field_count;
     return sheet;
 }
 
@@ -22,12 +22,21 @@ void sheet_free(struct sheet *sheet)
     sheet->row_count = 0;
 }
 
-void sheet_add(struct sheet *sheet, const union cell *cells)
+void sheet_add(struct sheet *sheet, const void *row)
 {
-    VEC_RESERVE(&sheet->cells, sheet->field_count);
-    memcpy(sheet->cells.items + sheet->cells.count, cells, sheet->field_count * sizeof *cells);
-    sheet->cells.count += sheet->field_count;
+    VEC_RESERVE(&sheet->cells, sheet->row_cells);
+    memcpy(sheet->cells.items + sheet->cells.count, row, sheet->row_cells * sizeof(union cell));
+    sheet->cells.count += sheet->row_cells;
     sheet->row_count++;
+}
+
+struct sheet sheet_of_row(const struct profile *profile, const struct field *fields, const void *row,
+                          size_t size)
+{
+    struct sheet sheet = sheet_new(profile, fields);
+    sheet.row_cells = size / sizeof(union cell);
+    sheet_add(&sheet, row);
+    return sheet;
 }
 
 union cell sheet_keep(struct sheet *sheet, char *text)
@@ -45,64 +54,89 @@ size_t sheet_field(const struct sheet *sheet, const char *key)
     abort();
 }
 
-double sheet_sum(const struct sheet *sheet, const char *key)
-{
-    double sum = 0;
-    for (size_t row = 0, field = sheet_field(sheet, key); row < sheet->row_count; row++)
-        sum += sheet_row(sheet, row)[field].number;
-    return sum;
-}
-
 struct standing {
-    double value;
+    double values[2];
     size_t row;
 };
 
-static int by_row(const void *first, const void *second)
+struct ordering {
+    const struct sheet *sheet;
+    int (*compare)(const void *, const void *);
+};
+
+static int by_values(const void *first, const void *second, void *untyped)
 {
     const struct standing *a = first, *b = second;
-    return COMPARE(a->row, b->row);
+    const struct ordering *ordering = untyped;
+    for (int i = 0; i < 2; i++)
+        if (a->values[i] != b->values[i])
+            return COMPARE(b->values[i], a->values[i]);
+    int order = ordering->compare ? ordering->compare(sheet_row(ordering->sheet, a->row),
+                                                      sheet_row(ordering->sheet, b->row))
+                                  : 0;
+    return order ?: COMPARE(a->row, b->row);
 }
 
-static int by_value(const void *first, const void *second)
+// Values are rounded, so that equal sums stay equal in whatever order they were added up.
+static struct standing *rank_rows(const struct sheet *sheet, const uint16_t cells[2],
+                                  int (*compare)(const void *, const void *))
 {
-    const struct standing *a = first, *b = second;
-    return a->value != b->value ? COMPARE(b->value, a->value) : by_row(a, b);
-}
-
-static struct standing *rank_rows(const struct sheet *sheet, const char *key)
-{
-    size_t field = sheet_field(sheet, key);
-    struct standing *order = alloc_zeroed(sheet->row_count, sizeof *order);
+    struct standing *order = alloc_zeroed(sheet->row_count + 1, sizeof *order);
     for (size_t row = 0; row < sheet->row_count; row++) {
-        double value = sheet_row(sheet, row)[field].number;
-        order[row] = (struct standing){isnan(value) ? -INFINITY : value, row};
+        order[row].row = row;
+        for (int i = 0; i < 2 && cells[i]; i++) {
+            double value = sheet_row(sheet, row)[cells[i] - 1].number;
+            order[row].values[i] = isnan(value) ? -INFINITY : rint(value * 1e9);
+        }
     }
-    vec_sort(order, sheet->row_count, sizeof *order, by_value);
+    qsort_r(order, sheet->row_count, sizeof *order, by_values, &(struct ordering){sheet, compare});
     return order;
 }
 
-static void rearrange(struct sheet *sheet, const struct standing *order, size_t count)
+// In place, cycle by cycle, since a sheet may be most of the program's memory.
+void sheet_order(struct sheet *sheet, const uint16_t cells[2], int (*compare)(const void *, const void *))
 {
-    AUTO(alloc_free) union cell *before = sheet->cells.items;
-    memset(&sheet->cells, 0, sizeof sheet->cells);
-    sheet->row_count = 0;
-    VEC_RESERVE(&sheet->cells, count * sheet->field_count);
-    for (size_t i = 0; i < count; i++)
-        sheet_add(sheet, before + order[i].row * sheet->field_count);
+    AUTO(alloc_free) struct standing *order = rank_rows(sheet, cells, compare);
+    size_t size = sheet->row_cells * sizeof(union cell);
+    AUTO(alloc_free) union cell *spare = alloc_zeroed(1, size);
+    for (size_t start = 0; start < sheet->row_count; start++) {
+        if (order[start].row == start)
+            continue;
+        memcpy(spare, sheet_row(sheet, start), size);
+        for (size_t to = start, from; order[to].row != to; to = from) {
+            from = order[to].row;
+            memcpy(sheet->cells.items + to * sheet->row_cells, from == start ? spare : sheet_row(sheet, from),
+                   size);
+            order[to].row = to;
+        }
+    }
 }
 
 void sheet_sort(struct sheet *sheet, const char *key)
 {
-    AUTO(alloc_free) struct standing *order = rank_rows(sheet, key);
-    rearrange(sheet, order, sheet->row_count);
+    sheet_order(sheet, (const uint16_t[2]){sheet_cell_of(sheet, sheet_field(sheet, key))}, NULL);
 }
 
 void sheet_keep_largest(struct sheet *sheet, const char *key, size_t count)
 {
     if (count >= sheet->row_count)
         return;
-    AUTO(alloc_free) struct standing *order = rank_rows(sheet, key);
-    vec_sort(order, count, sizeof *order, by_row);
-    rearrange(sheet, order, count);
+    AUTO(alloc_free)
+    struct standing *order =
+        rank_rows(sheet, (const uint16_t[2]){sheet_cell_of(sheet, sheet_field(sheet, key))}, NULL);
+    AUTO(alloc_free) bool *stays = alloc_zeroed(sheet->row_count, sizeof *stays);
+    for (size_t i = 0; i < count; i++)
+        stays[order[i].row] = true;
+    sheet_keep_rows(sheet, stays);
+}
+
+void sheet_keep_rows(struct sheet *sheet, const bool *stays)
+{
+    size_t kept = 0;
+    for (size_t row = 0; row < sheet->row_count; row++)
+        if (stays[row] && kept++ != row)
+            memcpy(sheet->cells.items + (kept - 1) * sheet->row_cells, sheet_row(sheet, row),
+                   sheet->row_cells * sizeof(union cell));
+    sheet->row_count = kept;
+    sheet->cells.count = kept * sheet->row_cells;
 }

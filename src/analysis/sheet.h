@@ -24,11 +24,39 @@ enum field_type {
     FIELD_RATIO,
 };
 
+// How a column's figure for any stretch of time follows from facts. See analysis/query/query.h.
+enum role {
+    ROLE_NAME, // says which row this is, or something that holds at all times
+    ROLE_SUM,  // never below 0, nor above its `limit` if it has one
+    ROLE_PEAK,
+    ROLE_RATIO, // `dividend` over `divisor`, or with no divisor over the table's whole; a percentage is times
+                // 100
+    ROLE_SHARE, // `dividend` over its sum in all the rows that have the same text in `divisor`
+    ROLE_SELF,  // the CPU time of the row's stacks
+    ROLE_TOTAL, // the same with all that they call, where recursion counts once
+    ROLE_OTHER, // the table works it out by itself, so the page has it only for the whole run
+    ROLE_WHOLE_RUN, // a number that is not known for any stretch
+};
+
 struct field {
     const char *key; // in JSON and CSV; null ends a list of fields
     enum field_type type;
     const char *title; // in text; null if it is the key
+    enum role role;
+    uint16_t
+        cell; // where it is in a row, as CELL gives it; 0 in a sheet whose rows are just its fields, in order
+    uint16_t dividend, divisor, limit; // cells, which need not be fields
+    bool is_for_page;                  // JSON and CSV leave it out
 };
+
+// A typed row is a struct. Each member that is shown is a double, a text or a union cell.
+#define CELL(row, member) (offsetof(struct row, member) / sizeof(union cell) + 1)
+#define COLUMN(row, member, ...)                        \
+    {                                                   \
+#member, __VA_ARGS__, .cell = CELL(row, member) \
+    }
+#define RATIO(row, above, below) .role = ROLE_RATIO, .dividend = CELL(row, above), .divisor = CELL(row, below)
+#define OF_WHOLE(row, part) .role = ROLE_RATIO, .dividend = CELL(row, part)
 
 // What is not known is a null text or a NaN.
 union cell {
@@ -41,33 +69,62 @@ struct sheet {
     const struct profile *profile; // which outlives the sheet
     const struct field *fields;
     size_t field_count, row_count;
+    size_t row_cells;
     VEC(union cell) cells;
     VEC(char *) kept;
+    const char *lack;   // why it has no rows for the stretch that was asked for; or null
+    const char *caveat; // what the reader of a stretch must know; or null
+    double vague_s;     // the longest time over which a figure was spread across an end of the stretch
 };
+
+// For a sheet of typed rows. The first is an array, unless the table has added columns to its struct.
+#define SHEET_ROWS(type, sheet) ((struct type *)(sheet)->cells.items)
+#define SHEET_EACH(type, row, sheet)                                            \
+    for (const struct type *row = SHEET_ROWS(type, sheet);                      \
+         row && (const union cell *)row < sheet_row(sheet, (sheet)->row_count); \
+         row = (const void *)((const union cell *)row + (sheet)->row_cells))
 
 struct sheet sheet_new(const struct profile *profile, const struct field *fields);
 void sheet_free(struct sheet *sheet);
 
-// Appends a row, of one cell for each field.
-void sheet_add(struct sheet *sheet, const union cell *cells);
+// A sheet that has one typed row.
+struct sheet sheet_of_row(const struct profile *profile, const struct field *fields, const void *row,
+                          size_t size);
+
+// Appends a typed row, or else one cell for each field.
+void sheet_add(struct sheet *sheet, const void *row);
 
 // A cell of text from the heap, which the sheet now owns.
 union cell sheet_keep(struct sheet *sheet, char *text);
 
-// Largest first; equal rows keep their order.
+// By one or two cells, largest first. The second may be 0. Rows that are equal in those go by `compare`, or
+// if that is null keep their order.
+void sheet_order(struct sheet *sheet, const uint16_t cells[2], int (*compare)(const void *, const void *));
+#define SHEET_SORT(type, sheet, member) sheet_order(sheet, (const uint16_t[2]){CELL(type, member)}, NULL)
 void sheet_sort(struct sheet *sheet, const char *key);
 
 // Drops all but the `count` largest rows, which keep their order. Of equal rows the earlier stay.
 void sheet_keep_largest(struct sheet *sheet, const char *key, size_t count);
 
-double sheet_sum(const struct sheet *sheet, const char *key);
+// `stays` is by row.
+void sheet_keep_rows(struct sheet *sheet, const bool *stays);
 
 // The index of a field, which must exist.
 size_t sheet_field(const struct sheet *sheet, const char *key);
 
 static inline const union cell *sheet_row(const struct sheet *sheet, size_t row)
 {
-    return sheet->cells.items + row * sheet->field_count;
+    return sheet->cells.items + row * sheet->row_cells;
+}
+
+static inline uint16_t sheet_cell_of(const struct sheet *sheet, size_t field)
+{
+    return sheet->fields[field].cell ?: (uint16_t)(field + 1);
+}
+
+static inline const union cell *sheet_value(const struct sheet *sheet, size_t row, size_t field)
+{
+    return &sheet_row(sheet, row)[sheet_cell_of(sheet, field) - 1];
 }
 
 // The row must exist.
@@ -75,7 +132,7 @@ static inline union cell sheet_cell(const struct sheet *sheet, size_t row, const
 {
     if (row >= sheet->row_count)
         abort();
-    return sheet_row(sheet, row)[sheet_field(sheet, key)];
+    return *sheet_value(sheet, row, sheet_field(sheet, key));
 }
 
 static inline double sheet_number(const struct sheet *sheet, size_t row, const char *key)

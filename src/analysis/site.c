@@ -76,16 +76,12 @@ const char *state_name(uint32_t state)
     return states[MIN(state, (uint32_t)STATE_OTHER)];
 }
 
-void site_cells(const struct analysis *analysis, const struct site *site, struct sheet *sheet,
-                union cell *cells)
+struct place place_of_site(const struct analysis *analysis, struct sheet *sheet, const struct site *site)
 {
     const struct profile *profile = analysis->profile;
-    const struct frame *own = profile_frame(profile, site->own_frame);
-    *cells++ = cell_function(profile, site->function);
-    *cells++ = cell_file(profile, own->file);
-    *cells++ = cell_nonzero(own->line);
-    *cells++ = cell_text(state_name(site->state));
-    *cells++ = cell_string(profile, profile_function(profile, site->call)->name);
-    *cells++ = cell_source(analysis, sheet, own);
-    *cells = cell_is_stale(profile, own);
+    struct place place = place_of_frame(analysis, sheet, profile_frame(profile, site->own_frame));
+    place.function = function_name(profile, site->function);
+    place.state = state_name(site->state);
+    place.call = cell_string(profile, profile_function(profile, site->call)->name).text;
+    return place;
 }

@@ -1,7 +1,7 @@
 // What a thread is doing and where, as its user would say it: "on a lock, at solver.c:88".
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/place.h"
 
 // Equal sites have equal bytes.
 struct site {
@@ -18,14 +18,9 @@ struct site site_of(const struct site *sites, uint32_t stack, uint32_t state);
 
 const char *state_name(uint32_t state);
 
-// Fills the cells of SITE_FIELDS.
-void site_cells(const struct analysis *analysis, const struct site *site, struct sheet *sheet,
-                union cell *cells);
+struct place place_of_site(const struct analysis *analysis, struct sheet *sheet, const struct site *site);
 
-enum { SITE_FIELD_COUNT = 7 };
-#define SITE_FIELDS                                                                            \
-    {"function", FIELD_FUNCTION}, {"file", FIELD_PLACE, "your line"}, {"line", FIELD_INTEGER}, \
-        {"state", FIELD_TEXT}, {"call", FIELD_FUNCTION, "in"}, {"source", FIELD_TEXT},         \
-    {                                                                                          \
-        "stale", FIELD_FLAG                                                                    \
-    }
+#define SITE_COLUMNS(row)                                                                    \
+    PLACE_COLUMN(row, function, FIELD_FUNCTION), LINE_COLUMNS(row, "your line"),             \
+        PLACE_COLUMN(row, state, FIELD_TEXT), PLACE_COLUMN(row, call, FIELD_FUNCTION, "in"), \
+        SOURCE_COLUMNS(row)

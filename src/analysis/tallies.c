@@ -16,18 +16,9 @@ static char form_of(const struct profile *profile, const struct count *count)
     return profile_string(profile, forms)[count->counter];
 }
 
-uint64_t *tallies_blank_values(const struct profile *profile, const struct tallies *tallies)
+uint64_t count_apply(const struct profile *profile, const struct count *count, uint64_t before)
 {
-    return alloc_zeroed(tallies->starts[profile_count(profile, ROW_TALLY)] + 1, sizeof *tallies->values);
-}
-
-void tallies_apply(struct tallies *tallies, const struct profile *profile, const struct count *count)
-{
-    char form = form_of(profile, count);
-    if (!form)
-        return;
-    size_t at = tallies->starts[count->tally] + count->counter - tallies->firsts[count->tally];
-    tallies->values[at] = count->value + (counter_is_sum(form) ? tallies->values[at] : 0);
+    return count->value + (counter_is_sum(form_of(profile, count)) ? before : 0);
 }
 
 struct tallies tallies_add_up(const struct profile *profile)
@@ -46,9 +37,12 @@ struct tallies tallies_add_up(const struct profile *profile)
     for (uint32_t id = 0; id < tally_count; id++)
         tallies.starts[id + 1] = tallies.starts[id] + ends[id] - tallies.firsts[id];
 
-    tallies.values = tallies_blank_values(profile, &tallies);
-    TABLE_EACH (const struct count, count, &profile->tables[ROW_COUNT])
-        tallies_apply(&tallies, profile, count);
+    tallies.values = alloc_zeroed(tallies.starts[tally_count] + 1, sizeof *tallies.values);
+    TABLE_EACH (const struct count, count, &profile->tables[ROW_COUNT]) {
+        size_t place = tallies_place(&tallies, count->tally, count->counter);
+        if (place != SIZE_MAX)
+            tallies.values[place] = count_apply(profile, count, tallies.values[place]);
+    }
     return tallies;
 }
 

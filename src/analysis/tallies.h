@@ -13,20 +13,19 @@ struct tallies {
 struct tallies tallies_add_up(const struct profile *profile);
 void tallies_free(struct tallies *tallies);
 
-// To play a run back, give a copy of its tallies blank values, which the caller frees, and apply its counts.
-uint64_t *tallies_blank_values(const struct profile *profile, const struct tallies *tallies);
-void tallies_apply(struct tallies *tallies, const struct profile *profile, const struct count *count);
-
-// One more than the last counter that was used.
-static inline size_t tallies_width(const struct tallies *tallies, uint32_t tally)
+// Where a counter is among the values; SIZE_MAX for one that the tally lacks.
+static inline size_t tallies_place(const struct tallies *tallies, uint32_t tally, size_t counter)
 {
-    return tallies->firsts[tally] + tallies->starts[tally + 1] - tallies->starts[tally];
+    size_t start = tallies->starts[tally], index = counter - tallies->firsts[tally];
+    return index < tallies->starts[tally + 1] - start ? start + index : SIZE_MAX;
 }
 
 // 0 for a counter that the tally lacks.
 static inline uint64_t tallies_get(const struct tallies *tallies, uint32_t tally, size_t counter)
 {
-    size_t start = tallies->starts[tally];
-    size_t index = counter - tallies->firsts[tally];
-    return index < tallies->starts[tally + 1] - start ? tallies->values[start + index] : 0;
+    size_t place = tallies_place(tallies, tally, counter);
+    return place == SIZE_MAX ? 0 : tallies->values[place];
 }
+
+// What a count makes of its counter's value.
+uint64_t count_apply(const struct profile *profile, const struct count *count, uint64_t before);

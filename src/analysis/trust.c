@@ -1,6 +1,7 @@
 #include "analysis/trust.h"
 
 #include "analysis/job/resources.h"
+#include "analysis/query/query.h"
 #include "analysis/regions/counters.h"
 #include "analysis/threads/tasks.h"
 #include "base/compiler.h"
@@ -9,16 +10,16 @@
 #include <string.h>
 
 static const struct field sample_fields[] = {
-    {"count", FIELD_INTEGER},
-    {"lost", FIELD_INTEGER},
-    {"rooted", FIELD_INTEGER},
-    {"cpu_s", FIELD_SECONDS},
-    {"period_s", FIELD_SECONDS},
-    {"error_percent", FIELD_PERCENT},
-    {"rooted_percent", FIELD_PERCENT},
-    {"coverage_percent", FIELD_PERCENT},
-    {"unexplained_s", FIELD_SECONDS},
-    {"unexplained_percent", FIELD_PERCENT},
+    COLUMN(sampling, count, FIELD_INTEGER),
+    COLUMN(sampling, lost, FIELD_INTEGER),
+    COLUMN(sampling, rooted, FIELD_INTEGER),
+    COLUMN(sampling, cpu_s, FIELD_SECONDS),
+    COLUMN(sampling, period_s, FIELD_SECONDS),
+    COLUMN(sampling, error_percent, FIELD_PERCENT),
+    COLUMN(sampling, rooted_percent, FIELD_PERCENT),
+    COLUMN(sampling, coverage_percent, FIELD_PERCENT),
+    COLUMN(sampling, unexplained_s, FIELD_SECONDS),
+    COLUMN(sampling, unexplained_percent, FIELD_PERCENT),
     {0},
 };
 
@@ -30,11 +31,13 @@ static double biased_part(const struct analysis *analysis)
         return NAN;
     double biased_us = fmax(0, analysis->cpu_us - analysis->sampled_us);
     TABLE_EACH (const struct thread_use, use, &analysis->profile->tables[ROW_THREAD_USE])
-        biased_us += analysis->threads[use->thread].sampled_us ? (double)use->biased_us : 0;
+        if (analysis->threads[use->thread].sampled_us &&
+            analysis_selects_time(analysis, rank_of_thread(analysis->profile, use->thread), use->time_us))
+            biased_us += (double)use->biased_us;
     return biased_us / fmax(analysis->cpu_us, analysis->sampled_us);
 }
 
-struct sheet samples_sheet(const struct analysis *analysis)
+struct sampling sampling_measure(const struct analysis *analysis)
 {
     double lost = 0, count = (double)analysis->sample_count;
     bool is_biased = false;
@@ -44,30 +47,39 @@ struct sheet samples_sheet(const struct analysis *analysis)
     }
     double unexplained_us = isnan(analysis->kernel_cpu_us) ? NAN : analysis->cpu_us - analysis->sampled_us;
 
-    struct sheet sheet = sheet_new(analysis->profile, sample_fields);
-    sheet_add(&sheet, (union cell[]){
-                          cell_number(count),
-                          cell_number(lost),
-                          cell_number((double)analysis->rooted_count),
-                          cell_seconds(analysis->sampled_us),
-                          cell_nonzero(analysis->job.first_rank->period_us / 1e6),
-                          cell_number(share_error_percent(count, is_biased ? biased_part(analysis) : 0)),
-                          cell_percent((double)analysis->rooted_count, count),
-                          cell_percent(analysis->sampled_us, analysis->kernel_cpu_us),
-                          cell_seconds(unexplained_us),
-                          cell_percent(unexplained_us, analysis->cpu_us),
-                      });
-    return sheet;
+    return (struct sampling){
+        .count = count,
+        .lost = lost,
+        .rooted = (double)analysis->rooted_count,
+        .cpu_s = analysis->sampled_us / 1e6,
+        .period_s = cell_nonzero(analysis->job.first_rank->period_us / 1e6).number,
+        .error_percent = share_error_percent(count, is_biased ? biased_part(analysis) : 0),
+        .rooted_percent = cell_percent((double)analysis->rooted_count, count).number,
+        .coverage_percent = cell_percent(analysis->sampled_us, analysis->kernel_cpu_us).number,
+        .unexplained_s = unexplained_us / 1e6,
+        .unexplained_percent = cell_percent(unexplained_us, analysis->cpu_us).number,
+    };
 }
+
+static struct sheet samples_sheet(const struct analysis *analysis)
+{
+    struct sampling sampling = sampling_measure(analysis);
+    return sheet_of_row(NULL, sample_fields, &sampling, sizeof sampling);
+}
+
+const struct table_spec samples_table = {"samples", .build = samples_sheet, .is_single = true};
 
 double unexplained_where_sampled_s(const struct analysis *analysis)
 {
-    AUTO(sheet_free) struct sheet samples = samples_sheet(analysis), unsampled = unsampled_sheet(analysis);
-    return sheet_number(&samples, 0, "unexplained_s") - sheet_sum(&unsampled, "cpu_s");
+    AUTO(sheet_free) struct sheet unsampled = query_run(analysis, &unsampled_table);
+    double left_s = sampling_measure(analysis).unexplained_s;
+    SHEET_EACH (unsampled_row, row, &unsampled)
+        left_s -= row->cpu_s;
+    return left_s;
 }
 
 static const struct field note_fields[] = {
-    {"what", FIELD_TEXT}, {"why", FIELD_TEXT}, {"remedy", FIELD_TEXT}, {0}};
+    COLUMN(gap, what, FIELD_TEXT), COLUMN(gap, why, FIELD_TEXT), COLUMN(gap, remedy, FIELD_TEXT), {0}};
 
 struct sheet notes_sheet(const struct analysis *analysis)
 {
@@ -86,23 +98,22 @@ struct sheet notes_sheet(const struct analysis *analysis)
 
 static void add_gap(struct sheet *sheet, const char *what, const char *why, const char *remedy)
 {
-    sheet_add(sheet, (union cell[]){cell_text(what), cell_text(why), cell_text(remedy)});
+    sheet_add(sheet, &(struct gap){what, why, remedy});
 }
 
-struct sheet unavailable_sheet(const struct analysis *analysis)
+static struct sheet unavailable_sheet(const struct analysis *analysis)
 {
     struct sheet sheet = notes_sheet(analysis);
-    AUTO(sheet_free) struct sheet unsampled = unsampled_sheet(analysis);
-    for (size_t row = 0; row < unsampled.row_count; row++)
-        add_gap(&sheet, "Samples of some processes", sheet_text(&unsampled, row, "why"),
-                sheet_text(&unsampled, row, "remedy"));
-
-    AUTO(sheet_free) struct sheet memory = memory_sheet(analysis);
+    AUTO(sheet_free) struct sheet unsampled = query_run(analysis, &unsampled_table);
+    SHEET_EACH (unsampled_row, row, &unsampled)
+        add_gap(&sheet, "Samples of some processes", row->why, row->remedy);
     if (isnan(analysis->job.wall_us))
         add_gap(&sheet, "Time and resources", "the profile ends before its first reading", NULL);
-    else if (isnan(sheet_number(&memory, 0, "mean")))
+    else if (isnan(memory_range(analysis).mean))
         add_gap(&sheet, "Memory over time", "the job ended before its memory was read", NULL);
     if (analysis->job.fate == FATE_VANISHED)
         add_gap(&sheet, "Exit status", "the profile has no record of how the job ended", NULL);
     return sheet;
 }
+
+const struct table_spec unavailable_table = {"unavailable", .build = unavailable_sheet};

@@ -55,8 +55,10 @@ static struct error *annotate(void *untyped_settings, char **operands, int *stat
     err = saved_open(path, &settings->selection, &saved);
     if (err)
         return err;
-    if (settings->request.shows_assembly && analysis_is_narrowed(saved.analysis))
-        return error_new("--asm shows the whole job: the time of instructions is not kept by thread");
+    if (settings->request.shows_assembly &&
+        (analysis_is_narrowed(saved.analysis) || saved.analysis->stretch.is_part))
+        return error_new(
+            "--asm shows the whole job: the time of instructions is not kept by thread or by time");
     AUTO(page_close) struct page page = page_open(stdout);
     return annotation_print(&page, saved.analysis, &settings->request);
 }

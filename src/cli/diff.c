@@ -30,6 +30,7 @@ static const struct option options[] = {
      "the name of that page (default: here, named for AFTER)"},
     OWN_OPTION,
     RANK_OPTION,
+    STRETCH_OPTIONS,
     {"limit", 'n', OPTION_NUMBER, SETTING(limit), "ROWS", "so many rows of each table", 1, UINT32_MAX},
     {"all", 'a', OPTION_FLAG, SETTING(all), NULL, "every row of each table"},
     {0},
@@ -99,11 +100,11 @@ static void warn_if_blind(const union cell *wall, double limit_percent)
 
 static struct error *judge(const struct comparison *comparison, double limit_percent, int *status)
 {
-    if (!comparison->is_sound || !sheet_text(&comparison->outcome, 0, "verdict"))
-        return error_new("--fail-above cannot judge: %s", comparison->warnings.row_count
-                                                              ? sheet_text(&comparison->warnings, 0, "text")
-                                                              : "a wall time is not known");
-    const union cell *wall = sheet_row(&comparison->tables[TOPIC_WALL], 0);
+    if (!comparison->is_sound || !SHEET_ROWS(diff_outcome, &comparison->outcome)->verdict)
+        return error_new("--fail-above cannot judge: %s",
+                         comparison->warnings.row_count ? SHEET_ROWS(warning, &comparison->warnings)->text
+                                                        : "a wall time is not known");
+    const union cell *wall = sheet_row(&comparison->topics.items[TOPIC_WALL].changes, 0);
     bool is_too_slow = wall[CHANGE_IS_REAL].number != 0 && wall[CHANGE_PERCENT].number > limit_percent;
     *status = is_too_slow ? EXIT_TOO_SLOW : 0;
     if (is_too_slow)

@@ -18,7 +18,7 @@ struct error *gpu_logs_report(char **paths, enum format format, size_t row_limit
     }
     AUTO(sheet_free) struct sheet sheet = gpu_logs_sheet(profile, &methods);
     struct page page = page_open(stdout);
-    view_print_sheet(&page, &(struct view_request){&view, NULL, format, row_limit}, &sheet);
+    view_print_sheet(&page, &(struct view_request){&view, NULL, NULL, format, row_limit}, &sheet);
     page_close(&page);
     VEC_EACH (problem, &profile->problems)
         page_tell(STYLE_ALARM, "%s", *problem);

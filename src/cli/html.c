@@ -30,7 +30,7 @@ static struct error *html(void *untyped_settings, char **operands, int *status)
             "html takes one profile; name the file to write with -o, or see `sonde diff --html`");
     }
     struct selection selection = settings->selection;
-    selection.wants_steps = true;
+    selection.is_for_page = true;
     AUTO(saved_close) struct saved saved;
     struct error *err = saved_open(operands[0], &selection, &saved);
     if (err)

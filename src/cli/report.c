@@ -30,17 +30,23 @@ static const struct option other_options[] = {
     {0},
 };
 
-static const struct view *view_named(const char *name)
+static const struct listed_view *view_named(const char *name)
 {
-    const struct view *view = views;
-    while (strcmp(view->name, name) != 0)
-        view++;
-    return view;
+    const struct listed_view *listed = views_list();
+    while (strcmp(listed->view->name, name) != 0)
+        listed++;
+    return listed;
+}
+
+static void request_view(struct view_request *request, const struct listed_view *listed)
+{
+    request->view = listed->view;
+    request->table = listed->table;
 }
 
 static void list_values(const struct option *option, choice_list *choices)
 {
-    for (const char *const *value = view_named(option->name)->values; value && *value; value++)
+    for (const char *const *value = view_named(option->name)->view->values; value && *value; value++)
         choices_add(choices, *value, NULL);
 }
 
@@ -48,14 +54,18 @@ static void list_values(const struct option *option, choice_list *choices)
 static const struct option *make_options(void)
 {
     static struct option options[VIEWS_MAX + COUNT_OF(other_options)];
+    const struct listed_view *views = views_list();
     size_t i = 0;
-    for (; views[i].name; i++) {
-        const char *value_name = views[i].value_name;
+    for (; views[i].view; i++) {
+        const char *value_name = views[i].view->value_name;
         size_t offset =
             value_name ? SETTING(view_values) + i * sizeof(char *) : SETTING(is_chosen) + i * sizeof(bool);
-        enum option_type type = views[i].values ? OPTION_CHOICE : value_name ? OPTION_TEXT : OPTION_FLAG;
-        options[i] = (struct option){
-            views[i].name, 0, type, offset, value_name, views[i].help, .list_choices = list_values};
+        enum option_type type = views[i].view->values ? OPTION_CHOICE
+                                : value_name          ? OPTION_TEXT
+                                                      : OPTION_FLAG;
+        options[i] =
+            (struct option){views[i].view->name,        0, type, offset, value_name, views[i].view->help,
+                            .list_choices = list_values};
     }
     memcpy(&options[i], other_options, sizeof other_options);
     return options;
@@ -78,12 +88,13 @@ static enum input input_of(char **operands)
 
 static struct error *find_chosen_view(const struct settings *settings, struct view_request *request)
 {
-    for (size_t i = 0; views[i].name; i++) {
+    const struct listed_view *views = views_list();
+    for (size_t i = 0; views[i].view; i++) {
         if (!settings->is_chosen[i] && !settings->view_values[i])
             continue;
         if (request->view)
-            return error_new("choose one of --%s and --%s", request->view->name, views[i].name);
-        request->view = &views[i];
+            return error_new("choose one of --%s and --%s", request->view->name, views[i].view->name);
+        request_view(request, &views[i]);
         request->value = settings->view_values[i];
     }
     return NULL;
@@ -98,14 +109,16 @@ static struct error *suit_input(const struct selection *selection, char **operan
     if (input == INPUT_GPU_LOGS &&
         (selection->ranks || selection->thread || selection->process || selection->region))
         return error_new("logs are read whole; to leave a rank out, do not name its log");
+    if (input != INPUT_PROFILE && (selection->from || selection->to))
+        return error_new("--from and --to need a profile: a log or a gmon.out is read whole");
     if (input != INPUT_GMON)
         return NULL;
     if (operands[2] || !is_regular_file(operands[0]) || !is_regular_file(operands[1]))
         return error_new("report takes one profile, or a program and its gmon.out, but '%s' follows '%s'",
                          operands[1], operands[0]);
-    if (request->view && request->view != view_named("calls"))
+    if (request->view && request->view != view_named("calls")->view)
         return error_new("a gmon.out has no stacks, so --calls is its only view");
-    request->view = view_named("calls");
+    request_view(request, view_named("calls"));
     return NULL;
 }
 
@@ -118,7 +131,7 @@ static struct error *read_request(const struct settings *settings, char **operan
         return err;
     request->row_limit = settings->all ? SIZE_MAX : settings->limit;
     if (!request->view && !settings->json && (settings->csv || request->row_limit))
-        request->view = view_named("functions");
+        request_view(request, view_named("functions"));
     return NULL;
 }
 

@@ -18,6 +18,13 @@ struct error *check_ranks(const char *text)
     return rank_list_parse(&list, text);
 }
 
+struct error *check_time(const char *text)
+{
+    return isfinite(time_parse(text))
+               ? NULL
+               : error_new("'%s' is not a time since the start, such as 90, 2.5s or 1h30m", text);
+}
+
 struct error *format_choose(bool json, bool csv, enum format *format)
 {
     *format = json ? FORMAT_JSON : csv ? FORMAT_CSV : FORMAT_TEXT;
@@ -31,8 +38,8 @@ struct error *saved_read(const char *path, const char *gmon_path, const struct s
     struct error *err = path ? NULL : profile_find_newest(".", &saved->path);
     if (!err)
         err = gmon_path ? gmon_read(path, gmon_path, &saved->profile)
-                        : (selection->wants_steps ? profile_read_in_steps : profile_read)(saved->path,
-                                                                                          &saved->profile);
+                        : (selection_needs_steps(selection) ? profile_read_in_steps
+                                                            : profile_read)(saved->path, &saved->profile);
     if (!err && selection->ranks)
         err = profile_keep_ranks(saved->profile, selection->ranks);
     if (err)

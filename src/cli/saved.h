@@ -10,16 +10,21 @@
 #define SELECTED(member) offsetof(struct settings, selection.member)
 #define RANK_OPTION \
     {"rank", 'r', OPTION_TEXT, SELECTED(ranks), "RANKS", "only these ranks, such as 0,2-7", .check = check_ranks}
+#define STRETCH_OPTIONS                                                                                      \
+    {"from", 0, OPTION_TEXT, SELECTED(from), "TIME", "only after this time, such as 90 or 1h30m", .check = check_time}, \
+    {"to", 0, OPTION_TEXT, SELECTED(to), "TIME", "only before this time", .check = check_time}
 #define SELECTION_OPTIONS                                                                                  \
     {"thread", 't', OPTION_TEXT, SELECTED(thread), "TID", "only this thread, or those of this name"},      \
     {"process", 'p', OPTION_TEXT, SELECTED(process), "PID", "only this process, or those of this program"}, \
     {"region", 0, OPTION_TEXT, SELECTED(region), "NAME", "only what happened inside this region"},         \
-    RANK_OPTION
+    RANK_OPTION,                                                                                           \
+    STRETCH_OPTIONS
 #define OWN_OPTION \
     {"own", 0, OPTION_DIRECTORIES, SELECTED(own_directories), "DIR", "your own source is under DIR; may be repeated"}
 // clang-format on
 
 struct error *check_ranks(const char *text);
+struct error *check_time(const char *text);
 
 // From the options --json and --csv.
 struct error *format_choose(bool json, bool csv, enum format *format);

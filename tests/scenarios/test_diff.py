@@ -200,3 +200,28 @@ def test_kernels_and_copies_are_compared(sonde, tmp_path_factory):
     kernels = {row["name"]: (row["verdict"], row["change_s"]) for row in result["kernels"]}
     assert kernels == {"wide": ("gone", -0.8), "scale<float>": ("noise", 0), "plain": ("noise", 0)}
     assert row_of(result["copies"], "host to device")["after_s"] == 3e-6
+
+
+def test_functions_of_one_name_in_two_packages_are_two_rows(sonde):
+    runs = []
+    for version, seconds in ("v1", (0.1, 0.5)), ("v2", (0.5, 0.1)):
+        for package in "a", "b":
+            (sonde.folder / version / package).mkdir(parents=True)
+            (sonde.folder / version / package / "__init__.py").write_text(
+                "import time\n"
+                "def run(until):\n"
+                "    while time.process_time() < until:\n"
+                "        for _ in range(10000): pass\n"
+            )
+        script = sonde.folder / version / "job.py"
+        script.write_text(
+            "import a, b, time\n"
+            + "".join(f"{name}.run(time.process_time() + {each})\n" for name, each in zip("ab", seconds))
+        )
+        runs.append(sonde.profile(sys.executable, script))
+    rows = [row for row in compare(*runs)["lines"] if "range" in (row["source"] or "")]
+    assert sorted((row["file"].split("/")[-2], row["verdict"]) for row in rows) == [
+        ("a", "more"),
+        ("b", "less"),
+    ]
+    assert "a/__init__.py:4" in sonde("diff", runs[0].profile, runs[1].profile).stdout

@@ -317,7 +317,9 @@ def test_gpu(show, sonde, tmp_path):
     run = sonde.profile(stand_ins.job, *steps, env=stand_ins.environment(tmp_path))
     page = show(run, "view=gpu")
     assert seconds_of(page, "gpu_wait") == pytest.approx(run.json["gpu"]["wait_s"], rel=0.05)
-    assert "GPU use" in page.text(".labels")
+    assert "GPU busy" in page.text(".labels")
+    use = run.json["gpu"]["devices"][0]["utilisation_mean_percent"]
+    assert f"GPU use\n{use:.1f}%" in page.text(".figures")
     page.drag(0.75, 0.999)
     assert [row["kernel"] for row in page.rows()] == ["wide"]
     page.call("click", "#panel td.place a")

@@ -44,35 +44,16 @@ WALL_TIMES = """(async () => {
   });
 })()"""
 
-# By view: what names a row, and the figures that a stretch has.
-HOT = ["self_s", "total_s", "self_percent"]
-CALLS = ["time_s", "calls", "bytes", "percent"]
-VIEWS = {
-    "functions": (["name", "module"], HOT),
-    "lines": (["file", "line"], HOT),
-    "own-lines": (["file", "line"], HOT),
-    "modules": (["module"], HOT),
-    "events": (["function", "module"], ["count", "samples", "percent"]),
-    "waits": (["file", "line", "state", "call"], ["time_s"]),
-    "regions": (["name", "depth"], ["calls", "total_s", "self_s", "faults", "cpu_s"]),
-    "counters": (["where"], ["faults", "cpu_s"]),
-    "mpi": (["function"], [*CALLS, "mean_bytes"]),
-    "mpi-sites": (["function", "line"], CALLS),
-    "mpi-sizes": (["function", "min_bytes"], ["messages", "percent"]),
-    "mpi-peers": (["from", "to"], ["messages", "bytes"]),
-    "ranks": (["rank"], ["wall_s", "mpi_s", "mpi_percent", "compute_s", "work_s", "blocked_s", "starved_s"]),
-    "threads": (["tid"], ["running_s", "waiting_s", "starved_s", "life_s"]),
-    "processes": (["pid"], ["cpu_s"]),
-    "kernels": (["name"], ["calls", "time_s"]),
-    "copies": (["direction"], ["calls", "time_s"]),
-    "gpu-waits": (["call", "line"], ["calls", "time_s"]),
-    "gpu-idle": (["file", "line", "state"], ["time_s"]),
-    "gpus": (
-        ["number"],
-        ["utilisation_mean_percent", "power_mean_w", "energy_j", "busy_s", "idle_s", "memory_max_bytes"],
-    ),
-}
-HOST_VIEWS = [view for view in VIEWS if not view.startswith(("gpu", "kernels", "copies"))]
+# Each table's name and columns, and the keys whose figures it has in a stretch.
+SHAPES = """import("sonde/packing.js").then(({ data }) =>
+  data.tables.map(({ name, columns, rows, series, moments }) =>
+    ({ name, columns, rows,
+       keys: series?.roles.map(({ key }) => key) ?? (moments && Object.keys(rows[0])) })))"""
+
+HOST_TABLES = {"functions", "lines", "own-lines", "modules", "events", "waits", "regions", "counters", "mpi"}
+HOST_TABLES |= {"mpi-sites", "mpi-sizes", "ranks", "where-ranks", "threads", "processes"}
+GPU_TABLES = {"kernels", "copies", "gpu-waits", "gpu-idle", "gpus"}
+NUMBERS = {"integer", "count", "bytes", "seconds", "duration", "percent", "ratio"}
 
 
 @pytest.fixture(scope="module")
@@ -94,30 +75,55 @@ def sums(rows, names, key):
     return totals
 
 
-def reported(run, view):
-    return json.loads(run.report(f"--{view}", "--json"))
+def reported(run, view, *options):
+    return json.loads(run.report(f"--{view}", "--json", *options))
 
 
-def assert_whole_range_is_the_report(page, run, views):
-    tables = page.call("evaluate", NARROWED)
-    assert tables["findings"] == run.json["findings"]
-    rounding_s = 1e-3 + 1e-4 * len(run.json["ranks"])
-    for view in views:
-        names, keys = VIEWS[view]
-        rows = reported(run, view)
-        assert rows, view
-        for key in keys:
-            expected, shown = sums(rows, names, key), sums(tables[view], names, key)
-            assert set(shown) <= set(expected), (view, key)
-            slack = (
-                0.51
-                if key in ("mean_bytes", "energy_j", "power_mean_w")
-                else 0.02
-                if "percent" in key
-                else rounding_s
+def assert_same_rows(shown, printed, columns, span_s, where):
+    """The page keeps fewer digits than JSON, so rows that are nearly equal may change places."""
+    names = [column["key"] for column in columns if column["type"] not in NUMBERS | {"stack"}]
+    names += [key for key in ("line", "tid", "pid", "rank", "min_bytes") if all(key in row for row in shown)]
+    figures = [column for column in columns if column["type"] in NUMBERS]
+
+    def order(row):
+        return [str(row.get(key)) for key in names], [row[column["key"]] or 0 for column in figures]
+
+    assert len(shown) == len(printed), where
+    for ours, theirs in zip(sorted(shown, key=order), sorted(printed, key=order)):
+        assert order(ours)[0] == order(theirs)[0], where
+        for column in figures:
+            key, kind = column["key"], column["type"]
+            slack = {"seconds": 2e-4, "duration": 1e-7, "percent": 0.01 + 0.01 / span_s, "ratio": 1e-3}.get(
+                kind, 1
             )
-            shown = dict.fromkeys(expected, 0) | shown
-            assert shown == pytest.approx(expected, rel=1e-3, abs=slack), (view, key)
+            digits = 6e-3 if kind in ("duration", "bytes") else 1e-4
+            assert ours[key] == pytest.approx(theirs[key], rel=digits, abs=slack), (*where, key, theirs)
+
+
+def assert_page_is_the_report(page, run, expected_tables, shares=((0, 0.5), (0.3, 0.8), (0.6, 1))):
+    """Every table that the page has: for the whole run, and in some stretches."""
+    shapes, added = page.call("evaluate", SHAPES), page.call("evaluate", NARROWED)
+    assert {shape["name"] for shape in shapes} >= expected_tables
+    assert added["findings"] == run.json["findings"]
+    edges_s = added["edges_s"]
+    for shape in shapes:
+        printed = reported(run, shape["name"])
+        assert_same_rows(shape["rows"], printed, shape["columns"], edges_s[-1], [shape["name"]])
+    if run.json["mpi_peers"]:
+        columns = [{"key": key, "type": "count"} for key in ("from", "to", "messages", "bytes")]
+        shapes.append({"name": "mpi-peers", "columns": columns, "keys": [each["key"] for each in columns]})
+    for share in shares:
+        start, end = (round(each * (len(edges_s) - 1)) for each in share)
+        page.open(run.sonde.folder / "page.html", f"time={start}-{end}")
+        tables = page.call("evaluate", NARROWED)
+        tables["mpi-peers"] = [pair for pair in tables["mpi-peers"] if pair["messages"]]
+        options = "--from", f"{edges_s[start]:.6f}", "--to", f"{edges_s[end]:.6f}"
+        for shape in shapes:
+            name = shape["name"]
+            columns = [column for column in shape["columns"] if column["key"] in shape["keys"]]
+            span_s = edges_s[end] - edges_s[start]
+            assert_same_rows(tables[name], reported(run, name, *options), columns, span_s, [name, *options])
+    page.open(run.sonde.folder / "page.html")
 
 
 def halves(page, run, pause_s):
@@ -137,8 +143,8 @@ def column(rows, name, key):
     return {each: round(total, 6) for (each,), total in sums(rows, [name], key).items() if total}
 
 
-def test_the_whole_range_is_the_text_report(show, phases):
-    assert_whole_range_is_the_report(show(phases), phases, HOST_VIEWS)
+def test_every_table_is_the_text_reports(show, phases):
+    assert_page_is_the_report(show(phases), phases, HOST_TABLES)
 
 
 def test_no_step_has_more_than_all_its_time_in_mpi(show, phases):
@@ -210,7 +216,7 @@ def test_folded_ranks_narrow_too(show, phases, sonde):
     assert sonde("merge", run.profile).returncode == 0
     page = show(run)
     assert "folded into" in page.text("#stretch")
-    assert_whole_range_is_the_report(page, run, [view for view in HOST_VIEWS if view != "counters"])
+    assert_page_is_the_report(page, run, HOST_TABLES - {"counters"}, [(0.3, 0.8)])
 
     # Each step has the slices that end in it, however those lie.
     for step_s, wall_s, _ in page.call("evaluate", WALL_TIMES)[:-1]:
@@ -264,7 +270,7 @@ def test_a_gpus_tables(show, sonde, tmp_path):
     steps = "basics", "idle", "rest", "rest", "streams"
     run = sonde.profile(stand_ins.job, *steps, env=stand_ins.environment(tmp_path))
     page = show(run, "view=gpu")
-    assert_whole_range_is_the_report(page, run, [view for view in VIEWS if view not in HOST_VIEWS])
+    assert_page_is_the_report(page, run, GPU_TABLES)
 
     # Some of the second for which the host rests, before its last kernels.
     tables = page.call("evaluate", NARROWED)
@@ -285,7 +291,8 @@ def test_a_gpus_tables(show, sonde, tmp_path):
 def test_an_idle_h100_leads_to_its_line(show, sonde):
     run = Run(sonde, PROFILES / "gpu/heat", 0, "", "")
     page = show(run, "view=gpu&table=gpu-idle")
-    assert_whole_range_is_the_report(page, run, [view for view in VIEWS if view not in HOST_VIEWS])
+    assert_page_is_the_report(page, run, GPU_TABLES)
+    page = show(run, "view=gpu&table=gpu-idle")
 
     # The host analyses the plate between two bouts of kernels.
     slices = reported(run, "gpu-timeline")
@@ -308,10 +315,10 @@ def test_a_stretch_that_cuts_through_joined_steps(show, sonde):
         """import("sonde/series.js").then(({ addUp, seriesCaveat }) => {
           const stretch = { start: 1, end: 4 };
           const job = { steps: 4, stepEdges_s: [0, 1, 4, 5, 6], stretch, within: () => [] };
-          const measures = [{ key: "calls", unit: 1, is_peak: false, values: [40, 7] }];
-          const cells = { steps: [0, 2], rows: [0, 0], measures, quotients: [], wholes: [] };
+          const measures = [{ cell: 1, unit: 1, is_peak: false, values: [40, 7] }];
+          const cells = { steps: [0, 2], rows: [0, 0], measures, roles: [], wholes: [] };
           const series = { grain: 2, vaguest_us: [0, 0, 0, 0], ...cells };
-          return [addUp(job, series, 1).figures.calls[0], seriesCaveat(job, series)];
+          return [addUp(job, series, 1).cells[1][0], seriesCaveat(job, series)];
         })""",
     )
     assert calls == 30 + 7

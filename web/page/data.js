@@ -4,22 +4,28 @@
  * @typedef {Record<string, any>} Row  as in `sonde report --json`
  * @typedef {{key: string, title: string, type: string}} Column
  *
- * @typedef {{key: string, unit: number, is_peak: boolean, values: (number | null)[]}} Measure  values by cell
- * @typedef {{key: string, dividend: string, divisor: string | null, scale: number}} Quotient
+ * @typedef {{cell: number, unit: number, is_peak: boolean, values: (number | null)[]}} Measure  values by entry
+ * @typedef {{key: string, role: string, type: string, cell: number, dividend: number, divisor: number, limit: number}} Role
+ *   as in src/analysis/sheet.h
  *
- * @typedef {object} Series  how a table's figures fell over time, in cells: see src/output/html/series.h
- * @property {number} grain  steps in a cell
- * @property {number[]} steps  each cell's first
- * @property {number[]} rows  each cell's
+ * @typedef {object} Series  a table's facts over time, in entries: see src/analysis/query/series.h
+ * @property {number} grain  steps in an entry
+ * @property {number[]} steps  each entry's first
+ * @property {number[]} rows  each entry's
  * @property {Measure[]} measures
- * @property {Quotient[]} quotients
- * @property {number[]} wholes  by step, the divisor of a quotient that has none
+ * @property {Role[]} roles  of the columns that a stretch has
+ * @property {number[]} order  two cells that sort the rows, or 0
+ * @property {number[]} [nodes]  by node of the call tree, its row or -1
+ * @property {number[]} wholes  by step, the divisor of a ratio that has none
  * @property {number[]} vaguest_us  by the edge before a step, the longest time over which a value was spread across it
  * @property {string | null} caveat
  *
  * @typedef {object} Table
  * @property {string} name
  * @property {string} help
+ * @property {string} tab
+ * @property {string} title
+ * @property {{order: number, title: string, by: string | null}} [overview]
  * @property {Column[]} columns
  * @property {Row[]} rows  the first of `row_count`
  * @property {number} row_count
@@ -31,7 +37,7 @@
  *
  * @typedef {object} TreeData
  * @property {number[]} nodes  pairs: parent and frame. Node 0 is the root, and parents come first
- * @property {number[]} frames  threes: function, file and line. Line -1 stands for folded lines of the user's
+ * @property {number[]} frames  the function of each
  * @property {number[]} cells  fours: step, node, 1 for a wait or 0 for CPU time, and microseconds
  * @property {Func[]} functions
  * @property {{path: string | null, own: boolean, stale: boolean}[]} files
@@ -69,7 +75,6 @@
  * @property {TreeData} tree
  * @property {Table[]} tables
  * @property {{file: number, line: number, text: string}[]} sources
- * @property {Row[]} region_lines  the hottest line inside the regions of each name
  * @property {Row[]} findings
  * @property {Record<string, Heat>} [heat]
  * @property {Matrix} [matrix]

@@ -49,7 +49,8 @@ export const period = (start_s, end_s) => `${clock(start_s, end_s)} to ${clock(e
 export const fileName = (path) => path.slice(path.lastIndexOf("/") + 1);
 
 /** @param {string} path @param {Figure} line */
-export const place = (path, line) => fileName(path) + (line ? `:${line}` : "");
+export const place = (path, line) =>
+  (path.match(/[^/]*\/__init__\.py$/)?.[0] ?? fileName(path)) + (line ? `:${line}` : "");
 
 /** @param {number} number @param {string} thing */
 export const counted = (number, thing) => `${count(number)} ${thing}${number === 1 ? "" : "s"}`;

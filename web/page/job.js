@@ -1,6 +1,6 @@
 // One run, and its figures for the stretch of time that the reader has chosen.
 import { sum } from "sonde/figures.js";
-import { narrowedRows } from "sonde/narrowed.js";
+import { narrowedRows } from "sonde/series.js";
 import * as state from "sonde/state.js";
 import { Tree } from "sonde/tree.js";
 
@@ -25,13 +25,6 @@ export class Job {
         .replace(/\n$/, "")
         .split("\n")
         .forEach((each, i) => this.texts[file].set(line + i, each));
-    const lines = new Map(run.region_lines.map((row) => [row.name, row]));
-    for (const row of this.table("regions")?.rows ?? []) Object.assign(row, lines.get(row.name));
-    // An MPI function leads to its slowest call site.
-    for (const row of this.table("mpi")?.rows ?? []) {
-      const site = this.table("mpi-sites")?.rows.find((each) => each.function === row.function && each.file);
-      Object.assign(row, { file: site?.file, line: site?.line });
-    }
     /** @type {{stretch?: string, known: Map<string, any>}} */
     this.memory = { known: new Map() };
   }

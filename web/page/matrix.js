@@ -28,7 +28,9 @@ const MEASURES = [
 export function narrowedMatrix(job, matrix) {
   const { timed } = matrix;
   if (!timed?.series) return matrix;
-  const { figures } = addUp(job, timed.series, timed.cells.length / 4);
+  const { roles } = timed.series;
+  const sums = addUp(job, timed.series, timed.cells.length / 4).cells;
+  const figures = Object.fromEntries(roles.map(({ key, cell }) => [key, sums[cell]]));
   const cells = timed.cells.slice();
   for (let pair = 0; pair < cells.length / 4; pair++) {
     cells[4 * pair + 2] = figures.bytes[pair];

@@ -28,17 +28,30 @@ function unpackRows({ fields, cells }, texts) {
   });
 }
 
+/** As put_rows_of_nodes wrote them. @param {number[]} rows @param {number[]} nodes */
+function unpackRowsOfNodes(rows, nodes) {
+  const [AS_PARENT, AS_FRAME] = [-2, -3];
+  /** @type {number[]} */
+  const byFrame = [];
+  rows.forEach((code, node) => {
+    const [parent, frame] = [nodes[2 * node], nodes[2 * node + 1]];
+    byFrame[frame] = rows[node] =
+      code === AS_PARENT ? rows[parent] : code === AS_FRAME ? byFrame[frame] : code;
+  });
+}
+
 /** @param {any} data @returns {Run | Difference} */
 function unpack(data) {
   const { tree, tables, matrix, texts } = data;
-  for (const holder of [data, tree, ...tables])
-    for (const key of ["region_lines", "functions", "files", "rows", "moments"])
+  for (const holder of [tree, ...tables])
+    for (const key of ["functions", "files", "rows", "moments"])
       if (holder[key]) holder[key] = unpackRows(holder[key], texts);
   addUpChanges(tree.nodes, 2, 2);
-  addUpChanges(tree.frames, 3, 1);
+  addUpChanges(tree.frames, 1, 1);
   addUpChanges(tree.cells, 4, 2);
   for (const blocks of [matrix, matrix?.timed]) if (blocks) addUpChanges(blocks.cells, 4, 2);
   for (const holder of [matrix?.timed, ...tables]) if (holder?.series) addUpChanges(holder.series.rows, 1, 1);
+  for (const { series } of tables) if (series?.nodes) unpackRowsOfNodes(series.nodes, tree.nodes);
   return data;
 }
 

@@ -1,7 +1,7 @@
 // The page for one run.
 import { Boxes } from "sonde/boxes.js";
 import { choice, h, note, prose, swatch } from "sonde/dom.js";
-import { counted, percent, period, seconds } from "sonde/figures.js";
+import { clock, counted, percent, period, seconds } from "sonde/figures.js";
 import { drawFlames, foldedNote, isInverted } from "sonde/flame.js";
 import { heading, tabbed } from "sonde/frame.js";
 import { drawHeat } from "sonde/heat.js";
@@ -17,30 +17,6 @@ import { verdict } from "sonde/verdict.js";
 /** @import {Run, Table} from "sonde/data.js" */
 /** @import {Tab} from "sonde/frame.js" */
 
-/** By tab, the titles of its tables. @type {Record<string, Record<string, string>>} */
-const TABLES = {
-  Code: {
-    "own-lines": "Your lines",
-    functions: "Functions",
-    lines: "All lines",
-    modules: "Libraries",
-    events: "Events",
-  },
-  Waits: { waits: "Waits", where: "Last seen" },
-  Regions: { regions: "Regions", counters: "Counters" },
-  MPI: { mpi: "Calls", "mpi-sites": "Call sites" },
-  Messages: { "mpi-sizes": "Sizes" },
-  Ranks: { ranks: "Ranks", "where-ranks": "Last seen" },
-  GPU: {
-    kernels: "Kernels",
-    copies: "Copies",
-    "gpu-waits": "Host waits",
-    "gpu-idle": "While idle",
-    gpus: "Devices",
-  },
-  Threads: { threads: "Threads", processes: "Processes" },
-};
-
 /** The kinds of function, each of which is also a colour. @type {Record<string, string>} */
 const KINDS = { own: "Your code", script: "Packages", library: "Compiled libraries", mpi: "MPI" };
 
@@ -50,12 +26,13 @@ const OVERVIEW_ROWS = 5;
 const isOfWholeRun = (job, table) => job.isNarrowed && !job.narrowedRows(table);
 
 /** What the reader must know of a narrowed table. @param {Job} job @param {Table} table */
-function narrowingNote(job, { series, moments }) {
-  const { stretch, stepEdges_s, bounds_s } = job;
+function narrowingNote(job, { series }) {
+  const { stretch, bounds_s } = job;
+  if (series?.nodes) return foldedNote(job.tree, job.run.samples.cpu_s);
   if (series) return seriesCaveat(job, series) && note(seriesCaveat(job, series));
-  if (!moments) return foldedNote(job.tree, job.run.samples.cpu_s);
-  const when = period(stepEdges_s[stretch.end - 1], bounds_s[1]);
-  return stretch.end < job.steps && note(`Where each was most as the stretch ended, from ${when}.`);
+  return (
+    stretch.end < job.steps && note(`Where each was most as the stretch ended, at ${clock(bounds_s[1])}.`)
+  );
 }
 
 /** @param {HTMLElement} panel @param {Job} job @param {Table} table */
@@ -64,7 +41,7 @@ function drawTable(panel, job, table) {
   const parts = [
     isWhole && note(h("b", {}, "These figures are of the whole run. "), table.lack),
     fullTable(table.columns, job.rows(table.name), job.sourceLink.bind(job)),
-    (!job.isNarrowed || isWhole || table.series) && cutNote(table, `sonde report --${table.name} --all`),
+    cutNote(table, `sonde report --${table.name} --all`),
     job.isNarrowed && !isWhole && narrowingNote(job, table),
   ];
   panel.append(h("div", {}, ...parts));
@@ -72,7 +49,7 @@ function drawTable(panel, job, table) {
 
 /** @param {Job} job @param {string} title @returns {Tab[]} */
 function tableTab(job, title) {
-  const tables = Object.keys(TABLES[title]).flatMap((name) => job.table(name) ?? []);
+  const tables = job.run.tables.filter(({ tab }) => tab === title);
   /** @param {HTMLElement} panel */
   const draw = (panel) => {
     const { heat, matrix } = job.run;
@@ -87,50 +64,25 @@ function tableTab(job, title) {
     const choose = (/** @type {string} */ name) => state.go({ table: name, sort: "", rows: "" });
     const chooser = choice(
       "table",
-      tables.map(({ name }) => [name, TABLES[title][name]]),
+      tables.map((each) => [each.name, each.title]),
       table.name,
       choose,
     );
     panel.append(h("div", { class: "toolbar" }, tables.length > 1 && chooser, note(table.help)));
     drawTable(panel, job, table);
   };
-  return tables.length && (title !== "Ranks" || job.run.heat)
-    ? [{ name: title.toLowerCase(), title, draw }]
-    : [];
-}
-
-/** The tables that the summary would show. @param {Job} job */
-function overviewTables(job) {
-  const { run } = job;
-  const isUnfinished = run.was_cut_short || run.ending === "running";
-  const hasWaited = (job.table("waits")?.rows ?? []).some(
-    (row) => row.delay_s > 0.05 * run.wall_s * run.rank_count,
-  );
-  return [
-    isUnfinished && (run.heat ? ["Ranks", "where-ranks"] : ["Waits", "where"]),
-    ["Code", "own-lines"],
-    ["GPU", "kernels"],
-    ["GPU", "gpu-idle", "While the GPUs were idle"],
-    ["MPI", "mpi-sites", "MPI calls"],
-    ["Regions", "regions"],
-    ["Code", "functions"],
-    hasWaited && ["Waits", "waits"],
-  ].flatMap((entry) => {
-    const table = entry && job.table(entry[1]);
-    return entry && table ? [{ table, tab: entry[0], title: entry[2] ?? TABLES[entry[0]][entry[1]] }] : [];
-  });
+  return title !== "Ranks" || job.run.heat ? [{ name: title.toLowerCase(), title, draw }] : [];
 }
 
 /** @param {HTMLElement} panel @param {Job} job */
 function drawOverview(panel, job) {
-  for (const { table, tab, title } of overviewTables(job)) {
+  const shown = job.run.tables.flatMap((table) => (table.overview ? { table, ...table.overview } : []));
+  for (const { table, title, by } of shown.sort((a, b) => a.order - b.order)) {
     let rows = rowsFound(table.columns, job.rows(table.name));
-    if (tab === "Code") rows = rows.filter((row) => row.self_s);
-    // Idle threads wait the longest, but hold nothing up.
-    if (table.name === "waits") rows = rows.filter((row) => (row.whole ?? row).delay_s);
-    if (table.name === "waits" && !job.isNarrowed) rows.sort((a, b) => b.delay_s - a.delay_s);
+    // If the stretch lacks that figure, the whole run's still tells which rows matter.
+    if (by) rows = rows.filter((row) => row[by] ?? row.whole?.[by]).sort((a, b) => b[by] - a[by] || 0);
     if (!rows.length) continue;
-    const href = state.link({ view: tab.toLowerCase(), table: table.name });
+    const href = state.link({ view: table.tab.toLowerCase(), table: table.name });
     panel.append(
       h("h3", {}, h("a", { href }, title), isOfWholeRun(job, table) && h("small", {}, " in the whole run")),
       plainTable(table.columns, rows.slice(0, OVERVIEW_ROWS), job.sourceLink.bind(job)),
@@ -210,7 +162,7 @@ export function showRun(run) {
     [
       { name: "overview", title: "Overview", draw: (panel) => drawOverview(panel, job) },
       { name: "flames", title: "Flame graph", draw: (panel) => drawJobFlames(panel, job) },
-      ...Object.keys(TABLES).flatMap((title) => tableTab(job, title)),
+      ...[...new Set(run.tables.map(({ tab }) => tab))].flatMap((title) => tableTab(job, title)),
       ...(run.sources.length ? source : []),
     ],
     reminder.element,

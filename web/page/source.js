@@ -18,7 +18,7 @@ function timesByFile(job) {
   /** @type {Map<number, Row>[]} */
   const files = job.texts.map(() => new Map());
   const own = job.run.tree.files.map((file) => file.own);
-  const waits = job.tree.byLine(job.weights(true), true);
+
   // A line of the user's has the time of what it inlines and of the libraries it calls, as in "Your lines".
   for (const [name, isOwn] of /** @type {const} */ ([
     ["own-lines", true],
@@ -29,9 +29,9 @@ function timesByFile(job) {
       if (own[file] === isOwn) files[file].set(row.line, row);
     }
   }
-  for (const { frame, self_s } of waits) {
-    const [lines, line] = [files[job.tree.fileOf(frame)], job.tree.lineOf(frame)];
-    lines.set(line, { ...lines.get(line), waited_s: self_s });
+  for (const { file, line, time_s } of job.rows("waits")) {
+    const lines = files[job.fileIds.get(file) ?? 0];
+    lines.set(line, { ...lines.get(line), waited_s: (lines.get(line)?.waited_s ?? 0) + time_s });
   }
   return files;
 }

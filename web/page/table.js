@@ -28,7 +28,6 @@ function textOf({ key, type }, row) {
   if (type === "place") return place(value, row[key.replace("file", "line")]);
   if (type === "path") return fileName(value);
   if (type === "command") return value.join(" ");
-  if (type === "stack") return value.map((/** @type {Row} */ frame) => frame.function).join(" ← ");
   if (type === "flag") return value ? "yes" : "no";
   return type === "depth" ? row.name : value;
 }

@@ -45,7 +45,7 @@ function findTracks({ run, edges_s, stepEdges_s, canNarrow }) {
     { title, colour, values },
   ];
   const moves = [...one("Read", "io", rate(read_bytes)), ...one("Write", "written", rate(written_bytes))];
-  const gpu = track("GPU use", one("GPU use", "gpu_wait", gpu_percent), percent, 100);
+  const gpu = track("GPU busy", one("GPU busy", "gpu_wait", gpu_percent), percent, 100);
   const mpi =
     run.is_folded && run.heat
       ? means(run.heat.mpi_percent)

@@ -1,7 +1,6 @@
 // The call tree, and sums over it.
 
 /** @typedef {{self: Float64Array, total: Float64Array}} Weights  seconds, by node */
-/** @typedef {{self_s: number, total_s: number, frame: number}} Hotspot */
 
 export class Tree {
   /** @param {import("sonde/data.js").TreeData} data */
@@ -9,36 +8,16 @@ export class Tree {
     this.data = data;
     this.size = data.nodes.length / 2;
     this.parent = new Int32Array(this.size);
-    this.frame = new Int32Array(this.size);
+
     this.func = new Int32Array(this.size);
-    /** The innermost frame in the user's own source, or 0. */
-    this.ownFrame = new Int32Array(this.size);
     this.firstChild = new Int32Array(this.size);
     this.nextSibling = new Int32Array(this.size);
     for (let node = 1; node < this.size; node++) {
       const parent = (this.parent[node] = data.nodes[2 * node]);
-      const frame = (this.frame[node] = data.nodes[2 * node + 1]);
-      this.func[node] = this.functionOf(frame);
-      const isOwn = this.lineOf(frame) < 0 || (this.lineOf(frame) && data.files[this.fileOf(frame)].own);
-      this.ownFrame[node] = isOwn ? frame : this.ownFrame[parent];
+      this.func[node] = data.frames[data.nodes[2 * node + 1]];
       this.nextSibling[node] = this.firstChild[parent];
       this.firstChild[parent] = node;
     }
-  }
-
-  /** @param {number} frame */
-  functionOf(frame) {
-    return this.data.frames[3 * frame];
-  }
-
-  /** @param {number} frame */
-  fileOf(frame) {
-    return this.data.frames[3 * frame + 1];
-  }
-
-  /** @param {number} frame */
-  lineOf(frame) {
-    return this.data.frames[3 * frame + 2];
   }
 
   /** CPU time or waits, in the steps from `start` to before `end`. @param {{start: number, end: number}} steps */
@@ -54,58 +33,28 @@ export class Tree {
   }
 
   /**
-   * Groups the nodes that have time. Recursion counts once, and a group's frame is its hottest.
-   * @param {Weights} weights
-   * @param {Int32Array} frames  by node
-   * @param {(frame: number) => number} keyOf  less than 0 leaves a node out
+   * The time of each row's nodes, and that with all below them, where recursion counts once.
+   * @param {Weights} weights @param {number[]} rows  by node; -1 for none @param {number} rowCount @returns {Weights}
    */
-  hotspots({ self, total }, frames, keyOf) {
-    /** @type {Map<number, Hotspot & {open: number}>} */
-    const spots = new Map();
-    const byFrame = new Float64Array(this.data.frames.length / 3);
+  addUp({ self, total }, rows, rowCount) {
+    const sums = { self: new Float64Array(rowCount), total: new Float64Array(rowCount) };
+    const open = new Int32Array(rowCount);
     for (const pending = [0]; pending.length;) {
-      const next = /** @type {number} */ (pending.pop());
-      const node = next < 0 ? ~next : next;
-      const frame = frames[node];
-      const key = keyOf(frame);
-      let spot = spots.get(key);
-      if (!spot) spots.set(key, (spot = { self_s: 0, total_s: 0, frame, open: 0 }));
-      if (next < 0) {
-        spot.open--;
+      const node = /** @type {number} */ (pending.pop());
+      if (node < 0) {
+        open[rows[~node]]--;
         continue;
       }
-      spot.self_s += self[node];
-      byFrame[frame] += self[node];
-      if (byFrame[frame] > byFrame[spot.frame]) spot.frame = frame;
-      if (node) {
-        if (!spot.open++) spot.total_s += total[node];
-        pending.push(~node);
-      } else {
-        spot.total_s += self[node];
+      const row = rows[node];
+      if (row >= 0) {
+        sums.self[row] += self[node];
+        if (!node) sums.total[row] += self[node];
+        else if (!open[row]++) sums.total[row] += total[node];
+        if (node) pending.push(~node);
       }
       for (let child = this.firstChild[node]; child; child = this.nextSibling[child])
         if (total[child]) pending.push(child);
     }
-    return [...spots].filter(([key, spot]) => key >= 0 && spot.total_s).map(([, spot]) => spot);
-  }
-
-  /** @param {Weights} weights */
-  byFunction(weights) {
-    return this.hotspots(weights, this.frame, (frame) => this.functionOf(frame));
-  }
-
-  /** What is folded counts as a module of its own. @param {Weights} weights */
-  byModule(weights) {
-    const modules = this.data.functions.map(({ name, module }) => module ?? (name === "[folded]" && name));
-    const ids = new Map(modules.map((module, func) => [module, func]));
-    return this.hotspots(weights, this.frame, (frame) => ids.get(modules[this.functionOf(frame)]) ?? -1);
-  }
-
-  /** With `ofOwn`, time goes to the innermost line of the user's own. @param {Weights} weights @param {boolean} ofOwn */
-  byLine(weights, ofOwn) {
-    const files = this.data.files.length;
-    return this.hotspots(weights, ofOwn ? this.ownFrame : this.frame, (frame) =>
-      this.fileOf(frame) && this.lineOf(frame) ? this.lineOf(frame) * files + this.fileOf(frame) : -1,
-    );
+    return sums;
   }
 }

@@ -21,12 +21,10 @@ function figure(label, value, detail) {
   return h("div", {}, h("dt", {}, label), h("dd", {}, value, detail && h("small", {}, detail)));
 }
 
-/** Over the part of the stretch in which it is known; null if there is none. @param {Job} job */
+/** The mean of the table of devices; null if none of them tells. @param {Job} job */
 function meanGpuUse(job) {
-  const { edges_s, start } = job.axis(job.bins);
-  const uses = job.within(job.run.timelines.gpu_percent);
-  const spans_s = uses.map((use, i) => (use === null ? 0 : edges_s[start + i + 1] - edges_s[start + i]));
-  return sum(spans_s) ? sum(uses.map((use, i) => (use ?? 0) * spans_s[i])) / sum(spans_s) : null;
+  const uses = job.rows("gpus").flatMap((row) => row.utilisation_mean_percent ?? []);
+  return uses.length ? sum(uses) / uses.length : null;
 }
 
 /** @param {Job} job */

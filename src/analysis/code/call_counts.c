@@ -45,7 +45,7 @@ static uint64_t *self_by_function(const struct analysis *analysis)
     return self_us;
 }
 
-struct sheet call_counts_sheet(const struct analysis *analysis)
+static struct sheet call_counts_sheet(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     struct sheet sheet = sheet_new(profile, fields);
@@ -65,6 +65,16 @@ struct sheet call_counts_sheet(const struct analysis *analysis)
     sheet_sort(&sheet, "calls");
     return sheet;
 }
+
+const struct table_spec call_counts_table = {
+    "calls",
+    .build = call_counts_sheet,
+    .views = {{"calls",
+               "exact counts of calls, by caller",
+               {{"calls", "self_s", "function", "caller_calls", "caller", "file"}},
+               "No calls were counted: build with -pg, or run Python with `sonde --calls`. A thread, "
+               "process, region or stretch has no counts of its own."}},
+};
 
 double counting_percent(const struct analysis *analysis)
 {

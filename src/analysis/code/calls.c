@@ -2,6 +2,7 @@
 
 #include "analysis/code/hotspots.h"
 #include "analysis/place.h"
+#include "analysis/query/query.h"
 #include "core/alloc.h"
 #include "core/guess.h"
 
@@ -72,14 +73,14 @@ static uint32_t next_in_preorder(const struct branch *branches, uint32_t index)
 }
 
 static const struct field tree_fields[] = {
-    {"depth", FIELD_DEPTH, "function"},
-    {"function", FIELD_FUNCTION},
-    {"module", FIELD_PATH},
+    COLUMN(tree_row, depth, FIELD_DEPTH, "function"),
+    COLUMN(tree_row, function, FIELD_FUNCTION),
+    COLUMN(tree_row, module, FIELD_PATH),
     HOTSPOT_FIELDS,
     {0},
 };
 
-struct sheet tree_sheet(const struct analysis *analysis)
+static struct sheet tree_sheet(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     struct sheet sheet = sheet_new(profile, tree_fields);
@@ -98,14 +99,23 @@ struct sheet tree_sheet(const struct analysis *analysis)
     return sheet;
 }
 
+const struct table_spec tree_table = {
+    .build = tree_sheet,
+    .views = {{"tree",
+               "the call tree",
+               {{"total_percent", "total_s", "self_percent", "depth", "module"}},
+               "No samples were taken.",
+               .limit_by = "total_s"}},
+};
+
 struct error *function_resolve_name(const struct analysis *analysis, const char *wanted, uint32_t *name)
 {
     const struct profile *profile = analysis->profile;
-    AUTO(sheet_free) struct sheet functions = functions_sheet(analysis);
+    AUTO(sheet_free) struct sheet functions = query_run(analysis, &functions_table);
     const char *found = NULL, *rival = NULL;
     struct guess guess = guess_for(wanted);
-    for (size_t row = 0; row < functions.row_count; row++) {
-        const char *candidate = sheet_text(&functions, row, "name");
+    SHEET_EACH (hotspot, row, &functions) {
+        const char *candidate = row->place.function;
         if (strcmp(candidate, wanted) == 0) {
             found = candidate;
             rival = NULL;
@@ -146,7 +156,7 @@ static const struct field caller_fields[] = {
     {0},
 };
 
-struct error *callers_sheet(const struct analysis *analysis, const char *name, struct sheet *sheet)
+static struct error *callers_sheet(const struct analysis *analysis, const char *name, struct sheet *sheet)
 {
     const struct profile *profile = analysis->profile;
     uint32_t name_id = 0;
@@ -183,3 +193,12 @@ struct error *callers_sheet(const struct analysis *analysis, const char *name, s
     sheet_sort(sheet, "time_s");
     return NULL;
 }
+
+const struct table_spec callers_table = {
+    .build_for = callers_sheet,
+    .views = {{"callers",
+               "the lines that call a function",
+               {{"percent", "time_s", "function", "file", "own_file"}},
+               "No samples were taken.",
+               .value_name = "FUNCTION"}},
+};

@@ -1,69 +1,93 @@
 #include "analysis/code/events.h"
 
-#include "analysis/place.h"
-#include "base/compiler.h"
+#include "analysis/query/query.h"
 
-static const struct field event_fields[] = {
-    {"event", FIELD_TEXT},
-    {"count", FIELD_COUNT},
-    {"percent", FIELD_PERCENT, "share"},
-    {"samples", FIELD_INTEGER},
-    {"function", FIELD_FUNCTION},
-    {"module", FIELD_PATH},
-    {"file", FIELD_PLACE, "line"},
-    {"line", FIELD_INTEGER},
-    {"source", FIELD_TEXT},
-    {"stale", FIELD_FLAG},
-    {0},
-};
-
-struct spot {
-    uint32_t event, function, file, line;
-    double count, samples;
-};
-
-static struct sheet build(const struct analysis *analysis, bool is_by_line)
+static void emit(struct query *query, bool is_by_line)
 {
-    const struct profile *profile = analysis->profile;
-    AUTO(table_free) struct table spots = TABLE_OF(struct spot, count);
-    double total = 0;
+    const struct analysis *analysis = query->analysis;
+    const struct profile *profile = query->profile;
     TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
-        if (!sample->event || !analysis->threads[sample->thread].is_selected ||
-            !analysis->is_selected_region[sample->region])
+        if (!sample->event || !analysis_selects_source(analysis, sample))
             continue;
         uint32_t own_frame = is_by_line ? analysis->stacks[sample->stack].own_frame : 0;
         const struct frame *frame =
             own_frame ? profile_frame(profile, own_frame) : stack_tip(profile, sample->stack);
         const struct function *function = profile_function(profile, frame->function);
-        struct spot key = {sample->event, frame->function, is_by_line ? frame->file : function->file,
-                           is_by_line ? frame->line : function->line};
-        struct spot *spot = table_upsert(&spots, &key, NULL);
-        spot->count += (double)sample->weight;
-        spot->samples += (double)sample->count;
-        total += (double)sample->weight;
+        struct event_row *row =
+            query_row(query, &(struct event_key){sample->event, frame->function,
+                                                 is_by_line ? frame->file : function->file,
+                                                 is_by_line ? frame->line : function->line});
+        struct when when = query_when_sampled(query, sample);
+        query_add(query, &row->count, when, (double)sample->weight);
+        query_add(query, &row->samples, when, (double)sample->count);
+        query_add_whole(query, when, (double)sample->weight);
     }
-    struct sheet sheet = sheet_new(profile, event_fields);
-    TABLE_EACH (const struct spot, spot, &spots) {
-        const struct frame frame = {spot->function, spot->file, spot->line};
-        sheet_add(&sheet,
-                  (union cell[]){cell_string(profile, spot->event), cell_number(spot->count),
-                                 cell_percent(spot->count, total), cell_number(spot->samples),
-                                 cell_function(profile, spot->function),
-                                 cell_module(profile, profile_function(profile, spot->function)->module),
-                                 cell_file(profile, spot->file), cell_nonzero(spot->line),
-                                 is_by_line ? cell_source(analysis, &sheet, &frame) : cell_text(NULL),
-                                 cell_is_stale(profile, &frame)});
-    }
-    sheet_sort(&sheet, "count");
-    return sheet;
 }
 
-struct sheet event_functions_sheet(const struct analysis *analysis)
+static void emit_functions(struct query *query)
 {
-    return build(analysis, false);
+    emit(query, false);
 }
 
-struct sheet event_lines_sheet(const struct analysis *analysis)
+static void emit_lines(struct query *query)
 {
-    return build(analysis, true);
+    emit(query, true);
 }
+
+static bool describe_line(struct query *query, void *untyped)
+{
+    struct event_row *row = untyped;
+    const struct frame frame = {row->key.function, row->key.file, row->key.line};
+    row->event = profile_string(query->profile, row->key.event);
+    row->module = cell_module(query->profile, profile_function(query->profile, frame.function)->module).text;
+    row->place = place_of_frame(query->analysis, &query->sheet, &frame);
+    return true;
+}
+
+static bool describe_function(struct query *query, void *row)
+{
+    describe_line(query, row);
+    ((struct event_row *)row)->place.source = NULL;
+    return true;
+}
+
+static const struct field fields[] = {
+    COLUMN(event_row, event, FIELD_TEXT),
+    COLUMN(event_row, count, FIELD_COUNT, .role = ROLE_SUM),
+    COLUMN(event_row, percent, FIELD_PERCENT, "share", OF_WHOLE(event_row, count)),
+    COLUMN(event_row, samples, FIELD_INTEGER, .role = ROLE_SUM),
+    PLACE_COLUMN(event_row, function, FIELD_FUNCTION),
+    COLUMN(event_row, module, FIELD_PATH),
+    LINE_COLUMNS(event_row, "line"),
+    SOURCE_COLUMNS(event_row),
+    {0},
+};
+
+static const char no_events[] = "No event was sampled: see --sample-on.";
+
+const struct table_spec event_functions_table = {
+    "event_functions",
+    fields,
+    TYPED_ROWS(event_row),
+    emit_functions,
+    describe_function,
+    .order = {CELL(event_row, count)},
+    .views = {{"events",
+               "the event of --sample-on, by function",
+               {{"percent", "count", "samples", "function", "module", "file"}},
+               no_events}},
+    .page = {"Code", "Events"},
+};
+
+const struct table_spec event_lines_table = {
+    "event_lines",
+    fields,
+    TYPED_ROWS(event_row),
+    emit_lines,
+    describe_line,
+    .order = {CELL(event_row, count)},
+    .views = {{"event-lines",
+               "the same by your own lines",
+               {{"percent", "count", "samples", "file", "function", "source"}},
+               no_events}},
+};

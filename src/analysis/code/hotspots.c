@@ -1,85 +1,74 @@
 #include "analysis/code/hotspots.h"
 
-#include "analysis/code/scripts.h"
-#include "analysis/mpi/rank_spread.h"
-#include "analysis/place.h"
+#include "analysis/diff/item.h"
+#include "analysis/query/query.h"
 #include "core/alloc.h"
 
-// The frames that have one key: a function, a line or a module.
-struct hotspot {
-    uint64_t key;
-    struct stack_sum time;
-    uint64_t frame_us; // the self time of `frame`
-    uint32_t frame;    // the hottest of them
-    struct rank_spread spread;
-};
+#include <string.h>
 
-static int hottest_first(const void *first, const void *second)
-{
-    const struct hotspot *a = first, *b = second;
-    if (a->time.self_us != b->time.self_us)
-        return COMPARE(b->time.self_us, a->time.self_us);
-    return a->time.total_us != b->time.total_us ? COMPARE(b->time.total_us, a->time.total_us)
-                                                : COMPARE(a->key, b->key);
-}
+#define NO_KEY UINT64_MAX
 
 struct grouping {
     uint64_t (*key_of)(const struct profile *profile, const struct frame *frame);
     bool charges_own_frame;
 };
 
-// The rows are sorted, so they can no longer be found by their keys.
-static struct table find_hotspots(const struct analysis *analysis, struct grouping grouping)
+// Returns, by row, the frame that has most of its self time. The caller frees it.
+static uint32_t *charge_stacks(struct query *query, struct grouping grouping)
 {
-    const struct profile *profile = analysis->profile;
-    struct table hotspots = TABLE_OF(struct hotspot, time);
+    const struct analysis *analysis = query->analysis;
+    const struct profile *profile = query->profile;
     struct frame_account {
         uint64_t self_us;
-        uint32_t hotspot_number; // from 1
+        uint32_t row;
+        bool is_known;
     };
+    uint32_t frame_count = profile_count(profile, ROW_FRAME), stack_count = profile_count(profile, ROW_STACK);
+    AUTO(alloc_free) struct frame_account *frames = alloc_zeroed(frame_count, sizeof *frames);
     AUTO(alloc_free)
-    struct frame_account *frames = alloc_zeroed(profile_count(profile, ROW_FRAME), sizeof *frames);
-    AUTO(alloc_free) uint32_t *by_stack = alloc_zeroed(profile_count(profile, ROW_STACK), sizeof *by_stack);
-
+    uint32_t *rows = memset(alloc_resize(NULL, stack_count, sizeof *rows), 0xff, stack_count * sizeof *rows);
+    uint32_t *hottest = alloc_zeroed(frame_count + query->rows.count, sizeof *hottest);
     for (uint32_t at = 0; at < analysis->stacks[0].size; at++) {
         const struct stack_account *stack = &analysis->stacks[analysis->preorder[at]];
         uint32_t id = grouping.charges_own_frame ? stack->own_frame
                                                  : profile_stack(profile, analysis->preorder[at])->frame;
         struct frame_account *frame = &frames[id];
-        if (!frame->hotspot_number) {
+        if (!frame->is_known) {
             uint64_t key = grouping.key_of(profile, profile_frame(profile, id));
-            frame->hotspot_number = table_index(&hotspots, table_upsert(&hotspots, &key, NULL)) + 1;
+            *frame = (struct frame_account){
+                0, key == NO_KEY ? NO_ROW : table_index(&query->rows, query_row(query, &key)), true};
         }
-        struct hotspot *hotspot = table_row(&hotspots, frame->hotspot_number - 1);
-        by_stack[analysis->preorder[at]] = frame->hotspot_number - 1;
-        stack_sum_add(&hotspot->time, analysis, at);
+        rows[analysis->preorder[at]] = frame->row;
         frame->self_us += stack->self_us;
-        if (frame->self_us >= hotspot->frame_us) {
-            hotspot->frame = id;
-            hotspot->frame_us = frame->self_us;
-        }
+        if (frame->row != NO_ROW &&
+            (!hottest[frame->row] || frame->self_us >= frames[hottest[frame->row]].self_us))
+            hottest[frame->row] = id;
     }
-    AUTO(alloc_free) struct rank_spread *spreads = rank_spreads_measure(analysis, by_stack, hotspots.count);
-    TABLE_EACH (struct hotspot, hotspot, &hotspots)
-        hotspot->spread = spreads[table_index(&hotspots, hotspot)];
-    vec_sort(hotspots.rows, hotspots.count, hotspots.row_size, hottest_first);
-    return hotspots;
+    query_add_stacks(query, rows);
+    AUTO(alloc_free)
+    struct rank_spread *spreads =
+        query->steps ? NULL : rank_spreads_measure(analysis, rows, query->rows.count);
+    for (uint32_t row = 0; spreads && row < query->rows.count; row++)
+        ((struct hotspot *)table_row(&query->rows, row))->spread = spreads[row];
+    return hottest;
 }
 
-static uint64_t function_key(__attribute__((unused)) const struct profile *profile, const struct frame *frame)
+static int by_key(const void *first, const void *second)
 {
-    return frame->function;
+    return COMPARE(((const struct hotspot *)first)->key, ((const struct hotspot *)second)->key);
 }
 
-static uint64_t line_key(__attribute__((unused)) const struct profile *profile, const struct frame *frame)
-{
-    return (uint64_t)frame->file << 32 | frame->line;
-}
+#define HOTSPOT_ROWS \
+    TYPED_ROWS(hotspot), .order = {CELL(hotspot, self_s), CELL(hotspot, total_s)}, .compare = by_key
+#define TIME_COLUMNS                                                                     \
+    COLUMN(hotspot, self_s, FIELD_SECONDS, "self s", ROLE_SELF),                         \
+        COLUMN(hotspot, total_s, FIELD_SECONDS, "total s", ROLE_TOTAL),                  \
+        COLUMN(hotspot, self_percent, FIELD_PERCENT, "self", OF_WHOLE(hotspot, self_s)), \
+        COLUMN(hotspot, total_percent, FIELD_PERCENT, "total", OF_WHOLE(hotspot, total_s))
 
-static uint64_t module_key(const struct profile *profile, const struct frame *frame)
-{
-    return profile_function(profile, frame->function)->module;
-}
+static const char no_samples[] = "No samples were taken.";
+static const char no_own_lines[] =
+    "No sample is in your own source: build with -g, or name its folder with --own.";
 
 struct origin {
     uint32_t function, own_frame;
@@ -114,114 +103,163 @@ static const char *language_name(uint32_t language)
     return language < COUNT_OF(names) ? names[language] : "other";
 }
 
+static uint64_t function_key(__attribute__((unused)) const struct profile *profile, const struct frame *frame)
+{
+    return frame->function;
+}
+
+static void emit_functions(struct query *query)
+{
+    const struct analysis *analysis = query->analysis;
+    free(charge_stacks(query, (struct grouping){function_key}));
+    if (query->steps)
+        return;
+    for (uint64_t id = 1; id < profile_count(query->profile, ROW_FUNCTION); id++)
+        if (analysis->counts.calls[id] && !table_find(&query->rows, &id))
+            ((struct hotspot *)query_row(query, &id))->spread.max_rank = NAN;
+    AUTO(alloc_free) struct origin *origins = find_origins(analysis);
+    QUERY_EACH (hotspot, row, query) {
+        const struct frame *own = profile_frame(query->profile, origins[row->key].own_frame);
+        row->own = analysis->is_own_file[profile_function(query->profile, (uint32_t)row->key)->file] ||
+                   (row->key && own->function == row->key);
+        row->own_file = cell_file(query->profile, own->file).text;
+        row->own_line = cell_nonzero(own->line).number;
+        row->own_s = own->line ? (double)origins[row->key].self_us / 1e6 : NAN;
+    }
+}
+
+static bool describe_function(struct query *query, void *untyped)
+{
+    struct hotspot *row = untyped;
+    const struct profile *profile = query->profile;
+    const struct function *function = profile_function(profile, (uint32_t)row->key);
+    row->place = (struct place){function_name(profile, (uint32_t)row->key),
+                                cell_file(profile, function->file).text, cell_nonzero(function->line).number};
+    row->module = cell_module(profile, function->module).text;
+    row->language = language_name(function->language);
+    row->count = cell_nonzero((double)query->analysis->counts.calls[row->key]).number;
+    return row->total_s > 0 || row->count > 0;
+}
+
+static void identify_function(struct item *item, const void *untyped)
+{
+    const struct hotspot *row = untyped;
+    item_identify_function(item, (uint32_t)row->key, row->own != 0);
+}
+
 static const struct field function_fields[] = {
-    {"name", FIELD_FUNCTION, "function"},
-    {"module", FIELD_PATH},
-    {"file", FIELD_PLACE, "defined at"},
-    {"line", FIELD_INTEGER},
-    {"language", FIELD_TEXT},
-    HOTSPOT_FIELDS,
-    {"calls", FIELD_INTEGER},
-    {"own", FIELD_FLAG},
-    {"own_file", FIELD_PLACE, "your line"},
-    {"own_line", FIELD_INTEGER},
-    {"own_s", FIELD_SECONDS},
-    RANK_SPREAD_FIELDS,
+    {"name", FIELD_FUNCTION, "function", .cell = CELL(hotspot, place.function)},
+    COLUMN(hotspot, module, FIELD_PATH),
+    LINE_COLUMNS(hotspot, "defined at"),
+    COLUMN(hotspot, language, FIELD_TEXT),
+    TIME_COLUMNS,
+    {"calls", FIELD_INTEGER, .role = ROLE_WHOLE_RUN, .cell = CELL(hotspot, count)},
+    COLUMN(hotspot, own, FIELD_FLAG),
+    COLUMN(hotspot, own_file, FIELD_PLACE, "your line"),
+    COLUMN(hotspot, own_line, FIELD_INTEGER),
+    COLUMN(hotspot, own_s, FIELD_SECONDS, .role = ROLE_OTHER),
+    RANK_SPREAD_COLUMNS(hotspot),
     {0},
 };
 
-// Those that no sample met.
-static void add_counted_functions(const struct analysis *analysis, struct table *hotspots)
+const struct table_spec functions_table = {
+    "functions",
+    function_fields,
+    HOTSPOT_ROWS,
+    .emit = emit_functions,
+    .describe = describe_function,
+    .views = {{"functions",
+               "CPU time by function",
+               {{"self_percent", "self_s", "total_percent", "total_s", "name", "module", "file"}},
+               no_samples},
+              {"balance",
+               "each function's least, mean and most CPU time over the ranks",
+               {{"rank_min_s", "rank_mean_s", "rank_max_s", "max_rank", "name", "module", "file"}},
+               no_samples}},
+    .page = {"Code", "Functions", {"own_file"}, {70, .by = "self_s"}},
+    .diff = {"functions", "Functions (self time)", CELL(hotspot, self_s), MEASURE_SAMPLES, 12, true,
+             identify_function},
+};
+
+static uint64_t line_key(__attribute__((unused)) const struct profile *profile, const struct frame *frame)
 {
-    uint32_t count = profile_count(analysis->profile, ROW_FUNCTION);
-    AUTO(alloc_free) bool *is_listed = alloc_zeroed(count, sizeof *is_listed);
-    TABLE_EACH (const struct hotspot, hotspot, hotspots)
-        is_listed[hotspot->key] = true;
-    for (uint32_t id = 1; id < count; id++)
-        if (analysis->counts.calls[id] && !is_listed[id])
-            table_append(hotspots, &(struct hotspot){id});
+    return frame->file && frame->line ? (uint64_t)frame->file << 32 | frame->line : NO_KEY;
 }
 
-struct sheet functions_sheet(const struct analysis *analysis)
+static void emit_lines_by(struct query *query, bool charges_own_frame)
 {
-    const struct profile *profile = analysis->profile;
-    struct sheet sheet = sheet_new(profile, function_fields);
-    AUTO(table_free) struct table hotspots = find_hotspots(analysis, (struct grouping){function_key});
-    add_counted_functions(analysis, &hotspots);
-    AUTO(alloc_free) struct origin *origins = find_origins(analysis);
-    TABLE_EACH (const struct hotspot, hotspot, &hotspots) {
-        uint32_t id = (uint32_t)hotspot->key;
-        if (!hotspot->time.total_us && !analysis->counts.calls[id])
-            continue;
-        const struct function *function = profile_function(profile, id);
-        const struct frame *own = profile_frame(profile, origins[id].own_frame);
-        sheet_add(&sheet,
-                  (union cell[]){
-                      cell_function(profile, id),
-                      cell_module(profile, function->module),
-                      cell_file(profile, function->file),
-                      cell_nonzero(function->line),
-                      cell_text(language_name(function->language)),
-                      HOTSPOT_CELLS(analysis, hotspot->time.self_us, hotspot->time.total_us),
-                      cell_nonzero((double)analysis->counts.calls[id]),
-                      cell_number(analysis->is_own_file[function->file] || (id && own->function == id)),
-                      cell_file(profile, own->file),
-                      cell_nonzero(own->line),
-                      cell_seconds(own->line ? (double)origins[id].self_us : NAN),
-                      RANK_SPREAD_CELLS(analysis, hotspot->spread, hotspot->time.self_us),
-                  });
+    const struct analysis *analysis = query->analysis;
+    AUTO(alloc_free) uint32_t *hottest = charge_stacks(query, (struct grouping){line_key, charges_own_frame});
+    if (query->steps)
+        return;
+    AUTO(table_free) struct table script_lines = script_lines_measure(analysis, charges_own_frame);
+    QUERY_EACH (hotspot, row, query) {
+        const struct frame *frame = profile_frame(query->profile, hottest[table_index(&query->rows, row)]);
+        row->place = place_of_frame(analysis, &query->sheet, frame);
+        row->count = counts_of_line(&analysis->counts, frame);
+        row->script = script_line_times(analysis, &script_lines, frame);
     }
-    return sheet;
+}
+
+static void emit_lines(struct query *query)
+{
+    emit_lines_by(query, false);
+}
+
+static void emit_own_lines(struct query *query)
+{
+    emit_lines_by(query, true);
+}
+
+static void identify_line(struct item *item, const void *row)
+{
+    item_identify_place(item, &((const struct hotspot *)row)->place);
 }
 
 static const struct field line_fields[] = {
-    {"file", FIELD_PLACE, "line"},
-    {"line", FIELD_INTEGER},
-    {"function", FIELD_FUNCTION},
-    HOTSPOT_FIELDS,
-    {"count", FIELD_INTEGER},
-    {"source", FIELD_TEXT},
-    {"stale", FIELD_FLAG},
-    SCRIPT_WORK_FIELDS,
-    RANK_SPREAD_FIELDS,
+    LINE_COLUMNS(hotspot, "line"),
+    PLACE_COLUMN(hotspot, function, FIELD_FUNCTION),
+    TIME_COLUMNS,
+    COLUMN(hotspot, count, FIELD_INTEGER, .role = ROLE_WHOLE_RUN),
+    SOURCE_COLUMNS(hotspot),
+    SCRIPT_COLUMNS(CELL(hotspot, script)),
+    RANK_SPREAD_COLUMNS(hotspot),
     {0},
 };
 
-static struct sheet sheet_of_lines(const struct analysis *analysis, bool charges_own_frame)
-{
-    const struct profile *profile = analysis->profile;
-    struct sheet sheet = sheet_new(profile, line_fields);
-    AUTO(table_free)
-    struct table hotspots = find_hotspots(analysis, (struct grouping){line_key, charges_own_frame});
-    AUTO(table_free) struct table script_lines = script_lines_measure(analysis, charges_own_frame);
-    TABLE_EACH (const struct hotspot, hotspot, &hotspots) {
-        const struct frame *frame = profile_frame(profile, hotspot->frame);
-        if (!frame->file || !frame->line)
-            continue;
-        sheet_add(&sheet, (union cell[]){
-                              cell_file(profile, frame->file),
-                              cell_number(frame->line),
-                              cell_function(profile, frame->function),
-                              HOTSPOT_CELLS(analysis, hotspot->time.self_us, hotspot->time.total_us),
-                              cell_number(counts_of_line(&analysis->counts, frame)),
-                              cell_source(analysis, &sheet, frame),
-                              cell_is_stale(profile, frame),
-                              SCRIPT_WORK_CELLS(analysis, &script_lines, frame),
-                              RANK_SPREAD_CELLS(analysis, hotspot->spread, hotspot->time.self_us),
-                          });
-    }
-    return sheet;
-}
+const struct table_spec lines_table = {
+    "lines",
+    line_fields,
+    HOTSPOT_ROWS,
+    .emit = emit_lines,
+    .views = {{"lines",
+               "CPU time by the innermost source line",
+               {{"self_percent", "self_s", "total_percent", "file", "function", "source"}},
+               "No sample has a source line: build with -g."}},
+    .page = {"Code", "All lines", {"total_s", "count"}},
+};
 
-struct sheet lines_sheet(const struct analysis *analysis)
-{
-    return sheet_of_lines(analysis, false);
-}
-
-struct sheet own_lines_sheet(const struct analysis *analysis)
-{
-    return sheet_of_lines(analysis, true);
-}
+const struct table_spec own_lines_table = {
+    "own_lines",
+    line_fields,
+    HOTSPOT_ROWS,
+    .emit = emit_own_lines,
+    .views = {{"own-lines",
+               "CPU time by your own lines, with the libraries they call",
+               {{"self_percent", "self_s", "total_percent", "file", "function", "source"}},
+               no_own_lines},
+              {"script-lines",
+               "your Python and R lines, split into interpreter, native and import time",
+               {{"self_percent", "self_s", "interpreter_s", "native_s", "import_s", "file", "function",
+                 "source"}},
+               "No sample is in your own source: name its folder with --own."},
+              {"balance-lines",
+               "your own lines' least, mean and most CPU time over the ranks",
+               {{"rank_min_s", "rank_mean_s", "rank_max_s", "max_rank", "file", "function", "source"}},
+               no_own_lines}},
+    .page = {"Code", "Your lines", {"total_s", "count"}, {20, .by = "self_s"}},
+    .diff = {"lines", "Your lines", CELL(hotspot, self_s), MEASURE_SAMPLES, 8, true, identify_line},
+};
 
 static const char *module_detail(const struct module *module)
 {
@@ -232,33 +270,47 @@ static const char *module_detail(const struct module *module)
     return module->flags & MODULE_NO_LINES ? "functions" : "lines";
 }
 
+static uint64_t module_key(const struct profile *profile, const struct frame *frame)
+{
+    return profile_function(profile, frame->function)->module;
+}
+
+static void emit_modules(struct query *query)
+{
+    free(charge_stacks(query, (struct grouping){module_key}));
+}
+
+static bool describe_module(struct query *query, void *untyped)
+{
+    struct hotspot *row = untyped;
+    const struct module *module = profile_module(query->profile, (uint32_t)row->key);
+    row->path = cell_string(query->profile, module->path).text;
+    row->module = row->path ?: "[no module]";
+    row->names = row->key ? module_detail(module) : NULL;
+    row->program = (module->flags & MODULE_PROGRAM) != 0;
+    row->build_id = cell_string(query->profile, module->build_id).text;
+    return row->key || row->self_s > 0;
+}
+
 static const struct field module_fields[] = {
-    {"module", FIELD_PATH},
-    {"path", FIELD_TEXT},
-    HOTSPOT_FIELDS,
-    {"names", FIELD_TEXT},
-    {"program", FIELD_FLAG},
-    {"build_id", FIELD_TEXT},
+    COLUMN(hotspot, module, FIELD_PATH),
+    COLUMN(hotspot, path, FIELD_TEXT),
+    TIME_COLUMNS,
+    COLUMN(hotspot, names, FIELD_TEXT),
+    COLUMN(hotspot, program, FIELD_FLAG),
+    COLUMN(hotspot, build_id, FIELD_TEXT),
     {0},
 };
 
-struct sheet modules_sheet(const struct analysis *analysis)
-{
-    const struct profile *profile = analysis->profile;
-    struct sheet sheet = sheet_new(profile, module_fields);
-    AUTO(table_free) struct table hotspots = find_hotspots(analysis, (struct grouping){module_key});
-    TABLE_EACH (const struct hotspot, hotspot, &hotspots) {
-        const struct module *module = profile_module(profile, (uint32_t)hotspot->key);
-        if (!hotspot->key && !hotspot->time.self_us)
-            continue;
-        sheet_add(&sheet, (union cell[]){
-                              cell_text(module->path ? profile_string(profile, module->path) : "[no module]"),
-                              cell_string(profile, module->path),
-                              HOTSPOT_CELLS(analysis, hotspot->time.self_us, hotspot->time.total_us),
-                              cell_text(hotspot->key ? module_detail(module) : NULL),
-                              cell_number((module->flags & MODULE_PROGRAM) != 0),
-                              cell_string(profile, module->build_id),
-                          });
-    }
-    return sheet;
-}
+const struct table_spec modules_table = {
+    "modules",
+    module_fields,
+    HOTSPOT_ROWS,
+    .emit = emit_modules,
+    .describe = describe_module,
+    .views = {{"modules",
+               "CPU time by program and library",
+               {{"self_percent", "self_s", "total_percent", "total_s", "module", "names", "path"}},
+               no_samples}},
+    .page = {"Code", "Libraries"},
+};

@@ -2,17 +2,42 @@
 // where recursion counts once. Rows are sorted by self time, and then by total time.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/code/scripts.h"
+#include "analysis/mpi/rank_spread.h"
+#include "analysis/place.h"
 
-struct sheet functions_sheet(const struct analysis *analysis);
-struct sheet modules_sheet(const struct analysis *analysis);
+// A function, a line or a module. Each table fills in what it shows.
+struct hotspot {
+    uint64_t key; // a function's or a module's id, or a file's id above a line
+    struct place place;
+    double self_s, total_s, self_percent, total_percent;
+    double count; // of calls, or of a line's runs
+    struct rank_spread spread;
+    const char *module;
+    union {
+        struct {
+            const char *language;
+            double own;
+            const char *own_file; // the user's line under which a function spends most of its self time
+            double own_line, own_s;
+        };
+        struct script_times script;
+        struct {
+            const char *path, *names, *build_id;
+            double program;
+        };
+    };
+};
+
+extern const struct table_spec functions_table, modules_table;
 
 // Each sample is charged to its innermost frame. Code with no line information has no row.
-struct sheet lines_sheet(const struct analysis *analysis);
+extern const struct table_spec lines_table;
 
 // Each sample is charged to its innermost frame in the user's own source.
-struct sheet own_lines_sheet(const struct analysis *analysis);
+extern const struct table_spec own_lines_table;
 
+// The same four columns, for a sheet whose rows are not typed.
 #define HOTSPOT_FIELDS                                                          \
     {"self_s", FIELD_SECONDS, "self s"}, {"total_s", FIELD_SECONDS, "total s"}, \
         {"self_percent", FIELD_PERCENT, "self"},                                \

@@ -71,19 +71,20 @@ struct table script_lines_measure(const struct analysis *analysis, bool charges_
     return lines;
 }
 
-union cell cell_script_work(const struct analysis *analysis, const struct table *script_lines,
-                            const struct frame *frame, enum script_work work)
+struct script_times script_line_times(const struct analysis *analysis, const struct table *script_lines,
+                                      const struct frame *frame)
 {
     if (!function_is_script(profile_function(analysis->profile, frame->function)))
-        return cell_number(NAN);
+        return (struct script_times){{NAN, NAN, NAN}};
     const struct script_line *line =
         table_find(script_lines, &(struct script_line){frame->file, frame->line});
-    return cell_seconds(line ? (double)line->work_us[work] : 0);
+    struct script_times times = {0};
+    for (int work = 0; line && work < WORK_KINDS; work++)
+        times.seconds[work] = (double)line->work_us[work] / 1e6;
+    return times;
 }
 
-static const struct field script_fields[] = {SCRIPT_WORK_FIELDS, {0}};
-
-struct sheet scripts_sheet(const struct analysis *analysis)
+struct script_times scripts_measure(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     AUTO(alloc_free) struct descent *descents = descend(analysis, false);
@@ -96,10 +97,17 @@ struct sheet scripts_sheet(const struct analysis *analysis)
         work_us[descents[id].is_in_import ? WORK_IMPORT : work_at(analysis, id, &descents[id])] +=
             (double)analysis->stacks[id].self_us;
     }
-    union cell cells[WORK_KINDS];
+    struct script_times times;
     for (int work = 0; work < WORK_KINDS; work++)
-        cells[work] = cell_seconds(has_any ? work_us[work] : NAN);
-    struct sheet sheet = sheet_new(profile, script_fields);
-    sheet_add(&sheet, cells);
-    return sheet;
+        times.seconds[work] = has_any ? work_us[work] / 1e6 : NAN;
+    return times;
 }
+
+static struct sheet build(const struct analysis *analysis)
+{
+    static const struct field fields[] = {SCRIPT_COLUMNS(1), {0}};
+    struct script_times times = scripts_measure(analysis);
+    return sheet_of_row(NULL, fields, &times, sizeof times);
+}
+
+const struct table_spec scripts_table = {"scripts", .build = build, .is_single = true};

@@ -2,15 +2,20 @@
 // native library takes cannot.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/query/spec.h"
 
 enum script_work { WORK_INTERPRETER, WORK_NATIVE, WORK_IMPORT, WORK_KINDS };
 
-#define SCRIPT_WORK_FIELDS                                                                      \
-    {"interpreter_s", FIELD_SECONDS, "interpreter s"}, {"native_s", FIELD_SECONDS, "native s"}, \
-    {                                                                                           \
-        "import_s", FIELD_SECONDS, "import s"                                                   \
-    }
+struct script_times {
+    double seconds[WORK_KINDS];
+};
+
+// clang-format off
+#define SCRIPT_COLUMNS(first_cell)                                                                    \
+    {"interpreter_s", FIELD_SECONDS, "interpreter s", ROLE_OTHER, (first_cell) + WORK_INTERPRETER},   \
+    {"native_s", FIELD_SECONDS, "native s", ROLE_OTHER, (first_cell) + WORK_NATIVE},                  \
+    {"import_s", FIELD_SECONDS, "import s", ROLE_OTHER, (first_cell) + WORK_IMPORT}
+// clang-format on
 
 static inline bool function_is_script(const struct function *function)
 {
@@ -22,13 +27,9 @@ static inline bool function_is_script(const struct function *function)
 struct table script_lines_measure(const struct analysis *analysis, bool charges_own_frame);
 
 // Unknown unless the frame is a script's.
-union cell cell_script_work(const struct analysis *analysis, const struct table *script_lines,
-                            const struct frame *frame, enum script_work work);
+struct script_times script_line_times(const struct analysis *analysis, const struct table *script_lines,
+                                      const struct frame *frame);
 
-#define SCRIPT_WORK_CELLS(analysis, script_lines, frame)               \
-    cell_script_work(analysis, script_lines, frame, WORK_INTERPRETER), \
-        cell_script_work(analysis, script_lines, frame, WORK_NATIVE),  \
-        cell_script_work(analysis, script_lines, frame, WORK_IMPORT)
-
-// One row, for all the samples that have a script's frame. It is unknown if there are none.
-struct sheet scripts_sheet(const struct analysis *analysis);
+// Of all the samples that have a script's frame. It is unknown if there are none.
+struct script_times scripts_measure(const struct analysis *analysis);
+extern const struct table_spec scripts_table;

@@ -1,6 +1,9 @@
 #include "analysis/diff/comparison.h"
 
+#include "analysis/diff/item.h"
 #include "analysis/diff/noise.h"
+#include "analysis/job/resources.h"
+#include "analysis/tables.h"
 #include "core/alloc.h"
 
 #include <string.h>
@@ -15,7 +18,7 @@ struct entry {
     uint32_t name, file, source; // strings of `names`
     double line;
     double value, largest; // in the present run: the sum of its rows, and the one that describes it
-    struct series sides[2];
+    struct repeats sides[2];
     double difference, bar;
 };
 
@@ -33,16 +36,16 @@ static void ledger_free(struct ledger *ledger)
     vec_free(&ledger->entries);
 }
 
-static void enter(struct ledger *ledger, const struct item *item)
+static void enter(struct ledger *ledger, const struct item *item, double value)
 {
     uint32_t index = profile_intern_bytes(ledger->identities, item->identity.bytes, item->identity.size);
     while (ledger->entries.count <= index)
         VEC_PUSH(&ledger->entries, (struct entry){0});
     struct entry *entry = &ledger->entries.items[index];
-    entry->value += item->value;
-    if (item->value < entry->largest)
+    entry->value += value;
+    if (value < entry->largest)
         return;
-    entry->largest = item->value;
+    entry->largest = value;
     AUTO(text_free)
     char *nested = item->parent ? text_format("%s / %s", item->parent, item->name ?: "") : NULL;
     entry->name = profile_intern(ledger->names, nested ? nested : item->name);
@@ -51,7 +54,7 @@ static void enter(struct ledger *ledger, const struct item *item)
     entry->line = item->line;
 }
 
-static double step_of(const struct topic *topic, const struct analysis *run)
+static double step_of(const struct diff_spec *topic, const struct analysis *run)
 {
     static const double steps[] = {
         [MEASURE_CLOCK] = CLOCK_STEP_S, [MEASURE_POLLS] = POLL_STEP_S, [MEASURE_BYTES] = MEMORY_STEP_BYTES};
@@ -62,48 +65,81 @@ static double step_of(const struct topic *topic, const struct analysis *run)
            1e6;
 }
 
+static const struct diff_spec totals[TOTAL_TOPICS] = {
+    [TOPIC_WALL] = {"wall", "Wall time", .measure = MEASURE_CLOCK, .weight = 15},
+    [TOPIC_CPU] = {"cpu", "CPU time", .measure = MEASURE_CLOCK, .weight = 4},
+    [TOPIC_MEMORY] = {"memory", "Peak memory", .measure = MEASURE_BYTES, .weight = 2},
+};
+
+// Each of these returns the sum of what it entered.
+
+static double enter_total(struct ledger *ledger, const struct diff_spec *total, const struct analysis *run,
+                          int side)
+{
+    const double values[TOTAL_TOPICS] = {run->job.wall_us / 1e6,
+                                         (run->job.usage.user_us + run->job.usage.system_us) / 1e6,
+                                         memory_range(run).max};
+    double value = values[total - totals];
+    ledger->is_unknown[side] |= isnan(value);
+    if (!isnan(value))
+        enter(ledger, &(struct item){.name = total->title, .line = NAN}, value);
+    return value;
+}
+
+static double enter_rows(struct ledger *ledger, const struct table_spec *table,
+                         const struct matching *matching)
+{
+    AUTO(sheet_free) struct sheet sheet = query_run(matching->analysis, table);
+    AUTO(buffer_free) struct buffer identity = {0};
+    double whole = 0;
+    for (size_t row = 0; row < sheet.row_count; row++) {
+        double value = sheet_row(&sheet, row)[table->diff.cell - 1].number;
+        if (isnan(value) || (value == 0 && table->diff.measure != MEASURE_CLOCK))
+            continue;
+        buffer_truncate(&identity, 0);
+        struct item item = {matching, identity, .line = NAN};
+        if (table->diff.identify)
+            table->diff.identify(&item, sheet_row(&sheet, row));
+        else
+            buffer_text(&item.identity, (item.name = sheet_value(&sheet, row, 0)->text) ?: "");
+        identity = item.identity;
+        enter(ledger, &item, value);
+        whole += value;
+    }
+    return whole;
+}
+
 static void enter_run(struct ledger *ledger, const struct topic *topic, const struct matching *matching,
                       int side)
 {
-    AUTO(sheet_free) struct sheet sheet = topic->build(matching->analysis);
-    AUTO(buffer_free) struct buffer identity = {0};
-    double whole = 0, step = step_of(topic, matching->analysis);
-    for (size_t row = 0; row < sheet.row_count; row++) {
-        buffer_truncate(&identity, 0);
-        struct item item = {identity, .line = NAN};
-        topic->describe(matching, &sheet, row, &item);
-        identity = item.identity;
-        ledger->is_unknown[side] |= topic < &topics[TOPIC_FUNCTIONS] && isnan(item.value);
-        if (isnan(item.value))
-            continue;
-        enter(ledger, &item);
-        whole += item.value;
-    }
-    bool is_drawn = topic->measure == MEASURE_SAMPLES || topic->measure == MEASURE_POLLS;
+    double whole = topic->table ? enter_rows(ledger, topic->table, matching)
+                                : enter_total(ledger, topic->spec, matching->analysis, side);
+    double step = step_of(topic->spec, matching->analysis);
+    bool is_drawn = topic->spec->measure == MEASURE_SAMPLES || topic->spec->measure == MEASURE_POLLS;
     ledger->least_variance[side] += step * step;
     VEC_EACH (entry, &ledger->entries) {
         double binomial_variance =
             is_drawn && whole > 0 ? entry->value * step * (1 - entry->value / whole) : 0;
-        series_add(&entry->sides[side], entry->value, binomial_variance);
+        repeats_add(&entry->sides[side], entry->value, binomial_variance);
         entry->value = entry->largest = 0;
     }
 }
 
 // The topic's chance of a false alarm is shared among its rows by their size, so that a thousand trifles do
 // not blunt the test of the hot spot.
-static void weigh_entries(struct ledger *ledger, const struct topic *topic, struct noise *noise)
+static void weigh_entries(struct ledger *ledger, double topic_chance, struct noise *noise)
 {
     double whole = 0;
     VEC_EACH (entry, &ledger->entries)
         whole += entry->sides[0].sum + entry->sides[1].sum;
     VEC_EACH (entry, &ledger->entries) {
-        struct series *sides = entry->sides;
+        struct repeats *sides = entry->sides;
         for (int side = 0; side < 2; side++) {
             sides[side].sampling_variance += ledger->least_variance[side];
             sides[side].sum = ledger->is_unknown[side] ? NAN : sides[side].sum;
         }
         entry->difference = sides[1].sum / (double)noise->runs[1] - sides[0].sum / (double)noise->runs[0];
-        double chance = topic->chance * (whole > 0 ? (sides[0].sum + sides[1].sum) / whole : 1);
+        double chance = topic_chance * (whole > 0 ? (sides[0].sum + sides[1].sum) / whole : 1);
         entry->bar = isnan(entry->difference) ? NAN : noise_bar(noise, sides, chance);
     }
 }
@@ -145,14 +181,15 @@ static union cell cell_copy(struct sheet *sheet, const struct profile *names, ui
     return sheet_keep(sheet, id ? text_copy(profile_string(names, id)) : NULL);
 }
 
-static void compare_topic(const struct topic *topic, const struct side sides[2],
-                          const struct matching *matchings, struct sheet *sheet)
+static void compare_topic(struct topic *topic, double chance, const struct side sides[2],
+                          const struct matching *matchings)
 {
+    struct sheet *sheet = &topic->changes;
     AUTO(ledger_free) struct ledger ledger = {profile_new(), profile_new()};
     for (size_t run = 0; run < sides[0].count + sides[1].count; run++)
         enter_run(&ledger, topic, &matchings[run], run >= sides[0].count);
     struct noise noise = {{sides[0].count, sides[1].count}};
-    weigh_entries(&ledger, topic, &noise);
+    weigh_entries(&ledger, chance, &noise);
     VEC_SORT(&ledger.entries, most_telling_first);
     VEC_EACH (entry, &ledger.entries) {
         double before = entry->sides[0].sum / (double)sides[0].count;
@@ -174,38 +211,39 @@ static void compare_topic(const struct topic *topic, const struct side sides[2],
 }
 
 static const struct field outcome_fields[] = {
-    {"verdict", FIELD_TEXT},         {"speedup", FIELD_SECONDS},     {"speedup_low", FIELD_SECONDS},
-    {"speedup_high", FIELD_SECONDS}, {"before_runs", FIELD_INTEGER}, {"after_runs", FIELD_INTEGER},
-    {"cause_table", FIELD_TEXT},     {"cause_row", FIELD_INTEGER},   {0},
+    COLUMN(diff_outcome, verdict, FIELD_TEXT),
+    COLUMN(diff_outcome, speedup, FIELD_SECONDS),
+    COLUMN(diff_outcome, speedup_low, FIELD_SECONDS),
+    COLUMN(diff_outcome, speedup_high, FIELD_SECONDS),
+    COLUMN(diff_outcome, before_runs, FIELD_INTEGER),
+    COLUMN(diff_outcome, after_runs, FIELD_INTEGER),
+    COLUMN(diff_outcome, cause_table, FIELD_TEXT),
+    COLUMN(diff_outcome, cause_row, FIELD_INTEGER),
+    {0},
 };
 
 // The largest real change that goes the way of the wall time's, if it is at least a part of that.
-static void find_cause(const struct comparison *comparison, double difference_s, union cell cause[2])
+static void find_cause(const struct comparison *comparison, double difference_s, struct diff_outcome *outcome)
 {
     double largest = 0.2;
-    for (size_t topic = 0; topic < TOPIC_COUNT; topic++)
-        for (size_t row = 0; topics[topic].can_be_cause && row < comparison->tables[topic].row_count; row++) {
-            const union cell *change = sheet_row(&comparison->tables[topic], row);
+    VEC_EACH (topic, &comparison->topics)
+        for (size_t row = 0; topic->spec->can_be_cause && row < topic->changes.row_count; row++) {
+            const union cell *change = sheet_row(&topic->changes, row);
             double part = change[CHANGE_DIFFERENCE].number / difference_s;
-            if (change[CHANGE_IS_REAL].number == 0 || part <= largest)
+            if (change[CHANGE_IS_REAL].number == 0 || part <= largest * (1 + 1e-9))
                 continue;
             largest = part;
-            cause[0] = cell_text(topics[topic].key);
-            cause[1] = cell_number((double)row);
+            outcome->cause = topic;
+            outcome->cause_table = topic->spec->key;
+            outcome->cause_row = (double)row;
         }
 }
 
 static struct sheet outcome_sheet(const struct comparison *comparison, const struct side sides[2])
 {
-    union cell cells[] = {cell_text(NULL),
-                          cell_number(NAN),
-                          cell_number(NAN),
-                          cell_number(NAN),
-                          cell_number((double)sides[0].count),
-                          cell_number((double)sides[1].count),
-                          cell_text(NULL),
-                          cell_number(NAN)};
-    const struct sheet *table = &comparison->tables[TOPIC_WALL];
+    struct diff_outcome outcome = {
+        NULL, NAN, NAN, NAN, (double)sides[0].count, (double)sides[1].count, .cause_row = NAN};
+    const struct sheet *table = &comparison->topics.items[TOPIC_WALL].changes;
     const union cell *wall = table->row_count ? sheet_row(table, 0) : NULL;
     if (wall && wall[CHANGE_VERDICT].text) {
         double before = wall[CHANGE_BEFORE].number, after = wall[CHANGE_AFTER].number;
@@ -213,33 +251,55 @@ static struct sheet outcome_sheet(const struct comparison *comparison, const str
         // change is in the noise.
         double slack = fmin(wall[CHANGE_BAR].number / (before + after), 1);
         bool is_change = wall[CHANGE_IS_REAL].number != 0;
-        cells[0] = cell_text(!is_change ? "noise" : after < before ? "faster" : "slower");
-        cells[1] = cell_number(before / after);
-        cells[2] = cell_number(before / after * (1 - slack) / (1 + slack));
-        cells[3] = cell_number(before / after * (1 + slack) / (1 - slack));
+        outcome.verdict = !is_change ? "noise" : after < before ? "faster" : "slower";
+        outcome.speedup = before / after;
+        outcome.speedup_low = before / after * (1 - slack) / (1 + slack);
+        outcome.speedup_high = before / after * (1 + slack) / (1 - slack);
         if (is_change)
-            find_cause(comparison, after - before, &cells[6]);
+            find_cause(comparison, after - before, &outcome);
     }
-    struct sheet sheet = sheet_new(NULL, outcome_fields);
-    sheet_add(&sheet, cells);
-    return sheet;
+    return sheet_of_row(NULL, outcome_fields, &outcome, sizeof outcome);
+}
+
+// After the totals, the tables with the most weight come first. Returns the sum of the weights.
+static double list_topics(struct comparison *comparison)
+{
+    for (size_t i = 0; i < TOTAL_TOPICS; i++)
+        VEC_PUSH(&comparison->topics, (struct topic){&totals[i]});
+    TABLES_EACH (table) {
+        if (!table->diff.key)
+            continue;
+        size_t at = VEC_PUSH(&comparison->topics, (struct topic){0});
+        for (; at > TOTAL_TOPICS && comparison->topics.items[at - 1].spec->weight < table->diff.weight; at--)
+            comparison->topics.items[at] = comparison->topics.items[at - 1];
+        comparison->topics.items[at] = (struct topic){&table->diff, table};
+    }
+    double weights = 0;
+    VEC_EACH (topic, &comparison->topics)
+        weights += topic->spec->weight;
+    return weights;
 }
 
 struct comparison comparison_new(const struct side sides[2])
 {
+    static const double false_alarm_chance = 0.05; // in any row of any topic
     struct comparison comparison = {0};
     bool are_related = programs_are_related(sides[0].runs[0], sides[1].runs[0]);
     comparison.warnings = likeness_sheet(sides, are_related, &comparison.is_sound);
     bool by_text = sides[0].runs[0]->source_lines.count && sides[1].runs[0]->source_lines.count;
+    AUTO(table_free) struct table homes_before = SET_OF(uint64_t), homes_after = SET_OF(uint64_t);
     AUTO(vec_free) VEC(struct matching) matchings = {0};
     for (int side = 0; side < 2; side++)
-        for (size_t run = 0; run < sides[side].count; run++)
-            VEC_PUSH(&matchings, matching_new(sides[side].runs[run], by_text));
-    for (size_t i = 0; i < TOPIC_COUNT; i++) {
-        comparison.tables[i] =
-            sheet_new(NULL, topics[i].measure == MEASURE_BYTES ? memory_fields : time_fields);
-        if (are_related || i < TOPIC_FUNCTIONS)
-            compare_topic(&topics[i], sides, matchings.items, &comparison.tables[i]);
+        for (size_t run = 0; run < sides[side].count; run++) {
+            homes_add(side ? &homes_after : &homes_before, sides[side].runs[run]->profile);
+            VEC_PUSH(&matchings,
+                     matching_new(sides[side].runs[run], by_text, side ? &homes_before : &homes_after));
+        }
+    double weights = list_topics(&comparison);
+    VEC_EACH (topic, &comparison.topics) {
+        topic->changes = sheet_new(NULL, topic->spec->measure == MEASURE_BYTES ? memory_fields : time_fields);
+        if (are_related || !topic->table)
+            compare_topic(topic, false_alarm_chance * topic->spec->weight / weights, sides, matchings.items);
     }
     VEC_EACH (matching, &matchings)
         matching_free(matching);
@@ -251,6 +311,7 @@ void comparison_free(struct comparison *comparison)
 {
     sheet_free(&comparison->outcome);
     sheet_free(&comparison->warnings);
-    for (size_t i = 0; i < TOPIC_COUNT; i++)
-        sheet_free(&comparison->tables[i]);
+    VEC_EACH (topic, &comparison->topics)
+        sheet_free(&topic->changes);
+    vec_free(&comparison->topics);
 }

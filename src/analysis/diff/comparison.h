@@ -2,16 +2,31 @@
 #pragma once
 
 #include "analysis/diff/likeness.h"
-#include "analysis/diff/topics.h"
+#include "analysis/query/spec.h"
 
-struct comparison {
-    // One row: the speed-up with its range and verdict, and the topic and row that explain most of it.
-    struct sheet outcome;
-
+// A total of the job, or a table of the list in analysis/tables.c.
+struct topic {
+    const struct diff_spec *spec;
+    const struct table_spec *table; // null for a total
     // A row for each thing in either profile, with its means, their difference, the bar and the verdict.
     // Changes outside the noise come first, and then the larger. Of unrelated programs, only totals.
-    struct sheet tables[TOPIC_COUNT];
+    struct sheet changes;
+};
 
+// The totals come first, and have one row each.
+enum { TOPIC_WALL, TOPIC_CPU, TOPIC_MEMORY, TOTAL_TOPICS };
+
+struct diff_outcome {
+    const char *verdict; // "faster", "slower" or "noise"; null if a wall time is not known
+    double speedup, speedup_low, speedup_high, before_runs, after_runs;
+    const struct topic *cause; // that has the row which explains most of it; or null
+    const char *cause_table;   // its key
+    double cause_row;
+};
+
+struct comparison {
+    struct sheet outcome; // one row
+    VEC(struct topic) topics;
     // Reasons to doubt that like is compared with like.
     struct sheet warnings;
 

@@ -44,7 +44,7 @@ bool programs_are_related(const struct analysis *before, const struct analysis *
 
 static void warn(struct sheet *sheet, const char *id, char *text)
 {
-    sheet_add(sheet, (union cell[]){cell_text(id), sheet_keep(sheet, text)});
+    sheet_add(sheet, &(struct warning){id, sheet_keep(sheet, text).text});
 }
 
 static void check_endings(const struct side sides[2], struct sheet *sheet)
@@ -111,7 +111,8 @@ static void check_crowding(const struct side sides[2], struct sheet *sheet)
 
 struct sheet likeness_sheet(const struct side sides[2], bool are_related, bool *is_sound)
 {
-    static const struct field fields[] = {{"id", FIELD_TEXT}, {"text", FIELD_TEXT}, {0}};
+    static const struct field fields[] = {
+        COLUMN(warning, id, FIELD_TEXT), COLUMN(warning, text, FIELD_TEXT), {0}};
     struct sheet sheet = sheet_new(NULL, fields);
     const struct analysis *before = sides[0].runs[0], *after = sides[1].runs[0];
     if (!are_related)

@@ -12,5 +12,9 @@ struct side {
 // False if both have code of their own, and share no name of a function, file or program in it.
 bool programs_are_related(const struct analysis *before, const struct analysis *after);
 
+struct warning {
+    const char *id, *text;
+};
+
 // A row for each reason to doubt it. `is_sound` is false if one of them is grave.
 struct sheet likeness_sheet(const struct side sides[2], bool are_related, bool *is_sound);

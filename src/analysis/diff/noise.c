@@ -41,7 +41,7 @@ static double cached_value(double *cache, double chance, size_t freedom)
 // If the work is the same then so is the spread, and a pooled t test holds. It is made on square roots, where
 // a slow run's long tail weighs less, and a large figure's spread does not hide its fall to nothing.
 // A few runs can agree by luck, so the bar is never less than what is known of the noise beforehand.
-double noise_bar(struct noise *noise, const struct series sides[2], double chance)
+double noise_bar(struct noise *noise, const struct repeats sides[2], double chance)
 {
     size_t freedom = noise->runs[0] + noise->runs[1] - 2;
     double squares = 0, weight = 0, roots = 0, known_variance = 0;

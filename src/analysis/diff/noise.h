@@ -5,16 +5,16 @@
 #include <stddef.h>
 
 // One figure in each of several runs. A run that lacks it counts as zero.
-struct series {
+struct repeats {
     double sum, sum_of_roots;
     double sampling_variance; // summed over the runs: what the way of measuring adds
 };
 
-static inline void series_add(struct series *series, double value, double sampling_variance)
+static inline void repeats_add(struct repeats *repeats, double value, double sampling_variance)
 {
-    series->sum += value;
-    series->sum_of_roots += sqrt(value);
-    series->sampling_variance += sampling_variance;
+    repeats->sum += value;
+    repeats->sum_of_roots += sqrt(value);
+    repeats->sampling_variance += sampling_variance;
 }
 
 enum { NOISE_LEVELS = 64 };
@@ -26,7 +26,7 @@ struct noise {
 };
 
 // What the difference of the two means exceeds with at most this chance, if the work is the same.
-double noise_bar(struct noise *noise, const struct series sides[2], double chance);
+double noise_bar(struct noise *noise, const struct repeats sides[2], double chance);
 
 // The value that Student's t exceeds, on either side, with this chance. No `freedom` gives the normal's.
 double noise_critical_value(double chance, size_t freedom);

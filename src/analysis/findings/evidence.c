@@ -1,6 +1,5 @@
 #include "analysis/findings/evidence.h"
 
-#include "analysis/gpu/devices.h"
 #include "core/alloc.h"
 
 // Of the run. A job that mostly waits gains nothing from faster code.
@@ -66,7 +65,7 @@ const struct team *evidence_team(struct evidence *evidence)
 const struct sheet *evidence_gpus(struct evidence *evidence)
 {
     if (!evidence->gpus.fields)
-        evidence->gpus = gpu_devices_sheet(evidence->analysis);
+        evidence->gpus = query_run(evidence->analysis, &gpu_devices_table);
     return &evidence->gpus;
 }
 

@@ -5,7 +5,9 @@
 #include "analysis/findings/hosts.h"
 #include "analysis/findings/loops/hot_loops.h"
 #include "analysis/findings/teams.h"
+#include "analysis/gpu/devices.h"
 #include "analysis/place.h"
+#include "analysis/query/query.h"
 #include "profile/vectors.h"
 
 struct evidence {

@@ -59,7 +59,7 @@ static enum need needs_met(const struct analysis *analysis)
 
 static bool is_whole_job(const struct analysis *analysis)
 {
-    return !analysis_is_narrowed(analysis) && !analysis->selection.ranks;
+    return !analysis_is_narrowed(analysis) && !analysis->selection.ranks && !analysis->stretch.is_part;
 }
 
 const char *findings_withheld(const struct analysis *analysis)
@@ -72,24 +72,24 @@ const char *findings_withheld(const struct analysis *analysis)
 
 static bool is_symptom(const struct rule *rule, const struct sheet *found)
 {
-    for (size_t row = 0; row < found->row_count; row++)
+    SHEET_EACH (finding_row, row, found)
         for (size_t i = 0; i < COUNT_OF(rule->causes) && rule->causes[i]; i++)
-            if (strcmp(rule->causes[i], sheet_text(found, row, "id")) == 0)
+            if (strcmp(rule->causes[i], row->id) == 0)
                 return true;
     return false;
 }
 
 static const struct field fields[] = {
-    {"id", FIELD_TEXT},
-    {"text", FIELD_TEXT},
-    {"seconds", FIELD_SECONDS},
-    {"file", FIELD_PLACE},
-    {"line", FIELD_INTEGER},
-    {"advice", FIELD_TEXT},
+    COLUMN(finding_row, id, FIELD_TEXT),
+    COLUMN(finding_row, text, FIELD_TEXT),
+    COLUMN(finding_row, seconds, FIELD_SECONDS),
+    COLUMN(finding_row, file, FIELD_PLACE),
+    COLUMN(finding_row, line, FIELD_INTEGER),
+    COLUMN(finding_row, advice, FIELD_TEXT),
     {0},
 };
 
-struct sheet findings_sheet(const struct analysis *analysis)
+static struct sheet findings_sheet(const struct analysis *analysis)
 {
     struct sheet sheet = sheet_new(analysis->profile, fields);
     if (!is_whole_job(analysis))
@@ -106,15 +106,13 @@ struct sheet findings_sheet(const struct analysis *analysis)
                                        evidence_percent(&evidence, finding.line_cpu_s));
         }
         sheet_add(&sheet,
-                  (union cell[]){
-                      cell_text(rule->id),
-                      sheet_keep(&sheet, finding.text),
-                      cell_number(finding.seconds > evidence.wall_s ? evidence.wall_s : finding.seconds),
-                      cell_text(finding.file),
-                      cell_number(finding.line),
-                      sheet_keep(&sheet, finding.advice),
-                  });
+                  &(struct finding_row){rule->id, sheet_keep(&sheet, finding.text).text,
+                                        finding.seconds > evidence.wall_s ? evidence.wall_s : finding.seconds,
+                                        finding.file, finding.line, sheet_keep(&sheet, finding.advice).text});
     }
-    sheet_sort(&sheet, "seconds");
+    SHEET_SORT(finding_row, &sheet, seconds);
     return sheet;
 }
+
+const struct table_spec findings_table = {"findings", .build = findings_sheet,
+                                          .views = {{"findings", "all that is worth trying"}}};

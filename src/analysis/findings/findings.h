@@ -1,12 +1,18 @@
 // What is worth trying next, by the rules in findings.c.
 #pragma once
 
-#include "analysis/analysis.h"
-#include "analysis/sheet.h"
+#include "analysis/query/spec.h"
 
-// id, text, seconds, file, line and advice; the most seconds first. The seconds are those of the wall time
-// that are at stake, and are unknown for a finding that is not about time.
-struct sheet findings_sheet(const struct analysis *analysis);
+struct finding_row {
+    const char *id, *text;
+    double seconds; // of the wall time, that are at stake; unknown for a finding that is not about time
+    const char *file;
+    double line;
+    const char *advice;
+};
+
+// The most seconds first.
+extern const struct table_spec findings_table;
 
 // Why an empty list would be no sign of health, as in "the run was too short to judge"; or null.
 const char *findings_withheld(const struct analysis *analysis);

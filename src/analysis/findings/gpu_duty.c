@@ -100,15 +100,14 @@ struct gpu_duty gpu_duty_measure(struct evidence *evidence)
 {
     const struct sheet *devices = evidence_gpus(evidence);
     AUTO(vec_free) gpu_stretches stretches = gpu_stretches_find(evidence->analysis);
-    AUTO(table_free) struct table shared = SET_OF(const char *);
-    for (size_t row = 0; row < devices->row_count; row++)
-        if (sheet_number(devices, row, "other_processes") > 0)
-            table_upsert(&shared, &(const char *){sheet_text(devices, row, "uuid")}, NULL);
-
+    AUTO(table_free) struct table shared = SET_OF(uint64_t);
+    SHEET_EACH (gpu_row, device, devices)
+        if (device->other_processes > 0)
+            table_insert(&shared, &device->key);
     struct gpu_stretch any = {.start_us = INFINITY};
     double span_us = 0, count = 0;
     VEC_EACH (each, &stretches) {
-        const char *uuid = profile_string(evidence->analysis->profile, each->uuid);
+        uint64_t uuid = each->uuid;
         if ((each > stretches.items && each[-1].uuid == each->uuid) || table_find(&shared, &uuid))
             continue;
         struct gpu_stretch steady = gpu_steady_stretch(&stretches, each->uuid);

@@ -1,20 +1,23 @@
 #include "analysis/findings/wall_split.h"
 
 #include "analysis/findings/activity.h"
-#include "analysis/mpi/calls.h"
-#include "analysis/mpi/rank_times.h"
+#include "analysis/mpi/leaders.h"
 #include "analysis/place.h"
 #include "channel/gpu.h"
+#include "channel/mpi_counters.h"
 #include "core/alloc.h"
 
-// A stack has the last of these that any of its frames has.
+// What a sample's CPU time was for. If the frames of its stack differ, the later name here wins: a read
+// inside an MPI call is MPI.
 enum cpu_use { USE_OTHER, USE_IO, USE_DRIVER, USE_GPU_SYNC, USE_MPI, USE_COUNT };
 
 // What was measured of one rank in one bin.
 struct measured {
-    double life_us, cpu_us, starved_us, mpi_us, gpu_us, disk_us;
-    double sync_us; // running or not, in a call that waits for a GPU
-    double gpus_busy_us, gpus_traced_us;
+    double life_us;                      // for which the rank lived
+    double cpu_us, starved_us, disk_us;  // summed over its threads, so each may be more than the life
+    double mpi_us, gpu_us;               // counted by the probes, for one thread each
+    double sync_us;                      // sampled, running or not, in a call that waits for a GPU
+    double gpus_busy_us, gpus_traced_us; // summed over its devices
     double sampled_us[USE_COUNT];
 };
 
@@ -98,6 +101,7 @@ static void add_gpu_work(const struct bins *bins, struct measured *all)
     }
 }
 
+// A thread's row tells of the time since its row before.
 static void add_starving(const struct bins *bins, struct measured *all)
 {
     const struct profile *profile = bins->analysis->profile;
@@ -120,7 +124,8 @@ static bool waits_for_gpu(const struct tally *tally)
     return tally->kind == TALLY_GPU_CALL && (tally->key == CALL_COPY || tally->key == CALL_WAIT);
 }
 
-// Such a tally does not tell which thread was held.
+// A launch that found the device's queue full waited for the GPU too. Its tally does not tell which thread
+// that was, so it always counts.
 static bool is_held_launch(const struct tally *tally)
 {
     return tally->kind == TALLY_GPU_CALL && tally->key == CALL_HELD;
@@ -147,27 +152,23 @@ static uint32_t *find_gpu_waiters(const struct analysis *analysis)
 static void add_calls(const struct bins *bins, struct measured *all)
 {
     const struct profile *profile = bins->analysis->profile;
-    AUTO(alloc_free) struct rank_time *leaders = rank_times_measure(bins->analysis);
+    AUTO(alloc_free) struct leader *leaders = leaders_find(bins->analysis);
     AUTO(alloc_free) uint32_t *waiters = find_gpu_waiters(bins->analysis);
-    struct analysis so_far = *bins->analysis;
-    AUTO(alloc_free)
-    uint64_t *values = so_far.tallies.values = tallies_blank_values(profile, &so_far.tallies);
-    TABLE_EACH (const struct count, count, &profile->tables[ROW_COUNT]) {
-        const struct tally *tally = profile_tally(profile, count->tally);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+        const struct tally *tally = profile_tally(profile, id);
         uint32_t rank = rank_of_thread(profile, tally->thread);
         bool is_mpi = tally->kind == TALLY_MPI_SITE && tally->thread == leaders[rank].thread;
-        bool is_gpu = count->counter == CALL_TIME &&
-                      (is_held_launch(tally) || (waits_for_gpu(tally) && tally->thread == waiters[rank]));
-        if (!is_mpi && !is_gpu)
-            continue;
-        struct measured *measured = measured_at(all, bins, rank, bin_of_row(bins, rank, count->time_us));
-        if (is_gpu) {
-            measured->gpu_us += (double)count->value / 1000;
-            continue;
+        bool is_gpu = is_held_launch(tally) || (waits_for_gpu(tally) && tally->thread == waiters[rank]);
+        for (size_t counter = 0; (is_mpi || is_gpu) && counter < SITE_COUNTERS; counter++) {
+            if (is_mpi ? !site_counter_is_time(counter) : counter != CALL_TIME)
+                continue;
+            for (struct growth growth = growth_of(bins->analysis, id, counter, true); growth_next(&growth);)
+                for (struct bin_share part = shares_of(bins, growth.when); share_next(&part);) {
+                    struct measured *measured = measured_at(all, bins, rank, part.overlap.bin);
+                    *(is_mpi ? &measured->mpi_us : &measured->gpu_us) +=
+                        part.fraction * growth_change(&growth) / 1000;
+                }
         }
-        measured->mpi_us -= mpi_site_us(&so_far, count->tally);
-        tallies_apply(&so_far.tallies, profile, count);
-        measured->mpi_us += mpi_site_us(&so_far, count->tally);
     }
 }
 
@@ -179,7 +180,10 @@ static double take(double *left_us, double wanted_us)
     return taken_us;
 }
 
-// A call may be counted or sampled only when it ends, so what does not fit into a bin goes to the one before.
+// A call may be counted or sampled only when it ends, so a bin can hold more of it than fits: a wait of 250
+// ms may all be in one bin of 100 ms. So this goes from the last bin to the first, and `mpi_us`, `gpu_us` and
+// `io_us` carry what did not fit to the bin before. That wait fills its own bin, the one before, and half of
+// a third.
 static void divide_life(const struct measured *bins, uint32_t count, struct wall_split *divided)
 {
     double mpi_us = 0, gpu_us = 0, io_us = 0;
@@ -190,12 +194,17 @@ static void divide_life(const struct measured *bins, uint32_t count, struct wall
         double left_us = bin->life_us, *us = divided[count].us;
         mpi_us += bin->mpi_us;
         mpi_us -= us[WALL_MPI] = take(&left_us, mpi_us);
-        // Only samples tell of a wait for a GPU that never ended, or that nothing traced.
+        // After the last call that the probe counted, only samples tell of a wait for a GPU: it never ended,
+        // or
+        // nothing was traced.
         is_counted |= bin->gpu_us > 0;
         gpu_us += is_counted ? bin->gpu_us : fmin(bin->sync_us, left_us);
         gpu_us -= us[WALL_GPU_WAIT] = take(&left_us, gpu_us);
 
-        // MPI and the GPU's driver spin while they wait.
+        // MPI and the GPU's driver spin while they wait, and that time is handed out already. The kernel's
+        // CPU
+        // time is exact, so the samples only say which share of it was spinning. The driver also does real
+        // work, so no more of its time is spinning than the wait that was just given.
         double spin_us =
             sampled_us[USE_MPI] + fmin(sampled_us[USE_DRIVER] + sampled_us[USE_GPU_SYNC], us[WALL_GPU_WAIT]);
         double all_us = 0;
@@ -203,12 +212,18 @@ static void divide_life(const struct measured *bins, uint32_t count, struct wall
             all_us += sampled_us[use];
         double work_us = bin->cpu_us * (1 - spin_us / fmax(1, all_us));
         double busy_us = take(&left_us, work_us);
+        // Several threads' work may not fit into the bin, so I/O gets the share of `busy_us` that it has of
+        // all.
         io_us += sampled_us[USE_IO];
         double moving_us = work_us > 0 ? busy_us * take(&io_us, work_us) / work_us : 0;
         us[WALL_COMPUTING] = busy_us - moving_us;
         us[WALL_IO] = moving_us + take(&left_us, bin->disk_us);
+        // A spinning thread also waits for a core, and delays nothing. So only the share that is work counts.
         us[WALL_STARVED] = take(&left_us, bin->starved_us * work_us / fmax(1, bin->cpu_us));
-        // At least so much of the GPUs' work fell into the time that is left.
+        // A framework such as JAX waits for its GPUs on a lock, in no call of the driver. If they idled for
+        // 20 ms
+        // of the bin and 50 ms are left, they worked for at least 30 ms of those, and the rank waited for
+        // them.
         double gpu_share = bin->gpus_busy_us / fmax(1, fmax(bin->gpus_traced_us, bin->life_us));
         us[WALL_GPU_WAIT] += take(&left_us, left_us - (1 - gpu_share) * bin->life_us);
         us[WALL_WAITING] = left_us;

@@ -1,11 +1,22 @@
 // Where each rank's wall time went, bin by bin.
 //
-// A rank is in MPI while its leading thread is, and waits for a GPU while the thread that does so most does.
-// Of the rest, it computes for as long as it keeps a core busy, whichever thread or process does. It also
-// waits for a GPU when it is blocked and its GPUs work, as it is on the locks of an asynchronous framework.
+// A rank has many threads, and they do different things at one time. So its time in a bin is handed out in a
+// fixed order, and each use takes what was measured for it, or what is left if that is less:
+//
+//     MPI        the time of its leading thread in MPI calls
+//     GPU wait   the time in calls that wait for a GPU, of the thread that has most of those
+//     computing  its CPU time, less spinning and I/O
+//     I/O        its CPU time in calls that read or write, and its threads' time blocked on files
+//     starved    its threads' time ready to run with no core
+//     waiting    the rest
+//
+// For example, in a bin of 100 ms the leading thread is in MPI for 30 ms, where it spins. It computes for 50
+// ms, and sleeps for 20 ms. The rank used 80 ms of CPU time, and 3/8 of its samples are in MPI. So MPI takes
+// 30, computing takes 80 * (1 - 3/8) = 50, and 20 are left for waiting. With a second thread that computes
+// all the time, computing would ask for 150 and get the 70 that are left.
 #pragma once
 
-#include "analysis/job/bins.h"
+#include "analysis/analysis.h"
 
 enum wall_use {
     WALL_COMPUTING,

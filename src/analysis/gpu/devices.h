@@ -1,16 +1,55 @@
-// The GPUs that the job was given, and how they were used. No selection narrows these figures.
+// The GPUs that the job was given, and how they were used. No choice of threads or regions narrows these.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/job/spread.h"
+#include "analysis/query/spec.h"
 
-// Ordered by host and number. Each gauge has four keys, such as power_min_w, power_mean_w, and _max_ and
-// _sd_.
-struct sheet gpu_devices_sheet(const struct analysis *analysis);
+enum gpu_gauge { GAUGE_USE, GAUGE_MEMORY, GAUGE_POWER, GPU_GAUGES }; // in percent, bytes and watts
 
-// A row for each reading of each device.
-struct sheet gpu_timeline_sheet(const struct analysis *analysis);
+struct gpu_row {
+    uint64_t key; // its uuid
+    const char *host, *name, *uuid;
+    double number;
+    double used; // 1, 0, or NaN if nothing tells
+    double traced;
+    struct range gauges[GPU_GAUGES];
+    double energy_j, other_processes, job_memory_bytes;
+    double first_work_s, busy_s, idle_s;
+    const char *throttled_by;
+    double throttled_s, throttled_clock_percent;
+    double power_capped_s; // throttled by nothing but its power limit
 
-// Divides the run into `count` equal stretches, and gives the mean of one field of the timeline for one
-// device in each; NaN where nothing was seen.
+    // What those are made from.
+    struct gauge_sums {
+        double product, known_s;
+        struct spread spread;
+    } sums[GPU_GAUGES];
+    double clocked_s, kept_s; // the throttled time in which the clock was read, and what was left of it
+    double read_until_us, first_us, last_us;
+    uint32_t host_id, flags, known, throttle_reasons;
+    const struct gpu *gpu;
+};
+
+// Ordered by host and number.
+extern const struct table_spec gpu_devices_table;
+
+// One reading of one device.
+struct gpu_reading_row {
+    double time_s, span_s, number;
+    const char *host, *uuid, *throttled_by;
+    double gauges[GPU_GAUGES];
+    double job_busy_percent, job_memory_bytes, other_processes;
+};
+
+extern const struct table_spec gpu_timeline_table;
+
+// Divides the stretch into `count` equal parts, and gives the mean of one gauge of one device in each; NaN
+// where nothing was seen.
 void gpu_trend(const struct analysis *analysis, const struct sheet *timeline, const char *uuid,
-               const char *key, double *values, size_t count);
+               enum gpu_gauge gauge, double *values, size_t count);
+
+// Why a device was slowed, from NVML's bits; null if it was not. The caller frees it.
+char *gpu_throttle_words(uint32_t bits);
+
+// A reading's mean, least and greatest value; NaN if the device did not tell.
+struct range gpu_gauge_of(const struct gpu_reading *reading, enum gpu_gauge gauge);

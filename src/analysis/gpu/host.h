@@ -1,16 +1,31 @@
 // What the host did while the GPUs worked, and while they did not. Largest first.
 #pragma once
 
+#include "analysis/query/spec.h"
 #include "analysis/site.h"
 
+struct gpu_host_row {
+    struct gpu_host_key {
+        struct site site;
+        uint64_t name; // of the driver's function
+    } key;
+    struct place place;
+    double calls, time_s;
+};
+
 // The host's time in calls that wait for a GPU or copy.
-struct sheet gpu_waits_sheet(const struct analysis *analysis);
+extern const struct table_spec gpu_waits_table;
 
 // Where the threads that launch work were while their GPUs had none.
-struct sheet gpu_idle_sheet(const struct analysis *analysis);
+extern const struct table_spec gpu_idle_table;
 
-// The row of that sheet that some idle time belongs to. `sites` is from sites_find.
-struct site gpu_idle_site(const struct site *sites, const struct gpu_idle *idle);
+// The sums of all the work and all the calls, in one row. They are unknown if nothing was traced.
+struct gpu_totals {
+    double operations, untimed_operations, estimated_operations;
+    double work_s, launch_s, wait_s;
+    double spans, spans_thinned;
+};
 
-// The sums of all the work and all the calls, in one row.
-struct sheet gpu_totals_sheet(const struct analysis *analysis);
+extern const struct table_spec gpu_totals_table;
+
+extern const char no_gpu_work[];

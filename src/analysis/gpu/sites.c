@@ -7,8 +7,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-enum { PLACE_FIELD_COUNT = 5 };
-
 bool gpu_tally_is_selected(const struct analysis *analysis, const struct tally *tally)
 {
     // These are added up by a thread of the probe's, whichever made the launch.
@@ -75,15 +73,9 @@ void gpu_sites_free(struct gpu_sites *sites)
     alloc_free(&sites->by_stack);
 }
 
-void gpu_add_placed_row(struct sheet *sheet, const struct analysis *analysis, const struct site *site,
-                        union cell cells[GPU_MOST_FIELDS])
+struct place gpu_place_of(const struct analysis *analysis, struct sheet *sheet, const struct site *site)
 {
-    const struct frame *own = profile_frame(analysis->profile, site->own_frame);
-    union cell *place = cells + sheet->field_count - PLACE_FIELD_COUNT;
-    *place++ = site->function ? cell_function(analysis->profile, site->function) : cell_text(NULL);
-    *place++ = cell_file(analysis->profile, own->file);
-    *place++ = cell_nonzero(own->line);
-    *place++ = cell_source(analysis, sheet, own);
-    *place = cell_is_stale(analysis->profile, own);
-    sheet_add(sheet, cells);
+    struct place place = place_of_site(analysis, sheet, site);
+    place.function = site->function ? place.function : NULL;
+    return place;
 }

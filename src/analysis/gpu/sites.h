@@ -19,13 +19,5 @@ char *gpu_readable_name(const struct profile *profile, uint32_t symbol);
 
 bool gpu_tally_is_selected(const struct analysis *analysis, const struct tally *tally);
 
-enum { WORK_SUMS = WORK_KIND }; // how many of a TALLY_GPU_WORK's first counters can be added up
-enum { GPU_MOST_FIELDS = 24 };
-// clang-format off
-#define GPU_PLACE_FIELDS {"function", FIELD_FUNCTION}, {"file", FIELD_PLACE, "your line"}, \
-                         {"line", FIELD_INTEGER}, {"source", FIELD_TEXT}, {"stale", FIELD_FLAG}
-// clang-format on
-
-// For a sheet whose last fields are those.
-void gpu_add_placed_row(struct sheet *sheet, const struct analysis *analysis, const struct site *site,
-                        union cell cells[GPU_MOST_FIELDS]);
+// Its function is unknown, and not "[unknown]", if the stack is.
+struct place gpu_place_of(const struct analysis *analysis, struct sheet *sheet, const struct site *site);

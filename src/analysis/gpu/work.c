@@ -1,69 +1,73 @@
 #include "analysis/gpu/work.h"
 
+#include "analysis/gpu/host.h"
+#include "analysis/gpu/launches.h"
 #include "analysis/gpu/sites.h"
 #include "core/buffer.h"
 
-// The tallies of one kernel or kind of copy, from one site or from all.
-struct group {
-    uint32_t name, kind, host_memory;
-    struct site site;
-    uint32_t unused; // so that the key has no padding
-    double sums[WORK_SUMS];
-    uint32_t longest; // the tally with the longest launch
-    struct site heaviest_site;
-    double heaviest_ns;
-};
+enum work_wanted { KERNELS, COPIES, ALL_BY_SITE };
 
-static void add_to(struct group *group, const struct analysis *analysis, const double *sums, uint32_t longest)
+static void add_tally(const struct launches *launches, struct gpu_work_row *row, uint32_t id)
 {
-    for (int counter = 0; counter < WORK_SUMS; counter++)
-        group->sums[counter] += sums[counter];
-    if (!group->longest || tallies_get(&analysis->tallies, longest, WORK_LONGEST_NS) >
-                               tallies_get(&analysis->tallies, group->longest, WORK_LONGEST_NS))
-        group->longest = longest;
+    const struct tallies *tallies = &launches->query->analysis->tallies;
+    launches_add(launches, &row->calls, id, WORK_CALLS, 1);
+    launches_add(launches, &row->timed_calls, id, WORK_CALLS, 1);
+    launches_add(launches, &row->timed_calls, id, WORK_UNTIMED, -1);
+    launches_add(launches, &row->estimated_calls, id, WORK_GUESSED, 1);
+    launches_add(launches, &row->time_s, id, WORK_TIME_NS, 1e-9);
+    launches_add(launches, &row->bytes, id, WORK_BYTES, 1);
+    row->was_timed |= tallies_get(tallies, id, WORK_UNTIMED) < tallies_get(tallies, id, WORK_CALLS);
+    if (!row->longest ||
+        tallies_get(tallies, id, WORK_LONGEST_NS) > tallies_get(tallies, row->longest, WORK_LONGEST_NS))
+        row->longest = id;
 }
 
-static struct table group_by_site(const struct analysis *analysis)
+static void emit(struct query *query, enum work_wanted wanted)
 {
-    const struct profile *profile = analysis->profile;
-    struct table groups = TABLE_OF(struct group, sums);
+    struct site_time {
+        struct site site;
+        uint64_t row, time_ns;
+    };
+    const struct analysis *analysis = query->analysis;
     AUTO(gpu_sites_free) struct gpu_sites sites = {analysis};
-    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
-        const struct tally *tally = profile_tally(profile, id);
+    AUTO(launches_free) struct launches launches = launches_find(query);
+    AUTO(table_free) struct table times = TABLE_OF(struct site_time, time_ns);
+    for (uint32_t id = 1; id < profile_count(query->profile, ROW_TALLY); id++) {
+        const struct tally *tally = profile_tally(query->profile, id);
         if (tally->kind != TALLY_GPU_WORK || !gpu_tally_is_selected(analysis, tally) ||
             !tallies_get(&analysis->tallies, id, WORK_CALLS))
             continue;
-        struct group key = {tally->name, (uint32_t)tallies_get(&analysis->tallies, id, WORK_KIND),
-                            (uint32_t)tallies_get(&analysis->tallies, id, WORK_HOST_MEMORY),
-                            gpu_site_of(&sites, tally->stack)};
-        for (int counter = 0; counter < WORK_SUMS; counter++)
-            key.sums[counter] = (double)tallies_get(&analysis->tallies, id, (size_t)counter);
-        struct group *group = table_upsert(&groups, &key, NULL);
-        add_to(group, analysis, key.sums, id);
-    }
-    return groups;
-}
-
-static struct table group_by_name(const struct analysis *analysis)
-{
-    AUTO(table_free) struct table by_site = group_by_site(analysis);
-    struct table groups = TABLE_OF(struct group, sums);
-    TABLE_EACH (const struct group, part, &by_site) {
-        struct group *group =
-            table_upsert(&groups, &(struct group){part->name, part->kind, part->host_memory}, NULL);
-        add_to(group, analysis, part->sums, part->longest);
-        if (part->sums[WORK_TIME_NS] >= group->heaviest_ns) {
-            group->heaviest_ns = part->sums[WORK_TIME_NS];
-            group->heaviest_site = part->site;
+        struct gpu_work_key key = {tally->name, (uint32_t)tallies_get(&analysis->tallies, id, WORK_KIND),
+                                   (uint32_t)tallies_get(&analysis->tallies, id, WORK_HOST_MEMORY)};
+        if (wanted == (key.kind == GPU_KERNEL ? COPIES : KERNELS))
+            continue;
+        struct site site = gpu_site_of(&sites, tally->stack);
+        key.site = wanted == ALL_BY_SITE ? site : key.site;
+        struct gpu_work_row *row = query_row(query, &key);
+        add_tally(&launches, row, id);
+        struct site_time *time =
+            table_upsert(&times, &(struct site_time){site, table_index(&query->rows, row)}, NULL);
+        time->time_ns += tallies_get(&analysis->tallies, id, WORK_TIME_NS);
+        if ((double)time->time_ns >= row->heaviest_ns) {
+            row->heaviest_ns = (double)time->time_ns;
+            row->heaviest_site = site;
         }
     }
-    return groups;
 }
 
-static union cell cell_time(const struct group *group)
+static void emit_kernels(struct query *query)
 {
-    bool is_timed = group->sums[WORK_UNTIMED] < group->sums[WORK_CALLS];
-    return cell_number(is_timed ? group->sums[WORK_TIME_NS] / 1e9 : NAN);
+    emit(query, KERNELS);
+}
+
+static void emit_copies(struct query *query)
+{
+    emit(query, COPIES);
+}
+
+static void emit_lines(struct query *query)
+{
+    emit(query, ALL_BY_SITE);
 }
 
 static union cell cell_shape(struct sheet *sheet, const uint64_t *sizes)
@@ -75,115 +79,117 @@ static union cell cell_shape(struct sheet *sheet, const uint64_t *sizes)
     return sheet_keep(sheet, text.bytes);
 }
 
+static bool describe(struct query *query, void *untyped)
+{
+    static const char *const memories[] = {NULL, "pageable", "pinned", "managed"};
+    struct gpu_work_row *row = untyped;
+    row->name = sheet_keep(&query->sheet, gpu_readable_name(query->profile, row->key.name)).text;
+    row->symbol = cell_string(query->profile, row->key.name).text;
+    row->host_memory = row->key.memory < COUNT_OF(memories) ? memories[row->key.memory] : NULL;
+    row->place = gpu_place_of(query->analysis, &query->sheet, &row->heaviest_site);
+    row->time_s = row->was_timed ? row->time_s : NAN;
+    row->bytes = row->key.kind == GPU_KERNEL ? NAN : row->bytes;
+    return true;
+}
+
+static bool describe_kernel(struct query *query, void *untyped)
+{
+    struct gpu_work_row *row = untyped;
+    uint64_t longest[WORK_COUNTERS];
+    for (size_t counter = 0; counter < WORK_COUNTERS; counter++)
+        longest[counter] = tallies_get(&query->analysis->tallies, row->longest, counter);
+    row->longest_s = cell_nonzero((double)longest[WORK_LONGEST_NS] / 1e9).number;
+    row->grid = cell_shape(&query->sheet, &longest[WORK_GRID_X]).text;
+    row->block = cell_shape(&query->sheet, &longest[WORK_BLOCK_X]).text;
+    row->registers = (double)longest[WORK_REGISTERS];
+    row->shared_bytes = (double)(longest[WORK_STATIC_SHARED_BYTES] + longest[WORK_DYNAMIC_SHARED_BYTES]);
+    row->dynamic_shared_bytes = (double)longest[WORK_DYNAMIC_SHARED_BYTES];
+    row->occupancy_percent = (cell_nonzero((double)longest[WORK_OCCUPANCY_PPM]).number - 1) / 1e4;
+    return describe(query, row);
+}
+
+#define CALLS_COLUMN COLUMN(gpu_work_row, calls, FIELD_COUNT, .role = ROLE_SUM)
+#define BYTES_COLUMN COLUMN(gpu_work_row, bytes, FIELD_BYTES, .role = ROLE_SUM)
+#define TIME_COLUMN COLUMN(gpu_work_row, time_s, FIELD_DURATION, "time", ROLE_SUM)
+
 static const struct field kernel_fields[] = {
-    {"name", FIELD_FUNCTION, "kernel"},
-    {"symbol", FIELD_TEXT},
-    {"calls", FIELD_COUNT},
-    {"time_s", FIELD_DURATION, "time"},
-    {"mean_s", FIELD_DURATION, "mean"},
-    {"longest_s", FIELD_DURATION},
-    {"grid", FIELD_TEXT},
-    {"block", FIELD_TEXT},
-    {"registers", FIELD_INTEGER, "regs"},
-    {"shared_bytes", FIELD_BYTES, "shared"},
-    {"dynamic_shared_bytes", FIELD_BYTES},
-    {"occupancy_percent", FIELD_PERCENT, "occupancy"},
-    GPU_PLACE_FIELDS,
+    COLUMN(gpu_work_row, name, FIELD_FUNCTION, "kernel"),
+    COLUMN(gpu_work_row, symbol, FIELD_TEXT),
+    CALLS_COLUMN,
+    TIME_COLUMN,
+    COLUMN(gpu_work_row, mean_s, FIELD_DURATION, "mean", RATIO(gpu_work_row, time_s, timed_calls)),
+    COLUMN(gpu_work_row, longest_s, FIELD_DURATION, .role = ROLE_WHOLE_RUN),
+    COLUMN(gpu_work_row, grid, FIELD_TEXT),
+    COLUMN(gpu_work_row, block, FIELD_TEXT),
+    COLUMN(gpu_work_row, registers, FIELD_INTEGER, "regs"),
+    COLUMN(gpu_work_row, shared_bytes, FIELD_BYTES, "shared"),
+    COLUMN(gpu_work_row, dynamic_shared_bytes, FIELD_BYTES),
+    COLUMN(gpu_work_row, occupancy_percent, FIELD_PERCENT, "occupancy"),
+    PLACE_COLUMNS(gpu_work_row),
     {0},
 };
-
-struct sheet gpu_kernels_sheet(const struct analysis *analysis)
-{
-    struct sheet sheet = sheet_new(analysis->profile, kernel_fields);
-    AUTO(table_free) struct table groups = group_by_name(analysis);
-    TABLE_EACH (const struct group, group, &groups) {
-        if (group->kind != GPU_KERNEL)
-            continue;
-        uint64_t longest[WORK_COUNTERS];
-        for (size_t counter = 0; counter < WORK_COUNTERS; counter++)
-            longest[counter] = tallies_get(&analysis->tallies, group->longest, counter);
-        gpu_add_placed_row(
-            &sheet, analysis, &group->heaviest_site,
-            (union cell[GPU_MOST_FIELDS]){
-                sheet_keep(&sheet, gpu_readable_name(analysis->profile, group->name)),
-                cell_string(analysis->profile, group->name),
-                cell_number(group->sums[WORK_CALLS]),
-                cell_time(group),
-                cell_number(cell_time(group).number / (group->sums[WORK_CALLS] - group->sums[WORK_UNTIMED])),
-                cell_nonzero((double)longest[WORK_LONGEST_NS] / 1e9),
-                cell_shape(&sheet, &longest[WORK_GRID_X]),
-                cell_shape(&sheet, &longest[WORK_BLOCK_X]),
-                cell_number((double)longest[WORK_REGISTERS]),
-                cell_number((double)(longest[WORK_STATIC_SHARED_BYTES] + longest[WORK_DYNAMIC_SHARED_BYTES])),
-                cell_number((double)longest[WORK_DYNAMIC_SHARED_BYTES]),
-                cell_number((cell_nonzero((double)longest[WORK_OCCUPANCY_PPM]).number - 1) / 1e4),
-            });
-    }
-    sheet_sort(&sheet, "time_s");
-    return sheet;
-}
-
-static const char *host_memory_name(uint32_t kind)
-{
-    static const char *const names[] = {NULL, "pageable", "pinned", "managed"};
-    return kind < COUNT_OF(names) ? names[kind] : NULL;
-}
 
 static const struct field copy_fields[] = {
-    {"direction", FIELD_TEXT},
-    {"host_memory", FIELD_TEXT, "memory"},
-    {"calls", FIELD_COUNT},
-    {"bytes", FIELD_BYTES},
-    {"time_s", FIELD_DURATION, "time"},
-    {"bytes_per_s", FIELD_BYTES, "each second"},
-    GPU_PLACE_FIELDS,
+    {"direction", FIELD_TEXT, .cell = CELL(gpu_work_row, symbol)},
+    COLUMN(gpu_work_row, host_memory, FIELD_TEXT, "memory"),
+    CALLS_COLUMN,
+    BYTES_COLUMN,
+    TIME_COLUMN,
+    COLUMN(gpu_work_row, bytes_per_s, FIELD_BYTES, "each second", RATIO(gpu_work_row, bytes, time_s)),
+    PLACE_COLUMNS(gpu_work_row),
     {0},
 };
-
-struct sheet gpu_copies_sheet(const struct analysis *analysis)
-{
-    struct sheet sheet = sheet_new(analysis->profile, copy_fields);
-    AUTO(table_free) struct table groups = group_by_name(analysis);
-    TABLE_EACH (const struct group, group, &groups)
-        if (group->kind != GPU_KERNEL)
-            gpu_add_placed_row(&sheet, analysis, &group->heaviest_site,
-                               (union cell[GPU_MOST_FIELDS]){
-                                   cell_string(analysis->profile, group->name),
-                                   cell_text(host_memory_name(group->host_memory)),
-                                   cell_number(group->sums[WORK_CALLS]),
-                                   cell_number(group->sums[WORK_BYTES]),
-                                   cell_time(group),
-                                   cell_number(group->sums[WORK_BYTES] / cell_time(group).number),
-                               });
-    sheet_sort(&sheet, "time_s");
-    return sheet;
-}
 
 static const struct field line_fields[] = {
-    {"name", FIELD_FUNCTION, "work"},
-    {"host_memory", FIELD_TEXT, "memory"},
-    {"calls", FIELD_COUNT},
-    {"estimated_calls", FIELD_COUNT, "estimated"},
-    {"bytes", FIELD_BYTES},
-    {"time_s", FIELD_DURATION, "time"},
-    GPU_PLACE_FIELDS,
+    COLUMN(gpu_work_row, name, FIELD_FUNCTION, "work"),
+    COLUMN(gpu_work_row, host_memory, FIELD_TEXT, "memory"),
+    CALLS_COLUMN,
+    COLUMN(gpu_work_row, estimated_calls, FIELD_COUNT, "estimated", ROLE_SUM),
+    BYTES_COLUMN,
+    TIME_COLUMN,
+    PLACE_COLUMNS(gpu_work_row),
     {0},
 };
 
-struct sheet gpu_lines_sheet(const struct analysis *analysis)
-{
-    struct sheet sheet = sheet_new(analysis->profile, line_fields);
-    AUTO(table_free) struct table groups = group_by_site(analysis);
-    TABLE_EACH (const struct group, group, &groups)
-        gpu_add_placed_row(&sheet, analysis, &group->site,
-                           (union cell[GPU_MOST_FIELDS]){
-                               sheet_keep(&sheet, gpu_readable_name(analysis->profile, group->name)),
-                               cell_text(host_memory_name(group->host_memory)),
-                               cell_number(group->sums[WORK_CALLS]),
-                               cell_number(group->sums[WORK_GUESSED]),
-                               cell_number(group->kind == GPU_KERNEL ? NAN : group->sums[WORK_BYTES]),
-                               cell_time(group),
-                           });
-    sheet_sort(&sheet, "time_s");
-    return sheet;
-}
+#define WORK_ROWS TYPED_ROWS(gpu_work_row), .order = {CELL(gpu_work_row, time_s)}, .within = &gpu_totals_table
+
+const struct table_spec gpu_kernels_table = {
+    "kernels",
+    kernel_fields,
+    WORK_ROWS,
+    .emit = emit_kernels,
+    .describe = describe_kernel,
+    .views = {{"kernels",
+               "GPU time by kernel",
+               {{"time_s", "calls", "mean_s", "name", "file", "grid", "block", "registers", "shared_bytes",
+                 "occupancy_percent"}},
+               no_gpu_work}},
+    .page = {"GPU", "Kernels", .overview = {30}},
+    .diff = {"kernels", "GPU kernels", CELL(gpu_work_row, time_s), MEASURE_CLOCK, 2, true},
+};
+
+const struct table_spec gpu_copies_table = {
+    "copies",
+    copy_fields,
+    WORK_ROWS,
+    .emit = emit_copies,
+    .describe = describe,
+    .views = {{"copies",
+               "copies and memsets on GPUs, by direction",
+               {{"time_s", "calls", "bytes", "bytes_per_s", "direction", "host_memory", "file"}},
+               no_gpu_work}},
+    .page = {"GPU", "Copies"},
+    .diff = {"copies", "GPU copies", CELL(gpu_work_row, time_s), MEASURE_CLOCK, 1, true},
+};
+
+const struct table_spec gpu_lines_table = {
+    "lines",
+    line_fields,
+    WORK_ROWS,
+    .emit = emit_lines,
+    .describe = describe,
+    .views = {{"gpu-lines",
+               "GPU time by the line that launched it",
+               {{"time_s", "calls", "estimated_calls", "name", "host_memory", "file", "source"}},
+               no_gpu_work}},
+};

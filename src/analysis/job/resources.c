@@ -1,28 +1,13 @@
 #include "analysis/job/resources.h"
 
-#include "analysis/job/spread.h"
 #include "base/compiler.h"
 
-#define SPREAD_FIELDS(type)                                                          \
-    {                                                                                \
-        {"min", type}, {"mean", type}, {"max", type}, {"sd", type}, {"limit", type}, \
-        {                                                                            \
-            0                                                                        \
-        }                                                                            \
-    }
-static const struct field percent_fields[] = SPREAD_FIELDS(FIELD_PERCENT);
-static const struct field bytes_fields[] = SPREAD_FIELDS(FIELD_BYTES);
-
-static struct sheet spread_sheet(const struct field *fields, const struct spread *spread, double mean,
-                                 double limit)
+static struct range range_of(const struct spread *spread, double mean, double limit)
 {
-    struct sheet sheet = sheet_new(NULL, fields);
-    sheet_add(&sheet, (union cell[]){cell_number(spread->min), cell_number(mean), cell_number(spread->max),
-                                     cell_number(spread_sd(spread)), cell_number(limit)});
-    return sheet;
+    return (struct range){spread->min, mean, spread->max, spread_sd(spread), limit};
 }
 
-struct sheet cpu_sheet(const struct analysis *analysis)
+struct range cpu_range(const struct analysis *analysis)
 {
     const struct totals *job = &analysis->job;
     struct spread spread = no_spread;
@@ -34,10 +19,10 @@ struct sheet cpu_sheet(const struct analysis *analysis)
     }
     double mean = cell_percent(job->usage.user_us + job->usage.system_us, job->wall_us).number;
     spread_widen(&spread, mean, mean);
-    return spread_sheet(percent_fields, &spread, mean, job->cpu_limit_percent);
+    return range_of(&spread, mean, job->cpu_limit_percent);
 }
 
-struct sheet memory_sheet(const struct analysis *analysis)
+struct range memory_range(const struct analysis *analysis)
 {
     struct spread spread = no_spread;
     TABLE_EACH (const struct slice, slice, &analysis->timeline) {
@@ -48,11 +33,10 @@ struct sheet memory_sheet(const struct analysis *analysis)
         spread_widen(&spread, cell_nonzero(slice->memory_min_bytes).number, slice->memory_max_bytes);
     }
     spread_widen(&spread, NAN, analysis->job.peak_bytes);
-    return spread_sheet(bytes_fields, &spread, cell_nonzero(spread.mean).number,
-                        analysis->job.memory_limit_bytes);
+    return range_of(&spread, cell_nonzero(spread.mean).number, analysis->job.memory_limit_bytes);
 }
 
-struct sheet machine_memory_sheet(const struct analysis *analysis)
+struct range machine_memory_range(const struct analysis *analysis)
 {
     struct spread spread = no_spread;
     TABLE_EACH (const struct slice, slice, &analysis->timeline) {
@@ -61,8 +45,42 @@ struct sheet machine_memory_sheet(const struct analysis *analysis)
         spread_add(&spread, slice->machine_used_bytes, slice_span_us(slice));
         spread_widen(&spread, slice->machine_used_bytes, slice->machine_used_bytes);
     }
-    return spread_sheet(bytes_fields, &spread, cell_nonzero(spread.mean).number,
-                        analysis->job.machine_memory_bytes);
+    return range_of(&spread, cell_nonzero(spread.mean).number, analysis->job.machine_memory_bytes);
+}
+
+// clang-format off
+#define RANGE_FIELDS(type) {{"min", type}, {"mean", type}, {"max", type}, {"sd", type}, {"limit", type}, {0}}
+// clang-format on
+static const struct field percent_fields[] = RANGE_FIELDS(FIELD_PERCENT),
+                          bytes_fields[] = RANGE_FIELDS(FIELD_BYTES);
+
+static struct sheet cpu_sheet(const struct analysis *analysis)
+{
+    return sheet_of_row(NULL, percent_fields, (struct range[]){cpu_range(analysis)}, sizeof(struct range));
+}
+
+static struct sheet memory_sheet(const struct analysis *analysis)
+{
+    return sheet_of_row(NULL, bytes_fields, (struct range[]){memory_range(analysis)}, sizeof(struct range));
+}
+
+static struct sheet machine_memory_sheet(const struct analysis *analysis)
+{
+    return sheet_of_row(NULL, bytes_fields, (struct range[]){machine_memory_range(analysis)},
+                        sizeof(struct range));
+}
+
+const struct table_spec cpu_table = {"cpu_percent", .build = cpu_sheet, .is_single = true};
+const struct table_spec memory_table = {"memory_bytes", .build = memory_sheet, .is_single = true};
+const struct table_spec machine_memory_table = {"machine_memory_bytes", .build = machine_memory_sheet,
+                                                .is_single = true};
+
+double peak_threads(const struct analysis *analysis)
+{
+    double most = 0;
+    TABLE_EACH (const struct slice, slice, &analysis->timeline)
+        most = fmax(most, round(slice->threads));
+    return cell_nonzero(most).number;
 }
 
 #define USAGE_FIELDS                                                                             \
@@ -95,10 +113,12 @@ static const struct field job_fields[] = {
     {"host", FIELD_TEXT},
     {"cpu_model", FIELD_TEXT},
     {"version", FIELD_TEXT},
+    {"from_s", FIELD_SECONDS},
+    {"to_s", FIELD_SECONDS},
     {0},
 };
 
-struct sheet job_sheet(const struct analysis *analysis)
+static struct sheet job_sheet(const struct analysis *analysis)
 {
     static const char *const endings[] = {
         [FATE_EXIT] = "exit",       [FATE_VANISHED] = "without_notice",     [FATE_SIGNAL] = "signal",
@@ -107,10 +127,6 @@ struct sheet job_sheet(const struct analysis *analysis)
     const struct profile *profile = analysis->profile;
     const struct totals *job = &analysis->job;
     bool was_killed = job->fate == FATE_SIGNAL || job->fate == FATE_OUT_OF_MEMORY;
-    double peak_threads = 0;
-    TABLE_EACH (const struct slice, slice, &analysis->timeline)
-        peak_threads = fmax(peak_threads, round(slice->threads));
-
     struct sheet sheet = sheet_new(profile, job_fields);
     sheet_add(&sheet, (union cell[]){
                           cell_id(job->first_rank->command),
@@ -121,16 +137,20 @@ struct sheet job_sheet(const struct analysis *analysis)
                           cell_seconds(job->wall_us),
                           USAGE_CELLS(job->usage),
                           cell_nonzero(job->usage.io_calls),
-                          cell_nonzero(peak_threads),
+                          cell_number(peak_threads(analysis)),
                           cell_number(job->left_running),
                           cell_seconds((double)job->first_rank->start_epoch_us),
                           cell_string(profile, job->first_rank->directory),
                           cell_string(profile, job->first_rank->host),
                           cell_string(profile, job->first_rank->cpu_model),
                           cell_string(profile, job->first_rank->version),
+                          cell_seconds(analysis->stretch.is_part ? analysis->stretch.start_us : NAN),
+                          cell_seconds(analysis->stretch.is_part ? analysis->stretch.end_us : NAN),
                       });
     return sheet;
 }
+
+const struct table_spec job_table = {.build = job_sheet, .is_single = true};
 
 static const struct field timeline_fields[] = {
     {"time_s", FIELD_SECONDS, "until s"},
@@ -145,7 +165,7 @@ static const struct field timeline_fields[] = {
     {0},
 };
 
-struct sheet timeline_sheet(const struct analysis *analysis)
+static struct sheet timeline_sheet(const struct analysis *analysis)
 {
     struct sheet sheet = sheet_new(analysis->profile, timeline_fields);
     TABLE_EACH (const struct slice, slice, &analysis->timeline)
@@ -163,31 +183,42 @@ struct sheet timeline_sheet(const struct analysis *analysis)
     return sheet;
 }
 
-struct stretch {
+const struct table_spec timeline_table = {
+    "timeline",
+    .build = timeline_sheet,
+    .views = {{"timeline",
+               "CPU, memory and I/O over time",
+               {{"time_s", "cpu_percent", "memory_mean_bytes", "memory_max_bytes", "threads", "read_bytes",
+                 "written_bytes", "minor_faults", "switches"}},
+               "The profile has no readings.",
+               .is_unlimited = true}},
+};
+
+struct part {
     struct spread cpu_percent;
     double peak_bytes;
 };
 
-static struct stretch measure_stretch(const struct table *timeline, double span_us, size_t index,
-                                      size_t count)
+static struct part measure_part(const struct analysis *analysis, double until_us, size_t index, size_t count)
 {
-    struct stretch stretch = {no_spread, NAN};
-    double start_us = span_us * (double)index / (double)count, end_us = start_us + span_us / (double)count;
-    TABLE_EACH (const struct slice, slice, timeline) {
+    struct part part = {no_spread, NAN};
+    double span_us = (until_us - analysis->stretch.start_us) / (double)count;
+    double start_us = analysis->stretch.start_us + span_us * (double)index, end_us = start_us + span_us;
+    TABLE_EACH (const struct slice, slice, &analysis->timeline) {
         double overlap_us = fmin(end_us, slice->end_us) - fmax(start_us, slice->start_us);
         if (overlap_us <= 0)
             continue;
-        spread_add(&stretch.cpu_percent, slice_cpu_percent(slice), overlap_us);
-        stretch.peak_bytes = fmax(stretch.peak_bytes, cell_nonzero(slice->memory_max_bytes).number);
+        spread_add(&part.cpu_percent, slice_cpu_percent(slice), overlap_us);
+        part.peak_bytes = fmax(part.peak_bytes, cell_nonzero(slice->memory_max_bytes).number);
     }
-    return stretch;
+    return part;
 }
 
 void cpu_trend(const struct analysis *analysis, double *percent, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         struct spread spread =
-            measure_stretch(&analysis->timeline, timeline_end_us(&analysis->timeline), i, count).cpu_percent;
+            measure_part(analysis, timeline_end_us(&analysis->timeline), i, count).cpu_percent;
         percent[i] = spread.weight > 0 ? spread.mean : NAN;
     }
 }
@@ -195,8 +226,7 @@ void cpu_trend(const struct analysis *analysis, double *percent, size_t count)
 void memory_trend(const struct analysis *analysis, double *bytes, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        bytes[i] =
-            measure_stretch(&analysis->timeline, timeline_end_us(&analysis->timeline), i, count).peak_bytes;
+        bytes[i] = measure_part(analysis, timeline_end_us(&analysis->timeline), i, count).peak_bytes;
 }
 
 double memory_trend_while_held(const struct analysis *analysis, double *bytes, size_t count)
@@ -205,6 +235,6 @@ double memory_trend_while_held(const struct analysis *analysis, double *bytes, s
     TABLE_EACH (const struct slice, slice, &analysis->timeline)
         span_us = slice->memory_max_bytes > 0 ? slice->end_us : span_us;
     for (size_t i = 0; i < count; i++)
-        bytes[i] = measure_stretch(&analysis->timeline, span_us, i, count).peak_bytes;
+        bytes[i] = measure_part(analysis, span_us, i, count).peak_bytes;
     return span_us / 1e6;
 }

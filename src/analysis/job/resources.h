@@ -1,16 +1,18 @@
 // The tables of the whole job: how it ended and what it used. All but the timeline have one row.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/job/spread.h"
+#include "analysis/query/spec.h"
 
-struct sheet job_sheet(const struct analysis *analysis);
+extern const struct table_spec job_table, cpu_table, memory_table, machine_memory_table, timeline_table;
 
-// min, mean, max, sd and limit, weighted by time.
-struct sheet cpu_sheet(const struct analysis *analysis);
-struct sheet memory_sheet(const struct analysis *analysis);
-struct sheet machine_memory_sheet(const struct analysis *analysis);
+// Weighted by time. The first is in percent of a core, and the others in bytes.
+struct range cpu_range(const struct analysis *analysis);
+struct range memory_range(const struct analysis *analysis);
+struct range machine_memory_range(const struct analysis *analysis);
 
-struct sheet timeline_sheet(const struct analysis *analysis);
+// NaN if it was not seen.
+double peak_threads(const struct analysis *analysis);
 
 // Divides the run into `count` equal stretches, and gives the mean CPU use or the peak memory of each;
 // NaN where nothing was seen.

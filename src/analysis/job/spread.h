@@ -33,3 +33,8 @@ static inline double spread_sd(const struct spread *spread)
         return NAN;
     return spread->weight > 0 ? sqrt(fmax(0, spread->squares) / spread->weight) : NAN;
 }
+
+// A quantity over time, as it is shown.
+struct range {
+    double min, mean, max, sd, limit;
+};

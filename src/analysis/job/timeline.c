@@ -49,12 +49,13 @@ static uint32_t first_slice_after(const struct table *timeline, double time_us)
 
 static void share_out(struct table *timeline, const struct reading *reading, double start_us, double end_us)
 {
+    struct usage usage = usage_of_reading(reading);
     for (uint32_t i = first_slice_after(timeline, start_us); i < timeline->count; i++) {
         struct slice *slice = table_row(timeline, i);
         double overlap_us = fmin(end_us, slice->end_us) - fmax(start_us, slice->start_us);
         if (overlap_us <= 0)
             break;
-        usage_add_reading(&slice->usage, reading, overlap_us / (end_us - start_us));
+        usage_add(&slice->usage, &usage, overlap_us / (end_us - start_us));
         double presence = overlap_us / slice_span_us(slice);
         slice->memory_min_bytes += presence * 1024 * (double)reading->memory_min_kib;
         slice->memory_mean_bytes += presence * 1024 * (double)reading->memory_mean_kib;

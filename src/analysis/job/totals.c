@@ -3,41 +3,48 @@
 #include "core/alloc.h"
 #include "profile/rank_list.h"
 
-void usage_add_reading(struct usage *usage, const struct reading *reading, double part)
+void usage_add(struct usage *sum, const struct usage *more, double part)
 {
-    usage->user_us += part * (double)reading->user_us;
-    usage->system_us += part * (double)reading->system_us;
-    usage->read_bytes += part * (double)reading->read_bytes;
-    usage->written_bytes += part * (double)reading->written_bytes;
-    usage->disk_read_bytes += part * (double)reading->disk_read_bytes;
-    usage->disk_written_bytes += part * (double)reading->disk_written_bytes;
-    usage->minor_faults += part * (double)reading->minor_faults;
-    usage->major_faults += part * (double)reading->major_faults;
-    usage->io_calls += part * (double)reading->io_calls;
-    usage->switches += part * (double)reading->switches;
+    sum->user_us += part * more->user_us;
+    sum->system_us += part * more->system_us;
+    sum->read_bytes += part * more->read_bytes;
+    sum->written_bytes += part * more->written_bytes;
+    sum->disk_read_bytes += part * more->disk_read_bytes;
+    sum->disk_written_bytes += part * more->disk_written_bytes;
+    sum->minor_faults += part * more->minor_faults;
+    sum->major_faults += part * more->major_faults;
+    sum->switches += part * more->switches;
+    sum->io_calls += part * more->io_calls;
 }
 
-static struct reading end_as_reading(const struct end *end)
+struct usage usage_of_reading(const struct reading *reading)
 {
-    return (struct reading){
-        .user_us = end->user_us,
-        .system_us = end->system_us,
-        .read_bytes = end->read_bytes,
-        .written_bytes = end->written_bytes,
-        .disk_read_bytes = end->disk_read_bytes,
-        .disk_written_bytes = end->disk_written_bytes,
-        .minor_faults = end->minor_faults,
-        .major_faults = end->major_faults,
-        .io_calls = end->io_calls,
-        .switches = end->voluntary_switches + end->involuntary_switches,
-    };
+    return (struct usage){(double)reading->user_us,         (double)reading->system_us,
+                          (double)reading->read_bytes,      (double)reading->written_bytes,
+                          (double)reading->disk_read_bytes, (double)reading->disk_written_bytes,
+                          (double)reading->minor_faults,    (double)reading->major_faults,
+                          (double)reading->switches,        (double)reading->io_calls};
+}
+
+static struct usage usage_at_end(const struct end *end)
+{
+    return (struct usage){(double)end->user_us,
+                          (double)end->system_us,
+                          (double)end->read_bytes,
+                          (double)end->written_bytes,
+                          (double)end->disk_read_bytes,
+                          (double)end->disk_written_bytes,
+                          (double)end->minor_faults,
+                          (double)end->major_faults,
+                          (double)(end->voluntary_switches + end->involuntary_switches),
+                          (double)end->io_calls};
 }
 
 static void add_up_usage(struct totals *job, const struct profile *profile)
 {
     TABLE_EACH (const struct end, end, &profile->tables[ROW_END]) {
-        struct reading whole = end_as_reading(end);
-        usage_add_reading(&job->usage, &whole, 1);
+        struct usage whole = usage_at_end(end);
+        usage_add(&job->usage, &whole, 1);
         job->ranks[end->rank].end = end;
         job->ranks[end->rank].wall_us = end->wall_us;
         job->peak_bytes = fmax(job->peak_bytes, end->peak_kib ? 1024 * (double)end->peak_kib : NAN);
@@ -47,7 +54,8 @@ static void add_up_usage(struct totals *job, const struct profile *profile)
         struct rank_span *rank = &job->ranks[reading->rank];
         if (rank->end)
             continue;
-        usage_add_reading(&job->usage, reading, 1);
+        struct usage more = usage_of_reading(reading);
+        usage_add(&job->usage, &more, 1);
         rank->wall_us = MAX(rank->wall_us, reading->time_us);
     }
     if (!profile_count(profile, ROW_END) && !profile_count(profile, ROW_READING))

@@ -1,4 +1,4 @@
-// The whole job, as the kernel accounted for it. No selection narrows these figures.
+// The whole job, as the kernel accounted for it. No choice of threads or regions narrows these figures.
 #pragma once
 
 #include "analysis/sheet.h"
@@ -48,5 +48,5 @@ static inline bool totals_was_cut_short(const struct totals *job)
     return job->fate == FATE_EXIT ? job->code >= 124 : job->fate != FATE_RUNNING;
 }
 
-// Adds a part of a reading's counters.
-void usage_add_reading(struct usage *usage, const struct reading *reading, double part);
+struct usage usage_of_reading(const struct reading *reading);
+void usage_add(struct usage *sum, const struct usage *more, double part);

@@ -6,60 +6,61 @@
 #include "core/alloc.h"
 #include "profile/rank_list.h"
 
-enum cause { CAUSE_WORK, CAUSE_BLOCKED, CAUSE_STARVED, CAUSES };
-
 struct balance {
-    const struct rank_time *ranks;
-    uint32_t count, slowest; // of the ranks that call MPI; an id
-    struct rank_time sum;
-    double longest_us; // computing and communicating
+    const struct rank_row **ranks; // by id; null for one that does not call MPI
+    const struct rank_row *slowest;
+    uint32_t count;
+    struct rank_row sum;
+    double longest_s; // computing and communicating
 };
 
-static struct balance weigh(const struct analysis *analysis, const struct rank_time *ranks)
+static struct balance weigh(const struct sheet *ranks, const struct rank_row **by_id)
 {
-    struct balance balance = {ranks};
-    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_RANK); id++) {
-        const struct rank_time *rank = &ranks[id];
-        if (!rank->calls_mpi)
+    struct balance balance = {by_id};
+    SHEET_EACH (rank_row, rank, ranks) {
+        if (isnan(rank->compute_s))
             continue;
-        if (!balance.count++ || rank->compute_us > ranks[balance.slowest].compute_us)
-            balance.slowest = id;
-        balance.sum.compute_us += rank->compute_us;
-        balance.sum.work_us += rank->work_us;
-        balance.sum.blocked_us += rank->blocked_us;
-        balance.sum.starved_us += rank->starved_us;
-        balance.longest_us = fmax(balance.longest_us, rank->compute_us + rank->communication_us);
+        by_id[rank->key] = rank;
+        if (!balance.count++ || rank->compute_s > balance.slowest->compute_s)
+            balance.slowest = rank;
+        balance.sum.compute_s += rank->compute_s;
+        balance.sum.work_s += rank->work_s;
+        balance.sum.blocked_s += rank->blocked_s;
+        balance.sum.starved_s += rank->starved_s;
+        balance.longest_s = fmax(balance.longest_s, rank->compute_s + rank->communication_s);
     }
     return balance;
 }
 
 // On a crowded machine every rank starves in proportion to its work. Only what is beyond that is the rank's
 // own.
-static enum cause find_cause(const struct balance *balance)
+static enum imbalance find_cause(const struct balance *balance)
 {
-    const struct rank_time *slowest = &balance->ranks[balance->slowest], *sum = &balance->sum;
-    double usual_starving = sum->starved_us / fmax(1, sum->work_us);
-    double excess_us[CAUSES] = {
-        [CAUSE_WORK] = (slowest->work_us - sum->work_us / balance->count) * (1 + usual_starving),
-        [CAUSE_BLOCKED] = slowest->blocked_us - sum->blocked_us / balance->count,
-        [CAUSE_STARVED] = slowest->starved_us - usual_starving * slowest->work_us,
+    const struct rank_row *slowest = balance->slowest, *sum = &balance->sum;
+    double usual_starving = sum->starved_s / fmax(1e-6, sum->work_s);
+    double excess_s[IMBALANCES] = {
+        [IMBALANCE_WORK] = (slowest->work_s - sum->work_s / balance->count) * (1 + usual_starving),
+        [IMBALANCE_BLOCKED] = slowest->blocked_s - sum->blocked_s / balance->count,
+        [IMBALANCE_STARVED] = slowest->starved_s - usual_starving * slowest->work_s,
     };
-    enum cause largest = CAUSE_WORK;
-    for (enum cause cause = 0; cause < CAUSES; cause++)
-        largest = excess_us[cause] > excess_us[largest] ? cause : largest;
+    enum imbalance largest = IMBALANCE_WORK;
+    for (enum imbalance cause = IMBALANCE_WORK; cause < IMBALANCES; cause++)
+        largest = excess_s[cause] > excess_s[largest] ? cause : largest;
     return largest;
 }
 
 // Those that are at least three quarters of the way from the mean to the slowest.
-static char *list_slow_ranks(const struct analysis *analysis, const struct balance *balance)
+static char *list_slow_ranks(const struct analysis *analysis, const struct balance *balance, double *count)
 {
     enum { MOST_RANGES = 6 };
-    double most_us = balance->ranks[balance->slowest].compute_us;
-    double least_us = most_us - fmax(0, most_us - balance->sum.compute_us / balance->count) / 4;
+    double most_s = balance->slowest->compute_s;
+    double least_s = most_s - fmax(0, most_s - balance->sum.compute_s / balance->count) / 4;
     AUTO(rank_list_free) struct rank_list list = {0};
     for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_RANK); id++)
-        if (balance->ranks[id].calls_mpi && balance->ranks[id].compute_us >= least_us)
+        if (balance->ranks[id] && balance->ranks[id]->compute_s >= least_s) {
             rank_list_add(&list, profile_rank(analysis->profile, id)->number);
+            ++*count;
+        }
     rank_list_order(&list);
     return rank_list_text(&list, MOST_RANGES);
 }
@@ -75,18 +76,18 @@ static double excess_of(struct contrast contrast)
 
 // By stack, the leading threads' time outside MPI that is of the cause's kind.
 static struct contrast *contrast_stacks(const struct analysis *analysis, const struct balance *balance,
-                                        enum cause cause)
+                                        enum imbalance cause)
 {
     const struct profile *profile = analysis->profile;
     struct contrast *stacks = alloc_zeroed(profile_count(profile, ROW_STACK), sizeof *stacks);
     TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
         uint32_t id = rank_of_thread(profile, sample->thread);
-        if (sample->thread != balance->ranks[id].thread || !balance->ranks[id].calls_mpi ||
+        if (!balance->ranks[id] || sample->thread != balance->ranks[id]->leader.thread ||
             !analysis_selects(analysis, sample) ||
-            (sample->state == STATE_RUNNING) != (cause == CAUSE_WORK) ||
+            (sample->state == STATE_RUNNING) != (cause == IMBALANCE_WORK) ||
             stack_mpi_function(profile, sample->stack))
             continue;
-        if (id == balance->slowest)
+        if (id == balance->slowest->key)
             stacks[sample->stack].slowest_us += (double)sample->weight;
         else
             stacks[sample->stack].others_us += (double)sample->weight / (balance->count - 1);
@@ -110,7 +111,7 @@ static uint32_t caller_of(const struct profile *profile, uint32_t stack, uint32_
 
 // The function in which the slowest rank most exceeds the others, and the place in it where it does so most.
 static struct culprit find_culprit(const struct analysis *analysis, const struct balance *balance,
-                                   enum cause cause)
+                                   enum imbalance cause)
 {
     const struct profile *profile = analysis->profile;
     AUTO(alloc_free) struct contrast *stacks = contrast_stacks(analysis, balance, cause);
@@ -120,8 +121,8 @@ static struct culprit find_culprit(const struct analysis *analysis, const struct
     AUTO(alloc_free) uint32_t *homes = alloc_zeroed(profile_count(profile, ROW_STACK), sizeof *homes);
     for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
         // With no source of the user's, the function that runs says more than the one that led to it.
-        homes[id] = sites[id].own_frame || cause != CAUSE_WORK ? sites[id].function
-                                                               : stack_tip(profile, id)->function;
+        homes[id] = sites[id].own_frame || cause != IMBALANCE_WORK ? sites[id].function
+                                                                   : stack_tip(profile, id)->function;
         functions[homes[id]].slowest_us += stacks[id].slowest_us;
         functions[homes[id]].others_us += stacks[id].others_us;
     }
@@ -138,62 +139,61 @@ static struct culprit find_culprit(const struct analysis *analysis, const struct
     return culprit;
 }
 
-static const struct field balance_fields[] = {
-    {"load_balance_percent", FIELD_PERCENT},
-    {"communication_percent", FIELD_PERCENT},
-    {"saving_s", FIELD_SECONDS},
-    {"slowest_rank", FIELD_INTEGER},
-    {"slow_ranks", FIELD_TEXT},
-    {"cause", FIELD_TEXT},
-    {"slowest_s", FIELD_SECONDS},
-    {"others_s", FIELD_SECONDS},
-    {"function", FIELD_FUNCTION},
-    {"file", FIELD_PLACE},
-    {"line", FIELD_INTEGER},
-    {"caller", FIELD_FUNCTION},
+static void give_verdict(struct query *query, const struct balance *balance, struct balance_row *row)
+{
+    static const char *const names[IMBALANCES] = {NULL, "work", "blocked", "starved"};
+    const struct profile *profile = query->profile;
+    const struct rank_row *slowest = balance->slowest;
+    double mean_s = balance->sum.compute_s / balance->count;
+    enum imbalance cause = find_cause(balance);
+    struct culprit culprit = {{1e6 * slowest->starved_s,
+                               1e6 * (balance->sum.starved_s - slowest->starved_s) / (balance->count - 1)}};
+    if (cause != IMBALANCE_STARVED)
+        culprit = find_culprit(query->analysis, balance, cause);
+    row->load_balance_percent = cell_percent(mean_s, slowest->compute_s).number;
+    row->communication_percent = cell_percent(slowest->compute_s, balance->longest_s).number;
+    row->saving_s = fmax(0, slowest->compute_s - mean_s);
+    row->slowest_rank = slowest->rank;
+    row->slow_ranks =
+        sheet_keep(&query->sheet, list_slow_ranks(query->analysis, balance, &row->slow_count)).text;
+    row->kind = excess_of(culprit.time) > 0 ? cause : IMBALANCE_NONE;
+    row->cause = names[row->kind];
+    row->slowest_s = culprit.time.slowest_us / 1e6;
+    row->others_s = culprit.time.others_us / 1e6;
+    row->place = place_of_frame(query->analysis, &query->sheet, profile_frame(profile, culprit.own_frame));
+    row->place.function = cell_string(profile, profile_function(profile, culprit.function)->name).text;
+    row->caller = cell_string(profile, profile_function(profile, culprit.caller)->name).text;
+}
+
+static void emit(struct query *query)
+{
+    struct balance_row *row = query_append(query);
+    *row = (struct balance_row){NAN, NAN, NAN, NAN, .slowest_s = NAN, .others_s = NAN, .place.line = NAN};
+    if (query->analysis->job.rank_count < 2)
+        return;
+    AUTO(sheet_free) struct sheet ranks = query_run(query->analysis, &ranks_table);
+    AUTO(alloc_free)
+    const struct rank_row **by_id =
+        alloc_zeroed(profile_count(query->profile, ROW_RANK), sizeof(struct rank_row *));
+    struct balance balance = weigh(&ranks, by_id);
+    if (balance.count > 1)
+        give_verdict(query, &balance, row);
+}
+
+static const struct field fields[] = {
+    COLUMN(balance_row, load_balance_percent, FIELD_PERCENT),
+    COLUMN(balance_row, communication_percent, FIELD_PERCENT),
+    COLUMN(balance_row, saving_s, FIELD_SECONDS),
+    COLUMN(balance_row, slowest_rank, FIELD_INTEGER),
+    COLUMN(balance_row, slow_ranks, FIELD_TEXT),
+    COLUMN(balance_row, cause, FIELD_TEXT),
+    COLUMN(balance_row, slowest_s, FIELD_SECONDS),
+    COLUMN(balance_row, others_s, FIELD_SECONDS),
+    PLACE_COLUMN(balance_row, function, FIELD_FUNCTION),
+    LINE_COLUMNS(balance_row, NULL),
+    COLUMN(balance_row, caller, FIELD_FUNCTION),
     {0},
 };
 
-static void add_verdict(const struct analysis *analysis, const struct balance *balance, struct sheet *sheet)
-{
-    static const char *const causes[CAUSES] = {"work", "blocked", "starved"};
-    const struct profile *profile = analysis->profile;
-    const struct rank_time *slowest = &balance->ranks[balance->slowest];
-    double mean_us = balance->sum.compute_us / balance->count;
-    enum cause cause = find_cause(balance);
-    struct culprit culprit = {
-        {slowest->starved_us, (balance->sum.starved_us - slowest->starved_us) / (balance->count - 1)}};
-    if (cause != CAUSE_STARVED)
-        culprit = find_culprit(analysis, balance, cause);
-    sheet_add(sheet, (union cell[]){
-                         cell_percent(mean_us, slowest->compute_us),
-                         cell_percent(slowest->compute_us, balance->longest_us),
-                         cell_seconds(slowest->compute_us - mean_us),
-                         cell_number(profile_rank(profile, balance->slowest)->number),
-                         sheet_keep(sheet, list_slow_ranks(analysis, balance)),
-                         cell_text(excess_of(culprit.time) > 0 ? causes[cause] : NULL),
-                         cell_seconds(culprit.time.slowest_us),
-                         cell_seconds(culprit.time.others_us),
-                         cell_string(profile, profile_function(profile, culprit.function)->name),
-                         cell_file(profile, profile_frame(profile, culprit.own_frame)->file),
-                         cell_nonzero(profile_frame(profile, culprit.own_frame)->line),
-                         cell_string(profile, profile_function(profile, culprit.caller)->name),
-                     });
-}
-
-struct sheet balance_sheet(const struct analysis *analysis)
-{
-    struct sheet sheet = sheet_new(analysis->profile, balance_fields);
-    AUTO(alloc_free)
-    struct rank_time *ranks = analysis->job.rank_count > 1 ? rank_times_measure(analysis) : NULL;
-    struct balance balance = ranks ? weigh(analysis, ranks) : (struct balance){0};
-    if (balance.count > 1) {
-        add_verdict(analysis, &balance, &sheet);
-        return sheet;
-    }
-    union cell unknown[COUNT_OF(balance_fields)];
-    for (size_t i = 0; i < COUNT_OF(unknown); i++)
-        unknown[i] = balance_fields[i].type >= FIELD_FLAG ? cell_number(NAN) : cell_text(NULL);
-    sheet_add(&sheet, unknown);
-    return sheet;
-}
+const struct table_spec balance_table = {"balance", fields, sizeof(struct balance_row), .emit = emit,
+                                         .is_single = true};

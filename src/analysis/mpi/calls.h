@@ -1,20 +1,39 @@
 // The job's MPI calls, as the probe counted them.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/place.h"
+#include "analysis/query/spec.h"
+#include "channel/mpi_roles.h"
+
+struct mpi_call_row {
+    struct mpi_call_key {
+        uint32_t name, frame;
+    } key;
+    const char *function, *module;
+    struct place place; // of a function, its slowest call site
+    double calls, bytes, time_s, percent, mean_bytes;
+    double unsized; // receives that were not seen to complete
+    enum mpi_role role;
+
+    // Of the whole run.
+    bool has_size, moved_bytes;
+    uint64_t slowest_ns;
+};
 
 // By function, and by function and call site; the longest first.
-struct sheet mpi_functions_sheet(const struct analysis *analysis);
-struct sheet mpi_sites_sheet(const struct analysis *analysis);
+extern const struct table_spec mpi_functions_table, mpi_sites_table;
 
 // For each function, how many calls had each class of size.
-struct sheet mpi_sizes_sheet(const struct analysis *analysis);
+extern const struct table_spec mpi_sizes_table;
 
-// What each rank sent to each other, point to point; the most bytes first.
-struct sheet mpi_peers_sheet(const struct analysis *analysis);
+struct peer_row {
+    uint32_t key[2];
+    double from, to, messages, bytes, mean_bytes;
+};
+
+// What each rank sent to each other, point to point; the most bytes first. With a uint32_t as the query's
+// argument, so many neighbouring ranks count as one.
+extern const struct table_spec mpi_peers_table;
 
 // The tally if it is of this kind and in the selection, or else null.
 const struct tally *mpi_tally(const struct analysis *analysis, uint32_t id, enum tally_kind kind);
-
-// All the time of a TALLY_MPI_SITE.
-double mpi_site_us(const struct analysis *analysis, uint32_t tally);

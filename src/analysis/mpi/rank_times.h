@@ -1,23 +1,26 @@
 // How each rank spent its time: computing, or in MPI.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/mpi/leaders.h"
 
-// A rank's *leading thread* is the one that works most among those that call MPI, or among its main threads
-// if none does. All times but the first and the last are that thread's.
-struct rank_time {
-    double mpi_us;
-    double communication_us;                // in MPI, but for starting and ending it
-    double compute_us;                      // outside MPI, whether running or not
-    double work_us, blocked_us, starved_us; // parts of that: on a core, waiting, and with no core
-    double life_us; // that MPI time is a share of: the rank's, or the sum if several processes start MPI
-    uint32_t mpi_processes;
-    uint32_t thread; // 0 if none is selected
-    bool calls_mpi;
+struct rank_row {
+    uint64_t key; // its id
+    struct leader leader;
+    const char *host, *cores;
+    double rank, exit_code, signal;
+    double wall_s, mpi_s, mpi_percent;
+    double peak_bytes; // of all its processes together
+
+    // The leading thread's.
+    double communication_s;              // in MPI, but for starting and ending it
+    double compute_s;                    // outside MPI, whether running or not
+    double work_s, blocked_s, starved_s; // parts of that: on a core, waiting, and with no core
+
+    double life_s;     // that MPI's time is a share of
+    double most_mpi_s; // a call and the clock are not read at quite the same moment, which shows in a short
+                       // stretch
+    double unseen_s;   // what is left for starving: the kernel does not say how much of that fell inside MPI
 };
 
-// By a rank's id. The caller frees it.
-struct rank_time *rank_times_measure(const struct analysis *analysis);
-
 // In the order of their numbers.
-struct sheet ranks_sheet(const struct analysis *analysis);
+extern const struct table_spec ranks_table;

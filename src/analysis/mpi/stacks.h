@@ -10,6 +10,13 @@ static inline uint32_t stack_mpi_function(const struct profile *profile, uint32_
     return profile_function(profile, function)->flags & FUNCTION_MPI ? function : 0;
 }
 
+// Whether it is of time that a selected thread spent at a known place outside MPI, in the stretch or not.
+static inline bool sample_is_outside_mpi(const struct analysis *analysis, const struct sample *sample)
+{
+    return sample->stack && !sample->event && analysis_selects_source(analysis, sample) &&
+           !stack_mpi_function(analysis->profile, sample->stack);
+}
+
 enum machinery { MACHINERY_LAUNCHER = 1, MACHINERY_LIBRARY = 2 };
 
 // By stack, the flags of the machinery that it passes through. The caller frees it.

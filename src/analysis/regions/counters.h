@@ -1,25 +1,26 @@
-// Counters as the last columns of a sheet, and the counts of the whole run.
+// Counters as the last columns of a table, and the counts of the whole run.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/query/query.h"
 #include "hardware/counters/figures.h"
 
-// The tallies of events that belong to one row of a sheet.
-struct set_sums {
-    VEC(struct set_sum) sets;
+// The member `counted` of a typed row.
+struct counted {
+    double percent;        // the least of its counters'
+    VEC(uint32_t) tallies; // of events; until counters_emit
 };
 
-void set_sums_add(struct set_sums *sums, const struct analysis *analysis, uint32_t tally);
+// It is the last of the table's own fields.
+#define COUNTED_COLUMN(row)                                                                 \
+    {                                                                                       \
+        "counted_percent", FIELD_PERCENT, "counted", ROLE_OTHER, CELL(row, counted.percent) \
+    }
 
-// A sheet with `fields`, then "counted_percent", then one for each counter that was asked for. `labels` gets
-// those; free it.
-struct sheet counter_sheet_new(const struct profile *profile, const struct field *fields,
-                               struct labels **labels);
+// Adds a column for each counter that was asked for, before the first row. The caller frees the labels.
+struct labels *counters_add_columns(struct query *query);
 
-// Adds a row, of which `cells` has those for `fields`, and frees the sums. `calls` is as for
-// figure_of_counter.
-void counter_sheet_add(struct sheet *sheet, const union cell *cells, const struct labels *labels,
-                       struct set_sums *sums, double calls);
+// Gives a row's facts, and frees its list of tallies. `calls` is as for figure_of_counter.
+void counters_emit(struct query *query, const struct labels *labels, struct counted *counted, double calls);
 
 // The index of such a sheet's first counter.
 static inline size_t counter_sheet_first(const struct sheet *sheet)
@@ -27,8 +28,11 @@ static inline size_t counter_sheet_first(const struct sheet *sheet)
     return sheet_field(sheet, "counted_percent") + 1;
 }
 
-// The sum, and then each core of each rank. Empty without --counters, or for a part of the job.
-struct sheet run_counters_sheet(const struct analysis *analysis);
+// The sum, and then each core of each rank. Empty without --counters, or for some threads or regions.
+extern const struct table_spec run_counters_table;
 
-// Adds the counters that have no values, by reason, to a sheet of what, why and remedy.
+// A counter or ratio of the whole run, by its name in --counters. NaN if it was not counted.
+double run_counter(const struct analysis *analysis, const char *label);
+
+// Adds the counters that have no values, by reason, to a sheet of gaps.
 void counters_add_gaps(const struct analysis *analysis, struct sheet *gaps);

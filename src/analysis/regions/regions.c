@@ -1,27 +1,26 @@
 #include "analysis/regions/regions.h"
 
-#include "analysis/regions/counters.h"
+#include "analysis/diff/item.h"
 #include "core/alloc.h"
 
 #include <string.h>
 
 enum part { WHOLE, BY_THREAD, BY_CORE, BY_RANK, PARTS };
 
-// One region, or one part of it.
-struct share {
-    uint32_t region, part; // a thread's id, a core plus 1, or a rank's id
-    uint32_t order;        // of the region
-    uint32_t threads;
-    double open_calls, slowest_thread_s;
-    struct region_times times;
-    struct set_sums sums;
-};
+static const char *const part_names[] = {"thread", "core", "rank", NULL};
 
 struct thread_share {
     uint32_t region, part, thread;
-    uint32_t share; // its index
     double total_s;
 };
+
+static enum part part_asked_for(const struct query *query)
+{
+    for (int part = BY_THREAD; query->argument && part < PARTS; part++)
+        if (strcmp(query->argument, part_names[part - BY_THREAD]) == 0)
+            return part;
+    return WHOLE;
+}
 
 static uint32_t part_of(const struct profile *profile, const struct tally *tally, enum part part)
 {
@@ -40,61 +39,76 @@ static bool is_counted(const struct analysis *analysis, const struct tally *tall
     return tally->kind == kind && tally->region && analysis_selects_tally(analysis, tally);
 }
 
-// Returns the time that it added.
-static double add_times(struct share *share, const struct analysis *analysis, uint32_t tally)
+// Returns the time that it added to the whole run's.
+static double add_times(struct query *query, struct region_row *row, uint32_t tally)
 {
+    static const struct {
+        size_t counter;
+        double calls, total, self;
+    } terms[] = {
+        {REGION_CALLS, .calls = 1},
+        {REGION_RECURSIVE_CALLS, .calls = 1},
+        {REGION_TIME, .total = 1e-9, .self = 1e-9},
+        {REGION_OPEN, .total = 1e-9, .self = 1e-9},
+        {REGION_RECURSIVE_TIME, .self = 1e-9},
+        {REGION_INNER_TIME, .self = -1e-9},
+    };
+    for (size_t i = 0; i < COUNT_OF(terms); i++)
+        for (struct growth growth = growth_of(query->analysis, tally, terms[i].counter, query->is_timed);
+             growth_next(&growth);) {
+            double change = growth_change(&growth), opened = (growth.after != 0) - (growth.before != 0);
+            query_add(query, &row->calls, growth.when,
+                      terms[i].counter == REGION_OPEN ? opened : terms[i].calls * change);
+            query_add(query, &row->total_s, growth.when, terms[i].total * change);
+            query_add(query, &row->self_s, growth.when, terms[i].self * change);
+        }
     uint64_t totals[REGION_COUNTERS];
     for (size_t i = 0; i < REGION_COUNTERS; i++)
-        totals[i] = tallies_get(&analysis->tallies, tally, i);
-    double before_s = share->times.total;
-    region_times_add(&share->times, totals, 1e-9);
-    share->times.total += open_s(analysis, tally);
-    share->times.self += open_s(analysis, tally);
-    share->open_calls += totals[REGION_OPEN] != 0;
-    return share->times.total - before_s;
+        totals[i] = tallies_get(&query->analysis->tallies, tally, i);
+    region_times_add(&row->times, totals, 1e-9);
+    row->times.total += open_s(query->analysis, tally);
+    row->open_calls += totals[REGION_OPEN] != 0;
+    return (double)totals[REGION_TIME] / 1e9 + open_s(query->analysis, tally);
 }
 
 // An open call is not yet in the inner time of the one around it.
-static void take_out_open_calls(const struct analysis *analysis, enum part part, struct table *shares,
-                                const struct table *threads)
+static void take_out_open_calls(struct query *query, enum part part, const struct table *threads)
 {
-    const struct profile *profile = analysis->profile;
+    const struct profile *profile = query->profile;
     for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
         const struct tally *tally = profile_tally(profile, id);
-        if (!is_counted(analysis, tally, TALLY_REGION) || !open_s(analysis, id))
+        if (!is_counted(query->analysis, tally, TALLY_REGION))
             continue;
         struct thread_share key = {profile_region(profile, tally->region)->parent,
                                    part_of(profile, tally, part), tally->thread};
-        const struct thread_share *outer = table_find(threads, &key);
-        if (outer)
-            ((struct share *)table_row(shares, outer->share))->times.self -= open_s(analysis, id);
+        if (key.region && table_find(threads, &key))
+            query_add_counter(query, &((struct region_row *)query_row(query, &key))->self_s, id, REGION_OPEN,
+                              -1e-9);
     }
 }
 
-static struct table add_up(const struct analysis *analysis, enum part part)
+static void add_up(struct query *query, enum part part)
 {
-    const struct profile *profile = analysis->profile;
-    struct table shares = TABLE_OF(struct share, order);
-    AUTO(table_free) struct table threads = TABLE_OF(struct thread_share, share);
+    const struct profile *profile = query->profile;
+    AUTO(table_free) struct table threads = {sizeof(struct thread_share), sizeof(uint32_t[3])};
     for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
         const struct tally *tally = profile_tally(profile, id);
-        if (!is_counted(analysis, tally, TALLY_REGION) && !is_counted(analysis, tally, TALLY_EVENTS))
+        if (!is_counted(query->analysis, tally, TALLY_REGION) &&
+            !is_counted(query->analysis, tally, TALLY_EVENTS))
             continue;
         struct thread_share key = {tally->region, part_of(profile, tally, part), tally->thread};
-        struct share *share = table_upsert(&shares, &key, NULL);
+        struct region_row *row = query_row(query, &key);
         if (tally->kind == TALLY_EVENTS) {
-            set_sums_add(&share->sums, analysis, id);
+            VEC_PUSH(&row->counted.tallies, id);
             continue;
         }
         bool is_new;
         struct thread_share *thread = table_upsert(&threads, &key, &is_new);
-        thread->share = table_index(&shares, share);
-        thread->total_s += add_times(share, analysis, id);
-        share->threads += is_new;
-        share->slowest_thread_s = fmax(share->slowest_thread_s, thread->total_s);
+        thread->total_s += add_times(query, row, id);
+        row->threads += is_new;
+        row->slowest_thread_s = fmax(row->slowest_thread_s, thread->total_s);
     }
-    take_out_open_calls(analysis, part, &shares, &threads);
-    return shares;
+    take_out_open_calls(query, part, &threads);
 }
 
 struct branch {
@@ -112,13 +126,14 @@ static int by_parent_and_time(const void *first, const void *second)
 }
 
 // By region. A parent's id is lower than its children's, so plain loops do the work of a recursive walk.
-static struct branch *arrange(const struct analysis *analysis, const struct table *shares)
+static struct branch *arrange(const struct query *query)
 {
+    const struct analysis *analysis = query->analysis;
     uint32_t count = profile_count(analysis->profile, ROW_REGION);
     struct branch *branches = alloc_zeroed(count, sizeof *branches);
     AUTO(vec_free) VEC(struct branch *) sorted = {0};
-    TABLE_EACH (const struct share, share, shares)
-        branches[share->region].total_s += share->times.total;
+    QUERY_EACH (region_row, row, query)
+        branches[row->key.region].total_s += row->times.total;
     for (uint32_t id = count - 1; id > 0; id--) {
         branches[id].region = id;
         branches[id].parent = profile_region(analysis->profile, id)->parent;
@@ -139,134 +154,144 @@ static struct branch *arrange(const struct analysis *analysis, const struct tabl
 
 static int by_order(const void *first, const void *second)
 {
-    const struct share *a = first, *b = second;
-    return a->order != b->order ? COMPARE(a->order, b->order) : COMPARE(a->part, b->part);
+    const struct region_row *a = first, *b = second;
+    return COMPARE(a->order, b->order) ?: COMPARE(a->key.part, b->key.part);
 }
 
-static const struct field region_fields[] = {
-    {"depth", FIELD_DEPTH, "region"},
-    {"name", FIELD_TEXT},
-    {"parent", FIELD_TEXT},
-    {"calls", FIELD_COUNT},
-    {"total_s", FIELD_DURATION, "total"},
-    {"self_s", FIELD_DURATION, "self"},
-    {"min_s", FIELD_DURATION, "min"},
-    {"mean_s", FIELD_DURATION, "mean"},
-    {"max_s", FIELD_DURATION, "max"},
-    {"threads", FIELD_INTEGER},
-    {"slowest_thread_s", FIELD_DURATION, "slowest"},
-    {"open_calls", FIELD_INTEGER},
-    {"where", FIELD_TEXT, ""},
-    {"rank", FIELD_INTEGER},
-    {"tid", FIELD_INTEGER},
-    {"core", FIELD_INTEGER},
+static void find_hottest_lines(struct query *query)
+{
+    struct vote {
+        uint32_t region, frame;
+        uint64_t time_us;
+    };
+    const struct profile *profile = query->profile;
+    AUTO(table_free) struct table votes = TABLE_OF(struct vote, time_us);
+    AUTO(alloc_free) struct vote *winners = alloc_zeroed(profile_count(profile, ROW_REGION), sizeof *winners);
+    TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
+        uint32_t frame = query->analysis->stacks[sample->stack].own_frame;
+        for (uint32_t id = sample->region; id && frame && !sample->event;
+             id = profile_region(profile, id)->parent) {
+            struct vote *vote = table_upsert(&votes, &(struct vote){id, frame}, NULL);
+            vote->time_us += sample->weight;
+            winners[id] = vote->time_us > winners[id].time_us ? *vote : winners[id];
+        }
+    }
+    QUERY_EACH (region_row, row, query)
+        row->place = place_of_frame(query->analysis, &query->sheet,
+                                    profile_frame(profile, winners[row->key.region].frame));
+}
+
+static void emit(struct query *query)
+{
+    AUTO(alloc_free) struct labels *labels = counters_add_columns(query);
+    add_up(query, part_asked_for(query));
+    AUTO(alloc_free) struct branch *branches = arrange(query);
+    QUERY_EACH (region_row, row, query) {
+        counters_emit(query, labels, &row->counted, row->times.ended_calls + row->open_calls);
+        row->order = branches[row->key.region].order;
+        row->depth = branches[row->key.region].depth;
+    }
+    if (query->analysis->selection.is_for_page && query->rows.count && !query->steps)
+        find_hottest_lines(query);
+    const char *lack = growth_lack(query->analysis);
+    query->sheet.lack = query->rows.count >= NAMES_SAVED_BY_SLICE ? lack : NULL;
+    query->sheet.caveat =
+        !labels->count ? "Calls are those that began in the stretch."
+        : lack
+            ? "The sonde that recorded this run saved counters only for the whole of it."
+            : "Calls are those that began in the stretch. Counters are read only as a call begins and ends.";
+}
+
+static char *locate(const struct profile *profile, enum part part, struct region_row *row)
+{
+    uint32_t id = row->key.part;
+    row->rank = row->tid = row->core = NAN;
+    if (part == BY_THREAD || part == BY_RANK)
+        row->rank = profile_rank(profile, part == BY_RANK ? id : rank_of_thread(profile, id))->number;
+    if (part == BY_THREAD)
+        return text_format("thread %.0f", row->tid = profile_thread(profile, id)->tid);
+    if (part == BY_CORE)
+        return id ? text_format("core %.0f", row->core = id - 1) : text_copy("several cores");
+    return part == BY_RANK ? text_format("rank %.0f", row->rank) : NULL;
+}
+
+static bool describe(struct query *query, void *untyped)
+{
+    struct region_row *row = untyped;
+    const struct region *region = profile_region(query->profile, row->key.region);
+    row->name = profile_string(query->profile, region->name);
+    row->parent = cell_string(query->profile, profile_region(query->profile, region->parent)->name).text;
+    row->self_s = part_asked_for(query) == BY_CORE ? NAN : row->self_s;
+    row->min_s = region_shortest(&row->times);
+    row->mean_s = region_mean(&row->times);
+    row->max_s = region_longest(&row->times);
+    row->where = sheet_keep(&query->sheet, locate(query->profile, part_asked_for(query), row)).text;
+    return row->times.calls > 0 || row->open_calls > 0; // else its only call began here, and moved
+}
+
+// A region is also known by the one around it.
+static void identify(struct item *item, const void *untyped)
+{
+    const struct region_row *row = untyped;
+    item->name = row->name;
+    item->parent = row->parent;
+    buffer_format(&item->identity, "%s\n%s", row->parent ?: "", row->name);
+}
+
+static const struct field fields[] = {
+    COLUMN(region_row, depth, FIELD_DEPTH, "region"),
+    COLUMN(region_row, name, FIELD_TEXT),
+    COLUMN(region_row, parent, FIELD_TEXT),
+    COLUMN(region_row, calls, FIELD_COUNT, .role = ROLE_SUM),
+    COLUMN(region_row, total_s, FIELD_DURATION, "total", ROLE_SUM),
+    COLUMN(region_row, self_s, FIELD_DURATION, "self", ROLE_SUM),
+    COLUMN(region_row, min_s, FIELD_DURATION, "min", ROLE_WHOLE_RUN),
+    COLUMN(region_row, mean_s, FIELD_DURATION, "mean", ROLE_WHOLE_RUN),
+    COLUMN(region_row, max_s, FIELD_DURATION, "max", ROLE_WHOLE_RUN),
+    COLUMN(region_row, threads, FIELD_INTEGER, .role = ROLE_WHOLE_RUN),
+    COLUMN(region_row, slowest_thread_s, FIELD_DURATION, "slowest", ROLE_WHOLE_RUN),
+    COLUMN(region_row, open_calls, FIELD_INTEGER, .role = ROLE_WHOLE_RUN),
+    COLUMN(region_row, where, FIELD_TEXT, ""),
+    COLUMN(region_row, rank, FIELD_INTEGER),
+    COLUMN(region_row, tid, FIELD_INTEGER),
+    COLUMN(region_row, core, FIELD_INTEGER),
+    LINK_COLUMNS(region_row),
+    COUNTED_COLUMN(region_row),
     {0},
 };
 
-struct whereabouts {
-    char *text;
-    double rank, tid, core;
+static const char no_regions[] = "The job named no regions.";
+
+const struct table_spec regions_table = {
+    "regions",
+    fields,
+    TYPED_ROWS(region_row),
+    emit,
+    describe,
+    .compare = by_order,
+    .has_counters = true,
+    .views = {{"regions",
+               "the regions that the program named, with their counters",
+               {{"depth", "calls", "total_s", "self_s", "min_s", "mean_s", "max_s", "threads",
+                 "slowest_thread_s"}},
+               no_regions,
+               .limit_by = "total_s"}},
+    .page = {"Regions", "Regions", .overview = {60}},
+    .diff = {"regions", "Regions", CELL(region_row, total_s), MEASURE_CLOCK, 2, false, identify},
 };
 
-static struct whereabouts locate(const struct profile *profile, enum part part, uint32_t id)
-{
-    struct whereabouts where = {NULL, NAN, NAN, NAN};
-    if (part == BY_THREAD || part == BY_RANK)
-        where.rank = profile_rank(profile, part == BY_RANK ? id : rank_of_thread(profile, id))->number;
-    if (part == BY_THREAD)
-        where.text = text_format("thread %.0f", where.tid = profile_thread(profile, id)->tid);
-    else if (part == BY_RANK)
-        where.text = text_format("rank %.0f", where.rank);
-    else if (part == BY_CORE)
-        where.text = id ? text_format("core %.0f", where.core = id - 1) : text_copy("several cores");
-    return where;
-}
-
-static struct sheet build(const struct analysis *analysis, enum part part)
-{
-    const struct profile *profile = analysis->profile;
-    AUTO(table_free) struct table shares = add_up(analysis, part);
-    AUTO(alloc_free) struct branch *branches = arrange(analysis, &shares);
-    TABLE_EACH (struct share, share, &shares)
-        share->order = branches[share->region].order;
-    vec_sort(shares.rows, shares.count, shares.row_size, by_order);
-
-    AUTO(alloc_free) struct labels *labels = NULL;
-    struct sheet sheet = counter_sheet_new(profile, region_fields, &labels);
-    TABLE_EACH (struct share, share, &shares) {
-        const struct region *region = profile_region(profile, share->region);
-        const struct region_times *times = &share->times;
-        if (!times->calls && !share->open_calls) { // its only call began here, and moved
-            vec_free(&share->sums.sets);
-            continue;
-        }
-        struct whereabouts where = locate(profile, part, share->part);
-        const union cell cells[] = {
-            cell_number(branches[share->region].depth),
-            cell_text(profile_string(profile, region->name)),
-            cell_string(profile, profile_region(profile, region->parent)->name),
-            cell_number(times->calls + share->open_calls),
-            cell_number(times->total),
-            cell_number(part == BY_CORE ? NAN : region_self(times)),
-            cell_number(region_shortest(times)),
-            cell_number(region_mean(times)),
-            cell_number(region_longest(times)),
-            cell_number(share->threads),
-            cell_number(share->slowest_thread_s),
-            cell_number(share->open_calls),
-            sheet_keep(&sheet, where.text),
-            cell_number(where.rank),
-            cell_number(where.tid),
-            cell_number(where.core),
-        };
-        counter_sheet_add(&sheet, cells, labels, &share->sums, times->ended_calls + share->open_calls);
-    }
-    return sheet;
-}
-
-struct sheet regions_sheet(const struct analysis *analysis)
-{
-    return build(analysis, WHOLE);
-}
-
-const char *const region_parts[] = {"thread", "core", "rank", NULL};
-
-struct error *regions_by_sheet(const struct analysis *analysis, const char *part, struct sheet *sheet)
-{
-    for (int known = BY_THREAD; known < PARTS; known++)
-        if (strcmp(part, region_parts[known - BY_THREAD]) == 0) {
-            *sheet = build(analysis, known);
-            return NULL;
-        }
-    return error_new("regions have no part called '%s'", part);
-}
-
-struct mistake {
-    uint32_t name, kind;
-    double count;
+const struct table_spec region_parts_table = {
+    NULL,
+    fields,
+    TYPED_ROWS(region_row),
+    emit,
+    describe,
+    .compare = by_order,
+    .has_counters = true,
+    .views = {{"regions-by",
+               "the same, with a row for each",
+               {{"depth", "where", "calls", "total_s", "self_s", "min_s", "mean_s", "max_s"}},
+               no_regions,
+               .value_name = "PART",
+               .values = part_names}},
 };
-
-struct sheet region_mistakes_sheet(const struct analysis *analysis)
-{
-    static const struct field fields[] = {
-        {"name", FIELD_TEXT}, {"mistake", FIELD_TEXT}, {"count", FIELD_INTEGER}, {0}};
-    const struct profile *profile = analysis->profile;
-    AUTO(table_free) struct table mistakes = TABLE_OF(struct mistake, count);
-    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
-        const struct tally *tally = profile_tally(profile, id);
-        bool was_left_open =
-            tally->kind == TALLY_REGION && open_s(analysis, id) && analysis->job.fate != FATE_RUNNING;
-        if ((tally->kind != TALLY_MISTAKE && !was_left_open) || !analysis->threads[tally->thread].is_selected)
-            continue;
-        struct mistake key = {tally->name, was_left_open ? MISTAKE_NOT_ENDED : (uint32_t)tally->key};
-        ((struct mistake *)table_upsert(&mistakes, &key, NULL))->count +=
-            was_left_open ? 1 : (double)tallies_get(&analysis->tallies, id, 0);
-    }
-    struct sheet sheet = sheet_new(profile, fields);
-    TABLE_EACH (const struct mistake, mistake, &mistakes)
-        sheet_add(&sheet,
-                  (union cell[]){cell_text(profile_string(profile, mistake->name)),
-                                 cell_text(region_mistake_text(mistake->kind)), cell_number(mistake->count)});
-    sheet_sort(&sheet, "count");
-    return sheet;
-}

@@ -3,13 +3,37 @@
 // times.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/place.h"
+#include "analysis/regions/counters.h"
 
-struct sheet regions_sheet(const struct analysis *analysis);
+// One region, or one part of it.
+struct region_row {
+    struct region_key {
+        uint32_t region, part; // a thread's id, a core plus 1, or a rank's id
+    } key;
+    double depth;
+    const char *name, *parent, *where;
+    double calls, total_s, self_s;
+    double rank, tid, core;
+    struct counted counted;
 
-// A row for each part of each region. The parts are "thread", "core" and "rank", with a null after them.
-extern const char *const region_parts[];
-struct error *regions_by_sheet(const struct analysis *analysis, const char *part, struct sheet *sheet);
+    // Of the whole run.
+    double min_s, mean_s, max_s, threads, slowest_thread_s, open_calls;
+    struct region_times times;
+    struct place place; // the user's line that has most of the time inside it
+    size_t order;
+};
+
+extern const struct table_spec regions_table;
+
+// A row for each part of each region. The argument is "thread", "core" or "rank".
+extern const struct table_spec region_parts_table;
 
 // Ends without beginnings, and the like.
-struct sheet region_mistakes_sheet(const struct analysis *analysis);
+struct mistake_row {
+    uint32_t key[2];
+    const char *name, *mistake;
+    double count;
+};
+
+extern const struct table_spec region_mistakes_table;

@@ -58,7 +58,7 @@ static int by_thread_and_core(const void *first, const void *second)
     return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->cpu_number, b->cpu_number);
 }
 
-struct sheet cores_sheet(const struct analysis *analysis)
+static struct sheet cores_sheet(const struct analysis *analysis)
 {
     static const struct field fields[] = {{"rank", FIELD_INTEGER},
                                           {"tid", FIELD_INTEGER},
@@ -88,6 +88,15 @@ struct sheet cores_sheet(const struct analysis *analysis)
     }
     return sheet;
 }
+
+const struct table_spec cores_table = {
+    "cores",
+    .build = cores_sheet,
+    .views = {{"cores",
+               "the cores that each thread ran on",
+               {{"rank", "tid", "core", "physical_core", "sampled_s", "percent", "name", "host"}},
+               "No samples were taken."}},
+};
 
 struct home {
     struct stay stay; // the longest
@@ -154,12 +163,8 @@ static double count_sharers(struct home *homes, size_t count)
     return sharers;
 }
 
-struct sheet affinity_sheet(const struct analysis *analysis)
+struct affinity affinity_measure(const struct analysis *analysis)
 {
-    static const struct field fields[] = {{"busy_threads", FIELD_INTEGER},
-                                          {"moved_threads", FIELD_INTEGER},
-                                          {"smt_threads", FIELD_INTEGER},
-                                          {0}};
     AUTO(alloc_free) struct home *homes = find_homes(analysis);
     size_t count = profile_count(analysis->profile, ROW_THREAD), busy = 0;
     double busiest_us = 0, moved = 0;
@@ -170,8 +175,17 @@ struct sheet affinity_sheet(const struct analysis *analysis)
             moved += has_moved(&homes[id]);
             homes[busy++] = homes[id];
         }
-    struct sheet sheet = sheet_new(analysis->profile, fields);
-    sheet_add(&sheet, (union cell[]){cell_number((double)busy), cell_number(moved),
-                                     cell_number(count_sharers(homes, busy))});
-    return sheet;
+    return (struct affinity){(double)busy, moved, count_sharers(homes, busy)};
 }
+
+static struct sheet affinity_sheet(const struct analysis *analysis)
+{
+    static const struct field fields[] = {COLUMN(affinity, busy_threads, FIELD_INTEGER),
+                                          COLUMN(affinity, moved_threads, FIELD_INTEGER),
+                                          COLUMN(affinity, smt_threads, FIELD_INTEGER),
+                                          {0}};
+    struct affinity affinity = affinity_measure(analysis);
+    return sheet_of_row(NULL, fields, &affinity, sizeof affinity);
+}
+
+const struct table_spec affinity_table = {"affinity", .build = affinity_sheet, .is_single = true};

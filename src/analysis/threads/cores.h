@@ -1,11 +1,16 @@
 // Where the threads ran, as their samples and their regions show it.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/query/spec.h"
 
 // A row for each core of each thread.
-struct sheet cores_sheet(const struct analysis *analysis);
+extern const struct table_spec cores_table;
 
-// One row: how many busy threads there were, how many moved between cores, and how many mostly ran beside
+// How many busy threads there were, how many moved between cores, and how many mostly ran beside
 // another on two logical cores of one physical core.
-struct sheet affinity_sheet(const struct analysis *analysis);
+struct affinity {
+    double busy_threads, moved_threads, smt_threads;
+};
+
+struct affinity affinity_measure(const struct analysis *analysis);
+extern const struct table_spec affinity_table;

@@ -1,6 +1,6 @@
 #include "analysis/threads/positions.h"
 
-#include "analysis/site.h"
+#include "analysis/threads/sightings.h"
 #include "base/clock.h"
 #include "core/alloc.h"
 
@@ -32,89 +32,94 @@ static bool lasted(const struct analysis *analysis, uint32_t thread)
     return early_us <= DYING_US + fmax(0, analysis->job.peak_bytes) / FREED_BYTES_PER_US;
 }
 
-// A table of positions, one for each thread.
-static struct table last_positions(const struct analysis *analysis)
+static sighting_list last_sightings(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     AUTO(alloc_free) struct position *last = alloc_zeroed(profile_count(profile, ROW_THREAD), sizeof *last);
     TABLE_EACH (const struct position, position, &profile->tables[ROW_POSITION])
         last[position->thread] = *position;
-    struct table positions = {.row_size = sizeof *last};
+    sighting_list sightings = {0};
     for (uint32_t id = 1; id < profile_count(profile, ROW_THREAD); id++)
         if (last[id].thread && analysis->threads[id].is_selected &&
             analysis->is_selected_region[last[id].region] && lasted(analysis, id))
-            table_append(&positions, &last[id]);
-    return positions;
+            VEC_PUSH(&sightings,
+                     ((struct sighting){0, id, last[id].stack, last[id].state, (double)last[id].time_us}));
+    return sightings;
 }
 
-#define POSITION_FIELDS                                                                          \
-    SITE_FIELDS, {"tid", FIELD_INTEGER}, {"pid", FIELD_INTEGER}, {"name", FIELD_TEXT, "thread"}, \
-        {"for_s", FIELD_SECONDS, "for s"},                                                       \
-    {                                                                                            \
-        "stack", FIELD_STACK                                                                     \
+static void emit(struct query *query, bool by_thread)
+{
+    const struct analysis *analysis = query->analysis;
+    AUTO(vec_free)
+    sighting_list sightings = query_looks_back(query) ? sightings_find(query) : last_sightings(analysis);
+    AUTO(alloc_free) struct site *sites = sightings.count ? sites_find(analysis) : NULL;
+    VEC_EACH (seen, &sightings) {
+        struct position_row *row =
+            query_row(query, &(struct position_key){site_of(sites, seen->stack, seen->state), seen->step,
+                                                    by_thread ? seen->thread : 0});
+        if (row->threads++ == 0)
+            row->place = place_of_site(analysis, &query->sheet, &row->key.site);
+        else if (!(seen->since_us > row->since_us))
+            continue;
+        const struct thread *thread = profile_thread(query->profile, seen->thread);
+        double for_us = (double)rank_wall_us(analysis, seen->thread) - seen->since_us;
+        row->step = seen->step;
+        row->tid = cell_nonzero(thread->tid).number;
+        row->pid = cell_nonzero(profile_process(query->profile, thread->process)->pid).number;
+        row->for_s = seen->state == STATE_RUNNING ? NAN : for_us < 0 ? 0 : for_us / 1e6;
+        row->since_us = seen->since_us;
+        row->name = cell_string(query->profile, analysis->threads[seen->thread].name).text;
+        row->stack = cell_id(seen->stack);
+        row->order = (size_t)(seen - sightings.items);
     }
-static const struct field position_fields[] = {POSITION_FIELDS, {0}};
-static const struct field place_fields[] = {POSITION_FIELDS, {"threads", FIELD_INTEGER}, {0}};
-
-struct place {
-    struct site site;
-    const struct position *latest; // of the thread that came last
-    uint32_t threads;
-};
-
-static void add_place(const struct analysis *analysis, const struct place *place, struct sheet *sheet)
-{
-    const struct profile *profile = analysis->profile;
-    const struct position *position = place->latest;
-    const struct thread *thread = profile_thread(profile, position->thread);
-    double for_us = (double)since(position->time_us, rank_wall_us(analysis, position->thread));
-    union cell cells[] = {
-        [SITE_FIELD_COUNT] = cell_nonzero(thread->tid),
-        cell_nonzero(profile_process(profile, thread->process)->pid),
-        cell_string(profile, analysis->threads[position->thread].name),
-        cell_seconds(position->state == STATE_RUNNING ? NAN : for_us),
-        cell_id(position->stack),
-        cell_number(place->threads),
-    };
-    site_cells(analysis, &place->site, sheet, cells);
-    sheet_add(sheet, cells);
 }
 
-struct sheet positions_sheet(const struct analysis *analysis)
+static void emit_threads(struct query *query)
 {
-    struct sheet sheet = sheet_new(analysis->profile, position_fields);
-    AUTO(table_free) struct table positions = last_positions(analysis);
-    AUTO(alloc_free) struct site *sites = positions.count ? sites_find(analysis) : NULL;
-    TABLE_EACH (const struct position, position, &positions)
-        add_place(analysis, &(struct place){site_of(sites, position->stack, position->state), position},
-                  &sheet);
-    return sheet;
+    emit(query, true);
+}
+
+static void emit_places(struct query *query)
+{
+    emit(query, false);
 }
 
 // The odd one out is what explains a hang, so a lone thread goes before a crowd.
 static int most_telling_first(const void *first, const void *second)
 {
-    const struct place *a = first, *b = second;
-    if (!a->site.own_frame != !b->site.own_frame)
-        return a->site.own_frame ? -1 : 1;
-    return a->threads != b->threads ? COMPARE(a->threads, b->threads) : COMPARE(a->latest, b->latest);
+    const struct position_row *a = first, *b = second;
+    if (!a->key.site.own_frame != !b->key.site.own_frame)
+        return a->key.site.own_frame ? -1 : 1;
+    return a->threads != b->threads ? COMPARE(a->threads, b->threads) : COMPARE(a->order, b->order);
 }
 
-struct sheet places_sheet(const struct analysis *analysis)
+static bool matters(const struct analysis *analysis, __attribute__((unused)) const struct sheet *sheet)
 {
-    AUTO(table_free) struct table positions = last_positions(analysis);
-    AUTO(alloc_free) struct site *sites = positions.count ? sites_find(analysis) : NULL;
-    AUTO(table_free) struct table places = TABLE_OF(struct place, latest);
-    TABLE_EACH (const struct position, position, &positions) {
-        struct site site = site_of(sites, position->stack, position->state);
-        struct place *place = table_upsert(&places, &site, NULL);
-        if (!place->threads++ || position->time_us > place->latest->time_us)
-            place->latest = position;
-    }
-    vec_sort(places.rows, places.count, places.row_size, most_telling_first);
-
-    struct sheet sheet = sheet_new(analysis->profile, place_fields);
-    TABLE_EACH (const struct place, place, &places)
-        add_place(analysis, place, &sheet);
-    return sheet;
+    return analysis->job.rank_count < 2 && job_is_unfinished(analysis);
 }
+
+#define POSITION_COLUMNS                                                                            \
+    SITE_COLUMNS(position_row), COLUMN(position_row, tid, FIELD_INTEGER),                           \
+        COLUMN(position_row, pid, FIELD_INTEGER), COLUMN(position_row, name, FIELD_TEXT, "thread"), \
+        COLUMN(position_row, for_s, FIELD_SECONDS, "for s"), COLUMN(position_row, stack, FIELD_STACK)
+
+static const struct field position_fields[] = {POSITION_COLUMNS, {0}};
+static const struct field place_fields[] = {
+    POSITION_COLUMNS, COLUMN(position_row, threads, FIELD_INTEGER), STEP_COLUMN(position_row), {0}};
+
+const struct table_spec positions_table = {"positions", position_fields, TYPED_ROWS(position_row),
+                                           emit_threads, .is_snapshot = true};
+
+const struct table_spec places_table = {
+    NULL,
+    place_fields,
+    TYPED_ROWS(position_row),
+    emit_places,
+    .compare = most_telling_first,
+    .is_snapshot = true,
+    .views = {{"where",
+               "where the threads are now, or last were",
+               {{"threads", "state", "for_s", "tid", "name", "file", "source", "stack"}},
+               "No thread was seen that lived to the end of the job."}},
+    .page = {"Waits", "Last seen", .overview = {10, .matters = matters}},
+};

@@ -1,8 +1,8 @@
 #include "analysis/threads/waits.h"
 
+#include "analysis/diff/item.h"
 #include "analysis/mpi/stacks.h"
-#include "analysis/place.h"
-#include "analysis/site.h"
+#include "analysis/query/query.h"
 #include "analysis/threads/idleness.h"
 #include "analysis/threads/tasks.h"
 #include "core/alloc.h"
@@ -24,14 +24,6 @@ enum tier {
     TIER_COUNT
 };
 
-struct wait {
-    struct site site;
-    uint32_t stack; // 0 if waits are grouped by site alone
-    uint32_t threads;
-    double time_us, variance_ms2;
-    double tier_us[TIER_COUNT]; // the time that could be a delay
-};
-
 static bool is_contended(const struct analysis *analysis, uint32_t stack)
 {
     enum { LOCKING_DEPTH = 6 }; // the C library's frames, inlined ones included
@@ -47,7 +39,8 @@ static bool is_contended(const struct analysis *analysis, uint32_t stack)
 // One thread's waiting at one stack.
 struct stay {
     uint32_t thread, stack, state, padding;
-    double time_us, idle_us, variance_ms2;
+    double time_us, idle_us;
+    enum tier tier;
 };
 
 static enum tier tier_of(const struct analysis *analysis, const uint8_t *machinery, const struct stay *stay)
@@ -75,111 +68,159 @@ static enum tier tier_of(const struct analysis *analysis, const uint8_t *machine
     return thread->running_us > thread->waiting_us / 5 ? TIER_BUSY_MAIN : TIER_MAIN;
 }
 
-// The waits in the selection of `analysis`. `whole` is of the same profile, and selects all of it.
-static struct table gather_waits(const struct analysis *analysis, const struct analysis *whole,
-                                 const struct idleness *idleness, bool by_stack)
+// The stays in the selection of `analysis`. `whole` is of the same profile, and selects all of it.
+static struct table find_stays(const struct analysis *analysis, const struct analysis *whole,
+                               const struct idleness *idleness)
 {
     const struct profile *profile = analysis->profile;
-    AUTO(table_free) struct table stays = TABLE_OF(struct stay, time_us);
+    struct table stays = TABLE_OF(struct stay, time_us);
     TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
-        struct stay key = {sample->thread, sample->stack, sample->state};
         if (sample->state == STATE_RUNNING || !analysis_selects(analysis, sample))
             continue;
-        uint32_t rank = rank_of_thread(profile, sample->thread);
-        struct stay *stay = table_upsert(&stays, &key, NULL);
+        struct stay *stay =
+            table_upsert(&stays, &(struct stay){sample->thread, sample->stack, sample->state}, NULL);
         stay->time_us += (double)sample->weight;
-        stay->variance_ms2 += (double)sample->variance_ms2;
-        stay->idle_us += idleness_during(idleness, rank, sample);
+        stay->idle_us += idleness_during(idleness, rank_of_thread(profile, sample->thread), sample);
     }
+    AUTO(alloc_free) uint8_t *machinery = machinery_find(analysis);
+    TABLE_EACH (struct stay, stay, &stays)
+        stay->tier = tier_of(whole, machinery, stay);
+    return stays;
+}
 
-    struct table waits = TABLE_OF(struct wait, threads);
-    AUTO(alloc_free) struct site *sites = stays.count ? sites_find(analysis) : NULL;
-    AUTO(alloc_free) uint8_t *machinery = stays.count ? machinery_find(analysis) : NULL;
-    AUTO(table_free) struct table visits = SET_OF(uint32_t[2]);
-    TABLE_EACH (const struct stay, stay, &stays) {
-        struct wait key = {site_of(sites, stay->stack, stay->state), by_stack ? stay->stack : 0};
-        struct wait *wait = table_upsert(&waits, &key, NULL);
-        wait->threads += table_insert(&visits, (uint32_t[]){table_index(&waits, wait), stay->thread});
-        wait->time_us += stay->time_us;
-        wait->variance_ms2 += stay->variance_ms2;
-        enum tier tier = tier_of(whole, machinery, stay);
-        wait->tier_us[tier] += tier == TIER_CONTENDED ? stay->time_us : stay->idle_us;
-    }
-    return waits;
+static double possible_delay_us(const struct stay *stay)
+{
+    return stay->tier == TIER_CONTENDED ? stay->time_us : stay->idle_us;
 }
 
 // The part of each tier's waiting that held the job up.
 static void blame_tiers(const struct analysis *analysis, const struct idleness *idleness,
-                        const struct table *waits, double *blame)
+                        const struct table *stays, double *blame)
 {
-    double left_us = idleness->total_us;
+    double left_us = idleness->total_us, sums_us[TIER_COUNT] = {0};
+    TABLE_EACH (const struct stay, stay, stays)
+        sums_us[stay->tier] += possible_delay_us(stay);
     for (int tier = 0; tier < TIER_COUNT; tier++) {
-        double sum_us = 0;
-        TABLE_EACH (const struct wait, wait, waits)
-            sum_us += wait->tier_us[tier];
         // Threads that mostly wait are not at fault while those that work lack a core.
         left_us -= tier == TIER_MAIN ? fmin(starved_us(analysis), idleness->while_running_us) : 0;
-        blame[tier] = sum_us > 0 ? fmin(1, fmax(0, left_us) / sum_us) : 0;
-        left_us -= sum_us;
+        blame[tier] = sums_us[tier] > 0 ? fmin(1, fmax(0, left_us) / sums_us[tier]) : 0;
+        left_us -= sums_us[tier];
     }
     blame[TIER_CONTENDED] = 1;
     blame[TIER_MPI] = blame[TIER_MACHINERY] = blame[TIER_UNPLACED] = 0;
 }
 
 // A wait is no more to blame because a selection hides the likelier causes.
-static struct table weigh_waits(const struct analysis *analysis, bool by_stack, double *blame)
+static struct table weigh_stays(const struct analysis *analysis, double *blame)
 {
-    const struct profile *profile = analysis->profile;
-    AUTO(idleness_free) struct idleness idleness = idleness_measure(profile);
+    AUTO(idleness_free) struct idleness idleness = idleness_measure(analysis->profile);
     struct selection everything = {.own_directories = analysis->selection.own_directories};
     AUTO(analysis_free)
-    struct analysis *widened = analysis_is_narrowed(analysis) ? analysis_new(profile, &everything) : NULL;
+    struct analysis *widened = analysis_is_narrowed(analysis) || analysis->stretch.is_part
+                                   ? analysis_new(analysis->profile, &everything)
+                                   : NULL;
     const struct analysis *whole = widened ?: analysis;
-    struct table waits = gather_waits(whole, whole, &idleness, by_stack);
-    blame_tiers(whole, &idleness, &waits, blame);
+    struct table stays = find_stays(whole, whole, &idleness);
+    blame_tiers(whole, &idleness, &stays, blame);
     if (!widened)
-        return waits;
-    table_free(&waits);
-    return gather_waits(analysis, whole, &idleness, by_stack);
+        return stays;
+    table_free(&stays);
+    return find_stays(analysis, whole, &idleness);
 }
 
-#define WAIT_FIELDS                                                                        \
-    SITE_FIELDS, {"time_s", FIELD_SECONDS, "waited s"}, {"error_s", FIELD_SECONDS, "± s"}, \
-        {"delay_s", FIELD_SECONDS, "delay s"},                                             \
-    {                                                                                      \
-        "threads", FIELD_INTEGER                                                           \
-    }
-static const struct field site_fields[] = {WAIT_FIELDS, {0}};
-static const struct field stack_fields[] = {WAIT_FIELDS, {"stack", FIELD_STACK}, {0}};
-
-static struct sheet sheet_of_waits(const struct analysis *analysis, bool by_stack)
+static void emit(struct query *query, bool by_stack)
 {
-    struct sheet sheet = sheet_new(analysis->profile, by_stack ? stack_fields : site_fields);
+    AUTO(alloc_free) struct site *sites = NULL;
+    TABLE_EACH (const struct sample, sample, &query->profile->tables[ROW_SAMPLE]) {
+        if (sample->state == STATE_RUNNING || !analysis_selects(query->analysis, sample))
+            continue;
+        sites = sites ?: sites_find(query->analysis);
+        struct wait_row *row =
+            query_row(query, &(struct wait_key){site_of(sites, sample->stack, sample->state),
+                                                by_stack ? sample->stack : 0});
+        query_add(query, &row->time_s, query_when_sampled(query, sample), (double)sample->weight / 1e6);
+        row->variance_ms2 += (double)sample->variance_ms2;
+    }
+    if (!sites || query->steps)
+        return;
     double blame[TIER_COUNT];
-    bool has_errors = analysis->job.first_rank->flags & RANK_HAS_ERRORS;
-    AUTO(table_free) struct table waits = weigh_waits(analysis, by_stack, blame);
-    TABLE_EACH (const struct wait, wait, &waits) {
-        double delay_us = 0;
-        for (int tier = 0; tier < TIER_COUNT; tier++)
-            delay_us += wait->tier_us[tier] * blame[tier];
-        union cell cells[] = {[SITE_FIELD_COUNT] = cell_seconds(wait->time_us),
-                              cell_number(has_errors ? wait_error_s(wait->variance_ms2) : NAN),
-                              cell_seconds(delay_us),
-                              cell_number(wait->threads),
-                              cell_id(wait->stack)};
-        site_cells(analysis, &wait->site, &sheet, cells);
-        sheet_add(&sheet, cells);
+    AUTO(table_free) struct table stays = weigh_stays(query->analysis, blame), visits = SET_OF(uint32_t[2]);
+    TABLE_EACH (const struct stay, stay, &stays) {
+        struct wait_row *row = query_row(
+            query, &(struct wait_key){site_of(sites, stay->stack, stay->state), by_stack ? stay->stack : 0});
+        row->threads += table_insert(&visits, (uint32_t[]){table_index(&query->rows, row), stay->thread});
+        row->delay_s += possible_delay_us(stay) * blame[stay->tier] / 1e6;
     }
-    sheet_sort(&sheet, "time_s");
-    return sheet;
 }
 
-struct sheet waits_sheet(const struct analysis *analysis)
+static void emit_sites(struct query *query)
 {
-    return sheet_of_waits(analysis, false);
+    emit(query, false);
 }
 
-struct sheet wait_stacks_sheet(const struct analysis *analysis)
+static void emit_stacks(struct query *query)
 {
-    return sheet_of_waits(analysis, true);
+    emit(query, true);
 }
+
+static bool describe(struct query *query, void *untyped)
+{
+    struct wait_row *row = untyped;
+    row->place = place_of_site(query->analysis, &query->sheet, &row->key.site);
+    row->error_s =
+        query->analysis->job.first_rank->flags & RANK_HAS_ERRORS ? wait_error_s(row->variance_ms2) : NAN;
+    row->stack = cell_id((uint32_t)row->key.stack);
+    return true;
+}
+
+static void identify(struct item *item, const void *row)
+{
+    item_identify_place(item, &((const struct wait_row *)row)->place);
+}
+
+static bool held_job_up(const struct analysis *analysis, const struct sheet *waits)
+{
+    SHEET_EACH (wait_row, row, waits)
+        if (row->delay_s >= notable_delay_s(analysis))
+            return true;
+    return false;
+}
+
+#define WAIT_COLUMNS                                                                       \
+    SITE_COLUMNS(wait_row), COLUMN(wait_row, time_s, FIELD_SECONDS, "waited s", ROLE_SUM), \
+        COLUMN(wait_row, error_s, FIELD_SECONDS, "± s", ROLE_OTHER),                       \
+        COLUMN(wait_row, delay_s, FIELD_SECONDS, "delay s", ROLE_OTHER),                   \
+        COLUMN(wait_row, threads, FIELD_INTEGER, .role = ROLE_OTHER)
+
+static const struct field site_fields[] = {WAIT_COLUMNS, {0}};
+static const struct field stack_fields[] = {WAIT_COLUMNS, COLUMN(wait_row, stack, FIELD_STACK), {0}};
+static const char no_waits[] = "No thread was seen waiting.";
+
+const struct table_spec waits_table = {
+    "waits",
+    site_fields,
+    TYPED_ROWS(wait_row),
+    emit_sites,
+    describe,
+    .order = {CELL(wait_row, time_s)},
+    .views = {{"waits",
+               "blocked time by your own lines",
+               {{"time_s", "delay_s", "threads", "state", "file", "function", "call", "source"}},
+               no_waits}},
+    .page = {"Waits", "Waits", .overview = {80, .by = "delay_s", .matters = held_job_up}},
+    .diff = {"waits", "Waits that held the job up", CELL(wait_row, delay_s), MEASURE_POLLS, 2, true,
+             identify},
+};
+
+const struct table_spec wait_stacks_table = {
+    NULL,
+    stack_fields,
+    TYPED_ROWS(wait_row),
+    emit_stacks,
+    describe,
+    .order = {CELL(wait_row, time_s)},
+    .views = {{"wait-stacks",
+               "blocked time by stack",
+               {{"time_s", "delay_s", "threads", "state", "file", "source", "stack"}},
+               no_waits}},
+};

@@ -5,7 +5,25 @@
 // The others share the time in which the job kept no core busy, and the likelier causes take theirs first.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/query/spec.h"
+#include "analysis/site.h"
 
-struct sheet waits_sheet(const struct analysis *analysis);       // by the user's own line
-struct sheet wait_stacks_sheet(const struct analysis *analysis); // by whole stack
+struct wait_row {
+    struct wait_key {
+        struct site site;
+        uint64_t stack; // 0 if waits are grouped by site alone
+    } key;
+    struct place place;
+    double time_s, error_s, delay_s, threads;
+    double variance_ms2;
+    union cell stack;
+};
+
+extern const struct table_spec waits_table;       // by the user's own line
+extern const struct table_spec wait_stacks_table; // by whole stack
+
+// A delay matters if it is a twentieth of the run, and 0.05 s.
+static inline double notable_delay_s(const struct analysis *analysis)
+{
+    return fmax(0.05, 0.05 * analysis->job.rank_wall_us / 1e6);
+}

@@ -13,17 +13,23 @@ static const char seconds_label[] = "cpu_s";
 // Two groups are read one after the other, and so disagree a little about a time that they share.
 static const double whole_share = 0.999;
 
-// NaN if the set lacks the counter.
-static double raw_count(const struct set_sum *sum, const char *label)
+size_t set_place(const struct set_sum *sum, const char *label)
 {
     const char *line = sum->labels;
     for (size_t i = 0; i < SET_MAX_EVENTS && *line; i++) {
         size_t length = strcspn(line, "\n");
         if (strlen(label) == length && memcmp(label, line, length) == 0)
-            return sum->of[EVENTS_FIRST + i];
+            return EVENTS_FIRST + i;
         line += length + (line[length] != 0);
     }
-    return NAN;
+    return 0;
+}
+
+// NaN if the set lacks the counter.
+static double raw_count(const struct set_sum *sum, const char *label)
+{
+    size_t place = set_place(sum, label);
+    return place ? sum->of[place] : NAN;
 }
 
 static double running_share(const struct set_sum *sum)
@@ -56,7 +62,7 @@ struct counter_figure figure_of_counter(const struct set_sum *sums, size_t count
         const struct set_sum *sum = &sums[i];
         double share = running_share(sum);
         struct counter_figure figure = {scaled_value(sum, label, share),
-                                        share * MIN(sum->of[EVENTS_CALLS] / MAX(calls, 1), 1)};
+                                        share * MIN(sum->of[EVENTS_CALLS] / MAX(calls, 1), 1), sum};
         if (!isnan(figure.value) && figure.counted_share > best.counted_share)
             best = figure;
     }

@@ -11,9 +11,13 @@ struct set_sum {
 };
 
 struct counter_figure {
-    double value;         // NaN if it is not known
-    double counted_share; // of the time; below 1, the value is an estimate
+    double value;              // NaN if it is not known
+    double counted_share;      // of the time; below 1, the value is an estimate
+    const struct set_sum *set; // that it is from; or null
 };
+
+// Where a counter is in a set's `of`; 0 if the set lacks it.
+size_t set_place(const struct set_sum *sum, const char *label);
 
 // `calls` is how many there were to count, of which the sums may cover fewer.
 struct counter_figure figure_of_counter(const struct set_sum *sums, size_t count, double calls,

@@ -1,6 +1,7 @@
 // The call tree as an SVG, with no script: a box for each function, as wide as its CPU time.
 #include "analysis/code/calls.h"
 #include "analysis/figures.h"
+#include "analysis/query/query.h"
 #include "base/hash.h"
 #include "core/file.h"
 #include "output/export/export.h"
@@ -64,25 +65,23 @@ static void put_box(struct page *page, const struct box *box, double whole_s, si
 
 void export_flamegraph(struct page *page, const struct analysis *analysis)
 {
-    AUTO(sheet_free) struct sheet tree = tree_sheet(analysis);
+    AUTO(sheet_free) struct sheet tree = query_run(analysis, &tree_table);
     double whole_s = analysis->sampled_us / 1e6;
     AUTO(vec_free) VEC(struct box) boxes = {0};
     AUTO(vec_free) VEC(double) next_starts = {0}; // by depth
     if (whole_s > 0)
         VEC_PUSH(&boxes, ((struct box){"all", .total_s = whole_s}));
     VEC_PUSH(&next_starts, 0);
-    size_t deepest = 0, total_field = sheet_field(&tree, "total_s"),
-           depth_field = sheet_field(&tree, "depth");
-    for (size_t row = 0; row < tree.row_count; row++) {
-        double total_s = sheet_row(&tree, row)[total_field].number;
-        size_t depth = next_starts.count = (size_t)sheet_row(&tree, row)[depth_field].number + 1;
+    size_t deepest = 0;
+    SHEET_EACH (tree_row, row, &tree) {
+        double total_s = row->total_s;
+        size_t depth = next_starts.count = (size_t)row->depth + 1;
         double start_s = next_starts.items[depth - 1];
         next_starts.items[depth - 1] += total_s;
         VEC_PUSH(&next_starts, start_s);
         if (total_s * WIDTH < LEAST_BOX_WIDTH * whole_s)
             continue;
-        VEC_PUSH(&boxes, ((struct box){sheet_text(&tree, row, "function"), sheet_text(&tree, row, "module"),
-                                       start_s, total_s, depth}));
+        VEC_PUSH(&boxes, ((struct box){row->function, row->module, start_s, total_s, depth}));
         deepest = MAX(deepest, depth);
     }
 

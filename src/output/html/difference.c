@@ -61,8 +61,9 @@ static void put_blended_tree(struct page *page, struct texts *texts, const struc
     for (uint32_t side = 0; side < 2; side++)
         for (size_t run = 0; run < sides[side].count; run++)
             blend_run(&blend, sides[side].runs[run], side, sides[side].count);
+    tree_prune(&blend.tree);
     put_tree(page, texts, &blend.tree);
-    vec_free(&blend.tree.loads);
+    tree_free(&blend.tree);
     vec_free(&blend.frame_of_name);
     profile_free(&blend.profile);
 }
@@ -91,15 +92,14 @@ static void put_compared_tables(struct page *page, struct texts *texts, const st
                                                 CHANGE_FILE,   CHANGE_SOURCE};
     put_key(page, "tables");
     buffer_text(&page->text, "[");
-    for (size_t topic = 0; topic < TOPIC_COUNT; topic++) {
-        const struct sheet *sheet = &comparison->tables[topic];
+    VEC_EACH (topic, &comparison->topics) {
+        const struct sheet *sheet = &topic->changes;
         if (!sheet->row_count)
             continue;
         const char *keys[COUNT_OF(columns) + 1] = {0};
         for (size_t i = 0; i < COUNT_OF(columns); i++)
             keys[i] = sheet->fields[columns[i]].key;
-        put_table_start(page, texts, topics[topic].key, topics[topic].title, sheet, keys);
-        buffer_text(&page->text, "}");
+        put_plain_table(page, texts, topic->spec->key, topic->spec->title, sheet, keys);
     }
     buffer_text(&page->text, "]");
 }

@@ -1,5 +1,6 @@
 #include "output/html/rows.h"
 
+#include "analysis/figures.h"
 #include "base/hash.h"
 #include "core/alloc.h"
 #include "output/report/json.h"
@@ -39,13 +40,23 @@ static uint32_t number_text(struct texts *texts, const char *text)
 
 static bool is_text(const struct field *field)
 {
-    return field->type < FIELD_COMMAND;
+    return field->type < FIELD_COMMAND || field->type == FIELD_STACK;
+}
+
+static uint32_t number_cell(struct texts *texts, const struct sheet *sheet, size_t row, size_t field)
+{
+    const union cell *cell = sheet_value(sheet, row, field);
+    if (sheet->fields[field].type != FIELD_STACK)
+        return number_text(texts, cell->text);
+    AUTO(buffer_free) struct buffer names = {0};
+    figure_append_stack(&names, sheet->profile, cell->id, " ← ");
+    return number_text(texts, names.bytes);
 }
 
 // A table shows three digits of a short time, and the others would be most of its bytes.
 static void put_figure(struct page *page, const struct sheet *sheet, size_t row, size_t field)
 {
-    const union cell *cell = &sheet_row(sheet, row)[field];
+    const union cell *cell = sheet_value(sheet, row, field);
     put_comma(page);
     if (sheet->fields[field].type == FIELD_DURATION && fabs(cell->number) < 100)
         buffer_format(&page->text, "%.3g", cell->number);
@@ -67,10 +78,22 @@ void put_rows(struct page *page, struct texts *texts, const char *key, const str
     for (size_t row = 0; row < sheet->row_count; row++) {
         for (size_t field = 0; field < sheet->field_count; field++) {
             if (is_text(&sheet->fields[field]))
-                put_change(page, &above[field], number_text(texts, sheet_row(sheet, row)[field].text));
+                put_change(page, &above[field], number_cell(texts, sheet, row, field));
             else
                 put_figure(page, sheet, row, field);
         }
     }
     buffer_text(&page->text, "]}");
+}
+
+const char *type_name(enum field_type type)
+{
+    static const char *const types[] = {
+        [FIELD_TEXT] = "text",       [FIELD_FUNCTION] = "function", [FIELD_PATH] = "path",
+        [FIELD_PLACE] = "place",     [FIELD_COMMAND] = "command",   [FIELD_STACK] = "stack",
+        [FIELD_FLAG] = "flag",       [FIELD_DEPTH] = "depth",       [FIELD_INTEGER] = "integer",
+        [FIELD_SECONDS] = "seconds", [FIELD_BYTES] = "bytes",       [FIELD_PERCENT] = "percent",
+        [FIELD_COUNT] = "count",     [FIELD_DURATION] = "duration", [FIELD_RATIO] = "ratio",
+    };
+    return types[type];
 }

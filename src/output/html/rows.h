@@ -17,3 +17,6 @@ void texts_close(struct texts *texts);
 void put_texts(struct page *page, struct texts *texts);
 
 void put_rows(struct page *page, struct texts *texts, const char *key, const struct sheet *sheet);
+
+// As web/page/figures.js knows it.
+const char *type_name(enum field_type type);

@@ -1,9 +1,10 @@
 // The data of the page for one run.
 #include "analysis/figures.h"
-#include "analysis/findings/activity.h"
+#include "analysis/findings/findings.h"
 #include "analysis/findings/hosts.h"
 #include "analysis/job/resources.h"
-#include "analysis/place.h"
+#include "analysis/mpi/balance.h"
+#include "analysis/trust.h"
 #include "core/alloc.h"
 #include "output/html/charts.h"
 #include "output/html/html.h"
@@ -13,18 +14,15 @@
 #include "output/report/json.h"
 #include "output/report/summary/sections.h"
 
-enum { MOST_BINS = 200, MOST_SOURCE_BYTES = 4 << 20 };
+enum { MOST_SOURCE_BYTES = 4 << 20 };
 
 static void put_job(struct page *page, const struct analysis *analysis)
 {
-    static const char *const parts[] = {"cpu_percent", "memory_bytes",      "samples", "balance",
-                                        "findings",    "findings_withheld", "problems"};
-    AUTO(sheet_free) struct sheet job = job_sheet(analysis);
-    json_put_members(page, &job, 0);
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        put_key(page, parts[i]);
-        document_put_part(page, analysis, parts[i]);
-    }
+    static const struct table_spec *const tables[] = {&cpu_table, &memory_table, &samples_table,
+                                                      &balance_table, &findings_table};
+    document_put_job(page, analysis);
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        document_put_table(page, analysis, tables[i]);
     AUTO(buffer_free) struct buffer command = {0};
     figure_append_job(&command, analysis->profile);
     put_key(page, "title");
@@ -35,9 +33,9 @@ static void put_job(struct page *page, const struct analysis *analysis)
     put_key(page, "chosen_ranks");
     json_put_string(page, analysis->selection.ranks);
     AUTO(hosts_free) struct hosts *hosts = hosts_measure(analysis, 1);
-    buffer_format(&page->text, ",\"rank_count\":%u,\"host_count\":%u,\"was_cut_short\":%s,\"is_folded\":%s",
+    buffer_format(&page->text, ",\"rank_count\":%u,\"host_count\":%u,\"is_folded\":%s",
                   analysis->job.rank_count, hosts->all.count,
-                  totals_was_cut_short(&analysis->job) ? "true" : "false",
+
                   analysis->profile->is_folded ? "true" : "false");
 }
 
@@ -51,20 +49,6 @@ static void put_remarks(struct page *page, const struct analysis *analysis)
     section_samples(&remarks.page, analysis);
     put_key(page, "remarks");
     json_put_string(page, capture_text(&remarks));
-}
-
-static void put_samples(struct page *page, struct texts *texts, const struct bins *steps)
-{
-    const struct analysis *analysis = steps->analysis;
-    struct tree tree = {analysis->profile, analysis->is_own_file};
-    TABLE_EACH (const struct sample, sample, &analysis->profile->tables[ROW_SAMPLE]) {
-        uint32_t bin = bin_of_thread_row(steps, sample->thread, sample->time_us);
-        if (analysis_selects(analysis, sample) && sample->weight)
-            VEC_PUSH(&tree.loads, ((struct load){bin, sample->stack, sample->state != STATE_RUNNING,
-                                                 (double)sample->weight}));
-    }
-    put_tree(page, texts, &tree);
-    vec_free(&tree.loads);
 }
 
 // The user's own source has the first claim to the room.
@@ -96,42 +80,10 @@ static void put_sources(struct page *page, const struct analysis *analysis)
     buffer_format(&page->text, "],\"sources_left_out\":%zu", left_out);
 }
 
-// A region has no line of its own, so its name leads to the user's line that has most of the time inside it.
-static void put_region_lines(struct page *page, struct texts *texts, const struct analysis *analysis)
-{
-    static const struct field fields[] = {
-        {"name", FIELD_TEXT}, {"file", FIELD_PLACE}, {"line", FIELD_INTEGER}, {0}};
-    struct region_vote {
-        uint64_t name;
-        struct line_vote vote;
-    };
-    const struct profile *profile = analysis->profile;
-    AUTO(table_free) struct table regions = TABLE_OF(struct region_vote, vote);
-    TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
-        for (uint32_t id = sample->region; id && analysis_selects(analysis, sample);
-             id = profile_region(profile, id)->parent) {
-            bool is_new;
-            struct region_vote *region =
-                table_upsert(&regions, &(uint64_t){profile_region(profile, id)->name}, &is_new);
-            region->vote = is_new ? LINE_VOTE : region->vote;
-            line_vote_add(&region->vote, analysis->stacks[sample->stack].own_frame,
-                          (double)sample->weight / 1e6);
-        }
-    }
-    AUTO(sheet_free) struct sheet sheet = sheet_new(profile, fields);
-    TABLE_EACH (struct region_vote, region, &regions) {
-        const struct frame *frame = profile_frame(profile, region->vote.frame);
-        sheet_add(&sheet, (union cell[]){cell_string(profile, (uint32_t)region->name),
-                                         cell_file(profile, frame->file), cell_nonzero(frame->line)});
-        line_vote_free(&region->vote);
-    }
-    put_rows(page, texts, "region_lines", &sheet);
-}
-
 void html_write_run(FILE *out, const struct analysis *analysis)
 {
-    AUTO(bins_free) struct bins bins = bins_new(analysis, MOST_BINS);
-    AUTO(bins_free) struct bins steps = bins_of_steps(analysis, MOST_BINS);
+    AUTO(bins_free) struct bins bins = bins_new(analysis, MOST_STEPS);
+    AUTO(bins_free) struct bins steps = bins_of_steps(analysis, MOST_STEPS);
     AUTO(alloc_free) struct wall_split *splits = wall_splits_measure(&steps);
     struct charted charted = {&bins, &steps, splits};
 
@@ -146,10 +98,11 @@ void html_write_run(FILE *out, const struct analysis *analysis)
     put_timelines(page, &charted);
     put_heat_maps(page, &charted);
     put_matrix(page, &steps);
-    put_samples(page, &texts, &steps);
+    AUTO(tree_free) struct tree tree = tree_of_run(&steps);
+    put_tree(page, &texts, &tree);
     put_sources(page, analysis);
-    put_region_lines(page, &texts, analysis);
-    put_view_tables(page, &texts, &steps);
+
+    put_listed_tables(page, &texts, &steps, &tree);
     put_texts(page, &texts);
     buffer_text(&page->text, "}");
     shell_write(out, &data);

@@ -1,156 +1,102 @@
 #include "output/html/series.h"
 
-#include "core/alloc.h"
+#include "output/html/rows.h"
 #include "output/report/json.h"
 
-// They take under 2 MB of the page.
-enum { MOST_VALUES = 1000000 };
-
-struct series_cell {
-    uint32_t first_bin, row;
-};
-
-static const struct table no_cells = {sizeof(struct series_cell), sizeof(struct series_cell)};
-
-struct series series_new(const struct bins *bins)
+static bool is_needed(const struct sheet *shown, uint16_t cell)
 {
-    return (struct series){bins, .vaguest_us = alloc_zeroed(bins_count(bins), sizeof(double)), .grain = 1,
-                           .cells = no_cells};
+    for (const struct field *field = shown->fields; field->key; field++)
+        if (field->cell == cell || field->dividend == cell || field->divisor == cell || field->limit == cell)
+            return true;
+    return false;
 }
 
-void series_free(struct series *series)
+// A cell that is no field has the type of what it limits, or of what is a percentage of it.
+static enum field_type type_of(const struct sheet *sheet, uint16_t cell)
 {
-    vec_free(&series->measures);
-    vec_free(&series->quotients);
-    alloc_free(&series->wholes);
-    alloc_free(&series->vaguest_us);
-    table_free(&series->cells);
-    vec_free(&series->values);
-}
-
-void series_measure(struct series *series, const struct measure *measures)
-{
-    for (; measures->key; measures++)
-        VEC_PUSH(&series->measures, *measures);
-}
-
-static void add_value(struct series *series, uint32_t bin, uint32_t row, size_t measure, double value)
-{
-    bool is_new;
-    struct series_cell key = {bin - bin % series->grain, row};
-    size_t cell = table_index(&series->cells, table_upsert(&series->cells, &key, &is_new));
-    for (size_t i = 0; is_new && i < series->measures.count; i++)
-        VEC_PUSH(&series->values, series->measures.items[i].is_peak ? NAN : 0);
-    double *sum = &series->values.items[cell * series->measures.count + measure];
-    *sum = series->measures.items[measure].is_peak ? fmax(*sum, value) : *sum + value;
-}
-
-static void coarsen(struct series *series)
-{
-    AUTO(series_free) struct series fine = {.cells = series->cells, .values.items = series->values.items};
-    series->cells = no_cells;
-    series->values = (__typeof__(series->values)){0};
-    series->grain *= 2;
-    const double *value = fine.values.items;
-    TABLE_EACH (const struct series_cell, cell, &fine.cells)
-        for (size_t measure = 0; measure < series->measures.count; measure++)
-            add_value(series, cell->first_bin, cell->row, measure, *value++);
-}
-
-void series_add(struct series *series, uint32_t bin, uint32_t row, size_t measure, double value)
-{
-    if (row == NO_ROW || isnan(value) || (value == 0 && !series->measures.items[measure].is_peak))
-        return;
-    add_value(series, bin, row, measure, value);
-    if (series->values.count + series->cells.count > MOST_VALUES && series->grain < bins_count(series->bins))
-        coarsen(series);
-}
-
-void series_spread(struct series *series, double start_us, double end_us, uint32_t row, size_t measure,
-                   double value)
-{
-    for (struct bin_share part = shares_of(series->bins, start_us, end_us);
-         row != NO_ROW && share_next(&part);)
-        series_add(series, part.overlap.bin, row, measure, value * part.fraction);
-}
-
-void series_note_spread(struct series *series, double start_us, double end_us)
-{
-    const struct bins *bins = series->bins;
-    uint32_t bin = overlaps_of(bins, start_us, end_us).bin;
-    if (end_us - start_us <= 2 * bin_span_us(bins, bin))
-        return;
-    while (++bin < bins_count(bins) && bins->edges_us.items[bin] < end_us)
-        series->vaguest_us[bin] = fmax(series->vaguest_us[bin], end_us - start_us);
+    for (const struct field *field = sheet->fields; field->key; field++)
+        cell = field->type == FIELD_PERCENT && field->divisor == cell ? field->dividend : cell;
+    for (const struct field *field = sheet->fields; field->key; field++)
+        if (field->cell == cell || field->limit == cell)
+            return field->type;
+    return FIELD_RATIO;
 }
 
 // What one of a measure's whole numbers is worth. Digits that no table shows would be most of the page.
-static double unit_of(const struct series *series, const struct measure *measure)
+static double unit_of(const struct bins *steps, const struct measure *measure, enum field_type type)
 {
-    enum { TICKS_PER_BIN = 10000 };
-    const struct bins *bins = series->bins;
-    if (measure->type == FIELD_SECONDS)
-        return bins->edges_us.items[bins_count(bins)] / 1e6 / bins_count(bins) / TICKS_PER_BIN;
-    if (measure->type == FIELD_BYTES && measure->is_peak)
-        return 1 << 16;
-    return measure->type == FIELD_DURATION ? 1e-9 : measure->type == FIELD_RATIO ? 1e-3 : 1;
-}
-
-static void put_measures(struct page *page, const struct series *series)
-{
-    size_t count = series->measures.count;
-    AUTO(alloc_free) double *values = alloc_zeroed(series->cells.count + 1, sizeof *values);
-    put_key(page, "measures");
-    buffer_text(&page->text, "[");
-    for (size_t i = 0; i < count; i++) {
-        const struct measure *measure = &series->measures.items[i];
-        double unit = unit_of(series, measure);
-        for (size_t cell = 0; cell < series->cells.count; cell++)
-            values[cell] = series->values.items[cell * count + i] / unit;
-        put_comma(page);
-        buffer_format(&page->text, "{\"key\":\"%s\",\"unit\":%.9g,\"is_peak\":%s", measure->key, unit,
-                      measure->is_peak ? "true" : "false");
-        put_integers(page, "values", values, series->cells.count);
-        buffer_text(&page->text, "}");
+    enum { TICKS_PER_STEP = 10000, DIGITS = 6, COARSE_BYTES = 1 << 16 };
+    double most = 0;
+    bool is_whole = true;
+    VEC_EACH (value, &measure->values) {
+        most = fmax(most, fabs(*value));
+        is_whole &= !(fabs(*value - rint(*value)) > 1e-6);
     }
-    buffer_text(&page->text, "]");
+    if (type == FIELD_SECONDS)
+        return fmin(1e-4,
+                    steps->edges_us.items[bins_count(steps)] / 1e6 / bins_count(steps) / TICKS_PER_STEP);
+    if (type == FIELD_BYTES && measure->is_peak && most > 100.0 * COARSE_BYTES)
+        return COARSE_BYTES;
+    if (is_whole || type == FIELD_BYTES)
+        return 1;
+    return type == FIELD_DURATION ? 1e-9 : fmin(1e-3, pow(10, floor(log10(most)) - DIGITS));
 }
 
-static void put_quotients(struct page *page, const struct series *series)
+static void put_measure(struct page *page, const struct series *series, const struct measure *measure,
+                        enum field_type type)
 {
-    put_key(page, "quotients");
-    buffer_text(&page->text, "[");
-    VEC_EACH (quotient, &series->quotients) {
-        put_comma(page);
-        buffer_format(&page->text,
-                      "{\"key\":\"%s\",\"scale\":%g,\"dividend\":\"%s\",\"divisor\":", quotient->key,
-                      quotient->scale, quotient->dividend);
-        json_put_string(page, quotient->divisor);
-        buffer_text(&page->text, "}");
-    }
-    buffer_text(&page->text, "]");
+    double unit = unit_of(series->steps, measure, type);
+    put_comma(page);
+    buffer_format(&page->text, "{\"cell\":%u,\"unit\":%.9g,\"is_peak\":%s,\"values\":[", measure->cell, unit,
+                  measure->is_peak ? "true" : "false");
+    VEC_EACH (value, &measure->values)
+        put_integer(page, *value / unit);
+    buffer_text(&page->text, "]}");
 }
 
-void put_series(struct page *page, const struct series *series)
+static void put_role(struct page *page, const struct field *field)
+{
+    static const char *const names[] = {
+        [ROLE_NAME] = "name",   [ROLE_SUM] = "sum",   [ROLE_PEAK] = "peak",  [ROLE_RATIO] = "ratio",
+        [ROLE_SHARE] = "share", [ROLE_SELF] = "self", [ROLE_TOTAL] = "total"};
+    if (field->role >= COUNT_OF(names))
+        return;
+    put_comma(page);
+    buffer_format(&page->text,
+                  "{\"key\":\"%s\",\"role\":\"%s\",\"type\":\"%s\",\"cell\":%u,\"dividend\":%u,\"divisor\":%"
+                  "u,\"limit\":%u}",
+                  field->key, names[field->role], type_name(field->type), field->cell, field->dividend,
+                  field->divisor, field->limit);
+}
+
+bool put_series_start(struct page *page, const struct series *series, const struct sheet *whole,
+                      const struct sheet *shown)
 {
     put_key(page, series->lack ? "lack" : "series");
     if (series->lack) {
         json_put_string(page, series->lack);
-        return;
+        return false;
     }
     buffer_format(&page->text, "{\"grain\":%u,\"caveat\":", series->grain);
     json_put_string(page, series->caveat);
-    put_integers(page, "vaguest_us", series->vaguest_us, bins_count(series->bins));
-    put_integers(page, "wholes", series->wholes, series->wholes ? bins_count(series->bins) : 0);
-    buffer_text(&page->text, ",\"steps\":[");
-    TABLE_EACH (const struct series_cell, cell, &series->cells)
-        put_integer(page, cell->first_bin);
+    put_integers(page, "vaguest_us", series->vaguest_us, bins_count(series->steps));
+    buffer_text(&page->text, ",\"wholes\":[");
+    for (uint32_t step = 0; step < bins_count(series->steps); step++)
+        buffer_format(&page->text, "%s%.7g", step ? "," : "", series->wholes[step]);
+    buffer_text(&page->text, "],\"steps\":[");
+    TABLE_EACH (const struct series_entry, entry, &series->entries)
+        put_integer(page, entry->first_step);
     buffer_text(&page->text, "],\"rows\":[");
     uint32_t row = 0;
-    TABLE_EACH (const struct series_cell, cell, &series->cells)
-        put_change(page, &row, cell->row);
+    TABLE_EACH (const struct series_entry, entry, &series->entries)
+        put_change(page, &row, entry->row);
+    buffer_text(&page->text, "],\"measures\":[");
+    VEC_EACH (measure, &series->measures)
+        if (is_needed(shown, measure->cell))
+            put_measure(page, series, measure, type_of(whole, measure->cell));
+    buffer_text(&page->text, "],\"roles\":[");
+    for (const struct field *field = whole->fields; field->key; field++)
+        put_role(page, field);
     buffer_text(&page->text, "]");
-    put_measures(page, series);
-    put_quotients(page, series);
-    buffer_text(&page->text, "}");
+    return true;
 }

@@ -1,154 +1,148 @@
 #include "output/html/tables.h"
 
 #include "analysis/regions/counters.h"
+#include "analysis/tables.h"
 #include "core/alloc.h"
-#include "output/html/fillers.h"
-#include "output/html/whereabouts.h"
+#include "output/html/series.h"
 #include "output/report/json.h"
 
 #include <string.h>
 
-// The page itself narrows the first four, from the call tree.
-static const struct shown_view {
-    const char *name;
-    series_filler *fill;
-    const char *naming_keys[MOST_NAMING_KEYS + 1];
-    void (*put_moments)(struct page *page, struct texts *texts, const struct bins *bins);
-} shown_views[] = {
-    {"own-lines"},
-    {"functions"},
-    {"lines"},
-    {"modules"},
-    {"events", fill_events, {"event", "function", "module", "file", "line"}},
-    {"waits", fill_waits, {SITE_KEYS}},
-    {"where", .put_moments = put_thread_moments},
-    {"regions", fill_regions, {"name"}},
-    {"counters", fill_counters, {"where"}},
-    {"mpi", fill_mpi_calls, {"function"}},
-    {"mpi-sites", fill_mpi_calls, {"function", "caller", "module", "file", "line"}},
-    {"mpi-sizes", fill_mpi_sizes, {"function", "min_bytes"}},
-    {"ranks", fill_ranks, {"rank"}},
-    {"where-ranks", .put_moments = put_rank_moments},
-    {"kernels", fill_gpu_work, {"name"}},
-    {"copies", fill_gpu_work, {"direction"}},
-    {"gpu-waits", fill_gpu_waits, {"call", "function", "file", "line"}},
-    {"gpu-idle", fill_gpu_idle, {SITE_KEYS}},
-    {"gpus", fill_gpus, {"uuid"}},
-    {"threads", fill_threads, {"rank", "tid", "start_s"}},
-    {"processes", fill_processes, {"rank", "pid", "start_s"}},
-};
+enum { MOST_ROWS = 10000, MOST_MOMENTS = 50000 };
 
-// Some of a sheet's fields, in its first rows. It must not outlive that sheet.
-struct projection {
-    struct field *fields;
-    struct sheet sheet;
-};
+typedef VEC(const char *) key_list;
 
-static void projection_free(struct projection *projection)
-{
-    sheet_free(&projection->sheet);
-    alloc_free(&projection->fields);
-}
-
-// A place goes with its line, and a depth with its name. The source shows the totals and counts of lines, and
-// a library's function leads to the user's line that calls it.
-static bool is_shown(const struct sheet *sheet, size_t field, const char *const *keys)
-{
-    const struct field *fields = sheet->fields;
-    bool is_companion =
-        field && (fields[field - 1].type == FIELD_PLACE || fields[field - 1].type == FIELD_DEPTH);
-    if (fields[0].type == FIELD_PLACE &&
-        (strcmp(fields[field].key, "total_s") == 0 || strcmp(fields[field].key, "count") == 0))
-        return true;
-    if (strcmp(fields[field].key, "own_file") == 0 || strcmp(fields[field].key, "own_line") == 0)
-        return true;
-    for (const char *const *key = keys; *key; key++)
-        if (strcmp(*key, fields[field].key) == 0 ||
-            (is_companion && strcmp(*key, fields[field - 1].key) == 0))
-            return true;
-    return false;
-}
-
-static struct projection project(const struct sheet *sheet, const char *const *keys)
+// The first rows of a sheet, with the fields that the page needs: a place goes with its line, and a depth
+// with its name. It shares that sheet's rows, so only its fields are to be freed.
+static struct sheet project(const struct sheet *sheet, const key_list *keys, size_t most_rows)
 {
     struct field *fields = alloc_zeroed(sheet->field_count + 1, sizeof *fields);
-    AUTO(vec_free) VEC(size_t) chosen = {0};
-    for (size_t field = 0; field < sheet->field_count; field++)
-        if (is_shown(sheet, field, keys))
-            fields[VEC_PUSH(&chosen, field)] = sheet->fields[field];
-    struct projection projection = {fields, sheet_new(sheet->profile, fields)};
-    AUTO(alloc_free) union cell *cells = alloc_zeroed(chosen.count + 1, sizeof *cells);
-    for (size_t row = 0; row < MIN(sheet->row_count, MOST_TABLE_ROWS); row++) {
-        for (size_t i = 0; i < chosen.count; i++)
-            cells[i] = sheet_row(sheet, row)[chosen.items[i]];
-        sheet_add(&projection.sheet, cells);
+    struct sheet shown = {sheet->profile,
+                          fields,
+                          0,
+                          MIN(sheet->row_count, most_rows),
+                          sheet->row_cells,
+                          .cells.items = sheet->cells.items};
+    bool is_companion = false;
+    for (size_t i = 0; i < sheet->field_count; i++) {
+        bool is_shown = is_companion || sheet->fields[i].is_for_page;
+        VEC_EACH (key, keys)
+            is_shown |= *key && strcmp(*key, sheet->fields[i].key) == 0;
+        is_companion =
+            is_shown && (sheet->fields[i].type == FIELD_PLACE || sheet->fields[i].type == FIELD_DEPTH);
+        fields[shown.field_count] = is_shown ? sheet->fields[i] : (struct field){0};
+        fields[shown.field_count].cell = sheet_cell_of(sheet, i);
+        shown.field_count += is_shown;
     }
-    return projection;
+    return shown;
 }
 
-static void put_column(struct page *page, const struct field *field)
+static void projection_free(struct sheet *shown)
 {
-    static const char *const types[] = {
-        [FIELD_TEXT] = "text",       [FIELD_FUNCTION] = "function", [FIELD_PATH] = "path",
-        [FIELD_PLACE] = "place",     [FIELD_COMMAND] = "command",   [FIELD_STACK] = "stack",
-        [FIELD_FLAG] = "flag",       [FIELD_DEPTH] = "depth",       [FIELD_INTEGER] = "integer",
-        [FIELD_SECONDS] = "seconds", [FIELD_BYTES] = "bytes",       [FIELD_PERCENT] = "percent",
-        [FIELD_COUNT] = "count",     [FIELD_DURATION] = "duration", [FIELD_RATIO] = "ratio",
-    };
-    put_comma(page);
-    buffer_format(&page->text, "{\"type\":\"%s\",\"key\":", types[field->type]);
-    json_put_string(page, field->key);
-    put_key(page, "title");
-    json_put_string(page, field->title ?: field->key);
-    buffer_text(&page->text, "}");
+    free((void *)shown->fields);
 }
 
-void put_table_start(struct page *page, struct texts *texts, const char *name, const char *help,
+static void put_text(struct page *page, const char *key, const char *text)
+{
+    put_key(page, key);
+    json_put_string(page, text);
+}
+
+// Begins a table's object, and leaves it open.
+static void put_heading(struct page *page, const char *name, const char *help, const struct sheet *sheet,
+                        const key_list *columns)
+{
+    put_comma(page);
+    buffer_format(&page->text, "{\"name\":\"%s\",\"row_count\":%zu", name, sheet->row_count);
+    put_text(page, "help", help);
+    buffer_text(&page->text, ",\"columns\":[");
+    VEC_EACH (key, columns) {
+        const struct field *field = &sheet->fields[sheet_field(sheet, *key)];
+        put_comma(page);
+        buffer_format(&page->text, "{\"type\":\"%s\"", type_name(field->type));
+        put_text(page, "key", field->key);
+        put_text(page, "title", field->title ?: field->key);
+        buffer_text(&page->text, "}");
+    }
+    buffer_text(&page->text, "]");
+}
+
+void put_plain_table(struct page *page, struct texts *texts, const char *name, const char *help,
                      const struct sheet *sheet, const char *const *keys)
 {
-    put_comma(page);
-    buffer_format(&page->text, "{\"name\":\"%s\",\"row_count\":%zu,\"help\":", name, sheet->row_count);
-    json_put_string(page, help);
-    buffer_text(&page->text, ",\"columns\":[");
-    for (const char *const *key = keys; *key; key++)
-        put_column(page, &sheet->fields[sheet_field(sheet, *key)]);
-    buffer_text(&page->text, "]");
-    AUTO(projection_free) struct projection shown = project(sheet, keys);
-    put_rows(page, texts, "rows", &shown.sheet);
+    AUTO(vec_free) key_list columns = {0};
+    while (*keys)
+        VEC_PUSH(&columns, *keys++);
+    put_heading(page, name, help, sheet, &columns);
+    AUTO(projection_free) struct sheet shown = project(sheet, &columns, MOST_ROWS);
+    put_rows(page, texts, "rows", &shown);
+    buffer_text(&page->text, "}");
 }
 
-static void put_view(struct page *page, struct texts *texts, const struct bins *bins, const struct view *view,
-                     const struct shown_view *shown)
+static void put_placing(struct page *page, const struct analysis *analysis, const struct page_spec *spec,
+                        const struct sheet *sheet)
 {
-    AUTO(sheet_free) struct sheet sheet = view->build(bins->analysis);
+    put_text(page, "tab", spec->tab);
+    put_text(page, "title", spec->title);
+    if (!spec->overview.order || (spec->overview.matters && !spec->overview.matters(analysis, sheet)))
+        return;
+    buffer_format(&page->text, ",\"overview\":{\"order\":%d", spec->overview.order);
+    put_text(page, "title", spec->overview.title ?: spec->title);
+    put_text(page, "by", spec->overview.by);
+    buffer_text(&page->text, "}");
+}
+
+static void put_moments(struct page *page, struct texts *texts, const struct bins *steps,
+                        const struct table_spec *table, const key_list *keys)
+{
+    AUTO(sheet_free) struct sheet moments = query_snapshots(steps, table);
+    AUTO(projection_free) struct sheet shown = project(&moments, keys, MOST_MOMENTS);
+    if (moments.row_count <= MOST_MOMENTS)
+        put_rows(page, texts, "moments", &shown);
+    else
+        put_text(page, "lack", "The threads were at too many places for the page to hold them over time.");
+}
+
+static void put_table(struct page *page, struct texts *texts, const struct bins *steps,
+                      const struct tree *tree, const struct table_spec *table)
+{
+    const struct view *view = &table->views[0];
+    AUTO(sheet_free) struct sheet sheet = query_run(steps->analysis, table);
     if (!sheet.row_count)
         return;
-    AUTO(vec_free) VEC(const char *) keys = {0};
+    AUTO(vec_free) key_list keys = {0};
     for (size_t i = 0; i < LAYOUT_MAX_COLUMNS && view->layout.keys[i]; i++)
         VEC_PUSH(&keys, view->layout.keys[i]);
-    for (size_t field = view->has_counters ? counter_sheet_first(&sheet) - 1 : SIZE_MAX;
+    for (size_t field = table->has_counters ? counter_sheet_first(&sheet) - 1 : SIZE_MAX;
          field < sheet.field_count; field++)
         VEC_PUSH(&keys, sheet.fields[field].key);
-    VEC_PUSH(&keys, NULL);
-    put_table_start(page, texts, view->name, view->help, &sheet, keys.items);
-    if (shown->put_moments && bins_count(bins) > 1)
-        shown->put_moments(page, texts, bins);
-    if (shown->fill && bins_count(bins) > 1) {
-        AUTO(series_free) struct series series = series_new(bins);
-        AUTO(row_index_free) struct row_index rows = row_index_new(&sheet, shown->naming_keys);
-        shown->fill(&(struct filling){&series, bins->analysis, view, &sheet, &rows});
-        put_series(page, &series);
+    put_heading(page, view->name, view->help, &sheet, &keys);
+    put_placing(page, steps->analysis, &table->page, &sheet);
+    for (size_t i = 0; i < COUNT_OF(table->page.more_keys); i++)
+        VEC_PUSH(&keys, table->page.more_keys[i]);
+    AUTO(projection_free) struct sheet shown = project(&sheet, &keys, MOST_ROWS);
+    put_rows(page, texts, "rows", &shown);
+    if (bins_count(steps) > 1 && table->is_snapshot) {
+        put_moments(page, texts, steps, table, &keys);
+    } else if (bins_count(steps) > 1 && table->emit) {
+        AUTO(series_free) struct series series = query_series(steps, table, NULL, &sheet, MOST_ROWS);
+        if (put_series_start(page, &series, &sheet, &shown)) {
+            buffer_format(&page->text, ",\"order\":[%u,%u]", table->order[0], table->order[1]);
+            if (series.rows_of_stacks)
+                put_rows_of_nodes(page, tree, steps->analysis, series.rows_of_stacks);
+            buffer_text(&page->text, "}");
+        }
     }
     buffer_text(&page->text, "}");
 }
 
-void put_view_tables(struct page *page, struct texts *texts, const struct bins *bins)
+void put_listed_tables(struct page *page, struct texts *texts, const struct bins *steps,
+                       const struct tree *tree)
 {
     put_key(page, "tables");
     buffer_text(&page->text, "[");
-    for (size_t i = 0; i < COUNT_OF(shown_views); i++)
-        for (const struct view *view = views; view->name; view++)
-            if (strcmp(view->name, shown_views[i].name) == 0)
-                put_view(page, texts, bins, view, &shown_views[i]);
+    TABLES_EACH (table)
+        if (table->page.tab)
+            put_table(page, texts, steps, tree, table);
     buffer_text(&page->text, "]");
 }

@@ -1,12 +1,13 @@
 // Sheets as the page's tables.
 #pragma once
 
-#include "analysis/job/bins.h"
-#include "output/html/rows.h"
+#include "analysis/query/bins.h"
+#include "output/html/tree.h"
 
-// Begins a table's object, and leaves it open. `keys` are its columns, and end with a null.
-void put_table_start(struct page *page, struct texts *texts, const char *name, const char *help,
+// `keys` are its columns, and end with a null.
+void put_plain_table(struct page *page, struct texts *texts, const char *name, const char *help,
                      const struct sheet *sheet, const char *const *keys);
 
-// The views of `sonde report` that have any rows.
-void put_view_tables(struct page *page, struct texts *texts, const struct bins *bins);
+// Those of the list that have a tab and any rows. The tree has been put already.
+void put_listed_tables(struct page *page, struct texts *texts, const struct bins *steps,
+                       const struct tree *tree);

@@ -1,4 +1,5 @@
 #include "analysis/gpu/devices.h"
+#include "analysis/query/query.h"
 #include "core/alloc.h"
 #include "output/html/charts.h"
 
@@ -39,19 +40,18 @@ static void put_usage(struct page *page, const struct bins *bins)
 
 // The mean over time and devices, of the job's own figure where it is known and else of the whole device's.
 static void put_gpu_mean(struct page *page, const struct bins *bins, const struct sheet *readings,
-                         const char *key, const char *job_key, const char *device_key)
+                         const char *key, enum gpu_gauge gauge)
 {
     uint32_t count = bins_count(bins);
     AUTO(alloc_free) double *means = alloc_zeroed(count, sizeof *means);
     AUTO(alloc_free) double *weights = alloc_zeroed(count, sizeof *weights);
-    for (size_t row = 0; row < readings->row_count; row++) {
-        double value = sheet_number(readings, row, job_key),
-               end_us = 1e6 * sheet_number(readings, row, "time_s");
-        value = isnan(value) ? sheet_number(readings, row, device_key) : value;
+    SHEET_EACH (gpu_reading_row, row, readings) {
+        double value = gauge == GAUGE_USE ? row->job_busy_percent : row->job_memory_bytes,
+               end_us = 1e6 * row->time_s;
+        value = isnan(value) ? row->gauges[gauge] : value;
         if (isnan(value))
             continue;
-        for (struct overlap part =
-                 overlaps_of(bins, end_us - 1e6 * sheet_number(readings, row, "span_s"), end_us);
+        for (struct overlap part = overlaps_of(bins, end_us - 1e6 * row->span_s, end_us);
              overlap_next(&part);) {
             means[part.bin] += value * part.time_us;
             weights[part.bin] += part.time_us;
@@ -71,8 +71,8 @@ void put_timelines(struct page *page, const struct charted *charted)
     put_integers(page, "step_edges_us", charted->steps->edges_us.items, charted->steps->edges_us.count);
     put_activities(page, charted);
     put_usage(page, bins);
-    AUTO(sheet_free) struct sheet readings = gpu_timeline_sheet(bins->analysis);
-    put_gpu_mean(page, bins, &readings, "gpu_percent", "job_busy_percent", "utilisation_percent");
-    put_gpu_mean(page, bins, &readings, "gpu_memory_bytes", "job_memory_bytes", "memory_bytes");
+    AUTO(sheet_free) struct sheet readings = query_run(bins->analysis, &gpu_timeline_table);
+    put_gpu_mean(page, bins, &readings, "gpu_percent", GAUGE_USE);
+    put_gpu_mean(page, bins, &readings, "gpu_memory_bytes", GAUGE_MEMORY);
     buffer_text(&page->text, "}");
 }

@@ -2,20 +2,12 @@
 // bin.
 #pragma once
 
+#include "analysis/charts/tree.h"
 #include "output/html/rows.h"
-#include "profile/profile.h"
 
-struct load {
-    uint32_t bin, stack;
-    uint64_t is_wait;
-    double time_us;
-};
-
-struct tree {
-    const struct profile *profile;
-    const bool *is_own_file;
-    VEC(struct load) loads;
-};
-
-// Past a limit, the stacks with the least time are folded into one below their caller.
+// The tree has been pruned.
 void put_tree(struct page *page, struct texts *texts, const struct tree *tree);
+
+// The member "nodes" of a series: the row of each.
+void put_rows_of_nodes(struct page *page, const struct tree *tree, const struct analysis *analysis,
+                       const uint32_t *rows_of_stacks);

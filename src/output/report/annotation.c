@@ -250,5 +250,7 @@ struct error *annotation_print(struct page *page, const struct analysis *analysi
         page_say(page, STYLE_FAINT,
                  "The counts are exact. Counting slows the program, so take its times from a run without.");
     }
+    if (request->format == FORMAT_TEXT)
+        section_stretch(page, analysis);
     return NULL;
 }

@@ -12,7 +12,7 @@ static double least_of(const struct sheet *sheet, size_t field, size_t row_count
 {
     double least = NAN;
     for (size_t row = 0; row < row_count; row++)
-        least = fmin(least, sheet_row(sheet, row)[field].number);
+        least = fmin(least, sheet_value(sheet, row, field)->number);
     return least;
 }
 
@@ -64,13 +64,6 @@ void counters_print_sheet(struct page *page, const struct sheet *sheet, const st
             "  Below 100%% counted, a count is an estimate: its counter ran for only a part of the time.");
 }
 
-static void put_fields(struct page *page, const struct sheet *sheet, size_t row, size_t first, size_t end)
-{
-    struct sheet part = {sheet->profile, sheet->fields + first, end - first, 1};
-    part.cells.items = (union cell *)sheet_row(sheet, row) + first;
-    json_put_members(page, &part, 0);
-}
-
 void counters_put_rows(struct page *page, const struct sheet *sheet)
 {
     size_t first = counter_sheet_first(sheet);
@@ -78,9 +71,9 @@ void counters_put_rows(struct page *page, const struct sheet *sheet)
     for (size_t row = 0; row < sheet->row_count; row++) {
         page_end_line(page);
         buffer_text(&page->text, "  {");
-        put_fields(page, sheet, row, 0, first);
+        json_put_fields(page, sheet, row, 0, first);
         buffer_text(&page->text, ", \"counters\": {");
-        put_fields(page, sheet, row, first, sheet->field_count);
+        json_put_fields(page, sheet, row, first, sheet->field_count);
         buffer_text(&page->text, row + 1 < sheet->row_count ? "}}," : "}}\n");
     }
     buffer_text(&page->text, "]");

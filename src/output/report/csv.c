@@ -1,7 +1,6 @@
 #include "output/report/csv.h"
 
 #include "analysis/figures.h"
-#include "analysis/place.h"
 #include "output/report/glyphs.h"
 
 #include <string.h>
@@ -30,20 +29,14 @@ static void put_text(struct buffer *out, const char *text)
     buffer_text(out, "\"");
 }
 
-static void append_stack(struct buffer *out, const struct profile *profile, uint32_t stack)
-{
-    buffer_text(out, "");
-    for (; stack; stack = profile_stack(profile, stack)->parent) {
-        buffer_text(out, out->size ? " < " : "");
-        buffer_text(out, function_name(profile, stack_tip(profile, stack)->function));
-    }
-}
-
 static void put_cell(struct buffer *out, const struct profile *profile, enum field_type type, union cell cell)
 {
     if (type == FIELD_COMMAND || type == FIELD_STACK) {
         AUTO(buffer_free) struct buffer text = {0};
-        (type == FIELD_COMMAND ? figure_append_command : append_stack)(&text, profile, cell.id);
+        if (type == FIELD_COMMAND)
+            figure_append_command(&text, profile, cell.id);
+        else
+            figure_append_stack(&text, profile, cell.id, " < ");
         put_text(out, text.bytes);
     } else if (type >= FIELD_FLAG) {
         if (isfinite(cell.number))
@@ -56,12 +49,15 @@ static void put_cell(struct buffer *out, const struct profile *profile, enum fie
 void csv_print_sheet(struct page *page, const struct sheet *sheet)
 {
     for (size_t i = 0; i < sheet->field_count; i++)
-        buffer_format(&page->text, "%s%s", i ? "," : "", sheet->fields[i].key);
+        if (!sheet->fields[i].is_for_page)
+            buffer_format(&page->text, "%s%s", i ? "," : "", sheet->fields[i].key);
     page_end_line(page);
     for (size_t row = 0; row < sheet->row_count; row++) {
         for (size_t i = 0; i < sheet->field_count; i++) {
+            if (sheet->fields[i].is_for_page)
+                continue;
             buffer_text(&page->text, i ? "," : "");
-            put_cell(&page->text, sheet->profile, sheet->fields[i].type, sheet_row(sheet, row)[i]);
+            put_cell(&page->text, sheet->profile, sheet->fields[i].type, *sheet_value(sheet, row, i));
         }
         page_end_line(page);
     }

@@ -4,6 +4,7 @@
 #include "core/alloc.h"
 #include "output/report/glyphs.h"
 #include "output/report/json.h"
+#include "output/report/summary/sections.h"
 
 #include <string.h>
 
@@ -58,35 +59,32 @@ static void print_change(struct page *page, const struct sheet *table, size_t ro
     page_end_line(page);
 }
 
-static void print_cause(struct page *page, const struct comparison *comparison)
+static void print_cause(struct page *page, const struct diff_outcome *outcome)
 {
-    const char *key = sheet_text(&comparison->outcome, 0, "cause_table");
-    for (size_t i = 0; i < TOPIC_COUNT; i++) {
-        if (topics[i].key != key)
-            continue;
-        const struct sheet *table = &comparison->tables[i];
-        const union cell *change =
-            sheet_row(table, (size_t)sheet_number(&comparison->outcome, 0, "cause_row"));
-        AUTO(buffer_free) struct buffer place = {0};
-        append_place(&place, change);
-        page_say(page, STYLE_PLAIN, "The largest cause is %s%s, from %s to %s.",
-                 i == TOPIC_WAITS ? "the wait at " : "", place.bytes,
-                 figure_of(table, change[CHANGE_BEFORE].number).text,
-                 figure_of(table, change[CHANGE_AFTER].number).text);
-    }
+    if (!outcome->cause)
+        return;
+    const struct sheet *table = &outcome->cause->changes;
+    const union cell *change = sheet_row(table, (size_t)outcome->cause_row);
+    AUTO(buffer_free) struct buffer place = {0};
+    append_place(&place, change);
+    page_say(page, STYLE_PLAIN, "The largest cause is %s%s, from %s to %s.",
+             outcome->cause->spec->measure == MEASURE_POLLS ? "the wait at " : "", place.bytes,
+             figure_of(table, change[CHANGE_BEFORE].number).text,
+             figure_of(table, change[CHANGE_AFTER].number).text);
 }
 
 static void print_outcome(struct page *page, const struct comparison *comparison)
 {
-    const struct sheet *outcome = &comparison->outcome, *table = &comparison->tables[TOPIC_WALL];
-    const char *verdict = sheet_text(outcome, 0, "verdict");
+    const struct diff_outcome *outcome = SHEET_ROWS(diff_outcome, &comparison->outcome);
+    const struct sheet *table = &comparison->topics.items[TOPIC_WALL].changes;
+    const char *verdict = outcome->verdict;
     if (!verdict) {
         page_say(page, STYLE_HEADING, "The wall times cannot be compared: one is not known.");
         return;
     }
     const union cell *wall = sheet_row(table, 0);
-    double percent = wall[CHANGE_PERCENT].number, speedup = sheet_number(outcome, 0, "speedup");
-    double low = sheet_number(outcome, 0, "speedup_low"), high = sheet_number(outcome, 0, "speedup_high");
+    double percent = wall[CHANGE_PERCENT].number, speedup = outcome->speedup;
+    double low = outcome->speedup_low, high = outcome->speedup_high;
     if (wall[CHANGE_IS_REAL].number == 0)
         page_say(page, STYLE_HEADING,
                  "No change outside the noise: the wall time is %+.1f%%, give or take %.1f%%.", percent,
@@ -97,7 +95,7 @@ static void print_outcome(struct page *page, const struct comparison *comparison
     else
         page_say(page, STYLE_ALARM, "%.2f× slower (%.2f to %.2f): %.0f%% more wall time.", 1 / speedup,
                  1 / high, 1 / low, percent);
-    print_cause(page, comparison);
+    print_cause(page, outcome);
 }
 
 // The rows are in order of interest, so those worth showing come first.
@@ -118,14 +116,14 @@ static void print_tables(struct page *page, const struct comparison *comparison,
     page_end_line(page);
     page_say(page, STYLE_FAINT, "%10s %10s %11s %10s", "before", "after", "change", "noise");
     double least_s = 0;
-    for (size_t i = 0; i < TOPIC_COUNT; i++) {
-        const struct sheet *table = &comparison->tables[i];
-        size_t count = row_limit || i < TOPIC_FUNCTIONS ? MIN(table->row_count, MAX(row_limit, 1))
-                                                        : count_notable(table, least_s);
+    for (size_t i = 0; i < comparison->topics.count; i++) {
+        const struct sheet *table = &comparison->topics.items[i].changes;
+        size_t count = row_limit || i < TOTAL_TOPICS ? MIN(table->row_count, MAX(row_limit, 1))
+                                                     : count_notable(table, least_s);
         if (count && i <= TOPIC_CPU)
             least_s = fmax(least_s, sheet_row(table, 0)[CHANGE_BEFORE].number * LEAST_PERCENT / 100);
-        if (count && i >= TOPIC_FUNCTIONS)
-            page_say(page, STYLE_HEADING, "%s", topics[i].title);
+        if (count && i >= TOTAL_TOPICS)
+            page_say(page, STYLE_HEADING, "%s", comparison->topics.items[i].spec->title);
         for (size_t row = 0; row < count; row++)
             print_change(page, table, row);
         if (count < table->row_count && sheet_row(table, count)[CHANGE_IS_REAL].number != 0)
@@ -138,9 +136,8 @@ static void print_text(struct page *page, const struct side sides[2], const stru
                        const struct difference_request *request)
 {
     print_outcome(page, comparison);
-    for (size_t row = 0; row < comparison->warnings.row_count; row++)
-        page_say(page, comparison->is_sound ? STYLE_PLAIN : STYLE_ALARM, "%s",
-                 sheet_text(&comparison->warnings, row, "text"));
+    SHEET_EACH (warning, warning, &comparison->warnings)
+        page_say(page, comparison->is_sound ? STYLE_PLAIN : STYLE_ALARM, "%s", warning->text);
     print_tables(page, comparison, request->row_limit);
     page_end_line(page);
     for (int side = 0; side < 2; side++) {
@@ -149,6 +146,7 @@ static void print_text(struct page *page, const struct side sides[2], const stru
         figure_append_job(&command, run->profile);
         page_say(page, STYLE_FAINT, "%-6s  %s: %zu %s of %s", side ? "after" : "before", request->paths[side],
                  sides[side].count, plural((double)sides[side].count, "run", "runs"), command.bytes);
+        section_stretch(page, run);
     }
     if (sides[0].count + sides[1].count == 2)
         page_say(
@@ -162,9 +160,9 @@ static void print_json(struct page *page, const struct comparison *comparison)
     json_put_members(page, &comparison->outcome, 0);
     buffer_text(&page->text, ",\n\"warnings\": ");
     json_put_rows(page, &comparison->warnings);
-    for (size_t i = 0; i < TOPIC_COUNT; i++) {
-        buffer_format(&page->text, ",\n\"%s\": ", topics[i].key);
-        json_put_rows(page, &comparison->tables[i]);
+    for (size_t i = 0; i < comparison->topics.count; i++) {
+        buffer_format(&page->text, ",\n\"%s\": ", comparison->topics.items[i].spec->key);
+        json_put_rows(page, &comparison->topics.items[i].changes);
     }
     buffer_text(&page->text, "}\n");
 }

@@ -70,7 +70,7 @@ static void put_stack(struct page *page, const struct profile *profile, uint32_t
 
 void json_put_cell(struct page *page, const struct sheet *sheet, size_t row, size_t field)
 {
-    const union cell *cell = &sheet_row(sheet, row)[field];
+    const union cell *cell = sheet_value(sheet, row, field);
     enum field_type type = sheet->fields[field].type;
     if (type == FIELD_COMMAND)
         put_command(page, sheet->profile, cell->id);
@@ -82,10 +82,12 @@ void json_put_cell(struct page *page, const struct sheet *sheet, size_t row, siz
         json_put_string(page, cell->text);
 }
 
-void json_put_members(struct page *page, const struct sheet *sheet, size_t row)
+void json_put_fields(struct page *page, const struct sheet *sheet, size_t row, size_t first, size_t end)
 {
-    for (size_t i = 0; i < sheet->field_count; i++) {
-        buffer_text(&page->text, i ? ", \"" : "\"");
+    for (size_t i = first; i < end; i++) {
+        if (sheet->fields[i].is_for_page)
+            continue;
+        buffer_text(&page->text, i > first ? ", \"" : "\"");
         buffer_text(&page->text, sheet->fields[i].key);
         buffer_text(&page->text, "\": ");
         json_put_cell(page, sheet, row, i);

@@ -10,7 +10,7 @@
 enum { GAP = 2, INDENT = 2, NARROWEST_TEXT = 12, NARROWEST_NAME = 24, MOST_INDENT = 24, MOST_FRAMES = 24 };
 
 struct text_column {
-    size_t field;
+    size_t cell; // its index in a row
     enum field_type type;
     const char *title;
     size_t width;
@@ -23,7 +23,7 @@ struct printer {
     struct text_column columns[LAYOUT_MAX_COLUMNS];
     size_t column_count;
     size_t indent;
-    size_t stack_field, stale_field; // 0 if there is none
+    size_t stack_cell, stale_cell; // 0 if there is none
     struct buffer raw, cell;
 };
 
@@ -59,13 +59,13 @@ static struct figure format_number(enum field_type type, double value)
 
 static bool is_stale(const struct printer *printer, const union cell *row)
 {
-    return printer->stale_field && row[printer->stale_field].number != 0;
+    return printer->stale_cell && row[printer->stale_cell].number != 0;
 }
 
 static void format_raw(struct printer *printer, const struct text_column *column, const union cell *row)
 {
     struct buffer *raw = &printer->raw;
-    const union cell *cell = &row[column->field];
+    const union cell *cell = &row[column->cell];
     switch (column->type) {
     case FIELD_TEXT:
     case FIELD_FUNCTION:
@@ -101,7 +101,7 @@ static size_t format_cell(struct printer *printer, const struct text_column *col
     buffer_truncate(&printer->cell, 0);
     format_raw(printer, column, row);
     glyphs_append(&printer->cell, printer->raw.bytes);
-    return column->type == FIELD_DEPTH ? (size_t)MIN(row[column->field].number, MOST_INDENT) : 0;
+    return column->type == FIELD_DEPTH ? (size_t)MIN(row[column->cell].number, MOST_INDENT) : 0;
 }
 
 static void add_column(struct printer *printer, const struct layout *layout, const char *key,
@@ -109,11 +109,12 @@ static void add_column(struct printer *printer, const struct layout *layout, con
 {
     size_t index = sheet_field(printer->sheet, key);
     const struct field *field = &printer->sheet->fields[index];
+    size_t cell = sheet_cell_of(printer->sheet, index) - 1U;
     if (field->type == FIELD_STACK) {
-        printer->stack_field = index;
+        printer->stack_cell = cell;
         return;
     }
-    struct text_column column = {index, field->type, field->title ? field->title : key};
+    struct text_column column = {cell, field->type, field->title ? field->title : key};
     for (size_t row = 0; row < row_count; row++) {
         size_t width = format_cell(printer, &column, sheet_row(printer->sheet, row));
         width += glyphs_width(printer->cell.bytes);
@@ -238,8 +239,8 @@ static void print_row(struct printer *printer, const union cell *row)
         put_cell(printer, column, column->width - indent, STYLE_PLAIN);
     }
     page_end_line(printer->page);
-    if (printer->stack_field)
-        print_stack(printer, row[printer->stack_field].id);
+    if (printer->stack_cell)
+        print_stack(printer, row[printer->stack_cell].id);
 }
 
 void text_print_sheet(struct page *page, const struct sheet *sheet, const struct layout *layout,
@@ -249,7 +250,7 @@ void text_print_sheet(struct page *page, const struct sheet *sheet, const struct
     row_count = MIN(row_count, sheet->row_count);
     for (size_t field = 0; field < sheet->field_count; field++)
         if (strcmp(sheet->fields[field].key, "stale") == 0)
-            printer.stale_field = field;
+            printer.stale_cell = sheet_cell_of(sheet, field) - 1U;
     for (size_t i = 0; i < LAYOUT_MAX_COLUMNS && layout->keys[i]; i++)
         add_column(&printer, layout, layout->keys[i], row_count);
     fit_columns(&printer);

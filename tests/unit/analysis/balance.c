@@ -40,7 +40,7 @@ static void check_verdict(const struct profile *profile, const char *cause, cons
                           double saving_s)
 {
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet balance = balance_sheet(analysis);
+    AUTO(sheet_free) struct sheet balance = query_run(analysis, &balance_table);
     assert_string_equal(sheet_text(&balance, 0, "cause"), cause);
     assert_string_equal(sheet_text(&balance, 0, "function") ?: "", function);
     assert_string_equal(sheet_text(&balance, 0, "slow_ranks"), "2");
@@ -78,7 +78,7 @@ TEST(a_thread_that_only_communicates_does_not_stand_for_its_rank)
     add_worker(profile, 0, 10, 0, 0);
     add_mpi(profile, add_thread(profile, 7, 0), 12, 0);
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet ranks = ranks_sheet(analysis);
+    AUTO(sheet_free) struct sheet ranks = query_run(analysis, &ranks_table);
     ASSERT_NEAR(sheet_number(&ranks, 0, "compute_s"), 10);
     ASSERT_NEAR(sheet_number(&ranks, 0, "mpi_s"), 14);
 }
@@ -106,7 +106,7 @@ TEST(spreads_and_selections_agree_with_sums_made_by_hand)
                 sum_s += solve_s[number];
             }
             ANALYSE(analysis, profile, 0);
-            AUTO(sheet_free) struct sheet functions = functions_sheet(analysis);
+            AUTO(sheet_free) struct sheet functions = query_run(analysis, &functions_table);
             ASSERT_NEAR(look_up(&functions, "name", "solve", "rank_min_s"), least_s);
             ASSERT_NEAR(look_up(&functions, "name", "solve", "rank_mean_s"), sum_s / (RANKS - first));
             ASSERT_NEAR(look_up(&functions, "name", "solve", "rank_max_s"), most_s);

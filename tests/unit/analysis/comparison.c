@@ -64,9 +64,9 @@ TEST(the_same_work_raises_an_alarm_anywhere_at_most_one_time_in_20)
         for (int trial = 0; trial < TRIALS; trial++) {
             AUTO(comparison_free) struct comparison comparison = compare(runs, 1, 1, &seed);
             bool has_alarm = false;
-            for (const struct sheet *table = comparison.tables; table < comparison.tables + TOPIC_COUNT;
-                 table++)
-                has_alarm |= table->row_count && sheet_row(table, 0)[CHANGE_IS_REAL].number != 0;
+            VEC_EACH (topic, &comparison.topics)
+                has_alarm |=
+                    topic->changes.row_count && sheet_row(&topic->changes, 0)[CHANGE_IS_REAL].number != 0;
             alarms += has_alarm;
         }
         assert_in_range(alarms, 0, TRIALS / 20);
@@ -81,8 +81,8 @@ TEST(a_real_gain_is_found_and_blamed_on_its_function)
     for (int trial = 0; trial < TRIALS; trial++) {
         AUTO(comparison_free) struct comparison comparison = compare(MOST_RUNS, 1, 0.3, &seed);
         const struct sheet *outcome = &comparison.outcome;
-        assert_string_equal(sheet_text(&comparison.tables[TOPIC_FUNCTIONS], 0, "name"), "work1");
-        assert_string_equal(sheet_text(&comparison.tables[TOPIC_FUNCTIONS], 0, "verdict"), "less");
+        assert_string_equal(sheet_text(&comparison.topics.items[TOTAL_TOPICS].changes, 0, "name"), "work1");
+        assert_string_equal(sheet_text(&comparison.topics.items[TOTAL_TOPICS].changes, 0, "verdict"), "less");
         found += sheet_number(outcome, 0, "speedup_low") > 1 && sheet_number(outcome, 0, "cause_row") == 0;
     }
     assert_in_range(found, TRIALS * 9 / 10, TRIALS);

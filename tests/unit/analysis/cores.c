@@ -28,7 +28,7 @@ static void add_stay(struct profile *profile, uint32_t thread, uint32_t core, do
 static void expect(const struct profile *profile, double busy, double moved, double sharing)
 {
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet affinity = affinity_sheet(analysis);
+    AUTO(sheet_free) struct sheet affinity = query_run(analysis, &affinity_table);
     ASSERT_NEAR(sheet_number(&affinity, 0, "busy_threads"), busy);
     ASSERT_NEAR(sheet_number(&affinity, 0, "moved_threads"), moved);
     ASSERT_NEAR(sheet_number(&affinity, 0, "smt_threads"), sharing);

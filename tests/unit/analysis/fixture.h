@@ -1,7 +1,7 @@
 // Profiles built in memory, a row at a time.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/query/query.h"
 #include "core/alloc.h"
 #include "unit.h"
 

@@ -23,7 +23,9 @@ TEST(unexplained_time_is_not_spread)
 {
     AUTO(profile_free) struct profile *profile = solver_profile();
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet functions = functions_sheet(analysis), samples = samples_sheet(analysis);
+    AUTO(sheet_free)
+    struct sheet functions = query_run(analysis, &functions_table),
+                 samples = query_run(analysis, &samples_table);
     assert_string_equal(sheet_text(&functions, 0, "name"), "memcpy");
     ASSERT_NEAR(sheet_number(&functions, 0, "self_percent"), 50);
     ASSERT_NEAR(sheet_number(&functions, 0, "own_line"), 9);
@@ -37,7 +39,8 @@ TEST(library_time_lands_on_the_own_line)
 {
     AUTO(profile_free) struct profile *profile = solver_profile();
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet own = own_lines_sheet(analysis), lines = lines_sheet(analysis);
+    AUTO(sheet_free)
+    struct sheet own = query_run(analysis, &own_lines_table), lines = query_run(analysis, &lines_table);
     ASSERT_NEAR(sheet_number(&own, 0, "line"), 9);
     ASSERT_NEAR(sheet_number(&own, 0, "self_s"), 4);
     assert_string_equal(sheet_text(&own, 0, "source"), "memcpy(a, b, n);");
@@ -45,7 +48,7 @@ TEST(library_time_lands_on_the_own_line)
     ASSERT_NEAR(sheet_number(&lines, 0, "line"), 12);
 
     ANALYSE(elsewhere, profile, .own_directories = {"/srv", sizeof "/srv"});
-    AUTO(sheet_free) struct sheet none = own_lines_sheet(elsewhere);
+    AUTO(sheet_free) struct sheet none = query_run(elsewhere, &own_lines_table);
     assert_int_equal(none.row_count, 0);
 }
 
@@ -62,8 +65,8 @@ TEST(a_selection_narrows_what_was_not_sampled)
     ANALYSE(outside, profile, .thread = "101");
     ANALYSE(inside, profile, .thread = "201");
     AUTO(sheet_free)
-    struct sheet whole = unsampled_sheet(all), none = unsampled_sheet(outside);
-    AUTO(sheet_free) struct sheet part = unsampled_sheet(inside);
+    struct sheet whole = query_run(all, &unsampled_table), none = query_run(outside, &unsampled_table);
+    AUTO(sheet_free) struct sheet part = query_run(inside, &unsampled_table);
     ASSERT_NEAR(sheet_number(&whole, 0, "cpu_s"), 9);
     assert_int_equal(none.row_count, 0);
     ASSERT_NEAR(sheet_number(&part, 0, "cpu_s"), 2);
@@ -75,7 +78,7 @@ TEST(a_selection_narrows_the_samples)
     AUTO(profile_free) struct profile *profile = solver_profile();
     ANALYSE(analysis, profile, .thread = "101", .process = "app");
     assert_null(analysis_check_selection(analysis));
-    AUTO(sheet_free) struct sheet functions = functions_sheet(analysis);
+    AUTO(sheet_free) struct sheet functions = query_run(analysis, &functions_table);
     ASSERT_NEAR(look_up(&functions, "name", "memset", "self_percent"), 100);
 
     ANALYSE(nothing, profile, .thread = "10");
@@ -88,12 +91,12 @@ TEST(callers_add_up_to_the_total)
     AUTO(profile_free) struct profile *profile = solver_profile();
     ANALYSE(analysis, profile, 0);
     AUTO(sheet_free) struct sheet of_memcpy = {0}, of_solve = {0}, unused = {0};
-    assert_null(callers_sheet(analysis, "memcpy", &of_memcpy));
+    assert_null(callers_table.build_for(analysis, "memcpy", &of_memcpy));
     ASSERT_NEAR(look_up(&of_memcpy, "function", "solve", "percent"), 80);
-    assert_null(callers_sheet(analysis, "olv", &of_solve));
+    assert_null(callers_table.build_for(analysis, "olv", &of_solve));
     assert_int_equal(of_solve.row_count, 1);
     ASSERT_NEAR(look_up(&of_solve, "function", "main", "time_s"), 6);
-    AUTO(error_free) struct error *ambiguous = callers_sheet(analysis, "mem", &unused);
+    AUTO(error_free) struct error *ambiguous = callers_table.build_for(analysis, "mem", &unused);
     assert_non_null(ambiguous);
 }
 
@@ -106,7 +109,7 @@ TEST(the_tree_merges_lines_and_recursion)
                     {"memcpy", 1, 1}, {"[broken]", 0, 1}, {"memset", 1, 1}};
     AUTO(profile_free) struct profile *profile = solver_profile();
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet tree = tree_sheet(analysis);
+    AUTO(sheet_free) struct sheet tree = query_run(analysis, &tree_table);
     assert_int_equal(tree.row_count, COUNT_OF(expected));
     for (size_t row = 0; row < COUNT_OF(expected); row++) {
         assert_string_equal(sheet_text(&tree, row, "function"), expected[row].name);
@@ -138,7 +141,7 @@ TEST(random_stacks_agree_with_a_plain_count)
                 total_s[name] += strchr(path.bytes, 'a' + name) != NULL;
         }
         ANALYSE(analysis, profile, 0);
-        AUTO(sheet_free) struct sheet functions = functions_sheet(analysis);
+        AUTO(sheet_free) struct sheet functions = query_run(analysis, &functions_table);
         for (int name = 0; name < NAMES; name++) {
             ASSERT_NEAR(look_up(&functions, "name", (char[]){(char)('a' + name), 0}, "self_s"), self_s[name]);
             ASSERT_NEAR(look_up(&functions, "name", (char[]){(char)('a' + name), 0}, "total_s"),
@@ -156,7 +159,8 @@ TEST(a_very_deep_stack_needs_no_recursion)
         stack = DEFINE(profile, ROW_STACK, stack, stack, 1 + depth % 2);
     ADD(profile, ROW_SAMPLE, sample, .stack = stack, .count = 1, .weight = SECOND_US);
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet functions = functions_sheet(analysis), tree = tree_sheet(analysis);
+    AUTO(sheet_free)
+    struct sheet functions = query_run(analysis, &functions_table), tree = query_run(analysis, &tree_table);
     ASSERT_NEAR(look_up(&functions, "name", "ping", "total_s"), 1);
     assert_int_equal(tree.row_count, DEPTH);
 }

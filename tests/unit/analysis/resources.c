@@ -20,7 +20,8 @@ TEST(statistics_are_weighted_by_time)
     add_reading(profile, 1, 100, 100, 200, 100);
     add_reading(profile, 1, 400, 300, 300, 20);
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet cpu = cpu_sheet(analysis), memory = memory_sheet(analysis);
+    AUTO(sheet_free)
+    struct sheet cpu = query_run(analysis, &cpu_table), memory = query_run(analysis, &memory_table);
     ASSERT_NEAR(sheet_number(&cpu, 0, "mean"), 125);
     ASSERT_NEAR(sheet_number(&cpu, 0, "sd"), sqrt(1875));
     ASSERT_NEAR(sheet_number(&cpu, 0, "limit"), 400);
@@ -35,7 +36,8 @@ TEST(a_short_last_slice_sets_no_extreme_but_the_kernels_peak_does)
     add_reading(profile, 1, 201, 1, 4, 0);
     ADD(profile, ROW_END, end, 201000, 204000, .peak_kib = 500 * MIB_KIB, .rank = 1);
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet cpu = cpu_sheet(analysis), memory = memory_sheet(analysis);
+    AUTO(sheet_free)
+    struct sheet cpu = query_run(analysis, &cpu_table), memory = query_run(analysis, &memory_table);
     ASSERT_NEAR(sheet_number(&cpu, 0, "max"), 110);
     ASSERT_NEAR(sheet_number(&cpu, 0, "sd"), 10);
     ASSERT_NEAR(mib(&memory, "min"), 10);
@@ -49,7 +51,7 @@ TEST(change_within_the_only_slice_has_no_known_deviation)
     add_reading(profile, 1, 100, 100, 100, 10);
     ADD(profile, ROW_END, end, 100000, 100000, .peak_kib = 50 * MIB_KIB, .rank = 1);
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet memory = memory_sheet(analysis);
+    AUTO(sheet_free) struct sheet memory = query_run(analysis, &memory_table);
     assert_true(isnan(mib(&memory, "sd")));
 }
 
@@ -64,7 +66,8 @@ TEST(ranks_add_up_on_one_clock)
         add_reading(profile, 1, end_ms, 100, 100, 10);
     add_reading(profile, second, 200, 200, 200, 50);
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet cpu = cpu_sheet(analysis), memory = memory_sheet(analysis);
+    AUTO(sheet_free)
+    struct sheet cpu = query_run(analysis, &cpu_table), memory = query_run(analysis, &memory_table);
     ASSERT_NEAR(sheet_number(&cpu, 0, "min"), 100);
     ASSERT_NEAR(sheet_number(&cpu, 0, "mean"), 150);
     ASSERT_NEAR(sheet_number(&cpu, 0, "max"), 200);
@@ -86,7 +89,7 @@ TEST(each_ending_has_its_name)
         AUTO(profile_free) struct profile *profile = job_profile();
         ADD(profile, ROW_END, end, SECOND_US, .rank = 1, .ending = cases[i].ending, .code = 9);
         ANALYSE(analysis, profile, 0);
-        AUTO(sheet_free) struct sheet job = job_sheet(analysis);
+        AUTO(sheet_free) struct sheet job = query_run(analysis, &job_table);
         assert_string_equal(sheet_text(&job, 0, "ending"), cases[i].name);
         assert_int_equal(!isnan(sheet_number(&job, 0, "exit_code")) + !isnan(sheet_number(&job, 0, "signal")),
                          cases[i].known_key != NULL);
@@ -100,7 +103,8 @@ TEST(a_job_with_no_reading_has_unknown_totals)
     AUTO(profile_free) struct profile *profile = job_profile();
     VEC_PUSH(&profile->live_ranks, 1);
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet job = job_sheet(analysis), memory = memory_sheet(analysis);
+    AUTO(sheet_free)
+    struct sheet job = query_run(analysis, &job_table), memory = query_run(analysis, &memory_table);
     assert_string_equal(sheet_text(&job, 0, "ending"), "running");
     ASSERT_NEAR(sheet_number(&job, 0, "complete"), 0);
     assert_true(isnan(sheet_number(&job, 0, "wall_s")) && isnan(sheet_number(&job, 0, "user_s")));

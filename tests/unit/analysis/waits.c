@@ -5,7 +5,7 @@
 static double delay_in(const struct profile *profile, const char *function)
 {
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet waits = waits_sheet(analysis);
+    AUTO(sheet_free) struct sheet waits = query_run(analysis, &waits_table);
     return look_up(&waits, "function", function, "delay_s");
 }
 
@@ -22,13 +22,13 @@ TEST(idle_pools_do_not_drown_a_sleep)
     ASSERT_NEAR(delay_in(profile, "progress"), 0);
 
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet waits = waits_sheet(analysis);
+    AUTO(sheet_free) struct sheet waits = query_run(analysis, &waits_table);
     ASSERT_NEAR(sheet_number(&waits, 0, "time_s"), 24);
     ASSERT_NEAR(sheet_number(&waits, 0, "threads"), 8);
     assert_string_equal(sheet_text(&waits, 2, "call"), "sleep");
 
     ANALYSE(worker, profile, .thread = "101");
-    AUTO(sheet_free) struct sheet its_own = waits_sheet(worker);
+    AUTO(sheet_free) struct sheet its_own = query_run(worker, &waits_table);
     ASSERT_NEAR(sheet_number(&its_own, 0, "time_s"), 3);
     ASSERT_NEAR(sheet_number(&its_own, 0, "delay_s"), 0);
 }
@@ -110,7 +110,7 @@ TEST(a_deadlock_leads_the_places)
     add_end(profile, 5, 0);
 
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet places = places_sheet(analysis);
+    AUTO(sheet_free) struct sheet places = query_run(analysis, &places_table);
     assert_int_equal(places.row_count, 4);
     ASSERT_NEAR(sheet_number(&places, 0, "line"), 10);
     ASSERT_NEAR(sheet_number(&places, 1, "line"), 20);

@@ -8,7 +8,7 @@
 static void expect(const struct profile *profile, const char *ids)
 {
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet findings = findings_sheet(analysis);
+    AUTO(sheet_free) struct sheet findings = query_run(analysis, &findings_table);
     for (size_t row = 0; row < findings.row_count; row++) {
         const char *id = sheet_text(&findings, row, "id");
         assert_int_equal(strncmp(ids, id, strlen(id)), 0);
@@ -86,7 +86,7 @@ TEST(a_fault_is_worth_a_page_of_the_machine_that_ran_the_job)
         .minor_faults = 64 * 1600, .rank = 1);
     expect(profile, "page-faults ");
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet findings = findings_sheet(analysis);
+    AUTO(sheet_free) struct sheet findings = query_run(analysis, &findings_table);
     assert_non_null(strstr(sheet_text(&findings, 0, "text"), "about 64 times over"));
 }
 
@@ -108,7 +108,7 @@ TEST(a_line_is_given_only_its_own_part)
     add_time(profile, thread, STATE_RUNNING, 6, "main:4 malloc");
     add_end(profile, 10, 10);
     ANALYSE(analysis, profile, 0);
-    AUTO(sheet_free) struct sheet findings = findings_sheet(analysis);
+    AUTO(sheet_free) struct sheet findings = query_run(analysis, &findings_table);
     assert_int_equal(sheet_number(&findings, 0, "line"), 4);
     assert_non_null(strstr(sheet_text(&findings, 0, "text"), "This line has the largest part, 60%."));
 }

@@ -20,14 +20,15 @@ TEST(a_hot_line_outlives_its_paths)
     capture_open(&data);
     AUTO(texts_close) struct texts texts;
     texts_open(&texts);
+    tree_prune(&tree);
     put_tree(&data.page, &texts, &tree);
-    vec_free(&tree.loads);
 
     // The root, [folded] below it, and the hot line below that, with all the time. Ids are changes.
     const char *text = capture_text(&data);
     assert_non_null(strstr(text, "\"folded_stacks\":200000,"));
     assert_non_null(strstr(text, "\"nodes\":[0,0,0,1,1,1],\"cells\":[0,2,0,800000000]"));
-    assert_non_null(strstr(text, "\"frames\":[0,0,0,1,0,0,-1,0,7]"));
+    assert_int_equal(((const struct stack *)table_row(&tree.pruned.nodes, 2))->frame, hot);
+    tree_free(&tree);
 }
 
 int main(void)

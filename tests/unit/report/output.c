@@ -1,3 +1,4 @@
+#include "analysis/code/hotspots.h"
 #include "analysis/fixture.h"
 #include "output/report/document.h"
 #include "output/report/glyphs.h"
@@ -8,13 +9,16 @@
 #include <stdio.h>
 
 // With no view, the summary or the whole document.
-static char *render(const struct profile *profile, const struct view *view, enum format format, size_t width)
+static char *render(const struct profile *profile, const struct listed_view *view, enum format format,
+                    size_t width)
 {
     ANALYSE(analysis, profile, 0);
     char *text = NULL;
     size_t size = 0;
     struct page page = {open_memstream(&text, &size), .width = width, .wraps = true};
-    struct error *err = view ? view_print(&page, analysis, &(struct view_request){view, "a", format}) : NULL;
+    struct error *err =
+        view ? view_print(&page, analysis, &(struct view_request){view->view, view->table, "a", format})
+             : NULL;
     error_free(&err);
     if (!view)
         (format == FORMAT_JSON ? document_print : summary_print)(&page, analysis);
@@ -65,10 +69,14 @@ TEST(names_stay_text_in_csv_and_json)
 {
     AUTO(profile_free) struct profile *profile = job_profile();
     add_time(profile, 0, STATE_RUNNING, 0.25, "=1+\"2\",;@x\n\xff\xf0\x9f\x98\x80");
-    AUTO(text_free) char *csv = render(profile, &views[0], FORMAT_CSV, 80);
+    AUTO(text_free)
+    char *csv =
+        render(profile, &(struct listed_view){functions_table.views, &functions_table}, FORMAT_CSV, 80);
     assert_says(
         csv, "\n\"'=1+\"\"2\"\",;'@x\ufffd\ufffd\xf0\x9f\x98\x80\",\"/lib/libc.so.6\",,,,0.25,0.25,100,100,");
-    AUTO(text_free) char *json = render(profile, &views[0], FORMAT_JSON, 80);
+    AUTO(text_free)
+    char *json =
+        render(profile, &(struct listed_view){functions_table.views, &functions_table}, FORMAT_JSON, 80);
     assert_says(json, "{\"name\": \"=1+\\\"2\\\",;@x\\u000a\\ufffd\\ud83d\\ude00\", ");
 }
 
@@ -101,7 +109,7 @@ static struct profile *random_profile(uint64_t *seed)
     return profile;
 }
 
-static void assert_safe(const struct profile *profile, const struct view *view, enum format format,
+static void assert_safe(const struct profile *profile, const struct listed_view *view, enum format format,
                         size_t width)
 {
     AUTO(text_free) char *text = render(profile, view, format, width);
@@ -123,7 +131,7 @@ TEST(any_profile_renders_safely_and_fits)
         size_t width = 30 + random_next(&seed) % 70;
         for (enum format format = FORMAT_TEXT; format <= FORMAT_CSV; format++) {
             assert_safe(profile, NULL, format == FORMAT_CSV ? FORMAT_TEXT : format, width);
-            for (const struct view *view = views; view->name; view++)
+            for (const struct listed_view *view = views_list(); view->view; view++)
                 assert_safe(profile, view, format, width);
         }
     }

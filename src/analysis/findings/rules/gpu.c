@@ -1,11 +1,10 @@
 // GPUs.
+#include "channel/gpu.h"
 #include "analysis/findings/gpu_duty.h"
 #include "analysis/findings/rules/rules.h"
 #include "analysis/gpu/host.h"
 #include "analysis/gpu/work.h"
 #include "analysis/place.h"
-
-#include <string.h>
 
 // A GPU that merely is in the machine is no reproach to a program that wants none.
 bool judge_gpu_unused(struct evidence *evidence, struct finding *finding)
@@ -14,14 +13,14 @@ bool judge_gpu_unused(struct evidence *evidence, struct finding *finding)
     if (!devices->row_count)
         return false;
     // A killed job may take the trace of its work with it.
-    AUTO(sheet_free) struct sheet totals = gpu_totals_sheet(evidence->analysis);
-    bool launches_nothing = totals_succeeded(&evidence->analysis->job) &&
-                            sheet_number(&totals, 0, "operations") == 0 &&
-                            sheet_number(&totals, 0, "launch_s") == 0;
+    AUTO(sheet_free) struct sheet sheet = query_run(evidence->analysis, &gpu_totals_table);
+    const struct gpu_totals *totals = SHEET_ROWS(gpu_totals, &sheet);
+    bool launches_nothing =
+        totals_succeeded(&evidence->analysis->job) && totals->operations == 0 && totals->launch_s == 0;
     double unused = 0, used = 0, opened = 0, all = (double)devices->row_count;
-    for (size_t row = 0; row < devices->row_count; row++) {
-        bool had_no_work = launches_nothing && sheet_number(devices, row, "traced") != 0;
-        double was_opened = sheet_number(devices, row, "used");
+    SHEET_EACH (gpu_row, device, devices) {
+        bool had_no_work = launches_nothing && device->traced != 0;
+        double was_opened = device->used;
         unused += was_opened == 0 || (was_opened == 1 && had_no_work);
         used += was_opened == 1 && !had_no_work;
         opened += was_opened == 1;
@@ -61,16 +60,16 @@ bool judge_tiny_kernels(struct evidence *evidence, struct finding *finding)
     struct gpu_duty duty = gpu_duty_measure(evidence);
     if (!is_mostly_idle(evidence, duty))
         return false;
-    AUTO(sheet_free) struct sheet kernels = gpu_kernels_sheet(evidence->analysis);
-    sheet_sort(&kernels, "calls");
+    AUTO(sheet_free) struct sheet kernels = query_run(evidence->analysis, &gpu_kernels_table);
+    SHEET_SORT(gpu_work_row, &kernels, calls);
     double calls = 0, time_s = 0;
-    for (size_t row = 0; row < kernels.row_count; row++) {
-        if (!(sheet_number(&kernels, row, "mean_s") < tiny_s))
+    SHEET_EACH (gpu_work_row, kernel, &kernels) {
+        if (!(kernel->mean_s < tiny_s))
             continue;
         if (calls == 0)
-            finding_at_row(finding, &kernels, row);
-        calls += sheet_number(&kernels, row, "calls");
-        time_s += sheet_number(&kernels, row, "time_s");
+            finding_at_place(finding, &kernel->place);
+        calls += kernel->calls;
+        time_s += kernel->time_s;
     }
     finding->seconds = fmin(duty.idle_s, calls * dearest_launch_s / evidence->analysis->job.rank_count);
     if (!(calls > 0 && finding->seconds >= duty.idle_s / 2))
@@ -122,18 +121,16 @@ bool judge_pageable_copies(struct evidence *evidence, struct finding *finding)
     static const double least_bytes = 64 << 10, pinned_bytes_per_s = 25e9;
     if (!evidence_gpus(evidence)->row_count)
         return false;
-    AUTO(sheet_free) struct sheet copies = gpu_copies_sheet(evidence->analysis);
+    AUTO(sheet_free) struct sheet copies = query_run(evidence->analysis, &gpu_copies_table);
     double time_s = 0, bytes = 0;
-    for (size_t row = 0; row < copies.row_count; row++) {
-        const char *memory = sheet_text(&copies, row, "host_memory");
-        if (!memory || strcmp(memory, "pageable") != 0 ||
-            !(sheet_number(&copies, row, "bytes_per_s") < pinned_bytes_per_s) ||
-            sheet_number(&copies, row, "bytes") < least_bytes * sheet_number(&copies, row, "calls"))
+    SHEET_EACH (gpu_work_row, copy, &copies) {
+        if (copy->key.memory != HOST_MEMORY_PAGEABLE || !(copy->bytes_per_s < pinned_bytes_per_s) ||
+            copy->bytes < least_bytes * copy->calls)
             continue;
         if (time_s == 0)
-            finding_at_row(finding, &copies, row);
-        time_s += sheet_number(&copies, row, "time_s");
-        bytes += sheet_number(&copies, row, "bytes");
+            finding_at_place(finding, &copy->place);
+        time_s += copy->time_s;
+        bytes += copy->bytes;
     }
     finding->seconds = time_s / evidence->analysis->job.rank_count;
     if (!(time_s > 0 && finding->seconds >= 0.1 * evidence->run_s))
@@ -151,29 +148,28 @@ bool judge_gpu_throttled(struct evidence *evidence, struct finding *finding)
 {
     static const double least_share = 0.2, highest_capped_percent = 75;
     const struct sheet *devices = evidence_gpus(evidence);
-    size_t worst = SIZE_MAX;
+    const struct gpu_row *worst = NULL;
     bool is_faulty = false;
-    for (size_t row = 0; row < devices->row_count && !is_faulty; row++) {
-        double capped_s = sheet_number(devices, row, "power_capped_s");
-        if (sheet_number(devices, row, "used") != 1)
+    SHEET_EACH (gpu_row, device, devices) {
+        double capped_s = device->power_capped_s;
+        if (is_faulty || device->used != 1)
             continue;
-        is_faulty = sheet_number(devices, row, "throttled_s") - capped_s >= least_share * evidence->wall_s;
+        is_faulty = device->throttled_s - capped_s >= least_share * evidence->wall_s;
         if (is_faulty || (capped_s >= least_share * evidence->wall_s &&
-                          sheet_number(devices, row, "throttled_clock_percent") <= highest_capped_percent))
-            worst = row;
+                          device->throttled_clock_percent <= highest_capped_percent))
+            worst = device;
     }
-    if (worst == SIZE_MAX)
+    if (!worst)
         return false;
-    double throttled_s = sheet_number(devices, worst, "throttled_s");
-    double clock_percent = sheet_number(devices, worst, "throttled_clock_percent");
+    double throttled_s = worst->throttled_s;
+    double clock_percent = worst->throttled_clock_percent;
     AUTO(text_free)
     char *clock =
         isnan(clock_percent) ? NULL : text_format(" to %.0f%% of its top clock rate", clock_percent);
     finding->seconds = throttled_s * (clock ? 1 - clock_percent / 100 : 1);
     finding->text = text_format("GPU %s of %s was slowed%s for %s s, by %s.",
-                                figure_fixed(sheet_number(devices, worst, "number"), 0).text,
-                                sheet_text(devices, worst, "host") ?: "its host", clock ?: "",
-                                figure_seconds(throttled_s).text, sheet_text(devices, worst, "throttled_by"));
+                                figure_fixed(worst->number, 0).text, worst->host ?: "its host", clock ?: "",
+                                figure_seconds(throttled_s).text, worst->throttled_by);
     finding->advice = text_copy(
         is_faulty
             ? "The program is not at fault: tell the machine's administrators, and use another node "

@@ -4,8 +4,6 @@
 #include "analysis/job/resources.h"
 #include "analysis/regions/counters.h"
 
-#include <string.h>
-
 enum { SMALL_PAGE_BYTES = 4096, MIB = 1 << 20 };
 
 // Places the finding where memory goes back to the kernel. False if it mostly does so past malloc.
@@ -64,23 +62,14 @@ bool judge_page_faults(struct evidence *evidence, struct finding *finding)
     return true;
 }
 
-// NaN if it was not counted.
-static double counted(const struct sheet *counters, const char *key)
-{
-    for (size_t field = 0; counters->row_count && field < counters->field_count; field++)
-        if (strcmp(counters->fields[field].key, key) == 0)
-            return sheet_row(counters, 0)[field].number;
-    return NAN;
-}
-
 // A miss takes about 100 ns. Several may be under way at once, so the share that they must reach is high.
 bool judge_cache_misses(struct evidence *evidence, struct finding *finding)
 {
     static const double miss_s = 100e-9;
-    AUTO(sheet_free) struct sheet counters = run_counters_sheet(evidence->analysis);
-    double misses = counted(&counters, "llc_misses"), percent = counted(&counters, "llc_miss_percent");
+    const struct analysis *analysis = evidence->analysis;
+    double misses = run_counter(analysis, "llc_misses"), percent = run_counter(analysis, "llc_miss_percent");
     double cpu_s = fmin(misses * miss_s, evidence->cpu_s);
-    if (!(misses > 0 && percent >= 30) || counted(&counters, "ipc") >= 1 ||
+    if (!(misses > 0 && percent >= 30) || run_counter(analysis, "ipc") >= 1 ||
         !evidence_reaches(evidence, cpu_s, 0.3))
         return false;
     finding->seconds = evidence_wall_s(evidence, cpu_s);

@@ -2,7 +2,6 @@
 #include "analysis/findings/rules/rules.h"
 #include "analysis/mpi/balance.h"
 #include "analysis/mpi/calls.h"
-#include "analysis/mpi/roles.h"
 
 #include <string.h>
 
@@ -30,33 +29,31 @@ bool judge_ranks_not_connected(struct evidence *evidence, struct finding *findin
 // The mean over the ranks.
 static double finalize_s(const struct analysis *analysis)
 {
-    AUTO(sheet_free) struct sheet functions = mpi_functions_sheet(analysis);
-    for (size_t row = 0; row < functions.row_count; row++)
-        if (strcmp(sheet_text(&functions, row, "function"), "MPI_Finalize") == 0)
-            return sheet_number(&functions, row, "time_s") / analysis->job.rank_count;
+    AUTO(sheet_free) struct sheet functions = query_run(analysis, &mpi_functions_table);
+    SHEET_EACH (mpi_call_row, call, &functions)
+        if (strcmp(call->function, "MPI_Finalize") == 0)
+            return call->time_s / analysis->job.rank_count;
     return 0;
 }
 
 // A rank that lacked a core is slow through no fault of the program's.
 bool judge_rank_imbalance(struct evidence *evidence, struct finding *finding)
 {
-    AUTO(sheet_free) struct sheet balance = balance_sheet(evidence->analysis);
-    const char *cause = sheet_text(&balance, 0, "cause");
-    double saving_s = sheet_number(&balance, 0, "saving_s"),
-           slowest_s = sheet_number(&balance, 0, "slowest_s");
-    double others_s = sheet_number(&balance, 0, "others_s");
-    if (!cause || strcmp(cause, "starved") == 0 || saving_s < 0.1 * evidence->wall_s ||
-        slowest_s < 1.25 * others_s ||
+    AUTO(sheet_free) struct sheet sheet = query_run(evidence->analysis, &balance_table);
+    const struct balance_row *balance = SHEET_ROWS(balance_row, &sheet);
+    double saving_s = balance->saving_s, slowest_s = balance->slowest_s;
+    double others_s = balance->others_s;
+    if (balance->kind == IMBALANCE_NONE || balance->kind == IMBALANCE_STARVED ||
+        saving_s < 0.1 * evidence->wall_s || slowest_s < 1.25 * others_s ||
         slowest_s - others_s - evidence_noise_s(evidence, slowest_s + others_s) < 0.05 * evidence->run_s)
         return false;
-    bool works = strcmp(cause, "work") == 0;
+    bool works = balance->kind == IMBALANCE_WORK;
     finding->seconds = saving_s;
-    finding_at_row(finding, &balance, 0);
+    finding_at_place(finding, &balance->place);
     finding->text =
         text_format("Rank %.0f %s for %s s in %s, against %s s for the others, which wait for it.",
-                    sheet_number(&balance, 0, "slowest_rank"), works ? "works" : "is blocked",
-                    figure_seconds(slowest_s).text, sheet_text(&balance, 0, "function") ?: "one place",
-                    figure_seconds(others_s).text);
+                    balance->slowest_rank, works ? "works" : "is blocked", figure_seconds(slowest_s).text,
+                    balance->place.function ?: "one place", figure_seconds(others_s).text);
     finding->advice = text_copy(
         !works ? "Cut that wait; if it is input or output, share it among the ranks or overlap it with their "
                  "work."
@@ -75,29 +72,29 @@ bool judge_small_messages(struct evidence *evidence, struct finding *finding)
     double ranks = evidence->analysis->job.rank_count;
     if (ranks < 2)
         return false;
-    AUTO(sheet_free) struct sheet sites = mpi_sites_sheet(evidence->analysis);
+    AUTO(sheet_free) struct sheet sites = query_run(evidence->analysis, &mpi_sites_table);
     double calls = 0, bytes = 0, mpi_s = 0;
-    size_t busiest = 0;
-    for (size_t row = 0; row < sites.row_count; row++) {
-        enum mpi_role role = mpi_role_of(sheet_text(&sites, row, "function"));
+    const struct mpi_call_row *busiest = NULL;
+    SHEET_EACH (mpi_call_row, site, &sites) {
+        enum mpi_role role = site->role;
         bool receives = role == MPI_ROLE_RECEIVES || role == MPI_ROLE_POSTS;
-        bool is_small = !receives && sheet_number(&sites, row, "mean_bytes") <= largest_bytes;
+        bool is_small = !receives && site->mean_bytes <= largest_bytes;
         if (is_small || receives || role == MPI_ROLE_COMPLETES || role == MPI_ROLE_TESTS)
-            mpi_s += sheet_number(&sites, row, "time_s");
+            mpi_s += site->time_s;
         if (!is_small)
             continue;
-        if (calls == 0 || sheet_number(&sites, row, "calls") > sheet_number(&sites, busiest, "calls"))
-            busiest = row;
-        calls += sheet_number(&sites, row, "calls");
-        bytes += sheet_number(&sites, row, "bytes");
+        if (!busiest || site->calls > busiest->calls)
+            busiest = site;
+        calls += site->calls;
+        bytes += site->bytes;
     }
     finding->seconds = fmin(mpi_s / evidence->stretch, calls * dearest_call_s) / ranks;
-    if (!(calls > 0 && finding->seconds >= 0.2 * evidence->run_s))
+    if (!(busiest && finding->seconds >= 0.2 * evidence->run_s))
         return false;
-    finding_at_row(finding, &sites, busiest);
+    finding_at_place(finding, &busiest->place);
     finding->text =
         text_format("%s MPI calls moved %s each on average; %s made most.", figure_count(calls).text,
-                    figure_bytes(bytes / calls).text, sheet_text(&sites, busiest, "function"));
+                    figure_bytes(bytes / calls).text, busiest->function);
     finding->advice =
         text_copy("Each pays the whole latency: gather the values in an array, and pass them in one call.");
     return true;

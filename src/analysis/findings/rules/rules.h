@@ -49,10 +49,10 @@ static inline void finding_at_frame(struct finding *finding, const struct eviden
     finding->line = cell_nonzero(frame->line).number;
 }
 
-static inline void finding_at_row(struct finding *finding, const struct sheet *sheet, size_t row)
+static inline void finding_at_place(struct finding *finding, const struct place *place)
 {
-    finding->file = sheet_text(sheet, row, "file");
-    finding->line = sheet_number(sheet, row, "line");
+    finding->file = place->file;
+    finding->line = place->line;
 }
 
 // Gives the finding the activity's seconds and line, if it has that share of the CPU time.

@@ -16,8 +16,8 @@ static double overhead_of_line(struct evidence *evidence, const struct table *li
                                const struct frame *frame)
 {
     double collecting_s = evidence_activities(evidence)->totals[ACTIVITY_COLLECTING].cpu_s;
-    double interpreter_s = cell_script_work(evidence->analysis, lines, frame, WORK_INTERPRETER).number;
-    double native_s = cell_script_work(evidence->analysis, lines, frame, WORK_NATIVE).number;
+    struct script_times times = script_line_times(evidence->analysis, lines, frame);
+    double interpreter_s = times.seconds[WORK_INTERPRETER], native_s = times.seconds[WORK_NATIVE];
     interpreter_s -= fmin(interpreter_s, collecting_s);
     bool is_fine_grained =
         interpreter_s >= 0.08 * native_s && interpreter_s > evidence_noise_s(evidence, interpreter_s);
@@ -122,9 +122,9 @@ bool judge_gil_contention(struct evidence *evidence, struct finding *finding)
     if (waited_s == 0)
         return false;
     // Waiting for a holder that has no core is not contention, unless the lock is nearly always held anyway.
-    AUTO(sheet_free) struct sheet scripts = scripts_sheet(analysis);
+
     double stretch =
-        sheet_number(&scripts, 0, "interpreter_s") >= 0.7 * evidence->cpu_s ? 1 : evidence->stretch;
+        scripts_measure(analysis).seconds[WORK_INTERPRETER] >= 0.7 * evidence->cpu_s ? 1 : evidence->stretch;
     double usable_s = fmin(waited_s / stretch, cores * evidence->run_s - evidence->cpu_s);
     if (!(cores >= 2 && usable_s >= 0.4 * evidence->cpu_s && usable_s >= 0.2 * evidence->run_s))
         return false;

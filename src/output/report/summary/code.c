@@ -16,29 +16,27 @@ static size_t count_notable(const struct sheet *sheet, size_t most)
 {
     size_t count = 0;
     while (count < MIN(most, sheet->row_count) &&
-           sheet_number(sheet, count, "self_percent") >= (count ? LEAST_PERCENT : 1e-9))
+           SHEET_ROWS(hotspot, sheet)[count].self_percent >= (count ? LEAST_PERCENT : 1e-9))
         count++;
     return count;
 }
 
 // For the user's function, where it is. For another, its library and the user's line that leads to it.
-static char *describe_origin(const struct sheet *functions, size_t row)
+static char *describe_origin(const struct profile *profile, const struct hotspot *row)
 {
-    const char *file = sheet_text(functions, row, "file"), *module = sheet_text(functions, row, "module");
+    const struct place *place = &row->place;
     struct buffer text = {0};
-    if (file && sheet_number(functions, row, "own") != 0) {
-        figure_append_place(&text, file, sheet_number(functions, row, "line"));
+    if (place->file && row->own != 0) {
+        figure_append_place(&text, place->file, place->line);
         return text.bytes;
     }
-    const char *language = sheet_text(functions, row, "language");
-    if (language && (strcmp(language, "python") == 0 || strcmp(language, "r") == 0))
-        buffer_text(&text, file ? path_name(file) : "");
-    else if (module && !strstr(sheet_text(functions, row, "name"), path_name(module)))
-        buffer_text(&text, path_name(module));
-    if (sheet_number(functions, row, "own_s") > sheet_number(functions, row, "self_s") / 2) {
+    if (function_is_script(profile_function(profile, (uint32_t)row->key)))
+        buffer_text(&text, place->file ? path_name(place->file) : "");
+    else if (row->module && !strstr(place->function, path_name(row->module)))
+        buffer_text(&text, path_name(row->module));
+    if (row->own_s > row->self_s / 2) {
         buffer_text(&text, text.size ? ", from " : "from ");
-        figure_append_place(&text, sheet_text(functions, row, "own_file"),
-                            sheet_number(functions, row, "own_line"));
+        figure_append_place(&text, row->own_file, row->own_line);
     }
     return text.bytes;
 }
@@ -50,37 +48,37 @@ static const struct field shown_fields[] = {
 
 void section_functions(struct page *page, const struct analysis *analysis)
 {
-    AUTO(sheet_free) struct sheet functions = functions_sheet(analysis), samples = samples_sheet(analysis);
+    AUTO(sheet_free) struct sheet functions = query_run(analysis, &functions_table);
+    struct sampling samples = sampling_measure(analysis);
     AUTO(sheet_free) struct sheet shown = sheet_new(analysis->profile, shown_fields);
     size_t count = count_notable(&functions, MOST_FUNCTIONS);
     if (!count)
         return;
-    for (size_t row = 0; row < count; row++)
+    for (const struct hotspot *row = SHEET_ROWS(hotspot, &functions); count--; row++)
+        sheet_add(&shown, (union cell[]){cell_text(row->place.function), cell_number(row->self_percent),
+                                         cell_number(row->self_s),
+                                         sheet_keep(&shown, describe_origin(analysis->profile, row)),
+                                         cell_number(NAN)});
+    if (samples.unexplained_percent >= NOTABLE_UNEXPLAINED_PERCENT)
         sheet_add(&shown,
-                  (union cell[]){sheet_cell(&functions, row, "name"),
-                                 sheet_cell(&functions, row, "self_percent"),
-                                 sheet_cell(&functions, row, "self_s"),
-                                 sheet_keep(&shown, describe_origin(&functions, row)), cell_number(NAN)});
-    if (sheet_number(&samples, 0, "unexplained_percent") >= NOTABLE_UNEXPLAINED_PERCENT)
-        sheet_add(&shown, (union cell[]){
-                              cell_text("[not sampled]"), sheet_cell(&samples, 0, "unexplained_percent"),
-                              sheet_cell(&samples, 0, "unexplained_s"), cell_text(NULL), cell_number(NAN)});
+                  (union cell[]){cell_text("[not sampled]"), cell_number(samples.unexplained_percent),
+                                 cell_number(samples.unexplained_s), cell_text(NULL), cell_number(NAN)});
     text_print_sheet(page, &shown, &(struct layout){{"name", "self", "seconds", "origin"}, "Functions"},
                      shown.row_count);
 }
 
 static void explain_no_lines(struct page *page, const struct analysis *analysis)
 {
-    AUTO(sheet_free) struct sheet modules = modules_sheet(analysis);
-    sheet_sort(&modules, "total_s");
-    for (size_t row = 0; row < modules.row_count; row++) {
-        if (sheet_number(&modules, row, "program") == 0)
+    AUTO(sheet_free) struct sheet modules = query_run(analysis, &modules_table);
+    SHEET_SORT(hotspot, &modules, total_s);
+    SHEET_EACH (hotspot, row, &modules) {
+        uint32_t flags = profile_module(analysis->profile, (uint32_t)row->key)->flags;
+        if (!(flags & MODULE_PROGRAM))
             continue;
-        const char *path = sheet_text(&modules, row, "module"), *program = path_name(path);
-        const char *names = sheet_text(&modules, row, "names");
-        if (strcmp(names, "lines") == 0)
+        const char *path = row->module, *program = path_name(path);
+        if (!(flags & (MODULE_UNREADABLE | MODULE_STRIPPED | MODULE_NO_LINES)))
             break;
-        if (strcmp(names, "unreadable") == 0)
+        if (flags & MODULE_UNREADABLE)
             page_say(page, STYLE_PLAIN, "No source lines: %s was deleted or rebuilt before it could be read.",
                      program);
         else
@@ -97,11 +95,11 @@ static void explain_no_lines(struct page *page, const struct analysis *analysis)
 void section_own_lines(struct page *page, const struct analysis *analysis)
 {
     enum { LEAST_SAMPLES_TO_EXPLAIN = 10 };
-    AUTO(sheet_free) struct sheet lines = own_lines_sheet(analysis);
+    AUTO(sheet_free) struct sheet lines = query_run(analysis, &own_lines_table);
     size_t count = count_notable(&lines, MOST_LINES);
     if (count) {
         page_say(page, STYLE_HEADING, "Your lines (with what they inline, and the libraries they call)");
-        const char *detail = sheet_text(&lines, 0, "source") ? "source" : "function";
+        const char *detail = SHEET_ROWS(hotspot, &lines)->place.source ? "source" : "function";
         if (!print_script_lines(page, &lines, count))
             text_print_sheet(page, &lines,
                              &(struct layout){{"self_percent", "file", detail}, .is_bare = true}, count);

@@ -25,13 +25,13 @@ void section_counts(struct page *page, const struct analysis *analysis)
 
 bool section_count_gaps(struct page *page, const struct analysis *analysis)
 {
-    AUTO(sheet_free) struct sheet gaps = unavailable_sheet(analysis);
+    AUTO(sheet_free) struct sheet gaps = query_run(analysis, &unavailable_table);
     bool has_gap = false;
-    for (size_t row = 0; row < gaps.row_count; row++) {
-        const char *what = sheet_text(&gaps, row, "what");
+    SHEET_EACH (gap, gap, &gaps) {
+        const char *what = gap->what;
         if (!fits_pattern(what, "Counts of @(lines|some *calls*)"))
             continue;
-        page_say(page, STYLE_ALARM, "%s are missing: %s.", what, sheet_text(&gaps, row, "why"));
+        page_say(page, STYLE_ALARM, "%s are missing: %s.", what, gap->why);
         has_gap = true;
     }
     return has_gap;

@@ -6,27 +6,26 @@
 
 enum { MOST_FINDINGS = 3 };
 
-static void print_finding(struct page *page, const struct sheet *findings, size_t row)
+static void print_finding(struct page *page, const struct finding_row *finding, size_t row)
 {
-    double seconds = sheet_number(findings, row, "seconds");
+    double seconds = finding->seconds;
     AUTO(buffer_free) struct buffer text = {0};
-    figure_append_place(&text, sheet_text(findings, row, "file"), sheet_number(findings, row, "line"));
-    buffer_format(&text, "%s%s [%s", text.size ? ": " : "", sheet_text(findings, row, "text"),
-                  sheet_text(findings, row, "id"));
+    figure_append_place(&text, finding->file, finding->line);
+    buffer_format(&text, "%s%s [%s", text.size ? ": " : "", finding->text, finding->id);
     buffer_format(&text, isnan(seconds) ? "]" : ", %s s]", figure_seconds(seconds).text);
     AUTO(text_free) char *number = text_format("%3zu. ", row + 1);
     page_say_item(page, number, text.bytes);
-    page_say_item(page, "     ", sheet_text(findings, row, "advice"));
+    page_say_item(page, "     ", finding->advice);
 }
 
 static void print_findings(struct page *page, const struct analysis *analysis, size_t most, bool is_summary)
 {
-    AUTO(sheet_free) struct sheet findings = findings_sheet(analysis);
+    AUTO(sheet_free) struct sheet findings = query_run(analysis, &findings_table);
     const char *withheld = findings_withheld(analysis);
     if (findings.row_count)
         page_say(page, STYLE_HEADING, "Worth trying");
     for (size_t row = 0; row < MIN(findings.row_count, most); row++)
-        print_finding(page, &findings, row);
+        print_finding(page, &SHEET_ROWS(finding_row, &findings)[row], row);
     section_say_more(page, findings.row_count, most, "findings");
     if (withheld && !findings.row_count)
         page_say(page, STYLE_PLAIN, "No advice: %s.", withheld);

@@ -25,18 +25,17 @@ static void append_sparkline(struct buffer *line, const struct analysis *analysi
     }
 }
 
-static struct figure scaled(const struct sheet *spread, const char *key, double scale)
+static struct figure scaled(double value, const struct gauge *gauge)
 {
-    double value = sheet_number(spread, 0, key) / scale;
-    return figure_fixed(value, value < 9.95);
+    return figure_fixed(value / gauge->scale, value / gauge->scale < 9.95);
 }
 
-void gauge_print(struct page *page, const struct analysis *analysis, const struct sheet *spread,
+void gauge_print(struct page *page, const struct analysis *analysis, const struct range *range,
                  const struct gauge *gauge)
 {
-    struct figure min = scaled(spread, "min", gauge->scale), mean = scaled(spread, "mean", gauge->scale);
-    struct figure max = scaled(spread, "max", gauge->scale), limit = scaled(spread, "limit", gauge->scale);
-    AUTO(text_free) char *sd = text_format("(%s)", scaled(spread, "sd", gauge->scale).text);
+    struct figure min = scaled(range->min, gauge), mean = scaled(range->mean, gauge);
+    struct figure max = scaled(range->max, gauge), limit = scaled(range->limit, gauge);
+    AUTO(text_free) char *sd = text_format("(%s)", scaled(range->sd, gauge).text);
     AUTO(buffer_free) struct buffer line = {0};
     if (page->width < GAUGE_WIDE_PAGE)
         buffer_format(&line, "%-8s %s / %s / %s %s of %s %s", gauge->label, min.text, mean.text, max.text, sd,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "analysis/job/spread.h"
 #include "output/report/page.h"
 
 enum { GAUGE_MAX_BARS = 16, GAUGE_WIDE_PAGE = 60 };
@@ -19,5 +20,5 @@ static inline size_t gauge_bar_count(const struct analysis *analysis)
     return MIN(analysis->timeline.count, GAUGE_MAX_BARS);
 }
 
-void gauge_print(struct page *page, const struct analysis *analysis, const struct sheet *spread,
+void gauge_print(struct page *page, const struct analysis *analysis, const struct range *range,
                  const struct gauge *gauge);

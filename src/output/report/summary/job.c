@@ -66,37 +66,59 @@ void section_title(struct page *page, const struct analysis *analysis)
     page_end_line(page);
 }
 
-static void print_time(struct page *page, const struct sheet *job, const struct sheet *cpu)
+void section_stretch(struct page *page, const struct analysis *analysis)
 {
-    double cores = sheet_number(cpu, 0, "limit") / 100;
-    int decimals = sheet_number(job, 0, "wall_s") < 0.1 ? 3 : 2;
+    const struct bins *slices = &analysis->slices;
+    if (analysis->stretch.is_part)
+        page_say(page, STYLE_PLAIN, "Only from %s s to %s s of the %s s.",
+                 figure_seconds(analysis->stretch.start_us / 1e6).text,
+                 figure_seconds(analysis->stretch.end_us / 1e6).text,
+                 figure_seconds(slices->edges_us.items[bins_count(slices)] / 1e6).text);
+}
+
+void section_moment(struct page *page, const struct analysis *analysis)
+{
+    const struct bins *slices = &analysis->slices;
+    const struct stretch *stretch = &analysis->stretch;
+    section_title(page, analysis);
+    if (stretch->is_part && stretch->end < bins_count(slices))
+        page_say(page, STYLE_PLAIN, "This is where it mostly was from %s s to %s s.",
+                 figure_seconds(slices->edges_us.items[stretch->end - 1] / 1e6).text,
+                 figure_seconds(stretch->end_us / 1e6).text);
+    else if (analysis->job.fate != FATE_RUNNING)
+        page_say(page, STYLE_PLAIN, "The job has ended. This is where it was last seen.");
+}
+
+static void print_time(struct page *page, const struct totals *job, const struct range *cpu)
+{
+    double cores = cpu->limit / 100;
+    int decimals = job->wall_us / 1e6 < 0.1 ? 3 : 2;
     page_say(page, STYLE_PLAIN, "Time     %s s wall   %s s user   %s s system   %s of %s %s busy",
-             figure_fixed(sheet_number(job, 0, "wall_s"), decimals).text,
-             figure_fixed(sheet_number(job, 0, "user_s"), decimals).text,
-             figure_fixed(sheet_number(job, 0, "system_s"), decimals).text,
-             figure_fixed(sheet_number(cpu, 0, "mean") / 100, 1).text,
+             figure_fixed(job->wall_us / 1e6, decimals).text,
+             figure_fixed(job->usage.user_us / 1e6, decimals).text,
+             figure_fixed(job->usage.system_us / 1e6, decimals).text, figure_fixed(cpu->mean / 100, 1).text,
              figure_fixed(cores, cores != round(cores)).text, plural(cores, "core", "cores"));
 }
 
-static void print_io(struct page *page, const struct sheet *job)
+static void print_io(struct page *page, const struct usage *usage)
 {
     enum { NOTABLE_BYTES = 1 << 16 }; // more than it takes to load a program
-    double read = sheet_number(job, 0, "read_bytes"), written = sheet_number(job, 0, "written_bytes");
-    double disk_read = sheet_number(job, 0, "disk_read_bytes"),
-           disk_written = sheet_number(job, 0, "disk_written_bytes");
+    double read = usage->read_bytes, written = usage->written_bytes;
+    double disk_read = usage->disk_read_bytes, disk_written = usage->disk_written_bytes;
     if (read + written + disk_read + disk_written >= NOTABLE_BYTES)
         page_say(page, STYLE_PLAIN, "I/O      %s read (%s from disk)   %s written (%s to disk)",
                  figure_bytes(read).text, figure_bytes(disk_read).text, figure_bytes(written).text,
                  figure_bytes(disk_written).text);
 }
 
-static void print_counts(struct page *page, const struct sheet *job)
+static void print_counts(struct page *page, const struct analysis *analysis)
 {
-    double major = sheet_number(job, 0, "major_faults"), threads = sheet_number(job, 0, "peak_threads");
-    double switches = sheet_number(job, 0, "switches");
+    const struct usage *usage = &analysis->job.usage;
+    double major = usage->major_faults, threads = peak_threads(analysis);
+    double switches = usage->switches;
     AUTO(buffer_free) struct buffer line = {0};
     buffer_format(&line, "Counts   %s page faults (%s major)   %s context %s",
-                  figure_count(sheet_number(job, 0, "minor_faults") + major).text, figure_count(major).text,
+                  figure_count(usage->minor_faults + major).text, figure_count(major).text,
                   figure_count(switches).text, plural(switches, "switch", "switches"));
     if (!isnan(threads))
         buffer_format(&line, "   %s %s", figure_count(threads).text, plural(threads, "thread", "threads"));
@@ -109,14 +131,13 @@ void section_resources(struct page *page, const struct analysis *analysis)
         page_say(page, STYLE_PLAIN, "Time     n/a: the profile ends before its first reading.");
         return;
     }
-    AUTO(sheet_free) struct sheet job = job_sheet(analysis), cpu = cpu_sheet(analysis);
-    AUTO(sheet_free) struct sheet memory = memory_sheet(analysis), machine = machine_memory_sheet(analysis);
-    print_time(page, &job, &cpu);
-    if (isnan(sheet_number(&memory, 0, "max"))) {
+    struct range cpu = cpu_range(analysis), memory = memory_range(analysis),
+                 machine = machine_memory_range(analysis);
+    print_time(page, &analysis->job, &cpu);
+    if (isnan(memory.max)) {
         page_say(page, STYLE_PLAIN, "Memory   n/a: the profile has no reading of it.");
-    } else if (isnan(sheet_number(&memory, 0, "mean"))) {
-        page_say(page, STYLE_PLAIN, "Memory   %s at its peak",
-                 figure_bytes(sheet_number(&memory, 0, "max")).text);
+    } else if (isnan(memory.mean)) {
+        page_say(page, STYLE_PLAIN, "Memory   %s at its peak", figure_bytes(memory.max).text);
     } else {
         if (page->width >= GAUGE_WIDE_PAGE)
             page_say(page, STYLE_FAINT, "%19s %8s %8s %8s %8s", "min", "mean", "max", "(sd)", "of");
@@ -124,6 +145,6 @@ void section_resources(struct page *page, const struct analysis *analysis)
         gauge_print(page, analysis, &memory, &(struct gauge){"Memory", "MiB", 1 << 20, memory_trend, 1});
         gauge_print(page, analysis, &machine, &(struct gauge){"Machine RAM", "MiB", 1 << 20});
     }
-    print_io(page, &job);
-    print_counts(page, &job);
+    print_io(page, &analysis->job.usage);
+    print_counts(page, analysis);
 }

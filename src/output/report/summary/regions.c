@@ -12,12 +12,12 @@ enum { MOST_REGIONS = 12, MOST_MISTAKES = 4, MOST_EVENT_LINES = 5 };
 
 static void print_mistakes(struct page *page, const struct analysis *analysis)
 {
-    AUTO(sheet_free) struct sheet mistakes = region_mistakes_sheet(analysis);
+    AUTO(sheet_free) struct sheet mistakes = query_run(analysis, &region_mistakes_table);
     for (size_t row = 0; row < MIN(mistakes.row_count, MOST_MISTAKES); row++) {
-        double count = sheet_number(&mistakes, row, "count");
+        const struct mistake_row *mistake = &SHEET_ROWS(mistake_row, &mistakes)[row];
+        double count = mistake->count;
         page_say(page, STYLE_ALARM, count > 1 ? "Region '%s' %s (%s times)." : "Region '%s' %s.",
-                 sheet_text(&mistakes, row, "name"), sheet_text(&mistakes, row, "mistake"),
-                 figure_count(count).text);
+                 mistake->name, mistake->mistake, figure_count(count).text);
     }
     if (mistakes.row_count > MOST_MISTAKES)
         page_say(page, STYLE_FAINT, "  and %zu more mistakes: sonde report --json",
@@ -26,14 +26,16 @@ static void print_mistakes(struct page *page, const struct analysis *analysis)
 
 void section_regions(struct page *page, const struct analysis *analysis)
 {
-    AUTO(sheet_free) struct sheet regions = regions_sheet(analysis);
+    AUTO(sheet_free) struct sheet regions = query_run(analysis, &regions_table);
     size_t count = regions.row_count;
     struct layout layout = {{"depth", "calls", "total_s", "self_s", "min_s", "mean_s", "max_s"}, "Regions"};
-    for (size_t row = 0; row < count; row++)
-        if (sheet_number(&regions, row, "threads") > 1)
+    SHEET_EACH (region_row, region, &regions)
+        if (region->threads > 1)
             layout = (struct layout){{"depth", "calls", "total_s", "self_s", "min_s", "mean_s", "max_s",
                                       "threads", "slowest_thread_s"},
                                      "Regions"};
+    if (analysis->stretch.is_part)
+        layout = (struct layout){{"depth", "calls", "total_s", "self_s"}, "Regions"};
     sheet_keep_largest(&regions, "total_s", MOST_REGIONS);
     if (count)
         counters_print_sheet(page, &regions, &layout, MOST_REGIONS);
@@ -43,10 +45,9 @@ void section_regions(struct page *page, const struct analysis *analysis)
 
 static void print_affinity(struct page *page, const struct analysis *analysis)
 {
-    AUTO(sheet_free) struct sheet affinity = affinity_sheet(analysis);
-    double busy = sheet_number(&affinity, 0, "busy_threads"),
-           moved = sheet_number(&affinity, 0, "moved_threads");
-    double sharers = sheet_number(&affinity, 0, "smt_threads");
+    struct affinity affinity = affinity_measure(analysis);
+    double busy = affinity.busy_threads, moved = affinity.moved_threads;
+    double sharers = affinity.smt_threads;
     if (moved)
         page_say(page, STYLE_PLAIN,
                  "%.0f of %.0f counted %s moved between cores, and found %s caches cold. To stop that, set "
@@ -62,7 +63,7 @@ static void print_affinity(struct page *page, const struct analysis *analysis)
 
 void section_counters(struct page *page, const struct analysis *analysis)
 {
-    AUTO(sheet_free) struct sheet run = run_counters_sheet(analysis);
+    AUTO(sheet_free) struct sheet run = query_run(analysis, &run_counters_table);
     if (run.field_count == counter_sheet_first(&run))
         return;
     counters_print_sheet(page, &run, &(struct layout){{"where"}, "Counters"}, 1);
@@ -71,11 +72,15 @@ void section_counters(struct page *page, const struct analysis *analysis)
 
 void section_events(struct page *page, const struct analysis *analysis)
 {
-    AUTO(sheet_free) struct sheet lines = event_lines_sheet(analysis);
+    AUTO(sheet_free) struct sheet lines = query_run(analysis, &event_lines_table);
     if (!lines.row_count)
         return;
-    double count = sheet_sum(&lines, "count"), samples = sheet_sum(&lines, "samples");
-    page_say(page, STYLE_HEADING, "%s: about %s, from %s %s", sheet_text(&lines, 0, "event"),
+    double count = 0, samples = 0;
+    SHEET_EACH (event_row, row, &lines) {
+        count += row->count;
+        samples += row->samples;
+    }
+    page_say(page, STYLE_HEADING, "%s: about %s, from %s %s", SHEET_ROWS(event_row, &lines)->event,
              figure_count(count).text, figure_count(samples).text, plural(samples, "sample", "samples"));
     text_print_sheet(page, &lines,
                      &(struct layout){{"percent", "file", "function", "source"}, .is_bare = true},

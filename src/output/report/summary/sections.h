@@ -1,8 +1,7 @@
 // The parts of the summary. Each prints nothing if it has nothing to say, and has a line in summary.c.
 #pragma once
 
-#include "analysis/analysis.h"
-#include "analysis/sheet.h"
+#include "analysis/query/query.h"
 #include "output/report/page.h"
 
 // If there are more rows than were shown, says how many, and which option of `sonde report` shows them.
@@ -11,6 +10,8 @@ void section_say_more(struct page *page, size_t count, size_t shown, const char 
 // job.c
 char *describe_fate(const struct totals *job); // the caller frees it
 void section_title(struct page *page, const struct analysis *analysis);
+void section_stretch(struct page *page, const struct analysis *analysis);
+void section_moment(struct page *page, const struct analysis *analysis); // the job, and when a snapshot is of
 void section_resources(struct page *page, const struct analysis *analysis);
 
 // code.c
@@ -19,7 +20,7 @@ void section_own_lines(struct page *page, const struct analysis *analysis);
 
 // scripts.c
 void section_scripts(struct page *page, const struct analysis *analysis);
-// The first rows of own_lines_sheet, with how each divides. It prints nothing unless one is a script's.
+// The first rows of own_lines_table, with how each divides. It prints nothing unless one is a script's.
 bool print_script_lines(struct page *page, const struct sheet *lines, size_t count);
 
 // mpi.c

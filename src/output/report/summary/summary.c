@@ -7,16 +7,27 @@ static const struct section {
     void (*print)(struct page *page, const struct analysis *analysis);
     bool starts_paragraph;
 } sections[] = {
-    {section_title},           {section_resources},
-    {section_scripts},         {section_gpus},
-    {section_functions, true}, {section_own_lines, true},
-    {section_events, true},    {section_regions, true},
-    {section_counters, true},  {section_mpi, true},
-    {section_gpu_work, true},  {section_waits, true},
-    {section_places, true},    {section_rank_places, true},
-    {section_findings, true},  {section_starvation, true},
-    {section_counts},          {section_gaps},
-    {section_problems},        {section_samples},
+    {section_title},
+    {section_stretch},
+    {section_resources},
+    {section_scripts},
+    {section_gpus},
+    {section_functions, true},
+    {section_own_lines, true},
+    {section_events, true},
+    {section_regions, true},
+    {section_counters, true},
+    {section_mpi, true},
+    {section_gpu_work, true},
+    {section_waits, true},
+    {section_places, true},
+    {section_rank_places, true},
+    {section_findings, true},
+    {section_starvation, true},
+    {section_counts},
+    {section_gaps},
+    {section_problems},
+    {section_samples},
 };
 
 void section_say_more(struct page *page, size_t count, size_t shown, const char *option)

@@ -10,22 +10,20 @@ enum { UNEXPLAINED_PERCENT = 20, UNEXPLAINED_MS = 100 };
 
 static void print_unsampled(struct page *page, const struct analysis *analysis)
 {
-    AUTO(sheet_free) struct sheet groups = unsampled_sheet(analysis);
-    for (size_t row = 0; row < groups.row_count; row++) {
-        if (analysis->sample_count && sheet_number(&groups, row, "cpu_percent") < NOTABLE_PERCENT)
+    AUTO(sheet_free) struct sheet groups = query_run(analysis, &unsampled_table);
+    SHEET_EACH (unsampled_row, group, &groups) {
+        if (analysis->sample_count && group->cpu_percent < NOTABLE_PERCENT)
             continue;
 
-        const char *program =
-            path_name(profile_string(analysis->profile, sheet_cell(&groups, row, "command").id));
-        double others = sheet_number(&groups, row, "processes") - 1;
+        const char *program = path_name(profile_string(analysis->profile, group->command.id));
+        double others = group->processes - 1;
         AUTO(buffer_free) struct buffer who = {0};
         buffer_text(&who, *program ? program : "a process");
         if (others > 0)
             buffer_format(&who, " and %s more", figure_count(others).text);
         page_say(page, STYLE_PLAIN, "Not sampled: %s s of CPU time (%s) in %s, %s. To see inside, %s.",
-                 figure_seconds(sheet_number(&groups, row, "cpu_s")).text,
-                 figure_percent(sheet_number(&groups, row, "cpu_percent")).text, who.bytes,
-                 sheet_text(&groups, row, "why"), sheet_text(&groups, row, "remedy"));
+                 figure_seconds(group->cpu_s).text, figure_percent(group->cpu_percent).text, who.bytes,
+                 group->why, group->remedy);
     }
 }
 
@@ -48,9 +46,10 @@ void section_gaps(struct page *page, const struct analysis *analysis)
     print_unexplained(page, analysis);
     AUTO(sheet_free) struct sheet notes = notes_sheet(analysis);
     for (size_t row = 0; row < MIN(notes.row_count, MOST_REMARKS); row++) {
-        const char *remedy = sheet_text(&notes, row, "remedy");
-        page_say(page, STYLE_PLAIN, "%s: %s%s%s.", sheet_text(&notes, row, "what"),
-                 sheet_text(&notes, row, "why"), remedy ? "; " : "", remedy ? remedy : "");
+        const struct gap *note = &SHEET_ROWS(gap, &notes)[row];
+        const char *remedy = note->remedy;
+        page_say(page, STYLE_PLAIN, "%s: %s%s%s.", note->what, note->why, remedy ? "; " : "",
+                 remedy ? remedy : "");
     }
     section_say_more(page, notes.row_count, MOST_REMARKS, "json");
 }
@@ -63,10 +62,10 @@ void section_problems(struct page *page, const struct analysis *analysis)
     section_say_more(page, count, MOST_REMARKS, "json");
 }
 
-static void append_coverage(struct buffer *line, const struct sheet *samples)
+static void append_coverage(struct buffer *line, const struct sampling *samples)
 {
-    double count = sheet_number(samples, 0, "count"), error = sheet_number(samples, 0, "error_percent");
-    double coverage = sheet_number(samples, 0, "coverage_percent");
+    double count = samples->count, error = samples->error_percent;
+    double coverage = samples->coverage_percent;
     buffer_format(line, "%s %s", figure_count(count).text, plural(count, "sample", "samples"));
     if (count < FEW_SAMPLES) {
         buffer_text(line, ": too few to trust the shares.");
@@ -81,9 +80,9 @@ static void append_coverage(struct buffer *line, const struct sheet *samples)
 
 void section_samples(struct page *page, const struct analysis *analysis)
 {
-    AUTO(sheet_free) struct sheet samples = samples_sheet(analysis);
+    struct sampling samples = sampling_measure(analysis);
     AUTO(buffer_free) struct buffer line = {0};
-    double lost = sheet_number(&samples, 0, "lost"), rooted = sheet_number(&samples, 0, "rooted_percent");
+    double lost = samples.lost, rooted = samples.rooted_percent;
     if (analysis->sample_count)
         append_coverage(&line, &samples);
     else if (isnan(analysis->kernel_cpu_us))

@@ -9,8 +9,8 @@
 
 enum { MOST_WAITS = 4, MOST_PLACES = 6 };
 
-// A delay matters if it is both this share of the run and this long.
-static const double notable_share = 0.05, notable_s = 0.05;
+// Starving matters if it is both this share of the CPU time and this long.
+static const double notable_share = 0.1, notable_s = 0.05;
 
 static const struct field shown_fields[] = {
     {"state", FIELD_TEXT},     {"seconds", FIELD_SECONDS},    {"threads", FIELD_INTEGER},
@@ -19,42 +19,37 @@ static const struct field shown_fields[] = {
 };
 
 // The source line if there is one, and else the functions.
-static char *describe_site(const struct sheet *sites, size_t row)
+static char *describe_site(const struct place *place)
 {
-    const char *source = sheet_text(sites, row, "source"), *call = sheet_text(sites, row, "call");
-    const char *function = sheet_text(sites, row, "function");
-    if (source)
-        return text_copy(source);
-    return call ? text_format("%s, from %s", call, function) : text_copy(function);
+    if (place->source)
+        return text_copy(place->source);
+    return place->call ? text_format("%s, from %s", place->call, place->function)
+                       : text_copy(place->function);
 }
 
-static struct sheet show_sites(const struct sheet *sites, const char *seconds_key, const char *error_key,
-                               size_t count)
+static void show_site(struct sheet *shown, const struct place *place, double seconds, double error_s,
+                      double threads)
 {
-    struct sheet shown = sheet_new(sites->profile, shown_fields);
-    for (size_t row = 0; row < MIN(count, sites->row_count); row++)
-        sheet_add(&shown, (union cell[]){sheet_cell(sites, row, "state"), sheet_cell(sites, row, seconds_key),
-                                         sheet_cell(sites, row, "threads"), sheet_cell(sites, row, "file"),
-                                         sheet_cell(sites, row, "line"),
-                                         sheet_keep(&shown, describe_site(sites, row)),
-                                         sheet_cell(sites, row, "stale"),
-                                         error_key ? sheet_cell(sites, row, error_key) : cell_number(NAN)});
-    return shown;
+    sheet_add(shown, (union cell[]){cell_text(place->state), cell_number(seconds), cell_number(threads),
+                                    cell_text(place->file), cell_number(place->line),
+                                    sheet_keep(shown, describe_site(place)), cell_number(place->stale),
+                                    cell_number(error_s)});
 }
 
 void section_waits(struct page *page, const struct analysis *analysis)
 {
-    AUTO(sheet_free) struct sheet waits = waits_sheet(analysis);
-    sheet_sort(&waits, "delay_s");
-    double least_s = fmax(notable_s, notable_share * analysis->job.rank_wall_us / 1e6);
-    size_t count = 0;
-    while (count < MIN(waits.row_count, MOST_WAITS) && sheet_number(&waits, count, "delay_s") >= least_s)
-        count++;
-    AUTO(sheet_free) struct sheet shown = show_sites(&waits, "time_s", "error_s", count);
-    if (count)
+    AUTO(sheet_free)
+    struct sheet waits = query_run(analysis, &waits_table),
+                 shown = sheet_new(analysis->profile, shown_fields);
+    SHEET_SORT(wait_row, &waits, delay_s);
+    SHEET_EACH (wait_row, wait, &waits)
+        if (shown.row_count < MOST_WAITS && wait->delay_s >= notable_delay_s(analysis))
+            show_site(&shown, &wait->place, wait->time_s, wait->error_s, wait->threads);
+    if (shown.row_count)
         text_print_sheet(
             page, &shown,
-            &(struct layout){{"state", "seconds", "error", "threads", "file", "detail"}, "Waits"}, count);
+            &(struct layout){{"state", "seconds", "error", "threads", "file", "detail"}, "Waits"},
+            shown.row_count);
 }
 
 void section_starvation(struct page *page, const struct analysis *analysis)
@@ -62,21 +57,23 @@ void section_starvation(struct page *page, const struct analysis *analysis)
     if (analysis->selection.region) // the kernel tells it only by thread
         return;
     double starved_s = starved_us(analysis) / 1e6;
-    if (starved_s >= fmax(notable_s, 2 * notable_share * analysis->cpu_us / 1e6))
+    if (starved_s >= fmax(notable_s, notable_share * analysis->cpu_us / 1e6))
         page_say(page, STYLE_PLAIN, "Starved for %s s: threads were ready to run, but had no core.",
                  figure_seconds(starved_s).text);
 }
 
 void section_places(struct page *page, const struct analysis *analysis)
 {
-    if (analysis->job.rank_count > 1 ||
-        (analysis->job.fate != FATE_RUNNING && !totals_was_cut_short(&analysis->job)))
+    if (analysis->job.rank_count > 1 || !job_is_unfinished(analysis))
         return;
-    AUTO(sheet_free) struct sheet places = places_sheet(analysis);
+    AUTO(sheet_free) struct sheet places = query_run(analysis, &places_table);
     if (!places.row_count)
         return;
-    AUTO(sheet_free) struct sheet shown = show_sites(&places, "for_s", NULL, MOST_PLACES);
-    const char *heading = analysis->job.fate == FATE_RUNNING ? "Now" : "Last seen";
+    AUTO(sheet_free) struct sheet shown = sheet_new(analysis->profile, shown_fields);
+    SHEET_EACH (position_row, row, &places)
+        if (shown.row_count < MOST_PLACES)
+            show_site(&shown, &row->place, row->for_s, NAN, row->threads);
+    const char *heading = analysis->job.fate == FATE_RUNNING && !analysis->selection.to ? "Now" : "Last seen";
     text_print_sheet(page, &shown, &(struct layout){{"state", "threads", "file", "detail"}, heading},
                      shown.row_count);
     section_say_more(page, places.row_count, shown.row_count, "where");

@@ -1,12 +1,21 @@
 // A run's time in a limited number of bins, each made of whole time slices.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "core/vec.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct analysis;
+
+// As many as the page has.
+enum { MOST_STEPS = 200 };
 
 struct bins {
     const struct analysis *analysis;
     VEC(double) edges_us; // one more than there are bins, on the clock of the first rank
     uint32_t *of_slice;
+    VEC(double) slice_ends_us;
 
     // In place of that, for the steps of a folded profile.
     uint32_t *of_step; // by rank, and then by step
@@ -34,6 +43,12 @@ static inline double bin_span_us(const struct bins *bins, uint32_t bin)
 uint32_t bin_of_row(const struct bins *bins, uint32_t rank, uint64_t time_us);
 uint32_t bin_of_thread_row(const struct bins *bins, uint32_t thread, uint64_t time_us);
 
+// When a fact came about, on the clock of the first rank: at a moment, or evenly over some time.
+struct when {
+    double start_us, end_us;
+    bool is_vague; // all that is known is that it lies somewhere in that time
+};
+
 // The parts of a stretch of time, bin by bin:
 // `for (struct overlap part = overlaps_of(bins, start_us, end_us); overlap_next(&part);)`.
 struct overlap {
@@ -55,5 +70,5 @@ struct bin_share {
     bool is_moment;
 };
 
-struct bin_share shares_of(const struct bins *bins, double start_us, double end_us);
+struct bin_share shares_of(const struct bins *bins, struct when when);
 bool share_next(struct bin_share *share);

@@ -1,12 +1,8 @@
-#include "analysis/job/bins.h"
+#include "analysis/query/bins.h"
 
+#include "analysis/analysis.h"
 #include "core/alloc.h"
 #include "profile/fold.h"
-
-static double slice_end_us(const struct table *timeline, uint32_t index)
-{
-    return ((const struct slice *)table_row(timeline, index))->end_us;
-}
 
 struct bins bins_new(const struct analysis *analysis, uint32_t most)
 {
@@ -17,8 +13,9 @@ struct bins bins_new(const struct analysis *analysis, uint32_t most)
     VEC_PUSH(&bins.edges_us, 0);
     for (uint32_t i = 0; i < timeline->count; i++) {
         bins.of_slice[i] = bins_count(&bins);
-        double edge_us = slice_end_us(timeline, i),
-               span_us = edge_us - bins.edges_us.items[bins_count(&bins)];
+        double edge_us = ((const struct slice *)table_row(timeline, i))->end_us;
+        double span_us = edge_us - bins.edges_us.items[bins_count(&bins)];
+        VEC_PUSH(&bins.slice_ends_us, edge_us);
         // A last slice that is only a sliver would have wild rates, so it joins the bin before it.
         if (i + 1 < timeline->count && span_us >= least_us && end_us - edge_us >= fmax(least_us, span_us / 4))
             VEC_PUSH(&bins.edges_us, edge_us);
@@ -73,6 +70,7 @@ struct bins bins_of_steps(const struct analysis *analysis, uint32_t most)
 void bins_free(struct bins *bins)
 {
     vec_free(&bins->edges_us);
+    vec_free(&bins->slice_ends_us);
     alloc_free(&bins->of_slice);
     alloc_free(&bins->of_step);
 }
@@ -83,12 +81,12 @@ uint32_t bin_of_row(const struct bins *bins, uint32_t rank, uint64_t time_us)
     uint64_t steps = bins->analysis->profile->most_steps;
     if (bins->of_step)
         return bins->of_step[rank * steps + MIN(time_us >> bins->step_bits, steps - 1)];
-    const struct table *timeline = &bins->analysis->timeline;
+    const double *ends_us = bins->slice_ends_us.items;
     double at_us = (double)bins->analysis->job.ranks[rank].offset_us + (double)time_us;
-    uint32_t low = 0, high = timeline->count ? timeline->count - 1 : 0;
+    uint32_t low = 0, high = (uint32_t)MAX(bins->slice_ends_us.count, 1) - 1;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (2 * at_us <= slice_end_us(timeline, middle) + slice_end_us(timeline, middle + 1))
+        if (2 * at_us <= ends_us[middle] + ends_us[middle + 1])
             high = middle;
         else
             low = middle + 1;
@@ -126,9 +124,9 @@ bool overlap_next(struct overlap *overlap)
     return true;
 }
 
-struct bin_share shares_of(const struct bins *bins, double start_us, double end_us)
+struct bin_share shares_of(const struct bins *bins, struct when when)
 {
-    struct overlap overlap = overlaps_of(bins, start_us, end_us);
+    struct overlap overlap = overlaps_of(bins, when.start_us, when.end_us);
     double whole_us = overlap.end_us - overlap.start_us;
     return (struct bin_share){overlap, 1, whole_us, whole_us <= 0};
 }

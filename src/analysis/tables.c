@@ -1,0 +1,72 @@
+#include "analysis/tables.h"
+
+#include "analysis/code/call_counts.h"
+#include "analysis/code/calls.h"
+#include "analysis/code/events.h"
+#include "analysis/code/hotspots.h"
+#include "analysis/findings/findings.h"
+#include "analysis/gpu/devices.h"
+#include "analysis/gpu/host.h"
+#include "analysis/gpu/work.h"
+#include "analysis/job/resources.h"
+#include "analysis/mpi/balance.h"
+#include "analysis/mpi/calls.h"
+#include "analysis/mpi/rank_places.h"
+#include "analysis/mpi/rank_times.h"
+#include "analysis/regions/regions.h"
+#include "analysis/threads/cores.h"
+#include "analysis/threads/positions.h"
+#include "analysis/threads/tasks.h"
+#include "analysis/threads/waits.h"
+#include "analysis/trust.h"
+
+// clang-format off
+const struct table_spec *const all_tables[] = {
+    &own_lines_table,
+    &functions_table,
+    &lines_table,
+    &modules_table,
+    &event_functions_table,
+    &event_lines_table,
+    &tree_table,
+    &callers_table,
+    &call_counts_table,
+    &scripts_table,
+    &waits_table,
+    &wait_stacks_table,
+    &places_table,
+    &positions_table,
+    &regions_table,
+    &region_parts_table,
+    &region_mistakes_table,
+    &run_counters_table,
+    &mpi_functions_table,
+    &mpi_sites_table,
+    &mpi_sizes_table,
+    &mpi_peers_table,
+    &ranks_table,
+    &rank_places_table,
+    &balance_table,
+    &gpu_totals_table,
+    &gpu_kernels_table,
+    &gpu_copies_table,
+    &gpu_lines_table,
+    &gpu_waits_table,
+    &gpu_idle_table,
+    &gpu_devices_table,
+    &gpu_timeline_table,
+    &threads_table,
+    &processes_table,
+    &unsampled_table,
+    &cores_table,
+    &affinity_table,
+    &timeline_table,
+    &cpu_table,
+    &memory_table,
+    &machine_memory_table,
+    &samples_table,
+    &findings_table,
+    &unavailable_table,
+    NULL,
+};
+// clang-format on
