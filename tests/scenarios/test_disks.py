@@ -92,6 +92,15 @@ def test_names_that_never_come_are_given_up(sonde, build):
     assert run.seconds("three_waits+?") > 0.1
 
 
+def test_a_launch_starts_although_its_disk_hangs(sonde, build):
+    need("mpirun.mpich")
+    with bad_disk(sonde, build, "*run1.sonde/*", HANGING="open") as environment:
+        run = sonde.profile("mpirun.mpich", "-n", 2, "true", env=environment)
+    (folder,) = sonde.folder.glob("mpirun*.sonde")
+    assert "2 ranks of true" in run.stderr
+    assert folder.name in run.stderr
+
+
 def test_a_rank_is_polled_while_gcov_runs_for_another(sonde, build):
     need("mpirun.mpich", "gcov")
     gcov = sonde.folder / "slow-gcov"

@@ -1,5 +1,5 @@
 // build: gcc -O1 -shared -fPIC -D_GNU_SOURCE {src} -o {exe} -ldl
-// Preloaded into sonde, it makes calls of the collector's misbehave on the paths that match BAD_PATHS, which
+// Preloaded into sonde, it makes calls of its helpers' misbehave on the paths that match BAD_PATHS, which
 // also pass for files on NFS. Those named in HANGING wait for the file "thaw"; those in FAILING fail.
 #include <dlfcn.h>
 #include <errno.h>
@@ -21,7 +21,8 @@ static bool is_bad(const char *path)
 {
     char name[16] = "";
     prctl(PR_GET_NAME, name);
-    return strcmp(name, "collector") == 0 && fnmatch(getenv("BAD_PATHS"), path, 0) == 0;
+    return (strcmp(name, "collector") == 0 || strcmp(name, "disk-check") == 0) &&
+           fnmatch(getenv("BAD_PATHS"), path, 0) == 0;
 }
 
 static const char *path_of(int fd)

@@ -6,11 +6,11 @@
 #include "core/file.h"
 #include "job/relay/relay.h"
 #include "profile/folder/claim.h"
-#include "profile/folder/store.h"
 #include "profile/format.h"
 #include "record/collect/launchers.h"
 #include "record/launch/environment.h"
 #include "record/launch/ranks/gather.h"
+#include "record/launch/ranks/slow_disk.h"
 #include "record/launch/spawn.h"
 #include "record/launch/supervise.h"
 
@@ -105,6 +105,9 @@ char *relaying_tell(struct environment *environment, const struct buffer *spelle
 static struct error *read_ranks(const struct launch_options *options, const char *launcher, uint64_t end_ns,
                                 struct launch_result *result)
 {
+    struct error *err = slow_disk_check(result->folder);
+    if (err)
+        return err;
     if (!folder_holds(result->folder, FORMAT_FILE_PATTERN)) {
         folder_release(result->folder);
         text_free(&result->folder);
@@ -134,7 +137,8 @@ bool relaying_run(const struct launch_options *options, char **command, struct l
     bool is_one_of_many = placement_has_company(&place);
     uint64_t launch_id = is_one_of_many ? place.launch_id : relaying_new_launch_id();
     const char *launcher = path_name(launcher_in(command));
-    result->folder = store_reserve(options->output, is_one_of_many ? place.name : NULL, launcher, launch_id);
+    result->folder =
+        slow_disk_reserve(options->output, is_one_of_many ? place.name : NULL, launcher, launch_id);
     if (!result->folder)
         return false;
     AUTO(text_free) char *relayed = relaying_tell(&environment, &options->spelled, launch_id, result->folder);

@@ -11,6 +11,7 @@
 #include "profile/format.h"
 #include "record/collect/launchers.h"
 #include "record/launch/ranks/relaying.h"
+#include "record/launch/ranks/slow_disk.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -100,7 +101,7 @@ static bool prepare_relay(const char *ledger_path, const char *launcher, struct 
     AUTO(fd_close) int fd = open(ledger_path, O_WRONLY | O_APPEND | O_CLOEXEC);
     uint64_t launch_id = relaying_new_launch_id();
     AUTO(text_free) char *wanted = store_name_for_ranks(ledger.directory, ledger.output, launcher);
-    AUTO(text_free) char *reserved = fd < 0 ? NULL : store_reserve(wanted, NULL, launcher, launch_id);
+    AUTO(text_free) char *reserved = fd < 0 ? NULL : slow_disk_reserve(wanted, NULL, launcher, launch_id);
     if (!reserved)
         return false;
     AUTO(text_free) char *folder = realpath(reserved, NULL);
@@ -151,6 +152,10 @@ void script_find_launches(int ledger_fd, struct script_launches *launches)
     uint64_t longest_ns = 0;
     for (const char *folder = ledger.folders; folder < ledger.bytes.bytes + ledger.bytes.size;
          folder += strlen(folder) + 1) {
+        // The launches lie side by side, on one disk.
+        AUTO(error_free) struct error *hangs = folder == ledger.folders ? slow_disk_check(folder) : NULL;
+        if (hangs)
+            return;
         if (!folder_holds(folder, FORMAT_FILE_PATTERN)) {
             folder_release(folder);
             continue;
