@@ -71,9 +71,10 @@ bool launcher_number(char *const *environment, const char *name, uint32_t *numbe
 {
     uint32_t value;
     const char *rest = after_number(value_of(environment, name), &value);
-    if (rest && !*rest)
-        *number = value;
-    return rest && !*rest;
+    if (!rest || *rest)
+        return false;
+    *number = value;
+    return true;
 }
 
 static long open_of_process(uint32_t pid, const char *name)

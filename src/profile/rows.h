@@ -271,6 +271,7 @@ enum unsampled_reason {
     UNSAMPLED_NESTED,      // profiled by another sonde
     UNSAMPLED_PRIVILEGED,  // set-uid, or another user's
     UNSAMPLED_OTHER,
+    UNSAMPLED_MUSL, // the agent needs glibc
 };
 
 // A process so far. Its last row holds.

@@ -46,6 +46,13 @@ def test_the_children_of_a_program_of_musl_are_sampled(sonde, build):
     assert run.seconds("hot_spot") > 0
 
 
+def test_the_summary_tells_why_a_program_of_musl_is_not_sampled(sonde, build):
+    need("musl-gcc")
+    run = sonde.profile(build("harm/ordinary.c", "musl-gcc -O1 -o {exe} {src}"))
+    assert "built against musl" in " ".join(run.stderr.split())
+    assert run.json["processes"][0]["unsampled"] == "musl"
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="aarch64 came after glibc 2.15")
 def test_each_version_of_posix_spawn_treats_a_script_without_a_first_line_in_its_own_way(sonde, build):
     (sonde.folder / "script").write_text("echo ran\n")

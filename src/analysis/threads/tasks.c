@@ -99,11 +99,12 @@ static const struct reason {
     [UNSAMPLED_NESTED] = {"nested", "profiled by another sonde", "read that sonde's profile"},
     [UNSAMPLED_PRIVILEGED] = {"privileged", "set-uid, or run as another user", "run sonde as that user"},
     [UNSAMPLED_OTHER] = {"other", "sonde's agent did not load", "run it directly under sonde"},
+    [UNSAMPLED_MUSL] = {"musl", "built against musl", "build it against glibc"},
 };
 
 static uint32_t reason_of(const struct process_use *use)
 {
-    return use ? MIN(use->unsampled, (uint32_t)UNSAMPLED_OTHER) : SAMPLED;
+    return !use ? SAMPLED : use->unsampled <= UNSAMPLED_MUSL ? use->unsampled : UNSAMPLED_OTHER;
 }
 
 // Its life keeps an idle process in a stretch.

@@ -160,5 +160,6 @@ void *lookup_next_older(const char *name)
         module = module ? module->l_next : NULL;
     while (module && !lookup_in(module, name));
     const Elf64_Sym *older = module ? find_symbol(module, name, true) : NULL;
-    return older ? (void *)(module->l_addr + older->st_value) : lookup_next(&(void *_Atomic){0}, name);
+    void *_Atomic cache = NULL;
+    return older ? (void *)(module->l_addr + older->st_value) : lookup_next(&cache, name);
 }

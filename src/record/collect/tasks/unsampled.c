@@ -47,9 +47,12 @@ static enum unsampled_reason reason_for(struct live_process *process)
         return UNSAMPLED_ENVIRONMENT;
     if (strcmp(its, ours) != 0)
         return UNSAMPLED_NESTED;
-    process->is_shadow = has_own_pids(process) && proc_read_whole(process->pid, 0, "maps", &contents) &&
-                         strstr(contents.bytes, "/SYSV00000000");
-    return UNSAMPLED_OTHER;
+    if (!proc_read_whole(process->pid, 0, "maps", &contents) || !contents.size)
+        return UNSAMPLED_OTHER;
+    process->is_shadow = has_own_pids(process) && strstr(contents.bytes, "/SYSV00000000");
+    // Its loader is its C library, which most distributions keep as libc.so behind a link.
+    bool has_musl = strstr(contents.bytes, "/ld-musl-") || strstr(contents.bytes, "/libc.so\n");
+    return has_musl ? UNSAMPLED_MUSL : UNSAMPLED_OTHER;
 }
 
 void unsampled_diagnose(struct live_process *process)
