@@ -20,7 +20,7 @@ static bool look_at(long folder, const char *path, struct statx *status)
 
 static bool is_open_on(long fd, const struct statx *file)
 {
-    struct statx its;
+    struct statx its = {0};
     return look_at(fd, "", &its) && its.stx_ino == file->stx_ino &&
            its.stx_dev_major == file->stx_dev_major && its.stx_dev_minor == file->stx_dev_minor;
 }
@@ -38,7 +38,7 @@ static bool table_reaches(int fd)
 
 long descriptors_find(const char *path)
 {
-    struct statx file;
+    struct statx file = {0};
     if (!look_at(AT_FDCWD, path, &file))
         return -1;
     for (int first = 0; first < MOST_DESCRIPTORS && (!first || table_reaches(first)); first += BATCH) {

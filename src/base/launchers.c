@@ -85,8 +85,8 @@ static long open_of_process(uint32_t pid, const char *name)
     do
         *--start = (char)('0' + pid % 10);
     while (pid /= 10);
-    start -= strlen("/proc/");
-    memcpy(start, "/proc/", strlen("/proc/"));
+    for (size_t i = strlen("/proc/"); i-- > 0;)
+        *--start = "/proc/"[i];
     return SYSCALL(openat, AT_FDCWD, start, O_RDONLY | O_CLOEXEC);
 }
 
@@ -104,7 +104,7 @@ static bool began_with_entry(uint32_t pid, const char *entry)
     long fd = open_of_process(pid, "environ");
     if (fd < 0)
         return false;
-    char bytes[1024];
+    char bytes[1024] = "";
     const char *wanted = entry; // its rest, or null once this entry differs
     bool is_found = false;
     for (long size; !is_found && (size = SYSCALL(read, fd, bytes, sizeof bytes)) > 0;)
