@@ -254,11 +254,6 @@ static void plan_next_poll(struct pace *pace, const struct collector *collector,
     pace->cpu_us = cpu_us;
 }
 
-static bool has_jobs(const struct collector *collector)
-{
-    return collector->jobs.count || collector->finished_jobs.count;
-}
-
 // Nobody waits for this. If a disk that hung comes back, the profile there is completed.
 static void await_late_writes(void)
 {
@@ -272,14 +267,15 @@ void collector_run(struct collector *collector)
     uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
     struct pace pace = {start_ns, start_ns, start_ns + FIRST_INTERVAL_NS};
     workers_start();
-    while (has_jobs(collector) || listener_await_job(&collector->listener)) {
+    while (collector->jobs.count || collector->finished_jobs.count ||
+           listener_await_job(&collector->listener)) {
+        if (wait_for_work(collector, pace.next_ns)) {
+            listener_admit(collector->listener);
+            uint64_t cost_ns = poll_jobs(collector, pace.next_ns - pace.polled_ns);
+            finish_jobs(collector);
+            plan_next_poll(&pace, collector, cost_ns);
+        }
         advance_jobs(collector);
-        if (!has_jobs(collector) || !wait_for_work(collector, pace.next_ns))
-            continue;
-        listener_admit(collector->listener);
-        uint64_t cost_ns = poll_jobs(collector, pace.next_ns - pace.polled_ns);
-        finish_jobs(collector);
-        plan_next_poll(&pace, collector, cost_ns);
     }
     if (collector->has_given_up_file)
         await_late_writes();
