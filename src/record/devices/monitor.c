@@ -108,6 +108,12 @@ static __attribute__((noreturn)) void run(int fd, pid_t parent)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "gpu-monitor");
     prctl(PR_SET_DUMPABLE, 0);
+    // A library that catches its own fault raises the signal again, and must then die of it.
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    sigaddset(&faults, SIGBUS);
+    sigprocmask(SIG_UNBLOCK, &faults, NULL);
     fd_close_all_but(&fd, 1);
     struct inventory inventory = {0};
     struct error *err = getppid() == parent ? inventory_open(&inventory) : NULL;
