@@ -112,6 +112,25 @@ enum code_kind function_kind(const struct analysis *analysis, uint32_t function)
     return code_kind_of(function_name(analysis->profile, function), function_library(analysis, function));
 }
 
+static enum spin spin_of(const struct analysis *analysis, uint32_t function)
+{
+    if (!(profile_function(analysis->profile, function)->flags & FUNCTION_SPINNING))
+        return SPIN_NONE;
+    enum code_kind kind = function_kind(analysis, function);
+    return kind == CODE_TEAM_WAIT ? SPIN_FOR_TEAM : kind == CODE_GPU_SYNC ? SPIN_FOR_GPU : SPIN_OTHER;
+}
+
+// By function. A forked worker keeps its parent's frames, but no longer works for the line that started it.
+static bool *find_worker_starts(const struct analysis *analysis)
+{
+    uint32_t count = profile_count(analysis->profile, ROW_FUNCTION);
+    bool *starts = alloc_zeroed(count, sizeof *starts);
+    for (uint32_t id = 1; id < count && profile_count(analysis->profile, ROW_PROCESS) > 2; id++)
+        starts[id] = profile_function(analysis->profile, id)->language == LANGUAGE_PYTHON &&
+                     function_kind(analysis, id) == CODE_WORKER_START;
+    return starts;
+}
+
 // Returns, by stack, whether it reaches its thread's start.
 static bool *trace_stacks(struct analysis *analysis)
 {
@@ -119,13 +138,15 @@ static bool *trace_stacks(struct analysis *analysis)
     uint32_t count = profile_count(profile, ROW_STACK);
     analysis->stacks = alloc_zeroed(count, sizeof *analysis->stacks);
     bool *is_rooted = alloc_zeroed(count, sizeof *is_rooted);
+    AUTO(alloc_free) bool *starts_worker = find_worker_starts(analysis);
     for (uint32_t id = 1; id < count; id++) {
         const struct stack *stack = profile_stack(profile, id);
         const struct frame *frame = profile_frame(profile, stack->frame);
         bool is_own =
             frame->line && analysis->is_own_file[frame->file] && !stack_ends_in_launch_stub(profile, id);
-        analysis->stacks[id].own_frame =
-            is_own ? stack->frame : analysis->stacks[stack_caller(profile, id)].own_frame;
+        uint32_t caller = starts_worker[frame->function] ? 0 : stack_caller(profile, id);
+        analysis->stacks[id].own_frame = is_own ? stack->frame : analysis->stacks[caller].own_frame;
+        analysis->stacks[id].spin = spin_of(analysis, frame->function);
         is_rooted[id] = stack->parent
                             ? is_rooted[stack->parent]
                             : !(profile_function(profile, frame->function)->flags & FUNCTION_BROKEN);
@@ -147,6 +168,9 @@ static void add_up_samples(struct analysis *analysis, const bool *is_rooted)
             sample->weight;
         analysis->stacks[sample->stack].self_us += sample->weight;
         analysis->sampled_us += (double)sample->weight;
+        uint64_t spin_us = analysis->stacks[sample->stack].spin ? sample->weight : 0;
+        analysis->threads[sample->thread].spin_us += spin_us;
+        analysis->spin_us += (double)spin_us;
         analysis->sample_count += sample->count;
         analysis->rooted_count += is_rooted[sample->stack] ? sample->count : 0;
     }

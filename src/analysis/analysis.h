@@ -33,14 +33,19 @@ struct stretch {
     double start_us, end_us;
 };
 
+// What a stack that ends in "[waiting in OpenMP]" or its like waits for. It spins unless it is blocked.
+enum spin { SPIN_NONE, SPIN_FOR_TEAM, SPIN_FOR_GPU, SPIN_OTHER };
+
 struct stack_account {
     uint64_t self_us, total_us; // of CPU time: here, and here or below
     uint32_t own_frame;         // the innermost in the user's own source, or 0
     uint32_t size;              // the stacks with CPU time from here down, this one included
+    enum spin spin;
 };
 
 struct thread_account {
     uint64_t running_us, starved_us, waiting_us, sampled_us;
+    uint64_t spin_us; // of the sampled
     uint64_t end_us;
     uint32_t name; // string
     bool is_selected, is_main, has_ended, was_cut_off;
@@ -78,7 +83,7 @@ struct analysis {
     struct history *history; // of those: see query/growth.h
 
     uint64_t sample_count, rooted_count;
-    double sampled_us;
+    double sampled_us, spin_us;
     double kernel_cpu_us; // of the selection; NaN if unknown
     double cpu_us;        // the larger of the two, of which all shares are
 };

@@ -9,6 +9,7 @@
 #include "analysis/gpu/host.h"
 #include "analysis/gpu/work.h"
 #include "analysis/job/resources.h"
+#include "analysis/job/wall_split.h"
 #include "analysis/mpi/balance.h"
 #include "analysis/mpi/calls.h"
 #include "analysis/mpi/rank_places.h"
@@ -61,6 +62,7 @@ const struct table_spec *const all_tables[] = {
     &cores_table,
     &affinity_table,
     &timeline_table,
+    &wall_table,
     &cpu_table,
     &memory_table,
     &machine_memory_table,

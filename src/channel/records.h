@@ -24,6 +24,7 @@ enum record_type {
     RECORD_EVENT_SAMPLE, // a sample_record whose weight is a number of events
     RECORD_COVERAGE,
     RECORD_NOTE,
+    RECORD_FAILURE,
     RECORD_TYPES
 };
 
@@ -57,6 +58,13 @@ struct exit_record {
     uint64_t children_cpu_ns, children_faults; // of those that it has waited for; the faults are minor ones
     uint64_t system_ns, minor_faults, major_faults, preemptions, times_blocked; // its own and theirs
     char io[256]; // the text of /proc/self/io, or none
+};
+
+// The process itself, or a child that it has waited for, has ended with a status other than 0.
+struct failure_record {
+    struct record record;
+    uint32_t pid;
+    uint32_t status; // as from wait(2)
 };
 
 struct thread_end_record {

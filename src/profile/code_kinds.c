@@ -68,7 +68,9 @@ static const struct {
     // A tuned BLAS does its work in kernels, not in the routines that the standard names.
     {CODE_REFERENCE_BLAS, LIBRARY_BLAS, LIST("[sdcz]*_", "cblas_*")},
     {CODE_REFERENCE_BLAS, LIBRARY_OTHER, LIST("[sdcz]gemm_")},
-    {CODE_GPU_SYNC, ANYWHERE, LIST("cu*Synchronize*")},
+    {CODE_GPU_SYNC, ANYWHERE, LIST("cu*Synchronize*", "[[]waiting in CUDA]")},
+    {CODE_TEAM_WAIT, ANYWHERE, LIST("[[]waiting in Open*]", "[[]waiting in MKL]", "[[]waiting in TBB]")},
+    {CODE_WORKER_START, ANYWHERE, LIST("BaseProcess._bootstrap")},
     {CODE_RESIZING_HEAP, ANYWHERE, .words = LIST("brk")},
     {CODE_UNMAPPING, ANYWHERE, .words = LIST("munmap", "madvise")},
 };
@@ -108,4 +110,48 @@ enum code_kind code_kind_of(const char *function, enum library_kind library)
             (fits_any(name, functions[i].patterns) || has_any(name, functions[i].words)))
             return functions[i].kind;
     return CODE_OTHER;
+}
+
+static const struct {
+    const char *name;
+    const char *file; // a pattern for the library's name
+    const char *const *functions;
+} runtimes[] = {
+    [RUNTIME_OPENMP] = {"OpenMP", NULL,
+                        LIST("gomp_*barrier_wait*", "kmp_wait_*", "kmp_flag*::wait", "kmp_hyper_barrier_*")},
+    [RUNTIME_OPENBLAS] = {"OpenBLAS", "lib*openblas*", LIST("blas_thread_server", "exec_blas_async_wait")},
+    [RUNTIME_MKL] = {"MKL", "libmkl_*", LIST("mkl_serv_thread_yield")},
+    [RUNTIME_TBB] = {"TBB", "libtbb[-.0-9]*", LIST("tbb::*::receive_or_steal_task*")},
+    [RUNTIME_CUDA] = {"CUDA", NULL,
+                      LIST("cuCtxSynchronize*", "cuStreamSynchronize*", "cuEventSynchronize",
+                           "cudaDeviceSynchronize", "cudaStreamSynchronize*", "cudaEventSynchronize")},
+    [RUNTIME_NCCL] = {"NCCL", "libnccl.*", LIST("ncclProxyProgress")},
+    [RUNTIME_OF_CALLER] = {.functions = LIST("sched_yield")},
+};
+
+enum runtime runtime_of_library(const char *path)
+{
+    enum library_kind library = library_kind_of(path);
+    if (library & (LIBRARY_OPENMP | LIBRARY_GPU_DRIVER))
+        return library == LIBRARY_OPENMP ? RUNTIME_OPENMP : RUNTIME_CUDA;
+    if (fits_pattern(path, "*/openblas-*/lib@(blas|lapack).so*")) // Debian's copies, under the standard names
+        return RUNTIME_OPENBLAS;
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (runtimes[i].file && fits_pattern(path_name(path), runtimes[i].file))
+            return (enum runtime)i;
+    return RUNTIME_NONE;
+}
+
+enum runtime runtime_waiting_in(const char *function)
+{
+    const char *name = without_prefixes(function);
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (fits_any(name, runtimes[i].functions))
+            return (enum runtime)i;
+    return RUNTIME_NONE;
+}
+
+const char *runtime_name(enum runtime runtime)
+{
+    return runtimes[runtime].name;
 }

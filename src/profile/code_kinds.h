@@ -35,7 +35,28 @@ enum code_kind {
     CODE_COLLECTING, // garbage
     CODE_REFERENCE_BLAS,
     CODE_GPU_SYNC,
+    CODE_TEAM_WAIT,    // for the other threads of a pool, or for work
+    CODE_WORKER_START, // in a forked worker, the frames above it are its parent's
     CODE_KINDS
 };
 
 enum code_kind code_kind_of(const char *function, enum library_kind library);
+
+// A library whose threads spin while they wait.
+enum runtime {
+    RUNTIME_NONE,
+    RUNTIME_OPENMP,
+    RUNTIME_OPENBLAS,
+    RUNTIME_MKL,
+    RUNTIME_TBB,
+    RUNTIME_CUDA,
+    RUNTIME_NCCL,
+    RUNTIME_OF_CALLER, // for a function that any of them may wait in
+};
+
+enum runtime runtime_of_library(const char *path);
+
+// The runtime for which a function does nothing itself but wait, in whichever library or program it is.
+enum runtime runtime_waiting_in(const char *function);
+
+const char *runtime_name(enum runtime runtime);

@@ -106,7 +106,8 @@ static const struct fold_rule *const rules[ROW_KINDS] = {
         AT(thread_use, biased_us) = SUM}},
     [ROW_PROCESS_USE] = &(const struct fold_rule){{
         AT(process_use, time_us) = STEP, AT(process_use, cpu_us) = LAST, AT(process_use, peak_kib) = LAST,
-        AT(process_use, unsampled) = LAST, AT(process_use, ended) = LAST, AT(process_use, threads) = LAST}},
+        AT(process_use, unsampled) = LAST, AT(process_use, ended) = LAST, AT(process_use, threads) = LAST,
+        AT(process_use, read_bytes) = LAST, AT(process_use, written_bytes) = LAST, AT(process_use, has_exited) = LAST}},
     [ROW_POSITION] = &(const struct fold_rule){{
         AT(position, time_us) = LAST, AT(position, stack) = LAST, AT(position, region) = LAST,
         AT(position, state) = LAST}},

@@ -47,6 +47,7 @@ enum row_kind {
     ROW_ALLOCATION,
     ROW_BINDING,
     ROW_COUNT_SPAN,
+    ROW_FAILURE,
     ROW_KINDS
 };
 
@@ -55,6 +56,7 @@ enum row_kind {
 enum rank_flag {
     RANK_SPANS_COUNTS = 1, // a count is of the slice that it ends, unless a count_span says otherwise
     RANK_HAS_ERRORS = 2,   // sample.variance_ms2 and thread_use.biased_us are filled in
+    RANK_HAS_PROGRAMS = 4, // it has failures, and its processes' bytes
 };
 
 // One launch of the command. A plain run is rank 0 with size 0.
@@ -136,6 +138,8 @@ enum function_flag {
     FUNCTION_PRIMITIVE =
         1 << 9,             // a script's, but compiled into its interpreter, and at work on a whole vector
     FUNCTION_MPI = 1 << 12, // an MPI call, which stands for all that runs below it
+    FUNCTION_SPINNING =
+        1 << 13, // the marker at the tip of a stack that waits in a loop, as "[waiting in OpenMP]"
 };
 
 // The inlined and the separate copies of a function are one row. Overloads differ in `line`.
@@ -283,6 +287,18 @@ struct process_use {
     uint32_t unsampled; // enum unsampled_reason
     uint32_t ended;
     uint32_t threads; // that it has had
+    // As in a reading, but by its pid so far: with its earlier images, and the children that it has waited
+    // for.
+    uint64_t read_bytes, written_bytes;
+    uint64_t has_exited; // it told of its own exit, so its counts are whole
+};
+
+// By `time_us`, the rank's latest process with this pid had ended badly. It may be told twice.
+struct failure {
+    uint64_t time_us;
+    uint64_t rank;
+    uint32_t pid;
+    uint32_t status; // as from wait(2)
 };
 
 // Where a thread was last seen. Its last row holds.

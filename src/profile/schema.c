@@ -104,9 +104,11 @@ static const struct column thread_use_columns[] = {
 };
 
 static const struct column process_use_columns[] = {
-    DELTA(process_use, time_us),           NUMBER(process_use, cpu_us),    NUMBER(process_use, peak_kib),
-    ID(process_use, process, ROW_PROCESS), NUMBER(process_use, unsampled), NUMBER(process_use, ended),
-    NUMBER(process_use, threads),
+    DELTA(process_use, time_us),        NUMBER(process_use, cpu_us),
+    NUMBER(process_use, peak_kib),      ID(process_use, process, ROW_PROCESS),
+    NUMBER(process_use, unsampled),     NUMBER(process_use, ended),
+    NUMBER(process_use, threads),       NUMBER(process_use, read_bytes),
+    NUMBER(process_use, written_bytes), NUMBER(process_use, has_exited),
 };
 
 static const struct column position_columns[] = {
@@ -257,6 +259,13 @@ static const struct column count_span_columns[] = {
     ID(count_span, tally, ROW_TALLY),
 };
 
+static const struct column failure_columns[] = {
+    DELTA(failure, time_us),
+    ID(failure, rank, ROW_RANK),
+    DELTA(failure, pid),
+    NUMBER(failure, status),
+};
+
 // clang-format off
 #define DEFINITION(type) {#type, sizeof(struct type), true, type##_columns, COUNT_OF(type##_columns)}
 #define FACT(type) {#type, sizeof(struct type), false, type##_columns, COUNT_OF(type##_columns)}
@@ -297,4 +306,5 @@ const struct schema schemas[ROW_KINDS] = {
     [ROW_ALLOCATION] = FACT(allocation),
     [ROW_BINDING] = FACT(binding),
     [ROW_COUNT_SPAN] = FACT(count_span),
+    [ROW_FAILURE] = FACT(failure),
 };

@@ -41,6 +41,13 @@ static void classify_stacks(const struct analysis *analysis, struct activities *
         const struct function *function = profile_function(profile, tip);
         enum library_kind library = function_library(analysis, tip);
         struct stack_activity stack = activities->stacks[parent];
+        if (function->flags & FUNCTION_SPINNING) {
+            bool is_plain = stack.kind == ACTIVITY_WORK || stack.kind == ACTIVITY_REFERENCE_BLAS;
+            stack.kind =
+                is_plain && analysis->stacks[id].spin == SPIN_FOR_TEAM ? ACTIVITY_YIELDING : stack.kind;
+            activities->stacks[id] = stack;
+            continue;
+        }
         bool is_inside =
             stack.kind != ACTIVITY_WORK && stack.kind != ACTIVITY_REFERENCE_BLAS &&
             !function_is_script(function) &&

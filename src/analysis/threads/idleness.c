@@ -16,12 +16,40 @@ static int in_order(const void *first, const void *second)
     return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->end_us, b->end_us);
 }
 
-struct idleness idleness_measure(const struct profile *profile)
+struct slice_samples {
+    uint64_t rank, time_us; // a folded profile has one for each rank, with no time
+    double all_us, spin_us;
+};
+
+// A thread that spins for a GPU keeps the others' waits from being to blame, as one that works does.
+static struct table find_spinning(const struct analysis *analysis)
 {
+    const struct profile *profile = analysis->profile;
+    struct table slices = TABLE_OF(struct slice_samples, all_us);
+    TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
+        if (sample->event || sample->state != STATE_RUNNING)
+            continue;
+        struct slice_samples key = {rank_of_thread(profile, sample->thread),
+                                    profile->is_folded ? 0 : sample->time_us};
+        struct slice_samples *slice = table_upsert(&slices, &key, NULL);
+        enum spin spin = analysis->stacks[sample->stack].spin;
+        slice->all_us += (double)sample->weight;
+        slice->spin_us += spin && spin != SPIN_FOR_GPU ? (double)sample->weight : 0;
+    }
+    return slices;
+}
+
+struct idleness idleness_measure(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    AUTO(table_free) struct table slices = find_spinning(analysis);
     struct idleness idleness = {0};
     TABLE_EACH (const struct reading, reading, &profile->tables[ROW_READING]) {
         double span_us = (double)reading->span_us,
                busy_us = (double)reading->user_us + (double)reading->system_us;
+        const struct slice_samples *slice = table_find(
+            &slices, &(struct slice_samples){reading->rank, profile->is_folded ? 0 : reading->time_us});
+        busy_us *= slice && slice->spin_us > 0 ? 1 - slice->spin_us / slice->all_us : 1;
         struct idle_mark mark = {reading->rank, (double)reading->time_us, span_us,
                                  fmax(0, span_us - busy_us)};
         idleness.while_running_us += busy_us > span_us / 20 ? mark.idle_us : 0;

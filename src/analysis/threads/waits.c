@@ -113,7 +113,7 @@ static void blame_tiers(const struct analysis *analysis, const struct idleness *
 // A wait is no more to blame because a selection hides the likelier causes.
 static struct table weigh_stays(const struct analysis *analysis, double *blame)
 {
-    AUTO(idleness_free) struct idleness idleness = idleness_measure(analysis->profile);
+    AUTO(idleness_free) struct idleness idleness = idleness_measure(analysis);
     struct selection everything = {.own_directories = analysis->selection.own_directories};
     AUTO(analysis_free)
     struct analysis *widened = analysis_is_narrowed(analysis) || analysis->stretch.is_part

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/words.h"
+#include "job/agent/failures.h"
 #include "job/agent/launchers.h"
 #include "job/agent/memory_limits.h"
 #include "job/agent/modules.h"
@@ -170,6 +171,7 @@ static void start(void)
     signals_start();
     thread_start_main(&writer);
     __register_atfork(NULL, NULL, after_fork_in_child, NULL);
+    failures_start();
 }
 
 static __attribute__((constructor)) void start_at_latest(void)
@@ -200,6 +202,7 @@ EXPORT void _exit(int status)
 {
     if (agent.before_exit)
         agent.before_exit();
+    failures_tell_exit(status);
     finish();
     NEXT(_exit)(status);
     __builtin_unreachable();

@@ -1,7 +1,7 @@
 // The figures behind the page's charts.
 #pragma once
 
-#include "analysis/findings/wall_split.h"
+#include "analysis/job/wall_split.h"
 #include "output/html/data.h"
 
 // What a run's charts are made from. Samples and counts have `steps`, which are `bins`, or in a folded

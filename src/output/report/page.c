@@ -23,8 +23,22 @@ struct page page_open(FILE *out)
     };
 }
 
+struct page page_draft(const struct page *like, page_rows *rows)
+{
+    return (struct page){
+        .width = like->width, .wraps = like->wraps, .has_styles = like->has_styles, .rows = rows};
+}
+
+void page_mark_row(struct page *page, size_t start, size_t place)
+{
+    if (page->rows)
+        VEC_PUSH(page->rows, (struct page_row){start, page->text.size, place});
+}
+
 static void flush(struct page *page)
 {
+    if (!page->out)
+        return;
     if (page->text.size)
         (void)fwrite(page->text.bytes, 1, page->text.size, page->out);
     buffer_truncate(&page->text, 0);

@@ -2,22 +2,36 @@
 #pragma once
 
 #include "core/buffer.h"
+#include "core/vec.h"
 
 #include <stdbool.h>
 #include <stdio.h>
 
+// The bytes of one row of a table or list, and its place there, from 0.
+struct page_row {
+    size_t start, end, place;
+};
+typedef VEC(struct page_row) page_rows;
+
 struct page {
-    FILE *out;
+    FILE *out; // null in a draft
     struct buffer text;
     size_t width; // of tables, in columns
     bool wraps;   // sentences keep to the width too; in a log they stay whole, to be searched for
     bool has_styles;
+    page_rows *rows; // or null
 };
 
 enum style { STYLE_PLAIN, STYLE_HEADING, STYLE_FAINT, STYLE_ALARM };
 
 // The width is that of the terminal, or else $COLUMNS.
 struct page page_open(FILE *out);
+
+// A page of the same kind that only keeps its text, and notes its rows in `rows` unless that is null.
+struct page page_draft(const struct page *like, page_rows *rows);
+
+// Says that the text from `start` on is one row, which a draft may lose.
+void page_mark_row(struct page *page, size_t start, size_t place);
 
 // Writes what is left. Errors show in ferror(out).
 void page_close(struct page *page);

@@ -261,7 +261,9 @@ void text_print_sheet(struct page *page, const struct sheet *sheet, const struct
         print_titles(&printer, layout->heading != NULL);
     bool has_stale = false;
     for (size_t row = 0; row < row_count; row++) {
+        size_t start = page->text.size;
         print_row(&printer, sheet_row(sheet, row));
+        page_mark_row(page, start, row);
         has_stale |= is_stale(&printer, sheet_row(sheet, row));
     }
     if (has_stale)

@@ -106,6 +106,15 @@ static void on_exit_record(struct live_process *process, const struct record *re
     resources_process_exits(process, exit, believed_cpu_ns(process->job, record, exit->children_cpu_ns));
 }
 
+static void on_failure(struct live_process *process, const struct record *record)
+{
+    const struct failure_record *failure = (const struct failure_record *)record;
+    struct recording *recording = &process->job->recording;
+    recording_write(recording, ROW_FAILURE,
+                    &(struct failure){job_time_us(process->job, record->time_ns), recording->rank,
+                                      failure->pid, failure->status});
+}
+
 static void on_thread_start(struct live_process *process, const struct record *record)
 {
     struct live_thread *thread = thread_find(process, record->tid);
@@ -209,6 +218,7 @@ static const struct {
     [RECORD_TALLY] = {sizeof(struct tally_record)},
     [RECORD_EVENT_SAMPLE] = {sizeof(struct sample_record), on_event_sample},
     [RECORD_REGION_ADDRESS] = {sizeof(struct region_address_record), on_region_address},
+    [RECORD_FAILURE] = {sizeof(struct failure_record), on_failure},
 };
 
 static void on_record(void *context, uint32_t image, const struct record *record, const void *live)

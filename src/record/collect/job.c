@@ -58,7 +58,7 @@ static struct rank describe_rank(struct job *job, const struct job_request *requ
         .collector_pid = (uint32_t)getpid(),
         .collector_identity = profile_intern(profile, identity),
         .launcher = profile_intern(profile, request->launcher),
-        .flags = RANK_SPANS_COUNTS | RANK_HAS_ERRORS,
+        .flags = RANK_SPANS_COUNTS | RANK_HAS_ERRORS | RANK_HAS_PROGRAMS,
     };
     host_describe(profile, request->supervisor_pid, &rank, &job->oom);
     return rank;

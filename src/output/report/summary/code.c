@@ -46,14 +46,14 @@ static const struct field shown_fields[] = {
     {"origin", FIELD_PLACE, ""}, {"line", FIELD_INTEGER}, {0},
 };
 
-void section_functions(struct page *page, const struct analysis *analysis)
+double section_functions(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
 {
     AUTO(sheet_free) struct sheet functions = query_run(analysis, &functions_table);
     struct sampling samples = sampling_measure(analysis);
     AUTO(sheet_free) struct sheet shown = sheet_new(analysis->profile, shown_fields);
     size_t count = count_notable(&functions, MOST_FUNCTIONS);
     if (!count)
-        return;
+        return 0;
     for (const struct hotspot *row = SHEET_ROWS(hotspot, &functions); count--; row++)
         sheet_add(&shown, (union cell[]){cell_text(row->place.function), cell_number(row->self_percent),
                                          cell_number(row->self_s),
@@ -65,6 +65,7 @@ void section_functions(struct page *page, const struct analysis *analysis)
                                  cell_number(samples.unexplained_s), cell_text(NULL), cell_number(NAN)});
     text_print_sheet(page, &shown, &(struct layout){{"name", "self", "seconds", "origin"}, "Functions"},
                      shown.row_count);
+    return wall->seconds[WALL_COMPUTING];
 }
 
 static void explain_no_lines(struct page *page, const struct analysis *analysis)
@@ -92,7 +93,7 @@ static void explain_no_lines(struct page *page, const struct analysis *analysis)
         "(--own DIR names yours).");
 }
 
-void section_own_lines(struct page *page, const struct analysis *analysis)
+double section_own_lines(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
 {
     enum { LEAST_SAMPLES_TO_EXPLAIN = 10 };
     AUTO(sheet_free) struct sheet lines = query_run(analysis, &own_lines_table);
@@ -106,4 +107,5 @@ void section_own_lines(struct page *page, const struct analysis *analysis)
     } else if (analysis->sample_count >= LEAST_SAMPLES_TO_EXPLAIN) {
         explain_no_lines(page, analysis);
     }
+    return wall->seconds[WALL_COMPUTING];
 }

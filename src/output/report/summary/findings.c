@@ -9,6 +9,7 @@ enum { MOST_FINDINGS = 3 };
 static void print_finding(struct page *page, const struct finding_row *finding, size_t row)
 {
     double seconds = finding->seconds;
+    size_t start = page->text.size;
     AUTO(buffer_free) struct buffer text = {0};
     figure_append_place(&text, finding->file, finding->line);
     buffer_format(&text, "%s%s [%s", text.size ? ": " : "", finding->text, finding->id);
@@ -16,6 +17,7 @@ static void print_finding(struct page *page, const struct finding_row *finding, 
     AUTO(text_free) char *number = text_format("%3zu. ", row + 1);
     page_say_item(page, number, text.bytes);
     page_say_item(page, "     ", finding->advice);
+    page_mark_row(page, start, row);
 }
 
 static void print_findings(struct page *page, const struct analysis *analysis, size_t most, bool is_summary)

@@ -138,7 +138,7 @@ static bool was_used_untraced(const struct analysis *analysis)
     return false;
 }
 
-void section_gpu_work(struct page *page, const struct analysis *analysis)
+double section_gpu_work(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
 {
     AUTO(sheet_free) struct sheet sheet = query_run(analysis, &gpu_totals_table);
     const struct gpu_totals *totals = SHEET_ROWS(gpu_totals, &sheet);
@@ -147,7 +147,7 @@ void section_gpu_work(struct page *page, const struct analysis *analysis)
         page_say(page, STYLE_PLAIN,
                  "Kernels were not traced: tracing was off, failed, or was another tool's.");
     if (!(operations > 0))
-        return;
+        return 0;
     double wall_s = analysis->job.rank_wall_us / 1e6;
     print_notable(page, analysis, &gpu_kernels_table,
                   &(struct layout){{"name", "time_s", "calls", "occupancy_percent", "file"}, "GPU kernels"},
@@ -167,4 +167,5 @@ void section_gpu_work(struct page *page, const struct analysis *analysis)
              figure_duration(work_s).text, figure_duration(totals->launch_s).text,
              figure_duration(totals->wait_s).text);
     print_limits(page, totals);
+    return fmax(wall->seconds[WALL_GPU_WAIT], work_s / analysis->job.rank_count);
 }

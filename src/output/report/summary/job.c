@@ -100,6 +100,37 @@ static void print_time(struct page *page, const struct totals *job, const struct
              figure_fixed(cores, cores != round(cores)).text, plural(cores, "core", "cores"));
 }
 
+// The largest part comes first, and has the darkest shade.
+static void print_wall(struct page *page, struct wall_times wall, double wall_s)
+{
+    enum { BAR_WIDTH = 20, LEAST_PERCENT = 2 };
+    static const char *const shades[] = {"█", "▓", "▒", "░"};
+    static const char *const phrases[WALL_USES] = {
+        [WALL_COMPUTING] = "computing",         [WALL_MPI] = "in MPI",
+        [WALL_GPU_WAIT] = "waiting for a GPU",  [WALL_IO] = "reading and writing",
+        [WALL_STARVED] = "without a free core", [WALL_WAITING] = "waiting"};
+    AUTO(buffer_free) struct buffer bar = {0}, parts = {0};
+    double reached = 0;
+    long drawn = 0;
+    for (size_t place = 0; place < WALL_USES; place++) {
+        int most = 0;
+        for (int use = 0; use < WALL_USES; use++)
+            most = wall.seconds[use] > wall.seconds[most] ? use : most;
+        double share = wall.seconds[most] / wall_s;
+        if (!(share > 0))
+            break;
+        wall.seconds[most] = 0;
+        for (reached += share; drawn < lround(fmin(reached, 1) * BAR_WIDTH); drawn++)
+            buffer_text(&bar, shades[MIN(place, COUNT_OF(shades) - 1)]);
+        if (100 * share >= LEAST_PERCENT)
+            buffer_format(&parts, "%s%.0f%% %s", parts.size ? "   " : "", 100 * share, phrases[most]);
+    }
+    if (parts.size && page->width < GAUGE_WIDE_PAGE)
+        page_say(page, STYLE_PLAIN, "Wall     %s", parts.bytes);
+    else if (parts.size)
+        page_say(page, STYLE_PLAIN, "Wall     %s   %s", bar.bytes, parts.bytes);
+}
+
 static void print_io(struct page *page, const struct usage *usage)
 {
     enum { NOTABLE_BYTES = 1 << 16 }; // more than it takes to load a program
@@ -125,15 +156,16 @@ static void print_counts(struct page *page, const struct analysis *analysis)
     page_say(page, STYLE_PLAIN, "%s", line.bytes);
 }
 
-void section_resources(struct page *page, const struct analysis *analysis)
+double section_resources(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
 {
     if (isnan(analysis->job.wall_us)) {
         page_say(page, STYLE_PLAIN, "Time     n/a: the profile ends before its first reading.");
-        return;
+        return 0;
     }
     struct range cpu = cpu_range(analysis), memory = memory_range(analysis),
                  machine = machine_memory_range(analysis);
     print_time(page, &analysis->job, &cpu);
+    print_wall(page, *wall, analysis->job.wall_us / 1e6);
     if (isnan(memory.max)) {
         page_say(page, STYLE_PLAIN, "Memory   n/a: the profile has no reading of it.");
     } else if (isnan(memory.mean)) {
@@ -147,4 +179,5 @@ void section_resources(struct page *page, const struct analysis *analysis)
     }
     print_io(page, &analysis->job.usage);
     print_counts(page, analysis);
+    return 0;
 }

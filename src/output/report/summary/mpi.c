@@ -134,16 +134,17 @@ static void print_balance(struct page *page, const struct analysis *analysis)
                  balance->kind == IMBALANCE_STARVED ? " See what else runs on its cores." : "");
 }
 
-void section_mpi(struct page *page, const struct analysis *analysis)
+double section_mpi(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
 {
     AUTO(sheet_free) struct sheet sites = query_run(analysis, &mpi_sites_table);
     if (!sites.row_count)
-        return;
+        return 0;
     print_sites(page, &sites);
-    if (analysis->job.first_rank->size < 2 && analysis->job.rank_count < 2)
-        return;
-    print_ranks(page, analysis);
-    print_balance(page, analysis);
+    if (analysis->job.first_rank->size > 1 || analysis->job.rank_count > 1) {
+        print_ranks(page, analysis);
+        print_balance(page, analysis);
+    }
+    return wall->seconds[WALL_MPI];
 }
 
 static void print_group(struct page *page, const struct rank_group *group)
@@ -168,11 +169,11 @@ static void print_group(struct page *page, const struct rank_group *group)
 }
 
 // Where they do not all fit, the largest group is shown and then the smallest, which explain a hang.
-void section_rank_places(struct page *page, const struct analysis *analysis)
+double section_rank_places(struct page *page, const struct analysis *analysis, NO_WALL)
 {
     const struct totals *job = &analysis->job;
     if (job->rank_count < 2 || totals_succeeded(job))
-        return;
+        return 0;
     AUTO(sheet_free) struct sheet groups = query_run(analysis, &rank_places_table);
     size_t hidden = groups.row_count - MIN(groups.row_count, MOST_GROUPS);
     page_say(page, STYLE_HEADING, "%s",
@@ -180,4 +181,5 @@ void section_rank_places(struct page *page, const struct analysis *analysis)
     for (size_t row = 0; row < groups.row_count; row += row ? 1 : 1 + hidden)
         print_group(page, &SHEET_ROWS(rank_group, &groups)[row]);
     section_say_more(page, groups.row_count, MOST_GROUPS, "where-ranks");
+    return INFINITY;
 }

@@ -24,7 +24,7 @@ static void print_mistakes(struct page *page, const struct analysis *analysis)
                  mistakes.row_count - MOST_MISTAKES);
 }
 
-void section_regions(struct page *page, const struct analysis *analysis)
+double section_regions(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
 {
     AUTO(sheet_free) struct sheet regions = query_run(analysis, &regions_table);
     size_t count = regions.row_count;
@@ -41,6 +41,7 @@ void section_regions(struct page *page, const struct analysis *analysis)
         counters_print_sheet(page, &regions, &layout, MOST_REGIONS);
     section_say_more(page, count, MOST_REGIONS, "regions");
     print_mistakes(page, analysis);
+    return wall->seconds[WALL_COMPUTING];
 }
 
 static void print_affinity(struct page *page, const struct analysis *analysis)
@@ -61,20 +62,21 @@ static void print_affinity(struct page *page, const struct analysis *analysis)
             sharers);
 }
 
-void section_counters(struct page *page, const struct analysis *analysis)
+double section_counters(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
 {
     AUTO(sheet_free) struct sheet run = query_run(analysis, &run_counters_table);
     if (run.field_count == counter_sheet_first(&run))
-        return;
+        return 0;
     counters_print_sheet(page, &run, &(struct layout){{"where"}, "Counters"}, 1);
     print_affinity(page, analysis);
+    return wall->seconds[WALL_COMPUTING];
 }
 
-void section_events(struct page *page, const struct analysis *analysis)
+double section_events(struct page *page, const struct analysis *analysis, NO_WALL)
 {
     AUTO(sheet_free) struct sheet lines = query_run(analysis, &event_lines_table);
     if (!lines.row_count)
-        return;
+        return 0;
     double count = 0, samples = 0;
     SHEET_EACH (event_row, row, &lines) {
         count += row->count;
@@ -85,4 +87,5 @@ void section_events(struct page *page, const struct analysis *analysis)
     text_print_sheet(page, &lines,
                      &(struct layout){{"percent", "file", "function", "source"}, .is_bare = true},
                      MOST_EVENT_LINES);
+    return INFINITY;
 }

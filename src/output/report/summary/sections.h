@@ -1,8 +1,15 @@
 // The parts of the summary. Each prints nothing if it has nothing to say, and has a line in summary.c.
 #pragma once
 
+#include "analysis/job/wall_split.h"
 #include "analysis/query/query.h"
 #include "output/report/page.h"
+
+// Returns the seconds of wall time that it is about, or INFINITY to come first. Where the summary is too
+// long, its tables lose their last rows.
+typedef double costed_section(struct page *page, const struct analysis *analysis,
+                              const struct wall_times *wall);
+#define NO_WALL __attribute__((unused)) const struct wall_times *wall
 
 // If there are more rows than were shown, says how many, and which option of `sonde report` shows them.
 void section_say_more(struct page *page, size_t count, size_t shown, const char *option);
@@ -12,11 +19,11 @@ char *describe_fate(const struct totals *job); // the caller frees it
 void section_title(struct page *page, const struct analysis *analysis);
 void section_stretch(struct page *page, const struct analysis *analysis);
 void section_moment(struct page *page, const struct analysis *analysis); // the job, and when a snapshot is of
-void section_resources(struct page *page, const struct analysis *analysis);
+costed_section section_resources;
 
 // code.c
-void section_functions(struct page *page, const struct analysis *analysis);
-void section_own_lines(struct page *page, const struct analysis *analysis);
+costed_section section_functions;
+costed_section section_own_lines;
 
 // scripts.c
 void section_scripts(struct page *page, const struct analysis *analysis);
@@ -24,26 +31,26 @@ void section_scripts(struct page *page, const struct analysis *analysis);
 bool print_script_lines(struct page *page, const struct sheet *lines, size_t count);
 
 // mpi.c
-void section_mpi(struct page *page, const struct analysis *analysis);
-void section_rank_places(struct page *page, const struct analysis *analysis);
+costed_section section_mpi;
+costed_section section_rank_places;
 
 // regions.c
-void section_regions(struct page *page, const struct analysis *analysis);
-void section_counters(struct page *page, const struct analysis *analysis);
-void section_events(struct page *page, const struct analysis *analysis);
+costed_section section_regions;
+costed_section section_counters;
+costed_section section_events;
 
 // counts.c
 void section_counts(struct page *page, const struct analysis *analysis);
 bool section_count_gaps(struct page *page, const struct analysis *analysis); // false if none are missing
 
 // waits.c
-void section_waits(struct page *page, const struct analysis *analysis);
+costed_section section_waits;
 void section_starvation(struct page *page, const struct analysis *analysis);
-void section_places(struct page *page, const struct analysis *analysis);
+costed_section section_places;
 
 // gpu.c
 void section_gpus(struct page *page, const struct analysis *analysis);
-void section_gpu_work(struct page *page, const struct analysis *analysis);
+costed_section section_gpu_work;
 
 // findings.c
 void section_findings(struct page *page, const struct analysis *analysis);

@@ -36,20 +36,24 @@ static void show_site(struct sheet *shown, const struct place *place, double sec
                                     cell_number(error_s)});
 }
 
-void section_waits(struct page *page, const struct analysis *analysis)
+double section_waits(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
 {
     AUTO(sheet_free)
     struct sheet waits = query_run(analysis, &waits_table),
                  shown = sheet_new(analysis->profile, shown_fields);
     SHEET_SORT(wait_row, &waits, delay_s);
-    SHEET_EACH (wait_row, wait, &waits)
+    double delay_s = 0;
+    SHEET_EACH (wait_row, wait, &waits) {
+        delay_s += wait->delay_s;
         if (shown.row_count < MOST_WAITS && wait->delay_s >= notable_delay_s(analysis))
             show_site(&shown, &wait->place, wait->time_s, wait->error_s, wait->threads);
+    }
     if (shown.row_count)
         text_print_sheet(
             page, &shown,
             &(struct layout){{"state", "seconds", "error", "threads", "file", "detail"}, "Waits"},
             shown.row_count);
+    return fmin(delay_s / analysis->job.rank_count, wall->seconds[WALL_WAITING] + wall->seconds[WALL_IO]);
 }
 
 void section_starvation(struct page *page, const struct analysis *analysis)
@@ -62,13 +66,13 @@ void section_starvation(struct page *page, const struct analysis *analysis)
                  figure_seconds(starved_s).text);
 }
 
-void section_places(struct page *page, const struct analysis *analysis)
+double section_places(struct page *page, const struct analysis *analysis, NO_WALL)
 {
     if (analysis->job.rank_count > 1 || !job_is_unfinished(analysis))
-        return;
+        return 0;
     AUTO(sheet_free) struct sheet places = query_run(analysis, &places_table);
     if (!places.row_count)
-        return;
+        return 0;
     AUTO(sheet_free) struct sheet shown = sheet_new(analysis->profile, shown_fields);
     SHEET_EACH (position_row, row, &places)
         if (shown.row_count < MOST_PLACES)
@@ -77,4 +81,5 @@ void section_places(struct page *page, const struct analysis *analysis)
     text_print_sheet(page, &shown, &(struct layout){{"state", "threads", "file", "detail"}, heading},
                      shown.row_count);
     section_say_more(page, places.row_count, shown.row_count, "where");
+    return INFINITY;
 }

@@ -4,6 +4,7 @@
 #include "core/alloc.h"
 #include "core/file.h"
 #include "record/collect/naming/scripts.h"
+#include "record/collect/naming/spinning.h"
 #include "record/collect/naming/stacks.h"
 
 #include <elf.h>
@@ -103,6 +104,9 @@ uint32_t binaries_module(struct binaries *binaries, struct job_binary *binary, u
         return binary->module;
     worker_unlock(binary->path);
     open_symbols(binary, pid);
+    binary->library = library_kind_of(binary->path);
+    AUTO(text_free) char *target = realpath(binary->path, NULL); // libblas.so.3 may be a link to any BLAS
+    binary->runtime = runtime_of_library(target ?: binary->path);
     uint32_t flags = binary->symbols ? symbols_flags(binary->symbols) : MODULE_UNREADABLE | MODULE_NO_LINES;
     worker_lock();
     return binary->module = define_module(binaries, binary, flags);
@@ -173,6 +177,7 @@ static void describe(struct binaries *binaries, struct job_binary *binary, struc
     worker_unlock(binary->path);
     if (binary->symbols)
         symbols_locate(binary->symbols, location->address, &found);
+    location->waits_in = spinning_recognise(binary, location->address, &found);
     worker_lock();
     location->function_start = found.start;
     location->function_end = found.end;

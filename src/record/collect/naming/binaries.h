@@ -6,6 +6,7 @@
 
 #include "channel/records.h"
 #include "core/worker.h"
+#include "profile/code_kinds.h"
 #include "profile/profile.h"
 #include "record/symbols/source/sources.h"
 #include "record/symbols/symbols.h"
@@ -17,7 +18,9 @@ struct job_binary {
     bool is_program;
     bool is_ours;            // the agent, or a probe
     struct symbols *symbols; // null if it cannot be read
-    uint32_t module;         // 0 until it is opened
+    uint32_t module;         // 0 until it is opened, as are the next two
+    enum library_kind library;
+    enum runtime runtime;
     struct table locations;
 };
 
@@ -26,6 +29,7 @@ struct location {
     uint64_t function_start, function_end, line_end;
     uint32_t first_frame, frame_count; // in the binaries' `frames`: the function, then what it inlines
     uint32_t compiler;                 // string
+    enum runtime waits_in;             // see spinning.h
 };
 
 struct binaries {

@@ -81,6 +81,7 @@ static struct stack_step step_below(struct binaries *binaries, struct stack_step
         step.stack = marker_below(profile, above.stack, "[generated code]", 0);
     } else if (frame->binary->is_ours) { // our wrappers are not the job's callers, but their time is shown
         step.stack = frame->is_leaf ? marker_below(profile, above.stack, "[sonde]", 0) : above.stack;
+        step.spinning = above.spinning;
     } else if (!location) {
         step.stack = profile_define(
             profile, ROW_STACK, &(struct stack){above.stack, binaries_unread_frame(binaries, frame->binary)});
@@ -91,6 +92,11 @@ static struct stack_step step_below(struct binaries *binaries, struct stack_step
             kept.frame_count = 1;
         step.stack = binaries_extend_stack(binaries, above.stack, &kept);
         step.depth = above.depth + kept.frame_count;
+        step.spinning = spinning_below(above.spinning, frame->binary, location);
+        if (frame->is_leaf && step.spinning.waiting)
+            step.stack =
+                profile_define(profile, ROW_STACK,
+                               &(struct stack){step.stack, spinning_frame(profile, step.spinning.waiting)});
     }
     return step;
 }

@@ -5,11 +5,13 @@
 #pragma once
 
 #include "record/collect/naming/space.h"
+#include "record/collect/naming/spinning.h"
 
 struct stack_step {
     uint64_t frame;
     uint32_t stack, depth;
     bool is_in_mpi;
+    struct spinning spinning;
 };
 
 // A thread's previous stack, root first. Most of the next one is the same, and need not be looked up.

@@ -113,13 +113,18 @@ static void write_use(struct live_process *process, uint64_t now_ns)
         (!process->end_ns && process->row && process->cpu_ns == process->written_cpu_ns))
         return;
     process->written_cpu_ns = process->cpu_ns;
+    struct consumption usage = process->usage;
+    consumption_raise(&usage, &process->at_exit.usage);
     struct process_use use = {.time_us = job_time_us(process->job, now_ns),
                               .cpu_us = since(process->cpu_before_ns, process->cpu_ns) / NS_PER_US,
                               .peak_kib = process->peak_kib,
                               .process = process_row(process),
                               .unsampled = process->unsampled,
                               .ended = process->end_ns != 0,
-                              .threads = process->threads_ever};
+                              .threads = process->threads_ever,
+                              .read_bytes = usage.of[USED_READ_BYTES],
+                              .written_bytes = usage.of[USED_WRITTEN_BYTES],
+                              .has_exited = process->at_exit.is_set};
     recording_write(&process->job->recording, ROW_PROCESS_USE, &use);
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/findings/wall_split.h"
+#include "analysis/job/wall_split.h"
 
 #include "analysis/findings/activity.h"
 #include "analysis/mpi/leaders.h"
@@ -9,7 +9,7 @@
 
 // What a sample's CPU time was for. If the frames of its stack differ, the later name here wins: a read
 // inside an MPI call is MPI.
-enum cpu_use { USE_OTHER, USE_IO, USE_DRIVER, USE_GPU_SYNC, USE_MPI, USE_COUNT };
+enum cpu_use { USE_OTHER, USE_IO, USE_SPIN, USE_DRIVER, USE_GPU_SYNC, USE_MPI, USE_COUNT };
 
 // What was measured of one rank in one bin.
 struct measured {
@@ -33,6 +33,8 @@ static enum cpu_use use_of(const struct analysis *analysis, uint32_t function)
         return USE_MPI;
     if (function_kind(analysis, function) == CODE_GPU_SYNC)
         return USE_GPU_SYNC;
+    if (profile_function(analysis->profile, function)->flags & FUNCTION_SPINNING)
+        return USE_SPIN;
     return function_library(analysis, function) == LIBRARY_GPU_DRIVER ? USE_DRIVER : USE_OTHER;
 }
 
@@ -58,7 +60,7 @@ static void add_samples(const struct bins *bins, struct measured *all)
     const struct profile *profile = bins->analysis->profile;
     AUTO(alloc_free) uint8_t *uses = uses_by_stack(bins->analysis);
     TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
-        if (!analysis_selects(bins->analysis, sample))
+        if (sample->event)
             continue;
         uint32_t rank = rank_of_thread(profile, sample->thread);
         struct measured *measured = measured_at(all, bins, rank, bin_of_row(bins, rank, sample->time_us));
@@ -205,8 +207,8 @@ static void divide_life(const struct measured *bins, uint32_t count, struct wall
         // CPU
         // time is exact, so the samples only say which share of it was spinning. The driver also does real
         // work, so no more of its time is spinning than the wait that was just given.
-        double spin_us =
-            sampled_us[USE_MPI] + fmin(sampled_us[USE_DRIVER] + sampled_us[USE_GPU_SYNC], us[WALL_GPU_WAIT]);
+        double spin_us = sampled_us[USE_MPI] + sampled_us[USE_SPIN] +
+                         fmin(sampled_us[USE_DRIVER] + sampled_us[USE_GPU_SYNC], us[WALL_GPU_WAIT]);
         double all_us = 0;
         for (int use = 0; use < USE_COUNT; use++)
             all_us += sampled_us[use];
@@ -244,3 +246,38 @@ struct wall_split *wall_splits_measure(const struct bins *bins)
         divide_life(measured + first, bins_count(bins), splits + first);
     return splits;
 }
+
+struct wall_times wall_times_measure(const struct analysis *analysis)
+{
+    const struct stretch *stretch = &analysis->stretch;
+    AUTO(alloc_free) struct wall_split *splits = wall_splits_measure(&analysis->slices);
+    size_t count = bins_count(&analysis->slices);
+    struct wall_times times = {0};
+    double whole_us = 0;
+    for (size_t at = count; at < count * profile_count(analysis->profile, ROW_RANK); at++) {
+        if (stretch->is_part && (at % count < stretch->first || at % count >= stretch->end))
+            continue;
+        for (int use = 0; use < WALL_USES; use++) {
+            times.seconds[use] += splits[at].us[use];
+            whole_us += splits[at].us[use];
+        }
+    }
+    for (int use = 0; use < WALL_USES; use++)
+        times.seconds[use] *= whole_us > 0 ? analysis->job.wall_us / 1e6 / whole_us : NAN;
+    return times;
+}
+
+static struct sheet build(const struct analysis *analysis)
+{
+    static const struct field fields[] = {[WALL_COMPUTING] = {"computing_s", FIELD_SECONDS},
+                                          [WALL_MPI] = {"mpi_s", FIELD_SECONDS},
+                                          [WALL_GPU_WAIT] = {"gpu_s", FIELD_SECONDS},
+                                          [WALL_IO] = {"io_s", FIELD_SECONDS},
+                                          [WALL_STARVED] = {"no_core_s", FIELD_SECONDS},
+                                          [WALL_WAITING] = {"waiting_s", FIELD_SECONDS},
+                                          [WALL_USES] = {0}};
+    struct wall_times times = wall_times_measure(analysis);
+    return sheet_of_row(NULL, fields, &times, sizeof times);
+}
+
+const struct table_spec wall_table = {"wall", .build = build, .is_single = true};

@@ -16,7 +16,7 @@
 // all the time, computing would ask for 150 and get the 70 that are left.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/query/spec.h"
 
 enum wall_use {
     WALL_COMPUTING,
@@ -35,3 +35,13 @@ struct wall_split {
 
 // By a rank's id, and then by bin. The caller frees it. A folded profile must have one bin, or its steps.
 struct wall_split *wall_splits_measure(const struct bins *bins);
+
+// The same for the whole job or its stretch, as means over the ranks. They add up to its wall time, or are
+// NaN.
+struct wall_times {
+    double seconds[WALL_USES];
+};
+
+struct wall_times wall_times_measure(const struct analysis *analysis);
+
+extern const struct table_spec wall_table;
