@@ -35,7 +35,8 @@ struct sheet sheet_of_row(const struct profile *profile, const struct field *fie
 {
     struct sheet sheet = sheet_new(profile, fields);
     sheet.row_cells = size / sizeof(union cell);
-    sheet_add(&sheet, row);
+    if (row)
+        sheet_add(&sheet, row);
     return sheet;
 }
 

@@ -87,7 +87,10 @@ struct sheet {
 struct sheet sheet_new(const struct profile *profile, const struct field *fields);
 void sheet_free(struct sheet *sheet);
 
-// A sheet that has one typed row.
+// An empty sheet of typed rows.
+#define SHEET_OF(row, profile, fields) sheet_of_row(profile, fields, NULL, sizeof(struct row))
+
+// A sheet that has one typed row, or with null none.
 struct sheet sheet_of_row(const struct profile *profile, const struct field *fields, const void *row,
                           size_t size);
 
@@ -125,24 +128,6 @@ static inline uint16_t sheet_cell_of(const struct sheet *sheet, size_t field)
 static inline const union cell *sheet_value(const struct sheet *sheet, size_t row, size_t field)
 {
     return &sheet_row(sheet, row)[sheet_cell_of(sheet, field) - 1];
-}
-
-// The row must exist.
-static inline union cell sheet_cell(const struct sheet *sheet, size_t row, const char *key)
-{
-    if (row >= sheet->row_count)
-        abort();
-    return *sheet_value(sheet, row, sheet_field(sheet, key));
-}
-
-static inline double sheet_number(const struct sheet *sheet, size_t row, const char *key)
-{
-    return sheet_cell(sheet, row, key).number;
-}
-
-static inline const char *sheet_text(const struct sheet *sheet, size_t row, const char *key)
-{
-    return sheet_cell(sheet, row, key).text;
 }
 
 static inline union cell cell_number(double number)

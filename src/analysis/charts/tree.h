@@ -1,8 +1,7 @@
 // The call tree, with the time at each node in each bin, pruned to what a browser adds up quickly.
 #pragma once
 
-#include "analysis/query/bins.h"
-#include "profile/profile.h"
+#include "analysis/diff/likeness.h"
 
 struct load {
     uint32_t bin, stack;
@@ -32,6 +31,9 @@ struct tree {
 
 // Of the selected samples, by step.
 struct tree tree_of_run(const struct bins *steps);
+
+// Of the CPU time before and after, which are bins 0 and 1. It fills a new profile, which must outlive it.
+struct tree tree_of_sides(const struct side sides[2], struct profile *profile);
 
 // Past a limit, the stacks with the least time are folded into one below their caller.
 void tree_prune(struct tree *tree);

@@ -67,14 +67,12 @@ static struct sheet call_counts_sheet(const struct analysis *analysis)
 }
 
 const struct table_spec call_counts_table = {
-    "calls",
-    .build = call_counts_sheet,
+    "calls", .build = call_counts_sheet,
     .views = {{"calls",
                "exact counts of calls, by caller",
                {{"calls", "self_s", "function", "caller_calls", "caller", "file"}},
                "No calls were counted: build with -pg, or run Python with `sonde --calls`. A thread, "
-               "process, region or stretch has no counts of its own."}},
-};
+               "process, region or stretch has no counts of its own."}}};
 
 double counting_percent(const struct analysis *analysis)
 {

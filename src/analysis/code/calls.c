@@ -76,7 +76,7 @@ static const struct field tree_fields[] = {
     COLUMN(tree_row, depth, FIELD_DEPTH, "function"),
     COLUMN(tree_row, function, FIELD_FUNCTION),
     COLUMN(tree_row, module, FIELD_PATH),
-    HOTSPOT_FIELDS,
+    HOTSPOT_COLUMNS(tree_row),
     {0},
 };
 
@@ -89,12 +89,10 @@ static struct sheet tree_sheet(const struct analysis *analysis)
     link_children(branches, tree.count);
     for (uint32_t index = branches[0].first_child; index; index = next_in_preorder(branches, index)) {
         const struct branch *branch = &branches[index];
-        sheet_add(&sheet, (union cell[]){
-                              cell_number(branch->depth),
-                              cell_function(profile, branch->function),
-                              cell_module(profile, profile_function(profile, branch->function)->module),
-                              HOTSPOT_CELLS(analysis, branch->self_us, branch->total_us),
-                          });
+        sheet_add(&sheet, &(struct tree_row){
+                              branch->depth, function_name(profile, branch->function),
+                              cell_module(profile, profile_function(profile, branch->function)->module).text,
+                              HOTSPOT_FIGURES(analysis, branch->self_us, branch->total_us)});
     }
     return sheet;
 }
@@ -105,8 +103,7 @@ const struct table_spec tree_table = {
                "the call tree",
                {{"total_percent", "total_s", "self_percent", "depth", "module"}},
                "No samples were taken.",
-               .limit_by = "total_s"}},
-};
+               .limit_by = "total_s"}}};
 
 struct error *function_resolve_name(const struct analysis *analysis, const char *wanted, uint32_t *name)
 {
@@ -194,11 +191,9 @@ static struct error *callers_sheet(const struct analysis *analysis, const char *
     return NULL;
 }
 
-const struct table_spec callers_table = {
-    .build_for = callers_sheet,
-    .views = {{"callers",
-               "the lines that call a function",
-               {{"percent", "time_s", "function", "file", "own_file"}},
-               "No samples were taken.",
-               .value_name = "FUNCTION"}},
-};
+const struct table_spec callers_table = {.build_for = callers_sheet,
+                                         .views = {{"callers",
+                                                    "the lines that call a function",
+                                                    {{"percent", "time_s", "function", "file", "own_file"}},
+                                                    "No samples were taken.",
+                                                    .value_name = "FUNCTION"}}};

@@ -2,8 +2,11 @@
 
 #include "analysis/query/query.h"
 
-static void emit(struct query *query, bool is_by_line)
+enum { BY_FUNCTION, BY_LINE };
+
+static void emit(struct query *query)
 {
+    bool is_by_line = query->variant == BY_LINE;
     const struct analysis *analysis = query->analysis;
     const struct profile *profile = query->profile;
     TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
@@ -24,30 +27,14 @@ static void emit(struct query *query, bool is_by_line)
     }
 }
 
-static void emit_functions(struct query *query)
-{
-    emit(query, false);
-}
-
-static void emit_lines(struct query *query)
-{
-    emit(query, true);
-}
-
-static bool describe_line(struct query *query, void *untyped)
+static bool describe(struct query *query, void *untyped)
 {
     struct event_row *row = untyped;
     const struct frame frame = {row->key.function, row->key.file, row->key.line};
     row->event = profile_string(query->profile, row->key.event);
     row->module = cell_module(query->profile, profile_function(query->profile, frame.function)->module).text;
     row->place = place_of_frame(query->analysis, &query->sheet, &frame);
-    return true;
-}
-
-static bool describe_function(struct query *query, void *row)
-{
-    describe_line(query, row);
-    ((struct event_row *)row)->place.source = NULL;
+    row->place.source = query->variant == BY_LINE ? row->place.source : NULL;
     return true;
 }
 
@@ -69,25 +56,25 @@ const struct table_spec event_functions_table = {
     "event_functions",
     fields,
     TYPED_ROWS(event_row),
-    emit_functions,
-    describe_function,
+    emit,
+    describe,
+    BY_FUNCTION,
     .order = {CELL(event_row, count)},
     .views = {{"events",
                "the event of --sample-on, by function",
                {{"percent", "count", "samples", "function", "module", "file"}},
                no_events}},
-    .page = {"Code", "Events"},
-};
+    .page = {"Code", "Events"}};
 
 const struct table_spec event_lines_table = {
     "event_lines",
     fields,
     TYPED_ROWS(event_row),
-    emit_lines,
-    describe_line,
+    emit,
+    describe,
+    BY_LINE,
     .order = {CELL(event_row, count)},
     .views = {{"event-lines",
                "the same by your own lines",
                {{"percent", "count", "samples", "file", "function", "source"}},
-               no_events}},
-};
+               no_events}}};

@@ -8,13 +8,18 @@
 
 #define NO_KEY UINT64_MAX
 
-struct grouping {
-    uint64_t (*key_of)(const struct profile *profile, const struct frame *frame);
-    bool charges_own_frame;
-};
+enum { BY_FUNCTION, BY_LINE, BY_OWN_LINE, BY_MODULE };
+
+static uint64_t key_of(const struct query *query, const struct frame *frame)
+{
+    if (query->variant == BY_LINE || query->variant == BY_OWN_LINE)
+        return frame->file && frame->line ? (uint64_t)frame->file << 32 | frame->line : NO_KEY;
+    return query->variant == BY_MODULE ? profile_function(query->profile, frame->function)->module
+                                       : frame->function;
+}
 
 // Returns, by row, the frame that has most of its self time. The caller frees it.
-static uint32_t *charge_stacks(struct query *query, struct grouping grouping)
+static uint32_t *charge_stacks(struct query *query)
 {
     const struct analysis *analysis = query->analysis;
     const struct profile *profile = query->profile;
@@ -30,11 +35,11 @@ static uint32_t *charge_stacks(struct query *query, struct grouping grouping)
     uint32_t *hottest = alloc_zeroed(frame_count + query->rows.count, sizeof *hottest);
     for (uint32_t at = 0; at < analysis->stacks[0].size; at++) {
         const struct stack_account *stack = &analysis->stacks[analysis->preorder[at]];
-        uint32_t id = grouping.charges_own_frame ? stack->own_frame
-                                                 : profile_stack(profile, analysis->preorder[at])->frame;
+        uint32_t id = query->variant == BY_OWN_LINE ? stack->own_frame
+                                                    : profile_stack(profile, analysis->preorder[at])->frame;
         struct frame_account *frame = &frames[id];
         if (!frame->is_known) {
-            uint64_t key = grouping.key_of(profile, profile_frame(profile, id));
+            uint64_t key = key_of(query, profile_frame(profile, id));
             *frame = (struct frame_account){
                 0, key == NO_KEY ? NO_ROW : table_index(&query->rows, query_row(query, &key)), true};
         }
@@ -46,8 +51,9 @@ static uint32_t *charge_stacks(struct query *query, struct grouping grouping)
     }
     query_add_stacks(query, rows);
     AUTO(alloc_free)
-    struct rank_spread *spreads =
-        query->steps ? NULL : rank_spreads_measure(analysis, rows, query->rows.count);
+    struct rank_spread *spreads = query->steps || query->variant == BY_MODULE
+                                      ? NULL
+                                      : rank_spreads_measure(analysis, rows, query->rows.count);
     for (uint32_t row = 0; spreads && row < query->rows.count; row++)
         ((struct hotspot *)table_row(&query->rows, row))->spread = spreads[row];
     return hottest;
@@ -58,8 +64,7 @@ static int by_key(const void *first, const void *second)
     return COMPARE(((const struct hotspot *)first)->key, ((const struct hotspot *)second)->key);
 }
 
-#define HOTSPOT_ROWS \
-    TYPED_ROWS(hotspot), .order = {CELL(hotspot, self_s), CELL(hotspot, total_s)}, .compare = by_key
+#define HOTSPOT_ROWS .order = {CELL(hotspot, self_s), CELL(hotspot, total_s)}, by_key, TYPED_ROWS(hotspot)
 #define TIME_COLUMNS                                                                     \
     COLUMN(hotspot, self_s, FIELD_SECONDS, "self s", ROLE_SELF),                         \
         COLUMN(hotspot, total_s, FIELD_SECONDS, "total s", ROLE_TOTAL),                  \
@@ -103,15 +108,10 @@ static const char *language_name(uint32_t language)
     return language < COUNT_OF(names) ? names[language] : "other";
 }
 
-static uint64_t function_key(__attribute__((unused)) const struct profile *profile, const struct frame *frame)
-{
-    return frame->function;
-}
-
 static void emit_functions(struct query *query)
 {
     const struct analysis *analysis = query->analysis;
-    free(charge_stacks(query, (struct grouping){function_key}));
+    free(charge_stacks(query));
     if (query->steps)
         return;
     for (uint64_t id = 1; id < profile_count(query->profile, ROW_FUNCTION); id++)
@@ -166,8 +166,9 @@ const struct table_spec functions_table = {
     "functions",
     function_fields,
     HOTSPOT_ROWS,
-    .emit = emit_functions,
-    .describe = describe_function,
+    emit_functions,
+    describe_function,
+    BY_FUNCTION,
     .views = {{"functions",
                "CPU time by function",
                {{"self_percent", "self_s", "total_percent", "total_s", "name", "module", "file"}},
@@ -178,37 +179,22 @@ const struct table_spec functions_table = {
                no_samples}},
     .page = {"Code", "Functions", {"own_file"}, {70, .by = "self_s"}},
     .diff = {"functions", "Functions (self time)", CELL(hotspot, self_s), MEASURE_SAMPLES, 12, true,
-             identify_function},
-};
+             identify_function}};
 
-static uint64_t line_key(__attribute__((unused)) const struct profile *profile, const struct frame *frame)
-{
-    return frame->file && frame->line ? (uint64_t)frame->file << 32 | frame->line : NO_KEY;
-}
-
-static void emit_lines_by(struct query *query, bool charges_own_frame)
+static void emit_lines(struct query *query)
 {
     const struct analysis *analysis = query->analysis;
-    AUTO(alloc_free) uint32_t *hottest = charge_stacks(query, (struct grouping){line_key, charges_own_frame});
+    AUTO(alloc_free) uint32_t *hottest = charge_stacks(query);
     if (query->steps)
         return;
-    AUTO(table_free) struct table script_lines = script_lines_measure(analysis, charges_own_frame);
+    AUTO(table_free)
+    struct table script_lines = script_lines_measure(analysis, query->variant == BY_OWN_LINE);
     QUERY_EACH (hotspot, row, query) {
         const struct frame *frame = profile_frame(query->profile, hottest[table_index(&query->rows, row)]);
         row->place = place_of_frame(analysis, &query->sheet, frame);
         row->count = counts_of_line(&analysis->counts, frame);
         row->script = script_line_times(analysis, &script_lines, frame);
     }
-}
-
-static void emit_lines(struct query *query)
-{
-    emit_lines_by(query, false);
-}
-
-static void emit_own_lines(struct query *query)
-{
-    emit_lines_by(query, true);
 }
 
 static void identify_line(struct item *item, const void *row)
@@ -231,19 +217,20 @@ const struct table_spec lines_table = {
     "lines",
     line_fields,
     HOTSPOT_ROWS,
-    .emit = emit_lines,
+    emit_lines,
+    .variant = BY_LINE,
     .views = {{"lines",
                "CPU time by the innermost source line",
                {{"self_percent", "self_s", "total_percent", "file", "function", "source"}},
                "No sample has a source line: build with -g."}},
-    .page = {"Code", "All lines", {"total_s", "count"}},
-};
+    .page = {"Code", "All lines", {"total_s", "count"}}};
 
 const struct table_spec own_lines_table = {
     "own_lines",
     line_fields,
     HOTSPOT_ROWS,
-    .emit = emit_own_lines,
+    emit_lines,
+    .variant = BY_OWN_LINE,
     .views = {{"own-lines",
                "CPU time by your own lines, with the libraries they call",
                {{"self_percent", "self_s", "total_percent", "file", "function", "source"}},
@@ -258,8 +245,7 @@ const struct table_spec own_lines_table = {
                {{"rank_min_s", "rank_mean_s", "rank_max_s", "max_rank", "file", "function", "source"}},
                no_own_lines}},
     .page = {"Code", "Your lines", {"total_s", "count"}, {20, .by = "self_s"}},
-    .diff = {"lines", "Your lines", CELL(hotspot, self_s), MEASURE_SAMPLES, 8, true, identify_line},
-};
+    .diff = {"lines", "Your lines", CELL(hotspot, self_s), MEASURE_SAMPLES, 8, true, identify_line}};
 
 static const char *module_detail(const struct module *module)
 {
@@ -270,14 +256,9 @@ static const char *module_detail(const struct module *module)
     return module->flags & MODULE_NO_LINES ? "functions" : "lines";
 }
 
-static uint64_t module_key(const struct profile *profile, const struct frame *frame)
-{
-    return profile_function(profile, frame->function)->module;
-}
-
 static void emit_modules(struct query *query)
 {
-    free(charge_stacks(query, (struct grouping){module_key}));
+    free(charge_stacks(query));
 }
 
 static bool describe_module(struct query *query, void *untyped)
@@ -306,11 +287,11 @@ const struct table_spec modules_table = {
     "modules",
     module_fields,
     HOTSPOT_ROWS,
-    .emit = emit_modules,
-    .describe = describe_module,
+    emit_modules,
+    describe_module,
+    BY_MODULE,
     .views = {{"modules",
                "CPU time by program and library",
                {{"self_percent", "self_s", "total_percent", "total_s", "module", "names", "path"}},
                no_samples}},
-    .page = {"Code", "Libraries"},
-};
+    .page = {"Code", "Libraries"}};

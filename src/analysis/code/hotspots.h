@@ -37,14 +37,11 @@ extern const struct table_spec lines_table;
 // Each sample is charged to its innermost frame in the user's own source.
 extern const struct table_spec own_lines_table;
 
-// The same four columns, for a sheet whose rows are not typed.
-#define HOTSPOT_FIELDS                                                          \
-    {"self_s", FIELD_SECONDS, "self s"}, {"total_s", FIELD_SECONDS, "total s"}, \
-        {"self_percent", FIELD_PERCENT, "self"},                                \
-    {                                                                           \
-        "total_percent", FIELD_PERCENT, "total"                                 \
-    }
-#define HOTSPOT_CELLS(analysis, self_us, total_us)                     \
-    cell_seconds((double)(self_us)), cell_seconds((double)(total_us)), \
-        cell_percent((double)(self_us), (analysis)->cpu_us),           \
-        cell_percent((double)(total_us), (analysis)->cpu_us)
+// The same four members of another table's row, which works them out by itself.
+#define HOTSPOT_COLUMNS(row)                                                                      \
+    COLUMN(row, self_s, FIELD_SECONDS, "self s"), COLUMN(row, total_s, FIELD_SECONDS, "total s"), \
+        COLUMN(row, self_percent, FIELD_PERCENT, "self"), COLUMN(row, total_percent, FIELD_PERCENT, "total")
+#define HOTSPOT_FIGURES(analysis, self_us, total_us)                            \
+    .self_s = (double)(self_us) / 1e6, .total_s = (double)(total_us) / 1e6,     \
+    .self_percent = cell_percent((double)(self_us), (analysis)->cpu_us).number, \
+    .total_percent = cell_percent((double)(total_us), (analysis)->cpu_us).number

@@ -204,5 +204,4 @@ const struct table_spec gpu_devices_table = {
                {{"host", "number", "used", "utilisation_mean_percent", "memory_max_bytes", "job_memory_bytes",
                  "power_mean_w", "energy_j", "busy_s", "idle_s", "other_processes", "name"}},
                "No GPU was seen."}},
-    .page = {"GPU", "Devices"},
-};
+    .page = {"GPU", "Devices"}};

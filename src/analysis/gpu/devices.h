@@ -1,6 +1,7 @@
 // The GPUs that the job was given, and how they were used. No choice of threads or regions narrows these.
 #pragma once
 
+#include "analysis/charts/curve.h"
 #include "analysis/job/spread.h"
 #include "analysis/query/spec.h"
 
@@ -42,6 +43,11 @@ struct gpu_reading_row {
 };
 
 extern const struct table_spec gpu_timeline_table;
+
+// The mean of a gauge of one device. With a null uuid, that over all, of the job's own figure where it is
+// known.
+struct curve gpu_curve(const struct bins *bins, const struct sheet *timeline, const char *uuid,
+                       enum gpu_gauge gauge);
 
 // Divides the stretch into `count` equal parts, and gives the mean of one gauge of one device in each; NaN
 // where nothing was seen.

@@ -45,8 +45,7 @@ const struct table_spec gpu_waits_table = {
                "the host's time waiting for GPUs, by line",
                {{"time_s", "calls", "call", "file", "function", "source"}},
                no_gpu_work}},
-    .page = {"GPU", "Host waits"},
-};
+    .page = {"GPU", "Host waits"}};
 
 static void emit_idle(struct query *query)
 {
@@ -82,8 +81,7 @@ const struct table_spec gpu_idle_table = {
                "what the host did while its GPUs had no work",
                {{"time_s", "state", "file", "function", "call", "source"}},
                "No GPU was seen idle between its first work and its last."}},
-    .page = {"GPU", "While idle", .overview = {40, "While the GPUs were idle"}},
-};
+    .page = {"GPU", "While idle", .overview = {40, "While the GPUs were idle"}}};
 
 static void emit_totals(struct query *query)
 {

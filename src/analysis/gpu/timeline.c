@@ -68,22 +68,29 @@ const struct table_spec gpu_timeline_table = {
                {{"time_s", "host", "number", "utilisation_percent", "job_busy_percent", "memory_bytes",
                  "job_memory_bytes", "power_w", "other_processes", "throttled_by"}},
                "No GPU was seen.",
-               .is_unlimited = true}},
-};
+               .is_unlimited = true}}};
+
+struct curve gpu_curve(const struct bins *bins, const struct sheet *timeline, const char *uuid,
+                       enum gpu_gauge gauge)
+{
+    struct curve curve = curve_new(bins, CURVE_MEAN, 1);
+    SHEET_EACH (gpu_reading_row, row, timeline) {
+        double own = uuid || gauge == GAUGE_POWER ? NAN
+                     : gauge == GAUGE_USE         ? row->job_busy_percent
+                                                  : row->job_memory_bytes;
+        if (!uuid || row->uuid == uuid)
+            curve_add(&curve, 0, (struct when){1e6 * (row->time_s - row->span_s), 1e6 * row->time_s},
+                      isnan(own) ? row->gauges[gauge] : own);
+    }
+    return curve;
+}
 
 void gpu_trend(const struct analysis *analysis, const struct sheet *timeline, const char *uuid,
                enum gpu_gauge gauge, double *values, size_t count)
 {
-    double width_s = analysis->job.wall_us / 1e6 / (double)count;
-    for (size_t i = 0; i < count; i++) {
-        struct spread spread = no_spread;
-        double start_s = analysis->stretch.start_us / 1e6 + width_s * (double)i;
-        SHEET_EACH (gpu_reading_row, row, timeline) {
-            double overlap_s =
-                fmin(row->time_s, start_s + width_s) - fmax(row->time_s - row->span_s, start_s);
-            if (overlap_s > 0 && row->uuid == uuid && !isnan(row->gauges[gauge]))
-                spread_add(&spread, row->gauges[gauge], overlap_s);
-        }
-        values[i] = spread.weight > 0 ? spread.mean : NAN;
-    }
+    if (!count)
+        return;
+    double start_us = analysis->stretch.start_us;
+    AUTO(bins_free) struct bins bins = bins_even(analysis, start_us, start_us + analysis->job.wall_us, count);
+    curve_take(gpu_curve(&bins, timeline, uuid, gauge), values);
 }

@@ -5,7 +5,7 @@
 #include "analysis/gpu/sites.h"
 #include "core/buffer.h"
 
-enum work_wanted { KERNELS, COPIES, ALL_BY_SITE };
+enum { KERNELS, COPIES, ALL_BY_SITE };
 
 static void add_tally(const struct launches *launches, struct gpu_work_row *row, uint32_t id)
 {
@@ -22,7 +22,7 @@ static void add_tally(const struct launches *launches, struct gpu_work_row *row,
         row->longest = id;
 }
 
-static void emit(struct query *query, enum work_wanted wanted)
+static void emit(struct query *query)
 {
     struct site_time {
         struct site site;
@@ -39,10 +39,10 @@ static void emit(struct query *query, enum work_wanted wanted)
             continue;
         struct gpu_work_key key = {tally->name, (uint32_t)tallies_get(&analysis->tallies, id, WORK_KIND),
                                    (uint32_t)tallies_get(&analysis->tallies, id, WORK_HOST_MEMORY)};
-        if (wanted == (key.kind == GPU_KERNEL ? COPIES : KERNELS))
+        if (query->variant == (key.kind == GPU_KERNEL ? COPIES : KERNELS))
             continue;
         struct site site = gpu_site_of(&sites, tally->stack);
-        key.site = wanted == ALL_BY_SITE ? site : key.site;
+        key.site = query->variant == ALL_BY_SITE ? site : key.site;
         struct gpu_work_row *row = query_row(query, &key);
         add_tally(&launches, row, id);
         struct site_time *time =
@@ -53,21 +53,6 @@ static void emit(struct query *query, enum work_wanted wanted)
             row->heaviest_site = site;
         }
     }
-}
-
-static void emit_kernels(struct query *query)
-{
-    emit(query, KERNELS);
-}
-
-static void emit_copies(struct query *query)
-{
-    emit(query, COPIES);
-}
-
-static void emit_lines(struct query *query)
-{
-    emit(query, ALL_BY_SITE);
 }
 
 static union cell cell_shape(struct sheet *sheet, const uint64_t *sizes)
@@ -151,45 +136,45 @@ static const struct field line_fields[] = {
     {0},
 };
 
-#define WORK_ROWS TYPED_ROWS(gpu_work_row), .order = {CELL(gpu_work_row, time_s)}, .within = &gpu_totals_table
+#define WORK_ROWS .order = {CELL(gpu_work_row, time_s)}, .within = &gpu_totals_table, TYPED_ROWS(gpu_work_row)
 
 const struct table_spec gpu_kernels_table = {
     "kernels",
     kernel_fields,
     WORK_ROWS,
-    .emit = emit_kernels,
-    .describe = describe_kernel,
+    emit,
+    describe_kernel,
+    KERNELS,
     .views = {{"kernels",
                "GPU time by kernel",
                {{"time_s", "calls", "mean_s", "name", "file", "grid", "block", "registers", "shared_bytes",
                  "occupancy_percent"}},
                no_gpu_work}},
     .page = {"GPU", "Kernels", .overview = {30}},
-    .diff = {"kernels", "GPU kernels", CELL(gpu_work_row, time_s), MEASURE_CLOCK, 2, true},
-};
+    .diff = {"kernels", "GPU kernels", CELL(gpu_work_row, time_s), MEASURE_CLOCK, 2, true}};
 
 const struct table_spec gpu_copies_table = {
     "copies",
     copy_fields,
     WORK_ROWS,
-    .emit = emit_copies,
-    .describe = describe,
+    emit,
+    describe,
+    COPIES,
     .views = {{"copies",
                "copies and memsets on GPUs, by direction",
                {{"time_s", "calls", "bytes", "bytes_per_s", "direction", "host_memory", "file"}},
                no_gpu_work}},
     .page = {"GPU", "Copies"},
-    .diff = {"copies", "GPU copies", CELL(gpu_work_row, time_s), MEASURE_CLOCK, 1, true},
-};
+    .diff = {"copies", "GPU copies", CELL(gpu_work_row, time_s), MEASURE_CLOCK, 1, true}};
 
 const struct table_spec gpu_lines_table = {
     "lines",
     line_fields,
     WORK_ROWS,
-    .emit = emit_lines,
-    .describe = describe,
+    emit,
+    describe,
+    ALL_BY_SITE,
     .views = {{"gpu-lines",
                "GPU time by the line that launched it",
                {{"time_s", "calls", "estimated_calls", "name", "host_memory", "file", "source"}},
-               no_gpu_work}},
-};
+               no_gpu_work}}};

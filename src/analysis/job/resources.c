@@ -1,5 +1,7 @@
 #include "analysis/job/resources.h"
 
+#include "analysis/charts/curve.h"
+#include "analysis/query/query.h"
 #include "base/compiler.h"
 
 static struct range range_of(const struct spread *spread, double mean, double limit)
@@ -48,32 +50,27 @@ struct range machine_memory_range(const struct analysis *analysis)
     return range_of(&spread, cell_nonzero(spread.mean).number, analysis->job.machine_memory_bytes);
 }
 
-// clang-format off
-#define RANGE_FIELDS(type) {{"min", type}, {"mean", type}, {"max", type}, {"sd", type}, {"limit", type}, {0}}
-// clang-format on
-static const struct field percent_fields[] = RANGE_FIELDS(FIELD_PERCENT),
-                          bytes_fields[] = RANGE_FIELDS(FIELD_BYTES);
+enum { CPU, MEMORY, MACHINE_MEMORY };
 
-static struct sheet cpu_sheet(const struct analysis *analysis)
+static void emit_range(struct query *query)
 {
-    return sheet_of_row(NULL, percent_fields, (struct range[]){cpu_range(analysis)}, sizeof(struct range));
+    static struct range (*const measures[])(const struct analysis *) = {cpu_range, memory_range,
+                                                                        machine_memory_range};
+    *(struct range *)query_append(query) = measures[query->variant](query->analysis);
 }
 
-static struct sheet memory_sheet(const struct analysis *analysis)
-{
-    return sheet_of_row(NULL, bytes_fields, (struct range[]){memory_range(analysis)}, sizeof(struct range));
-}
+#define RANGE_COLUMNS(type)                                                                                 \
+    COLUMN(range, min, type), COLUMN(range, mean, type), COLUMN(range, max, type), COLUMN(range, sd, type), \
+        COLUMN(range, limit, type)
+#define RANGE_ROW .is_single = true, .row_size = sizeof(struct range), .emit = emit_range
 
-static struct sheet machine_memory_sheet(const struct analysis *analysis)
-{
-    return sheet_of_row(NULL, bytes_fields, (struct range[]){machine_memory_range(analysis)},
-                        sizeof(struct range));
-}
+static const struct field percent_fields[] = {RANGE_COLUMNS(FIELD_PERCENT), {0}};
+static const struct field bytes_fields[] = {RANGE_COLUMNS(FIELD_BYTES), {0}};
 
-const struct table_spec cpu_table = {"cpu_percent", .build = cpu_sheet, .is_single = true};
-const struct table_spec memory_table = {"memory_bytes", .build = memory_sheet, .is_single = true};
-const struct table_spec machine_memory_table = {"machine_memory_bytes", .build = machine_memory_sheet,
-                                                .is_single = true};
+const struct table_spec cpu_table = {"cpu_percent", percent_fields, RANGE_ROW, .variant = CPU};
+const struct table_spec memory_table = {"memory_bytes", bytes_fields, RANGE_ROW, .variant = MEMORY};
+const struct table_spec machine_memory_table = {"machine_memory_bytes", bytes_fields, RANGE_ROW,
+                                                .variant = MACHINE_MEMORY};
 
 double peak_threads(const struct analysis *analysis)
 {
@@ -186,57 +183,38 @@ static struct sheet timeline_sheet(const struct analysis *analysis)
 }
 
 const struct table_spec timeline_table = {
-    "timeline",
-    .build = timeline_sheet,
+    "timeline", .build = timeline_sheet,
     .views = {{"timeline",
                "CPU, memory and I/O over time",
                {{"time_s", "cpu_percent", "memory_mean_bytes", "memory_max_bytes", "threads", "read_bytes",
                  "written_bytes", "minor_faults", "switches"}},
                "The profile has no readings.",
-               .is_unlimited = true}},
-};
+               .is_unlimited = true}}};
 
-struct part {
-    struct spread cpu_percent;
-    double peak_bytes;
-};
-
-static struct part measure_part(const struct analysis *analysis, double until_us, size_t index, size_t count)
+static void trend(const struct analysis *analysis, enum job_curve which, double until_us, double *values,
+                  size_t count)
 {
-    struct part part = {no_spread, NAN};
-    double span_us = (until_us - analysis->stretch.start_us) / (double)count;
-    double start_us = analysis->stretch.start_us + span_us * (double)index, end_us = start_us + span_us;
-    TABLE_EACH (const struct slice, slice, &analysis->timeline) {
-        double overlap_us = fmin(end_us, slice->end_us) - fmax(start_us, slice->start_us);
-        if (overlap_us <= 0)
-            continue;
-        spread_add(&part.cpu_percent, slice_cpu_percent(slice), overlap_us);
-        part.peak_bytes = fmax(part.peak_bytes, cell_nonzero(slice->memory_max_bytes).number);
-    }
-    return part;
+    if (!count)
+        return;
+    AUTO(bins_free) struct bins bins = bins_even(analysis, analysis->stretch.start_us, until_us, count);
+    curve_take(curve_of_job(&bins, which), values);
 }
 
 void cpu_trend(const struct analysis *analysis, double *percent, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        struct spread spread =
-            measure_part(analysis, timeline_end_us(&analysis->timeline), i, count).cpu_percent;
-        percent[i] = spread.weight > 0 ? spread.mean : NAN;
-    }
+    trend(analysis, JOB_CPU, timeline_end_us(&analysis->timeline), percent, count);
 }
 
 void memory_trend(const struct analysis *analysis, double *bytes, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        bytes[i] = measure_part(analysis, timeline_end_us(&analysis->timeline), i, count).peak_bytes;
+    trend(analysis, JOB_MEMORY, timeline_end_us(&analysis->timeline), bytes, count);
 }
 
 double memory_trend_while_held(const struct analysis *analysis, double *bytes, size_t count)
 {
-    double span_us = 0;
+    double until_us = 0;
     TABLE_EACH (const struct slice, slice, &analysis->timeline)
-        span_us = slice->memory_max_bytes > 0 ? slice->end_us : span_us;
-    for (size_t i = 0; i < count; i++)
-        bytes[i] = measure_part(analysis, span_us, i, count).peak_bytes;
-    return span_us / 1e6;
+        until_us = slice->memory_max_bytes > 0 ? slice->end_us : until_us;
+    trend(analysis, JOB_MEMORY, until_us, bytes, count);
+    return until_us / 1e6;
 }

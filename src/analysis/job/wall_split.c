@@ -3,6 +3,7 @@
 #include "analysis/findings/activity.h"
 #include "analysis/mpi/leaders.h"
 #include "analysis/place.h"
+#include "analysis/query/stretch.h"
 #include "channel/gpu.h"
 #include "channel/mpi_counters.h"
 #include "core/alloc.h"
@@ -74,30 +75,27 @@ static void add_samples(const struct bins *bins, struct measured *all)
 
 static void add_readings(const struct bins *bins, struct measured *all)
 {
-    const struct totals *job = &bins->analysis->job;
-    for (uint32_t rank = 1; rank <= job->rank_count; rank++) {
-        double start_us = (double)job->ranks[rank].offset_us;
-        for (struct overlap part = overlaps_of(bins, start_us, start_us + (double)job->ranks[rank].wall_us);
-             overlap_next(&part);)
+    const struct analysis *analysis = bins->analysis;
+    for (uint32_t rank = 1; rank <= analysis->job.rank_count; rank++) {
+        struct when life = when_between(analysis, rank, 0, (double)analysis->job.ranks[rank].wall_us);
+        for (struct overlap part = overlaps_of(bins, life); overlap_next(&part);)
             measured_at(all, bins, rank, part.bin)->life_us = part.time_us;
     }
-    TABLE_EACH (const struct reading, reading, &bins->analysis->profile->tables[ROW_READING]) {
-        double end_us = (double)job->ranks[reading->rank].offset_us + (double)reading->time_us;
-        double cores = ((double)reading->user_us + (double)reading->system_us) / (double)reading->span_us;
-        for (struct overlap part = overlaps_of(bins, end_us - (double)reading->span_us, end_us);
-             overlap_next(&part);)
-            measured_at(all, bins, reading->rank, part.bin)->cpu_us += cores * part.time_us;
+    TABLE_EACH (const struct reading, reading, &analysis->profile->tables[ROW_READING]) {
+        struct when when = when_until(analysis, reading->rank, reading->time_us, reading->span_us);
+        for (struct overlap part = overlaps_of(bins, when); overlap_next(&part);)
+            measured_at(all, bins, reading->rank, part.bin)->cpu_us +=
+                part.fraction * ((double)reading->user_us + (double)reading->system_us);
     }
 }
 
 static void add_gpu_work(const struct bins *bins, struct measured *all)
 {
     TABLE_EACH (const struct gpu_busy, busy, &bins->analysis->profile->tables[ROW_GPU_BUSY]) {
-        double end_us = (double)bins->analysis->job.ranks[busy->rank].offset_us + (double)busy->time_us;
-        double span_us = (double)busy->span_us;
-        for (struct overlap part = overlaps_of(bins, end_us - span_us, end_us); overlap_next(&part);) {
+        struct when when = when_until(bins->analysis, busy->rank, busy->time_us, busy->span_us);
+        for (struct overlap part = overlaps_of(bins, when); overlap_next(&part);) {
             struct measured *measured = measured_at(all, bins, busy->rank, part.bin);
-            measured->gpus_busy_us += (double)busy->busy_ns / 1000 * part.time_us / span_us;
+            measured->gpus_busy_us += (double)busy->busy_ns / 1000 * part.fraction;
             measured->gpus_traced_us += part.time_us;
         }
     }
@@ -112,11 +110,9 @@ static void add_starving(const struct bins *bins, struct measured *all)
     TABLE_EACH (const struct thread_use, use, &profile->tables[ROW_THREAD_USE]) {
         uint32_t rank = rank_of_thread(profile, use->thread);
         uint64_t start_us = MAX(reached_us[use->thread], profile_thread(profile, use->thread)->start_us);
-        double offset_us = (double)bins->analysis->job.ranks[rank].offset_us;
-        double from_us = offset_us + (double)start_us, to_us = offset_us + (double)use->time_us;
-        for (struct overlap part = overlaps_of(bins, from_us, to_us); overlap_next(&part);)
-            measured_at(all, bins, rank, part.bin)->starved_us +=
-                (double)use->starved_us * part.time_us / (to_us - from_us);
+        struct when when = when_between(bins->analysis, rank, (double)start_us, (double)use->time_us);
+        for (struct overlap part = overlaps_of(bins, when); overlap_next(&part);)
+            measured_at(all, bins, rank, part.bin)->starved_us += (double)use->starved_us * part.fraction;
         reached_us[use->thread] = MAX(start_us, use->time_us);
     }
 }
@@ -165,8 +161,8 @@ static void add_calls(const struct bins *bins, struct measured *all)
             if (is_mpi ? !site_counter_is_time(counter) : counter != CALL_TIME)
                 continue;
             for (struct growth growth = growth_of(bins->analysis, id, counter, true); growth_next(&growth);)
-                for (struct bin_share part = shares_of(bins, growth.when); share_next(&part);) {
-                    struct measured *measured = measured_at(all, bins, rank, part.overlap.bin);
+                for (struct overlap part = overlaps_of(bins, growth.when); overlap_next(&part);) {
+                    struct measured *measured = measured_at(all, bins, rank, part.bin);
                     *(is_mpi ? &measured->mpi_us : &measured->gpu_us) +=
                         part.fraction * growth_change(&growth) / 1000;
                 }

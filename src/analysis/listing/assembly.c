@@ -46,22 +46,20 @@ static bool *choose_instructions(const struct profile *profile, struct subject s
 }
 
 static const struct field assembly_fields[] = {
-    {"function", FIELD_FUNCTION},
-    {"address", FIELD_INTEGER},
-    {"size", FIELD_INTEGER},
-    {"self_s", FIELD_SECONDS},
-    {"self_percent", FIELD_PERCENT},
-    {"mnemonic", FIELD_TEXT},
-    {"operands", FIELD_TEXT},
-    {"arithmetic", FIELD_TEXT},
-    {"element_bits", FIELD_INTEGER},
-    {"vector_bits", FIELD_INTEGER},
-    {"divides", FIELD_FLAG},
-    {"memory", FIELD_FLAG},
-    {"file", FIELD_PLACE},
-    {"line", FIELD_INTEGER},
-    {"source", FIELD_TEXT},
-    {"stale", FIELD_FLAG},
+    COLUMN(instruction_row, function, FIELD_FUNCTION),
+    COLUMN(instruction_row, address, FIELD_INTEGER),
+    COLUMN(instruction_row, size, FIELD_INTEGER),
+    COLUMN(instruction_row, self_s, FIELD_SECONDS),
+    COLUMN(instruction_row, self_percent, FIELD_PERCENT),
+    COLUMN(instruction_row, mnemonic, FIELD_TEXT),
+    COLUMN(instruction_row, operands, FIELD_TEXT),
+    COLUMN(instruction_row, arithmetic, FIELD_TEXT),
+    COLUMN(instruction_row, element_bits, FIELD_INTEGER),
+    COLUMN(instruction_row, vector_bits, FIELD_INTEGER),
+    COLUMN(instruction_row, divides, FIELD_FLAG),
+    COLUMN(instruction_row, memory, FIELD_FLAG),
+    LINE_COLUMNS(instruction_row, NULL),
+    SOURCE_COLUMNS(instruction_row),
     {0},
 };
 
@@ -70,26 +68,20 @@ static void add_instruction(const struct analysis *analysis, uint32_t function,
                             const struct frame *frame, struct sheet *sheet)
 {
     static const char *const kinds[] = {[ARITHMETIC_SCALAR] = "scalar", [ARITHMETIC_VECTOR] = "vector"};
-    const struct profile *profile = analysis->profile;
-    sheet_add(sheet,
-              (union cell[]){
-                  cell_function(profile, function),
-                  cell_number((double)instruction->address),
-                  cell_number(instruction->size),
-                  cell_seconds((double)spot->weight_us),
-                  cell_percent((double)spot->weight_us, analysis->cpu_us),
-                  sheet_keep(sheet, text_copy(instruction->mnemonic)),
-                  sheet_keep(sheet, text_copy(instruction->operands)),
-                  cell_text(kinds[instruction->arithmetic]),
-                  cell_nonzero(instruction->element_bits),
-                  cell_nonzero(instruction->arithmetic == ARITHMETIC_VECTOR ? instruction->register_bits : 0),
-                  cell_number(instruction->divides),
-                  cell_number(instruction->uses_memory),
-                  cell_file(profile, frame->file),
-                  cell_nonzero(frame->line),
-                  cell_source(analysis, sheet, frame),
-                  cell_is_stale(profile, frame),
-              });
+    sheet_add(sheet, &(struct instruction_row){
+                         function_name(analysis->profile, function),
+                         sheet_keep(sheet, text_copy(instruction->mnemonic)).text,
+                         sheet_keep(sheet, text_copy(instruction->operands)).text,
+                         kinds[instruction->arithmetic], .address = (double)instruction->address,
+                         .size = instruction->size, .self_s = (double)spot->weight_us / 1e6,
+                         .self_percent = cell_percent((double)spot->weight_us, analysis->cpu_us).number,
+                         .element_bits = cell_nonzero(instruction->element_bits).number,
+                         .vector_bits = cell_nonzero(instruction->arithmetic == ARITHMETIC_VECTOR
+                                                         ? instruction->register_bits
+                                                         : 0)
+                                            .number,
+                         .divides = instruction->divides, .memory = instruction->uses_memory,
+                         .place = place_of_frame(analysis, sheet, frame)});
 }
 
 static struct error *add_code(const struct analysis *analysis, struct subject subject,
@@ -121,7 +113,7 @@ static struct error *add_code(const struct analysis *analysis, struct subject su
 struct error *assembly_sheet(const struct analysis *analysis, struct subject subject, bool is_whole,
                              struct sheet *sheet)
 {
-    *sheet = sheet_new(analysis->profile, assembly_fields);
+    *sheet = SHEET_OF(instruction_row, analysis->profile, assembly_fields);
     AUTO(pieces_close) struct pieces pieces = pieces_open(analysis->profile);
     struct error *err = NULL;
     while (!err && pieces_next(&pieces))

@@ -64,15 +64,11 @@ static int in_order(const void *first, const void *second)
     return a->file != b->file ? COMPARE(a->file, b->file) : COMPARE(a->line, b->line);
 }
 
-static const struct field listing_fields[] = {
-    {"file", FIELD_PLACE},
-    {"line", FIELD_INTEGER},
-    HOTSPOT_FIELDS,
-    {"count", FIELD_INTEGER},
-    {"source", FIELD_TEXT},
-    {"stale", FIELD_FLAG},
-    {0},
-};
+static const struct field fields[] = {LINE_COLUMNS(line_row, NULL),
+                                      HOTSPOT_COLUMNS(line_row),
+                                      COLUMN(line_row, count, FIELD_INTEGER),
+                                      SOURCE_COLUMNS(line_row),
+                                      {0}};
 
 struct sheet listing_sheet(const struct analysis *analysis, struct subject subject)
 {
@@ -86,19 +82,18 @@ struct sheet listing_sheet(const struct analysis *analysis, struct subject subje
             list_line(&lines, counted->file, counted->line);
     vec_sort(lines.rows, lines.count, lines.row_size, in_order);
 
-    struct sheet sheet = sheet_new(profile, listing_fields);
+    struct sheet sheet = SHEET_OF(line_row, profile, fields);
     TABLE_EACH (const struct listed_line, line, &lines) {
         struct frame frame = {.file = line->file, .line = line->line};
         const char *text = source_line_text(analysis, &frame);
-        sheet_add(&sheet,
-                  (union cell[]){
-                      cell_file(profile, line->file),
-                      cell_number(line->line),
-                      HOTSPOT_CELLS(analysis, line->time.self_us, line->time.total_us),
-                      cell_number(counts_of_line(&analysis->counts, &frame)),
-                      sheet_keep(&sheet, text ? text_format("%.*s", (int)strcspn(text, "\n"), text) : NULL),
-                      cell_is_stale(profile, &frame),
-                  });
+        struct line_row row = {{.file = cell_file(profile, line->file).text,
+                                line->line,
+                                .stale = cell_is_stale(profile, &frame).number},
+                               HOTSPOT_FIGURES(analysis, line->time.self_us, line->time.total_us),
+                               counts_of_line(&analysis->counts, &frame)};
+        row.place.source =
+            sheet_keep(&sheet, text ? text_format("%.*s", (int)strcspn(text, "\n"), text) : NULL).text;
+        sheet_add(&sheet, &row);
     }
     return sheet;
 }

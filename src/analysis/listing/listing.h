@@ -1,7 +1,7 @@
 // Source and machine code in their own order, with the time at each line and instruction.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/place.h"
 
 // The code to list: the functions of one name, or all that is in one file. Both are strings, and one is 0.
 struct subject {
@@ -16,11 +16,27 @@ struct error *subjects_find(const struct analysis *analysis, const char *wanted,
 
 bool subject_has_frame(const struct profile *profile, struct subject subject, const struct frame *frame);
 
-// One row: the subject's name, module and time.
-struct sheet subject_sheet(const struct analysis *analysis, struct subject subject);
+struct subject_total {
+    const char *name, *module;
+    double self_s, total_s, total_percent;
+    double calls; // NaN if they were not counted
+};
+
+struct subject_total subject_measure(const struct analysis *analysis, struct subject subject);
+
+struct line_row {
+    struct place place; // its source keeps its indentation
+    double self_s, total_s, self_percent, total_percent, count;
+};
 
 // The lines of the subject that the profile has text, time or a count for, by file and then by number.
 struct sheet listing_sheet(const struct analysis *analysis, struct subject subject);
+
+struct instruction_row {
+    const char *function, *mnemonic, *operands, *arithmetic;
+    double address, size, self_s, self_percent, element_bits, vector_bits, divides, memory;
+    struct place place;
+};
 
 // The subject's instructions by address, wherever it is inlined: those around the samples, or with
 // `is_whole` all. Their time is that of the whole job, whatever the selection.

@@ -1,6 +1,5 @@
 // Which code a listing is of.
 #include "analysis/code/calls.h"
-#include "analysis/code/hotspots.h"
 #include "analysis/listing/listing.h"
 #include "analysis/place.h"
 #include "core/alloc.h"
@@ -95,11 +94,7 @@ bool subject_has_frame(const struct profile *profile, struct subject subject, co
                         : profile_file(profile, frame->file)->path == subject.path;
 }
 
-static const struct field subject_fields[] = {
-    {"name", FIELD_FUNCTION}, {"module", FIELD_PATH}, HOTSPOT_FIELDS, {"calls", FIELD_INTEGER}, {0},
-};
-
-struct sheet subject_sheet(const struct analysis *analysis, struct subject subject)
+struct subject_total subject_measure(const struct analysis *analysis, struct subject subject)
 {
     const struct profile *profile = analysis->profile;
     struct stack_sum time = {0};
@@ -115,10 +110,10 @@ struct sheet subject_sheet(const struct analysis *analysis, struct subject subje
     for (uint32_t id = 1; id < profile_count(profile, ROW_FUNCTION); id++)
         if (subject.name && profile_function(profile, id)->name == subject.name && analysis->counts.calls[id])
             calls = fmax(calls, 0) + (double)analysis->counts.calls[id];
-    struct sheet sheet = sheet_new(profile, subject_fields);
-    sheet_add(&sheet,
-              (union cell[]){cell_string(profile, subject.name ? subject.name : subject.path),
-                             cell_module(profile, module),
-                             HOTSPOT_CELLS(analysis, time.self_us, time.total_us), cell_number(calls)});
-    return sheet;
+    return (struct subject_total){cell_string(profile, subject.name ?: subject.path).text,
+                                  cell_module(profile, module).text,
+                                  (double)time.self_us / 1e6,
+                                  (double)time.total_us / 1e6,
+                                  cell_percent((double)time.total_us, analysis->cpu_us).number,
+                                  calls};
 }

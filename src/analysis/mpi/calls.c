@@ -33,8 +33,11 @@ static void add_site(struct query *query, struct mpi_call_row *row, uint32_t id)
     row->moved_bytes |= tallies_get(tallies, id, SITE_BYTES) != 0;
 }
 
-static void emit_calls(struct query *query, bool by_site)
+enum { BY_FUNCTION, BY_SITE };
+
+static void emit(struct query *query)
 {
+    bool by_site = query->variant == BY_SITE;
     const struct analysis *analysis = query->analysis;
     for (uint32_t id = 1; id < profile_count(query->profile, ROW_TALLY); id++) {
         const struct tally *tally = mpi_tally(analysis, id, TALLY_MPI_SITE);
@@ -44,10 +47,9 @@ static void emit_calls(struct query *query, bool by_site)
         struct mpi_call_row *row = query_row(query, &(struct mpi_call_key){tally->name, by_site ? frame : 0});
         add_site(query, row, id);
         uint64_t time_ns = tallies_get(&analysis->tallies, id, SITE_TIME);
-        if (!by_site && profile_frame(query->profile, frame)->file && time_ns >= row->slowest_ns) {
+        if (by_site || (profile_frame(query->profile, frame)->file && time_ns >= row->slowest_ns)) {
             row->slowest_ns = time_ns;
-            row->place.file = cell_file(query->profile, profile_frame(query->profile, frame)->file).text;
-            row->place.line = profile_frame(query->profile, frame)->line;
+            row->frame = frame;
         }
     }
     if (!query->rows.count)
@@ -58,33 +60,17 @@ static void emit_calls(struct query *query, bool by_site)
         query_add_whole(query, life->when, life->time_s);
 }
 
-static void emit_functions(struct query *query)
-{
-    emit_calls(query, false);
-}
-
-static void emit_sites(struct query *query)
-{
-    emit_calls(query, true);
-}
-
-static bool describe_function(struct query *query, void *untyped)
+static bool describe(struct query *query, void *untyped)
 {
     struct mpi_call_row *row = untyped;
     row->function = profile_string(query->profile, row->key.name);
+    const struct frame *frame = profile_frame(query->profile, row->frame);
+    row->place = place_of_frame(query->analysis, &query->sheet, frame);
+    row->module = cell_module(query->profile, profile_function(query->profile, frame->function)->module).text;
     row->role = mpi_role_of(row->function);
     row->bytes = row->unsized > 0 && !row->moved_bytes ? NAN : row->bytes;
     row->mean_bytes = row->has_size && row->unsized == 0 ? 0 : NAN;
     return true;
-}
-
-static bool describe_site(struct query *query, void *untyped)
-{
-    struct mpi_call_row *row = untyped;
-    const struct frame *frame = profile_frame(query->profile, row->key.frame);
-    row->place = place_of_frame(query->analysis, &query->sheet, frame);
-    row->module = cell_module(query->profile, profile_function(query->profile, frame->function)->module).text;
-    return describe_function(query, row);
 }
 
 #define CALL_COLUMNS                                                                              \
@@ -111,27 +97,27 @@ const struct table_spec mpi_functions_table = {
     "mpi",
     function_fields,
     TYPED_ROWS(mpi_call_row),
-    emit_functions,
-    describe_function,
+    emit,
+    describe,
+    BY_FUNCTION,
     .order = {CELL(mpi_call_row, time_s)},
     .views = {{"mpi",
                "MPI calls by function",
                {{"percent", "time_s", "calls", "bytes", "mean_bytes", "function"}},
                no_mpi}},
     .page = {"MPI", "Calls"},
-    .diff = {"mpi", "MPI calls", CELL(mpi_call_row, time_s), MEASURE_CLOCK, 2, true},
-};
+    .diff = {"mpi", "MPI calls", CELL(mpi_call_row, time_s), MEASURE_CLOCK, 2, true}};
 
 const struct table_spec mpi_sites_table = {
     "mpi_sites",
     site_fields,
     TYPED_ROWS(mpi_call_row),
-    emit_sites,
-    describe_site,
+    emit,
+    describe,
+    BY_SITE,
     .order = {CELL(mpi_call_row, time_s)},
     .views = {{"mpi-sites",
                "MPI calls by call site",
                {{"percent", "time_s", "calls", "bytes", "function", "file", "caller", "source"}},
                no_mpi}},
-    .page = {"MPI", "Call sites", .overview = {50, "MPI calls"}},
-};
+    .page = {"MPI", "Call sites", .overview = {50, "MPI calls"}}};

@@ -18,6 +18,7 @@ struct mpi_call_row {
     // Of the whole run.
     bool has_size, moved_bytes;
     uint64_t slowest_ns;
+    uint32_t frame; // of `place`
 };
 
 // By function, and by function and call site; the longest first.

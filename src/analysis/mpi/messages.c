@@ -65,8 +65,7 @@ const struct table_spec mpi_sizes_table = {
                {{"function", "min_bytes", "below_bytes", "messages", "percent"}},
                "No MPI call moved any data.",
                .is_unlimited = true}},
-    .page = {"Messages", "Sizes"},
-};
+    .page = {"Messages", "Sizes"}};
 
 static void emit_peers(struct query *query)
 {
@@ -95,14 +94,12 @@ static const struct field peer_fields[] = {
     {0},
 };
 
-const struct table_spec mpi_peers_table = {
-    "mpi_peers",
-    peer_fields,
-    TYPED_ROWS(peer_row),
-    emit_peers,
-    .order = {CELL(peer_row, bytes)},
-    .views = {{"mpi-peers",
-               "who sends how much to whom",
-               {{"from", "to", "messages", "bytes", "mean_bytes"}},
-               "No point-to-point message was counted."}},
-};
+const struct table_spec mpi_peers_table = {"mpi_peers",
+                                           peer_fields,
+                                           TYPED_ROWS(peer_row),
+                                           emit_peers,
+                                           .order = {CELL(peer_row, bytes)},
+                                           .views = {{"mpi-peers",
+                                                      "who sends how much to whom",
+                                                      {{"from", "to", "messages", "bytes", "mean_bytes"}},
+                                                      "No point-to-point message was counted."}}};

@@ -127,5 +127,4 @@ const struct table_spec rank_places_table = {
                "the ranks, grouped by where they are",
                {{"count", "state", "call", "file", "function", "ranks"}},
                "The profile has no ranks."}},
-    .page = {"Ranks", "Last seen", .overview = {10, .matters = matters}},
-};
+    .page = {"Ranks", "Last seen", .overview = {10, .matters = matters}}};

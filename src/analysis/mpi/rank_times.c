@@ -173,5 +173,4 @@ const struct table_spec ranks_table = {
                {{"rank", "wall_s", "compute_s", "mpi_s", "mpi_percent", "work_s", "blocked_s", "starved_s",
                  "peak_bytes", "host", "cores"}},
                "The profile has no ranks."}},
-    .page = {"Ranks", "Ranks"},
-};
+    .page = {"Ranks", "Ranks"}};

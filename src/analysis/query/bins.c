@@ -4,6 +4,8 @@
 #include "core/alloc.h"
 #include "profile/fold.h"
 
+#include <float.h>
+
 struct bins bins_new(const struct analysis *analysis, uint32_t most)
 {
     const struct table *timeline = &analysis->timeline;
@@ -37,7 +39,7 @@ static void place_steps(struct bins *bins, double longest_offset_us)
             double end_us = fmin((step + 1) * step_us, (double)rank->wall_us);
             double middle_us = (double)rank->offset_us + (step * step_us + end_us) / 2;
             double start_us = longest_offset_us + floor((middle_us - longest_offset_us) / step_us) * step_us;
-            *bin++ = overlaps_of(bins, start_us, start_us).bin;
+            *bin++ = bin_at(bins, start_us);
         }
     }
 }
@@ -99,46 +101,47 @@ uint32_t bin_of_thread_row(const struct bins *bins, uint32_t thread, uint64_t ti
     return bin_of_row(bins, rank_of_thread(bins->analysis->profile, thread), time_us);
 }
 
-struct overlap overlaps_of(const struct bins *bins, double start_us, double end_us)
+uint32_t bin_at(const struct bins *bins, double time_us)
 {
     const double *edges_us = bins->edges_us.items;
     uint32_t low = 0, high = bins_count(bins) - 1;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (edges_us[middle + 1] > start_us)
+        if (edges_us[middle + 1] > time_us)
             high = middle;
         else
             low = middle + 1;
     }
-    return (struct overlap){low, 0, bins, fmax(0, start_us), fmin(end_us, edges_us[bins_count(bins)])};
+    return low;
 }
 
-bool overlap_next(struct overlap *overlap)
+struct overlap overlaps_of(const struct bins *bins, struct when when)
 {
-    if (overlap->start_us >= overlap->end_us)
+    double start_us = MAX(bins->edges_us.items[0], when.start_us),
+           end_us = MIN(when.end_us, bins->edges_us.items[bins_count(bins)]);
+    return (struct overlap){bin_at(bins, start_us), 0, 0, bins, start_us, end_us, end_us - start_us};
+}
+
+bool overlap_next(struct overlap *part)
+{
+    if (part->fraction > 0 && !(part->start_us < part->end_us))
         return false;
-    overlap->bin += overlap->time_us > 0;
-    double until_us = fmin(overlap->end_us, overlap->bins->edges_us.items[overlap->bin + 1]);
-    overlap->time_us = until_us - overlap->start_us;
-    overlap->start_us = until_us;
-    return true;
-}
-
-struct bin_share shares_of(const struct bins *bins, struct when when)
-{
-    struct overlap overlap = overlaps_of(bins, when.start_us, when.end_us);
-    double whole_us = overlap.end_us - overlap.start_us;
-    return (struct bin_share){overlap, 1, whole_us, whole_us <= 0};
-}
-
-bool share_next(struct bin_share *share)
-{
-    if (share->is_moment) {
-        share->is_moment = false;
+    if (!(part->whole_us > 0)) {
+        part->fraction = 1;
         return true;
     }
-    if (!overlap_next(&share->overlap))
-        return false;
-    share->fraction = share->overlap.time_us / share->whole_us;
+    part->bin += part->fraction > 0;
+    double until_us = MIN(part->end_us, part->bins->edges_us.items[part->bin + 1]);
+    part->time_us = until_us - part->start_us;
+    part->fraction = fmax(part->time_us / part->whole_us, DBL_MIN);
+    part->start_us = until_us;
     return true;
+}
+
+struct bins bins_even(const struct analysis *analysis, double start_us, double end_us, size_t count)
+{
+    struct bins bins = {analysis};
+    for (size_t edge = 0; edge <= count; edge++)
+        VEC_PUSH(&bins.edges_us, start_us + (end_us - start_us) * (double)edge / (double)count);
+    return bins;
 }

@@ -49,26 +49,22 @@ struct when {
     bool is_vague; // all that is known is that it lies somewhere in that time
 };
 
-// The parts of a stretch of time, bin by bin:
-// `for (struct overlap part = overlaps_of(bins, start_us, end_us); overlap_next(&part);)`.
+// The bin that holds a moment, or else the nearest.
+uint32_t bin_at(const struct bins *bins, double time_us);
+
+// The parts of a fact's time, bin by bin: `for (struct overlap part = overlaps_of(bins, when);
+// overlap_next(&part);)`. Their fractions add up to 1 even for a moment, or for time that is outside the
+// bins, whose one part has no time.
 struct overlap {
     uint32_t bin;
-    double time_us;
+    double time_us, fraction;
     const struct bins *bins;
     double start_us, end_us; // of what is left
+    double whole_us;
 };
 
-// Its bin is already that of the start.
-struct overlap overlaps_of(const struct bins *bins, double start_us, double end_us);
+struct overlap overlaps_of(const struct bins *bins, struct when when);
 bool overlap_next(struct overlap *overlap);
 
-// The same as fractions, which add up to 1 even for a moment, or for time that is outside the bins.
-struct bin_share {
-    struct overlap overlap;
-    double fraction;
-    double whole_us;
-    bool is_moment;
-};
-
-struct bin_share shares_of(const struct bins *bins, struct when when);
-bool share_next(struct bin_share *share);
+// So many equal bins between two times. No row has a bin in these.
+struct bins bins_even(const struct analysis *analysis, double start_us, double end_us, size_t count);

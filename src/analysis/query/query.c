@@ -21,6 +21,7 @@ static struct query query_new(const struct analysis *analysis, const struct tabl
     struct query query = {analysis,
                           analysis->profile,
                           argument,
+                          spec->variant,
                           analysis->stretch.is_part,
                           .rows = {spec->row_size, spec->key_size},
                           .sheet = {analysis->profile}};
@@ -72,8 +73,8 @@ static void add_to_series(struct query *query, uint32_t row, uint16_t cell, stru
         series_add(query->series, row, cell, query->is_peak[cell], when, amount);
     if (cell)
         return;
-    for (struct bin_share part = shares_of(query->steps, when); share_next(&part);)
-        query->series->wholes[part.overlap.bin] += amount * part.fraction;
+    for (struct overlap part = overlaps_of(query->steps, when); overlap_next(&part);)
+        query->series->wholes[part.bin] += amount * part.fraction;
 }
 
 void query_add(struct query *query, double *cell, struct when when, double amount)

@@ -18,6 +18,7 @@ struct query {
     const struct analysis *analysis;
     const struct profile *profile;
     const void *argument;     // or null
+    int variant;              // the spec's
     bool is_timed;            // else the times of facts do not matter
     const struct bins *steps; // if it is run step by step, when only facts matter; else null
     struct table rows;        // in the order of their first use

@@ -58,7 +58,7 @@ static void coarsen(struct series *series)
 static void note_vagueness(struct series *series, struct when when)
 {
     const struct bins *steps = series->steps;
-    uint32_t step = overlaps_of(steps, when.start_us, when.end_us).bin;
+    uint32_t step = bin_at(steps, when.start_us);
     if (when.end_us - when.start_us <= 2 * bin_span_us(steps, step))
         return;
     while (++step < bins_count(steps) && steps->edges_us.items[step] < when.end_us)
@@ -73,8 +73,8 @@ void series_add(struct series *series, uint32_t row, uint16_t cell, bool is_peak
         index++;
     if (index == series->measures.count)
         VEC_PUSH(&series->measures, (struct measure){cell, is_peak});
-    for (struct bin_share part = shares_of(series->steps, when); share_next(&part);)
-        add_value(&series->measures.items[index], entry_of(series, part.overlap.bin, row),
+    for (struct overlap part = overlaps_of(series->steps, when); overlap_next(&part);)
+        add_value(&series->measures.items[index], entry_of(series, part.bin, row),
                   is_peak ? amount : amount * part.fraction);
     if (when.is_vague)
         note_vagueness(series, when);

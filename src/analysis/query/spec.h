@@ -63,6 +63,7 @@ struct table_spec {
     // Fills in the cells of a row that no role does, after its sums and before its ratios. A sum or ratio
     // that it sets to NaN stays unknown. False drops the row. It may be null.
     bool (*describe)(struct query *query, void *row);
+    int variant;       // for tables that share those functions, which find it in the query
     uint16_t order[2]; // as for sheet_order, with `compare`
     int (*compare)(const void *first, const void *second);
 

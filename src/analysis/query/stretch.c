@@ -54,7 +54,7 @@ double time_parse(const char *text)
 
 static uint32_t nearest_edge(const struct bins *slices, double time_us)
 {
-    uint32_t bin = overlaps_of(slices, time_us, time_us).bin;
+    uint32_t bin = bin_at(slices, time_us);
     return bin + (2 * time_us > slices->edges_us.items[bin] + slices->edges_us.items[bin + 1]);
 }
 
@@ -91,7 +91,7 @@ void stretch_select(struct analysis *analysis)
     uint32_t first = nearest_edge(slices, from_us), end = nearest_edge(slices, to_us);
     if (first >= end) {
         double middle_us = (from_us + to_us) / 2;
-        first = overlaps_of(slices, middle_us, middle_us).bin;
+        first = bin_at(slices, middle_us);
         end = first + 1;
     }
     if (end - first == bins_count(slices))
@@ -126,11 +126,10 @@ double stretch_share(const struct analysis *analysis, struct when when)
     const struct stretch *stretch = &analysis->stretch;
     if (!stretch->is_part)
         return 1;
-    struct overlap all = overlaps_of(&analysis->slices, when.start_us, when.end_us);
-    if (all.end_us <= all.start_us)
+    struct overlap all = overlaps_of(&analysis->slices, when);
+    if (all.whole_us <= 0)
         return all.bin >= stretch->first && all.bin < stretch->end;
-    return fmax(0, fmin(all.end_us, stretch->end_us) - fmax(all.start_us, stretch->start_us)) /
-           (all.end_us - all.start_us);
+    return fmax(0, fmin(all.end_us, stretch->end_us) - fmax(all.start_us, stretch->start_us)) / all.whole_us;
 }
 
 struct when when_written(const struct analysis *analysis, uint32_t rank, uint64_t time_us)

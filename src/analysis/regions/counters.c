@@ -207,8 +207,7 @@ const struct table_spec run_counters_table = {
                "the whole run's counters, and each core's",
                {{"where"}},
                "The whole run was not counted, or only a part of it is selected: see `sonde --counters`."}},
-    .page = {"Regions", "Counters"},
-};
+    .page = {"Regions", "Counters"}};
 
 double run_counter(const struct analysis *analysis, const char *label)
 {

@@ -277,8 +277,7 @@ const struct table_spec regions_table = {
                no_regions,
                .limit_by = "total_s"}},
     .page = {"Regions", "Regions", .overview = {60}},
-    .diff = {"regions", "Regions", CELL(region_row, total_s), MEASURE_CLOCK, 2, false, identify},
-};
+    .diff = {"regions", "Regions", CELL(region_row, total_s), MEASURE_CLOCK, 2, false, identify}};
 
 const struct table_spec region_parts_table = {
     NULL,
@@ -293,5 +292,4 @@ const struct table_spec region_parts_table = {
                {{"depth", "where", "calls", "total_s", "self_s", "min_s", "mean_s", "max_s"}},
                no_regions,
                .value_name = "PART",
-               .values = part_names}},
-};
+               .values = part_names}}};

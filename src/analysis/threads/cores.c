@@ -90,13 +90,11 @@ static struct sheet cores_sheet(const struct analysis *analysis)
 }
 
 const struct table_spec cores_table = {
-    "cores",
-    .build = cores_sheet,
+    "cores", .build = cores_sheet,
     .views = {{"cores",
                "the cores that each thread ran on",
                {{"rank", "tid", "core", "physical_core", "sampled_s", "percent", "name", "host"}},
-               "No samples were taken."}},
-};
+               "No samples were taken."}}};
 
 struct home {
     struct stay stay; // the longest

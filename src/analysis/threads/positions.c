@@ -47,7 +47,9 @@ static sighting_list last_sightings(const struct analysis *analysis)
     return sightings;
 }
 
-static void emit(struct query *query, bool by_thread)
+enum { BY_PLACE, BY_THREAD };
+
+static void emit(struct query *query)
 {
     const struct analysis *analysis = query->analysis;
     AUTO(vec_free)
@@ -56,7 +58,7 @@ static void emit(struct query *query, bool by_thread)
     VEC_EACH (seen, &sightings) {
         struct position_row *row =
             query_row(query, &(struct position_key){site_of(sites, seen->stack, seen->state), seen->step,
-                                                    by_thread ? seen->thread : 0});
+                                                    query->variant == BY_THREAD ? seen->thread : 0});
         if (row->threads++ == 0)
             row->place = place_of_site(analysis, &query->sheet, &row->key.site);
         else if (!(seen->since_us > row->since_us))
@@ -72,16 +74,6 @@ static void emit(struct query *query, bool by_thread)
         row->stack = cell_id(seen->stack);
         row->order = (size_t)(seen - sightings.items);
     }
-}
-
-static void emit_threads(struct query *query)
-{
-    emit(query, true);
-}
-
-static void emit_places(struct query *query)
-{
-    emit(query, false);
 }
 
 // The odd one out is what explains a hang, so a lone thread goes before a crowd.
@@ -107,19 +99,19 @@ static const struct field position_fields[] = {POSITION_COLUMNS, {0}};
 static const struct field place_fields[] = {
     POSITION_COLUMNS, COLUMN(position_row, threads, FIELD_INTEGER), STEP_COLUMN(position_row), {0}};
 
-const struct table_spec positions_table = {"positions", position_fields, TYPED_ROWS(position_row),
-                                           emit_threads, .is_snapshot = true};
+const struct table_spec positions_table = {"positions", position_fields,      TYPED_ROWS(position_row),
+                                           emit,        .variant = BY_THREAD, .is_snapshot = true};
 
 const struct table_spec places_table = {
     NULL,
     place_fields,
     TYPED_ROWS(position_row),
-    emit_places,
+    emit,
+    .variant = BY_PLACE,
     .compare = most_telling_first,
     .is_snapshot = true,
     .views = {{"where",
                "where the threads are now, or last were",
                {{"threads", "state", "for_s", "tid", "name", "file", "source", "stack"}},
                "No thread was seen that lived to the end of the job."}},
-    .page = {"Waits", "Last seen", .overview = {10, .matters = matters}},
-};
+    .page = {"Waits", "Last seen", .overview = {10, .matters = matters}}};

@@ -21,7 +21,7 @@ static uint32_t *find_last_slices(const struct query *query)
         steps[query->analysis->stretch.end - 1] = 1;
     for (uint32_t step = 1; query->steps && step <= bins_count(query->steps); step++) {
         double inside_us = nextafter(query->steps->edges_us.items[step], 0);
-        steps[overlaps_of(slices, inside_us, inside_us).bin] = step;
+        steps[bin_at(slices, inside_us)] = step;
     }
     return steps;
 }

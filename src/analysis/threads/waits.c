@@ -128,8 +128,11 @@ static struct table weigh_stays(const struct analysis *analysis, double *blame)
     return find_stays(analysis, whole, &idleness);
 }
 
-static void emit(struct query *query, bool by_stack)
+enum { BY_SITE, BY_STACK };
+
+static void emit(struct query *query)
 {
+    bool by_stack = query->variant == BY_STACK;
     AUTO(alloc_free) struct site *sites = NULL;
     TABLE_EACH (const struct sample, sample, &query->profile->tables[ROW_SAMPLE]) {
         if (sample->state == STATE_RUNNING || !analysis_selects(query->analysis, sample))
@@ -151,16 +154,6 @@ static void emit(struct query *query, bool by_stack)
         row->threads += table_insert(&visits, (uint32_t[]){table_index(&query->rows, row), stay->thread});
         row->delay_s += possible_delay_us(stay) * blame[stay->tier] / 1e6;
     }
-}
-
-static void emit_sites(struct query *query)
-{
-    emit(query, false);
-}
-
-static void emit_stacks(struct query *query)
-{
-    emit(query, true);
 }
 
 static bool describe(struct query *query, void *untyped)
@@ -200,8 +193,9 @@ const struct table_spec waits_table = {
     "waits",
     site_fields,
     TYPED_ROWS(wait_row),
-    emit_sites,
+    emit,
     describe,
+    BY_SITE,
     .order = {CELL(wait_row, time_s)},
     .views = {{"waits",
                "blocked time by your own lines",
@@ -209,18 +203,17 @@ const struct table_spec waits_table = {
                no_waits}},
     .page = {"Waits", "Waits", .overview = {80, .by = "delay_s", .matters = held_job_up}},
     .diff = {"waits", "Waits that held the job up", CELL(wait_row, delay_s), MEASURE_POLLS, 2, true,
-             identify},
-};
+             identify}};
 
 const struct table_spec wait_stacks_table = {
     NULL,
     stack_fields,
     TYPED_ROWS(wait_row),
-    emit_stacks,
+    emit,
     describe,
+    BY_STACK,
     .order = {CELL(wait_row, time_s)},
     .views = {{"wait-stacks",
                "blocked time by stack",
                {{"time_s", "delay_s", "threads", "state", "file", "source", "stack"}},
-               no_waits}},
-};
+               no_waits}}};

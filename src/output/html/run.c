@@ -82,11 +82,8 @@ static void put_sources(struct page *page, const struct analysis *analysis)
 
 void html_write_run(FILE *out, const struct analysis *analysis)
 {
-    AUTO(bins_free) struct bins bins = bins_new(analysis, MOST_STEPS);
-    AUTO(bins_free) struct bins steps = bins_of_steps(analysis, MOST_STEPS);
-    AUTO(alloc_free) struct wall_split *splits = wall_splits_measure(&steps);
-    struct charted charted = {&bins, &steps, splits};
 
+    AUTO(bins_free) struct bins steps = bins_of_steps(analysis, MOST_STEPS);
     AUTO(capture_close) struct capture data;
     capture_open(&data);
     struct page *page = &data.page;
@@ -95,8 +92,7 @@ void html_write_run(FILE *out, const struct analysis *analysis)
     buffer_text(&page->text, "{\"page\":\"run\",");
     put_job(page, analysis);
     put_remarks(page, analysis);
-    put_timelines(page, &charted);
-    put_heat_maps(page, &charted);
+    put_charts(page, &steps);
     put_matrix(page, &steps);
     AUTO(tree_free) struct tree tree = tree_of_run(&steps);
     put_tree(page, &texts, &tree);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/query/query.h"
+#include "cells.h"
 #include "core/alloc.h"
 #include "unit.h"
 
