@@ -53,6 +53,7 @@ SHAPES = """import("sonde/packing.js").then(({ data }) =>
 HOST_TABLES = {"functions", "lines", "own-lines", "modules", "events", "waits", "regions", "counters", "mpi"}
 HOST_TABLES |= {"mpi-sites", "mpi-sizes", "ranks", "where-ranks", "threads", "processes"}
 GPU_TABLES = {"kernels", "copies", "gpu-waits", "gpu-idle", "gpus"}
+IDENTIFIERS = {"tid", "pid", "rank", "min_bytes", "from", "to"}
 NUMBERS = {"integer", "count", "bytes", "seconds", "duration", "percent", "ratio"}
 
 
@@ -82,7 +83,9 @@ def reported(run, view, *options):
 def assert_same_rows(shown, printed, columns, span_s, where):
     """The page keeps fewer digits than JSON, so rows that are nearly equal may change places."""
     names = [column["key"] for column in columns if column["type"] not in NUMBERS | {"stack"}]
-    names += [key for key in ("line", "tid", "pid", "rank", "min_bytes") if all(key in row for row in shown)]
+    companions = {"place": "line", "depth": "name"}
+    names += [companions[column["type"]] for column in columns if column["type"] in companions]
+    names += [column["key"] for column in columns if column["key"] in IDENTIFIERS]
     figures = [column for column in columns if column["type"] in NUMBERS]
 
     def order(row):
@@ -121,8 +124,15 @@ def assert_page_is_the_report(page, run, expected_tables, shares=((0, 0.5), (0.3
         for shape in shapes:
             name = shape["name"]
             columns = [column for column in shape["columns"] if column["key"] in shape["keys"]]
-            span_s = edges_s[end] - edges_s[start]
-            assert_same_rows(tables[name], reported(run, name, *options), columns, span_s, [name, *options])
+            span_s, printed = edges_s[end] - edges_s[start], reported(run, name, *options)
+            if name.endswith(
+                "lines"
+            ):  # of several functions on a line, the page names the whole run's hottest
+                columns = [column for column in columns if column["key"] != "function"]
+            if name == "where-ranks":  # the page has only the first eight ranges of a list
+                for row in tables[name] + printed:
+                    row["ranks"] = row["ranks"].split(" and ")[0].split(", ")[:8]
+            assert_same_rows(tables[name], printed, columns, span_s, [name, *options])
     page.open(run.sonde.folder / "page.html")
 
 

@@ -26,18 +26,19 @@ static enum field_type type_of(const struct sheet *sheet, uint16_t cell)
 static double unit_of(const struct bins *steps, const struct measure *measure, enum field_type type)
 {
     enum { TICKS_PER_STEP = 10000, DIGITS = 6, COARSE_BYTES = 1 << 16 };
-    double most = 0;
+    double most = 0, least = INFINITY;
     bool is_whole = true;
     VEC_EACH (value, &measure->values) {
         most = fmax(most, fabs(*value));
+        least = fmin(least, *value);
         is_whole &= !(fabs(*value - rint(*value)) > 1e-6);
     }
     if (type == FIELD_SECONDS)
         return fmin(1e-4,
                     steps->edges_us.items[bins_count(steps)] / 1e6 / bins_count(steps) / TICKS_PER_STEP);
-    if (type == FIELD_BYTES && measure->is_peak && most > 100.0 * COARSE_BYTES)
+    if (type == FIELD_BYTES && measure->is_peak && least > 100.0 * COARSE_BYTES)
         return COARSE_BYTES;
-    if (is_whole || type == FIELD_BYTES)
+    if (is_whole)
         return 1;
     return type == FIELD_DURATION ? 1e-9 : fmin(1e-3, pow(10, floor(log10(most)) - DIGITS));
 }
