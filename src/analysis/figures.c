@@ -3,6 +3,7 @@
 #include "analysis/place.h"
 #include "core/file.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -161,4 +162,22 @@ void figure_append_place(struct buffer *out, const char *path, double line)
         buffer_text(out, ":");
         figure_append_exact(out, FIELD_INTEGER, line);
     }
+}
+
+struct figure figure_signal(uint32_t number)
+{
+#define NAMED(signal) [signal] = #signal
+    static const char *const names[] = {
+        NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT), NAMED(SIGILL),  NAMED(SIGTRAP), NAMED(SIGABRT),
+        NAMED(SIGBUS),  NAMED(SIGFPE),  NAMED(SIGKILL), NAMED(SIGUSR1), NAMED(SIGSEGV), NAMED(SIGUSR2),
+        NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM), NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGVTALRM),
+        NAMED(SIGPROF), NAMED(SIGIO),   NAMED(SIGPWR),  NAMED(SIGSYS),
+    };
+#undef NAMED
+    struct figure name;
+    if (number < COUNT_OF(names) && names[number])
+        (void)snprintf(name.text, sizeof name.text, "%s", names[number]);
+    else
+        (void)snprintf(name.text, sizeof name.text, "signal %u", number);
+    return name;
 }

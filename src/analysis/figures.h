@@ -14,7 +14,8 @@ struct figure figure_seconds(double seconds);  // without the unit
 struct figure figure_duration(double seconds); // in the unit that suits it
 struct figure figure_percent(double percent);
 struct figure figure_bytes(double bytes);
-struct figure figure_count(double count); // 12,345
+struct figure figure_count(double count);     // 12,345
+struct figure figure_signal(uint32_t number); // SIGSEGV
 
 // The whole value of a finite number, for programs to read.
 void figure_append_exact(struct buffer *out, enum field_type type, double value);

@@ -8,6 +8,7 @@
 #include "analysis/gpu/devices.h"
 #include "analysis/gpu/host.h"
 #include "analysis/gpu/work.h"
+#include "analysis/job/crashes.h"
 #include "analysis/job/resources.h"
 #include "analysis/job/wall_split.h"
 #include "analysis/mpi/balance.h"
@@ -35,6 +36,7 @@ const struct table_spec *const all_tables[] = {
     &scripts_table,
     &waits_table,
     &wait_stacks_table,
+    &crashes_table,
     &places_table,
     &positions_table,
     &regions_table,

@@ -51,6 +51,14 @@ static inline uint32_t size_class(uint64_t bytes)
     return bits < SIZE_CLASSES ? bits : SIZE_CLASSES - 1;
 }
 
+// TALLY_MPI_DURATIONS: those calls of a site that are of one size class, which is the key. A call is *long*
+// if it took over LONG_CALL_FACTOR times the shortest. Of calls under a microsecond, only the first is
+// counted. The size of a call that completes requests is all that its thread has moved since the previous
+// such call.
+enum { LONG_CALL_FACTOR = 2 };
+enum { DURATION_CALLS, DURATION_TIME, DURATION_LONG_CALLS, DURATION_LONG_TIME };
+#define DURATION_FORMS "stst"
+
 // TALLY_MPI_PEER: what one rank of MPI_COMM_WORLD sent to another. The key has the sender above the receiver.
 enum { PEER_SENDER_SHIFT = 32 };
 enum { PEER_MESSAGES, PEER_BYTES };

@@ -25,6 +25,7 @@ enum record_type {
     RECORD_COVERAGE,
     RECORD_NOTE,
     RECORD_FAILURE,
+    RECORD_CRASH,
     RECORD_TYPES
 };
 
@@ -94,6 +95,13 @@ struct sample_record {
     uint16_t cpu_number; // the core, plus 1
     uint16_t is_biased;  // the thread may have kept step with the tick
     uint32_t region;
+    uint64_t frames[]; // as in struct trace
+};
+
+// The thread has caused a signal that is about to end its process.
+struct crash_record {
+    struct record record;
+    uint64_t signo;
     uint64_t frames[]; // as in struct trace
 };
 

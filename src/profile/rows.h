@@ -48,6 +48,7 @@ enum row_kind {
     ROW_BINDING,
     ROW_COUNT_SPAN,
     ROW_FAILURE,
+    ROW_CRASH,
     ROW_KINDS
 };
 
@@ -185,10 +186,11 @@ enum tally_kind {
     TALLY_UNCOUNTED,
     TALLY_RUN_EVENTS,
     TALLY_CALLS,    // its stack is a caller's line and the function called; its one counter, the calls
-    TALLY_MPI_SITE, // see channel/mpi_counters.h, for these four
+    TALLY_MPI_SITE, // see channel/mpi_counters.h, for MPI's
     TALLY_MPI_SIZES,
     TALLY_MPI_PEER,
     TALLY_MPI_PAUSE,
+    TALLY_MPI_DURATIONS,
 };
 
 // A set of counters that one thread of the job keeps for something, such as the calls at one call site.
@@ -308,6 +310,13 @@ struct position {
     uint32_t stack;
     uint32_t region;
     uint32_t state;
+};
+
+// Where a thread caused the signal that ended its process.
+struct crash {
+    uint64_t time_us, signo;
+    uint32_t thread;
+    uint32_t stack;
 };
 
 // Consecutive lines of a source file. Rows of one file may overlap.

@@ -116,6 +116,13 @@ static const struct column position_columns[] = {
     ID(position, region, ROW_REGION), NUMBER(position, state),
 };
 
+static const struct column crash_columns[] = {
+    NUMBER(crash, time_us),
+    NUMBER(crash, signo),
+    ID(crash, thread, ROW_THREAD),
+    ID(crash, stack, ROW_STACK),
+};
+
 static const struct column source_columns[] = {
     ID(source, file, ROW_FILE),
     NUMBER(source, first_line),
@@ -286,6 +293,7 @@ const struct schema schemas[ROW_KINDS] = {
     [ROW_READING] = FACT(reading),
     [ROW_THREAD_USE] = FACT(thread_use),
     [ROW_PROCESS_USE] = FACT(process_use),
+    [ROW_CRASH] = FACT(crash),
     [ROW_POSITION] = FACT(position),
     [ROW_SOURCE] = FACT(source),
     [ROW_ADDRESS] = FACT(address),

@@ -376,9 +376,59 @@ def test_uneven_work_is_traced_to_its_rank_and_code(sonde, compile_for, way, mon
         assert complaint in sonde("report", run.profile, "--rank", ranks).stderr
 
 
+def site_of(run, function):
+    return next(row for row in run.json["mpi_sites"] if row["function"] == function)
+
+
+@pytest.mark.alone
+@pytest.mark.statistical
+def test_ranks_that_take_turns_at_being_late(sonde, compile_for):
+    run = launch(sonde, "mpich", compile_for("mpich", "steps.c"), "turns")
+    site, balance = site_of(run, "MPI_Allreduce"), run.json["balance"]
+    assert site["waiting_s"] == pytest.approx(0.6, abs=0.2)
+    assert site["transfer_s"] < 0.02
+    assert (balance["cause"], balance["line"]) == ("steps", line_of("mpi/steps.c", "the work"))
+    assert balance["saving_s"] == pytest.approx(0.3, abs=0.1)
+    assert "take turns at being late" in run.stderr
+
+
+@pytest.mark.alone
+@pytest.mark.statistical
+def test_large_messages_are_transfer(sonde, compile_for):
+    run = launch(sonde, "openmpi", compile_for("openmpi", "steps.c"), "transfers")
+    site = site_of(run, "MPI_Alltoall")
+    assert site["waiting_s"] + site["transfer_s"] == pytest.approx(site["time_s"], abs=1e-4)
+    assert site["waiting_s"] < 0.3 * site["time_s"]
+    assert "rank-imbalance" not in run.stderr
+
+
+@pytest.mark.statistical
+@pytest.mark.parametrize("naps", [[], ["naps"]])
+def test_a_manager_is_no_imbalance(sonde, compile_for, naps):
+    run = launch(sonde, "openmpi", compile_for("openmpi", "steps.c"), "manager", *naps)
+    assert (run.json["balance"]["manager_rank"], run.json["balance"]["cause"]) == (0, None)
+    assert "rank-imbalance" not in run.stderr
+    if naps:
+        computing_s, blocked_s = map(float, re.search(r"^  0 +(\S+) +(\S+)", run.stderr, re.M).groups())
+        assert blocked_s > max(0.4, computing_s)
+    else:
+        assert site_of(run, "MPI_Recv")["waiting_s"] > 0.5
+
+
+@pytest.mark.parametrize(("how", "words"), [("crash", "SIGSEGV"), ("exit", "exit 3")])
+def test_the_rank_that_failed_first_is_named(sonde, compile_for, how, words):
+    run = launch(sonde, "openmpi", compile_for("openmpi", "steps.c"), how, status=None)
+    assert f"Rank 1 failed first: {words}." in run.report()
+    assert [row["failed_first"] for row in run.json["ranks"]] == [False, True]
+    crashes = [(row["rank"], row["line"]) for row in run.json["crashes"]]
+    assert crashes == ([(1, line_of("mpi/steps.c", "the crash"))] if how == "crash" else [])
+
+
 @pytest.mark.alone
 def test_a_rank_that_sleeps_is_told_from_one_that_works(sonde, compile_for):
-    balance = launch(sonde, "mpich", compile_for("mpich", "uneven.c"), "sleep").json["balance"]
+    run = launch(sonde, "mpich", compile_for("mpich", "uneven.c"), "sleep")
+    assert site_of(run, "MPI_Allreduce")["late_ranks"] == "1"
+    balance = run.json["balance"]
     line = line_of("mpi/uneven.c", "the sleep")
     assert (balance["slowest_rank"], balance["cause"], balance["line"]) == (1, "blocked", line)
 

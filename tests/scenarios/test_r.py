@@ -291,3 +291,13 @@ def test_the_parser_and_the_lines_agree_with_r(rscript, build):
     assert disagreements == []
     assert statements > 150
     assert found > 0.95 * words > 0
+
+
+@pytest.mark.statistical
+def test_each_stage_of_a_pipe_has_its_line(sonde):
+    need_that(subprocess.call(["Rscript", "-e", "library(magrittr)"]) == 0, "magrittr is not installed")
+    seconds = Counter()
+    for row in sonde.profile("Rscript", SCRIPTS / "pipes.R").json["own_lines"]:
+        seconds[row["line"]] += row["self_s"]
+    for stage in ["middle", "with a dot", "last", "native middle", "native last"]:
+        assert seconds[line_of("pipes.R", stage)] == pytest.approx(0.1, abs=0.05), stage

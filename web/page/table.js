@@ -62,8 +62,6 @@ function sortingHeader(column) {
 
 /** The cells have their units. @param {Column} column */
 function titleOf({ key, title, type }) {
-  // Elsewhere in the page, computing is only the time on a core.
-  if (key === "compute_s") return "outside MPI";
   const words =
     title === key && type !== "count" ? key.replace(/_(s|bytes|percent)$/, "").replaceAll("_", " ") : title;
   return type === "percent" ? `${words} %` : words.replace(/ s$/, "");

@@ -3,6 +3,8 @@
 #include "core/alloc.h"
 #include "profile/rank_list.h"
 
+#include <signal.h>
+
 void usage_add(struct usage *sum, const struct usage *more, double part)
 {
     sum->user_us += part * more->user_us;
@@ -88,6 +90,43 @@ static enum fate fate_of(const struct end *end)
     return end && end->ending < COUNT_OF(fates) ? fates[end->ending] : FATE_VANISHED;
 }
 
+// The signals with which a launcher, a scheduler or the user ends all the ranks.
+static bool was_told_to_end(const struct end *end)
+{
+    return end->ending == ENDING_SIGNAL &&
+           (end->code == SIGTERM || end->code == SIGINT || end->code == SIGHUP);
+}
+
+// A rank that crashed may still be writing its core file when the others end.
+static uint32_t find_first_failed(const struct totals *job, const struct profile *profile)
+{
+    uint64_t first_us = UINT64_MAX;
+    uint32_t first = 0;
+    for (uint32_t id = 1; id <= job->rank_count; id++) {
+        const struct rank_span *span = &job->ranks[id];
+        if (span->end && span->end->code && span->offset_us + span->wall_us < first_us) {
+            first_us = span->offset_us + span->wall_us;
+            first = id;
+        }
+    }
+    uint32_t crashed = 0;
+    TABLE_EACH (const struct crash, crash, &profile->tables[ROW_CRASH]) {
+        uint32_t id = rank_of_thread(profile, crash->thread);
+        const struct rank_span *span = &job->ranks[id];
+        if (id && (!span->end || span->end->code) && span->offset_us + crash->time_us <= first_us) {
+            first_us = span->offset_us + crash->time_us;
+            crashed = id;
+        }
+    }
+    if (crashed || !first)
+        return crashed;
+    const struct end *end = job->ranks[first].end;
+    bool is_killed = end->ending == ENDING_SIGNAL && end->code == SIGKILL, is_alone = false;
+    for (uint32_t id = 1; id <= job->rank_count; id++)
+        is_alone |= job->ranks[id].end ? job->ranks[id].end->code != end->code : !is_killed;
+    return is_alone && !was_told_to_end(end) ? first : 0;
+}
+
 static void find_fate(struct totals *job, const struct profile *profile)
 {
     job->fate = job->rank_count ? FATE_EXIT : FATE_VANISHED;
@@ -101,6 +140,10 @@ static void find_fate(struct totals *job, const struct profile *profile)
             job->code = end ? end->code : 0;
         }
     }
+    job->first_failed = find_first_failed(job, profile);
+    const struct end *first = job->ranks[job->first_failed].end;
+    if (first && fate_of(first) == job->fate)
+        job->code = first->code;
     for (size_t i = 0; i < profile->live_ranks.count; i++)
         if (!job->ranks[profile->live_ranks.items[i]].end)
             job->fate = FATE_RUNNING;

@@ -24,7 +24,8 @@ struct totals {
     struct rank_span *ranks; // by id
     uint32_t rank_count;
     enum fate fate;
-    uint32_t code; // the exit status or the signal
+    uint32_t code;         // the exit status or the signal
+    uint32_t first_failed; // the id of the rank that failed before the others, and by itself; or 0
     bool is_complete;
     double wall_us;
     double rank_wall_us; // summed over the ranks

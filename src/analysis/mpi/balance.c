@@ -7,19 +7,43 @@
 #include "profile/rank_list.h"
 
 struct balance {
-    const struct rank_row **ranks; // by id; null for one that does not call MPI
-    const struct rank_row *slowest;
+    const struct rank_row **ranks; // by id; null for one that does not call MPI, and for the manager
+    const struct rank_row *slowest, *manager;
     uint32_t count;
     struct rank_row sum;
     double longest_s; // computing and communicating
+    double most_starved_s;
 };
 
-static struct balance weigh(const struct sheet *ranks, const struct rank_row **by_id)
+// It hardly works, sends more than once to each of the others, and listens for them meanwhile. Between polls
+// it may sleep.
+static bool is_manager(const struct rank_row *rank, const struct sheet *ranks, double most_work_s)
 {
-    struct balance balance = {by_id};
+    enum { LEAST_POLLS = 100 };
+    return rank->work_s <= most_work_s / 5 && rank->sends >= 2 * ((double)ranks->row_count - 1) &&
+           rank->listening_s + (rank->polls >= LEAST_POLLS ? rank->blocked_s : 0) >= most_work_s / 2;
+}
+
+// Only the lowest rank is taken for one. Any other that idles like this is a worker with no work.
+static const struct rank_row *find_manager(const struct sheet *ranks)
+{
+    double most_work_s = 0;
+    SHEET_EACH (rank_row, rank, ranks)
+        most_work_s = fmax(most_work_s, rank->work_s);
+    const struct rank_row *first = SHEET_ROWS(rank_row, ranks);
+    return is_manager(first, ranks, most_work_s) ? first : NULL;
+}
+
+static struct balance weigh(const struct analysis *analysis, const struct sheet *ranks,
+                            const struct rank_row **by_id)
+{
+    struct balance balance = {by_id, .manager = find_manager(ranks)};
     SHEET_EACH (rank_row, rank, ranks) {
-        if (isnan(rank->compute_s))
+        if (isnan(rank->compute_s) || rank == balance.manager)
             continue;
+        balance.sum.meeting_s += rank->meeting_s;
+        balance.most_starved_s =
+            fmax(balance.most_starved_s, (double)analysis->threads[rank->leader.thread].starved_us / 1e6);
         by_id[rank->key] = rank;
         if (!balance.count++ || rank->compute_s > balance.slowest->compute_s)
             balance.slowest = rank;
@@ -44,7 +68,7 @@ static enum imbalance find_cause(const struct balance *balance)
         [IMBALANCE_STARVED] = slowest->starved_s - usual_starving * slowest->work_s,
     };
     enum imbalance largest = IMBALANCE_WORK;
-    for (enum imbalance cause = IMBALANCE_WORK; cause < IMBALANCES; cause++)
+    for (enum imbalance cause = IMBALANCE_WORK; cause <= IMBALANCE_STARVED; cause++)
         largest = excess_s[cause] > excess_s[largest] ? cause : largest;
     return largest;
 }
@@ -84,10 +108,12 @@ static struct contrast *contrast_stacks(const struct analysis *analysis, const s
         uint32_t id = rank_of_thread(profile, sample->thread);
         if (!balance->ranks[id] || sample->thread != balance->ranks[id]->leader.thread ||
             !analysis_selects(analysis, sample) ||
-            (sample->state == STATE_RUNNING) != (cause == IMBALANCE_WORK) ||
+            (sample->state == STATE_RUNNING) != (cause != IMBALANCE_BLOCKED) ||
             stack_mpi_function(profile, sample->stack))
             continue;
-        if (id == balance->slowest->key)
+        if (cause == IMBALANCE_STEPS)
+            stacks[sample->stack].slowest_us += (double)sample->weight / balance->count;
+        else if (id == balance->slowest->key)
             stacks[sample->stack].slowest_us += (double)sample->weight;
         else
             stacks[sample->stack].others_us += (double)sample->weight / (balance->count - 1);
@@ -121,8 +147,8 @@ static struct culprit find_culprit(const struct analysis *analysis, const struct
     AUTO(alloc_free) uint32_t *homes = alloc_zeroed(profile_count(profile, ROW_STACK), sizeof *homes);
     for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
         // With no source of the user's, the function that runs says more than the one that led to it.
-        homes[id] = sites[id].own_frame || cause != IMBALANCE_WORK ? sites[id].function
-                                                                   : stack_tip(profile, id)->function;
+        homes[id] = sites[id].own_frame || cause == IMBALANCE_BLOCKED ? sites[id].function
+                                                                      : stack_tip(profile, id)->function;
         functions[homes[id]].slowest_us += stacks[id].slowest_us;
         functions[homes[id]].others_us += stacks[id].others_us;
     }
@@ -139,27 +165,38 @@ static struct culprit find_culprit(const struct analysis *analysis, const struct
     return culprit;
 }
 
+// What even work in every step would save is a rank's mean wait. That is no more than the others' work, and a
+// rank that lacks a core both waits and is waited for. Workers wait for a manager, and not for each other.
+static double saving_in_steps_s(const struct balance *balance)
+{
+    double waiting_s = balance->sum.meeting_s / balance->count - 2 * balance->most_starved_s;
+    double others_s = balance->sum.compute_s * (1 - 1.0 / balance->count);
+    return balance->manager ? 0 : fmin(waiting_s, others_s);
+}
+
 static void give_verdict(struct query *query, const struct balance *balance, struct balance_row *row)
 {
-    static const char *const names[IMBALANCES] = {NULL, "work", "blocked", "starved"};
+    static const char *const names[IMBALANCES] = {NULL, "work", "blocked", "starved", "steps"};
     const struct profile *profile = query->profile;
     const struct rank_row *slowest = balance->slowest;
     double mean_s = balance->sum.compute_s / balance->count;
-    enum imbalance cause = find_cause(balance);
+    double saving_s = fmax(0, slowest->compute_s - mean_s), in_steps_s = saving_in_steps_s(balance);
+    bool is_in_steps = in_steps_s > 2 * saving_s;
+    enum imbalance cause = is_in_steps ? IMBALANCE_STEPS : find_cause(balance);
     struct culprit culprit = {{1e6 * slowest->starved_s,
                                1e6 * (balance->sum.starved_s - slowest->starved_s) / (balance->count - 1)}};
     if (cause != IMBALANCE_STARVED)
         culprit = find_culprit(query->analysis, balance, cause);
-    row->load_balance_percent = cell_percent(mean_s, slowest->compute_s).number;
-    row->communication_percent = cell_percent(slowest->compute_s, balance->longest_s).number;
-    row->saving_s = fmax(0, slowest->compute_s - mean_s);
+    row->saving_s = is_in_steps ? in_steps_s : saving_s;
+    row->load_balance_percent = cell_percent(mean_s, mean_s + row->saving_s).number;
+    row->communication_percent = cell_percent(mean_s + row->saving_s, balance->longest_s).number;
     row->slowest_rank = slowest->rank;
     row->slow_ranks =
         sheet_keep(&query->sheet, list_slow_ranks(query->analysis, balance, &row->slow_count)).text;
     row->kind = excess_of(culprit.time) > 0 ? cause : IMBALANCE_NONE;
     row->cause = names[row->kind];
     row->slowest_s = culprit.time.slowest_us / 1e6;
-    row->others_s = culprit.time.others_us / 1e6;
+    row->others_s = is_in_steps ? NAN : culprit.time.others_us / 1e6;
     row->place = place_of_frame(query->analysis, &query->sheet, profile_frame(profile, culprit.own_frame));
     row->place.function = cell_string(profile, profile_function(profile, culprit.function)->name).text;
     row->caller = cell_string(profile, profile_function(profile, culprit.caller)->name).text;
@@ -168,14 +205,16 @@ static void give_verdict(struct query *query, const struct balance *balance, str
 static void emit(struct query *query)
 {
     struct balance_row *row = query_append(query);
-    *row = (struct balance_row){NAN, NAN, NAN, NAN, .slowest_s = NAN, .others_s = NAN, .place.line = NAN};
+    *row = (struct balance_row){
+        NAN, NAN, NAN, NAN, .slowest_s = NAN, .others_s = NAN, .manager_rank = NAN, .place.line = NAN};
     if (query->analysis->job.rank_count < 2)
         return;
     AUTO(sheet_free) struct sheet ranks = query_run(query->analysis, &ranks_table);
     AUTO(alloc_free)
     const struct rank_row **by_id =
         alloc_zeroed(profile_count(query->profile, ROW_RANK), sizeof(struct rank_row *));
-    struct balance balance = weigh(&ranks, by_id);
+    struct balance balance = weigh(query->analysis, &ranks, by_id);
+    row->manager_rank = balance.manager ? balance.manager->rank : NAN;
     if (balance.count > 1)
         give_verdict(query, &balance, row);
 }
@@ -186,6 +225,7 @@ static const struct field fields[] = {
     COLUMN(balance_row, saving_s, FIELD_SECONDS),
     COLUMN(balance_row, slowest_rank, FIELD_INTEGER),
     COLUMN(balance_row, slow_ranks, FIELD_TEXT),
+    COLUMN(balance_row, manager_rank, FIELD_INTEGER),
     COLUMN(balance_row, cause, FIELD_TEXT),
     COLUMN(balance_row, slowest_s, FIELD_SECONDS),
     COLUMN(balance_row, others_s, FIELD_SECONDS),

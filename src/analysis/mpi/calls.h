@@ -12,11 +12,13 @@ struct mpi_call_row {
     const char *function, *module;
     struct place place; // of a function, its slowest call site
     double calls, bytes, time_s, percent, mean_bytes;
-    double unsized; // receives that were not seen to complete
+    double waiting_s, transfer_s; // parts of the time: see waiting.h
+    const char *late_ranks;       // of a site: those that the others wait for there; or null
+    double unsized;               // receives that were not seen to complete
     enum mpi_role role;
 
     // Of the whole run.
-    bool has_size, moved_bytes;
+    bool has_size, moved_bytes, is_split;
     uint64_t slowest_ns;
     uint32_t frame; // of `place`
 };
@@ -38,3 +40,6 @@ extern const struct table_spec mpi_peers_table;
 
 // The tally if it is of this kind and in the selection, or else null.
 const struct tally *mpi_tally(const struct analysis *analysis, uint32_t id, enum tally_kind kind);
+
+// The frame that a site goes by: the user's own line, even where it inlines a binding's code.
+uint32_t mpi_site_frame(const struct analysis *analysis, uint32_t stack);

@@ -1,10 +1,14 @@
 #include "analysis/mpi/rank_times.h"
 
 #include "analysis/mpi/calls.h"
+#include "analysis/mpi/roles.h"
 #include "analysis/mpi/stacks.h"
+#include "analysis/mpi/waiting.h"
 #include "channel/mpi_counters.h"
 #include "channel/regions.h"
 #include "core/alloc.h"
+
+#include <string.h>
 
 // By a rank's id.
 typedef struct rank_row *const *rank_rows;
@@ -51,6 +55,25 @@ static void add_call(struct query *query, struct rank_row *row, uint32_t id, con
     }
 }
 
+static void add_waiting(struct query *query, struct rank_row *row, uint32_t id, double share)
+{
+    const char *function = profile_string(query->profile, profile_tally(query->profile, id)->name);
+    waiting_add(query, &row->waiting_s, id, share);
+    row->has_waiting |= !isnan(share);
+    if (query->steps)
+        return;
+    enum mpi_role role = mpi_role_of(function);
+    bool polls = role == MPI_ROLE_POLLS || role == MPI_ROLE_TESTS, awaits = mpi_awaits_message(function);
+    if (!awaits)
+        waiting_add(query, &row->meeting_s, id, share);
+    if (polls || awaits || strcmp(function, "MPI_Waitany") == 0 || strcmp(function, "MPI_Waitsome") == 0) {
+        query_add_counter(query, &row->listening_s, id, SITE_TIME, 1e-9);
+        query_add_counter(query, &row->listening_s, id, SITE_SAMPLED_NS, 1e-9);
+    }
+    if (polls || (role == MPI_ROLE_MOVES && strcasestr(function, "send")))
+        query_add_counter(query, polls ? &row->polls : &row->sends, id, SITE_CALLS, 1);
+}
+
 static void add_stay(struct query *query, struct rank_row *row, uint32_t id, const size_t counters[2],
                      double sign)
 {
@@ -66,12 +89,16 @@ static void add_tallies(struct query *query, rank_rows rows)
 {
     const struct profile *profile = query->profile;
     const bool *is_selected = query->analysis->is_selected_region;
+    AUTO(alloc_free) double *shares = waiting_shares_find(query->analysis);
     for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
         const struct tally *tally = profile_tally(profile, id);
         struct rank_row *row = rows[rank_of_thread(profile, tally->thread)];
         if (!row)
             continue;
-        if (mpi_tally(query->analysis, id, TALLY_MPI_SITE))
+        bool is_call = mpi_tally(query->analysis, id, TALLY_MPI_SITE);
+        if (is_call && tally->thread == row->leader.thread)
+            add_waiting(query, row, id, shares[id]);
+        if (is_call)
             add_call(query, row, id, tally);
         else if (tally->kind == TALLY_MPI_PAUSE && is_selected[0])
             add_stay(query, row, id, (size_t[]){PAUSE_TIME, PAUSE_OPEN}, -1);
@@ -125,6 +152,7 @@ static bool describe(struct query *query, void *untyped)
     row->host = cell_string(query->profile, rank->host).text;
     row->cores = cell_string(query->profile, rank->cpu_list).text;
     row->wall_s = span->wall_us ? row->wall_s : NAN;
+    row->waiting_s = row->has_waiting ? row->waiting_s : NAN;
     if (!row->leader.mpi_threads)
         row->mpi_s = row->compute_s = NAN;
     if (!row->leader.thread || row->leader.mpi_processes > 1)
@@ -132,6 +160,7 @@ static bool describe(struct query *query, void *untyped)
     // The kernel's peak of one process misses nothing, but has no time.
     if (end && end->peak_kib && !query->analysis->stretch.is_part)
         row->peak_bytes = fmax(row->peak_bytes, 1024 * (double)end->peak_kib);
+    row->failed_first = row->key == query->analysis->job.first_failed;
     row->exit_code = end && end->ending == ENDING_EXIT ? (double)end->code : NAN;
     row->signal = end && (end->ending == ENDING_SIGNAL || end->ending == ENDING_OUT_OF_MEMORY)
                       ? (double)end->code
@@ -151,13 +180,15 @@ static const struct field fields[] = {
     COLUMN(rank_row, wall_s, FIELD_SECONDS, "wall s", ROLE_SUM),
     COLUMN(rank_row, mpi_s, FIELD_SECONDS, "MPI s", ROLE_SUM, .limit = CELL(rank_row, most_mpi_s)),
     COLUMN(rank_row, mpi_percent, FIELD_PERCENT, "MPI", RATIO(rank_row, mpi_s, life_s)),
-    COLUMN(rank_row, compute_s, FIELD_SECONDS, "computing s", ROLE_SUM),
+    COLUMN(rank_row, waiting_s, FIELD_SECONDS, "waiting for ranks s", ROLE_SUM),
+    COLUMN(rank_row, compute_s, FIELD_SECONDS, "outside MPI s", ROLE_SUM),
     COLUMN(rank_row, work_s, FIELD_SECONDS, "work s", ROLE_SUM),
     COLUMN(rank_row, blocked_s, FIELD_SECONDS, "blocked s", ROLE_SUM),
-    COLUMN(rank_row, starved_s, FIELD_SECONDS, "starved s", ROLE_SUM, .limit = CELL(rank_row, unseen_s)),
+    COLUMN(rank_row, starved_s, FIELD_SECONDS, "no core s", ROLE_SUM, .limit = CELL(rank_row, unseen_s)),
     COLUMN(rank_row, peak_bytes, FIELD_BYTES, "peak", ROLE_PEAK),
     COLUMN(rank_row, exit_code, FIELD_INTEGER),
     COLUMN(rank_row, signal, FIELD_INTEGER),
+    COLUMN(rank_row, failed_first, FIELD_FLAG, "failed first"),
     {0},
 };
 
@@ -169,8 +200,8 @@ const struct table_spec ranks_table = {
     describe,
     .compare = by_number,
     .views = {{"ranks",
-               "each rank's computing and MPI time, host and cores",
-               {{"rank", "wall_s", "compute_s", "mpi_s", "mpi_percent", "work_s", "blocked_s", "starved_s",
-                 "peak_bytes", "host", "cores"}},
+               "each rank's time in and outside MPI, host and cores",
+               {{"rank", "wall_s", "compute_s", "mpi_s", "mpi_percent", "waiting_s", "work_s", "blocked_s",
+                 "starved_s", "peak_bytes", "host", "cores"}},
                "The profile has no ranks."}},
     .page = {"Ranks", "Ranks"}};

@@ -18,3 +18,9 @@ enum mpi_role mpi_role_of(const char *function)
             return known[i].role;
     return MPI_ROLE_WAITS;
 }
+
+bool mpi_awaits_message(const char *function)
+{
+    return mpi_role_of(function) == MPI_ROLE_RECEIVES || strcmp(function, "MPI_Probe") == 0 ||
+           strcmp(function, "MPI_Mprobe") == 0;
+}

@@ -9,15 +9,18 @@
 // After so many calls from one site, a poll's time comes from the samples that land in it.
 enum { TIMED_POLLS = 1000 };
 
-static inline void stop_timing(struct mpi_thread *thread)
+// Returns the call's ticks.
+static inline uint64_t stop_timing(struct mpi_thread *thread)
 {
     volatile uint64_t *counters = thread->timed;
     if (UNLIKELY(!counters))
-        return;
+        return 0;
     uint64_t began = counters[SITE_OPEN];
     counters[SITE_OPEN] = 0;
-    counters[SITE_TIME] += since(began, ticks_now());
+    uint64_t ticks = since(began, ticks_now());
+    counters[SITE_TIME] += ticks;
     thread->timed = NULL;
+    return ticks;
 }
 
 // A call that an error handler left by an exception or a longjmp.
@@ -44,16 +47,12 @@ static inline struct site *enter(struct mpi_thread *thread, const struct mpi_fun
     return UNLIKELY(process.is_paused) ? NULL : site_find(thread, function, frame);
 }
 
-static inline int pass_on_timed(struct mpi_thread *thread, const struct site *site, const struct call *call,
-                                const void *frame)
+static inline void start_timing(struct mpi_thread *thread, const struct site *site, const void *frame)
 {
     thread->frame = frame_link_stack(frame);
     thread->timed = site->calls;
     site->calls[SITE_CALLS]++;
     site->calls[SITE_OPEN] = ticks_now();
-    int result = call_pass_on(call);
-    stop_timing(thread);
-    return result;
 }
 
 static void report_rank(void)
@@ -102,10 +101,18 @@ int intercept(struct call *call, const struct mpi_function *function, const void
         if (role == MPI_ROLE_RECEIVES && call->arguments[function->status] == abi.status_ignore)
             call->arguments[function->status] = (mpi_word)&status;
         struct message message = traffic_foresee(thread, site, function, call);
-        result = pass_on_timed(thread, site, call, frame);
+        start_timing(thread, site, frame);
+        result = call_pass_on(call);
+        uint64_t ticks = stop_timing(thread);
         // Where user-level threads take turns inside MPI, another's call may have moved the site.
-        if (role_has_bytes(role) && result == 0 && thread->frame == frame_link_stack(frame)) {
-            traffic_count(thread, site, function, call, &message);
+        if (LIKELY(result == 0 && thread->frame == frame_link_stack(frame))) {
+            uint64_t bytes = role_has_bytes(role) ? traffic_count(thread, site, function, call, &message) : 0;
+            thread->moved_bytes += bytes;
+            if (role == MPI_ROLE_COMPLETES) {
+                bytes = thread->moved_bytes;
+                thread->moved_bytes = 0;
+            }
+            site_count_duration(thread, site, bytes, ticks);
             has_posted = role == MPI_ROLE_POSTS && !message.is_from_nobody;
         }
         thread->frame = NULL;

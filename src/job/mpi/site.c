@@ -29,6 +29,40 @@ void site_add_sizes(struct site *site)
         site_tally(site, (struct tally_request){TALLY_MPI_SIZES, .forms = forms, .is_totals_only = true});
 }
 
+struct durations {
+    struct map_key key; // the site's counters, and the size class
+    volatile uint64_t *counters;
+    uint64_t shortest_ticks;
+};
+
+void site_add_duration(struct mpi_thread *thread, struct site *site, uint32_t class, uint64_t ticks)
+{
+    struct durations *known =
+        map_find(&thread->durations, sizeof *known, (mpi_word)site->calls, class)
+            ?: map_upsert(&thread->durations, sizeof *known, (mpi_word)site->calls, class);
+    if (!known)
+        return;
+    if (!known->counters) {
+        known->counters =
+            site_tally(site, (struct tally_request){TALLY_MPI_DURATIONS, .key = class,
+                                                    .forms = DURATION_FORMS, .is_totals_only = true});
+        known->shortest_ticks = ticks;
+    }
+    volatile uint64_t *counters = known->counters;
+    if (ticks * LONG_CALL_FACTOR < known->shortest_ticks) { // all the earlier calls turn out to be long
+        counters[DURATION_LONG_CALLS] = counters[DURATION_CALLS];
+        counters[DURATION_LONG_TIME] = counters[DURATION_TIME];
+    }
+    counters[DURATION_CALLS]++;
+    counters[DURATION_TIME] += ticks;
+    if (ticks > known->shortest_ticks * LONG_CALL_FACTOR) {
+        counters[DURATION_LONG_CALLS]++;
+        counters[DURATION_LONG_TIME] += ticks;
+    }
+    known->shortest_ticks = MIN(known->shortest_ticks, ticks);
+    site->instant_classes |= (uint64_t)(ticks < ticks_in_about_a_microsecond()) << class;
+}
+
 static uint64_t flags_of(enum mpi_role role)
 {
     if (role_has_bytes(role))

@@ -25,6 +25,7 @@ static void end_thread(void *state)
     map_free(&thread->regions);
     map_free(&thread->routes);
     map_free(&thread->peers);
+    map_free(&thread->durations);
     free(thread->room.words);
     free(thread);
 }

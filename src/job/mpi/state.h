@@ -37,8 +37,9 @@ struct mpi_thread {
     struct last_poll last_polls[POLL_SLOTS];
     struct room room; // for a call that completes many requests
     uint32_t image;
-    uint32_t region; // that `sites` is for
-    struct map sites, routes, peers;
+    uint32_t region;      // that `sites` is for
+    uint64_t moved_bytes; // since the last call that completed requests
+    struct map sites, routes, peers, durations;
     struct map regions; // of struct region_sites: those of the other regions
 };
 

@@ -126,9 +126,10 @@ void traffic_after_start(struct started *started, const struct mpi_function *fun
         free(started->requests);
 }
 
-static void count_requests(struct mpi_thread *thread, const struct site *site, const struct started *started,
-                           mpi_word handles)
+static uint64_t count_requests(struct mpi_thread *thread, const struct site *site,
+                               const struct started *started, mpi_word handles)
 {
+    uint64_t bytes = 0;
     for (int i = 0; i < started->count; i++) {
         const struct request *request = &started->requests[i];
         if (request->is_receive) {
@@ -136,8 +137,10 @@ static void count_requests(struct mpi_thread *thread, const struct site *site, c
         } else if (request->key.first) {
             receives_count_known(site, request->bytes);
             count_for_peer(peer_counters(thread, request->world_rank), request->bytes);
+            bytes += request->bytes;
         }
     }
+    return bytes;
 }
 
 // Negative if the call sends to nobody.
@@ -157,24 +160,26 @@ struct message traffic_foresee_move(struct mpi_thread *thread, struct site *site
     return message;
 }
 
-void traffic_count(struct mpi_thread *thread, struct site *site, const struct mpi_function *function,
-                   const struct call *call, const struct message *message)
+uint64_t traffic_count(struct mpi_thread *thread, struct site *site, const struct mpi_function *function,
+                       const struct call *call, const struct message *message)
 {
     if (UNLIKELY(!site->sizes))
         site_add_sizes(site);
+    uint64_t bytes = message->bytes;
     if (function->role == MPI_ROLE_MOVES) {
-        site_count_message(site->calls, site->sizes, message->bytes);
-        count_for_peer(message->peer, message->bytes);
+        site_count_message(site->calls, site->sizes, bytes);
+        count_for_peer(message->peer, bytes);
     } else if (function->role == MPI_ROLE_RECEIVES) {
-        site_count_message(site->calls, site->sizes,
-                           library_received_bytes(call->arguments[function->status]));
+        bytes = library_received_bytes(call->arguments[function->status]);
+        site_count_message(site->calls, site->sizes, bytes);
     } else if (function->role == MPI_ROLE_STARTS_REQUESTS) {
-        count_requests(thread, site, call->started, call->arguments[function->request]);
+        bytes = count_requests(thread, site, call->started, call->arguments[function->request]);
     } else if (message->is_from_nobody) {
         receives_count_known(site, 0);
     } else {
         receives_post(site, handle_at(call->arguments[function->new_request], 0));
     }
+    return bytes;
 }
 
 struct request traffic_describe(const struct mpi_function *function, const struct call *call)

@@ -49,9 +49,10 @@ static inline struct message traffic_foresee(struct mpi_thread *thread, struct s
     return (struct message){.is_from_nobody = matched && handle_at(matched, 0) == abi.no_message};
 }
 
-// For a function that moves or receives data, or starts requests.
-void traffic_count(struct mpi_thread *thread, struct site *site, const struct mpi_function *function,
-                   const struct call *call, const struct message *message);
+// For a function that moves or receives data, or starts requests. Returns the bytes, as far as they are
+// known.
+uint64_t traffic_count(struct mpi_thread *thread, struct site *site, const struct mpi_function *function,
+                       const struct call *call, const struct message *message);
 
 // Before a persistent request is prepared: what it will move each time that it is started. And after.
 struct request traffic_describe(const struct mpi_function *function, const struct call *call);

@@ -58,6 +58,7 @@ static const char *const refusal_words[CHANNEL_TALLY_KINDS] = {
     [TALLY_REGION] = "Counts of some regions",
     [TALLY_CALLS] = "Counts of some calls",
     [TALLY_MPI_SITE] = "Counts of some MPI calls",
+    [TALLY_MPI_DURATIONS] = "Waiting times of some MPI calls",
     [TALLY_MPI_SIZES] = "Sizes of some MPI messages",
     [TALLY_MPI_PEER] = "Traffic with some MPI ranks",
 };

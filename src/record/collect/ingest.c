@@ -181,6 +181,16 @@ static void on_event_sample(struct live_process *process, const struct record *r
         recording_add_sample(&process->job->recording, &row);
 }
 
+static void on_crash(struct live_process *process, const struct record *record)
+{
+    const struct crash_record *crash = (const struct crash_record *)record;
+    size_t count = (record->size - sizeof *crash) / sizeof crash->frames[0];
+    struct live_thread *thread = thread_find(process, record->tid);
+    AUTO(stack_memo_free) struct stack_memo memo = {0};
+    if (thread && count)
+        thread_crashed(thread, stacks_define(&process->space, &memo, crash->frames, count), crash);
+}
+
 static void on_region_address(struct live_process *process, const struct record *record)
 {
     struct live_thread *thread = thread_find(process, record->tid);
@@ -215,6 +225,7 @@ static const struct {
     [RECORD_GPU] = {sizeof(struct gpu_record), gpu_trace_receive},
     [RECORD_COVERAGE] = {sizeof(struct coverage_record), line_counts_on_record},
     [RECORD_NOTE] = {sizeof(struct note_record), on_note},
+    [RECORD_CRASH] = {sizeof(struct crash_record), on_crash},
     [RECORD_TALLY] = {sizeof(struct tally_record)},
     [RECORD_EVENT_SAMPLE] = {sizeof(struct sample_record), on_event_sample},
     [RECORD_REGION_ADDRESS] = {sizeof(struct region_address_record), on_region_address},

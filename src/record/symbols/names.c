@@ -145,7 +145,7 @@ static enum language from_itanium(const char *symbol, struct buffer *name)
             buffer_truncate(&text, (size_t)(at - text.bytes));
             break;
         }
-    name_tidy(text.bytes, name);
+    name_from_identifier(text.bytes, name);
     return LANGUAGE_CXX;
 }
 
@@ -206,6 +206,38 @@ static enum language from_fortran_program(const char *symbol, struct buffer *nam
     return LANGUAGE_FORTRAN;
 }
 
+// Cython's __pyx_pw_6pandas_3lib_43map_infer (its Compiler/Naming.py and Symtab.py): a prefix for the kind of
+// function, each scope after its length, and the name. A `def` function's name follows a serial number.
+static bool from_cython(const char *symbol, struct buffer *name)
+{
+    static const char *const kinds[] = {"__pyx_pw_", "__pyx_pf_", "__pyx_gb_", "__pyx_f_"};
+    if (starts_with(symbol, "__pyx_fuse_")) // a copy for one choice of types
+        symbol = strstr(symbol + 1, "__pyx_") ?: symbol;
+    const char *at = NULL;
+    for (size_t i = 0; i < COUNT_OF(kinds) && !at; i++)
+        at = starts_with(symbol, kinds[i]) ? symbol + strlen(kinds[i]) : NULL;
+    if (!at || !isdigit((unsigned char)*at) || !strchr(at, '_'))
+        return false;
+    bool has_number = starts_with(symbol, kinds[0]);
+    for (;;) {
+        char *word;
+        size_t length = isdigit((unsigned char)*at) ? strtoul(at, &word, 10) : 0;
+        if (!length || strnlen(word, length) < length || word[length] != '_' || !word[length + 1] ||
+            (has_number && !isdigit((unsigned char)word[length + 1])))
+            break;
+        buffer_format(name, "%.*s.", (int)length, word);
+        at = word + length + 1;
+    }
+    buffer_text(name, at + strspn(at, "0123456789"));
+    return true;
+}
+
+void name_from_identifier(const char *identifier, struct buffer *name)
+{
+    if (!from_cython(identifier, name))
+        name_tidy(identifier, name);
+}
+
 bool name_is_outlined(const char *symbol)
 {
     static const char *const marks[] = {"._omp_fn.", ".omp_", ".omp.reduction.", ".DIR.OMP."};
@@ -245,7 +277,7 @@ enum language name_from_symbol(const char *symbol, struct buffer *name)
     enum language language = LANGUAGE_UNKNOWN;
     for (size_t i = 0; i < COUNT_OF(schemes) && !language; i++)
         language = schemes[i](stem, name);
-    if (!language)
+    if (!language && !from_cython(stem, name))
         buffer_text(name, stem);
     if (name_is_outlined(symbol))
         buffer_text(name, NAME_OPENMP_MARK);

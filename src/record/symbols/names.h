@@ -18,5 +18,8 @@ bool name_is_outlined(const char *symbol);
 // Appends a qualified C++ name, without ABI tags and the parameters of the functions and lambdas in it.
 void name_tidy(const char *text, struct buffer *name);
 
+// The same for a function's whole name, which Cython may have made up.
+void name_from_identifier(const char *identifier, struct buffer *name);
+
 // Appends a C++ name without its template arguments.
 void name_without_arguments(const char *text, struct buffer *name);

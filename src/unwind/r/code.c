@@ -97,6 +97,11 @@ static uint64_t hash_expression(struct hasher *hasher, uint64_t address, uint32_
     return type == R_STRINGS ? hash_text(walk, R_SHAPE_STRING, address) : hash_number(walk, address, &object);
 }
 
+uint64_t r_name_shape(struct script_walk *walk, uint64_t address)
+{
+    return address ? hash_expression(&(struct hasher){walk, r_watch}, address, 0) : 0;
+}
+
 static uint64_t key_of(const struct r_code *code, uint64_t purpose)
 {
     return hash_mix(code->key, purpose);

@@ -21,6 +21,9 @@ void r_code_strengthen_key(struct script_walk *walk, struct r_code *code);
 // See unwind/r/shape.h. 0 if it is too large, or cannot be read.
 uint64_t r_code_shape(struct script_walk *walk, const struct r_code *code);
 
+// The shape of a name. Anything else has one that is no name's.
+uint64_t r_name_shape(struct script_walk *walk, uint64_t address);
+
 enum r_whereabouts { R_INSIDE, R_OUTSIDE, R_UNSETTLED };
 
 // Whether the expression at `address` is a part of the code's. If so, it sets the site's steps.

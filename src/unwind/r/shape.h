@@ -39,6 +39,13 @@ static inline uint64_t r_shape_text(enum r_shape_kind kind, const char *bytes, s
 
 #define R_SHAPE_OF_NAME(literal) r_shape_text(R_SHAPE_SYMBOL, literal, sizeof(literal) - 1)
 
+// Whether a name is that of one of magrittr's pipes.
+static inline bool r_shape_is_pipe(uint64_t name)
+{
+    return name == R_SHAPE_OF_NAME("%>%") || name == R_SHAPE_OF_NAME("%<>%") ||
+           name == R_SHAPE_OF_NAME("%T>%");
+}
+
 // Of any type; each NA is a NaN. The last bits are dropped, because R has a strtod of its own.
 static inline uint64_t r_shape_number(double number)
 {

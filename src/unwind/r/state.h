@@ -46,6 +46,7 @@ struct r_context {
 struct r_activation {
     struct r_context context;
     struct r_moment until;
+    uint64_t inner_call; // of the next function inwards, or 0
 };
 
 // One look at the evaluator.

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "unwind/r/frame.h"
 #include "unwind/r/primitive.h"
+#include "unwind/r/shape.h"
 
 enum {
     MOST_PROTECTED = 32,      // objects that are searched for the running expression
@@ -157,7 +158,7 @@ static void find_frames(const struct r_state *state, const struct r_activation *
 {
     uint64_t promises = activation->until.promises;
     bool forces_promise = promises && promises != activation->context.opened.promises;
-    struct r_task task;
+    struct r_task task = {0};
     frames->guest = forces_promise ? promise_frame(state, activation) : 0;
     if (!activation->context.next)
         frames->own = top_level_frame(state, activation);
@@ -167,6 +168,10 @@ static void find_frames(const struct r_state *state, const struct r_activation *
         frames->own = r_frame_at(state, &task, NULL);
     else
         frames->own = frame_in(state, activation, &task);
+    // The other stages of a pipe are lazy arguments. magrittr evaluates the last one itself.
+    if (!frames->guest && activation->inner_call &&
+        r_shape_is_pipe(r_name_shape(state->walk, task.called_as)))
+        frames->guest = guest_frame(state, activation, activation->inner_call, 0);
 }
 
 // Nothing is freed during a walk, so in a recursion equal addresses give equal frames. 0 if more matters.
@@ -194,7 +199,7 @@ static void recall_frames(const struct r_state *state, const struct r_activation
     if (frames->own)
         return;
     find_frames(state, activation, frames);
-    if (key && script_frame_code(frames->own))
+    if (key && !frames->guest && script_frame_code(frames->own))
         script_remember(state->walk, key, frames->own);
 }
 
@@ -205,7 +210,7 @@ static void push_activation(const struct r_state *state, const struct r_activati
     struct frames *frames = &recent[key % RECENT_CALLS];
     if (!key || frames->key != key)
         recall_frames(state, activation, key, frames);
-    frames->key = key;
+    frames->key = frames->guest ? 0 : key;
     if (frames->guest)
         script_push(state->walk, frames->guest);
     if (frames->own)
@@ -248,6 +253,8 @@ bool r_walk(struct script_walk *walk)
             push_activation(&state, &activation, recent);
         if (is_call)
             script_anchor(walk, context->is_on_node_stack ? context->opened.counter_address : address);
+        if (is_call)
+            activation.inner_call = context->opened.call;
         if (is_call || context->flags == R_CONTEXT_BUILTIN)
             activation.until = context->opened;
     }

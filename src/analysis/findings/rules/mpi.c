@@ -36,6 +36,22 @@ static double finalize_s(const struct analysis *analysis)
     return 0;
 }
 
+static bool judge_steps(struct evidence *evidence, const struct balance_row *balance, struct finding *finding)
+{
+    if (balance->saving_s < 0.15 * evidence->wall_s)
+        return false;
+    finding->seconds = balance->saving_s;
+    finding_at_place(finding, &balance->place);
+    finding->text =
+        text_format("The ranks have equal work in total, but not in each step. Each waits %s s for "
+                    "whichever is late.",
+                    figure_seconds(balance->saving_s).text);
+    finding->advice =
+        text_copy("Divide each step's work evenly among the ranks, or let them synchronise less "
+                  "often. `sonde report --mpi-sites` shows where they wait.");
+    return true;
+}
+
 // A rank that lacked a core is slow through no fault of the program's.
 bool judge_rank_imbalance(struct evidence *evidence, struct finding *finding)
 {
@@ -43,6 +59,8 @@ bool judge_rank_imbalance(struct evidence *evidence, struct finding *finding)
     const struct balance_row *balance = SHEET_ROWS(balance_row, &sheet);
     double saving_s = balance->saving_s, slowest_s = balance->slowest_s;
     double others_s = balance->others_s;
+    if (balance->kind == IMBALANCE_STEPS)
+        return judge_steps(evidence, balance, finding);
     if (balance->kind == IMBALANCE_NONE || balance->kind == IMBALANCE_STARVED ||
         saving_s < 0.1 * evidence->wall_s || slowest_s < 1.25 * others_s ||
         slowest_s - others_s - evidence_noise_s(evidence, slowest_s + others_s) < 0.05 * evidence->run_s)

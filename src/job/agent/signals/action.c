@@ -25,9 +25,7 @@ static sighandler_t kernels_handler(int signo)
 // Faults are raised by an instruction, and never make a system call fail.
 static bool job_handles_signals(void)
 {
-    const uint64_t faults = SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) |
-                            SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS) |
-                            SIGNAL_BIT(SIGABRT);
+    const uint64_t faults = CRASH_SIGNALS | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS);
     for (int signo = 1; signo < NSIG; signo++) {
         bool is_the_librarys = signo >= __SIGRTMIN && signo < __SIGRTMIN + 2;
         if (signo != SAMPLE_SIGNAL && !is_the_librarys && !(faults & SIGNAL_BIT(signo)) &&
@@ -45,9 +43,8 @@ static void hide_interruption(ucontext_t *context)
 }
 
 // Handlers are sampled like any other code, whatever their mask, unless it holds off a handler of the job's.
-static void deliver(int signo, const struct signal_frame *frame)
+static void deliver(int signo, struct sigaction *action, const struct signal_frame *frame)
 {
-    struct sigaction *action = &job.actions[signo];
     uint64_t mask = action->sa_mask.__val[0] | (action->sa_flags & SA_NODEFER ? 0 : SIGNAL_BIT(signo));
     if (!is_handler(job.actions[SAMPLE_SIGNAL].sa_handler))
         mask &= ~SIGNAL_BIT(SAMPLE_SIGNAL);
@@ -93,24 +90,44 @@ static void on_signal(int signo, siginfo_t *info, void *context)
         hide_interruption(context);
         return;
     }
-    deliver(signo, &(struct signal_frame){info, context, __builtin_return_address(0)});
+    deliver(signo, &job.actions[signo], &(struct signal_frame){info, context, __builtin_return_address(0)});
 }
 
-// Stands in for each handler that has SA_ONSTACK.
+static bool is_crash_signal(int signo)
+{
+    return CRASH_SIGNALS & SIGNAL_BIT(signo);
+}
+
+// If the signal is one of a crash, and the kernel has its default action.
+static void watch_for_crash(int signo)
+{
+    if (!is_crash_signal(signo) || !agent_is_on() || kernels_handler(signo) != SIG_DFL)
+        return;
+    job.actions[signo].sa_handler = SIG_DFL;
+    job.altered |= SIGNAL_BIT(signo);
+    machine_install_handler(signo, crash_on_signal);
+}
+
+// Stands in for each handler that has SA_ONSTACK, and for a crash's that has SA_RESETHAND.
 static void on_stacked_signal(int signo, siginfo_t *info, void *context)
 {
-    deliver(signo, &(struct signal_frame){info, context, __builtin_return_address(0)});
+    struct sigaction action = job.actions[signo];
+    if (action.sa_flags & SA_RESETHAND)
+        watch_for_crash(signo);
+    deliver(signo, &action, &(struct signal_frame){info, context, __builtin_return_address(0)});
 }
 
 static bool is_stand_in(sighandler_t handler)
 {
-    return (void *)handler == (void *)on_stacked_signal;
+    return (void *)handler == (void *)on_stacked_signal || (void *)handler == (void *)crash_on_signal;
 }
 
 void signals_start(void)
 {
     job.actions[SAMPLE_SIGNAL].sa_handler = kernels_handler(SAMPLE_SIGNAL);
     machine_install_handler(SAMPLE_SIGNAL, on_signal);
+    for (int signo = 1; signo < __SIGRTMIN; signo++)
+        watch_for_crash(signo);
 }
 
 static bool kernel_has_our_handler(void)
@@ -161,15 +178,20 @@ static bool is_action_of_go(int signo, const struct sigaction *action)
            (action->sa_mask.__val[0] & STANDARD_SIGNALS) == STANDARD_SIGNALS;
 }
 
-static bool needs_altering(const struct sigaction *action)
+static bool needs_stand_in(int signo, const struct sigaction *action)
 {
-    return is_handler(action->sa_handler) && !is_stand_in(action->sa_handler) &&
-           (action->sa_flags & SA_ONSTACK || has_our_signal(&action->sa_mask));
+    return action->sa_flags & SA_ONSTACK || (action->sa_flags & SA_RESETHAND && is_crash_signal(signo));
 }
 
-static struct sigaction altered(struct sigaction action)
+static bool needs_altering(int signo, const struct sigaction *action)
 {
-    if (action.sa_flags & SA_ONSTACK) {
+    return is_handler(action->sa_handler) && !is_stand_in(action->sa_handler) &&
+           (needs_stand_in(signo, action) || has_our_signal(&action->sa_mask));
+}
+
+static struct sigaction altered(int signo, struct sigaction action)
+{
+    if (needs_stand_in(signo, &action)) {
         action.sa_sigaction = on_stacked_signal;
         action.sa_flags |= SA_SIGINFO;
         action.sa_mask.__val[0] = UINT64_MAX;
@@ -181,6 +203,8 @@ static struct sigaction altered(struct sigaction action)
 
 static void undo_altering(struct sigaction *action, const struct sigaction *as_set)
 {
+    if (action->sa_sigaction == crash_on_signal)
+        *action = *as_set;
     if (is_stand_in(action->sa_handler))
         action->sa_handler = as_set->sa_handler;
     action->sa_flags = (action->sa_flags & ~SA_SIGINFO) | (as_set->sa_flags & SA_SIGINFO);
@@ -194,10 +218,17 @@ void signals_restore_actions(void)
             NEXT(sigaction)(signo, &job.actions[signo], NULL);
 }
 
+// After the kernel was given an action just as the job set it.
 static void forget_altering(int signo)
 {
     if (job.altered & SIGNAL_BIT(signo) && agent_is_on())
         job.altered &= ~SIGNAL_BIT(signo);
+    struct sigaction now;
+    if (is_crash_signal(signo) && agent_is_on() && NEXT(sigaction)(signo, NULL, &now) == 0 &&
+        now.sa_handler == SIG_DFL) {
+        job.actions[signo] = now;
+        watch_for_crash(signo);
+    }
 }
 
 EXPORT int sigaction(int signo, const struct sigaction *action, struct sigaction *old)
@@ -208,13 +239,13 @@ EXPORT int sigaction(int signo, const struct sigaction *action, struct sigaction
         return exchange_our_action(action, old);
 
     bool was_altered = job.altered & SIGNAL_BIT(signo);
-    bool alters = action && needs_altering(action) && agent_is_on();
+    bool alters = action && needs_altering(signo, action) && agent_is_on();
     struct sigaction before = job.actions[signo], substitute;
     if (alters) {
         if (is_action_of_go(signo, action))
             job.go_handler = action->sa_handler;
         job.actions[signo] = *action;
-        substitute = altered(*action);
+        substitute = altered(signo, *action);
     }
     if (NEXT(sigaction)(signo, alters ? &substitute : action, old) < 0)
         return -1;
@@ -239,9 +270,11 @@ static sighandler_t set_handler(handler_setter *next, int signo, sighandler_t ha
         return old.sa_handler;
     }
     sighandler_t old = next(signo, handler);
+    if (is_stand_in(old))
+        old = job.actions[signo].sa_handler;
     if (old != SIG_ERR && handler != SIG_HOLD)
         forget_altering(signo);
-    return is_stand_in(old) ? job.actions[signo].sa_handler : old;
+    return old;
 }
 
 EXPORT sighandler_t signal(int signo, sighandler_t handler)

@@ -43,6 +43,12 @@ void signals_after_exec(struct signals_bequest bequest);
 #define STANDARD_SIGNALS (SIGNAL_BIT(__SIGRTMIN) - 1)
 #define UNBLOCKABLE_SIGNALS (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
 
+#define CRASH_SIGNALS \
+    (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGABRT))
+
+// Stands in for the default action of each of those.
+signal_handler crash_on_signal;
+
 static inline bool has_our_signal(const sigset_t *set)
 {
     return set->__val[0] & SIGNAL_BIT(SAMPLE_SIGNAL);

@@ -6,28 +6,9 @@
 #include "output/report/summary/gauge.h"
 #include "output/report/summary/sections.h"
 
-#include <signal.h>
 #include <string.h>
 
 enum { TITLE_WIDTH = 76 };
-
-static struct figure signal_name(uint32_t number)
-{
-#define NAMED(signal) [signal] = #signal
-    static const char *const names[] = {
-        NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT), NAMED(SIGILL),  NAMED(SIGTRAP), NAMED(SIGABRT),
-        NAMED(SIGBUS),  NAMED(SIGFPE),  NAMED(SIGKILL), NAMED(SIGUSR1), NAMED(SIGSEGV), NAMED(SIGUSR2),
-        NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM), NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGVTALRM),
-        NAMED(SIGPROF), NAMED(SIGIO),   NAMED(SIGPWR),  NAMED(SIGSYS),
-    };
-#undef NAMED
-    struct figure name;
-    if (number < COUNT_OF(names) && names[number])
-        (void)snprintf(name.text, sizeof name.text, "%s", names[number]);
-    else
-        (void)snprintf(name.text, sizeof name.text, "signal %u", number);
-    return name;
-}
 
 char *describe_fate(const struct totals *job)
 {
@@ -35,7 +16,7 @@ char *describe_fate(const struct totals *job)
     case FATE_EXIT:
         return text_format("exit %u", job->code);
     case FATE_SIGNAL:
-        return text_format("killed by %s", signal_name(job->code).text);
+        return text_format("killed by %s", figure_signal(job->code).text);
     case FATE_OUT_OF_MEMORY:
         return text_copy("killed: out of memory");
     case FATE_RUNNING:

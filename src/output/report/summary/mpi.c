@@ -28,14 +28,19 @@ static char *describe_place(const struct place *place, const char *word)
 }
 
 static const struct field site_fields[] = {
-    {"function", FIELD_FUNCTION},
-    {"share", FIELD_PERCENT},
-    {"seconds", FIELD_SECONDS},
-    {"calls", FIELD_INTEGER},
-    {"bytes", FIELD_BYTES},
-    {"place", FIELD_TEXT, ""},
-    {0},
+    {"function", FIELD_FUNCTION}, {"share", FIELD_PERCENT},
+    {"seconds", FIELD_SECONDS},   {"waiting", FIELD_SECONDS},
+    {"calls", FIELD_INTEGER},     {"bytes", FIELD_BYTES},
+    {"place", FIELD_TEXT, ""},    {0},
 };
+
+static char *describe_site(const struct mpi_call_row *site)
+{
+    AUTO(text_free) char *place = describe_place(&site->place, "from");
+    return site->late_ranks && site->waiting_s >= site->transfer_s
+               ? text_format("%s, for rank %s", place, site->late_ranks)
+               : text_copy(place);
+}
 
 static void print_sites(struct page *page, const struct sheet *sites)
 {
@@ -43,24 +48,30 @@ static void print_sites(struct page *page, const struct sheet *sites)
     SHEET_EACH (mpi_call_row, site, sites)
         if (!shown.row_count || (shown.row_count < MOST_SITES && site->percent >= 1))
             sheet_add(&shown, (union cell[]){cell_text(site->function), cell_number(site->percent),
-                                             cell_number(site->time_s), cell_number(site->calls),
-                                             cell_number(site->bytes),
-                                             sheet_keep(&shown, describe_place(&site->place, "from"))});
-    text_print_sheet(page, &shown,
-                     &(struct layout){{"function", "share", "seconds", "calls", "bytes", "place"}, "MPI"},
-                     shown.row_count);
+                                             cell_number(site->time_s), cell_number(site->waiting_s),
+                                             cell_number(site->calls), cell_number(site->bytes),
+                                             sheet_keep(&shown, describe_site(site))});
+    text_print_sheet(
+        page, &shown,
+        &(struct layout){{"function", "share", "seconds", "waiting", "calls", "bytes", "place"}, "MPI"},
+        shown.row_count);
 }
 
 static const struct field rank_fields[] = {
-    {"rank", FIELD_TEXT}, {"computing", FIELD_SECONDS}, {"in MPI", FIELD_SECONDS},
-    {"host", FIELD_TEXT}, {"cores", FIELD_TEXT},        {0},
+    {"rank", FIELD_TEXT},
+    {"working", FIELD_SECONDS},
+    {"blocked", FIELD_SECONDS},
+    {"in MPI", FIELD_SECONDS},
+    {"host", FIELD_TEXT},
+    {"cores", FIELD_TEXT},
+    {0},
 };
 
 static void show_rank(struct sheet *shown, const struct rank_row *rank, const char *remark)
 {
     sheet_add(shown, (union cell[]){sheet_keep(shown, text_format("%.0f%s", rank->rank, remark)),
-                                    cell_number(rank->compute_s), cell_number(rank->mpi_s),
-                                    cell_text(rank->host), cell_text(rank->cores)});
+                                    cell_number(rank->work_s), cell_number(rank->blocked_s),
+                                    cell_number(rank->mpi_s), cell_text(rank->host), cell_text(rank->cores)});
 }
 
 static void print_ranks(struct page *page, const struct analysis *analysis)
@@ -81,7 +92,7 @@ static void print_ranks(struct page *page, const struct analysis *analysis)
         show_rank(&shown, &rows[known - 1], " (least)");
     }
     text_print_sheet(page, &shown,
-                     &(struct layout){{"rank", "computing", "in MPI", "host", "cores"}, "Ranks"},
+                     &(struct layout){{"rank", "working", "blocked", "in MPI", "host", "cores"}, "Ranks"},
                      shown.row_count);
 }
 
@@ -103,11 +114,33 @@ static void append_cause(struct buffer *line, const struct balance_row *balance)
     buffer_format(line, ", against their %s s", figure_seconds(balance->others_s).text);
 }
 
+static void append_slow_ranks(struct buffer *line, const struct balance_row *balance)
+{
+    buffer_text(line, "The others wait for ");
+    if (balance->slow_count > 1)
+        buffer_format(line, "ranks %s, and most for ", balance->slow_ranks);
+    buffer_format(line, "rank %.0f", balance->slowest_rank);
+    if (balance->kind != IMBALANCE_NONE)
+        append_cause(line, balance);
+}
+
+static void append_steps(struct buffer *line, const struct balance_row *balance)
+{
+    buffer_format(line, "The ranks take turns at being late. They work most in %s", balance->place.function);
+    if (balance->place.file) {
+        buffer_text(line, " at ");
+        figure_append_place(line, balance->place.file, balance->place.line);
+    }
+}
+
 static void print_balance(struct page *page, const struct analysis *analysis)
 {
     AUTO(sheet_free) struct sheet sheet = query_run(analysis, &balance_table);
     const struct balance_row *balance = SHEET_ROWS(balance_row, &sheet);
     double saving_s = balance->saving_s, wall_s = analysis->job.wall_us / 1e6;
+    if (!isnan(balance->manager_rank))
+        page_say(page, STYLE_PLAIN, "Rank %.0f only hands out work, so it is left out of the load balance.",
+                 balance->manager_rank);
     if (isnan(saving_s))
         return;
     page_say(page, STYLE_PLAIN, "Load balance %s   Communication efficiency %s",
@@ -115,17 +148,12 @@ static void print_balance(struct page *page, const struct analysis *analysis)
              figure_percent(balance->communication_percent).text);
     if (starved_us(analysis) >= fmax(notable_s * 1e6, analysis->cpu_us / 2))
         page_say(page, STYLE_PLAIN,
-                 "The ranks lacked cores, so their time in MPI may be mostly a wait for one.");
+                 "The ranks lacked cores. Much of their time in MPI may be waiting for a free core.");
     if (saving_s < fmax(notable_s, notable_share * wall_s))
         return;
 
     AUTO(buffer_free) struct buffer line = {0};
-    buffer_text(&line, "The others wait for ");
-    if (balance->slow_count > 1)
-        buffer_format(&line, "ranks %s, and most for ", balance->slow_ranks);
-    buffer_format(&line, "rank %.0f", balance->slowest_rank);
-    if (balance->kind != IMBALANCE_NONE)
-        append_cause(&line, balance);
+    (balance->kind == IMBALANCE_STEPS ? append_steps : append_slow_ranks)(&line, balance);
     page_say(page, STYLE_PLAIN, "%s.", line.bytes);
     // What evening out would save in a job that never got to its end is anyone's guess.
     if (totals_succeeded(&analysis->job))

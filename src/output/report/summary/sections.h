@@ -21,6 +21,9 @@ void section_stretch(struct page *page, const struct analysis *analysis);
 void section_moment(struct page *page, const struct analysis *analysis); // the job, and when a snapshot is of
 costed_section section_resources;
 
+// failure.c
+void section_failure(struct page *page, const struct analysis *analysis);
+
 // code.c
 costed_section section_functions;
 costed_section section_own_lines;

@@ -17,6 +17,7 @@ static const struct section {
     bool starts_paragraph;
 } sections[] = {
     {section_title},
+    {section_failure},
     {section_stretch},
     {.print_costed = section_resources},
     {section_scripts},

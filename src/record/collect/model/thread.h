@@ -38,7 +38,7 @@ struct live_thread {
     struct place wait;      // where it was blocked at that look; STATE_RUNNING if it was not
     uint64_t guessed_ns;    // the time that was charged there only because that look found it there
     uint64_t charged_ns;    // an idle thread's wait is charged up to here without a look
-    bool is_idle, may_have_forked, has_vanished;
+    bool is_idle, may_have_forked, has_vanished, has_crashed;
     bool owes_end;                              // the agent has told of its start, and not yet of its end
     uint64_t running_ns, starved_ns, biased_ns; // not yet written
 };

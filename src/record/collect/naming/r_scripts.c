@@ -74,9 +74,10 @@ static void index_shapes(struct r_script *script)
     script->by_shape = TABLE_OF(struct shaped, node);
     script->earlier = alloc_zeroed(script->syntax.nodes.count, sizeof *script->earlier);
     for (uint32_t node = 1; node < script->syntax.nodes.count; node++) {
-        if (!nodes[node].first && !is_body(nodes, node))
+        if (!nodes[node].first && !nodes[node].stage_line && !is_body(nodes, node))
             continue;
-        struct shaped *shaped = table_upsert(&script->by_shape, &nodes[node].shape, NULL);
+        uint64_t shape = r_syntax_running_shape(&script->syntax, node);
+        struct shaped *shaped = table_upsert(&script->by_shape, &shape, NULL);
         script->earlier[node] = (uint32_t)shaped->node;
         shaped->node = node;
     }

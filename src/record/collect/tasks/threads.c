@@ -128,7 +128,7 @@ void thread_charge_wait(struct live_thread *thread, struct place place, uint64_t
 
 void thread_seen_at(struct live_thread *thread, struct place place, uint64_t now_ns)
 {
-    if (memcmp(&place, &thread->place, sizeof place) != 0) {
+    if (!thread->has_crashed && memcmp(&place, &thread->place, sizeof place) != 0) {
         thread->place = place;
         thread->placed_ns = now_ns;
     }
@@ -145,6 +145,19 @@ bool thread_write_position(struct live_thread *thread)
                            place.state};
     recording_write(&job->recording, ROW_POSITION, &row);
     return true;
+}
+
+void thread_crashed(struct live_thread *thread, uint32_t stack, const struct crash_record *record)
+{
+    if (thread->has_crashed || thread->process->is_shadow)
+        return;
+    thread_seen_at(thread, (struct place){stack, thread->place.region, STATE_RUNNING},
+                   record->record.time_ns);
+    thread->has_crashed = true;
+    thread_write_position(thread);
+    struct job *job = thread->process->job;
+    struct crash row = {job_time_us(job, record->record.time_ns), record->signo, thread_row(thread), stack};
+    recording_write(&job->recording, ROW_CRASH, &row);
 }
 
 static enum thread_ending ending_of(const struct live_thread *thread)

@@ -36,3 +36,6 @@ void thread_write_use(struct live_thread *thread, uint64_t now_ns);
 
 // Writes where it is. False if the profile has that already.
 bool thread_write_position(struct live_thread *thread);
+
+// That stays its position, wherever it is seen while the kernel writes a core file.
+void thread_crashed(struct live_thread *thread, uint32_t stack, const struct crash_record *record);

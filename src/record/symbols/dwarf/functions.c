@@ -104,7 +104,7 @@ static void name_by_scopes(struct subject *subject, const char *name)
     AUTO(buffer_free) struct buffer text = {0};
     append_scopes(subject, subject->origin, 0, &text);
     buffer_text(&text, name);
-    name_tidy(text.bytes, &subject->name);
+    name_from_identifier(text.bytes, &subject->name);
 }
 
 // The innermost function at an address, unless it is outlined.

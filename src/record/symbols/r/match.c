@@ -33,9 +33,9 @@ static bool is_statement(const struct r_node *nodes, const struct r_node *node)
 
 static uint32_t statement_line(const struct r_node *nodes, uint32_t node)
 {
-    while (!is_statement(nodes, &nodes[node]))
+    while (!nodes[node].stage_line && !is_statement(nodes, &nodes[node]))
         node = nodes[node].parent;
-    return nodes[node].line;
+    return nodes[node].stage_line ?: nodes[node].line;
 }
 
 // Collects lines, and is left with 0 unless they were all the same.
@@ -193,8 +193,9 @@ static uint32_t interpreted_line(const struct r_node *nodes, uint32_t node, bool
 uint32_t r_match_line(const struct r_syntax *syntax, uint32_t root, const struct r_site *site)
 {
     uint32_t node = root;
+    bool has_extra_dot = site->root != syntax->nodes.items[root].shape;
     for (uint32_t i = 0; node && i < MIN(site->step_count, R_SITE_MAX_STEPS); i++)
-        node = r_syntax_item(syntax, node, site->steps[i]);
+        node = r_syntax_item(syntax, node, site->steps[i] - (has_extra_dot && !i && site->steps[i]));
     if (!node)
         return 0;
     return site->is_compiled ? compiled_line(syntax->nodes.items, node, site->labels)

@@ -221,11 +221,14 @@ static uint32_t parse_infix(struct parser *parser, uint32_t left, const struct r
     uint32_t right =
         power == R_POWER_ACCESS ? parse_operand(parser) : parse_expression(parser, power + !groups_right);
     if (r_token_is(&sign, "|>")) {
+        node_at(parser, right)->stage_line = node_at(parser, right)->line;
         parser->has_failed |= !r_tree_join_pipe(parser->syntax, left, right);
         return right;
     }
     uint32_t head = operation->function ? add_name(parser, operation->function)
                                         : r_tree_add_text(parser->syntax, R_FORM_NAME, &sign);
+    if (r_shape_is_pipe(node_at(parser, head)->shape))
+        node_at(parser, right)->stage_line = node_at(parser, right)->line;
     uint32_t call = r_tree_add_call(parser->syntax, head, node_at(parser, left)->line);
     r_tree_append(parser->syntax, call, power == R_POWER_RIGHT_ARROW ? right : left);
     r_tree_append(parser->syntax, call, power == R_POWER_RIGHT_ARROW ? left : right);

@@ -28,9 +28,10 @@ struct r_node {
     uint64_t name;  // the shape of its name as an argument, or 0
     uint32_t label;
     uint32_t parent, first, last, next;
-    uint32_t index; // among its parent's items
-    uint32_t line;  // where it starts
-    uint32_t text;  // of a name or string: an offset into `texts`
+    uint32_t index;      // among its parent's items
+    uint32_t line;       // where it starts
+    uint32_t stage_line; // where it starts, if it is a stage of a pipe but the first; or 0
+    uint32_t text;       // of a name or string: an offset into `texts`
     enum r_form form;
 };
 
@@ -45,6 +46,9 @@ struct r_syntax {
 bool r_syntax_parse(struct r_syntax *syntax, const char *text, size_t size);
 
 void r_syntax_free(struct r_syntax *syntax);
+
+// The shape of what R evaluates for a node. magrittr's pipe makes `f(., x)` of its stage `f(x)`.
+uint64_t r_syntax_running_shape(const struct r_syntax *syntax, uint32_t node);
 
 // The item of a list with this index, or 0.
 uint32_t r_syntax_item(const struct r_syntax *syntax, uint32_t list, uint32_t index);

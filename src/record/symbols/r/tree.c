@@ -147,3 +147,20 @@ uint32_t r_syntax_item(const struct r_syntax *syntax, uint32_t list, uint32_t in
             return item;
     return 0;
 }
+
+// As call_prepend_dot in magrittr's src/pipe.c.
+uint64_t r_syntax_running_shape(const struct r_syntax *syntax, uint32_t node)
+{
+    const struct r_node *nodes = syntax->nodes.items, *stage = &nodes[node];
+    if (stage->index != 2 || !r_shape_is_pipe(nodes[nodes[stage->parent].first].shape))
+        return stage->shape;
+    const uint64_t dot = R_SHAPE_OF_NAME(".");
+    uint64_t shape = r_shape_append(R_SHAPE_LIST, 0, stage->first ? nodes[stage->first].shape : stage->shape);
+    shape = r_shape_append(shape, 0, dot);
+    for (uint32_t item = nodes[stage->first].next; item; item = nodes[item].next) {
+        if (nodes[item].shape == dot)
+            return stage->shape;
+        shape = r_shape_append(shape, nodes[item].name, nodes[item].shape);
+    }
+    return shape;
+}
