@@ -146,6 +146,7 @@ static bool *trace_stacks(struct analysis *analysis)
             frame->line && analysis->is_own_file[frame->file] && !stack_ends_in_launch_stub(profile, id);
         uint32_t caller = starts_worker[frame->function] ? 0 : stack_caller(profile, id);
         analysis->stacks[id].own_frame = is_own ? stack->frame : analysis->stacks[caller].own_frame;
+        analysis->has_own_lines |= is_own;
         analysis->stacks[id].spin = spin_of(analysis, frame->function);
         is_rooted[id] = stack->parent
                             ? is_rooted[stack->parent]

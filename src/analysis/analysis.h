@@ -74,6 +74,7 @@ struct analysis {
     enum library_kind *libraries; // by module
     bool *is_own_file;
     bool *is_selected_region;
+    bool has_own_lines; // in any stack
 
     // The stacks with CPU time, each before those that it calls. The first is stack 0, the root of all.
     uint32_t *preorder;

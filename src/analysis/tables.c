@@ -21,6 +21,8 @@
 #include "analysis/threads/tasks.h"
 #include "analysis/threads/waits.h"
 #include "analysis/trust.h"
+#include "analysis/workers/pools.h"
+#include "analysis/workers/programs.h"
 
 // clang-format off
 const struct table_spec *const all_tables[] = {
@@ -58,8 +60,11 @@ const struct table_spec *const all_tables[] = {
     &gpu_idle_table,
     &gpu_devices_table,
     &gpu_timeline_table,
+    &programs_table,
     &threads_table,
     &processes_table,
+    &idle_lines_table,
+    &pools_table,
     &unsampled_table,
     &cores_table,
     &affinity_table,

@@ -71,6 +71,7 @@ static const struct {
     {CODE_GPU_SYNC, ANYWHERE, LIST("cu*Synchronize*", "[[]waiting in CUDA]")},
     {CODE_TEAM_WAIT, ANYWHERE, LIST("[[]waiting in Open*]", "[[]waiting in MKL]", "[[]waiting in TBB]")},
     {CODE_WORKER_START, ANYWHERE, LIST("BaseProcess._bootstrap")},
+    {CODE_THREAD_START, ANYWHERE, LIST("Thread.*", "bootstrap", "bootstrap_inner", "run")},
     {CODE_RESIZING_HEAP, ANYWHERE, .words = LIST("brk")},
     {CODE_UNMAPPING, ANYWHERE, .words = LIST("munmap", "madvise")},
 };
@@ -154,4 +155,13 @@ enum runtime runtime_waiting_in(const char *function)
 const char *runtime_name(enum runtime runtime)
 {
     return runtimes[runtime].name;
+}
+
+enum program_kind program_kind_of(const char *name)
+{
+    if (fits_pattern(name, "?(ba|da|k|z|c|tc)sh"))
+        return PROGRAM_SHELL;
+    if (fits_pattern(name, "python*([0-9.t])"))
+        return PROGRAM_PYTHON;
+    return fits_pattern(name, "@(R|Rscript|perl|ruby|julia)") ? PROGRAM_SCRIPTING : PROGRAM_OTHER;
 }

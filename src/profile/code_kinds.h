@@ -36,6 +36,7 @@ enum code_kind {
     CODE_REFERENCE_BLAS,
     CODE_GPU_SYNC,
     CODE_TEAM_WAIT,    // for the other threads of a pool, or for work
+    CODE_THREAD_START, // Python's threading module, on its way to a thread's function
     CODE_WORKER_START, // in a forked worker, the frames above it are its parent's
     CODE_KINDS
 };
@@ -60,3 +61,8 @@ enum runtime runtime_of_library(const char *path);
 enum runtime runtime_waiting_in(const char *function);
 
 const char *runtime_name(enum runtime runtime);
+
+// By a program's name. All but the first run a script.
+enum program_kind { PROGRAM_OTHER, PROGRAM_SHELL, PROGRAM_PYTHON, PROGRAM_SCRIPTING };
+
+enum program_kind program_kind_of(const char *name);

@@ -88,6 +88,9 @@ static const char *const package_patterns[] = {
     "*/.conan*/*",
     "*/.linuxbrew/*",
     "*/.cargo/registry/*",
+    // Snakemake translates these to Python, and its line numbers are those of the translation
+    "*/Snakefile",
+    "*.smk",
     // Where distributions build
     "/build/reproducible-path/*",
     "/builddir/build/*",

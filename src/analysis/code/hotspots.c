@@ -2,6 +2,7 @@
 
 #include "analysis/diff/item.h"
 #include "analysis/query/query.h"
+#include "analysis/workers/givers.h"
 #include "core/alloc.h"
 
 #include <string.h>
@@ -181,12 +182,26 @@ const struct table_spec functions_table = {
     .diff = {"functions", "Functions (self time)", CELL(hotspot, self_s), MEASURE_SAMPLES, 12, true,
              identify_function}};
 
+static struct hotspot *line_row(struct query *query, uint32_t frame)
+{
+    return query_row(query, &(uint64_t){key_of(query, profile_frame(query->profile, frame))});
+}
+
 static void emit_lines(struct query *query)
 {
     const struct analysis *analysis = query->analysis;
+    AUTO(vec_free)
+    charge_list charges = query->variant == BY_OWN_LINE ? charge_work(analysis) : (charge_list){0};
+    VEC_EACH (charge, &charges)
+        query_add(query, &line_row(query, charge->own_frame)->worker_s,
+                  query_when(query, charge->rank, charge->time_us), charge->weight_us / 1e6);
     AUTO(alloc_free) uint32_t *hottest = charge_stacks(query);
     if (query->steps)
         return;
+    VEC_EACH (charge, &charges) {
+        uint32_t *frame = &hottest[table_index(&query->rows, line_row(query, charge->own_frame))];
+        *frame = *frame ?: charge->own_frame;
+    }
     AUTO(table_free)
     struct table script_lines = script_lines_measure(analysis, query->variant == BY_OWN_LINE);
     QUERY_EACH (hotspot, row, query) {
@@ -194,6 +209,7 @@ static void emit_lines(struct query *query)
         row->place = place_of_frame(analysis, &query->sheet, frame);
         row->count = counts_of_line(&analysis->counts, frame);
         row->script = script_line_times(analysis, &script_lines, frame);
+        row->work_s = row->self_s + row->worker_s;
     }
 }
 
@@ -202,16 +218,14 @@ static void identify_line(struct item *item, const void *row)
     item_identify_place(item, &((const struct hotspot *)row)->place);
 }
 
-static const struct field line_fields[] = {
-    LINE_COLUMNS(hotspot, "line"),
-    PLACE_COLUMN(hotspot, function, FIELD_FUNCTION),
-    TIME_COLUMNS,
-    COLUMN(hotspot, count, FIELD_INTEGER, .role = ROLE_WHOLE_RUN),
-    SOURCE_COLUMNS(hotspot),
-    SCRIPT_COLUMNS(CELL(hotspot, script)),
-    RANK_SPREAD_COLUMNS(hotspot),
-    {0},
-};
+#define LINE_FIELDS                                                                               \
+    LINE_COLUMNS(hotspot, "line"), PLACE_COLUMN(hotspot, function, FIELD_FUNCTION), TIME_COLUMNS, \
+        COLUMN(hotspot, count, FIELD_INTEGER, .role = ROLE_WHOLE_RUN), SOURCE_COLUMNS(hotspot),   \
+        SCRIPT_COLUMNS(CELL(hotspot, script)), RANK_SPREAD_COLUMNS(hotspot)
+
+static const struct field line_fields[] = {LINE_FIELDS, {0}};
+static const struct field own_line_fields[] = {
+    LINE_FIELDS, COLUMN(hotspot, worker_s, FIELD_SECONDS, "workers s", ROLE_SUM), {0}};
 
 const struct table_spec lines_table = {
     "lines",
@@ -227,13 +241,15 @@ const struct table_spec lines_table = {
 
 const struct table_spec own_lines_table = {
     "own_lines",
-    line_fields,
-    HOTSPOT_ROWS,
-    emit_lines,
+    own_line_fields,
+    TYPED_ROWS(hotspot),
+    .order = {CELL(hotspot, work_s), CELL(hotspot, total_s)},
+    .compare = by_key,
+    .emit = emit_lines,
     .variant = BY_OWN_LINE,
     .views = {{"own-lines",
-               "CPU time by your own lines, with the libraries they call",
-               {{"self_percent", "self_s", "total_percent", "file", "function", "source"}},
+               "CPU time by your own lines, with their workers and the libraries they call",
+               {{"self_percent", "self_s", "worker_s", "total_percent", "file", "function", "source"}},
                no_own_lines},
               {"script-lines",
                "your Python and R lines, split into interpreter, native and import time",
@@ -245,7 +261,7 @@ const struct table_spec own_lines_table = {
                {{"rank_min_s", "rank_mean_s", "rank_max_s", "max_rank", "file", "function", "source"}},
                no_own_lines}},
     .page = {"Code", "Your lines", {"total_s", "count"}, {20, .by = "self_s"}},
-    .diff = {"lines", "Your lines", CELL(hotspot, self_s), MEASURE_SAMPLES, 8, true, identify_line}};
+    .diff = {"lines", "Your lines", CELL(hotspot, work_s), MEASURE_SAMPLES, 8, true, identify_line}};
 
 static const char *module_detail(const struct module *module)
 {

@@ -21,7 +21,11 @@ struct hotspot {
             const char *own_file; // the user's line under which a function spends most of its self time
             double own_line, own_s;
         };
-        struct script_times script;
+        struct {
+            struct script_times script;
+            double worker_s; // see workers/givers.h
+            double work_s;   // with self_s
+        };
         struct {
             const char *path, *names, *build_id;
             double program;

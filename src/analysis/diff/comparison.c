@@ -225,14 +225,18 @@ static const struct field outcome_fields[] = {
 // The largest real change that goes the way of the wall time's, if it is at least a part of that.
 static void find_cause(const struct comparison *comparison, double difference_s, struct diff_outcome *outcome)
 {
-    double largest = 0.2;
+    static const double least_part = 0.2;
+    double largest = 0;
     VEC_EACH (topic, &comparison->topics)
-        for (size_t row = 0; topic->spec->can_be_cause && row < topic->changes.row_count; row++) {
+        for (size_t row = 0;
+             topic->spec->can_be_cause && topic_says_something(topic) && row < topic->changes.row_count;
+             row++) {
             const union cell *change = sheet_row(&topic->changes, row);
             double part = change[CHANGE_DIFFERENCE].number / difference_s;
-            if (change[CHANGE_IS_REAL].number == 0 || part <= largest * (1 + 1e-9))
+            double merit = topic->spec->is_coarse ? part / 2 : part;
+            if (change[CHANGE_IS_REAL].number == 0 || part <= least_part || merit <= largest * (1 + 1e-9))
                 continue;
-            largest = part;
+            largest = merit;
             outcome->cause = topic;
             outcome->cause_table = topic->spec->key;
             outcome->cause_row = (double)row;

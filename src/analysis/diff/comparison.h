@@ -51,3 +51,8 @@ enum change_field {
     CHANGE_VERDICT, // "more", "less", "new", "gone" or "noise"
     CHANGE_FIELDS
 };
+
+static inline bool topic_says_something(const struct topic *topic)
+{
+    return topic->changes.row_count > topic->spec->is_coarse;
+}

@@ -51,6 +51,8 @@ struct diff_spec {
     bool can_be_cause; // of a change in the wall time
     // Says what a row is known by in another run: see diff/item.h. If it is null, the first field does.
     void (*identify)(struct item *item, const void *row);
+    bool is_coarse; // its rows hold those of other tables, so one alone says nothing, and theirs are better
+                    // causes
 };
 
 struct table_spec {

@@ -118,6 +118,8 @@ static void print_tables(struct page *page, const struct comparison *comparison,
     double least_s = 0;
     for (size_t i = 0; i < comparison->topics.count; i++) {
         const struct sheet *table = &comparison->topics.items[i].changes;
+        if (!topic_says_something(&comparison->topics.items[i]))
+            continue;
         size_t count = row_limit || i < TOTAL_TOPICS ? MIN(table->row_count, MAX(row_limit, 1))
                                                      : count_notable(table, least_s);
         if (count && i <= TOPIC_CPU)

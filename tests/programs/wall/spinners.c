@@ -1,14 +1,12 @@
 // build: gcc -O2 -g -fopenmp {src} -o {exe}
-// With "barrier", one of two threads works and the other waits for it. With "even", both work.
+// One of two threads works, and the other waits for it.
 #include "../work.h"
 
 #include <omp.h>
-#include <string.h>
 
-int main(int count, char **arguments)
+int main(void)
 {
-    int workers = count > 1 && strcmp(arguments[1], "even") == 0 ? 2 : 1;
 #pragma omp parallel num_threads(2)
-    if (omp_get_thread_num() < workers)
+    if (omp_get_thread_num() == 0)
         BURN(0.5); // the work
 }

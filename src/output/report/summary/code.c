@@ -1,4 +1,4 @@
-// Where the CPU time went, in the summary.
+// The functions in which the CPU time went, in the summary.
 #include "analysis/code/hotspots.h"
 #include "analysis/figures.h"
 #include "analysis/trust.h"
@@ -6,11 +6,10 @@
 #include "core/file.h"
 #include "output/report/summary/sections.h"
 #include "output/report/text.h"
-#include "profile/ownership.h"
 
 #include <string.h>
 
-enum { MOST_FUNCTIONS = 6, MOST_LINES = 5, LEAST_PERCENT = 1, NOTABLE_UNEXPLAINED_PERCENT = 3 };
+enum { MOST_FUNCTIONS = 6, LEAST_PERCENT = 1, NOTABLE_UNEXPLAINED_PERCENT = 3 };
 
 static size_t count_notable(const struct sheet *sheet, size_t most)
 {
@@ -65,47 +64,5 @@ double section_functions(struct page *page, const struct analysis *analysis, con
                                  cell_number(samples.unexplained_s), cell_text(NULL), cell_number(NAN)});
     text_print_sheet(page, &shown, &(struct layout){{"name", "self", "seconds", "origin"}, "Functions"},
                      shown.row_count);
-    return wall->seconds[WALL_COMPUTING];
-}
-
-static void explain_no_lines(struct page *page, const struct analysis *analysis)
-{
-    AUTO(sheet_free) struct sheet modules = query_run(analysis, &modules_table);
-    SHEET_SORT(hotspot, &modules, total_s);
-    SHEET_EACH (hotspot, row, &modules) {
-        uint32_t flags = profile_module(analysis->profile, (uint32_t)row->key)->flags;
-        if (!(flags & MODULE_PROGRAM))
-            continue;
-        const char *path = row->module, *program = path_name(path);
-        if (!(flags & (MODULE_UNREADABLE | MODULE_STRIPPED | MODULE_NO_LINES)))
-            break;
-        if (flags & MODULE_UNREADABLE)
-            page_say(page, STYLE_PLAIN, "No source lines: %s was deleted or rebuilt before it could be read.",
-                     program);
-        else
-            page_say(page, STYLE_PLAIN, "No source lines: %s has no debug information. %s", program,
-                     path_is_own(path, NULL, 0) ? "Build it with -g." : "Install its debug package.");
-        return;
-    }
-    page_say(
-        page, STYLE_PLAIN,
-        "No lines of your own: the sampled source is not on this machine, or belongs to an installed package "
-        "(--own DIR names yours).");
-}
-
-double section_own_lines(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
-{
-    enum { LEAST_SAMPLES_TO_EXPLAIN = 10 };
-    AUTO(sheet_free) struct sheet lines = query_run(analysis, &own_lines_table);
-    size_t count = count_notable(&lines, MOST_LINES);
-    if (count) {
-        page_say(page, STYLE_HEADING, "Your lines (with what they inline, and the libraries they call)");
-        const char *detail = SHEET_ROWS(hotspot, &lines)->place.source ? "source" : "function";
-        if (!print_script_lines(page, &lines, count))
-            text_print_sheet(page, &lines,
-                             &(struct layout){{"self_percent", "file", detail}, .is_bare = true}, count);
-    } else if (analysis->sample_count >= LEAST_SAMPLES_TO_EXPLAIN) {
-        explain_no_lines(page, analysis);
-    }
     return wall->seconds[WALL_COMPUTING];
 }

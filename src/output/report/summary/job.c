@@ -134,7 +134,9 @@ static void print_counts(struct page *page, const struct analysis *analysis)
                   figure_count(switches).text, plural(switches, "switch", "switches"));
     if (!isnan(threads))
         buffer_format(&line, "   %s %s", figure_count(threads).text, plural(threads, "thread", "threads"));
+    size_t start = page->text.size;
     page_say(page, STYLE_PLAIN, "%s", line.bytes);
+    page_mark_row(page, start, PLACE_OF_EXTRA);
 }
 
 double section_resources(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
@@ -156,7 +158,9 @@ double section_resources(struct page *page, const struct analysis *analysis, con
             page_say(page, STYLE_FAINT, "%19s %8s %8s %8s %8s", "min", "mean", "max", "(sd)", "of");
         gauge_print(page, analysis, &cpu, &(struct gauge){"CPU", "%", 1, cpu_trend, 100});
         gauge_print(page, analysis, &memory, &(struct gauge){"Memory", "MiB", 1 << 20, memory_trend, 1});
+        size_t start = page->text.size;
         gauge_print(page, analysis, &machine, &(struct gauge){"Machine RAM", "MiB", 1 << 20});
+        page_mark_row(page, start, PLACE_OF_EXTRA);
     }
     print_io(page, &analysis->job.usage);
     print_counts(page, analysis);

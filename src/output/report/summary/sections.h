@@ -11,6 +11,9 @@ typedef double costed_section(struct page *page, const struct analysis *analysis
                               const struct wall_times *wall);
 #define NO_WALL __attribute__((unused)) const struct wall_times *wall
 
+// For page_mark_row: a line that is cut before any row of a table.
+#define PLACE_OF_EXTRA SIZE_MAX
+
 // If there are more rows than were shown, says how many, and which option of `sonde report` shows them.
 void section_say_more(struct page *page, size_t count, size_t shown, const char *option);
 
@@ -26,12 +29,15 @@ void section_failure(struct page *page, const struct analysis *analysis);
 
 // code.c
 costed_section section_functions;
-costed_section section_own_lines;
 
-// scripts.c
+// lines.c
+costed_section section_own_lines;
 void section_scripts(struct page *page, const struct analysis *analysis);
-// The first rows of own_lines_table, with how each divides. It prints nothing unless one is a script's.
-bool print_script_lines(struct page *page, const struct sheet *lines, size_t count);
+
+// workers.c
+costed_section section_programs;
+costed_section section_idle_lines;
+costed_section section_pools;
 
 // mpi.c
 costed_section section_mpi;

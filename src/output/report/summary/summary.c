@@ -6,8 +6,7 @@
 
 #include <string.h>
 
-// With the empty line before it and the one that names the profile, a run ends in 40 lines.
-enum { MOST_LINES = 38 };
+enum { MOST_LINES = 40 };
 
 // A section has one of the two functions. Those with a cost are put in its order.
 static const struct section {
@@ -19,13 +18,14 @@ static const struct section {
     {section_title},
     {section_failure},
     {section_stretch},
-    {.print_costed = section_resources},
+    {NULL, section_resources, "timeline"},
     {section_scripts},
     {section_gpus, .view = "gpus"},
 
     {NULL, section_places, "where", true},
     {NULL, section_rank_places, "where-ranks", true},
     {NULL, section_events, "event-lines", true},
+    {NULL, section_programs, "programs", true},
     {NULL, section_own_lines, "own-lines", true},
     {NULL, section_functions, "functions", true},
     {NULL, section_regions, "regions", true},
@@ -33,6 +33,8 @@ static const struct section {
     {NULL, section_mpi, "mpi", true},
     {NULL, section_gpu_work, "kernels", true},
     {NULL, section_waits, "waits", true},
+    {NULL, section_idle_lines, "idle-lines", true},
+    {NULL, section_pools, "pools", true},
 
     {section_findings, NULL, "findings", true},
     {section_starvation, .starts_paragraph = true},
@@ -57,7 +59,7 @@ void section_say_more(struct page *page, size_t count, size_t shown, const char 
         return;
     page_say(page, STYLE_FAINT, "  and %s more: sonde report --%s",
              figure_count((double)(count - shown)).text, option);
-    page_mark_row(page, start, SIZE_MAX);
+    page_mark_row(page, start, PLACE_OF_EXTRA);
 }
 
 static size_t count_lines(const struct buffer *text)
@@ -156,7 +158,7 @@ static size_t measure(const struct page *like, const struct draft *drafts)
     return count_lines(&trial.text);
 }
 
-void summary_print(struct page *page, const struct analysis *analysis)
+static void print_within(struct page *page, const struct analysis *analysis, size_t most_lines)
 {
     struct wall_times wall = wall_times_measure(analysis);
     struct draft drafts[COUNT_OF(sections)];
@@ -170,7 +172,7 @@ void summary_print(struct page *page, const struct analysis *analysis)
         draft->page.rows = NULL;
     }
     order_by_cost(drafts);
-    while (measure(page, drafts) > MOST_LINES && cut_once(drafts, fmax(analysis->job.wall_us, 1) / 1e6))
+    while (measure(page, drafts) > most_lines && cut_once(drafts, fmax(analysis->job.wall_us, 1) / 1e6))
         continue;
     put_drafts(page, drafts);
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
@@ -179,15 +181,22 @@ void summary_print(struct page *page, const struct analysis *analysis)
     }
 }
 
+void summary_print(struct page *page, const struct analysis *analysis)
+{
+    print_within(page, analysis, MOST_LINES - 2); // as after the run, which adds two lines
+}
+
 void summary_print_after_run(const struct profile *profile, const char *saved_path, FILE *out)
 {
     AUTO(analysis_free) struct analysis *analysis = analysis_new(profile, &(struct selection){0});
     AUTO(page_close) struct page page = page_open(out);
-    page_end_line(&page);
-    summary_print(&page, analysis);
+    AUTO(page_close) struct page last = page_draft(&page, NULL);
     if (saved_path)
-        page_say(&page, STYLE_PLAIN, "Saved in %s    Next: sonde html | annotate | diff | report --help",
+        page_say(&last, STYLE_PLAIN, "Saved in %s    Next: sonde html | annotate | diff | report --help",
                  saved_path);
     else
-        page_say(&page, STYLE_ALARM, "The profile could not be saved.");
+        page_say(&last, STYLE_ALARM, "The profile could not be saved.");
+    page_end_line(&page);
+    print_within(&page, analysis, MOST_LINES - 1 - MIN(count_lines(&last.text), MOST_LINES / 2));
+    buffer_append(&page.text, last.text.bytes, last.text.size);
 }

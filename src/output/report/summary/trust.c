@@ -93,8 +93,9 @@ void section_samples(struct page *page, const struct analysis *analysis)
     if (lost > 0)
         buffer_format(&line, " %s %s lost.", figure_count(lost).text, plural(lost, "was", "were"));
     if (rooted < WELL_ROOTED_PERCENT)
-        buffer_format(&line, " %s%% of the stacks are broken, so callers lack that time.",
-                      figure_fixed(100 - rooted, 0).text);
+        buffer_format(
+            &line, " %s%% of the call stacks are incomplete. Their time is missing from the callers' totals.",
+            figure_fixed(100 - rooted, 0).text);
     if (analysis_is_narrowed(analysis))
         buffer_text(&line, " The resources at the top are the whole job's; the rest is the selection's.");
     page_say(page, STYLE_PLAIN, "%s", line.bytes);

@@ -62,7 +62,7 @@ void section_starvation(struct page *page, const struct analysis *analysis)
         return;
     double starved_s = starved_us(analysis) / 1e6;
     if (starved_s >= fmax(notable_s, notable_share * analysis->cpu_us / 1e6))
-        page_say(page, STYLE_PLAIN, "Starved for %s s: threads were ready to run, but had no core.",
+        page_say(page, STYLE_PLAIN, "Threads waited %s s in total for a free core.",
                  figure_seconds(starved_s).text);
 }
 

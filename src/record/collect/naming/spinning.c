@@ -46,7 +46,8 @@ struct spinning spinning_below(struct spinning above, const struct job_binary *b
     if (binary->library & LIBRARIES_OF_SYSTEM)
         return above;
     // The CUDA runtime, which may be part of the program, lies between a call that waits and the driver.
-    bool goes_on = above.waiting == RUNTIME_CUDA ||
+    // NCCL's proxy polls the network through plug-ins, and as in MPI its transfers count as waiting too.
+    bool goes_on = above.waiting == RUNTIME_CUDA || above.waiting == RUNTIME_NCCL ||
                    (above.waiting == binary->runtime && only_schedules(binary->runtime));
     return (struct spinning){binary->runtime, goes_on ? above.waiting : location->waits_in};
 }
