@@ -49,10 +49,30 @@ struct memory_source memory_of_thread(long tid)
     return (struct memory_source){fetch_through_kernel, tid};
 }
 
+bool memory_allows_in_place(struct memory *memory, uint64_t address, size_t size)
+{
+    if (memory_is_direct(memory, address, size))
+        return true;
+    if (address < memory->steady_start || address >= memory->steady_end ||
+        size > memory->steady_end - address)
+        return false;
+    for (uint64_t page = address - address % SMALLEST_PAGE_BYTES; page < address + size;
+         page += SMALLEST_PAGE_BYTES) {
+        if (memory_is_direct(memory, page, SMALLEST_PAGE_BYTES))
+            continue;
+        if (!memory_is_readable(page))
+            return false;
+        if (page != memory->direct_end)
+            memory->direct_start = page;
+        memory->direct_end = page + SMALLEST_PAGE_BYTES;
+    }
+    return true;
+}
+
 struct cursor memory_view(struct memory *memory, uint64_t address, size_t size)
 {
     size = MIN(size, MEMORY_VIEW_BYTES);
-    if (memory_is_direct(memory, address, size))
+    if (memory_allows_in_place(memory, address, size))
         return cursor_over((const void *)address, size);
 
     uint64_t offset = address - memory->window_start;

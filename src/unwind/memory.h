@@ -25,6 +25,7 @@ bool memory_is_readable(uint64_t address);
 struct memory {
     struct memory_source source;
     uint64_t direct_start, direct_end; // of our own address space
+    uint64_t steady_start, steady_end; // see memory_set_steady
     uint64_t window_start, window_size;
     uint8_t window[MEMORY_WINDOW_BYTES]; // the last fetch, so a reader serves one look at the process
 };
@@ -36,8 +37,19 @@ static inline void memory_open(struct memory *memory, struct memory_source sourc
     memory->source = source;
     memory->direct_start = direct_start;
     memory->direct_end = direct_end;
-    memory->window_start = memory->window_size = 0;
+    memory->steady_start = memory->steady_end = memory->window_start = memory->window_size = 0;
 }
+
+// For a range of our own that nobody unmaps, but whose pages may be guards, or lie past the end of a file
+// that has been cut short. Each is read in place once the kernel has said that it can be.
+static inline void memory_set_steady(struct memory *memory, uint64_t start, uint64_t end)
+{
+    memory->steady_start = start;
+    memory->steady_end = end;
+}
+
+// Whether the bytes may be read in place, until the reader is opened again. It may cost system calls.
+bool memory_allows_in_place(struct memory *memory, uint64_t address, size_t size);
 
 // The `size` bytes at `address`, at most MEMORY_VIEW_BYTES, or as many of them as can be read.
 // The next read may replace them.

@@ -63,7 +63,7 @@ bool prefetch_read(struct prefetch *prefetch, struct memory *memory, uint64_t ad
 {
     if (address < SMALLEST_PAGE_BYTES)
         return false;
-    if (memory_is_direct(memory, address, size))
+    if (memory_allows_in_place(memory, address, size))
         return memory_read(memory, address, bytes, size);
     // What the list has no room for, it had none for last time.
     bool has_room =

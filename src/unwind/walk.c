@@ -14,7 +14,8 @@ enum {
 static bool find_entry(const struct walk *walk, const struct unwind_tables *place, uint64_t address,
                        struct memory *tables, struct unwind_entry *entry)
 {
-    memory_open(tables, walk->stack->source, place->direct_start, place->direct_end);
+    memory_open(tables, walk->stack->source, 0, 0);
+    memory_set_steady(tables, place->steady_start, place->steady_end);
     return eh_frame_find(tables, place->index, address, entry);
 }
 
@@ -254,7 +255,6 @@ void walk_stack(const struct walker *walker, struct memory *stack, struct regist
             break;
         }
     }
-    stack->direct_start = walk.own_stack.start;
-    stack->direct_end = walk.own_stack.end;
+    memory_set_steady(stack, walk.own_stack.start, walk.own_stack.end); // for the interpreters' walkers
     trace_finish(trace);
 }

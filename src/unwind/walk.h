@@ -7,7 +7,7 @@
 // Where the unwind tables of some code are.
 struct unwind_tables {
     uint64_t index;                    // the module's .eh_frame_hdr, or 0
-    uint64_t direct_start, direct_end; // what may be read in place; empty if it might be unmapped meanwhile
+    uint64_t steady_start, steady_end; // see memory_set_steady; empty if it might be unmapped meanwhile
 };
 
 // A thread's own stack can have guard pages inside it, round the stacks of coroutines, and wrong tables can

@@ -209,7 +209,7 @@ bool r_context_read(const struct r_state *state, uint64_t address, struct r_cont
     bool is_on_node_stack =
         extent_holds(state->node_stack, address) && extent_holds(state->node_stack, address + sizeof copy);
     if (!(is_on_node_stack && state->walk->is_own_thread) &&
-        !memory_is_direct(state->walk->memory, address, sizeof copy)) {
+        !memory_allows_in_place(state->walk->memory, address, sizeof copy)) {
         if (!script_read(state->walk, address, copy, sizeof copy))
             return false;
         bytes = copy;

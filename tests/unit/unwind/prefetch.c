@@ -71,11 +71,34 @@ TEST(so_are_reads_from_outside)
     check_walks(false);
 }
 
+// As an interpreter's stale pointer may lead to a guard page inside the thread's own stack.
+TEST(a_guard_in_a_steady_range_is_not_read)
+{
+    static struct prefetch prefetch;
+    const size_t size = (size_t)PAGES * PAGE_BYTES;
+    uint8_t *stack = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint64_t seed = 1, guard = (uint64_t)stack + PAGE_BYTES;
+    assert_int_equal(mprotect((void *)guard, PAGE_BYTES, PROT_NONE), 0);
+    struct memory memory;
+    memory_open(&memory, memory_of_thread(getpid()), 0, 0);
+    memory_set_steady(&memory, (uint64_t)stack, (uint64_t)stack + size);
+    for (int i = 0; i < 2000; i++) {
+        uint8_t bytes[MOST_PIECE_BYTES];
+        uint64_t edge = guard + random_next(&seed) % 3 * PAGE_BYTES;
+        uint64_t address = edge - 2 * sizeof bytes + random_next(&seed) % (4 * sizeof bytes);
+        bool is_readable = address + sizeof bytes <= guard || address >= guard + PAGE_BYTES;
+        assert_int_equal(memory_allows_in_place(&memory, address, sizeof bytes), is_readable);
+        assert_int_equal(prefetch_read(&prefetch, &memory, address, bytes, sizeof bytes), is_readable);
+    }
+    munmap(stack, size);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_from_inside_are_fresh_and_foreseen_and_never_fault),
         cmocka_unit_test(so_are_reads_from_outside),
+        cmocka_unit_test(a_guard_in_a_steady_range_is_not_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
