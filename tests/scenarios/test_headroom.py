@@ -21,6 +21,12 @@ def test_a_guard_page_inside_the_stack_is_never_read(sonde, build):
     assert run.seconds("misdescribed") > 0
 
 
+def test_unwind_tables_that_cannot_be_read_cost_only_the_callers(sonde, build):
+    run = sonde.profile(build("harm/hidden_tables.c"))
+    assert run.stdout == "ok\n"
+    assert run.seconds("unwalkable") > 0
+
+
 def test_thousands_of_threads_add_few_mappings_and_are_sampled(sonde, build):
     command = [build("harm/many_threads.c"), "4000"]
     run = sonde.profile(*command)
@@ -50,11 +56,11 @@ def test_the_job_keeps_room_for_timers_of_its_own(sonde, build):
     assert "ulimit -i" in words_of(run_under_limit(sonde, build, "--sigpending=1000", 1100))
 
 
-@pytest.mark.parametrize("way", ["context", "syscall", pytest.param("old", marks=X86_ONLY)])
+@pytest.mark.parametrize("way", ["context", "syscall", "old", pytest.param("held", marks=X86_ONLY)])
 def test_a_mask_that_is_set_without_sigprocmask_lets_no_sample_reach_the_job(sonde, build, way):
     run = sonde.profile(build("harm/hidden_masks.c"), way)
     assert run.stdout == "ok\n"
-    assert (run.seconds("hot_spot") > 0) == (way != "old")
+    assert (run.seconds("hot_spot") > 0) == (way != "held")
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_every_binary_needs_only_glibc_2_28_and_its_neighbours(prefix):
         dynamic = output("readelf", "-dVW", path)
         for needed in re.findall(r"\(NEEDED\).*\[(.*)]", dynamic):
             assert re.fullmatch(GLIBC, needed) or os.path.basename(needed) in names, path
-        for version in re.findall(r"Name: GLIBC_(\S+)", dynamic):
+        for version in re.findall(r"Name: GLIBC_(\S+)", dynamic.partition("Version needs section")[2]):
             assert [int(part) for part in version.split(".")] <= [2, 28], path
         assert all(re.fullmatch(r"\$ORIGIN/\.*", part) for part in re.findall(r"PATH\).*\[(.*)]", dynamic)), (
             path

@@ -178,7 +178,8 @@ def test_the_agent_loads_on_glibc_2_28_and_calls_next_to_nothing():
     assert {name.partition("@")[0] for name in imports} <= allowed
     dynamic = subprocess.check_output(["readelf", "-dV", agent], text=True)
     assert all(name.startswith(("libc.so", "ld-linux")) for name in re.findall(r"library: \[(.*)\]", dynamic))
-    assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", dynamic)) <= 28
+    needs = dynamic.partition("Version needs section")[2]
+    assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", needs)) <= 28
 
 
 def test_a_signal_from_the_job_to_its_parent_does_not_come_back(sonde):

@@ -9,6 +9,7 @@
 #include "job/agent/signals/signals.h"
 #include "job/probe/lookup.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
@@ -22,7 +23,9 @@ struct launch {
     char *const *arguments;
     void *next; // the function that we hide
     bool searches;
-    int fd;
+    bool is_in_folder; // a relative path starts at `fd`
+    int fd, flags;     // as for execveat
+    bool is_spawn;
     pid_t *pid;
     const posix_spawn_file_actions_t *actions;
     const posix_spawnattr_t *attributes;
@@ -43,8 +46,10 @@ static void remove_agent(const char *variable, const char *agent_path, char *out
 
 static bool is_foreign(const struct launch *launch)
 {
-    if (!launch->path)
+    if (!launch->path || (launch->flags & AT_EMPTY_PATH && !*launch->path))
         return program_is_foreign_at(launch->fd);
+    if (launch->is_in_folder && *launch->path != '/')
+        return false; // it is not looked at
     if (!launch->searches)
         return program_is_foreign(launch->path);
     const char *folders = variable_in(environ, "PATH=");
@@ -73,7 +78,7 @@ static int launch_for_loader(const struct launch *launch, char *const *environme
 
 static int launch_with(const struct launch *launch, char *const *environment)
 {
-    if (!launch->pid && agent_is_on())
+    if (!launch->is_spawn && agent_is_on())
         thread_seal();
     struct signals_bequest bequest = signals_before_exec();
     int result = launch_for_loader(launch, environment);
@@ -166,11 +171,8 @@ DEFINE_LISTED_EXEC(execlp, exec_searching, false)
 
 int exec_spawn(void *next, bool searches, SPAWN_PARAMETERS)
 {
-    pid_t unwanted;
-    struct launch launch = {start_child,        path,
-                            arguments,          next,
-                            searches,           .pid = pid ? pid : &unwanted,
-                            .actions = actions, .attributes = attributes};
+    struct launch launch = {start_child,      path, arguments, next,      searches,
+                            .is_spawn = true, pid,  actions,   attributes};
     return launch_with(&launch, environment);
 }
 
@@ -182,4 +184,47 @@ EXPORT int posix_spawn(SPAWN_PARAMETERS)
 EXPORT int posix_spawnp(SPAWN_PARAMETERS)
 {
     return exec_spawn((void *)NEXT(posix_spawnp), true, SPAWN_ARGUMENTS);
+}
+
+// These are newer than some C libraries. Each has only a hidden version, so a program that asks whether it
+// exists, by dlsym or a weak reference, is not misled: see check_match in glibc's elf/dl-lookup.c.
+EXPORT int sonde_execveat(int fd, const char *path, char *const arguments[], char *const environment[],
+                          int flags);
+EXPORT int sonde_pidfd_spawn(SPAWN_PARAMETERS), sonde_pidfd_spawnp(SPAWN_PARAMETERS);
+__asm__(".symver sonde_execveat, execveat@GLIBC_2.34");
+__asm__(".symver sonde_pidfd_spawn, pidfd_spawn@GLIBC_2.39");
+__asm__(".symver sonde_pidfd_spawnp, pidfd_spawnp@GLIBC_2.39");
+
+static int start_at(const struct launch *launch, char *const *environment)
+{
+    return ((__typeof__(sonde_execveat) *)launch->next)(launch->fd, launch->path, launch->arguments,
+                                                        environment, launch->flags);
+}
+
+int sonde_execveat(int fd, const char *path, char *const arguments[], char *const environment[], int flags)
+{
+    void *next = lookup_next(&(void *_Atomic){NULL}, "execveat");
+    if (!next) {
+        errno = ENOSYS;
+        return -1;
+    }
+    struct launch launch = {start_at, path, arguments, next, .is_in_folder = fd != AT_FDCWD, fd, flags};
+    return launch_with(&launch, environment);
+}
+
+// As posix_spawn, but what it fills in is a descriptor, which is an int as a pid is.
+static int spawn_for_descriptor(const char *name, bool searches, SPAWN_PARAMETERS)
+{
+    void *next = lookup_next(&(void *_Atomic){NULL}, name);
+    return next ? exec_spawn(next, searches, SPAWN_ARGUMENTS) : ENOSYS;
+}
+
+int sonde_pidfd_spawn(SPAWN_PARAMETERS)
+{
+    return spawn_for_descriptor("pidfd_spawn", false, SPAWN_ARGUMENTS);
+}
+
+int sonde_pidfd_spawnp(SPAWN_PARAMETERS)
+{
+    return spawn_for_descriptor("pidfd_spawnp", true, SPAWN_ARGUMENTS);
 }

@@ -1,5 +1,5 @@
 // build: gcc -O1 -g {src} -o {exe}
-// Usage: hidden_masks context|syscall|old   Blocks every signal without sigprocmask, and lets them in only
+// Usage: hidden_masks context|syscall|old|held   Blocks signals without sigprocmask, and lets them in only
 // while it waits. Nobody sends it any.
 #define _GNU_SOURCE
 #include "../work.h"
@@ -24,6 +24,22 @@ static void never_called(int signo)
     exit(signo);
 }
 
+// With the call's number loaded just before it, which not every C library does.
+static long wait_for_signals(void)
+{
+    struct timespec moment = {.tv_nsec = 100000};
+#ifdef __x86_64__
+    long result;
+    __asm__ volatile("mov %2, %%r10; mov $8, %%r8d; mov %1, %%eax; syscall"
+                     : "=&a"(result)
+                     : "i"(SYS_ppoll), "r"(&none), "D"(0L), "S"(0L), "d"(&moment)
+                     : "rcx", "r8", "r10", "r11", "memory");
+    return result;
+#else
+    return ppoll(NULL, 0, &moment, &none);
+#endif
+}
+
 static void serve(void)
 {
     sigset_t now;
@@ -33,7 +49,7 @@ static void serve(void)
         hot_spot(0.012);
         struct signalfd_siginfo info;
         require(read(signal_fd, &info, sizeof info) < 0, "a signal came");
-        require(ppoll(NULL, 0, &(struct timespec){.tv_nsec = 100000}, &none) == 0, "ppoll was interrupted");
+        require(wait_for_signals() == 0, "ppoll was interrupted");
     }
 }
 
@@ -64,12 +80,17 @@ int main(int argc, char **argv)
     require(argc == 2, "usage: hidden_masks WAY");
     sigfillset(&all);
     signal(SIGTERM, never_called);
-    if (strcmp(argv[1], "old") == 0) {
+    if (strcmp(argv[1], "held") != 0)
+        signal_fd = signalfd(-1, &all, SFD_NONBLOCK);
+    if (strcmp(argv[1], "held") == 0) {
+        sighold(SIGURG);
+        serve();
+        sigrelse(SIGURG);
+    } else if (strcmp(argv[1], "old") == 0) {
         int before = sigblock(-1);
         serve();
-        sigsetmask(before);
+        require(sigsetmask(before) >> (SIGURG - 1) & 1, "SIGURG is not in the old mask");
     } else {
-        signal_fd = signalfd(-1, &all, SFD_NONBLOCK);
         strcmp(argv[1], "context") == 0 ? serve_in_context() : serve_after_syscall();
     }
     sigset_t now;

@@ -1,9 +1,11 @@
-// build: gcc -O2 -g {src} -o {exe}
+// build: gcc -O2 -g {src} -o {exe} -ldl
 // Blocks or ignores the signal that sonde samples with, and expects the programs that it starts to inherit
 // that.
 #define _GNU_SOURCE
 #include "../work.h"
 
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -42,6 +44,17 @@ static void start_programs(int state, char **command, char **environment)
     expect_inherited(state);
     require(posix_spawn(NULL, command[0], NULL, NULL, command, environment) == 0, "posix_spawn failed");
     expect_inherited(state);
+#if __GLIBC_PREREQ(2, 34)
+    if (fork() == 0)
+        _exit(execveat(open(command[0], O_RDONLY), "", command, environment, AT_EMPTY_PATH));
+    expect_inherited(state);
+#endif
+#if __GLIBC_PREREQ(2, 39)
+    require(pidfd_spawn(&(int){0}, command[0], NULL, NULL, command, environment) == 0, "pidfd_spawn failed");
+    expect_inherited(state);
+#else
+    require(!dlsym(RTLD_DEFAULT, "pidfd_spawn"), "a function that the C library lacks seems to exist");
+#endif
     for (volatile int other = 0; other < STATES; other++) {
         if (vfork() == 0) {
             set_state(other);

@@ -181,6 +181,29 @@ EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
     return change_mask(NEXT(sigprocmask), how, set, old);
 }
 
+// The C library's own versions of these older calls do not go through our sigprocmask. BSD's take and return
+// the first signals as bits (sigvec(3)).
+static int change_first_signals(int how, int bits)
+{
+    sigset_t set = {{(unsigned)bits}}, old = {0};
+    return change_mask(NEXT(sigprocmask), how, &set, &old) < 0 ? -1 : (int)old.__val[0];
+}
+
+EXPORT int sigblock(int bits)
+{
+    return change_first_signals(SIG_BLOCK, bits);
+}
+
+EXPORT int sigsetmask(int bits)
+{
+    return change_first_signals(SIG_SETMASK, bits);
+}
+
+EXPORT int siggetmask(void)
+{
+    return change_first_signals(SIG_BLOCK, 0);
+}
+
 static int change_by_syscall(int how, const sigset_t *set, sigset_t *old)
 {
     return (int)NEXT(syscall)(SYS_rt_sigprocmask, how, set, old, sizeof(uint64_t));
