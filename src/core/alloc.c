@@ -29,6 +29,7 @@ void alloc_free(void *address_of_pointer)
     void *memory;
     memcpy(&memory, address_of_pointer, sizeof memory);
     free(memory);
+    memcpy(address_of_pointer, &(void *){NULL}, sizeof memory);
 }
 
 char *text_copy(const char *text)

@@ -9,7 +9,7 @@
 __attribute__((returns_nonnull)) void *alloc_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *alloc_resize(void *memory, size_t count, size_t size);
 
-// For AUTO on any pointer from the heap.
+// For AUTO on any pointer from the heap. It leaves the pointer null.
 void alloc_free(void *address_of_pointer);
 
 char *text_copy(const char *text);
