@@ -48,10 +48,15 @@ static const struct abi *recognise(const struct link_map *module)
         const struct abi *abi;
     } known[] = {
         {"libmpi_abi.so.1", "PMPI_Abi_get_version", &standard},
+        // MPICH 5.0.0. Drafts of that ABI had this soname too, but the function came only with MPI 5.0.
+        {"libmpi_abi.so.0", "PMPI_Abi_get_fortran_booleans", &standard},
+        {"libmpi*.so.20", "ompi_mpi_comm_world", &open_mpi},   // 2.0 and 2.1
         {"libmpi*.so.40", "ompi_mpi_comm_world", &open_mpi},   // 3.0 to 5.0
         {"libmpi_ibm.so.3", "ompi_mpi_comm_world", &open_mpi}, // Spectrum MPI
-        {"libmpi*.so.12", "MPIR_Dup_fn", &mpich},              // all of the MPICH ABI initiative
-        {"libmpi.so.0", "MPIR_Dup_fn", &mpich},                // MVAPICH 4
+        // Fujitsu's is built on Open MPI 4, and has its ABI: see identify_abi in MPI.jl's MPIPreferences.
+        {"libmpi.so.0", "FJMPI_Topology_get_dimension", &open_mpi},
+        {"libmpi*.so.12", "MPIR_Dup_fn", &mpich}, // all of the MPICH ABI initiative
+        {"libmpi.so.0", "MPIR_Dup_fn", &mpich},   // MVAPICH 4
     };
     const char *soname = soname_of(module);
     for (size_t i = 0; i < COUNT_OF(known); i++)
