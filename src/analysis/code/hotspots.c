@@ -19,7 +19,7 @@ static uint64_t key_of(const struct query *query, const struct frame *frame)
                                        : frame->function;
 }
 
-// Returns, by row, the frame that has most of its self time. The caller frees it.
+// Returns, by row of a table of lines, the frame that has most of its self time. The caller frees it.
 static uint32_t *charge_stacks(struct query *query)
 {
     const struct analysis *analysis = query->analysis;
@@ -35,6 +35,9 @@ static uint32_t *charge_stacks(struct query *query)
     uint32_t *rows = memset(alloc_resize(NULL, stack_count, sizeof *rows), 0xff, stack_count * sizeof *rows);
     uint32_t *hottest = alloc_zeroed(frame_count + query->rows.count, sizeof *hottest);
     for (uint32_t at = 0; at < analysis->stacks[0].size; at++) {
+        uint32_t later = analysis_prefetch_stack(analysis, at);
+        __builtin_prefetch(profile_stack(profile, later));
+        __builtin_prefetch(&rows[later]);
         const struct stack_account *stack = &analysis->stacks[analysis->preorder[at]];
         uint32_t id = query->variant == BY_OWN_LINE ? stack->own_frame
                                                     : profile_stack(profile, analysis->preorder[at])->frame;
@@ -46,7 +49,7 @@ static uint32_t *charge_stacks(struct query *query)
         }
         rows[analysis->preorder[at]] = frame->row;
         frame->self_us += stack->self_us;
-        if (frame->row != NO_ROW &&
+        if (query->variant != BY_FUNCTION && !query->steps && frame->row != NO_ROW &&
             (!hottest[frame->row] || frame->self_us >= frames[hottest[frame->row]].self_us))
             hottest[frame->row] = id;
     }

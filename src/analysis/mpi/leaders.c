@@ -67,7 +67,7 @@ static void add_processes(const struct analysis *analysis, const struct leader *
     AUTO(alloc_free) uint64_t *ends_us = NULL;
     for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_PROCESS); id++) {
         const struct process *process = profile_process(analysis->profile, id);
-        if (leaders[process->rank].mpi_processes < 2)
+        if (!process->rank || leaders[process->rank].mpi_processes < 2)
             continue;
         ends_us = ends_us ?: find_mpi_ends(analysis);
         uint64_t life_us = since(process->start_us, ends_us[id]);

@@ -80,11 +80,13 @@ static void add_long_calls(const struct analysis *analysis)
     }
 }
 
-static void fill_history(const struct analysis *analysis)
+static const struct history *filled_history(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     const struct table *counts = &profile->tables[ROW_COUNT];
     struct history *history = analysis->history;
+    if (history->firsts)
+        return history;
     history->firsts = alloc_zeroed(analysis->tallies.starts[profile_count(profile, ROW_TALLY)] + 1,
                                    sizeof *history->firsts);
     history->nexts = alloc_zeroed(counts->count + 1ULL, sizeof *history->nexts);
@@ -100,6 +102,7 @@ static void fill_history(const struct analysis *analysis)
     TABLE_EACH (const struct count_span, row, &profile->tables[ROW_COUNT_SPAN])
         add_span(analysis, row);
     add_long_calls(analysis);
+    return history;
 }
 
 struct growth growth_of(const struct analysis *analysis, uint32_t tally, size_t counter, bool is_timed)
@@ -108,10 +111,8 @@ struct growth growth_of(const struct analysis *analysis, uint32_t tally, size_t 
     size_t place = tallies_place(&analysis->tallies, tally, counter);
     if (place == SIZE_MAX)
         return growth;
-    if (is_timed && !analysis->history->firsts)
-        fill_history(analysis);
     growth.after = is_timed ? 0 : analysis->tallies.values[place];
-    growth.next_count = is_timed ? analysis->history->firsts[place] : 1;
+    growth.next_count = is_timed ? filled_history(analysis)->firsts[place] : 1;
     return growth;
 }
 

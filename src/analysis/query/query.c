@@ -119,9 +119,11 @@ void query_add_stacks(struct query *query, const uint32_t *rows)
         return;
     }
     AUTO(alloc_free) struct stack_sum *sums = alloc_zeroed(query->rows.count + 1ULL, sizeof *sums);
-    for (uint32_t at = 0; at < analysis->stacks[0].size; at++)
+    for (uint32_t at = 0; at < analysis->stacks[0].size; at++) {
+        __builtin_prefetch(&rows[analysis_prefetch_stack(analysis, at)]);
         if (rows[analysis->preorder[at]] != NO_ROW)
             stack_sum_add(&sums[rows[analysis->preorder[at]]], analysis, at);
+    }
     for (const struct field *field = query->sheet.fields; field->key; field++)
         for (uint32_t row = 0;
              (field->role == ROLE_SELF || field->role == ROLE_TOTAL) && row < query->rows.count; row++) {

@@ -79,6 +79,15 @@ static inline void query_add_whole(struct query *query, struct when when, double
 // index of its row or NO_ROW.
 void query_add_stacks(struct query *query, const uint32_t *rows);
 
+// Preorder jumps about in memory. This asks early for the stack that comes a little after a place, and
+// returns its id.
+static inline uint32_t analysis_prefetch_stack(const struct analysis *analysis, uint32_t at)
+{
+    uint32_t id = analysis->preorder[MIN(at + 2 * TABLE_LOOKAHEAD, analysis->stacks[0].size - 1)];
+    __builtin_prefetch(&analysis->stacks[id]);
+    return id;
+}
+
 // As when_written, but it costs nothing if times do not matter.
 static inline struct when query_when(const struct query *query, uint32_t rank, uint64_t time_us)
 {
