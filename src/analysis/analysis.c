@@ -102,6 +102,7 @@ static void find_own_files(struct analysis *analysis)
 static void find_libraries(struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
+    analysis->known_kinds = alloc_zeroed(profile_count(profile, ROW_FUNCTION), 1);
     analysis->libraries = alloc_zeroed(profile_count(profile, ROW_MODULE), sizeof *analysis->libraries);
     for (uint32_t id = 0; id < profile_count(profile, ROW_MODULE); id++)
         analysis->libraries[id] = library_kind_of(profile_string(profile, profile_module(profile, id)->path));
@@ -109,7 +110,11 @@ static void find_libraries(struct analysis *analysis)
 
 enum code_kind function_kind(const struct analysis *analysis, uint32_t function)
 {
-    return code_kind_of(function_name(analysis->profile, function), function_library(analysis, function));
+    uint8_t *known = &analysis->known_kinds[function];
+    if (!*known)
+        *known = 1 + code_kind_of(function_name(analysis->profile, function),
+                                  function_library(analysis, function));
+    return *known - 1;
 }
 
 static enum spin spin_of(const struct analysis *analysis, uint32_t function)
@@ -143,8 +148,8 @@ static bool *trace_stacks(struct analysis *analysis)
         const struct stack *stack = profile_stack(profile, id);
         const struct frame *frame = profile_frame(profile, stack->frame);
         bool is_own =
-            frame->line && analysis->is_own_file[frame->file] && !stack_ends_in_launch_stub(profile, id);
-        uint32_t caller = starts_worker[frame->function] ? 0 : stack_caller(profile, id);
+            frame->line && analysis->is_own_file[frame->file] && !stack_ends_in_launch_stub(analysis, id);
+        uint32_t caller = starts_worker[frame->function] ? 0 : stack_caller(analysis, id);
         analysis->stacks[id].own_frame = is_own ? stack->frame : analysis->stacks[caller].own_frame;
         analysis->has_own_lines |= is_own;
         analysis->stacks[id].spin = spin_of(analysis, frame->function);
@@ -240,6 +245,7 @@ struct analysis *analysis_new(const struct profile *profile, const struct select
     account_for_threads(analysis);
     select_regions(analysis);
     find_own_files(analysis);
+    analysis->is_launch_stub = launch_stubs_find(profile);
     find_libraries(analysis);
     AUTO(alloc_free) bool *is_rooted = trace_stacks(analysis);
     add_up_samples(analysis, is_rooted);
@@ -264,7 +270,9 @@ void analysis_free(struct analysis **analysis)
     free((*analysis)->threads);
     free((*analysis)->processes);
     free((*analysis)->libraries);
+    free((*analysis)->known_kinds);
     free((*analysis)->is_own_file);
+    free((*analysis)->is_launch_stub);
     free((*analysis)->is_selected_region);
     free((*analysis)->preorder);
     alloc_free(analysis);

@@ -72,7 +72,9 @@ struct analysis {
     struct thread_account *threads;
     struct process_account *processes;
     enum library_kind *libraries; // by module
+    uint8_t *known_kinds;         // by function, its kind plus 1, once that has been asked for
     bool *is_own_file;
+    bool *is_launch_stub; // by function
     bool *is_selected_region;
     bool has_own_lines; // in any stack
 
@@ -107,7 +109,6 @@ static inline enum library_kind function_library(const struct analysis *analysis
     return analysis->libraries[profile_function(analysis->profile, function)->module];
 }
 
-// This compares names, so keep the answer if many stacks share the function.
 enum code_kind function_kind(const struct analysis *analysis, uint32_t function);
 
 // The CPU time of the stacks that have something in common, such as a function. Recursion counts once.

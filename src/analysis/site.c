@@ -48,10 +48,10 @@ struct site *sites_find(const struct analysis *analysis)
     struct site *sites = alloc_zeroed(count, sizeof *sites);
     AUTO(alloc_free) struct descent *descents = alloc_zeroed(count, sizeof *descents);
     for (uint32_t id = 1; id < count; id++) {
-        uint32_t parent = stack_caller(analysis->profile, id);
+        uint32_t parent = stack_caller(analysis, id);
         sites[id] = sites[parent];
         descents[id] = descents[parent];
-        if (!stack_ends_in_launch_stub(analysis->profile, id))
+        if (!stack_ends_in_launch_stub(analysis, id))
             descend(analysis, id, &descents[id], &sites[id]);
     }
     return sites;

@@ -10,9 +10,15 @@ struct descent {
     bool is_in_script, is_in_import, line_imports;
 };
 
+// By stack; null if the profile has no script.
 static struct descent *descend(const struct analysis *analysis, bool charges_own_frame)
 {
     const struct profile *profile = analysis->profile;
+    bool has_script = false;
+    TABLE_EACH (const struct function, function, &profile->tables[ROW_FUNCTION])
+        has_script |= function_is_script(function);
+    if (!has_script)
+        return NULL;
     struct descent *descents = alloc_zeroed(profile_count(profile, ROW_STACK), sizeof *descents);
     for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
         const struct stack *stack = profile_stack(profile, id);
@@ -58,7 +64,7 @@ struct table script_lines_measure(const struct analysis *analysis, bool charges_
     const struct profile *profile = analysis->profile;
     struct table lines = TABLE_OF(struct script_line, work_us);
     AUTO(alloc_free) struct descent *descents = descend(analysis, charges_own_frame);
-    for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
+    for (uint32_t id = 1; descents && id < profile_count(profile, ROW_STACK); id++) {
         const struct descent *descent = &descents[id];
         if (!descent->line_frame || !analysis->stacks[id].self_us)
             continue;
@@ -90,7 +96,7 @@ struct script_times scripts_measure(const struct analysis *analysis)
     AUTO(alloc_free) struct descent *descents = descend(analysis, false);
     double work_us[WORK_KINDS] = {0};
     bool has_any = false;
-    for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
+    for (uint32_t id = 1; descents && id < profile_count(profile, ROW_STACK); id++) {
         if (!descents[id].is_in_script || !analysis->stacks[id].self_us)
             continue;
         has_any = true;

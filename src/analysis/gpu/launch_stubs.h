@@ -2,9 +2,12 @@
 // which the compiler wrote. Neither is where the kernel was launched.
 #pragma once
 
-#include "profile/profile.h"
+#include "analysis/analysis.h"
 
-bool stack_ends_in_launch_stub(const struct profile *profile, uint32_t stack);
+// By function. The caller frees it.
+bool *launch_stubs_find(const struct profile *profile);
+
+bool stack_ends_in_launch_stub(const struct analysis *analysis, uint32_t stack);
 
 // Its parent; but for a stub, what called the kernel.
-uint32_t stack_caller(const struct profile *profile, uint32_t stack);
+uint32_t stack_caller(const struct analysis *analysis, uint32_t stack);
