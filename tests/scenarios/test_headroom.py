@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import need
+from harness import control_group, need
 
 X86_ONLY = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 can start a call again")
 
@@ -54,6 +54,16 @@ def test_near_a_limit_on_memory_fewer_threads_are_sampled(sonde, build, limit):
 def test_the_job_keeps_room_for_timers_of_its_own(sonde, build):
     """All of a user's processes count against this limit, so no other test may have thousands of threads."""
     assert "ulimit -i" in words_of(run_under_limit(sonde, build, "--sigpending=1000", 1100))
+
+
+@pytest.mark.parametrize(
+    ("limit", "children", "words"), [(6, 5, "pids.max leaves room for 5"), (40, 32, "Saved in")]
+)
+def test_a_job_gets_the_processes_that_its_cgroup_allows(sonde, limit, children, words):
+    with control_group("pids", {"pids.max": str(limit)}, {"pids.max": str(limit)}) as inside:
+        result = sonde("dash", "-c", f"{'sleep 0.3 & ' * children} wait; echo ok", prefix=inside)
+    assert result.stdout == "ok\n"
+    assert words in result.stderr
 
 
 @pytest.mark.parametrize("way", ["context", "syscall", "old", pytest.param("held", marks=X86_ONLY)])

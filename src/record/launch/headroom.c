@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "core/alloc.h"
+#include "record/system/cgroup.h"
 #include "record/system/procfs.h"
 
 #include <ctype.h>
@@ -42,18 +43,24 @@ static uint64_t tasks_of(uid_t user)
     return count;
 }
 
-struct error *headroom_check(void)
+// Exact only below LEAST_ROOM. The limit does not hold for root: see getrlimit(2).
+static uint64_t room_under_user_limit(void)
 {
-    // The limit does not hold for root: see getrlimit(2).
     struct rlimit limit;
     uid_t user = getuid();
     if (!user || getrlimit(RLIMIT_NPROC, &limit) < 0 ||
         since(tasks_of_all_users(), limit.rlim_cur) >= LEAST_ROOM)
+        return UINT64_MAX;
+    return since(tasks_of(user), limit.rlim_cur);
+}
+
+struct error *headroom_check(void)
+{
+    uint64_t for_user = room_under_user_limit(), in_group = cgroup_own_task_room();
+    if (MIN(for_user, in_group) >= LEAST_ROOM)
         return NULL;
-    uint64_t room = since(tasks_of(user), limit.rlim_cur);
-    if (room >= LEAST_ROOM)
-        return NULL;
-    return error_new("`ulimit -u` leaves room for %ju more processes and threads, and the job may need them "
-                     "all. Sonde needs room for %d",
-                     (uintmax_t)room, LEAST_ROOM);
+    return error_new("%s leaves room for %ju more processes and threads, and the job may need them all. "
+                     "Sonde needs room for %d",
+                     for_user <= in_group ? "`ulimit -u`" : "the cgroup's pids.max",
+                     (uintmax_t)MIN(for_user, in_group), LEAST_ROOM);
 }

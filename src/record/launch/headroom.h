@@ -1,4 +1,4 @@
-// Sonde's own processes and threads count against the same limit as the job's: `ulimit -u`.
+// Sonde's own processes and threads count against the same limits as the job's: `ulimit -u` and pids.max.
 #pragma once
 
 #include "core/error.h"

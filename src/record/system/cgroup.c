@@ -135,6 +135,16 @@ static uint64_t cpu_limit_in(const struct group *group)
     return proc_numbers(both, us, 2) == 2 && us[1] ? MAX(100 * us[0] / us[1], 1) : UINT64_MAX;
 }
 
+static uint64_t task_room_in(const struct group *group)
+{
+    AUTO(text_free) char *most = contents_of(group->folder, "pids.max");
+    uint64_t limit, count;
+    if (!proc_numbers(most, &limit, 1))
+        return UINT64_MAX;
+    AUTO(text_free) char *current = contents_of(group->folder, "pids.current");
+    return proc_numbers(current, &count, 1) ? limit - MIN(count, limit) : UINT64_MAX;
+}
+
 // False if the group is the outermost that we can see.
 static bool step_out(struct group *group)
 {
@@ -154,6 +164,15 @@ static uint64_t lowest_limit(const struct cgroup_view *view, const char *control
         lowest = MIN(lowest, limit);
     }
     return lowest;
+}
+
+// It is asked before every job's start, so it looks only at the usual mount points: mountinfo can be long.
+uint64_t cgroup_own_task_room(void)
+{
+    AUTO(text_free) char *membership = contents_of("/proc/self", "cgroup");
+    char mounts[] = "0 0 0:0 / /sys/fs/cgroup/pids rw - cgroup none pids\n"
+                    "0 0 0:0 / /sys/fs/cgroup rw - cgroup2 none rw\n";
+    return lowest_limit(&(struct cgroup_view){membership, mounts}, "pids", task_room_in);
 }
 
 uint64_t cgroup_memory_limit_bytes(const struct cgroup_view *view)

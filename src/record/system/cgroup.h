@@ -11,6 +11,9 @@ struct cgroup_view {
 void cgroup_view_read(uint32_t pid, struct cgroup_view *view);
 void cgroup_view_free(struct cgroup_view *view);
 
+// How many more processes and threads the caller's groups allow it; UINT64_MAX if there is no limit.
+uint64_t cgroup_own_task_room(void);
+
 // The lowest limit of its group and those around it; UINT64_MAX if there is none.
 uint64_t cgroup_memory_limit_bytes(const struct cgroup_view *view);
 uint64_t cgroup_cpu_limit_percent(const struct cgroup_view *view);
