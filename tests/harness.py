@@ -162,6 +162,15 @@ def is_running(pid):
         return False
 
 
+def collectors_in(folder):
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if (process / "comm").read_text() == "collector\n" and (process / "cwd").resolve() == folder:
+                found.append(int(process.name))
+    return [pid for pid in found if is_running(pid)]
+
+
 @contextmanager
 def started(sonde, *command, **keywords):
     """Profiles a command in its own session, and gives the process and its run. What is left is killed."""

@@ -49,6 +49,9 @@ static bool is_where_expected(const struct launch_options *launch, const char *f
 
 static void print_result(const struct launch_options *launch, const struct launch_result *result)
 {
+    if (result->has_avoided_disk && result->speaks)
+        page_tell(STYLE_PLAIN,
+                  "sonde: the profile is saved elsewhere, since its disk did not answer at the start");
     if (result->profile) {
         summary_print_after_run(result->profile, result->folder, stderr);
         if (launch->runs > 1 && !result->wait_status)

@@ -4,12 +4,13 @@ import json
 import os
 import re
 import signal
+import subprocess
 import time
 from contextlib import contextmanager
 
 import pytest
 
-from harness import Run, children_of, need, started, wait_until
+from harness import Run, children_of, collectors_in, need, started, wait_until
 
 WAITS = "endings/three_waits.c"
 NAMES = ("first", "second", "third")
@@ -101,6 +102,28 @@ def test_a_launch_starts_although_its_disk_hangs(sonde, build):
     assert folder.name in run.stderr
 
 
+def test_a_launch_starts_although_the_current_folder_hangs(sonde, build):
+    need("mpirun.mpich")
+    spare = sonde.folder / "spare"
+    spare.mkdir()
+    with bad_disk(sonde, build, "[!/]*.sonde/*", HANGING="open", TMPDIR=str(spare)) as environment:
+        run = sonde("mpirun.mpich", "-n", "2", "true", env=environment)
+    (folder,) = spare.glob("mpirun*.sonde")
+    assert "2 ranks of true" in run.stderr
+    assert "did not answer at the start" in run.stderr
+    assert folder.name in run.stderr
+
+
+@pytest.mark.parametrize(("calls", "why"), [("HANGING", "did not answer"), ("FAILING", "quota")])
+def test_the_summary_of_a_launch_follows_its_ranks_elsewhere(sonde, build, calls, why):
+    need("mpirun.mpich")
+    with bad_disk(sonde, build, "*/run1.sonde/rank*", **{calls: "write"}) as environment:
+        run = sonde.profile("mpirun.mpich", "-n", 2, build(WAITS), "0.2", env=environment)
+    assert why in " ".join(run.stderr.split())
+    assert "2 ranks of" in run.stderr
+    assert_is_whole(saved_elsewhere(run))
+
+
 def test_a_rank_is_polled_while_gcov_runs_for_another(sonde, build):
     need("mpirun.mpich", "gcov")
     gcov = sonde.folder / "slow-gcov"
@@ -128,3 +151,13 @@ def test_time_that_the_collector_missed_is_shown_as_not_seen(sonde, build):
     assert "stopped" not in [row["state"] for row in run.json["waits"]]
     assert waits_of(run) == pytest.approx([0.5, 0, 0.75], abs=0.3)
     assert sum(row["time_s"] for row in run.json["waits"]) == pytest.approx(3, abs=0.3)
+
+
+@pytest.mark.parametrize("variables", [{}, {"PMIX_RANK": "0", "PMIX_NAMESPACE": "stopped"}])
+def test_a_collector_that_stays_stopped_goes_on_after_the_job(sonde, variables):
+    with started(sonde, "cat", stdin=subprocess.PIPE, env=os.environ | variables) as (process, run):
+        wait_until(lambda: list(run.profile.glob("rank*")))
+        (collector,) = collectors_in(sonde.folder)
+        os.kill(collector, signal.SIGSTOP)
+        assert "Saved in" in process.communicate()[1]
+    assert run.json["complete"]

@@ -8,12 +8,12 @@ import struct
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from harness import ENDLESS_INPUT, SONDE, Run, children_of, is_running, need, wait_until
+from harness import ENDLESS_INPUT, SONDE, Run, children_of, collectors_in, need, wait_until
 from launching import MPI_ENVIRONMENT, build_ring, only_profile, ranks_of, summaries_in
 
 BOTH_MPIS = pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
@@ -68,15 +68,6 @@ def mpirun(mpi, ranks):
 
 def problems_of(run):
     return " ".join(run.report().split())
-
-
-def collectors_in(folder):
-    found = []
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            if (process / "comm").read_text() == "collector\n" and (process / "cwd").resolve() == folder:
-                found.append(int(process.name))
-    return [pid for pid in found if is_running(pid)]
 
 
 @BOTH_MPIS

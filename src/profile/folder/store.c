@@ -135,10 +135,22 @@ static int create_folder(struct store *store, const char *path)
     }
 }
 
+static char *path_inside(const char *parent, const char *name)
+{
+    return strcmp(parent, ".") == 0 ? text_copy(name) : text_format("%s/%s", parent, name);
+}
+
 static int create_inside(struct store *store, const char *parent)
 {
-    AUTO(text_free) char *path = text_format("%s/%s", parent, store->default_name);
-    return create_folder(store, strcmp(parent, ".") == 0 ? store->default_name : path);
+    AUTO(text_free) char *path = path_inside(parent, store->default_name);
+    return create_folder(store, path);
+}
+
+// Empty if it is not set.
+static const char *place_at(unsigned index)
+{
+    const char *places[STORE_PLACES] = {".", getenv("TMPDIR"), "/tmp", getenv("HOME")};
+    return places[index] ?: "";
 }
 
 static void explain(struct store *store, const char *place, int rc)
@@ -170,10 +182,9 @@ static void create_anywhere(struct store *store)
     if (store->wanted && !store->has_tried_wanted)
         create_wanted(store, store->wanted);
     store->has_tried_wanted = true;
-    const char *places[STORE_PLACES] = {".", getenv("TMPDIR"), "/tmp", getenv("HOME")};
     while (store->fd < 0 && store->next_place < store->end_place) {
-        const char *place = places[store->next_place++];
-        int rc = place && *place ? create_inside(store, place) : 0;
+        const char *place = place_at(store->next_place++);
+        int rc = *place ? create_inside(store, place) : 0;
         if (rc < 0)
             explain(store, place, rc);
     }
@@ -203,7 +214,8 @@ void store_open_in_place(struct store *store, const struct store *first, unsigne
 }
 
 // Only making a file shows that the ranks can.
-char *store_reserve(const char *wanted, const char *name, const char *program, uint64_t launch_id)
+char *store_reserve(const char *wanted, const char *name, const char *program, uint64_t launch_id,
+                    unsigned first_place)
 {
     AUTO(store_close)
     struct store store = {.default_name =
@@ -211,6 +223,7 @@ char *store_reserve(const char *wanted, const char *name, const char *program, u
                           .file_name = text_format(".trial-%jx", (uintmax_t)clock_ns(CLOCK_REALTIME)),
                           .launch_id = launch_id,
                           .wanted = wanted ? text_copy(wanted) : NULL,
+                          .next_place = first_place,
                           .end_place = STORE_PLACES,
                           .fd = -1};
     create_anywhere(&store);
@@ -219,6 +232,15 @@ char *store_reserve(const char *wanted, const char *name, const char *program, u
     char *folder = text_copy(store.folder);
     store_remove(&store);
     return folder;
+}
+
+char *store_find(const char *name, uint64_t launch_id, unsigned place)
+{
+    AUTO(text_free) char *whole_name = text_format("%s" FORMAT_FOLDER_SUFFIX, name);
+    AUTO(text_free) char *path = path_inside(place_at(place), whole_name);
+    bool is_there =
+        *place_at(place) && folder_launch(path) == launch_id && folder_holds(path, FORMAT_FILE_PATTERN);
+    return is_there ? text_copy(path) : NULL;
 }
 
 char *store_name_for_ranks(const char *directory, const char *wanted, const char *launcher)

@@ -32,8 +32,12 @@ void store_open(struct store *store, const char *wanted, const char *program, ui
 void store_open_in_place(struct store *store, const struct store *first, unsigned place);
 
 // Claims a folder by the same rules, for ranks that are yet to start, and returns it, or null. `name` is the
-// launch's, or null for one made of `program` and the time.
-char *store_reserve(const char *wanted, const char *name, const char *program, uint64_t launch_id);
+// launch's, or null for one made of `program` and the time. It skips the places before `first_place`.
+char *store_reserve(const char *wanted, const char *name, const char *program, uint64_t launch_id,
+                    unsigned first_place);
+
+// The folder in one of the places to which ranks of that launch have moved, or null.
+char *store_find(const char *name, uint64_t launch_id, unsigned place);
 
 // The folder to ask for, for a launch by a job that was started in `directory` and whose own profile was
 // `wanted`, which may be empty.

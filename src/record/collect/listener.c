@@ -98,6 +98,7 @@ static void admit(struct listener *listener, size_t index)
     AUTO(buffer_free) struct buffer bytes = {0};
     struct job_request request;
     if (request_receive(client.socket, &request, &bytes)) {
+        message_send(client.socket, MESSAGE_PID, &(pid_t){getpid()}, sizeof(pid_t));
         ingest_open(collector_add_job(listener->collector, &request, (struct job_source){0}, client.socket),
                     &client.channel);
     } else {

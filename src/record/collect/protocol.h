@@ -75,6 +75,7 @@ enum message_type {
     MESSAGE_COUNTS,  // to the collector: see collect/counts/run_counts.h
     MESSAGE_WAITING, // to the supervisor: the collector is alive, and waits for a worker
     MESSAGE_RESUMED, // to the collector: the job was stopped, and has gone on
+    MESSAGE_PID,     // to a supervisor that has joined: the collector's pid_t
 };
 
 // Both block, and are false if the other side is gone.

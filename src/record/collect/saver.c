@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-enum { SPARE_PATIENCE_S = 2 };
-
 // While it has a write under way, its store is the worker's.
 struct saved_file {
     struct store store;

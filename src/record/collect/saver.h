@@ -4,8 +4,9 @@
 #include "core/worker.h"
 #include "profile/folder/store.h"
 
-// After a job's end, a disk that gives no sign of life for this long is not waited for.
-enum { DISK_PATIENCE_S = 5 };
+// After a job's end, a disk that gives no sign of life for this long is not waited for. The places that are
+// tried next get less.
+enum { DISK_PATIENCE_S = 5, SPARE_PATIENCE_S = 2 };
 
 // All the ranks of a collector share these. Each spare place has its own, since it may hang too.
 struct saver_workers {

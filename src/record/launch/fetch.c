@@ -6,6 +6,7 @@
 #include "record/launch/ranks/gather.h"
 #include "record/launch/ranks/script.h"
 #include "record/launch/ranks/summary_printer.h"
+#include "record/system/procfs.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -17,8 +18,16 @@ enum { DEAF_MS = 2000, LISTEN_INTERVAL_MS = 100 };
 // A collector that waits for a disk says so every few seconds.
 enum { LONGEST_SILENCE_MS = 15000 };
 
-// False if the collector is stuck or stopped, or the user has given up on it.
-static bool wait_for_message(int socket, uint64_t start_ns)
+// Whatever it was stopped for, the job is over now. 0 is for an unknown pid.
+static void resume_if_stopped(pid_t collector)
+{
+    struct proc_stat stat;
+    if (collector > 0 && proc_read_stat(NULL, (uint32_t)collector, 0, &stat) && stat.state == 'T')
+        kill(collector, SIGCONT);
+}
+
+// False if the collector is stuck, or the user has given up on it.
+static bool wait_for_message(int socket, pid_t collector, uint64_t start_ns)
 {
     sigset_t impatient;
     sigemptyset(&impatient);
@@ -26,10 +35,12 @@ static bool wait_for_message(int socket, uint64_t start_ns)
     sigaddset(&impatient, SIGTERM);
     for (int waited_ms = 0;
          poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, LISTEN_INTERVAL_MS) == 0;
-         waited_ms += LISTEN_INTERVAL_MS)
+         waited_ms += LISTEN_INTERVAL_MS) {
+        resume_if_stopped(collector);
         if (waited_ms >= LONGEST_SILENCE_MS || (sigtimedwait(&impatient, NULL, &(struct timespec){0}) > 0 &&
                                                 clock_ns(CLOCK_MONOTONIC) >= start_ns + DEAF_MS * NS_PER_MS))
             return false;
+    }
     return true;
 }
 
@@ -40,14 +51,18 @@ static struct error *await_collector(int socket, int printer, struct launch_resu
     AUTO(buffer_free) struct buffer bytes = {0};
     enum message_type type;
     uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+    pid_t collector = result->collector_pid;
     bool answers;
-    while ((answers = wait_for_message(socket, start_ns)) && message_receive(socket, &type, &bytes)) {
+    while ((answers = wait_for_message(socket, collector, start_ns)) &&
+           message_receive(socket, &type, &bytes)) {
         if (type == MESSAGE_DONE) {
             if (*bytes.bytes) // it stays on, and is not to be waited for
                 result->collector_pid = 0;
             return NULL;
         }
         result->speaks |= type == MESSAGE_SUMMARY;
+        if (type == MESSAGE_PID && bytes.size == sizeof collector)
+            memcpy(&collector, bytes.bytes, bytes.size);
         if (type == MESSAGE_BYTES)
             buffer_append(own_file, bytes.bytes, bytes.size);
         if (type == MESSAGE_FOLDER) {

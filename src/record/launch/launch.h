@@ -42,6 +42,7 @@ struct launch_result {
     struct error *trouble;   // what went wrong with the profile, though the job ran; or null
     int collector_pid;       // 0 if it is the host's, and no child of ours
     bool speaks;             // false for all the ranks of a launch but one
+    bool has_avoided_disk;   // the wanted one, which did not answer as a launch began
     struct script_launches launches;
 };
 

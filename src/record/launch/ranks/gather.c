@@ -26,13 +26,15 @@ static enum progress progress_of(const char *folder, uint32_t rank)
     return rank_file_is_sealed(fd) ? FILE_SEALED : FILE_GROWING;
 }
 
-static void gather(const char *folder, uint32_t size, uint64_t appear_by_ns, uint64_t deadline_ns)
+static bool gather(const char *folder, uint32_t size, uint64_t appear_by_ns, uint64_t deadline_ns)
 {
     useconds_t pause_us = FIRST_PAUSE_US;
-    for (uint32_t rank = 0; (!size || rank < size) && clock_ns(CLOCK_MONOTONIC) < deadline_ns;) {
+    for (uint32_t rank = 0; !size || rank < size;) {
+        if (clock_ns(CLOCK_MONOTONIC) >= deadline_ns)
+            return false;
         enum progress progress = progress_of(folder, rank);
         if (progress == FILE_ABSENT && !size && clock_ns(CLOCK_MONOTONIC) >= appear_by_ns)
-            return;
+            break;
         if (progress == FILE_SEALED) {
             rank++;
             continue;
@@ -40,11 +42,12 @@ static void gather(const char *folder, uint32_t size, uint64_t appear_by_ns, uin
         usleep(pause_us);
         pause_us = MIN(2 * pause_us, LONGEST_PAUSE_US);
     }
+    return true;
 }
 
-void gather_ranks(const char *folder, uint32_t size, uint64_t deadline_ns)
+bool gather_ranks(const char *folder, uint32_t size, uint64_t deadline_ns)
 {
-    gather(folder, size, 0, deadline_ns);
+    return gather(folder, size, 0, deadline_ns);
 }
 
 void gather_others(const char *folder, const struct placement *place, uint64_t deadline_ns)

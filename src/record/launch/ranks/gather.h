@@ -10,8 +10,8 @@
 enum { GATHER_MS = 1200, GATHER_AFTER_FAILURE_MS = 200 };
 
 // Returns when the folder has the finished files of `size` ranks, or of all that are there if that is 0, or
-// at `deadline_ns`.
-void gather_ranks(const char *folder, uint32_t size, uint64_t deadline_ns);
+// with false at `deadline_ns`.
+bool gather_ranks(const char *folder, uint32_t size, uint64_t deadline_ns);
 
 // The same for one of the ranks. If their number is unknown, the others have GATHER_MS from its start to
 // appear.

@@ -121,8 +121,7 @@ static bool place_under(const struct launcher *launcher, struct placement *place
         launcher_number(environ, launcher->ids[1], &job))
         snprintf(place->name, sizeof place->name, "%s-%u.%u", launcher->name, job, step);
     else
-        snprintf(place->name, sizeof place->name, "%s-%08x", launcher->name,
-                 (uint32_t)(place->launch_id >> 32));
+        placement_name_by_id(place);
     return true;
 }
 
@@ -152,4 +151,9 @@ char *placement_watch_list(void)
     watch(&list, "SLURM_TASK_PID");
     watch(&list, "MPI_LOCALRANKID");
     return list.bytes;
+}
+
+void placement_name_by_id(struct placement *place)
+{
+    snprintf(place->name, sizeof place->name, "%s-%08x", place->launcher, (uint32_t)(place->launch_id >> 32));
 }

@@ -26,3 +26,6 @@ static inline bool placement_has_company(const struct placement *place)
 
 // The value of RELAY_WATCH_VARIABLE for this process.
 char *placement_watch_list(void);
+
+// Sets `name` from `launcher` and `launch_id`.
+void placement_name_by_id(struct placement *place);

@@ -100,15 +100,27 @@ char *relaying_tell(struct environment *environment, const struct buffer *spelle
     return relayed;
 }
 
+// True if the ranks have given up `result->folder`, which is then replaced.
+static bool follow_ranks(uint64_t launch_id, struct launch_result *result)
+{
+    char *moved = slow_disk_find_moved(launch_id);
+    if (moved) {
+        text_free(&result->folder);
+        result->folder = moved;
+    }
+    return moved;
+}
+
 // The launcher has ended, so a rank whose file is not there is not coming, but one that was killed may have a
 // collector still at work.
-static struct error *read_ranks(const struct launch_options *options, const char *launcher, uint64_t end_ns,
-                                struct launch_result *result)
+static struct error *read_ranks(const struct launch_options *options, const char *launcher,
+                                uint64_t launch_id, uint64_t end_ns, struct launch_result *result)
 {
     struct error *err = slow_disk_check(result->folder);
-    if (err)
+    if (err && !follow_ranks(launch_id, result))
         return err;
-    if (!folder_holds(result->folder, FORMAT_FILE_PATTERN)) {
+    error_free(&err);
+    if (!folder_holds(result->folder, FORMAT_FILE_PATTERN) && !follow_ranks(launch_id, result)) {
         folder_release(result->folder);
         text_free(&result->folder);
         if (strcmp(launcher, "mpirun_rsh") == 0)
@@ -119,7 +131,8 @@ static struct error *read_ranks(const struct launch_options *options, const char
             "put sonde behind it, as in `%s ... sonde ./app`",
             launcher, launcher);
     }
-    gather_ranks(result->folder, 0, end_ns + GATHER_MS * NS_PER_MS);
+    if (!gather_ranks(result->folder, 0, end_ns + GATHER_MS * NS_PER_MS))
+        follow_ranks(launch_id, result);
     return options->is_quiet ? NULL : gather_read(result->folder, end_ns, &result->profile);
 }
 
@@ -137,8 +150,8 @@ bool relaying_run(const struct launch_options *options, char **command, struct l
     bool is_one_of_many = placement_has_company(&place);
     uint64_t launch_id = is_one_of_many ? place.launch_id : relaying_new_launch_id();
     const char *launcher = path_name(launcher_in(command));
-    result->folder =
-        slow_disk_reserve(options->output, is_one_of_many ? place.name : NULL, launcher, launch_id);
+    result->folder = slow_disk_reserve(options->output, is_one_of_many ? place.name : NULL, launcher,
+                                       launch_id, &result->has_avoided_disk);
     if (!result->folder)
         return false;
     AUTO(text_free) char *relayed = relaying_tell(&environment, &options->spelled, launch_id, result->folder);
@@ -159,7 +172,7 @@ bool relaying_run(const struct launch_options *options, char **command, struct l
     result->wait_status = (int)outcome.wait_status;
     result->speaks = !is_one_of_many || place.rank == 0;
     if (result->speaks)
-        result->trouble = read_ranks(options, launcher, outcome.end_ns, result);
+        result->trouble = read_ranks(options, launcher, launch_id, outcome.end_ns, result);
     return true;
 }
 
@@ -213,7 +226,7 @@ struct error *relaying_arrive(const struct launch_options *options, char **comma
         place->launch_id = options->relayed_launch_id;
         place->arrival = (struct arrival){0};
     }
-    snprintf(place->name, sizeof place->name, "%s-%08x", place->launcher, (uint32_t)(place->launch_id >> 32));
+    placement_name_by_id(place);
     relaying_clear(command);
     return NULL;
 }

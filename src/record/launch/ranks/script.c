@@ -101,7 +101,8 @@ static bool prepare_relay(const char *ledger_path, const char *launcher, struct 
     AUTO(fd_close) int fd = open(ledger_path, O_WRONLY | O_APPEND | O_CLOEXEC);
     uint64_t launch_id = relaying_new_launch_id();
     AUTO(text_free) char *wanted = store_name_for_ranks(ledger.directory, ledger.output, launcher);
-    AUTO(text_free) char *reserved = fd < 0 ? NULL : slow_disk_reserve(wanted, NULL, launcher, launch_id);
+    AUTO(text_free)
+    char *reserved = fd < 0 ? NULL : slow_disk_reserve(wanted, NULL, launcher, launch_id, &(bool){false});
     if (!reserved)
         return false;
     AUTO(text_free) char *folder = realpath(reserved, NULL);
