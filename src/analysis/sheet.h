@@ -46,6 +46,7 @@ struct field {
     uint16_t
         cell; // where it is in a row, as CELL gives it; 0 in a sheet whose rows are just its fields, in order
     uint16_t dividend, divisor, limit; // cells, which need not be fields
+    bool is_sparse;                    // text leaves it blank where it is unknown
     bool is_for_page;                  // JSON and CSV leave it out
 };
 

@@ -11,6 +11,8 @@
 #include "analysis/job/crashes.h"
 #include "analysis/job/resources.h"
 #include "analysis/job/wall_split.h"
+#include "analysis/memory/lines.h"
+#include "analysis/memory/refusals.h"
 #include "analysis/mpi/balance.h"
 #include "analysis/mpi/calls.h"
 #include "analysis/mpi/rank_places.h"
@@ -41,6 +43,9 @@ const struct table_spec *const all_tables[] = {
     &crashes_table,
     &places_table,
     &positions_table,
+    &memory_lines_table,
+    &memory_stacks_table,
+    &refusals_table,
     &regions_table,
     &region_parts_table,
     &region_mistakes_table,

@@ -69,6 +69,7 @@ struct channel_settings {
     uint32_t timers_intrude; // this kernel's CPU timers can interrupt a system call
     uint64_t keeps_interpreter_frames;
     uint64_t counts_calls; // of Python functions
+    uint64_t traces_memory;
     struct sampled_event sampled;
 };
 

@@ -26,6 +26,8 @@ enum record_type {
     RECORD_NOTE,
     RECORD_FAILURE,
     RECORD_CRASH,
+    RECORD_BLOCK_STACK, // see channel/blocks.h, for both
+    RECORD_PEAK,
     RECORD_TYPES
 };
 
@@ -88,6 +90,12 @@ struct unload_record {
     uint64_t start;
 };
 
+// Both are 0 unless the process has memory that no hook sees.
+struct touch_counts {
+    uint32_t faults;     // of the thread, since its last sample
+    uint32_t gained_kib; // by the process's peak meanwhile, beyond what its small blocks gained
+};
+
 struct sample_record {
     struct record record;
     uint64_t weight_ns;
@@ -95,6 +103,7 @@ struct sample_record {
     uint16_t cpu_number; // the core, plus 1
     uint16_t is_biased;  // the thread may have kept step with the tick
     uint32_t region;
+    struct touch_counts touched;
     uint64_t frames[]; // as in struct trace
 };
 

@@ -34,6 +34,8 @@ static const struct option options[] = {
     {"no-source", 0, OPTION_FLAG, SETTING(omits_source), NULL, "keep source text out of the profile"},
     {"no-gpu-trace", 0, OPTION_FLAG, SETTING(omits_gpu_trace), NULL,
      "leave CUPTI and NVTX alone; GPU use is still read"},
+    {"no-memory-trace", 0, OPTION_FLAG, SETTING(omits_memory_trace), NULL,
+     "leave malloc alone; total memory is still read"},
     {"calls", 0, OPTION_FLAG, SETTING(counts_calls), NULL, "count every call of a Python function"},
     {"interpreter-frames", 0, OPTION_FLAG, SETTING(keeps_interpreter_frames), NULL,
      "keep Python's and R's own C functions in the stacks"},

@@ -5,6 +5,7 @@
 #include "channel/mpi_counters.h"
 #include "channel/probe.h"
 #include "core/alloc.h"
+#include "profile/holdings.h"
 #include "profile/schema.h"
 
 #include <string.h>
@@ -309,6 +310,7 @@ void profile_fold(struct profile *profile, const struct fold_mark *mark)
     const struct table *readings = &profile->tables[ROW_READING];
     for (uint32_t i = mark->counts[ROW_READING]; i < readings->count; i++)
         run_us = MAX(run_us, ((const struct reading *)table_row(readings, i))->time_us);
+    holdings_fold(profile, mark->counts[ROW_HOLDING], run_us);
     unsigned slice_bits = fold_step_bits(run_us, MOST_SLICES);
     unsigned step_bits = fold_step_bits(run_us, run_us ? profile->most_steps : 0);
     if (!profile->most_steps) {

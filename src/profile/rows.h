@@ -8,6 +8,7 @@
 #pragma once
 
 #include "profile/gpu_rows.h"
+#include "profile/memory_rows.h"
 
 #include <stdint.h>
 
@@ -49,6 +50,8 @@ enum row_kind {
     ROW_COUNT_SPAN,
     ROW_FAILURE,
     ROW_CRASH,
+    ROW_HOLDING,
+    ROW_REFUSAL,
     ROW_KINDS
 };
 

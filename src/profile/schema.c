@@ -273,6 +273,17 @@ static const struct column failure_columns[] = {
     NUMBER(failure, status),
 };
 
+static const struct column holding_columns[] = {
+    DELTA(holding, time_us),       NUMBER(holding, resident_kib),   NUMBER(holding, allocated_kib),
+    ID(holding, rank, ROW_RANK),   ID(holding, device, ROW_STRING), NUMBER(holding, kind),
+    ID(holding, stack, ROW_STACK), ID(holding, name, ROW_STRING),   NUMBER(holding, is_peak),
+};
+
+static const struct column refusal_columns[] = {
+    DELTA(refusal, time_us),           NUMBER(refusal, bytes),          NUMBER(refusal, limit_kib),
+    ID(refusal, process, ROW_PROCESS), ID(refusal, device, ROW_STRING), ID(refusal, stack, ROW_STACK),
+};
+
 // clang-format off
 #define DEFINITION(type) {#type, sizeof(struct type), true, type##_columns, COUNT_OF(type##_columns)}
 #define FACT(type) {#type, sizeof(struct type), false, type##_columns, COUNT_OF(type##_columns)}
@@ -315,4 +326,6 @@ const struct schema schemas[ROW_KINDS] = {
     [ROW_BINDING] = FACT(binding),
     [ROW_COUNT_SPAN] = FACT(count_span),
     [ROW_FAILURE] = FACT(failure),
+    [ROW_HOLDING] = FACT(holding),
+    [ROW_REFUSAL] = FACT(refusal),
 };

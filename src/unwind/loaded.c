@@ -38,6 +38,11 @@ bool loaded_module_from(struct memory *memory, uint64_t program_headers, uint64_
         if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X)) {
             module->start = MIN(module->start, address);
             module->end = MAX(module->end, address + segment.p_memsz);
+        } else if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) && !module->data_end) {
+            module->data_start = address;
+            module->data_end = address + segment.p_memsz;
+        } else if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W)) {
+            module->data_end = MAX(module->data_end, address + segment.p_memsz);
         } else if (segment.p_type == PT_DYNAMIC) {
             module->dynamic = address;
         } else if (segment.p_type == PT_GNU_EH_FRAME) {

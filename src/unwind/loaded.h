@@ -11,6 +11,7 @@ struct loaded_module {
     uint64_t dynamic;                  // its dynamic section, or 0
     uint64_t unwind_index;             // its .eh_frame_hdr, or 0
     uint64_t tables_start, tables_end; // the segment that holds that
+    uint64_t data_start, data_end;     // of its variables
     uint64_t build_id_size;
     uint8_t build_id[BUILD_ID_MAX_BYTES];
 };

@@ -69,6 +69,11 @@
  * @property {number[]} cells  fours: sending block, receiving block, bytes and messages
  * @property {Matrix & {series?: Series, lack?: string}} [timed]  whose cells are the rows of its series
  *
+ * @typedef {object} Memory
+ * @property {{title: string, values: ByBin}[]} layers  bytes by line
+ * @property {TreeData} tree  at the peak, in step 0, with bytes for microseconds
+ * @property {{title: string, bytes: number}[]} others  what has no stack
+ *
  * @typedef {object} RunParts
  * @property {"run"} page
  * @property {Timelines} timelines
@@ -78,6 +83,7 @@
  * @property {Row[]} findings
  * @property {Record<string, Heat>} [heat]
  * @property {Matrix} [matrix]
+ * @property {Memory} [memory]
  *
  * @typedef {RunParts & Row} Run  with the job's own keys of the JSON report
  *

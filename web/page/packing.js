@@ -42,13 +42,16 @@ function unpackRowsOfNodes(rows, nodes) {
 
 /** @param {any} data @returns {Run | Difference} */
 function unpack(data) {
-  const { tree, tables, matrix, texts } = data;
-  for (const holder of [tree, ...tables])
+  const { tree, memory, tables, matrix, texts } = data;
+  const trees = memory ? [tree, memory.tree] : [tree];
+  for (const holder of [...trees, ...tables])
     for (const key of ["functions", "files", "rows", "moments"])
       if (holder[key]) holder[key] = unpackRows(holder[key], texts);
-  addUpChanges(tree.nodes, 2, 2);
-  addUpChanges(tree.frames, 1, 1);
-  addUpChanges(tree.cells, 4, 2);
+  for (const { nodes, frames, cells } of trees) {
+    addUpChanges(nodes, 2, 2);
+    addUpChanges(frames, 1, 1);
+    addUpChanges(cells, 4, 2);
+  }
   for (const blocks of [matrix, matrix?.timed]) if (blocks) addUpChanges(blocks.cells, 4, 2);
   for (const holder of [matrix?.timed, ...tables]) if (holder?.series) addUpChanges(holder.series.rows, 1, 1);
   for (const { series } of tables) if (series?.nodes) unpackRowsOfNodes(series.nodes, tree.nodes);

@@ -1,12 +1,13 @@
 // The page for one run.
 import { Boxes } from "sonde/boxes.js";
 import { choice, h, note, prose, swatch } from "sonde/dom.js";
-import { clock, counted, percent, period, seconds } from "sonde/figures.js";
+import { bytes, clock, counted, percent, period, seconds } from "sonde/figures.js";
 import { drawFlames, foldedNote, isInverted } from "sonde/flame.js";
 import { heading, tabbed } from "sonde/frame.js";
 import { drawHeat } from "sonde/heat.js";
 import { Job } from "sonde/job.js";
 import { drawMatrix } from "sonde/matrix.js";
+import { drawMemoryLines, peakTree } from "sonde/memory.js";
 import { seriesCaveat } from "sonde/series.js";
 import { drawSource } from "sonde/source.js";
 import * as state from "sonde/state.js";
@@ -52,7 +53,8 @@ function tableTab(job, title) {
   const tables = job.run.tables.filter(({ tab }) => tab === title);
   /** @param {HTMLElement} panel */
   const draw = (panel) => {
-    const { heat, matrix } = job.run;
+    const { heat, matrix, memory } = job.run;
+    if (title === "Memory" && memory) drawMemoryLines(panel, job, memory);
     if (title === "Ranks" && heat) drawHeat(panel, job, heat);
     if (title === "Messages" && matrix) {
       const halves = [h("div"), h("div")];
@@ -93,30 +95,34 @@ function drawOverview(panel, job) {
 
 /** @param {HTMLElement} panel @param {Job} job */
 function drawJobFlames(panel, job) {
-  const { functions, files } = job.run.tree;
+  const { memory } = job.run;
+  const ofMemory = memory && state.get("of") === "memory";
   const ofWaits = state.get("of") === "waits";
-  const weights = job.weights(ofWaits);
-  const whole_s = ofWaits ? weights.total[0] : job.cpu_s;
+  const measure = ofMemory || ofWaits ? state.get("of") : "";
+  const tree = ofMemory ? job.once("memory", () => peakTree(memory)) : job.tree;
+  const { functions, files } = tree.data;
+  const weights = ofMemory ? tree.weigh({ start: 0, end: 1 }) : job.weights(ofWaits);
+  const whole = measure ? weights.total[0] : job.cpu_s;
+  const write = ofMemory ? (/** @type {number} */ millions) => bytes(1e6 * millions) : seconds;
   /** @type {[string, string][]} */
   const measures = [
     ["", "CPU time"],
     ["waits", "Waiting"],
   ];
-  const boxes = job.once(
-    `boxes ${ofWaits} ${isInverted()}`,
-    () => new Boxes(job.tree, [weights], isInverted()),
-  );
+  if (memory) measures.push(["memory", "Memory at its peak"]);
+  const boxes = job.once(`boxes ${measure} ${isInverted()}`, () => new Boxes(tree, [weights], isInverted()));
   const kinds = Object.keys(KINDS).filter((kind) => functions.some((func) => func.kind === kind));
   drawFlames(panel, boxes, {
     size: ([time_s]) => time_s,
     fill: (box, colour) => colour(`flame-${functions[box.func]?.kind ?? "remark"}`),
-    describe: ([time_s]) => `${seconds(time_s)}, ${percent((100 * time_s) / whole_s)}`,
+    describe: ([size]) => `${write(size)}, ${percent((100 * size) / whole)}`,
     sourceLink: ({ func }) =>
       functions[func] && job.sourceLink(files[functions[func].file].path, functions[func].line),
-    controls: [choice("of", measures, ofWaits ? "waits" : "", (of) => state.go({ of, zoom: "" }))],
+    controls: [choice("of", measures, measure, (of) => state.go({ of, zoom: "" }))],
     legend: kinds.map((kind) => swatch(`flame-${kind}`, KINDS[kind])),
   });
-  panel.append(foldedNote(job.tree, job.run.samples.cpu_s) ?? "");
+  if (!ofMemory) panel.append(foldedNote(job.tree, job.run.samples.cpu_s) ?? "");
+  else if (job.isNarrowed) panel.append(note("This is the peak of the whole run."));
 }
 
 /** @param {Run} run */

@@ -16,7 +16,7 @@ const GAP = 6;
 const AXIS_HEIGHT = 16;
 
 /** Its layers are stacked. @param {string} title @param {Layer[]} layers @param {Track["write"]} write @returns {Track} */
-function track(title, layers, write, leastTop = 0) {
+export function track(title, layers, write, leastTop = 0) {
   const stacked = layers[0].values.map((_, bin) => sum(layers.map(({ values }) => values[bin])));
   return { title, layers, write, top: largest(stacked) && Math.max(leastTop, largest(stacked)) };
 }
@@ -85,8 +85,8 @@ export function paintTimeAxis({ pen, width, colour }, start_s, end_s, y) {
 }
 
 /** @param {HTMLCanvasElement} canvas @param {Track[]} tracks @param {number[]} edges_s */
-function paint(canvas, tracks, edges_s) {
-  const height = tracks.length * (TRACK_HEIGHT + GAP);
+export function paintTracks(canvas, tracks, edges_s, trackHeight = TRACK_HEIGHT) {
+  const height = tracks.length * (trackHeight + GAP);
   const drawing = startDrawing(canvas, height + AXIS_HEIGHT);
   const { pen, width, colour } = drawing;
   const end_s = edges_s[edges_s.length - 1];
@@ -94,20 +94,20 @@ function paint(canvas, tracks, edges_s) {
     (edge_s) => Math.round((edge_s / end_s) * width * devicePixelRatio) / devicePixelRatio,
   );
   tracks.forEach(({ layers, top }, i) => {
-    const y = i * (TRACK_HEIGHT + GAP);
+    const y = i * (trackHeight + GAP);
     pen.fillStyle = colour("well");
-    pen.fillRect(0, y, width, TRACK_HEIGHT);
+    pen.fillRect(0, y, width, trackHeight);
     // What was not seen is dotted, so that it cannot pass for zero.
     pen.fillStyle = colour("waiting");
     layers[0].values.forEach((value, bin) => {
       for (let x = xs[bin] + 2; value === null && x < xs[bin + 1]; x += 5)
-        for (let dot = 2; dot < TRACK_HEIGHT; dot += 5) pen.fillRect(x, y + dot, 1, 1);
+        for (let dot = 2; dot < trackHeight; dot += 5) pen.fillRect(x, y + dot, 1, 1);
     });
-    const floors = xs.map(() => y + TRACK_HEIGHT);
+    const floors = xs.map(() => y + trackHeight);
     for (const layer of layers) {
       pen.fillStyle = colour(layer.colour);
       layer.values.forEach((value, bin) => {
-        const rise = Math.min(((value ?? 0) / top) * TRACK_HEIGHT, floors[bin] - y);
+        const rise = Math.min(((value ?? 0) / top) * trackHeight, floors[bin] - y);
         pen.fillRect(xs[bin], (floors[bin] -= rise), xs[bin + 1] - xs[bin], rise);
       });
     }
@@ -116,7 +116,7 @@ function paint(canvas, tracks, edges_s) {
 }
 
 /** @param {number[]} edges_s @param {number} time_s */
-function binAt(edges_s, time_s) {
+export function binAt(edges_s, time_s) {
   const after = edges_s.findIndex((edge_s) => edge_s > time_s);
   return Math.max(0, (after < 0 ? edges_s.length - 1 : after) - 1);
 }
@@ -208,7 +208,7 @@ export function timelines(job) {
   function draw() {
     if (!tracks.length) return;
     fill(status, ...hint(job));
-    paint(canvas, tracks, edges_s);
+    paintTracks(canvas, tracks, edges_s);
     shade(job.stretch);
   }
 

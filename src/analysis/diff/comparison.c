@@ -12,6 +12,8 @@
 #define CLOCK_STEP_S 0.0005
 #define POLL_STEP_S 0.03
 #define MEMORY_STEP_BYTES 200e3
+#define DRAWN_STEP_BYTES 1e6
+#define DRAWN_STEP_SHARE 0.015 // of the peak
 
 // One thing in all the runs. Its texts are those of the latest run that has it.
 struct entry {
@@ -58,6 +60,8 @@ static double step_of(const struct diff_spec *topic, const struct analysis *run)
 {
     static const double steps[] = {
         [MEASURE_CLOCK] = CLOCK_STEP_S, [MEASURE_POLLS] = POLL_STEP_S, [MEASURE_BYTES] = MEMORY_STEP_BYTES};
+    if (topic->measure == MEASURE_DRAWN_BYTES)
+        return fmax(DRAWN_STEP_BYTES, DRAWN_STEP_SHARE * memory_range(run).max);
     if (topic->measure != MEASURE_SAMPLES)
         return steps[topic->measure];
     return fmax(run->sample_count ? run->sampled_us / (double)run->sample_count : 0,
@@ -115,6 +119,7 @@ static void enter_run(struct ledger *ledger, const struct topic *topic, const st
     double whole = topic->table ? enter_rows(ledger, topic->table, matching)
                                 : enter_total(ledger, topic->spec, matching->analysis, side);
     double step = step_of(topic->spec, matching->analysis);
+    ledger->is_unknown[side] |= topic->spec->measure == MEASURE_DRAWN_BYTES && whole == 0;
     bool is_drawn = topic->spec->measure == MEASURE_SAMPLES || topic->spec->measure == MEASURE_POLLS;
     ledger->least_variance[side] += step * step;
     VEC_EACH (entry, &ledger->entries) {
@@ -301,7 +306,7 @@ struct comparison comparison_new(const struct side sides[2])
         }
     double weights = list_topics(&comparison);
     VEC_EACH (topic, &comparison.topics) {
-        topic->changes = sheet_new(NULL, topic->spec->measure == MEASURE_BYTES ? memory_fields : time_fields);
+        topic->changes = sheet_new(NULL, topic->spec->measure >= MEASURE_BYTES ? memory_fields : time_fields);
         if (are_related || !topic->table)
             compare_topic(topic, false_alarm_chance * topic->spec->weight / weights, sides, matchings.items);
     }

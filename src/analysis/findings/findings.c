@@ -17,6 +17,7 @@ static const struct rule {
     const char *causes[3]; // earlier rules, of which this would be a mere symptom
 } rules[] = {
     {"ranks-not-connected", judge_ranks_not_connected, NEEDS_NOTHING},
+    {"failed-allocation", judge_failed_allocation, NEEDS_NOTHING},
     {"near-memory-limit", judge_near_memory_limit, NEEDS_NOTHING},
     {"unoptimised-build", judge_unoptimised_build, NEEDS_SAMPLES},
     {"no-debug-info", judge_no_debug_info, NEEDS_SAMPLES},

@@ -19,3 +19,8 @@ struct hosts {
 
 struct hosts *hosts_measure(const struct analysis *analysis, double stretch);
 void hosts_free(struct hosts **hosts);
+
+static inline bool host_is_nearly_full(const struct host *host)
+{
+    return host->peak_bytes >= 0.9 * host->limit_bytes;
+}

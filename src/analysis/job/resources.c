@@ -1,6 +1,7 @@
 #include "analysis/job/resources.h"
 
 #include "analysis/charts/curve.h"
+#include "analysis/findings/hosts.h"
 #include "analysis/query/query.h"
 #include "base/compiler.h"
 
@@ -24,6 +25,18 @@ struct range cpu_range(const struct analysis *analysis)
     return range_of(&spread, mean, job->cpu_limit_percent);
 }
 
+// Of all the hosts, with what Slurm gave the job where no cgroup shows that.
+static double memory_limit_bytes(const struct analysis *analysis)
+{
+    if (!profile_count(analysis->profile, ROW_ALLOCATION))
+        return analysis->job.memory_limit_bytes;
+    AUTO(hosts_free) struct hosts *hosts = hosts_measure(analysis, 1);
+    double bytes = 0;
+    TABLE_EACH (const struct host, host, &hosts->all)
+        bytes += host->limit_bytes;
+    return bytes;
+}
+
 struct range memory_range(const struct analysis *analysis)
 {
     struct spread spread = no_spread;
@@ -35,7 +48,7 @@ struct range memory_range(const struct analysis *analysis)
         spread_widen(&spread, cell_nonzero(slice->memory_min_bytes).number, slice->memory_max_bytes);
     }
     spread_widen(&spread, NAN, analysis->job.peak_bytes);
-    return range_of(&spread, cell_nonzero(spread.mean).number, analysis->job.memory_limit_bytes);
+    return range_of(&spread, cell_nonzero(spread.mean).number, memory_limit_bytes(analysis));
 }
 
 struct range machine_memory_range(const struct analysis *analysis)

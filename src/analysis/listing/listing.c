@@ -1,6 +1,7 @@
 #include "analysis/listing/listing.h"
 
 #include "analysis/code/hotspots.h"
+#include "analysis/memory/peak.h"
 #include "analysis/place.h"
 #include "core/alloc.h"
 
@@ -10,6 +11,7 @@ struct listed_line {
     uint32_t file, line;
     struct stack_sum time;
     uint32_t first_line; // of the subject's function that has a frame here; else 0
+    double resident_bytes;
 };
 
 static struct listed_line *list_line(struct table *lines, uint32_t file, uint32_t line)
@@ -42,6 +44,21 @@ static void add_time(const struct analysis *analysis, const uint32_t *numbers, s
     }
 }
 
+// Memory is at the user's line that asked for it, and also at the innermost line. False if it was not
+// weighed.
+static bool add_memory(const struct analysis *analysis, const uint32_t *numbers, struct table *lines)
+{
+    AUTO(memory_peak_free) struct memory_peak peak = memory_peak_find(analysis);
+    MEMORY_PEAK_EACH (row, &peak, analysis) {
+        uint32_t number = numbers[analysis->stacks[row->stack].own_frame]
+                              ?: numbers[profile_stack(analysis->profile, row->stack)->frame];
+        if (number)
+            ((struct listed_line *)table_row(lines, number - 1))->resident_bytes +=
+                memory_peak_bytes(&peak, row);
+    }
+    return peak.has_rows;
+}
+
 // A function's text is in the excerpts that hold a frame of it, but for those of a function around it.
 static void list_text(const struct profile *profile, struct subject subject, struct table *lines)
 {
@@ -67,6 +84,7 @@ static int in_order(const void *first, const void *second)
 static const struct field fields[] = {LINE_COLUMNS(line_row, NULL),
                                       HOTSPOT_COLUMNS(line_row),
                                       COLUMN(line_row, count, FIELD_INTEGER),
+                                      COLUMN(line_row, resident_bytes, FIELD_BYTES),
                                       SOURCE_COLUMNS(line_row),
                                       {0}};
 
@@ -76,6 +94,7 @@ struct sheet listing_sheet(const struct analysis *analysis, struct subject subje
     AUTO(table_free) struct table lines = TABLE_OF(struct listed_line, time);
     AUTO(alloc_free) uint32_t *numbers = list_frames(profile, subject, &lines);
     add_time(analysis, numbers, &lines);
+    bool has_memory = add_memory(analysis, numbers, &lines);
     list_text(profile, subject, &lines);
     TABLE_EACH (const struct line_count, counted, &profile->tables[ROW_LINE_COUNT])
         if (subject.path && profile_file(profile, counted->file)->path == subject.path)
@@ -90,7 +109,8 @@ struct sheet listing_sheet(const struct analysis *analysis, struct subject subje
                                 line->line,
                                 .stale = cell_is_stale(profile, &frame).number},
                                HOTSPOT_FIGURES(analysis, line->time.self_us, line->time.total_us),
-                               counts_of_line(&analysis->counts, &frame)};
+                               counts_of_line(&analysis->counts, &frame),
+                               has_memory ? round(line->resident_bytes) : NAN};
         row.place.source =
             sheet_keep(&sheet, text ? text_format("%.*s", (int)strcspn(text, "\n"), text) : NULL).text;
         sheet_add(&sheet, &row);

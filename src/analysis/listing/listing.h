@@ -27,6 +27,7 @@ struct subject_total subject_measure(const struct analysis *analysis, struct sub
 struct line_row {
     struct place place; // its source keeps its indentation
     double self_s, total_s, self_percent, total_percent, count;
+    double resident_bytes; // at the peak
 };
 
 // The lines of the subject that the profile has text, time or a count for, by file and then by number.

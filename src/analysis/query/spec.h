@@ -46,7 +46,7 @@ struct page_spec {
 struct diff_spec {
     const char *key, *title; // a null key leaves it out
     uint16_t cell;           // the figure that is compared
-    enum { MEASURE_CLOCK, MEASURE_SAMPLES, MEASURE_POLLS, MEASURE_BYTES } measure;
+    enum { MEASURE_CLOCK, MEASURE_SAMPLES, MEASURE_POLLS, MEASURE_BYTES, MEASURE_DRAWN_BYTES } measure;
     unsigned weight;   // its part of the chance of a false alarm; 2 suits most
     bool can_be_cause; // of a change in the wall time
     // Says what a row is known by in another run: see diff/item.h. If it is null, the first field does.

@@ -5,6 +5,8 @@
 #include "base/words.h"
 #include "job/agent/failures.h"
 #include "job/agent/launchers.h"
+#include "job/agent/memory/hooks.h"
+#include "job/agent/memory/peak.h"
 #include "job/agent/memory_limits.h"
 #include "job/agent/modules.h"
 #include "job/agent/signals/signals.h"
@@ -137,6 +139,7 @@ static void after_fork_in_child(void)
         return;
     }
     modules_after_fork();
+    peak_after_fork();
     thread_after_fork(&writer);
 }
 
@@ -170,6 +173,7 @@ static void start(void)
     modules_start(&writer);
     signals_start();
     thread_start_main(&writer);
+    memory_hooks_start();
     __register_atfork(NULL, NULL, after_fork_in_child, NULL);
     failures_start();
 }
@@ -194,8 +198,10 @@ EXPORT void __gmon_start__(void)
 
 static __attribute__((destructor)) void finish(void)
 {
-    if (agent_is_on())
-        thread_report_exit();
+    if (!agent_is_on())
+        return;
+    peak_check();
+    thread_report_exit();
 }
 
 EXPORT void _exit(int status)

@@ -2,6 +2,8 @@
 
 #include "job/agent/agent.h"
 #include "job/agent/machine_signal.h"
+#include "job/agent/memory/hooks.h"
+#include "job/agent/memory/peak.h"
 #include "job/agent/modules.h"
 #include "job/agent/scripts.h"
 
@@ -30,6 +32,29 @@ void sample_walk(struct thread *thread, struct registers *registers)
         thread->trace.depth += FRAMES_PER_CHECKED_READ * scripts_mix(thread);
 }
 
+static void call_on_own_stack(struct thread *thread, void (*function)(void *), void *argument)
+{
+    if (LIKELY((uint64_t)thread - (uint64_t)__builtin_frame_address(0) < SIGNAL_STACK_BYTES))
+        function(argument);
+    else
+        machine_call_on_stack(argument, function, thread);
+}
+
+void sample_call_aside(void (*function)(void *), void *argument)
+{
+    struct thread *thread = this_thread;
+    if (!thread || !agent_is_on() || agent.channel.header->is_closed)
+        return;
+    uint64_t all = UINT64_MAX, before;
+    if (SYSCALL(rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all) < 0)
+        return;
+    if (thread_hold(thread)) {
+        call_on_own_stack(thread, function, argument);
+        thread_release(thread);
+    }
+    SYSCALL(rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
+}
+
 static void record_sample(void *context)
 {
     struct thread *thread = this_thread;
@@ -48,6 +73,8 @@ static void record_sample(void *context)
         sample->cpu_number = (uint16_t)(agent_cpu_number() + 1);
         sample->is_biased = thread->trigger.is_biased;
         sample->region = thread_region(thread);
+        sample->touched =
+            UNLIKELY(memory_has_private_allocator) ? peak_count_touches() : (struct touch_counts){0};
         __builtin_memcpy(sample->frames, trace->frames, frame_bytes);
         agent_commit(&thread->writer, &sample->record, thread->tid);
     }
@@ -76,8 +103,5 @@ void sample_take(struct thread *thread, const siginfo_t *info, ucontext_t *conte
     }
     // A stack that the program gave to the kernel itself may have room for no more than the kernel has put on
     // it.
-    if (LIKELY((uint64_t)thread - (uint64_t)context < SIGNAL_STACK_BYTES))
-        record_sample(context);
-    else
-        machine_call_on_stack(context, record_sample, thread);
+    call_on_own_stack(thread, record_sample, context);
 }

@@ -9,6 +9,10 @@ void sample_walk(struct thread *thread, struct registers *registers);
 // The same, without the frames of scripts.
 void sample_walk_native(struct thread *thread, struct registers *registers, bool keeps_pointers);
 
+// Calls the function as a sample is taken: with the thread held, every signal blocked, and on our own stack,
+// since the job's may have little room. It does nothing in a thread that is not sampled, or is held already.
+void sample_call_aside(void (*function)(void *), void *argument);
+
 // Runs in our signal handler, with every signal blocked.
 void sample_take(struct thread *thread, const siginfo_t *info, ucontext_t *context);
 

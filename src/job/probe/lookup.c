@@ -1,5 +1,8 @@
 #include "job/probe/lookup.h"
 
+#include "base/syscall.h"
+
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
@@ -8,6 +11,9 @@ enum { VERSION_HIDDEN = 0x8000 };
 
 // musl's name for it. Its list begins each entry as glibc's does: see struct dso in its ldso/dynlink.c.
 extern const struct r_debug *const _dl_debug_addr __attribute__((weak));
+
+// As hidden, it is found without a relocation.
+extern Elf64_Dyn own_dynamic[] __asm__("_DYNAMIC") __attribute__((visibility("hidden")));
 
 struct exports {
     const Elf64_Sym *symbols;
@@ -131,10 +137,32 @@ const struct link_map *lookup_definer(const struct link_map *last, const char *n
     return NULL;
 }
 
+// Another library's IFUNC resolver can call ours before the loader has relocated it. The loader's list is
+// then found as a debugger finds it, by the program's DT_DEBUG.
+static __attribute__((noinline, cold)) const struct r_debug *debug_before_relocation(void)
+{
+    const Elf64_Phdr *headers = NULL;
+    uint64_t count = 0, bias = 0;
+    long fd = SYSCALL(openat, AT_FDCWD, "/proc/self/auxv", O_RDONLY | O_CLOEXEC);
+    for (Elf64_auxv_t entry = {0}; SYSCALL(read, fd, &entry, sizeof entry) == sizeof entry;) {
+        headers = entry.a_type == AT_PHDR ? (const Elf64_Phdr *)entry.a_un.a_val : headers;
+        count = entry.a_type == AT_PHNUM ? entry.a_un.a_val : count;
+    }
+    SYSCALL(close, fd);
+    struct link_map program = {0};
+    for (uint64_t i = 0; headers && i < count; i++) { // PT_PHDR comes first: see elf(5)
+        bias = headers[i].p_type == PT_PHDR ? (uint64_t)headers - headers[i].p_vaddr : bias;
+        program.l_ld =
+            headers[i].p_type == PT_DYNAMIC ? (Elf64_Dyn *)(bias + headers[i].p_vaddr) : program.l_ld;
+    }
+    return lookup_table(&program, DT_DEBUG);
+}
+
 const struct link_map *lookup_self(void)
 {
-    const struct link_map *module = (&_r_debug ?: _dl_debug_addr)->r_map;
-    while (module && module->l_ld != _DYNAMIC)
+    const struct r_debug *debug = &_r_debug ?: &_dl_debug_addr ? _dl_debug_addr : debug_before_relocation();
+    const struct link_map *module = debug ? debug->r_map : NULL;
+    while (module && module->l_ld != own_dynamic)
         module = module->l_next;
     return module;
 }

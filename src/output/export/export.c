@@ -2,6 +2,7 @@
 
 const struct exporter exporters[] = {
     {"pprof", ".pb.gz", export_pprof, true, "pprof"},
+    {"pprof-heap", ".heap.gz", export_pprof_heap, true, "pprof"},
     {"speedscope", ".speedscope.json", export_speedscope, false, "speedscope"},
     {"folded", ".folded", export_folded, false, "flamegraph.pl"},
     {"flamegraph", ".svg", export_flamegraph, false, "a web browser"},

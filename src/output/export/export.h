@@ -15,6 +15,7 @@ struct exporter {
 extern const struct exporter exporters[];
 
 void export_pprof(struct page *page, const struct analysis *analysis);
+void export_pprof_heap(struct page *page, const struct analysis *analysis);
 void export_speedscope(struct page *page, const struct analysis *analysis);
 void export_folded(struct page *page, const struct analysis *analysis);
 void export_flamegraph(struct page *page, const struct analysis *analysis);

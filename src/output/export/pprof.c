@@ -1,4 +1,5 @@
 // profile.proto, gzipped. Each id is the profile's own plus 1, since none may be 0.
+#include "analysis/memory/lines.h"
 #include "analysis/place.h"
 #include "analysis/site.h"
 #include "analysis/tracks.h"
@@ -119,14 +120,26 @@ static struct phrases label_threads(struct encoder *encoder)
     return labels;
 }
 
-static void put_samples(struct encoder *encoder)
+static struct phrases number_locations(const struct profile *profile)
 {
-    const struct profile *profile = encoder->analysis->profile;
-    AUTO(phrases_free) struct phrases locations = {0}, threads = label_threads(encoder);
+    struct phrases locations = {0};
     for (uint32_t id = 0; id < profile_count(profile, ROW_FRAME); id++) {
         buffer_uleb(&locations.text, id + 1);
         phrases_end(&locations);
     }
+    return locations;
+}
+
+// The last type is the one shown at first, here and below.
+static void put_times(struct encoder *encoder)
+{
+    const struct profile *profile = encoder->analysis->profile;
+    put_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
+    put_type(encoder, PROFILE_SAMPLE_TYPE, "wait", "nanoseconds");
+    put_type(encoder, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
+    put_type(encoder, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
+    put_number(&encoder->out, PROFILE_PERIOD, encoder->analysis->job.first_rank->period_us * NS_PER_US);
+    AUTO(phrases_free) struct phrases locations = number_locations(profile), threads = label_threads(encoder);
     AUTO(table_free) struct table burdens = burdens_add_up(encoder->analysis);
     TABLE_EACH (const struct burden, burden, &burdens) {
         bool is_running = burden->state == STATE_RUNNING;
@@ -142,6 +155,45 @@ static void put_samples(struct encoder *encoder)
         if (burden->region)
             put_label(encoder, &encoder->message, "region",
                       profile_string(profile, profile_region(profile, burden->region)->name));
+        end_message(encoder, PROFILE_SAMPLE);
+    }
+}
+
+// A row with no stack gets a location and a function of its own, with an id past those of the frames.
+static void put_holder(struct encoder *encoder, uint64_t id, const char *name)
+{
+    put_number(&encoder->message, SYMBOL_ID, id);
+    put_text(encoder, &encoder->message, SYMBOL_NAME, name);
+    end_message(encoder, PROFILE_FUNCTION);
+    put_number(&encoder->message, LOCATION_ID, id);
+    put_number(&encoder->message, LOCATION_MAPPING, 1);
+    put_number(&encoder->inner, LINE_FUNCTION, id);
+    put_bytes(&encoder->message, LOCATION_LINE, &encoder->inner);
+    end_message(encoder, PROFILE_LOCATION);
+}
+
+// The types have the names of Go's heap profiles, so that pprof's -inuse_space and -alloc_space work.
+static void put_memory(struct encoder *encoder)
+{
+    const struct profile *profile = encoder->analysis->profile;
+    put_type(encoder, PROFILE_SAMPLE_TYPE, "alloc_space", "bytes");
+    put_type(encoder, PROFILE_SAMPLE_TYPE, "inuse_space", "bytes");
+    put_type(encoder, PROFILE_PERIOD_TYPE, "space", "bytes");
+    AUTO(phrases_free) struct phrases locations = number_locations(profile);
+    AUTO(sheet_free) struct sheet stacks = memory_stacks_table.build(encoder->analysis);
+    uint64_t last_id = profile_count(profile, ROW_FRAME);
+    SHEET_EACH (memory_row, row, &stacks) {
+        if (row->key.stack) {
+            append_stack(&encoder->inner, profile, &locations, row->key.stack, false);
+        } else {
+            put_holder(encoder, ++last_id, row->what);
+            buffer_uleb(&encoder->inner, last_id);
+        }
+        put_bytes(&encoder->message, SAMPLE_LOCATIONS, &encoder->inner);
+        buffer_uleb(&encoder->inner, (uint64_t)fmin(fmax(row->allocated_bytes, 0), 0x1p62));
+        buffer_uleb(&encoder->inner, (uint64_t)fmin(row->resident_bytes, 0x1p62));
+        put_bytes(&encoder->message, SAMPLE_VALUES, &encoder->inner);
+        put_label(encoder, &encoder->message, "kind", row->kind);
         end_message(encoder, PROFILE_SAMPLE);
     }
 }
@@ -195,18 +247,11 @@ static void *allocate(__attribute__((unused)) void *context, unsigned count, uns
     return alloc_zeroed(count, size);
 }
 
-void export_pprof(struct page *page, const struct analysis *analysis)
+static void encode(struct page *page, const struct analysis *analysis, void (*put_samples)(struct encoder *))
 {
     AUTO(profile_free) struct profile *strings = profile_new();
     struct encoder encoder = {analysis, strings, .gzip.zalloc = allocate, .file = page->out};
     deflateInit2(&encoder.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
-
-    // The last type is the one shown at first.
-    put_type(&encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
-    put_type(&encoder, PROFILE_SAMPLE_TYPE, "wait", "nanoseconds");
-    put_type(&encoder, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
-    put_type(&encoder, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
-    put_number(&encoder.out, PROFILE_PERIOD, analysis->job.first_rank->period_us * NS_PER_US);
     put_number(&encoder.out, PROFILE_TIME, analysis->job.first_rank->start_epoch_us * NS_PER_US);
     put_number(&encoder.out, PROFILE_DURATION,
                (uint64_t)fmin(fmax(analysis->job.wall_us, 0) * NS_PER_US, 0x1p62));
@@ -223,4 +268,14 @@ void export_pprof(struct page *page, const struct analysis *analysis)
     buffer_free(&encoder.out);
     buffer_free(&encoder.message);
     buffer_free(&encoder.inner);
+}
+
+void export_pprof(struct page *page, const struct analysis *analysis)
+{
+    encode(page, analysis, put_times);
+}
+
+void export_pprof_heap(struct page *page, const struct analysis *analysis)
+{
+    encode(page, analysis, put_memory);
 }

@@ -96,6 +96,7 @@ void html_write_run(FILE *out, const struct analysis *analysis)
     put_matrix(page, &steps);
     AUTO(tree_free) struct tree tree = tree_of_run(&steps);
     put_tree(page, &texts, &tree);
+    put_memory(page, &texts, analysis);
     put_sources(page, analysis);
 
     put_listed_tables(page, &texts, &steps, &tree);

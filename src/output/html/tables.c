@@ -103,6 +103,14 @@ static void put_moments(struct page *page, struct texts *texts, const struct bin
         put_text(page, "lack", "The threads were at too many places for the page to hold them over time.");
 }
 
+static bool is_blank(const struct sheet *sheet, size_t field)
+{
+    bool is_blank = sheet->fields[field].is_sparse;
+    for (size_t row = 0; is_blank && row < sheet->row_count; row++)
+        is_blank = isnan(sheet_value(sheet, row, field)->number);
+    return is_blank;
+}
+
 static void put_table(struct page *page, struct texts *texts, const struct bins *steps,
                       const struct tree *tree, const struct table_spec *table)
 {
@@ -112,7 +120,8 @@ static void put_table(struct page *page, struct texts *texts, const struct bins 
         return;
     AUTO(vec_free) key_list keys = {0};
     for (size_t i = 0; i < LAYOUT_MAX_COLUMNS && view->layout.keys[i]; i++)
-        VEC_PUSH(&keys, view->layout.keys[i]);
+        if (!is_blank(&sheet, sheet_field(&sheet, view->layout.keys[i])))
+            VEC_PUSH(&keys, view->layout.keys[i]);
     for (size_t field = table->has_counters ? counter_sheet_first(&sheet) - 1 : SIZE_MAX;
          field < sheet.field_count; field++)
         VEC_PUSH(&keys, sheet.fields[field].key);

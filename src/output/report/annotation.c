@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { CONTEXT_LINES = 5, ALWAYS_WHOLE_LINES = 60, TAB_COLUMNS = 8, HOT_PERCENT = 10, WORK_COLUMN = 50 };
-enum { NEARLY_ALL_PERCENT = 95 };
+enum { NEARLY_ALL_PERCENT = 95, NOTABLE_BYTES = 8 << 20, MEMORY_COLUMNS = 10 };
 
 static const char stale_warning[] = "This source is newer than its binary, so its lines may have moved.";
 
@@ -54,7 +54,7 @@ static void print_title(struct page *page, const struct subject_total *subject)
 
 static bool has_run(const struct line_row *row)
 {
-    return row->total_s > 0 || row->count > 0;
+    return row->total_s > 0 || row->count > 0 || row->resident_bytes >= NOTABLE_BYTES;
 }
 
 static bool is_worth_showing(const struct sheet *lines, size_t row)
@@ -78,22 +78,34 @@ static int count_width(const struct sheet *lines)
     return isnan(most) ? 0 : (int)MAX(strlen(figure_count(most).text), strlen("count")) + 2;
 }
 
-static void print_source_line(struct page *page, const struct line_row *row, int width)
+// 0 unless a line holds enough to matter.
+static int memory_width(const struct sheet *lines)
+{
+    SHEET_EACH (line_row, row, lines)
+        if (row->resident_bytes >= NOTABLE_BYTES)
+            return MEMORY_COLUMNS;
+    return 0;
+}
+
+static void print_source_line(struct page *page, const struct line_row *row, int width, int bytes_width)
 {
     double self_s = row->self_s, total_s = row->total_s;
     double percent = row->total_percent, count = row->count;
     AUTO(text_free)
-    char *figures = text_format("%8s %8s %6s%*s %6.0f  ", unless_zero(self_s, figure_fixed(self_s, 3)).text,
-                                unless_zero(total_s, figure_fixed(total_s, 3)).text,
-                                unless_zero(total_s, figure_percent(percent)).text, width,
-                                unless_zero(count + 1, figure_count(count)).text, row->place.line);
+    char *figures =
+        text_format("%8s %8s %6s%*s%*s %6.0f  ", unless_zero(self_s, figure_fixed(self_s, 3)).text,
+                    unless_zero(total_s, figure_fixed(total_s, 3)).text,
+                    unless_zero(total_s, figure_percent(percent)).text, width,
+                    unless_zero(count + 1, figure_count(count)).text, bytes_width,
+                    unless_zero(bytes_width * row->resident_bytes, figure_bytes(row->resident_bytes)).text,
+                    row->place.line);
     const char *source = row->place.source;
     print_line(page, heat_style(percent), figures, source ? source : "(no text was saved)");
 }
 
 static void print_source(struct page *page, const struct sheet *lines, bool is_whole)
 {
-    int width = count_width(lines);
+    int width = count_width(lines), bytes_width = memory_width(lines);
     const char *file = NULL;
     double next_line = 0;
     SHEET_EACH (line_row, row, lines) {
@@ -104,13 +116,14 @@ static void print_source(struct page *page, const struct sheet *lines, bool is_w
             if (row->place.stale != 0)
                 page_say(page, STYLE_ALARM, "%s", stale_warning);
             AUTO(text_free)
-            char *titles = text_format("%8s %8s %6s%*s %6s  ", "self s", "total s", "total", width,
-                                       width ? "count" : "", "line");
+            char *titles =
+                text_format("%8s %8s %6s%*s%*s %6s  ", "self s", "total s", "total", width,
+                            width ? "count" : "", bytes_width, bytes_width ? "memory" : "", "line");
             print_line(page, STYLE_FAINT, titles, file);
         } else if (row->place.line != next_line) {
-            page_say(page, STYLE_FAINT, "%*s", 34 + width, "…");
+            page_say(page, STYLE_FAINT, "%*s", 34 + width + bytes_width, "…");
         }
-        print_source_line(page, row, width);
+        print_source_line(page, row, width, bytes_width);
         next_line = row->place.line + 1;
     }
 }

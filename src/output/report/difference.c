@@ -105,7 +105,7 @@ static size_t count_notable(const struct sheet *table, double least_s)
     for (size_t noisy = 0; count < MIN(table->row_count, USUAL_ROWS); count++) {
         const union cell *change = sheet_row(table, count);
         if (change[CHANGE_IS_REAL].number == 0 &&
-            (++noisy > USUAL_NOISE_ROWS || fabs(change[CHANGE_DIFFERENCE].number) < least_s))
+            (++noisy > USUAL_NOISE_ROWS || !(fabs(change[CHANGE_DIFFERENCE].number) >= least_s)))
             break;
     }
     return count;
@@ -120,8 +120,11 @@ static void print_tables(struct page *page, const struct comparison *comparison,
         const struct sheet *table = &comparison->topics.items[i].changes;
         if (!topic_says_something(&comparison->topics.items[i]))
             continue;
-        size_t count = row_limit || i < TOTAL_TOPICS ? MIN(table->row_count, MAX(row_limit, 1))
-                                                     : count_notable(table, least_s);
+        size_t count =
+            row_limit || i < TOTAL_TOPICS
+                ? MIN(table->row_count, MAX(row_limit, 1))
+                : count_notable(table, comparison->topics.items[i].spec->measure >= MEASURE_BYTES ? INFINITY
+                                                                                                  : least_s);
         if (count && i <= TOPIC_CPU)
             least_s = fmax(least_s, sheet_row(table, 0)[CHANGE_BEFORE].number * LEAST_PERCENT / 100);
         if (count && i >= TOTAL_TOPICS)

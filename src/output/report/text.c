@@ -15,6 +15,7 @@ struct text_column {
     const char *title;
     size_t width;
     size_t wanted_width;
+    bool is_sparse;
 };
 
 struct printer {
@@ -90,7 +91,9 @@ static void format_raw(struct printer *printer, const struct text_column *column
         buffer_text(raw, cell[1].text);
         break;
     default:
-        buffer_text(raw, format_number(column->type, cell->number).text);
+        buffer_text(raw, column->is_sparse && isnan(cell->number)
+                             ? ""
+                             : format_number(column->type, cell->number).text);
     }
 }
 
@@ -114,7 +117,8 @@ static void add_column(struct printer *printer, const struct layout *layout, con
         printer->stack_cell = cell;
         return;
     }
-    struct text_column column = {cell, field->type, field->title ? field->title : key};
+    struct text_column column = {cell, field->type, field->title ? field->title : key,
+                                 .is_sparse = field->is_sparse};
     for (size_t row = 0; row < row_count; row++) {
         size_t width = format_cell(printer, &column, sheet_row(printer->sheet, row));
         width += glyphs_width(printer->cell.bytes);

@@ -6,6 +6,7 @@
 #include "record/collect/ingest.h"
 #include "record/collect/job.h"
 #include "record/collect/listener.h"
+#include "record/collect/memory/memory.h"
 #include "record/collect/model/collector.h"
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
@@ -22,6 +23,7 @@
 // The first polls come sooner, so that a short job is seen at all.
 #define FIRST_INTERVAL_NS (6 * NS_PER_MS)
 #define USUAL_INTERVAL_NS (100 * NS_PER_MS)
+#define RISING_INTERVAL_NS (25 * NS_PER_MS) // while memory rises fast, since a kill may be near
 #define LONGEST_INTERVAL_NS (500 * NS_PER_MS)
 
 // A poll that is later than this, for whatever reason, cannot say what happened since the last.
@@ -38,6 +40,7 @@ struct collector *collector_new(struct sampling sampling, const struct buffer *o
     struct collector *collector = alloc_zeroed(1, sizeof *collector);
     collector->sampling = sampling;
     collector->survey.start = moment_now();
+    collector->survey.first_shared_kib = host_shared_memory_kib();
     collector->polled_ns = collector->survey.start.ns;
     collector->profile = profile_new();
     buffer_append(&collector->own_directories, own_directories->bytes, own_directories->size);
@@ -99,6 +102,7 @@ static void survey(struct collector *collector)
 {
     collector->survey.rounds++;
     collector->survey.machine_used_kib = host_used_memory_kib(&collector->meminfo_file);
+    collector->survey.machine_shared_kib = host_shared_memory_kib();
     collector->survey.idle_threads = 0;
     VEC_EACH (job, &collector->jobs)
         VEC_EACH (process, &(*job)->processes)
@@ -245,6 +249,9 @@ static void plan_next_poll(struct pace *pace, const struct collector *collector,
     uint64_t affordable_ns = MIN(pace->cost_ns * BUDGET_SHARE / MAX(busy_cores, 1), LONGEST_INTERVAL_NS);
     uint64_t age_ns = since(pace->start_ns, now_ns);
     uint64_t interval_ns = MAX(USUAL_INTERVAL_NS, affordable_ns);
+    VEC_EACH (job, &collector->jobs)
+        if (memory_is_rising(*job))
+            interval_ns = MAX(RISING_INTERVAL_NS, affordable_ns / 8);
     if (age_ns < interval_ns)
         interval_ns = MAX(age_ns, FIRST_INTERVAL_NS);
     else

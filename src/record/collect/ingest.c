@@ -1,9 +1,11 @@
 #include "record/collect/ingest.h"
 
+#include "channel/blocks.h"
 #include "channel/gpu.h"
 #include "core/alloc.h"
 #include "record/collect/counts/line_counts.h"
 #include "record/collect/gpu/gpus.h"
+#include "record/collect/memory/memory.h"
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
 #include "record/collect/model/thread.h"
@@ -86,6 +88,7 @@ static void on_start(struct job *job, uint32_t image, const struct start_record 
     if (parent && parent != process) {
         space_copy(&process->space, &parent->space);
         regions_inherit(process, parent);
+        memory_inherit(process, parent);
         buffer_truncate(&process->command, 0);
         buffer_append(&process->command, parent->command.bytes, parent->command.size);
     } else if (!start->forked_from) {
@@ -160,6 +163,8 @@ static void on_sample(struct live_process *process, const struct record *record)
                                                 .is_biased = sample->is_biased,
                                                 .frames = sample->frames,
                                                 .frame_count = count});
+    if (sample->touched.faults)
+        memory_on_faults(process, sample, count);
 }
 
 static void on_event_sample(struct live_process *process, const struct record *record)
@@ -230,6 +235,8 @@ static const struct {
     [RECORD_EVENT_SAMPLE] = {sizeof(struct sample_record), on_event_sample},
     [RECORD_REGION_ADDRESS] = {sizeof(struct region_address_record), on_region_address},
     [RECORD_FAILURE] = {sizeof(struct failure_record), on_failure},
+    [RECORD_BLOCK_STACK] = {sizeof(struct block_stack_record), memory_on_stack},
+    [RECORD_PEAK] = {sizeof(struct peak_record), memory_on_peak},
 };
 
 static void on_record(void *context, uint32_t image, const struct record *record, const void *live)
@@ -256,7 +263,8 @@ static void on_record(void *context, uint32_t image, const struct record *record
 struct sampling ingest_sampling(const struct channel_settings *settings)
 {
     struct sampling sampling = {settings->period_ns, settings->tick_ns, settings->timers_intrude,
-                                (uint32_t)settings->sampled.problem};
+                                (uint32_t)settings->sampled.problem,
+                                .traces_memory = settings->traces_memory};
     memcpy(sampling.event_name, settings->sampled.name,
            MIN(sizeof sampling.event_name, sizeof settings->sampled.name) - 1);
     return sampling;

@@ -8,6 +8,7 @@
 #include "record/collect/counts/run_counts.h"
 #include "record/collect/gpu/gpus.h"
 #include "record/collect/grants.h"
+#include "record/collect/memory/memory.h"
 #include "record/collect/model/collector.h"
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
@@ -128,6 +129,7 @@ void job_free(struct job *job)
         return;
     recording_close(&job->recording);
     hot_code_close(&job->hot_code);
+    memory_free_job(job);
     vec_free(&job->processes);
     vec_free(&job->resources.ended_children);
     free(job->oom.path);
@@ -193,6 +195,7 @@ static void end_slice(struct job *job, uint64_t now_ns, bool is_last)
         if (!(*process)->end_ns)
             process_write_use(*process, now_ns);
     resources_write_slice(job, now_ns, is_last);
+    memory_end_slice(job, is_last);
     gpus_end_slice(job, now_ns, is_last);
     recording_end_slice(&job->recording, job_time_us(job, now_ns));
     if (is_last || hot_code_is_due(&job->hot_code, job_time_us(job, now_ns)))
@@ -209,6 +212,7 @@ void job_record(struct job *job, uint64_t now_ns)
         write_positions(job, has_new_slice ? SIZE_MAX : POSITIONS_BETWEEN_SLICES);
         job->recording.saver.follows_launch = job->socket >= 0;
         agent_notes_write(job);
+        memory_write_peak(job);
         recording_save(&job->recording, now_us);
     }
 }

@@ -12,6 +12,7 @@ struct sampling {
     bool timers_intrude;    // this kernel's CPU timers can interrupt a system call
     uint32_t event_problem; // enum counter_problem, for the event of --sample-on
     char event_name[96];
+    bool traces_memory;
 };
 
 // At each poll, `drain` hands what was taken up to `now_ns` to samples_add. It must not wait.

@@ -3,6 +3,7 @@
 #include "channel/channel.h"
 #include "core/alloc.h"
 #include "core/file.h"
+#include "core/match.h"
 #include "job/relay/relay.h"
 
 #include <fcntl.h>
@@ -63,16 +64,24 @@ struct error *environment_find_libraries(char **folder)
     return NULL;
 }
 
+// The agent follows the user's libraries, which may insist on being first. But it sees the calls of malloc
+// only if it comes before the allocator.
 static char *preload_with(const char *folder, const char *file_name)
 {
     struct buffer list = {0};
     const char *present = getenv("LD_PRELOAD");
     AUTO(text_free) char *copy = text_copy(present ? present : "");
-    for (char *rest = copy, *library; (library = strsep(&rest, ": "));)
-        if (*library && strcmp(path_name(library), AGENT_FILE_NAME) != 0 &&
-            strcmp(path_name(library), RELAY_FILE_NAME) != 0)
+    AUTO(buffer_free) struct buffer after = {0};
+    for (char *rest = copy, *library; (library = strsep(&rest, ": "));) {
+        const char *name = path_name(library);
+        if (!*library || strcmp(name, AGENT_FILE_NAME) == 0 || strcmp(name, RELAY_FILE_NAME) == 0)
+            continue;
+        if (after.size || fits_pattern(name, "lib@(jemalloc|tcmalloc|mimalloc|tbbmalloc)*"))
+            buffer_format(&after, ":%s", library);
+        else
             buffer_format(&list, "%s:", library);
-    buffer_format(&list, "%s/%s", folder, file_name);
+    }
+    buffer_format(&list, "%s/%s%s", folder, file_name, after.size ? after.bytes : "");
     return list.bytes;
 }
 

@@ -35,6 +35,7 @@ static struct channel_settings settings_for(const struct launch_options *options
                                      .creator_pid = (uint32_t)getpid(),
                                      .timers_intrude = timers_intrude(),
                                      .counts_calls = options->counts_calls,
+                                     .traces_memory = !options->omits_memory_trace,
                                      .keeps_interpreter_frames = options->keeps_interpreter_frames};
 }
 

@@ -305,6 +305,50 @@ void symbols_locate(struct symbols *symbols, uint64_t address, struct symbol_loc
         clear(location);
 }
 
+static void list_variables(struct request *request)
+{
+    load(request);
+    const struct symtab *tables = request->symbols->tables;
+    const struct symtab *table = &tables[tables[TABLE_FULL].count ? TABLE_FULL : TABLE_DYNAMIC];
+    for (size_t i = 0; i < table->count; i++) {
+        const Elf64_Sym *symbol = &table->symbols[i];
+        if (ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT || symbol->st_size < request->size)
+            continue;
+        AUTO(buffer_free) struct buffer name = {0};
+        name_from_symbol(symtab_name(table, i), &name);
+        VEC_PUSH((variable_list *)request->bytes,
+                 (struct variable){symbol->st_value, symbol->st_value + symbol->st_size,
+                                   text_copy(name.size ? name.bytes : "?")});
+    }
+}
+
+static int by_start(const void *left, const void *right)
+{
+    return COMPARE(((const struct variable *)left)->start, ((const struct variable *)right)->start);
+}
+
+void symbols_list_variables(struct symbols *symbols, uint64_t least_bytes, variable_list *variables)
+{
+    if (!run(&(struct request){symbols, .bytes = variables, .size = least_bytes, .serve = list_variables}))
+        variables_free(variables);
+    VEC_SORT(variables, by_start);
+    size_t kept = 0;
+    VEC_EACH (variable, variables) {
+        if (kept && variable->start < variables->items[kept - 1].end)
+            free(variable->name);
+        else
+            variables->items[kept++] = *variable;
+    }
+    variables->count = kept;
+}
+
+void variables_free(variable_list *variables)
+{
+    VEC_EACH (variable, variables)
+        free(variable->name);
+    vec_free(variables);
+}
+
 static void copy_machine(struct request *request)
 {
     *(uint32_t *)request->bytes = elf64_getehdr(request->symbols->files[BINARY_OWN].elf)->e_machine;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/error.h"
+#include "core/vec.h"
 #include "profile/rows.h"
 
 #include <stdbool.h>
@@ -56,6 +57,17 @@ struct symbol_location {
 // Describes an address of the file, as in its program headers. The strings last until the next call.
 // If the file has changed on disk so that it can no longer be trusted, the code has no name.
 void symbols_locate(struct symbols *symbols, uint64_t address, struct symbol_location *location);
+
+struct variable {
+    uint64_t start, end; // as in the file
+    char *name;          // readable
+};
+
+typedef VEC(struct variable) variable_list;
+
+// The variables of at least that size, in order of address. None overlap.
+void symbols_list_variables(struct symbols *symbols, uint64_t least_bytes, variable_list *variables);
+void variables_free(variable_list *variables);
 
 // As in an ELF header; 0 if the file has since been damaged.
 uint32_t symbols_machine(struct symbols *symbols);

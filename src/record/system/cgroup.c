@@ -186,15 +186,24 @@ uint64_t cgroup_cpu_limit_percent(const struct cgroup_view *view)
 }
 
 // In version 2, a group whose parent does not hand on the controller is charged as part of that parent.
-char *cgroup_oom_file(const struct cgroup_view *view)
+static char *memory_file(const struct cgroup_view *view, const char *unified_name, const char *older_name)
 {
     AUTO(group_free) struct group group = find_group(view, "memory");
     for (bool has_group = group.folder; has_group; has_group = step_out(&group)) {
-        char *path =
-            text_format("%s/%s", group.folder, group.is_unified ? "memory.events" : "memory.oom_control");
+        char *path = text_format("%s/%s", group.folder, group.is_unified ? unified_name : older_name);
         if (access(path, R_OK) == 0)
             return path;
         free(path);
     }
     return NULL;
+}
+
+char *cgroup_oom_file(const struct cgroup_view *view)
+{
+    return memory_file(view, "memory.events", "memory.oom_control");
+}
+
+char *cgroup_memory_stat_file(const struct cgroup_view *view)
+{
+    return memory_file(view, "memory.stat", "memory.stat");
 }

@@ -20,3 +20,6 @@ uint64_t cgroup_cpu_limit_percent(const struct cgroup_view *view);
 
 // The file that counts the group's out-of-memory kills, on a line that starts "oom_kill "; or null.
 char *cgroup_oom_file(const struct cgroup_view *view);
+
+// The file that says what the group's memory is made of; or null.
+char *cgroup_memory_stat_file(const struct cgroup_view *view);

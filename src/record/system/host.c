@@ -113,3 +113,9 @@ uint64_t host_used_memory_kib(struct proc_file *meminfo)
     proc_read(meminfo, 0, 0, "meminfo", text, sizeof text);
     return since(proc_labelled(text, "MemAvailable:", UINT64_MAX), proc_labelled(text, "MemTotal:", 0));
 }
+
+uint64_t host_shared_memory_kib(void)
+{
+    struct sysinfo totals;
+    return sysinfo(&totals) == 0 ? (uint64_t)totals.sharedram * totals.mem_unit / 1024 : 0;
+}

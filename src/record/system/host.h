@@ -22,3 +22,6 @@ bool oom_watch_saw_kill(const struct oom_watch *oom);
 
 // RAM that is in use and cannot be given back at once; 0 if unknown.
 uint64_t host_used_memory_kib(struct proc_file *meminfo);
+
+// RAM that holds shared memory and the files of every tmpfs.
+uint64_t host_shared_memory_kib(void);

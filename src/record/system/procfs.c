@@ -45,11 +45,15 @@ static struct path path_of(uint32_t pid, uint32_t tid, const char *name)
     return path;
 }
 
+int proc_open(uint32_t pid, uint32_t tid, const char *name)
+{
+    return open(path_of(pid, tid, name).text, O_RDONLY | O_CLOEXEC);
+}
+
 size_t proc_read(struct proc_file *file, uint32_t pid, uint32_t tid, const char *name, char *text,
                  size_t capacity)
 {
-    int fd = file && file->fd_plus_one ? file->fd_plus_one - 1
-                                       : open(path_of(pid, tid, name).text, O_RDONLY | O_CLOEXEC);
+    int fd = file && file->fd_plus_one ? file->fd_plus_one - 1 : proc_open(pid, tid, name);
     ssize_t size = fd < 0 ? 0 : pread(fd, text, capacity - 1, 0);
     text[MAX(size, 0)] = 0;
     if (file && fd >= 0 && (rlim_t)fd < highest_kept_fd)

@@ -21,7 +21,11 @@ size_t proc_read(struct proc_file *file, uint32_t pid, uint32_t tid, const char 
                  size_t capacity);
 void proc_close(struct proc_file *file);
 
-// The same for a file of any size, which replaces the buffer's contents. False if it cannot be read.
+// A descriptor for such a file, or -1.
+int proc_open(uint32_t pid, uint32_t tid, const char *name);
+
+// The same as proc_read for a file of any size, which replaces the buffer's contents. False if it cannot be
+// read.
 bool proc_read_whole(uint32_t pid, uint32_t tid, const char *name, struct buffer *contents);
 
 // As proc_labelled, for the whole of a thread's "status". That lists the user's groups, so no size is enough.

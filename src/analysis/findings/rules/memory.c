@@ -1,7 +1,5 @@
 // Memory, and input and output.
-#include "analysis/findings/hosts.h"
 #include "analysis/findings/rules/rules.h"
-#include "analysis/job/resources.h"
 #include "analysis/regions/counters.h"
 
 enum { SMALL_PAGE_BYTES = 4096, MIB = 1 << 20 };
@@ -78,50 +76,6 @@ bool judge_cache_misses(struct evidence *evidence, struct finding *finding)
                                 percent, misses / evidence->cpu_s / 1e6);
     finding->advice = text_copy("Find the lines with `sonde --sample-on llc_misses`; then work in "
                                 "tiles, or sort the data in the order of its use.");
-    return true;
-}
-
-// Filling an array also takes memory steadily, but far faster than this.
-bool judge_memory_growth(struct evidence *evidence, struct finding *finding)
-{
-    enum { STRETCHES = 8 };
-    static const double shortest_s = 2, least_bytes = 128 * MIB, fastest_bytes_per_s = 250 * MIB,
-                        most_runs = 200;
-    const struct totals *job = &evidence->analysis->job;
-    double peaks[STRETCHES];
-    double held_s = memory_trend_while_held(evidence->analysis, peaks, STRETCHES);
-    double growth = peaks[STRETCHES - 1] - peaks[0], span_s = held_s * (STRETCHES - 1) / STRETCHES;
-    for (int i = 1; i < STRETCHES; i++)
-        if (!(peaks[i] - peaks[i - 1] >= growth / STRETCHES / 4))
-            return false;
-    double left_s = (job->memory_limit_bytes - peaks[STRETCHES - 1]) / (growth / span_s);
-    if (!(evidence->run_s >= shortest_s && growth >= fmax(least_bytes, peaks[0]) &&
-          growth / span_s * evidence->wall_s / evidence->run_s <= fastest_bytes_per_s * job->rank_count &&
-          left_s <= most_runs * evidence->wall_s))
-        return false;
-    finding->text = text_format(
-        "Memory grew all through the run, from %s to %s. At that rate it reaches the limit of %s in %s more.",
-        figure_bytes(peaks[0]).text, figure_bytes(peaks[STRETCHES - 1]).text,
-        figure_bytes(job->memory_limit_bytes).text, figure_duration(fmax(left_s, 0)).text);
-    finding->advice = text_copy(
-        "Look for what each step keeps: write results out as they come, and free what is done with.");
-    return true;
-}
-
-bool judge_near_memory_limit(struct evidence *evidence, struct finding *finding)
-{
-    const struct host *fullest = evidence_hosts(evidence)->fullest;
-    bool was_killed = evidence->analysis->job.fate == FATE_OUT_OF_MEMORY;
-    if (!fullest || (!was_killed && !(fullest->peak_bytes >= 0.9 * fullest->limit_bytes)))
-        return false;
-    finding->seconds = was_killed ? evidence->wall_s : NAN;
-    finding->text = text_format(
-        "%s %s of the %s that it may have on %s.",
-        was_killed ? "The job was killed for want of memory, and was seen to use" : "The job used",
-        figure_bytes(fullest->peak_bytes).text, figure_bytes(fullest->limit_bytes).text,
-        profile_string(evidence->analysis->profile, fullest->name));
-    finding->advice = text_format("Ask for more%s, or spread the data over more nodes.",
-                                  fullest->allocation ? " with --mem" : " memory");
     return true;
 }
 

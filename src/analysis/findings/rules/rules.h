@@ -24,7 +24,10 @@ judge judge_unoptimised_build, judge_no_debug_info, judge_strided_access, judge_
 judge judge_reference_blas, judge_maths_heavy, judge_allocator_heavy, judge_copy_heavy;
 
 // memory.c
-judge judge_page_faults, judge_cache_misses, judge_memory_growth, judge_near_memory_limit, judge_small_io;
+judge judge_page_faults, judge_cache_misses, judge_small_io;
+
+// holders.c
+judge judge_near_memory_limit, judge_failed_allocation, judge_memory_growth;
 
 // script.c
 judge judge_interpreter_loop, judge_gc_heavy, judge_gil_contention;

@@ -39,6 +39,9 @@ costed_section section_programs;
 costed_section section_idle_lines;
 costed_section section_pools;
 
+// memory.c
+costed_section section_memory;
+
 // mpi.c
 costed_section section_mpi;
 costed_section section_rank_places;

@@ -65,6 +65,7 @@ struct job {
     struct hot_code hot_code;
     struct line_counts *line_counts; // null until a .gcda file is written
     struct resources resources;
+    struct job_memory *memory;            // null until it is needed
     VEC(struct live_process *) processes; // parents before their children
     size_t next_position;
     bool lacks_schedules, has_hidden_process;

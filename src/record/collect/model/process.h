@@ -53,6 +53,7 @@ struct live_process {
     uint64_t tallied_us, next_totals_us;
     struct gpu_trace *gpu_trace; // null until its CUDA probe speaks
     struct table regions;
+    struct process_memory *memory; // null until it is needed
 
     struct proc_file stat_file, memory_file, io_file;
     struct proc_stat stat;

@@ -34,6 +34,7 @@ void binaries_close(struct binaries *binaries)
     TABLE_EACH (struct known_binary, known, &binaries->by_identity) {
         symbols_free(&known->binary->symbols);
         table_free(&known->binary->locations);
+        variables_free(&known->binary->variables);
         free(known->binary->path);
         free(known->binary);
     }

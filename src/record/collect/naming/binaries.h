@@ -22,6 +22,8 @@ struct job_binary {
     enum library_kind library;
     enum runtime runtime;
     struct table locations;
+    bool seeks_variables, has_variables; // for collect/memory/statics.c
+    variable_list variables;
 };
 
 struct location {

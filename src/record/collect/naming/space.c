@@ -62,7 +62,12 @@ void space_add(struct space *space, const struct module_record *record, const ch
     VEC_RESERVE(&space->mappings, 1);
     struct mapping *place = &space->mappings.items[index];
     memmove(place + 1, place, (space->mappings.count++ - index) * sizeof *place);
-    *place = (struct mapping){module->start, module->end, module->bias, module->unwind_index,
+    *place = (struct mapping){module->start,
+                              module->end,
+                              module->bias,
+                              module->unwind_index,
+                              module->data_start,
+                              module->data_end,
                               binaries_find(space->binaries, path, &identity, record->is_program)};
 }
 

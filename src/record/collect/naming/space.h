@@ -6,6 +6,7 @@
 
 struct mapping {
     uint64_t start, end, bias, unwind_index;
+    uint64_t data_start, data_end;
     struct job_binary *binary;
 };
 

@@ -1,6 +1,7 @@
 #include "record/collect/tasks/processes.h"
 
 #include "core/alloc.h"
+#include "record/collect/memory/memory.h"
 #include "record/collect/model/collector.h"
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
@@ -177,6 +178,7 @@ struct live_process *process_exec(struct live_process *process, uint64_t now_ns,
     if (!process->row && process->threads_ever == 1 && first && !first->end_ns) {
         process_set_image(process, 0);
         space_clear(&process->space);
+        memory_free_process(process);
         first->name = 0;
         process->counted.is_set = process->has_execed = process->has_vanished = process->is_exiting = false;
         process->at_exit.is_set = false;
@@ -205,6 +207,7 @@ static void process_free(struct live_process *process)
 {
     threads_close(process);
     table_free(&process->regions);
+    memory_free_process(process);
     proc_close(&process->stat_file);
     proc_close(&process->memory_file);
     proc_close(&process->io_file);

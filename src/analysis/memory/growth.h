@@ -1,0 +1,8 @@
+// Finds the lines whose memory kept growing until the job ended.
+#pragma once
+
+#include "analysis/memory/lines.h"
+
+// Sets `growth_bytes_per_s` in `rows`, a table of struct memory_row. `row_of` gives a holding's, or null.
+void growth_find(const struct analysis *analysis, struct table *rows,
+                 struct memory_row *(*row_of)(void *context, const struct holding *holding), void *context);

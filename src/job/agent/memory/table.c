@@ -1,0 +1,111 @@
+#include "job/agent/memory/table.h"
+
+#include <stddef.h>
+
+_Static_assert(BLOCK_SLOTS == 1 << (64 - 49), "block_hash must reach every slot");
+
+struct block_table block_table;
+
+static struct block_slot *bucket_of(uint64_t address)
+{
+    return &block_table.slots[block_hash(address) & -BLOCK_BUCKET_SLOTS];
+}
+
+static struct block_slot *slot_with(struct block_slot *bucket, uint64_t address)
+{
+    for (struct block_slot *slot = bucket; slot < bucket + BLOCK_BUCKET_SLOTS; slot++)
+        if (atomic_load_explicit(&slot->address, memory_order_relaxed) == address)
+            return slot;
+    return NULL;
+}
+
+static float weight_of(const struct block *block)
+{
+    return (float)(block->size + block->overhead_bytes) * block->multiple;
+}
+
+static uint64_t small_bytes_of(const struct block *block)
+{
+    return block->size < BLOCK_LARGE_BYTES ? (uint64_t)weight_of(block) : 0;
+}
+
+static bool claim(struct block_slot *slot, uint64_t address)
+{
+    if (!slot || !atomic_compare_exchange_strong(&slot->address, &address, BLOCK_BUSY))
+        return false;
+    if (address != BLOCK_FREE) {
+        block_table.filter[block_hash(address)]--;
+        block_table.count--;
+        block_table.small_bytes -= small_bytes_of(&slot->block);
+    }
+    return true;
+}
+
+static void fill(struct block_slot *slot, uint64_t address, struct block block)
+{
+    slot->block = block;
+    block_table.filter[block_hash(address)]++;
+    block_table.count++;
+    block_table.small_bytes += small_bytes_of(&block);
+    atomic_store_explicit(&slot->address, address, memory_order_release);
+}
+
+static void share_slot(struct block_slot *bucket, uint64_t address, struct block block, float chance)
+{
+    struct block_slot *lightest = bucket;
+    for (struct block_slot *slot = bucket; slot < bucket + BLOCK_BUCKET_SLOTS; slot++)
+        lightest = weight_of(&slot->block) < weight_of(&lightest->block) ? slot : lightest;
+    uint64_t other = lightest->address;
+    float own = weight_of(&block), others = weight_of(&lightest->block), both = own + others;
+    // The other block is never out of its slot while it is kept, or its owner could free it unseen.
+    if (chance * both >= own) {
+        block_table.small_bytes += lightest->block.size < BLOCK_LARGE_BYTES ? (uint64_t)own : 0;
+        lightest->block.multiple *= both / others;
+    } else if (other != BLOCK_BUSY && claim(lightest, other)) {
+        block.multiple *= both / own;
+        fill(lightest, address, block);
+    }
+}
+
+void blocks_add(uint64_t address, struct block block, float chance)
+{
+    if (!atomic_load_explicit(&block_table.filter_mask, memory_order_relaxed))
+        block_table.filter_mask = BLOCK_SLOTS - 1;
+    struct block_slot *bucket = bucket_of(address);
+    // An earlier block at this address was freed behind our back.
+    struct block_slot *slot = blocks_may_hold((void *)address) ? slot_with(bucket, address) : NULL;
+    if (claim(slot, address) || claim(slot = slot_with(bucket, BLOCK_FREE), BLOCK_FREE))
+        fill(slot, address, block);
+    else
+        share_slot(bucket, address, block, chance);
+}
+
+bool blocks_take(uint64_t address, struct block *block)
+{
+    struct block_slot *slot = address > BLOCK_BUSY ? slot_with(bucket_of(address), address) : NULL;
+    if (!claim(slot, address))
+        return false;
+    *block = slot->block;
+    atomic_store_explicit(&slot->address, BLOCK_FREE, memory_order_release);
+    return true;
+}
+
+bool blocks_hold(uint64_t address)
+{
+    return address > BLOCK_BUSY && slot_with(bucket_of(address), address);
+}
+
+void blocks_visit(void (*visit)(void *context, uint64_t address, const struct block *block), void *context)
+{
+    _Static_assert(BLOCK_BUCKET_SLOTS == sizeof(uint64_t), "a bucket's counts are read as one word");
+    for (uint32_t first = 0; first < BLOCK_SLOTS; first += BLOCK_BUCKET_SLOTS) {
+        uint64_t counts;
+        __builtin_memcpy(&counts, (const char *)block_table.filter + first, sizeof counts);
+        for (uint32_t i = first; counts && i < first + BLOCK_BUCKET_SLOTS; i++) {
+            uint64_t address = block_table.slots[i].address;
+            struct block block = block_table.slots[i].block;
+            if (address > BLOCK_BUSY)
+                visit(context, address, &block);
+        }
+    }
+}

@@ -1,0 +1,39 @@
+// The process's side of channel/blocks.h. It takes no lock, so any thread or signal handler may use it.
+#pragma once
+
+#include "channel/blocks.h"
+
+#include <stdbool.h>
+
+struct block_table {
+    _Atomic uint32_t filter_mask; // 0 until there is a block, so that a short process touches one page
+    _Alignas(64) _Atomic uint32_t count;
+    _Atomic uint64_t small_bytes; // that the blocks below BLOCK_LARGE_BYTES stand for, roughly
+    _Alignas(64) _Atomic uint8_t filter[BLOCK_SLOTS]; // how many blocks have each hash
+    _Alignas(64) struct block_slot slots[BLOCK_SLOTS];
+};
+
+extern struct block_table block_table __attribute__((visibility("hidden")));
+
+static inline uint32_t block_hash(uint64_t address)
+{
+    return (uint32_t)(address * 0x9e3779b97f4a7c15 >> 49);
+}
+
+static inline bool blocks_may_hold(const void *address)
+{
+    uint32_t mask = atomic_load_explicit(&block_table.filter_mask, memory_order_relaxed);
+    return atomic_load_explicit(&block_table.filter[block_hash((uint64_t)address) & mask],
+                                memory_order_relaxed);
+}
+
+// Where there is no room, it and the lightest of its neighbours draw lots, and the winner stands for both.
+// `chance` is uniform in [0, 1).
+void blocks_add(uint64_t address, struct block block, float chance);
+
+// False if it is not there. Only the block's owner may call it, before the address can be given out again.
+bool blocks_take(uint64_t address, struct block *block);
+
+bool blocks_hold(uint64_t address);
+
+void blocks_visit(void (*visit)(void *context, uint64_t address, const struct block *block), void *context);

@@ -1,0 +1,120 @@
+// What /proc/PID/maps can tell of the memory that is in no block.
+#include "core/match.h"
+#include "record/collect/memory/weighing.h"
+
+#include <stdlib.h>
+
+enum {
+    LEAST_FILE_BYTES = 1 << 20,
+    MOST_GUARD_BYTES = 64 << 10,
+    ARENA_BYTES = 64 << 20, // HEAP_MAX_SIZE in glibc's malloc/arena.c; each heap is aligned to it
+};
+
+struct area {
+    uint64_t start, end, inode;
+    const char *permissions, *path;
+};
+
+typedef VEC(struct area) area_list;
+
+// Lines are "START-END PERMISSIONS OFFSET DEVICE INODE PATH".
+static void parse_areas(char *text, area_list *areas)
+{
+    for (char *line; (line = strsep(&text, "\n"));) {
+        char *field[5], *dash;
+        for (size_t i = 0; i < COUNT_OF(field); i++)
+            field[i] = strsep(&line, " ");
+        if (!field[4] || strlen(field[1]) != 4)
+            continue;
+        uint64_t start = strtoull(field[0], &dash, 16);
+        VEC_PUSH(areas,
+                 (struct area){start, *dash ? strtoull(dash + 1, NULL, 16) : 0, strtoull(field[4], NULL, 10),
+                               field[1], line ? line + strspn(line, " ") : ""});
+    }
+}
+
+// The parts of a binary follow each other, and one of them is code.
+static bool is_of_binary(const area_list *areas, const struct area *area)
+{
+    const struct area *first = area;
+    while (first > areas->items && first[-1].inode == area->inode)
+        first--;
+    for (; first < areas->items + areas->count && first->inode == area->inode; first++)
+        if (first->permissions[2] == 'x')
+            return true;
+    return false;
+}
+
+static void add_file(struct weighing *weighing, const struct area *area)
+{
+    struct job *job = weighing->process->job;
+    bool has_no_name = starts_with(area->path, "/dev/zero") || starts_with(area->path, "/SYSV");
+    bool is_shared = has_no_name || tmpfs_holds(&job->memory->files, area->path);
+    size_t length = strlen(area->path) - (ends_with(area->path, " (deleted)") ? strlen(" (deleted)") : 0);
+    struct part part = {{is_shared ? HOLDING_SHARED : HOLDING_FILE},
+                        pagemap_weigh(&weighing->map, area->start, area->end),
+                        (double)(area->end - area->start)};
+    if (part.pages.file + part.pages.own < LEAST_FILE_BYTES && is_shared) // such as our own channel
+        return;
+    part.holder.name = has_no_name ? 0 : profile_intern_bytes(job->recording.profile, area->path, length);
+    VEC_PUSH(&weighing->parts, part);
+}
+
+// The C library puts a guard below each thread's stack.
+static bool is_stack(const area_list *areas, const struct area *area)
+{
+    const struct area *below = area > areas->items ? area - 1 : NULL;
+    return strcmp(area->path, "[stack]") == 0 ||
+           (!*area->path && below && below->end == area->start && !below->inode &&
+            below->end - below->start <= MOST_GUARD_BYTES && starts_with(below->permissions, "---"));
+}
+
+// What a heap of the C library's does not use yet cannot be accessed, and full ones are joined.
+static bool is_heap(const area_list *areas, const struct area *area)
+{
+    if (*area->path || area->start % ARENA_BYTES)
+        return strcmp(area->path, "[heap]") == 0;
+    const struct area *above = area + 1 < areas->items + areas->count ? area + 1 : NULL;
+    return above && above->start == area->end && starts_with(above->permissions, "---") &&
+           above->end % ARENA_BYTES == 0;
+}
+
+static void add_others(struct weighing *weighing, const area_list *areas)
+{
+    const struct placed_block *block = weighing->blocks.items, *last = block + weighing->blocks.count;
+    struct part freed = {{HOLDING_FREED}};
+    VEC_EACH (area, areas) {
+        struct pages held = {0};
+        bool has_heap_block = false, has_mapping = false;
+        for (; block < last && block->start < area->end; block++) {
+            pages_add(&held, block->part.pages, block->start >= area->start);
+            has_heap_block |= block->part.holder.kind == HOLDING_HEAP;
+            has_mapping |= block->part.holder.kind == HOLDING_MAPPING;
+        }
+        if (area->inode || !starts_with(area->permissions, "rw"))
+            continue;
+        if (is_stack(areas, area) && !has_heap_block && !has_mapping) {
+            VEC_PUSH(&weighing->parts,
+                     (struct part){{HOLDING_STACK}, pagemap_weigh(&weighing->map, area->start, area->end)});
+        } else if (is_heap(areas, area) && weighing->has_blocks && !has_mapping &&
+                   weighing->process->memory->has_glibc_heap) {
+            pages_add(&freed.pages, pagemap_weigh(&weighing->map, area->start, area->end), 1);
+            pages_add(&freed.pages, held, -1);
+        }
+    }
+    freed.pages = (struct pages){MAX(freed.pages.own, 0), MAX(freed.pages.common, 0)};
+    VEC_PUSH(&weighing->parts, freed);
+}
+
+void weighing_add_areas(struct weighing *weighing, uint32_t tid)
+{
+    AUTO(buffer_free) struct buffer text = {0};
+    AUTO(vec_free) area_list areas = {0};
+    if (!proc_read_whole(weighing->process->pid, tid, "maps", &text))
+        return;
+    parse_areas(text.bytes, &areas);
+    VEC_EACH (area, &areas)
+        if (*area->path == '/' && area->end - area->start >= LEAST_FILE_BYTES && !is_of_binary(&areas, area))
+            add_file(weighing, area);
+    add_others(weighing, &areas);
+}

@@ -1,0 +1,129 @@
+#include "record/collect/memory/snapshot.h"
+
+#include "base/hash.h"
+
+#include <math.h>
+#include <string.h>
+
+// A snapshot has about this many rows at most.
+enum { PEAK_ROWS = 2000, USUAL_ROWS = 100 };
+
+void snapshot_free(struct snapshot *snapshot)
+{
+    table_free(&snapshot->lines);
+}
+
+void snapshot_clear(struct snapshot *snapshot)
+{
+    table_clear(&snapshot->lines);
+}
+
+static struct held *line_of(struct snapshot *snapshot, const struct holder *holder)
+{
+    if (!snapshot->lines.row_size)
+        snapshot->lines = TABLE_OF(struct held, resident_bytes);
+    return table_upsert(&snapshot->lines, holder, NULL);
+}
+
+void snapshot_copy(struct snapshot *to, const struct snapshot *from)
+{
+    snapshot_clear(to);
+    to->time_us = from->time_us;
+    TABLE_EACH (const struct held, line, &from->lines)
+        *line_of(to, &line->holder) = *line;
+}
+
+void snapshot_add(struct snapshot *snapshot, struct holder holder, double resident_bytes,
+                  double allocated_bytes)
+{
+    if (resident_bytes <= 0 && allocated_bytes <= 0)
+        return;
+    struct held *line = line_of(snapshot, &holder);
+    line->resident_bytes += MAX(resident_bytes, 0);
+    line->allocated_bytes += allocated_bytes;
+}
+
+void snapshot_merge(struct snapshot *job, const struct snapshot *process)
+{
+    TABLE_EACH (const struct held, line, &process->lines) {
+        struct held *sum = line_of(job, &line->holder);
+        bool is_shared = line->holder.kind == HOLDING_FILE || line->holder.kind == HOLDING_SHARED ||
+                         line->holder.kind == HOLDING_CODE;
+        sum->resident_bytes = is_shared ? MAX(sum->resident_bytes, line->resident_bytes)
+                                        : sum->resident_bytes + line->resident_bytes;
+        sum->allocated_bytes = is_shared ? MAX(sum->allocated_bytes, line->allocated_bytes)
+                                         : sum->allocated_bytes + line->allocated_bytes;
+    }
+}
+
+double snapshot_bytes(const struct snapshot *snapshot, uint32_t kinds)
+{
+    double bytes = 0;
+    TABLE_EACH (const struct held, line, &snapshot->lines)
+        bytes += kinds & KIND_BIT(line->holder.kind) ? line->resident_bytes : 0;
+    return bytes;
+}
+
+void snapshot_fit(struct snapshot *snapshot, double bytes)
+{
+    static const uint32_t order[] = {KIND_BIT(HOLDING_UNEXPLAINED), KIND_BIT(HOLDING_FREED), ALL_KINDS};
+    double excess = snapshot_bytes(snapshot, ALL_KINDS) - bytes;
+    snapshot_add(snapshot, (struct holder){HOLDING_UNEXPLAINED}, -excess, 0);
+    for (size_t i = 0; i < COUNT_OF(order) && excess > 0; i++) {
+        double present = snapshot_bytes(snapshot, order[i]), taken = MIN(present, excess);
+        TABLE_EACH (struct held, line, &snapshot->lines)
+            if (order[i] & KIND_BIT(line->holder.kind) && taken > 0)
+                line->resident_bytes *= 1 - taken / present;
+        excess -= taken;
+    }
+}
+
+double snapshot_distance(const struct snapshot *a, const struct snapshot *b)
+{
+    double distance = snapshot_bytes(b, ALL_KINDS);
+    TABLE_EACH (const struct held, line, &a->lines) {
+        const struct held *other = b->lines.count ? table_find(&b->lines, line) : NULL;
+        double bytes = other ? other->resident_bytes : 0;
+        distance += fabs(line->resident_bytes - bytes) - bytes;
+    }
+    return distance;
+}
+
+static int by_holder(const void *left, const void *right)
+{
+    const struct holder *a = left, *b = right;
+    return COMPARE(a->kind, b->kind) ?: COMPARE(a->stack, b->stack) ?: COMPARE(a->name, b->name);
+}
+
+// Light lines are thinned as samples are: see recording_end_slice. A line that has much allocated is not
+// light.
+void snapshot_write(const struct snapshot *snapshot, struct recording *recording, uint32_t device,
+                    bool is_peak)
+{
+    AUTO(vec_free) VEC(struct held) lines = {0};
+    TABLE_EACH (const struct held, line, &snapshot->lines)
+        VEC_PUSH(&lines, *line);
+    VEC_SORT(&lines, by_holder);
+    double unit = snapshot_bytes(snapshot, ALL_KINDS) / (is_peak ? PEAK_ROWS : USUAL_ROWS);
+    double filled = unit * (double)(hash_mix(recording->seed, 0) % 1024) / 1024;
+    VEC_EACH (line, &lines) {
+        if (line->resident_bytes < unit && !(is_peak && line->allocated_bytes > 16 * unit)) {
+            filled += line->resident_bytes;
+            if (filled < unit)
+                continue;
+            filled -= unit;
+            line->allocated_bytes *= unit / line->resident_bytes;
+            line->resident_bytes = unit;
+        }
+        struct holding row = {snapshot->time_us,
+                              (uint64_t)(line->resident_bytes / 1024 + 0.5),
+                              (uint64_t)MIN(line->allocated_bytes / 1024 + 0.5, 0x1p53),
+                              recording->rank,
+                              device,
+                              line->holder.kind,
+                              line->holder.stack,
+                              line->holder.name,
+                              is_peak};
+        recording_write(recording, ROW_HOLDING, &row);
+    }
+}
