@@ -48,7 +48,7 @@ WALL_TIMES = """(async () => {
 SHAPES = """import("sonde/packing.js").then(({ data }) =>
   data.tables.map(({ name, columns, rows, series, moments }) =>
     ({ name, columns, rows,
-       keys: series?.roles.map(({ key }) => key) ?? (moments && Object.keys(rows[0])) })))"""
+       keys: series?.roles.map(({ key }) => key) ?? (moments && columns.map(({ key }) => key)) })))"""
 
 HOST_TABLES = {"functions", "lines", "own-lines", "modules", "events", "waits", "regions", "counters", "mpi"}
 HOST_TABLES |= {"mpi-sites", "mpi-sizes", "ranks", "where-ranks", "threads", "processes"}
@@ -198,7 +198,7 @@ def test_each_phase_has_its_own_figures(show, phases):
         helpers = [row for row in tables["threads"] if row["name"] in ("first", "second")]
         assert [row["name"] for row in helpers] == [name] * 3
         assert [row["running_s"] for row in helpers] == pytest.approx([0.1] * 3, abs=0.02)
-        assert [row["command"] for row in tables["processes"] if row["command"][0] == "sleep"] == [
+        assert [row["command"] for row in tables["processes"] if row["command"][:1] == ["sleep"]] == [
             ["sleep", sleep]
         ] * 3
     assert late["counters"][0]["faults"] == pytest.approx(60000, abs=3000)

@@ -33,9 +33,10 @@ static double unit_of(const struct bins *steps, const struct measure *measure, e
         least = fmin(least, *value);
         is_whole &= !(fabs(*value - rint(*value)) > 1e-6);
     }
+    // A power of ten, so that in a short run whole microseconds stay exact.
+    double tick_s = steps->edges_us.items[bins_count(steps)] / 1e6 / bins_count(steps) / TICKS_PER_STEP;
     if (type == FIELD_SECONDS)
-        return fmin(1e-4,
-                    steps->edges_us.items[bins_count(steps)] / 1e6 / bins_count(steps) / TICKS_PER_STEP);
+        return fmin(1e-4, pow(10, floor(log10(tick_s))));
     if (type == FIELD_BYTES && measure->is_peak && least > 100.0 * COARSE_BYTES)
         return COARSE_BYTES;
     if (is_whole)

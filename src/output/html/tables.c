@@ -116,7 +116,8 @@ static void put_table(struct page *page, struct texts *texts, const struct bins 
 {
     const struct view *view = &table->views[0];
     AUTO(sheet_free) struct sheet sheet = query_run(steps->analysis, table);
-    if (!sheet.row_count)
+    // A snapshot may have no rows at the end of the run, and some before.
+    if (!sheet.row_count && !(table->is_snapshot && bins_count(steps) > 1))
         return;
     AUTO(vec_free) key_list keys = {0};
     for (size_t i = 0; i < LAYOUT_MAX_COLUMNS && view->layout.keys[i]; i++)
