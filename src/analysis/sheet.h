@@ -7,14 +7,15 @@
 #include <stdlib.h>
 
 enum field_type {
-    FIELD_TEXT,     // `text`
-    FIELD_FUNCTION, // `text`: a name that may lose its template arguments to fit a terminal
-    FIELD_PATH,     // `text`
-    FIELD_PLACE,    // `text`: a source file, whose line is the next field
-    FIELD_COMMAND,  // `id` of a string of arguments
-    FIELD_STACK,    // `id` of a stack
-    FIELD_FLAG,     // `number`, as are all that follow
-    FIELD_DEPTH,    // in a tree whose rows are in preorder; the next field is the row's name
+    FIELD_TEXT,      // `text`
+    FIELD_FUNCTION,  // `text`: a name that may lose its template arguments to fit a terminal
+    FIELD_PATH,      // `text`
+    FIELD_LONG_PATH, // `text`: its folders are shown too, as far as they fit
+    FIELD_PLACE,     // `text`: a source file, whose line is the next field
+    FIELD_COMMAND,   // `id` of a string of arguments
+    FIELD_STACK,     // `id` of a stack
+    FIELD_FLAG,      // `number`, as are all that follow
+    FIELD_DEPTH,     // in a tree whose rows are in preorder; the next field is the row's name
     FIELD_INTEGER,
     FIELD_SECONDS,
     FIELD_BYTES,

@@ -4,6 +4,7 @@
 #include "analysis/code/calls.h"
 #include "analysis/code/events.h"
 #include "analysis/code/hotspots.h"
+#include "analysis/files/files.h"
 #include "analysis/findings/findings.h"
 #include "analysis/gpu/devices.h"
 #include "analysis/gpu/host.h"
@@ -41,6 +42,7 @@ const struct table_spec *const all_tables[] = {
     &waits_table,
     &wait_stacks_table,
     &crashes_table,
+    &files_table,
     &places_table,
     &positions_table,
     &memory_lines_table,

@@ -23,3 +23,10 @@ static inline struct moment moment_now(void)
     }
     return best;
 }
+
+// As it has been since `start`.
+static inline double moment_ns_per_tick(struct moment start)
+{
+    struct moment now = moment_now();
+    return (double)since(start.ns, now.ns) / (double)(since(start.ticks, now.ticks) ?: 1);
+}

@@ -71,6 +71,7 @@ struct channel_settings {
     uint64_t counts_calls; // of Python functions
     uint64_t traces_memory;
     struct sampled_event sampled;
+    uint64_t traces_files;
 };
 
 struct channel_header {

@@ -1,5 +1,5 @@
 // What the agent offers to the other libraries of sonde's inside the job, which measure calls and regions.
-// Nothing here may be called from a signal handler.
+// Nothing here may be called from a signal handler, unless it says so.
 //
 // A program may bring the libsonde of another release. So members are only ever added, at the end of struct
 // probe_api, and struct tally_request stays as it is. Any other change needs a new PROBE_API_VERSION, as does
@@ -93,6 +93,16 @@ struct probe_api {
     // The function runs at _exit, which skips exit handlers; perhaps in a signal handler. There is room for
     // one.
     void (*before_exit)(void (*function)(void));
+
+    // The rest may be called from a signal handler, as may `reserve` and `commit`.
+
+    // False too in the child of a vfork or a raw fork. It costs a system call.
+    bool (*is_recording)(void);
+
+    // As `tally` and `capture`, for one probe that holds a lock of its own and has blocked every signal. The
+    // walk runs on the agent's stack, since the job's may be nearly full.
+    volatile uint64_t *(*tally_apart)(const struct tally_request *request);
+    uint32_t (*capture_apart)(uint64_t *frames, uint32_t capacity);
 };
 
 _Static_assert(offsetof(struct probe_api, tally) == 40 && offsetof(struct probe_api, follow_region) == 56 &&

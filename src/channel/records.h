@@ -23,6 +23,7 @@ enum record_type {
     RECORD_RANK,
     RECORD_EVENT_SAMPLE, // a sample_record whose weight is a number of events
     RECORD_COVERAGE,
+    RECORD_FILE, // see channel/files.h
     RECORD_NOTE,
     RECORD_FAILURE,
     RECORD_CRASH,

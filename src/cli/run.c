@@ -32,6 +32,8 @@ static const struct option options[] = {
      1, UINT32_MAX},
     {"own", 0, OPTION_DIRECTORIES, SETTING(own_directories), "DIR", "count only files under DIR as your own"},
     {"no-source", 0, OPTION_FLAG, SETTING(omits_source), NULL, "keep source text out of the profile"},
+    {"no-file-trace", 0, OPTION_FLAG, SETTING(omits_file_trace), NULL,
+     "do not count reads and writes by file"},
     {"no-gpu-trace", 0, OPTION_FLAG, SETTING(omits_gpu_trace), NULL,
      "leave CUPTI and NVTX alone; GPU use is still read"},
     {"no-memory-trace", 0, OPTION_FLAG, SETTING(omits_memory_trace), NULL,

@@ -15,6 +15,7 @@ enum library_kind {
     LIBRARY_GPU_DRIVER = 1 << 9,
     LIBRARY_MPI = 1 << 10,      // and the transports beneath it
     LIBRARY_LAUNCHER = 1 << 11, // the program that starts ranks, or a daemon of it
+    LIBRARY_FORTRAN = 1 << 12,
 
     LIBRARIES_OF_SYSTEM = LIBRARY_C | LIBRARY_LOADER | LIBRARY_CXX,
     LIBRARIES_OF_GLIBC = LIBRARY_C | LIBRARY_LOADER | LIBRARY_MATHS | LIBRARY_VECTOR_MATHS,
@@ -28,9 +29,12 @@ enum code_kind {
     CODE_UNMAPPING,     // gives pages back to the kernel
     CODE_RESIZING_HEAP, // brk, which only malloc calls
     CODE_COPYING,
-    CODE_TRANSFER, // a system call that reads or writes
-    CODE_LOCKING,  // takes or frees a lock that only one can hold
-    CODE_MAY_LOCK, // a thread that is blocked in it waits for such a lock, but it may do other work too
+    CODE_TRANSFER,   // a system call that reads or writes
+    CODE_FILE_CALL,  // one that opens, looks up, changes or syncs a file
+    CODE_TEXT_IO,    // reads or writes numbers as text
+    CODE_CONVERTING, // a number to text, or back
+    CODE_LOCKING,    // takes or frees a lock that only one can hold
+    CODE_MAY_LOCK,   // a thread that is blocked in it waits for such a lock, but it may do other work too
     CODE_YIELDING,
     CODE_COLLECTING, // garbage
     CODE_REFERENCE_BLAS,

@@ -111,7 +111,7 @@ static const struct fold_rule *const rules[ROW_KINDS] = {
         AT(process_use, read_bytes) = LAST, AT(process_use, written_bytes) = LAST, AT(process_use, has_exited) = LAST}},
     [ROW_POSITION] = &(const struct fold_rule){{
         AT(position, time_us) = LAST, AT(position, stack) = LAST, AT(position, region) = LAST,
-        AT(position, state) = LAST}},
+        AT(position, state) = LAST, AT(position, object) = LAST}},
     [ROW_ADDRESS] = &(const struct fold_rule){{AT(address, weight_us) = SUM}},
     [ROW_NOTE] = &(const struct fold_rule){{AT(note, lost_samples) = SUM}},
     [ROW_COUNT] = &(const struct fold_rule){{AT(count, time_us) = STEP, AT(count, value) = ADJUSTED}, add_count},

@@ -52,6 +52,7 @@ enum row_kind {
     ROW_CRASH,
     ROW_HOLDING,
     ROW_REFUSAL,
+    ROW_FILE_SYSTEM,
     ROW_KINDS
 };
 
@@ -60,6 +61,7 @@ enum row_kind {
 enum rank_flag {
     RANK_SPANS_COUNTS = 1, // a count is of the slice that it ends, unless a count_span says otherwise
     RANK_HAS_ERRORS = 2,   // sample.variance_ms2 and thread_use.biased_us are filled in
+    RANK_TRACES_FILES = 1 << 8,
     RANK_HAS_PROGRAMS = 4, // it has failures, and its processes' bytes
 };
 
@@ -194,6 +196,8 @@ enum tally_kind {
     TALLY_MPI_PEER,
     TALLY_MPI_PAUSE,
     TALLY_MPI_DURATIONS,
+    TALLY_FILE, // see channel/files.h, for both
+    TALLY_FILE_SITE,
 };
 
 // A set of counters that one thread of the job keeps for something, such as the calls at one call site.
@@ -235,6 +239,7 @@ struct sample {
     uint32_t event; // string: 0 for time, or else the counter that drove the sampling
     uint32_t state;
     uint32_t cpu_number;   // the core, plus 1; 0 if unknown
+    uint64_t object;       // string: the file, pipe or peer that it waits for; or 0
     uint64_t count;        // samples taken; 0 for a wait
     uint64_t weight;       // microseconds on a core or blocked, or events
     uint64_t variance_ms2; // of a wait's weight: see estimates.h
@@ -313,6 +318,7 @@ struct position {
     uint32_t stack;
     uint32_t region;
     uint32_t state;
+    uint64_t object; // as in a sample
 };
 
 // Where a thread caused the signal that ended its process.
@@ -412,6 +418,13 @@ struct binding {
     uint32_t thread;
     uint32_t cpu_list; // string, as in a rank
     uint32_t cores;
+};
+
+// A file system that holds some of a rank's files.
+struct file_system {
+    uint32_t rank;
+    uint32_t id;         // the rank's own, from 1
+    uint32_t path, type; // strings
 };
 
 enum ending {

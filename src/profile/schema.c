@@ -84,7 +84,7 @@ static const struct column sample_columns[] = {
     DELTA(sample, time_us),         ID(sample, thread, ROW_THREAD), ID(sample, stack, ROW_STACK),
     ID(sample, region, ROW_REGION), ID(sample, event, ROW_STRING),  NUMBER(sample, state),
     NUMBER(sample, cpu_number),     NUMBER(sample, count),          NUMBER(sample, weight),
-    NUMBER(sample, variance_ms2),
+    NUMBER(sample, variance_ms2),   ID(sample, object, ROW_STRING),
 };
 
 static const struct column reading_columns[] = {
@@ -113,7 +113,7 @@ static const struct column process_use_columns[] = {
 
 static const struct column position_columns[] = {
     DELTA(position, time_us),         ID(position, thread, ROW_THREAD), ID(position, stack, ROW_STACK),
-    ID(position, region, ROW_REGION), NUMBER(position, state),
+    ID(position, region, ROW_REGION), NUMBER(position, state),          ID(position, object, ROW_STRING),
 };
 
 static const struct column crash_columns[] = {
@@ -260,6 +260,13 @@ static const struct column binding_columns[] = {
     NUMBER(binding, cores),
 };
 
+static const struct column file_system_columns[] = {
+    ID(file_system, rank, ROW_RANK),
+    NUMBER(file_system, id),
+    ID(file_system, path, ROW_STRING),
+    ID(file_system, type, ROW_STRING),
+};
+
 static const struct column count_span_columns[] = {
     DELTA(count_span, time_us),
     DELTA(count_span, since_us),
@@ -321,6 +328,7 @@ const struct schema schemas[ROW_KINDS] = {
     [ROW_RENUMBERING] = FACT(renumbering),
     [ROW_LINE_COUNT] = FACT(line_count),
     [ROW_MERGING] = FACT(merging),
+    [ROW_FILE_SYSTEM] = FACT(file_system),
     [ROW_CORE] = FACT(core),
     [ROW_ALLOCATION] = FACT(allocation),
     [ROW_BINDING] = FACT(binding),

@@ -1,5 +1,6 @@
 #include "analysis/findings/evidence.h"
 
+#include "analysis/files/files.h"
 #include "core/alloc.h"
 
 // Of the run. A job that mostly waits gains nothing from faster code.
@@ -32,6 +33,14 @@ void evidence_free(struct evidence *evidence)
     hosts_free(&evidence->hosts);
     alloc_free(&evidence->team);
     sheet_free(&evidence->gpus);
+    sheet_free(&evidence->files);
+}
+
+const struct sheet *evidence_files(struct evidence *evidence)
+{
+    if (!evidence->files.fields)
+        evidence->files = query_run(evidence->analysis, &files_table);
+    return &evidence->files;
 }
 
 const struct activities *evidence_activities(struct evidence *evidence)

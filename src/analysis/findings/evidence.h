@@ -22,7 +22,7 @@ struct evidence {
     struct faults *faults;
     struct hosts *hosts;
     struct team *team;
-    struct sheet gpus;
+    struct sheet gpus, files;
 };
 
 struct evidence evidence_new(const struct analysis *analysis);
@@ -33,6 +33,7 @@ const struct faults *evidence_faults(struct evidence *evidence);
 const struct hosts *evidence_hosts(struct evidence *evidence);
 const struct team *evidence_team(struct evidence *evidence);
 const struct sheet *evidence_gpus(struct evidence *evidence);
+const struct sheet *evidence_files(struct evidence *evidence);
 
 // Those of the first rank's CPU.
 struct vectors evidence_vectors(const struct evidence *evidence);

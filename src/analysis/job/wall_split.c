@@ -32,8 +32,9 @@ static enum cpu_use use_of(const struct analysis *analysis, uint32_t function)
 {
     if (profile_function(analysis->profile, function)->flags & FUNCTION_MPI)
         return USE_MPI;
-    if (function_kind(analysis, function) == CODE_GPU_SYNC)
-        return USE_GPU_SYNC;
+    enum code_kind kind = function_kind(analysis, function);
+    if (kind == CODE_GPU_SYNC || kind == CODE_FILE_CALL)
+        return kind == CODE_GPU_SYNC ? USE_GPU_SYNC : USE_IO;
     if (profile_function(analysis->profile, function)->flags & FUNCTION_SPINNING)
         return USE_SPIN;
     return function_library(analysis, function) == LIBRARY_GPU_DRIVER ? USE_DRIVER : USE_OTHER;

@@ -6,7 +6,7 @@
 //     MPI        the time of its leading thread in MPI calls
 //     GPU wait   the time in calls that wait for a GPU, of the thread that has most of those
 //     computing  its CPU time, less spinning and I/O
-//     I/O        its CPU time in calls that read or write, and its threads' time blocked on files
+//     I/O        its CPU time in calls that use files, and its threads' time blocked on files
 //     starved    its threads' time ready to run with no core
 //     waiting    the rest
 //
@@ -22,7 +22,7 @@ enum wall_use {
     WALL_COMPUTING,
     WALL_MPI,
     WALL_GPU_WAIT,
-    WALL_IO,      // blocked on a file, or on a core inside a call that reads or writes
+    WALL_IO,      // blocked on a file, or on a core inside a call that uses one
     WALL_STARVED, // ready to compute, with no core
     WALL_WAITING, // for anything else
     WALL_USES

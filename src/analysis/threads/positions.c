@@ -42,8 +42,8 @@ static sighting_list last_sightings(const struct analysis *analysis)
     for (uint32_t id = 1; id < profile_count(profile, ROW_THREAD); id++)
         if (last[id].thread && analysis->threads[id].is_selected &&
             analysis->is_selected_region[last[id].region] && lasted(analysis, id))
-            VEC_PUSH(&sightings,
-                     ((struct sighting){0, id, last[id].stack, last[id].state, (double)last[id].time_us}));
+            VEC_PUSH(&sightings, ((struct sighting){0, id, last[id].stack, last[id].state,
+                                                    (double)last[id].time_us, last[id].object}));
     return sightings;
 }
 
@@ -71,6 +71,7 @@ static void emit(struct query *query)
         row->for_s = seen->state == STATE_RUNNING ? NAN : for_us < 0 ? 0 : for_us / 1e6;
         row->since_us = seen->since_us;
         row->name = cell_string(query->profile, analysis->threads[seen->thread].name).text;
+        row->object = cell_string(query->profile, (uint32_t)seen->object).text;
         row->stack = cell_id(seen->stack);
         row->order = (size_t)(seen - sightings.items);
     }
@@ -90,10 +91,11 @@ static bool matters(const struct analysis *analysis, __attribute__((unused)) con
     return analysis->job.rank_count < 2 && job_is_unfinished(analysis);
 }
 
-#define POSITION_COLUMNS                                                                            \
-    SITE_COLUMNS(position_row), COLUMN(position_row, tid, FIELD_INTEGER),                           \
-        COLUMN(position_row, pid, FIELD_INTEGER), COLUMN(position_row, name, FIELD_TEXT, "thread"), \
-        COLUMN(position_row, for_s, FIELD_SECONDS, "for s"), COLUMN(position_row, stack, FIELD_STACK)
+#define POSITION_COLUMNS                                                                               \
+    SITE_COLUMNS(position_row), COLUMN(position_row, tid, FIELD_INTEGER),                              \
+        COLUMN(position_row, pid, FIELD_INTEGER), COLUMN(position_row, name, FIELD_TEXT, "thread"),    \
+        COLUMN(position_row, for_s, FIELD_SECONDS, "for s"), COLUMN(position_row, stack, FIELD_STACK), \
+        COLUMN(position_row, object, FIELD_LONG_PATH, "for")
 
 static const struct field position_fields[] = {POSITION_COLUMNS, {0}};
 static const struct field place_fields[] = {
@@ -112,6 +114,6 @@ const struct table_spec places_table = {
     .is_snapshot = true,
     .views = {{"where",
                "where the threads are now, or last were",
-               {{"threads", "state", "for_s", "tid", "name", "file", "source", "stack"}},
+               {{"threads", "state", "object", "for_s", "tid", "name", "file", "source", "stack"}},
                "No thread was seen that lived to the end of the job."}},
     .page = {"Waits", "Last seen", .overview = {10, .matters = matters}}};

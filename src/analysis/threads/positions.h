@@ -15,7 +15,7 @@ struct position_row {
 
     // Of the thread that came last.
     double tid, pid, for_s, since_us;
-    const char *name;
+    const char *name, *object;
     union cell stack;
     size_t order;
 };

@@ -8,6 +8,7 @@ struct sighting {
     uint32_t step; // of the query's steps, or 0
     uint32_t thread, stack, state;
     double since_us; // on its rank's clock; NaN if unknown
+    uint64_t object; // as in a sample
 };
 
 typedef VEC(struct sighting) sighting_list;

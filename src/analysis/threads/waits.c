@@ -128,11 +128,29 @@ static struct table weigh_stays(const struct analysis *analysis, double *blame)
     return find_stays(analysis, whole, &idleness);
 }
 
+struct awaited {
+    uint64_t row, object;
+    double time_us;
+};
+
+static void vote_for_object(struct query *query, struct table *votes, struct wait_row *row,
+                            const struct sample *sample)
+{
+    struct awaited *vote =
+        table_upsert(votes, &(struct awaited){table_index(&query->rows, row), sample->object}, NULL);
+    vote->time_us += (double)sample->weight;
+    if (vote->time_us > row->object_us) {
+        row->object_us = vote->time_us;
+        row->object = profile_string(query->profile, (uint32_t)sample->object);
+    }
+}
+
 enum { BY_SITE, BY_STACK };
 
 static void emit(struct query *query)
 {
     bool by_stack = query->variant == BY_STACK;
+    AUTO(table_free) struct table votes = TABLE_OF(struct awaited, time_us);
     AUTO(alloc_free) struct site *sites = NULL;
     TABLE_EACH (const struct sample, sample, &query->profile->tables[ROW_SAMPLE]) {
         if (sample->state == STATE_RUNNING || !analysis_selects(query->analysis, sample))
@@ -143,6 +161,8 @@ static void emit(struct query *query)
                                                 by_stack ? sample->stack : 0});
         query_add(query, &row->time_s, query_when_sampled(query, sample), (double)sample->weight / 1e6);
         row->variance_ms2 += (double)sample->variance_ms2;
+        if (sample->object)
+            vote_for_object(query, &votes, row, sample);
     }
     if (!sites || query->steps)
         return;
@@ -163,6 +183,8 @@ static bool describe(struct query *query, void *untyped)
     row->error_s =
         query->analysis->job.first_rank->flags & RANK_HAS_ERRORS ? wait_error_s(row->variance_ms2) : NAN;
     row->stack = cell_id((uint32_t)row->key.stack);
+    if (row->object && row->object_us < 0.5e6 * row->time_s)
+        row->object = sheet_keep(&query->sheet, text_format("%s and others", row->object)).text;
     return true;
 }
 
@@ -183,7 +205,8 @@ static bool held_job_up(const struct analysis *analysis, const struct sheet *wai
     SITE_COLUMNS(wait_row), COLUMN(wait_row, time_s, FIELD_SECONDS, "waited s", ROLE_SUM), \
         COLUMN(wait_row, error_s, FIELD_SECONDS, "± s", ROLE_OTHER),                       \
         COLUMN(wait_row, delay_s, FIELD_SECONDS, "delay s", ROLE_OTHER),                   \
-        COLUMN(wait_row, threads, FIELD_INTEGER, .role = ROLE_OTHER)
+        COLUMN(wait_row, threads, FIELD_INTEGER, .role = ROLE_OTHER),                      \
+        COLUMN(wait_row, object, FIELD_LONG_PATH, "for")
 
 static const struct field site_fields[] = {WAIT_COLUMNS, {0}};
 static const struct field stack_fields[] = {WAIT_COLUMNS, COLUMN(wait_row, stack, FIELD_STACK), {0}};
@@ -199,7 +222,7 @@ const struct table_spec waits_table = {
     .order = {CELL(wait_row, time_s)},
     .views = {{"waits",
                "blocked time by your own lines",
-               {{"time_s", "delay_s", "threads", "state", "file", "function", "call", "source"}},
+               {{"time_s", "delay_s", "threads", "state", "object", "file", "function", "call", "source"}},
                no_waits}},
     .page = {"Waits", "Waits", .overview = {80, .by = "delay_s", .matters = held_job_up}},
     .diff = {"waits", "Waits that held the job up", CELL(wait_row, delay_s), MEASURE_POLLS, 2, true,
@@ -215,5 +238,5 @@ const struct table_spec wait_stacks_table = {
     .order = {CELL(wait_row, time_s)},
     .views = {{"wait-stacks",
                "blocked time by stack",
-               {{"time_s", "delay_s", "threads", "state", "file", "source", "stack"}},
+               {{"time_s", "delay_s", "threads", "state", "object", "file", "source", "stack"}},
                no_waits}}};

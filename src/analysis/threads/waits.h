@@ -17,6 +17,8 @@ struct wait_row {
     double time_s, error_s, delay_s, threads;
     double variance_ms2;
     union cell stack;
+    const char *object; // that it waited for longest
+    double object_us;
 };
 
 extern const struct table_spec waits_table;       // by the user's own line

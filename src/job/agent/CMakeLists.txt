@@ -1,4 +1,6 @@
 sonde_job_library(sonde-agent sonde_job_probe sonde_job_channel)
+# Nothing in the agent refers to the wrappers, so all of their objects are taken.
+target_sources(sonde-agent PRIVATE $<TARGET_OBJECTS:sonde_job_files>)
 target_compile_options(sonde-agent PRIVATE -ftls-model=initial-exec)
 # Fewer segments are fewer system calls and page faults in each process of the job.
 target_link_options(sonde-agent PRIVATE -nostartfiles LINKER:-z,noseparate-code,-z,norelro,-z,nodelete)

@@ -11,6 +11,7 @@
 #include "job/agent/modules.h"
 #include "job/agent/signals/signals.h"
 #include "job/agent/thread.h"
+#include "job/files/files.h"
 #include "job/probe/lookup.h"
 #include "machine.h"
 
@@ -135,9 +136,11 @@ static void after_fork_in_child(void)
 {
     struct channel_writer writer = {0};
     if (!agent.image || !introduce(&writer, agent.image)) {
+        files_stop();
         thread_leave();
         return;
     }
+    files_after_fork();
     modules_after_fork();
     peak_after_fork();
     thread_after_fork(&writer);
@@ -174,6 +177,8 @@ static void start(void)
     signals_start();
     thread_start_main(&writer);
     memory_hooks_start();
+    if (agent.settings.traces_files)
+        files_start(&sonde_probe_api, agent_auxiliary(AT_PAGESZ));
     __register_atfork(NULL, NULL, after_fork_in_child, NULL);
     failures_start();
 }

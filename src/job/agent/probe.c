@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "job/agent/agent.h"
+#include "job/agent/machine_signal.h"
 #include "job/agent/modules.h"
 #include "job/agent/sample.h"
 #include "job/agent/scripts.h"
@@ -55,18 +56,37 @@ static void commit(struct record *record)
     }
 }
 
-static uint32_t capture(uint64_t *frames, uint32_t capacity)
+static void walk_from(void *registers)
+{
+    sample_walk(this_thread, registers);
+}
+
+static inline __attribute__((always_inline)) uint32_t capture_on(bool is_apart, uint64_t *frames,
+                                                                 uint32_t capacity)
 {
     struct thread *thread = this_thread;
     if (!thread || !agent.image || !thread_hold(thread))
         return 0;
     struct registers registers;
     registers_capture(&registers);
-    sample_walk(thread, &registers);
+    if (is_apart && (uint64_t)thread - (uint64_t)&registers >= SIGNAL_STACK_BYTES)
+        machine_call_on_stack(&registers, walk_from, thread);
+    else
+        sample_walk(thread, &registers);
     uint32_t count = MIN(thread->trace.count, capacity);
     memcpy(frames, thread->trace.frames, count * sizeof *frames);
     thread_release(thread);
     return count;
+}
+
+static uint32_t capture(uint64_t *frames, uint32_t capacity)
+{
+    return capture_on(false, frames, capacity);
+}
+
+static uint32_t capture_apart(uint64_t *frames, uint32_t capacity)
+{
+    return capture_on(true, frames, capacity);
 }
 
 // A return address lies just below its frame's anchor. The walk has left the frame's rule in the cache.
@@ -130,6 +150,12 @@ static volatile uint64_t *tally(const struct tally_request *request)
     return counters;
 }
 
+static volatile uint64_t *tally_apart(const struct tally_request *request)
+{
+    static struct channel_writer writer;
+    return write_tally(&writer, this_thread ? this_thread->tid : agent.pid, request);
+}
+
 static uint32_t region(void)
 {
     return this_thread ? thread_region(this_thread) : 0;
@@ -186,4 +212,7 @@ const struct probe_api sonde_probe_api = {
     .find_returns = find_returns,
     .region_address = region_address,
     .before_exit = before_exit,
+    .is_recording = agent_is_on,
+    .tally_apart = tally_apart,
+    .capture_apart = capture_apart,
 };

@@ -1,7 +1,7 @@
 // R forgets which file a function came from, so the collector is told of each script as R opens it.
 #include "job/agent/agent.h"
 #include "job/agent/scripts.h"
-#include "job/probe/lookup.h"
+#include "job/files/files.h"
 #include "unwind/r/state.h"
 
 #include <stdio.h>
@@ -24,8 +24,8 @@ EXPORT FILE *fopen(const char *restrict path, const char *restrict mode)
 {
     const struct interpreter *r = scripts_interpreter(INTERPRETER_R);
     if (LIKELY(!r || !extent_holds(r->code, (uint64_t)__builtin_return_address(0))))
-        return NEXT(fopen)(path, mode);
-    FILE *file = NEXT(fopen)(path, mode);
+        return files_fopen(path, mode);
+    FILE *file = files_fopen(path, mode);
     if (file && *mode == 'r' && is_script(r, path))
         scripts_report_file(INTERPRETER_R, path);
     return file;

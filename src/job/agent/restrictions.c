@@ -3,6 +3,7 @@
 // watched.
 #include "job/agent/agent.h"
 #include "job/agent/signals/signals.h"
+#include "job/files/files.h"
 #include "job/probe/lookup.h"
 
 #include <linux/seccomp.h>
@@ -19,6 +20,7 @@ static void withdraw(void)
         return;
     if (agent.image) {
         channel_note(&agent.channel, NOTE_CALLS_RESTRICTED, 0);
+        files_stop();
         thread_seal();
         signals_restore_actions();
         agent.image = 0;
@@ -31,11 +33,13 @@ static void withdraw(void)
 // A filter with no program is refused: that is how a library asks whether the kernel has filters.
 static void before_prctl(int option, long mode, long program)
 {
-    if (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV)
+    if (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV) {
         agent.read_clock = NULL; // the vDSO reads that counter
-    else if ((option == SET_SYSCALL_USER_DISPATCH && mode) ||
-             (option == PR_SET_SECCOMP && (mode == SECCOMP_MODE_STRICT || program)))
+        files_stop();
+    } else if ((option == SET_SYSCALL_USER_DISPATCH && mode) ||
+               (option == PR_SET_SECCOMP && (mode == SECCOMP_MODE_STRICT || program))) {
         withdraw();
+    }
 }
 
 static void before_seccomp(unsigned operation, unsigned flags, long program)

@@ -1,6 +1,7 @@
 #include "job/probe/imports.h"
 
 #include "base/compiler.h"
+#include "base/syscall.h"
 #include "job/probe/lookup.h"
 
 #include <string.h>
@@ -94,23 +95,37 @@ bool import_leads_to(const struct import *import, const void *function, const st
     return is_defined;
 }
 
-void import_replace(const struct image *image, const struct import *import, void *function)
+bool image_unprotect(const struct image *image, struct extent range, uint64_t page_bytes,
+                     struct extent *pages)
 {
-    uint64_t page_bytes = (uint64_t)getpagesize(), address = (uint64_t)import->slot;
-    bool is_data = false, is_protected = false;
+    uint64_t first_page = range.start & -page_bytes, last_page = (range.end - 1) & -page_bytes;
+    bool is_data = false;
+    *pages = (struct extent){0};
     for (const Elf64_Phdr *header = image->headers; header < image->headers + image->header_count; header++) {
         uint64_t start = image->link->l_addr + header->p_vaddr, end = start + header->p_memsz;
         if (header->p_type == PT_LOAD && header->p_flags & PF_W)
-            is_data |= address >= start && address < end;
+            is_data |= range.start >= start && range.end <= end;
         // The loader rounds both ends down.
         if (header->p_type == PT_GNU_RELRO)
-            is_protected |=
-                address / page_bytes >= start / page_bytes && address / page_bytes < end / page_bytes;
+            *pages = (struct extent){MAX(first_page, start & -page_bytes),
+                                     MIN(last_page + page_bytes, end & -page_bytes)};
     }
-    void *page = (void *)(address - address % page_bytes);
-    if (!is_data || (is_protected && mprotect(page, page_bytes, PROT_READ | PROT_WRITE) < 0))
+    return is_data &&
+           (pages->start >= pages->end ||
+            SYSCALL(mprotect, pages->start, pages->end - pages->start, PROT_READ | PROT_WRITE) == 0);
+}
+
+void image_protect(struct extent pages)
+{
+    if (pages.start < pages.end)
+        SYSCALL(mprotect, pages.start, pages.end - pages.start, PROT_READ);
+}
+
+void import_replace(const struct image *image, const struct import *import, void *function)
+{
+    struct extent pages, slot = {(uint64_t)import->slot, (uint64_t)(import->slot + 1)};
+    if (!image_unprotect(image, slot, (uint64_t)getpagesize(), &pages))
         return;
     __atomic_store_n(import->slot, function, __ATOMIC_RELEASE);
-    if (is_protected)
-        mprotect(page, page_bytes, PROT_READ);
+    image_protect(pages);
 }

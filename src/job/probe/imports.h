@@ -1,6 +1,8 @@
 // The slots through which a loaded module reaches other modules' functions.
 #pragma once
 
+#include "unwind/interpreter.h"
+
 #include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,6 +31,11 @@ void imports_visit(const struct image *image, const char *const *prefixes,
 // can see. The program started with all the modules up to `last_permanent`.
 bool import_leads_to(const struct import *import, const void *function,
                      const struct link_map *last_permanent);
+
+// Makes some of a module's data writable, until image_protect is given `pages`. False if it cannot.
+bool image_unprotect(const struct image *image, struct extent range, uint64_t page_bytes,
+                     struct extent *pages);
+void image_protect(struct extent pages);
 
 // Leaves alone a slot that cannot be made writable.
 void import_replace(const struct image *image, const struct import *import, void *function);

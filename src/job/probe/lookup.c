@@ -186,7 +186,7 @@ void *lookup_next_older(const char *name)
     const struct link_map *module = lookup_self();
     do
         module = module ? module->l_next : NULL;
-    while (module && !lookup_in(module, name));
+    while (module && !find_symbol(module, name, false) && !find_symbol(module, name, true));
     const Elf64_Sym *older = module ? find_symbol(module, name, true) : NULL;
     void *_Atomic cache = NULL;
     return older ? (void *)(module->l_addr + older->st_value) : lookup_next(&cache, name);

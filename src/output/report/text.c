@@ -70,6 +70,7 @@ static void format_raw(struct printer *printer, const struct text_column *column
     switch (column->type) {
     case FIELD_TEXT:
     case FIELD_FUNCTION:
+    case FIELD_LONG_PATH:
         buffer_text(raw, cell->text ? cell->text : "");
         break;
     case FIELD_PATH:
@@ -143,7 +144,7 @@ static bool can_narrow(const struct printer *printer, const struct text_column *
 {
     size_t narrowest_name = MIN(NARROWEST_NAME, printer->page->width / 3);
     return !is_number(column->type) && column->width > NARROWEST_TEXT &&
-           (!is_name(column->type) || column->width > narrowest_name);
+           ((!is_name(column->type) && column->type != FIELD_LONG_PATH) || column->width > narrowest_name);
 }
 
 // Narrows the widest text until the table fits, and then drops columns from the right.
@@ -190,9 +191,9 @@ static void put_cell(struct printer *printer, const struct text_column *column, 
                      enum style style)
 {
     glyphs_fit(&printer->cell, width,
-               is_name(column->type)         ? CUT_NAME
-               : column->type == FIELD_PLACE ? CUT_START
-                                             : CUT_END);
+               is_name(column->type)                                            ? CUT_NAME
+               : column->type == FIELD_PLACE || column->type == FIELD_LONG_PATH ? CUT_START
+                                                                                : CUT_END);
     size_t padding = width - glyphs_width(printer->cell.bytes);
     page_pad(printer->page, is_number(column->type) ? padding : 0);
     page_put(printer->page, style, printer->cell.bytes);

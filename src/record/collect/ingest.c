@@ -1,9 +1,11 @@
 #include "record/collect/ingest.h"
 
 #include "channel/blocks.h"
+#include "channel/files.h"
 #include "channel/gpu.h"
 #include "core/alloc.h"
 #include "record/collect/counts/line_counts.h"
+#include "record/collect/files/process_files.h"
 #include "record/collect/gpu/gpus.h"
 #include "record/collect/memory/memory.h"
 #include "record/collect/model/job.h"
@@ -229,6 +231,7 @@ static const struct {
     [RECORD_RANK] = {sizeof(struct rank_record), ranks_correct},
     [RECORD_GPU] = {sizeof(struct gpu_record), gpu_trace_receive},
     [RECORD_COVERAGE] = {sizeof(struct coverage_record), line_counts_on_record},
+    [RECORD_FILE] = {sizeof(struct file_record), files_on_record},
     [RECORD_NOTE] = {sizeof(struct note_record), on_note},
     [RECORD_CRASH] = {sizeof(struct crash_record), on_crash},
     [RECORD_TALLY] = {sizeof(struct tally_record)},
@@ -262,9 +265,12 @@ static void on_record(void *context, uint32_t image, const struct record *record
 
 struct sampling ingest_sampling(const struct channel_settings *settings)
 {
-    struct sampling sampling = {settings->period_ns, settings->tick_ns, settings->timers_intrude,
+    struct sampling sampling = {settings->period_ns,
+                                settings->tick_ns,
+                                settings->timers_intrude,
                                 (uint32_t)settings->sampled.problem,
-                                .traces_memory = settings->traces_memory};
+                                .traces_memory = settings->traces_memory,
+                                .omits_files = !settings->traces_files};
     memcpy(sampling.event_name, settings->sampled.name,
            MIN(sizeof sampling.event_name, sizeof settings->sampled.name) - 1);
     return sampling;

@@ -6,6 +6,8 @@
 #include "record/collect/agent_notes.h"
 #include "record/collect/counts/line_counts.h"
 #include "record/collect/counts/run_counts.h"
+#include "record/collect/files/rank_files.h"
+#include "record/collect/files/wait_objects.h"
 #include "record/collect/gpu/gpus.h"
 #include "record/collect/grants.h"
 #include "record/collect/memory/memory.h"
@@ -59,7 +61,8 @@ static struct rank describe_rank(struct job *job, const struct job_request *requ
         .collector_pid = (uint32_t)getpid(),
         .collector_identity = profile_intern(profile, identity),
         .launcher = profile_intern(profile, request->launcher),
-        .flags = RANK_SPANS_COUNTS | RANK_HAS_ERRORS | RANK_HAS_PROGRAMS,
+        .flags = RANK_SPANS_COUNTS | RANK_HAS_ERRORS | RANK_HAS_PROGRAMS |
+                 (job->sampling->omits_files ? 0 : RANK_TRACES_FILES),
     };
     host_describe(profile, request->supervisor_pid, &rank, &job->oom);
     return rank;
@@ -130,6 +133,8 @@ void job_free(struct job *job)
     recording_close(&job->recording);
     hot_code_close(&job->hot_code);
     memory_free_job(job);
+    rank_files_free(&job->files);
+    wait_objects_free(&job->wait_objects);
     vec_free(&job->processes);
     vec_free(&job->resources.ended_children);
     free(job->oom.path);
@@ -196,6 +201,7 @@ static void end_slice(struct job *job, uint64_t now_ns, bool is_last)
             process_write_use(*process, now_ns);
     resources_write_slice(job, now_ns, is_last);
     memory_end_slice(job, is_last);
+    rank_files_write(job, now_ns, is_last);
     gpus_end_slice(job, now_ns, is_last);
     recording_end_slice(&job->recording, job_time_us(job, now_ns));
     if (is_last || hot_code_is_due(&job->hot_code, job_time_us(job, now_ns)))

@@ -13,6 +13,7 @@ struct sampling {
     uint32_t event_problem; // enum counter_problem, for the event of --sample-on
     char event_name[96];
     bool traces_memory;
+    bool omits_files;
 };
 
 // At each poll, `drain` hands what was taken up to `now_ns` to samples_add. It must not wait.

@@ -5,6 +5,7 @@
 #include "channel/regions.h"
 #include "core/alloc.h"
 #include "record/collect/cores.h"
+#include "record/collect/files/process_files.h"
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
 #include "record/collect/model/thread.h"
@@ -34,9 +35,8 @@ static enum cadence cadence_of(const struct tally_record *record)
 }
 
 // A call site starts inside our own libraries.
-static uint32_t call_site(struct live_thread *thread, const uint64_t *frames, size_t count)
+static uint32_t call_site(struct space *space, const uint64_t *frames, size_t count)
 {
-    struct space *space = &thread->process->space;
     for (; count > 0; count--, frames++) {
         const struct mapping *mapping = space_find(space, *frames);
         if (!mapping || !mapping->binary->is_ours)
@@ -54,6 +54,12 @@ void tallies_add(struct live_process *process, const struct tally_record *record
     const char *forms = cursor_take(&in, record->counter_count);
     if (in.failed)
         return;
+    const volatile uint64_t *counters = ((const struct tally_record *)live)->words;
+    if (record->kind == TALLY_FILE || record->kind == TALLY_FILE_SITE) {
+        files_on_tally(process, record, counters, in,
+                       call_site(&process->space, frames, record->frame_count));
+        return;
+    }
     // A thread that is not sampled has not announced itself.
     struct live_thread *thread = thread_find(process, record->record.tid)
                                      ?: thread_add(process, record->record.tid, record->record.time_ns);
@@ -63,26 +69,20 @@ void tallies_add(struct live_process *process, const struct tally_record *record
                         .thread = thread_row(thread),
                         .kind = record->kind,
                         .name = profile_intern_bytes(profile, in.at, cursor_remaining(&in)),
-                        .stack = call_site(thread, frames, record->frame_count),
+                        .stack = call_site(&process->space, frames, record->frame_count),
                         .region = regions_row(process, record->region),
                         .forms = profile_intern_bytes(profile, forms, record->counter_count)};
     if (row.kind == TALLY_REGION) {
         row.region = regions_define(process, (uint32_t)row.key, &(struct region){row.region, row.name});
         cores_note(process->job, region_key_cpu_number(row.key));
     }
-    struct live_tally tally = {.counters = ((const struct tally_record *)live)->words,
+    struct live_tally tally = {.counters = counters,
                                .written = alloc_zeroed(record->counter_count, sizeof(uint64_t)),
                                .looked_us = process->tallied_us,
                                .row = profile_define(profile, ROW_TALLY, &row),
                                .forms = row.forms,
                                .cadence = cadence_of(record)};
     VEC_PUSH(&process->tallies, tally);
-}
-
-static double ns_per_tick(struct moment start)
-{
-    struct moment now = moment_now();
-    return (double)since(start.ns, now.ns) / (double)MAX(since(start.ticks, now.ticks), 1);
 }
 
 // Never 0, which stands for nothing open.
@@ -118,6 +118,7 @@ void tallies_write(struct live_process *process, uint64_t now_ns, bool is_last)
 {
     uint64_t now_us = job_time_us(process->job, now_ns), slice_start_us = process->tallied_us;
     process->tallied_us = now_us;
+    files_gather(process, is_last);
     if (!process->tallies.count)
         return;
     const bool is_due[CADENCES] = {[EACH_SLICE] = true,
@@ -125,7 +126,7 @@ void tallies_write(struct live_process *process, uint64_t now_ns, bool is_last)
                                    [SELDOM] = is_last || now_us >= process->next_totals_us};
     if (is_due[SELDOM])
         process->next_totals_us = now_us + now_us / 4;
-    double tick_ns = ns_per_tick(process->job->survey->start);
+    double tick_ns = moment_ns_per_tick(process->job->survey->start);
     VEC_EACH (tally, &process->tallies) {
         if (!is_due[tally->cadence])
             continue;

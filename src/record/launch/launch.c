@@ -33,6 +33,7 @@ static struct channel_settings settings_for(const struct launch_options *options
                                          options->rate_hz ? NS_PER_S / options->rate_hz : timespec_ns(tick),
                                      .tick_ns = timespec_ns(tick),
                                      .creator_pid = (uint32_t)getpid(),
+                                     .traces_files = !options->omits_file_trace,
                                      .timers_intrude = timers_intrude(),
                                      .counts_calls = options->counts_calls,
                                      .traces_memory = !options->omits_memory_trace,

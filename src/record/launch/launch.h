@@ -17,6 +17,7 @@ struct launch_options {
     uint32_t sample_period;           // or 0
     bool omits_source, omits_gpu_trace, omits_memory_trace;
     bool keeps_interpreter_frames;
+    bool omits_file_trace;
     bool keeps_r_source;
     bool counts_calls;
     bool is_quiet; // the profile need not be read back

@@ -145,3 +145,43 @@ enum thread_state system_call_state(uint32_t pid, uint64_t number, const uint64_
         return (uint32_t)arguments[state == BY_SECOND_COUNT] ? STATE_POLL : STATE_SLEEP;
     return state ? state : STATE_OTHER;
 }
+
+enum call_subject system_call_subject(uint64_t number)
+{
+    static const uint8_t subjects[COUNT_OF(states)] = {
+        [SYS_flock] = SUBJECT_DESCRIPTOR,
+        [SYS_fcntl] = SUBJECT_DESCRIPTOR,
+        [SYS_close] = SUBJECT_DESCRIPTOR,
+        [SYS_fstat] = SUBJECT_DESCRIPTOR,
+        [SYS_getdents64] = SUBJECT_DESCRIPTOR,
+        [SYS_ftruncate] = SUBJECT_DESCRIPTOR,
+        [SYS_fallocate] = SUBJECT_DESCRIPTOR,
+        [SYS_copy_file_range] = SUBJECT_DESCRIPTOR,
+        [SYS_fsync] = SUBJECT_DESCRIPTOR,
+        [SYS_fdatasync] = SUBJECT_DESCRIPTOR,
+        [SYS_sync_file_range] = SUBJECT_DESCRIPTOR,
+        [SYS_openat] = SUBJECT_PATH_AT,
+        [SYS_newfstatat] = SUBJECT_PATH_AT,
+        [SYS_statx] = SUBJECT_PATH_AT,
+        [SYS_faccessat] = SUBJECT_PATH_AT,
+        [SYS_mkdirat] = SUBJECT_PATH_AT,
+        [SYS_unlinkat] = SUBJECT_PATH_AT,
+        [SYS_renameat] = SUBJECT_PATH_AT,
+        [SYS_renameat2] = SUBJECT_PATH_AT,
+#ifdef SYS_open
+        [SYS_open] = SUBJECT_PATH,
+        [SYS_stat] = SUBJECT_PATH,
+        [SYS_lstat] = SUBJECT_PATH,
+        [SYS_access] = SUBJECT_PATH,
+        [SYS_mkdir] = SUBJECT_PATH,
+        [SYS_rmdir] = SUBJECT_PATH,
+        [SYS_unlink] = SUBJECT_PATH,
+        [SYS_rename] = SUBJECT_PATH,
+#endif
+    };
+    if (number >= COUNT_OF(states))
+        return SUBJECT_NONE;
+    if (states[number] == BY_DESCRIPTOR || states[number] == STATE_NETWORK)
+        return SUBJECT_DESCRIPTOR;
+    return states[number] == BY_SECOND_COUNT ? SUBJECT_POLLED : subjects[number];
+}

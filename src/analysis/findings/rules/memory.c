@@ -100,7 +100,13 @@ bool judge_small_io(struct evidence *evidence, struct finding *finding)
     finding->text =
         text_format("%s reads and writes of %s on average took %s s.", figure_count(usage->io_calls).text,
                     figure_bytes(mean_bytes).text, figure_seconds(finding->seconds).text);
-    finding->advice = text_copy("Move 64 KiB or more at a time: use a buffered stream, and do not flush "
-                                "after each record (as std::endl does).");
+    const struct profile *profile = evidence->analysis->profile;
+    enum language language =
+        profile_function(profile, profile_frame(profile, transfers->own_frame)->function)->language;
+    finding->advice = text_format(
+        "Move 64 KiB or more at a time: use a buffered stream, and do not flush after each record%s.",
+        language == LANGUAGE_CXX      ? " (write '\\n' in place of std::endl)"
+        : language == LANGUAGE_PYTHON ? " (leave out flush=True and buffering=0)"
+                                      : "");
     return true;
 }

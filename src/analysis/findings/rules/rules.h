@@ -29,6 +29,10 @@ judge judge_page_faults, judge_cache_misses, judge_small_io;
 // holders.c
 judge judge_near_memory_limit, judge_failed_allocation, judge_memory_growth;
 
+// file.c
+judge judge_many_files, judge_reopen_loop, judge_sync_loop, judge_small_requests, judge_repeated_reads,
+    judge_shared_imports, judge_one_rank_io, judge_text_format;
+
 // script.c
 judge judge_interpreter_loop, judge_gc_heavy, judge_gil_contention;
 

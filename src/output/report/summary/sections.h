@@ -60,6 +60,9 @@ costed_section section_waits;
 void section_starvation(struct page *page, const struct analysis *analysis);
 costed_section section_places;
 
+// files.c
+costed_section section_files;
+
 // gpu.c
 void section_gpus(struct page *page, const struct analysis *analysis);
 costed_section section_gpu_work;

@@ -13,9 +13,11 @@ enum { MOST_WAITS = 4, MOST_PLACES = 6 };
 static const double notable_share = 0.1, notable_s = 0.05;
 
 static const struct field shown_fields[] = {
-    {"state", FIELD_TEXT},     {"seconds", FIELD_SECONDS},    {"threads", FIELD_INTEGER},
-    {"file", FIELD_PLACE, ""}, {"line", FIELD_INTEGER},       {"detail", FIELD_TEXT, ""},
-    {"stale", FIELD_FLAG},     {"error", FIELD_SECONDS, "±"}, {0},
+    {"state", FIELD_TEXT},           {"seconds", FIELD_SECONDS},
+    {"threads", FIELD_INTEGER},      {"file", FIELD_PLACE, ""},
+    {"line", FIELD_INTEGER},         {"detail", FIELD_TEXT, ""},
+    {"stale", FIELD_FLAG},           {"error", FIELD_SECONDS, "±"},
+    {"object", FIELD_LONG_PATH, ""}, {0},
 };
 
 // The source line if there is one, and else the functions.
@@ -28,12 +30,12 @@ static char *describe_site(const struct place *place)
 }
 
 static void show_site(struct sheet *shown, const struct place *place, double seconds, double error_s,
-                      double threads)
+                      double threads, const char *object)
 {
     sheet_add(shown, (union cell[]){cell_text(place->state), cell_number(seconds), cell_number(threads),
                                     cell_text(place->file), cell_number(place->line),
                                     sheet_keep(shown, describe_site(place)), cell_number(place->stale),
-                                    cell_number(error_s)});
+                                    cell_number(error_s), cell_text(object)});
 }
 
 double section_waits(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
@@ -46,12 +48,12 @@ double section_waits(struct page *page, const struct analysis *analysis, const s
     SHEET_EACH (wait_row, wait, &waits) {
         delay_s += wait->delay_s;
         if (shown.row_count < MOST_WAITS && wait->delay_s >= notable_delay_s(analysis))
-            show_site(&shown, &wait->place, wait->time_s, wait->error_s, wait->threads);
+            show_site(&shown, &wait->place, wait->time_s, wait->error_s, wait->threads, wait->object);
     }
     if (shown.row_count)
         text_print_sheet(
             page, &shown,
-            &(struct layout){{"state", "seconds", "error", "threads", "file", "detail"}, "Waits"},
+            &(struct layout){{"state", "object", "seconds", "error", "threads", "file", "detail"}, "Waits"},
             shown.row_count);
     return fmin(delay_s / analysis->job.rank_count, wall->seconds[WALL_WAITING] + wall->seconds[WALL_IO]);
 }
@@ -76,9 +78,10 @@ double section_places(struct page *page, const struct analysis *analysis, NO_WAL
     AUTO(sheet_free) struct sheet shown = sheet_new(analysis->profile, shown_fields);
     SHEET_EACH (position_row, row, &places)
         if (shown.row_count < MOST_PLACES)
-            show_site(&shown, &row->place, row->for_s, NAN, row->threads);
+            show_site(&shown, &row->place, row->for_s, NAN, row->threads, row->object);
     const char *heading = analysis->job.fate == FATE_RUNNING && !analysis->selection.to ? "Now" : "Last seen";
-    text_print_sheet(page, &shown, &(struct layout){{"state", "threads", "file", "detail"}, heading},
+    text_print_sheet(page, &shown,
+                     &(struct layout){{"state", "object", "threads", "file", "detail"}, heading},
                      shown.row_count);
     section_say_more(page, places.row_count, shown.row_count, "where");
     return INFINITY;

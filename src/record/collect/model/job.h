@@ -63,7 +63,9 @@ struct job {
     char *announced_folder;
     struct recording recording;
     struct hot_code hot_code;
-    struct line_counts *line_counts; // null until a .gcda file is written
+    struct line_counts *line_counts;   // null until a .gcda file is written
+    struct rank_files *files;          // null until a file is used
+    struct wait_objects *wait_objects; // null until a thread waits
     struct resources resources;
     struct job_memory *memory;            // null until it is needed
     VEC(struct live_process *) processes; // parents before their children

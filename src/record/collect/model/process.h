@@ -52,6 +52,7 @@ struct live_process {
     struct allowance allowance; // for those that need not be saved in each slice
     uint64_t tallied_us, next_totals_us;
     struct gpu_trace *gpu_trace; // null until its CUDA probe speaks
+    struct process_files *files; // null until it uses one
     struct table regions;
     struct process_memory *memory; // null until it is needed
 

@@ -1,5 +1,6 @@
 #include "record/collect/tasks/blocked.h"
 
+#include "record/collect/files/wait_objects.h"
 #include "record/collect/model/process.h"
 #include "record/collect/model/thread.h"
 #include "record/collect/naming/scripts.h"
@@ -21,6 +22,7 @@ static bool look_at_state(const struct live_thread *thread, struct blocked *bloc
 bool blocked_look(struct live_thread *thread, struct blocked *blocked)
 {
     struct live_process *process = thread->process;
+    blocked->call[0] = UINT64_MAX;
     blocked->trace.count = 0;
     blocked->trace.keeps_pointers = true;
 
@@ -32,6 +34,8 @@ bool blocked_look(struct live_thread *thread, struct blocked *blocked)
     size_t count = proc_numbers(text, numbers, COUNT_OF(numbers));
     if (count < 3 || !numbers[count - 1])
         return false;
+    if (count == COUNT_OF(numbers))
+        memcpy(blocked->call, numbers, sizeof blocked->call);
     if (process->stat.state == 'T' || process->stat.state == 't')
         blocked->state = STATE_STOPPED;
     else
@@ -56,5 +60,6 @@ struct place blocked_place(struct live_thread *thread, const struct blocked *blo
 {
     uint32_t stack =
         stacks_define(&thread->process->space, &thread->memo, blocked->trace.frames, blocked->trace.count);
-    return (struct place){stack, regions_look(thread), blocked->state};
+    return (struct place){stack, regions_look(thread), blocked->state,
+                          wait_object(thread, blocked->state, blocked->call)};
 }

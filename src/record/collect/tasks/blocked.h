@@ -9,6 +9,7 @@ struct live_thread;
 
 struct blocked {
     enum thread_state state;
+    uint64_t call[3];   // the system call's number, or UINT64_MAX, and its first arguments
     struct trace trace; // empty if we may not look
 };
 

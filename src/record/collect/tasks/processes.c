@@ -1,6 +1,7 @@
 #include "record/collect/tasks/processes.h"
 
 #include "core/alloc.h"
+#include "record/collect/files/process_files.h"
 #include "record/collect/memory/memory.h"
 #include "record/collect/model/collector.h"
 #include "record/collect/model/job.h"
@@ -80,6 +81,7 @@ struct live_process *process_add(struct job *job, uint32_t pid, uint32_t parent_
 
 void process_set_image(struct live_process *process, uint32_t image)
 {
+    files_gather(process, true); // the blocks of the image before will be used again
     enter(&process->job->collector->processes_by_image, image_key(process->job, process->image), NULL);
     enter(&process->job->collector->processes_by_image, image_key(process->job, image), process);
     process->image = image;

@@ -110,6 +110,7 @@ static void add_sample(struct live_thread *thread, struct place place, uint64_t 
     sample.stack = place.stack;
     sample.region = place.region;
     sample.state = place.state;
+    sample.object = place.object;
     cores_note(thread->process->job, sample.cpu_number);
     recording_add_sample(&thread->process->job->recording, &sample);
 }
@@ -141,8 +142,12 @@ bool thread_write_position(struct live_thread *thread)
         return false;
     thread->written_place = place;
     struct job *job = thread->process->job;
-    struct position row = {job_time_us(job, thread->placed_ns), thread_row(thread), place.stack, place.region,
-                           place.state};
+    struct position row = {job_time_us(job, thread->placed_ns),
+                           thread_row(thread),
+                           place.stack,
+                           place.region,
+                           place.state,
+                           place.object};
     recording_write(&job->recording, ROW_POSITION, &row);
     return true;
 }

@@ -1,0 +1,19 @@
+// The probe that counts the job's use of files. This is all that the agent knows of it.
+//
+// Its wrappers call the function that they hide with no lock held and nothing to undo, so a thread may be
+// cancelled there, or jump out. They make only raw system calls, so errno stays as that function left it.
+#pragma once
+
+#include "channel/probe.h"
+
+#include <stdio.h>
+
+// For a new image, when it has one thread.
+void files_start(const struct probe_api *agent, uint64_t page_bytes);
+void files_after_fork(void);
+
+// For good: from now on the wrappers only pass calls on.
+void files_stop(void);
+
+// What the wrapper of fopen does. The agent has that name, since it must see the caller.
+FILE *files_fopen(const char *path, const char *mode);

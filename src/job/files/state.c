@@ -1,0 +1,111 @@
+#include "job/files/state.h"
+
+#include "base/clock.h"
+#include "base/syscall.h"
+#include "job/files/files.h"
+#include "job/files/streams.h"
+#include "job/probe/lookup.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+
+struct files_state files;
+
+// An image, so that the lock is free in the child of a fork. All that it guards is whole at every moment.
+static _Atomic uint32_t holder;
+
+void files_start(const struct probe_api *agent, uint64_t page_bytes)
+{
+    static const char never;
+    const struct link_map *libc = streams_watch(page_bytes);
+    // From glibc 2.32. A program that refers to it has the copy that counts.
+    const char *name = "__libc_single_threaded";
+    files.is_single_threaded =
+        (libc ? lookup_in(_r_debug.r_map, name) ?: lookup_in(libc, name) : NULL) ?: &never;
+    files.agent = agent;
+    files.image = *agent->image;
+}
+
+void files_after_fork(void)
+{
+    if (files.image)
+        files.image = *files.agent->image;
+}
+
+void files_stop(void)
+{
+    files.image = 0;
+}
+
+struct files_lock files_lock(void)
+{
+    enum { PAUSE_NS = 50 * NS_PER_US, ATTEMPTS = NS_PER_S / PAUSE_NS };
+    struct files_lock lock = {0};
+    uint32_t image = files.image;
+    if (!image || !files.agent->is_recording())
+        return lock;
+    for (int i = 0; i < ATTEMPTS; i++) {
+        SYSCALL(rt_sigprocmask, SIG_SETMASK, &(uint64_t){UINT64_MAX}, &lock.mask, sizeof lock.mask);
+        lock.is_held = atomic_exchange(&holder, image) != image;
+        if (lock.is_held)
+            break;
+        SYSCALL(rt_sigprocmask, SIG_SETMASK, &lock.mask, NULL, sizeof lock.mask);
+        SYSCALL(nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+    }
+    return lock;
+}
+
+void files_unlock(struct files_lock *lock)
+{
+    if (!lock->is_held)
+        return;
+    holder = 0;
+    SYSCALL(rt_sigprocmask, SIG_SETMASK, &lock->mask, NULL, sizeof lock->mask);
+}
+
+static void *map_memory(size_t bytes)
+{
+    long memory = SYSCALL(mmap, NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return syscall_failed(memory) ? NULL : (void *)memory;
+}
+
+// A page with MADV_WIPEONFORK is all zeros in any child (madvise(2)). A short process is spared making it.
+bool files_is_own_process(void)
+{
+    enum { CALLS_WITHOUT_PAGE = 32, WIPE_ON_FORK = 18 };
+    static volatile bool *_Atomic page;
+    static _Atomic uint64_t calls;
+    if (page && *page)
+        return true;
+    if (!files.agent->is_recording())
+        return false;
+    if (++calls == CALLS_WITHOUT_PAGE) {
+        bool *memory = map_memory(1);
+        page = memory && SYSCALL(madvise, memory, 1, WIPE_ON_FORK) == 0 ? memory : NULL;
+    }
+    if (page)
+        *page = true;
+    return true;
+}
+
+void *files_take(size_t bytes)
+{
+    enum { CHUNK_BYTES = 128 << 10 };
+    static _Alignas(16) char first[16 << 10];
+    static struct {
+        char *chunk; // null for the first
+        size_t used;
+    } arena;
+    bytes = (bytes + 15) & ~(size_t)15;
+    if (arena.used + bytes > (arena.chunk ? CHUNK_BYTES : sizeof first)) {
+        char *memory = map_memory(CHUNK_BYTES);
+        if (!memory)
+            return NULL;
+        // In this order, since another thread may fork.
+        arena.chunk = memory;
+        atomic_thread_fence(memory_order_release);
+        arena.used = 0;
+    }
+    arena.used += bytes;
+    return (arena.chunk ?: first) + arena.used - bytes;
+}

@@ -1,0 +1,25 @@
+#include "job/files/wrap.h"
+
+#include "base/words.h"
+
+static long no_such_call(void)
+{
+    errno = ENOSYS;
+    return -1;
+}
+
+void *wrap_find_hidden(void *_Atomic *cache, const char *name, void *otherwise)
+{
+    // From 1.2.4, musl has no names that end in 64, and its loader takes those without (get_lfs64 in
+    // ldso/dynlink.c).
+    char narrow[32];
+    size_t size = 0;
+    for (; name[size] && !text_after(name + size, "64"); size++)
+        narrow[size] = name[size];
+    narrow[size] = 0;
+    // glibc 2.33 keeps __xstat and its kin only as older versions.
+    void *function = lookup_next(cache, name) ?: lookup_next_older(name);
+    if (!function && name[size] && !name[size + 2])
+        function = lookup_next(cache, narrow);
+    return *cache = function ?: otherwise ?: (void *)no_such_call;
+}

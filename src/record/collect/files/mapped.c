@@ -1,0 +1,58 @@
+#include "record/collect/files/mapped.h"
+
+#include "base/hash.h"
+#include "core/alloc.h"
+#include "core/match.h"
+#include "record/collect/files/rank_files.h"
+#include "record/collect/model/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { NOTABLE_KIB = 8 << 10, TIME_SHARE = 100 };
+
+struct mapped_region {
+    uint64_t start, name_hash;
+    uint64_t resident_kib;
+};
+
+// Each mapping is "START-END PERMISSIONS OFFSET DEVICE INODE PATH", and then lines that begin with a capital
+// (proc_pid_smaps(5)). Its pages that were written in private are no longer the file's.
+static void count_mapping(const struct mapped_files *mapped, struct live_process *process, const char *text,
+                          struct table *regions)
+{
+    const char *end = strchrnul(text, '\n'), *start = memchr(text, '/', (size_t)(end - text));
+    uint64_t address = strtoull(text, NULL, 16);
+    if (!start || space_find(&process->space, address))
+        return;
+    AUTO(text_free) char *path = text_format("%.*s", (int)(end - start), start);
+    bool is_memory =
+        strstr(path, " (deleted)") || (starts_with(path, "/dev/") && !starts_with(path, "/dev/shm/"));
+    if (is_memory || fits_pattern(path, "@(*.so|*.so.*|/usr/lib/*)"))
+        return;
+    struct mapped_region key = {address, hash_bytes(path, strlen(path))};
+    const struct mapped_region *before = mapped->regions.count ? table_find(&mapped->regions, &key) : NULL;
+    uint64_t kib = since(proc_labelled(end, "Anonymous:", 0), proc_labelled(end, "Rss:", 0));
+    uint64_t counted_kib = before ? before->resident_kib : 0;
+    ((struct mapped_region *)table_upsert(regions, &key, NULL))->resident_kib = MAX(kib, counted_kib);
+    if (kib > counted_kib)
+        rank_files_find(process->job, path)->counters[FILE_MAPPED_BYTES] += (kib - counted_kib) << 10;
+}
+
+void mapped_files_look(struct mapped_files *mapped, struct live_process *process)
+{
+    mapped->shared_kib = MIN(mapped->shared_kib, process->shared_kib);
+    if (process->is_foreign || process->shared_kib < mapped->shared_kib + NOTABLE_KIB)
+        return;
+    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns = clock_ns(CLOCK_MONOTONIC);
+    AUTO(buffer_free) struct buffer text = {0};
+    if (now_ns < mapped->next_ns || !proc_read_whole(process->pid, 0, "smaps", &text))
+        return;
+    struct table regions = TABLE_OF(struct mapped_region, resident_kib);
+    for (const char *line = text.bytes, *end; line && (end = strchr(line, '\n')); line = end + 1)
+        if (*line < 'A' || *line > 'Z')
+            count_mapping(mapped, process, line, &regions);
+    table_free(&mapped->regions);
+    *mapped = (struct mapped_files){regions, process->shared_kib,
+                                    now_ns + TIME_SHARE * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns)};
+}
