@@ -71,8 +71,9 @@ def test_every_kind_of_memory_has_its_row(sonde, build):
     assert quarter["resident_bytes"] / MIB == mib_at(run, HOLDERS, "quarter")
 
 
-def test_what_the_allocator_keeps_is_told_from_what_the_job_holds(sonde, build):
-    run = sonde.profile(build(HOLDERS), "holes")
+@pytest.mark.parametrize("case", ["holes", "holes_in_thread"])
+def test_what_the_allocator_keeps_is_told_from_what_the_job_holds(sonde, build, case):
+    run = sonde.profile(build(HOLDERS), case)
     assert_holds(run, HOLDERS, {"after holes": 50})
     assert mib_of(run, "freed") == pytest.approx(100, abs=8)
 

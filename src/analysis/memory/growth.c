@@ -7,7 +7,7 @@
 
 enum { MOMENTS = 17, STEPS = 4 };
 
-static const double least_run_us = 500e3, least_share = 0.03;
+static const double least_run_us = 500e3, least_share = 0.03, least_gain_bytes = 8 << 20;
 static const double longest_poll_us = 300e3; // a shorter step may have no snapshot of its own
 
 struct levels {
@@ -31,7 +31,7 @@ static double rate_over(const struct levels *levels, const double *times_us, int
 {
     int first = MOMENTS - 1 - STEPS * stride, last = MOMENTS - 1;
     double gain = levels->resident[last] - levels->resident[first];
-    if (gain < least_bytes || times_us[last] <= times_us[first] ||
+    if (gain < fmax(least_bytes, least_gain_bytes) || times_us[last] <= times_us[first] ||
         (levels->allocated[last] > 0 && levels->allocated[last] - levels->allocated[first] < gain / 2))
         return 0;
     int rises = 0;
@@ -70,6 +70,8 @@ void growth_find(const struct analysis *analysis, struct table *rows,
             }
     }
     TABLE_EACH (struct memory_row, row, rows) {
+        if (row->key.kind == HOLDING_CODE || row->key.kind == HOLDING_FILE) // the kernel can drop those pages
+            continue;
         const struct levels *own = &levels[table_index(rows, row)];
         int least_stride = totals_succeeded(&analysis->job) ? 2 : 1;
         for (int stride = (MOMENTS - 1) / STEPS; stride >= least_stride && row->growth_bytes_per_s == 0;

@@ -13,8 +13,8 @@ static const struct {
     const char *key, *words, *named; // the last has a place for the name
 } kinds[HOLDING_KINDS] = {
     [HOLDING_UNEXPLAINED] = {"unexplained", "unexplained", "%s, which sonde could not enter"},
-    [HOLDING_HEAP] = {"heap", "heap, from an unknown caller"},
-    [HOLDING_MAPPING] = {"mmap", "mmap, from an unknown caller"},
+    [HOLDING_HEAP] = {"heap", "heap, from the start or an unsampled thread"},
+    [HOLDING_MAPPING] = {"mmap", "mmap"},
     [HOLDING_FIRST_TOUCH] = {"first_touch", "a private allocator"},
     [HOLDING_STATIC] = {"static", "static data", "%s (static)"},
     [HOLDING_STACK] = {"stack", "stacks of threads"},
@@ -49,7 +49,8 @@ struct memory_key memory_key_of(const struct analysis *analysis, const struct ho
     struct memory_key key = {row->kind < HOLDING_KINDS ? row->kind : HOLDING_UNEXPLAINED, row->name,
                              frame->function ?: holding_function(analysis->profile, row->stack), frame->file,
                              frame->line};
-    if (key.kind == HOLDING_MAPPING && function_is_script(profile_function(analysis->profile, key.function)))
+    if (key.kind == HOLDING_MAPPING &&
+        (!key.function || function_is_script(profile_function(analysis->profile, key.function))))
         key.kind = HOLDING_HEAP;
     return key;
 }
@@ -60,7 +61,7 @@ static const char *words_for(struct sheet *sheet, const struct memory_row *row)
     const char *home = function_is_script(function) ? cell_file(sheet->profile, function->file).text
                                                     : cell_module(sheet->profile, function->module).text;
     const char *line = row->place.source ?: row->place.function;
-    if (line && !row->place.file && home && !strstr(line, path_name(home)))
+    if (line && !row->place.file && home && !strchr("[<", *home) && !strstr(line, path_name(home)))
         line = sheet_keep(sheet, text_format("%s, in %s", line, path_name(home))).text;
     if (line && row->key.kind == HOLDING_FIRST_TOUCH)
         return sheet_keep(sheet, text_format("(first touch) %s", line)).text;

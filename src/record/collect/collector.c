@@ -40,7 +40,6 @@ struct collector *collector_new(struct sampling sampling, const struct buffer *o
     struct collector *collector = alloc_zeroed(1, sizeof *collector);
     collector->sampling = sampling;
     collector->survey.start = moment_now();
-    collector->survey.first_shared_kib = host_shared_memory_kib();
     collector->polled_ns = collector->survey.start.ns;
     collector->profile = profile_new();
     buffer_append(&collector->own_directories, own_directories->bytes, own_directories->size);

@@ -96,6 +96,19 @@ static void holes(void)
     hold();
 }
 
+static void *leave_holes(void *unused)
+{
+    holes();
+    return unused;
+}
+
+static void holes_in_thread(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, leave_holes, NULL);
+    pthread_join(thread, NULL);
+}
+
 static void forks(void)
 {
     fill(malloc(100 * MIB), 100 * MIB); // parent
@@ -182,10 +195,10 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"every_kind", every_kind}, {"plain", plain},      {"holes", holes},
-                 {"forks", forks},           {"spike", spike},      {"reserve", reserve},
-                 {"churn", churn},           {"leak", leak},        {"until_killed", until_killed},
-                 {"refused", refused},       {"in_memfd", in_memfd}};
+    } cases[] = {{"every_kind", every_kind}, {"plain", plain},       {"holes", holes},
+                 {"forks", forks},           {"spike", spike},       {"reserve", reserve},
+                 {"churn", churn},           {"leak", leak},         {"until_killed", until_killed},
+                 {"refused", refused},       {"in_memfd", in_memfd}, {"holes_in_thread", holes_in_thread}};
     for (size_t i = 0; count > 1 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(arguments[1], cases[i].name) == 0)
             cases[i].run();

@@ -148,7 +148,8 @@ static struct trend trend_of_total(const struct analysis *analysis)
                           growth >= peaks[0] ? growth / (held_s * (STRETCHES - 1) / STRETCHES) : 0};
 }
 
-// Filling an array also takes memory steadily. Without lines, only its speed tells it from a leak.
+// Filling an array also takes memory steadily. Where no allocations are seen, only its speed tells it from a
+// leak.
 bool judge_memory_growth(struct evidence *evidence, struct finding *finding)
 {
     static const double shortest_s = 2, least_bytes = 128 * MIB, least_line_bytes = 64 * MIB,
@@ -157,12 +158,14 @@ bool judge_memory_growth(struct evidence *evidence, struct finding *finding)
     AUTO(sheet_free) struct sheet lines = query_run(analysis, &memory_lines_table);
     const struct memory_row *row = memory_fastest_growing(&lines);
     row = row && row->key.kind != HOLDING_UNEXPLAINED && row->resident_bytes >= least_line_bytes ? row : NULL;
+    double most_bytes_per_s =
+        fastest_bytes_per_s * analysis->job.rank_count * evidence->run_s / evidence->wall_s;
+    row = row && (row->allocated_bytes > 0 || row->growth_bytes_per_s <= most_bytes_per_s) ? row : NULL;
     struct trend trend = trend_of_total(analysis);
     bool is_filling =
         lines.row_count && !memory_fastest_growing(&lines) && SHEET_ROWS(memory_row, &lines)->percent > 50;
     if (!row && (is_filling || !(trend.to_bytes - trend.from_bytes >= least_bytes) ||
-                 trend.bytes_per_s * evidence->wall_s / evidence->run_s >
-                     fastest_bytes_per_s * analysis->job.rank_count))
+                 trend.bytes_per_s > most_bytes_per_s))
         return false;
     struct range memory = memory_range(analysis);
     double bytes_per_s = 0;

@@ -20,12 +20,14 @@
 enum {
     FIRST_INTERVAL_BYTES = 128 << 10,
     BLOCKS_PER_DOUBLING = 1024,
-    BYTES_PER_WALK_NS = 16,
-    MOST_MEAN_WALK_NS = 128 * NS_PER_US,
+    BYTES_PER_WALK_NS = 32,
+    MOST_MEAN_WALK_NS = 64 * NS_PER_US,
     WALK_SHARE = 200,               // walks get one part in this of a thread's time
     MOST_CREDIT_NS = 4 * NS_PER_MS, // which is also what a thread starts with
     COLD_SITE_NS = 100 * NS_PER_MS, // one that has had no walk for so long is no longer thinned
     HEAVY_BYTES = 4 << 20, // a block that stands for this much is thinned only for its own site's cost
+    FIRST_BLOCKS = 64,
+    FIRST_BYTES = 4 << 20,
     ALWAYS_TOLD_FAILURES = 16,
     SITES = 256,
     KNOWN_STACKS = 2048,
@@ -168,11 +170,27 @@ static void adjust_site(struct site *site, const struct block *block, uint64_t s
     atomic_store_explicit(&site->walked_ns, start_ns, memory_order_relaxed);
 }
 
+// The first walks of a process are the dearest, and most processes are short and small. So its first blocks
+// get no stack.
+static bool is_among_first(const struct block *block)
+{
+    static _Atomic uint32_t count;
+    if (atomic_load_explicit(&count, memory_order_relaxed) >= FIRST_BLOCKS)
+        return false;
+    bool is_small = (float)block_table.small_bytes + (float)block->size * block->multiple < FIRST_BYTES;
+    count += is_small ? 1 : FIRST_BLOCKS;
+    return is_small;
+}
+
 void draw_block(void *address, struct block block, const void *caller)
 {
     block.multiple = count_down(block.size);
     if (block.multiple == 0 || !agent.image)
         return;
+    if (is_among_first(&block)) {
+        draw_restore(address, block);
+        return;
+    }
     uint64_t place = hash_mix((uint64_t)caller, (uint64_t)__builtin_frame_address(0));
     block.site = (uint16_t)(hash_mix(place, (uint64_t)__builtin_clzll(block.size | 1)) % SITES);
     struct site *site = &sites[block.site];

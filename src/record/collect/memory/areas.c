@@ -69,38 +69,54 @@ static bool is_stack(const area_list *areas, const struct area *area)
             below->end - below->start <= MOST_GUARD_BYTES && starts_with(below->permissions, "---"));
 }
 
-// What a heap of the C library's does not use yet cannot be accessed, and full ones are joined.
-static bool is_heap(const area_list *areas, const struct area *area)
+// The start of each heap of glibc's threads: struct _heap_info in its malloc/arena.c.
+static bool starts_heap(const struct weighing *weighing, uint64_t address)
 {
-    if (*area->path || area->start % ARENA_BYTES)
-        return strcmp(area->path, "[heap]") == 0;
+    struct {
+        uint64_t arena, previous, size, accessible_size;
+    } header;
+    struct memory_source source = memory_of_thread(weighing->process->pid);
+    return source.fetch(source.context, address, &header, sizeof header) == sizeof header &&
+           header.arena % ARENA_BYTES > 0 && header.arena % ARENA_BYTES < MOST_GUARD_BYTES &&
+           header.previous % ARENA_BYTES == 0 && header.size && header.size <= header.accessible_size &&
+           header.accessible_size <= ARENA_BYTES;
+}
+
+// Where glibc's heaps begin in the area, which is its end if it has none. The kernel joins neighbours of one
+// kind, so another allocator's memory may lie below them. What a heap does not use yet cannot be accessed.
+static uint64_t heap_start(const struct weighing *weighing, const area_list *areas, const struct area *area)
+{
+    if (*area->path)
+        return strcmp(area->path, "[heap]") == 0 ? area->start : area->end;
     const struct area *above = area + 1 < areas->items + areas->count ? area + 1 : NULL;
-    return above && above->start == area->end && starts_with(above->permissions, "---") &&
-           above->end % ARENA_BYTES == 0;
+    if (area->end % ARENA_BYTES &&
+        !(above && above->start == area->end && starts_with(above->permissions, "---")))
+        return area->end;
+    uint64_t start = area->end;
+    for (uint64_t below;
+         (below = (start - 1) / ARENA_BYTES * ARENA_BYTES) >= area->start && starts_heap(weighing, below);)
+        start = below;
+    return start;
 }
 
 static void add_others(struct weighing *weighing, const area_list *areas)
 {
     const struct placed_block *block = weighing->blocks.items, *last = block + weighing->blocks.count;
+    bool knows_heaps = weighing->has_blocks && weighing->process->memory->has_glibc_heap;
     struct part freed = {{HOLDING_FREED}};
     VEC_EACH (area, areas) {
-        struct pages held = {0};
-        bool has_heap_block = false, has_mapping = false;
-        for (; block < last && block->start < area->end; block++) {
-            pages_add(&held, block->part.pages, block->start >= area->start);
-            has_heap_block |= block->part.holder.kind == HOLDING_HEAP;
-            has_mapping |= block->part.holder.kind == HOLDING_MAPPING;
-        }
         if (area->inode || !starts_with(area->permissions, "rw"))
             continue;
-        if (is_stack(areas, area) && !has_heap_block && !has_mapping) {
+        uint64_t start = knows_heaps ? heap_start(weighing, areas, area) : area->end;
+        pages_add(&freed.pages, pagemap_weigh(&weighing->map, start, area->end), 1);
+        bool has_block = start < area->end;
+        for (; block < last && block->start < area->end; block++) {
+            pages_add(&freed.pages, block->part.pages, block->start >= start ? -1 : 0);
+            has_block |= block->start >= area->start;
+        }
+        if (!has_block && is_stack(areas, area))
             VEC_PUSH(&weighing->parts,
                      (struct part){{HOLDING_STACK}, pagemap_weigh(&weighing->map, area->start, area->end)});
-        } else if (is_heap(areas, area) && weighing->has_blocks && !has_mapping &&
-                   weighing->process->memory->has_glibc_heap) {
-            pages_add(&freed.pages, pagemap_weigh(&weighing->map, area->start, area->end), 1);
-            pages_add(&freed.pages, held, -1);
-        }
     }
     freed.pages = (struct pages){MAX(freed.pages.own, 0), MAX(freed.pages.common, 0)};
     VEC_PUSH(&weighing->parts, freed);

@@ -15,13 +15,13 @@
 
 enum {
     LEAST_JOB_KIB = 8192, // a smaller one is not weighed
-    GRAINS = 256,         // of the job's memory: see struct pagemap
+    GRAINS = 128,         // of the job's memory: see struct pagemap
     BUDGET_SHARE = 200,   // weighing gets one part in this of the job's CPU time, or of a core
     LEAST_RISE_KIB = 8192,
     MOST_REFUSALS = 64, // that are saved for one process
 };
 
-#define MOST_CREDIT_NS (60 * NS_PER_MS)
+#define MOST_CREDIT_NS (30 * NS_PER_MS)
 #define LEAST_CREDIT_NS (4 * NS_PER_MS)
 #define STEADY_INTERVAL_NS (2 * NS_PER_S) // lines can change while their total does not
 #define LEAST_CHANGE 0.01
@@ -165,11 +165,11 @@ void memory_on_peak(struct live_process *process, const struct record *record)
     AUTO(snapshot_free) struct snapshot part = {0}, whole = {job_time_us(job, record->time_ns)};
     for (const struct peak_line *line = told->lines; line < told->lines + PEAK_MOST_LINES; line++)
         snapshot_add(&part,
-                     (struct holder){!line->stack       ? HOLDING_UNEXPLAINED
-                                     : line->is_mapping ? HOLDING_MAPPING
-                                                        : HOLDING_HEAP,
+                     (struct holder){line == told->lines ? HOLDING_UNEXPLAINED
+                                     : line->is_mapping  ? HOLDING_MAPPING
+                                                         : HOLDING_HEAP,
                                      memory_stack(job->memory, line->stack)},
-                     (double)line->resident_bytes, line->stack ? (double)line->allocated_bytes : 0);
+                     (double)line->resident_bytes, line == told->lines ? 0 : (double)line->allocated_bytes);
     double block_bytes = snapshot_bytes(&part, ALL_KINDS), peak_bytes = (double)told->peak_bytes;
     // It takes pages that were only read for resident ones. And its peak may be an earlier one.
     if (process->is_foreign || block_bytes > peak_bytes * 1.1 ||

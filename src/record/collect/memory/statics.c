@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { LEAST_DATA_BYTES = 2 << 20, LEAST_VARIABLE_BYTES = 256 << 10 };
+enum { LEAST_DATA_BYTES = 2 << 20, LEAST_VARIABLE_BYTES = 256 << 10, SMALL_DATA_BYTES = 32 << 10 };
 
 struct request {
     struct binaries *binaries;
@@ -70,11 +70,16 @@ static void add_variables(struct weighing *weighing, const struct mapping *mappi
 void weighing_add_statics(struct weighing *weighing)
 {
     VEC_EACH (mapping, &weighing->process->space.mappings) {
+        // Most libraries have a few pages, which the loader has written to.
+        uint64_t size = since(mapping->data_start, mapping->data_end);
+        if (size < SMALL_DATA_BYTES && !weighing->has_relatives) {
+            VEC_PUSH(&weighing->parts, (struct part){{HOLDING_CODE}, {.own = (double)size}});
+            continue;
+        }
         add_range(weighing, (struct holder){HOLDING_CODE}, mapping->data_start, mapping->data_end);
         const struct pages *pages = &weighing->parts.items[weighing->parts.count - 1].pages;
         // A program's own arrays are asked for before they are filled, since it may end soon after.
-        double bytes =
-            mapping->binary->is_program ? (double)since(mapping->data_start, mapping->data_end) / 4 : 0;
+        double bytes = mapping->binary->is_program ? (double)size / 4 : 0;
         if (mapping->binary->is_ours || MAX(bytes, pages->own + pages->common) < LEAST_DATA_BYTES)
             continue;
         weighing->parts.count--;

@@ -1,5 +1,6 @@
-// Nothing is sought until the machine's shared memory moves. A file is then the job's if it is the user's, is
-// newer than the job, and a process of the job has it open; or if the job has written that much to no disk.
+// Files are sought at first, and then when the machine's shared memory moves. A file is then the job's if it
+// is the user's, is newer than the job, and a process of the job has it open; or if the job has written that
+// much to no disk.
 #include "record/collect/memory/tmpfs.h"
 
 #include "core/alloc.h"
@@ -23,6 +24,10 @@ enum {
     MOST_NAMED_FILES = 8,
     BUDGET_SHARE = 200
 };
+
+#define CLOCK_SLACK_NS (100 * NS_PER_MS)
+#define FIRST_SEARCH_NS (40 * NS_PER_MS) // a job that ends sooner pays for none
+#define MOST_CREDIT_NS (50 * NS_PER_MS)
 
 void tmpfs_free(struct tmpfs_files *files)
 {
@@ -86,13 +91,13 @@ static struct tmpfs_file key_of(const struct statx *status)
                                status->stx_ino};
 }
 
-// A tmpfs has times of birth from Linux 5.18. Its clock is the coarse one.
+// A tmpfs has times of birth from Linux 5.18. Its clock is the coarse one, which lags.
 static bool is_users_and_new(const struct job *job, const struct statx *status)
 {
     struct statx_timestamp time = status->stx_mask & STATX_BTIME ? status->stx_btime : status->stx_mtime;
     uint64_t start_ns = profile_rank(job->recording.profile, job->recording.rank)->start_epoch_us * NS_PER_US;
     return status->stx_uid == geteuid() &&
-           (uint64_t)time.tv_sec * NS_PER_S + time.tv_nsec + job->sampling->tick_ns >= start_ns;
+           (uint64_t)time.tv_sec * NS_PER_S + time.tv_nsec + CLOCK_SLACK_NS >= start_ns;
 }
 
 static bool is_another_ranks(const struct job *job, const struct tmpfs_file *key)
@@ -237,16 +242,17 @@ static uint64_t mapped_bytes(const struct job *job)
 void tmpfs_poll(struct tmpfs_files *files, struct job *job, uint64_t now_ns)
 {
     uint64_t machine_kib = job->survey->machine_shared_kib;
+    if (since(job->start_ns, now_ns) < FIRST_SEARCH_NS)
+        return;
     // The kernel's count lags, and a writer's counts may come a poll late: so a move is searched for twice.
-    if (!files->searched_kib)
-        files->searched_kib = job->survey->first_shared_kib + 1;
-    if (MAX(machine_kib, files->searched_kib) - MIN(machine_kib, files->searched_kib) >= LEAST_CHANGE_KIB)
+    if (!files->searched_kib ||
+        MAX(machine_kib, files->searched_kib) - MIN(machine_kib, files->searched_kib) >= LEAST_CHANGE_KIB)
         files->owed_searches = 2;
-    if (files->owed_searches && now_ns >= files->next_search_ns) {
+    if (files->owed_searches && now_ns + MOST_CREDIT_NS * BUDGET_SHARE >= files->paid_until_ns) {
         uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         search(files, job);
         uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
-        files->next_search_ns = now_ns + since(NS_PER_MS, cost_ns) * BUDGET_SHARE;
+        files->paid_until_ns = MAX(files->paid_until_ns, now_ns) + cost_ns * BUDGET_SHARE;
         files->searched_kib = machine_kib + 1;
         files->owed_searches--;
     }

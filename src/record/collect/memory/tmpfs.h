@@ -25,7 +25,7 @@ struct tmpfs_files {
     struct table files;    // of struct tmpfs_file
     uint64_t searched_kib; // the machine's shared memory at the last search, plus 1
     uint32_t owed_searches;
-    uint64_t next_search_ns;
+    uint64_t paid_until_ns; // when the time that searches have taken will have been earned
     uint64_t file_bytes, unmapped_bytes;
 };
 
