@@ -87,7 +87,8 @@ def test_a_blas_team_works_for_the_line_that_called_it(sonde, build, blas):
 def test_a_pool_works_for_the_line_that_waits_at_the_time(sonde, kind):
     run = sonde.profile(sys.executable, PROGRAMS / "wall/workers.py", kind)
     small, large = (line(run, "own_lines", "workers.py", f"{size} job") for size in ("small", "large"))
-    assert large["worker_s"] / (small["worker_s"] + large["worker_s"]) == pytest.approx(0.75, abs=0.12)
+    true_s = [*map(float, run.stdout.split())]
+    assert [small["worker_s"], large["worker_s"]] == pytest.approx(true_s, abs=0.1)
     assert small["worker_s"] + large["worker_s"] > 0.7 * run.json["samples"]["cpu_s"]
     assert run.json["own_lines"][0] == large
     assert re.search(rf"workers.py:{large['line']} +\d+% workers", run.stderr)
@@ -110,7 +111,9 @@ def test_uneven_workers_are_reported(sonde, kind):
     run = sonde.profile(sys.executable, PROGRAMS / "wall/workers.py", f"uneven {kind}")
     pool = run.json["pools"][0]
     assert (pool["kind"], pool["workers"]) == (kind, 2)
-    assert pool["lost_s"] / pool["most_s"] == pytest.approx(0.4, abs=0.08)
+    work_s = sorted(row["running_s"] for row in run.json["threads"])
+    assert pool["most_s"] == pytest.approx(work_s[-1], abs=0.01)
+    assert pool["lost_s"] == pytest.approx((work_s[-1] - work_s[-2]) / 2, abs=0.04)
     assert f"Uneven workers: 2 {kind}" in run.stderr
 
 

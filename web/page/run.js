@@ -82,7 +82,13 @@ function drawOverview(panel, job) {
   for (const { table, title, by } of shown.sort((a, b) => a.order - b.order)) {
     let rows = rowsFound(table.columns, job.rows(table.name));
     // If the stretch lacks that figure, the whole run's still tells which rows matter.
-    if (by) rows = rows.filter((row) => row[by] ?? row.whole?.[by]).sort((a, b) => b[by] - a[by] || 0);
+    /** @type {string[]} */
+    const keys = by?.split("+") ?? [];
+    const size = (/** @type {import("sonde/data.js").Row} */ row) =>
+      keys.reduce((all, key) => all + row[key], 0);
+    const matters = (/** @type {import("sonde/data.js").Row} */ row) =>
+      keys.some((key) => row[key] ?? row.whole?.[key]);
+    if (by) rows = rows.filter(matters).sort((a, b) => size(b) - size(a) || 0);
     if (!rows.length) continue;
     const href = state.link({ view: table.tab.toLowerCase(), table: table.name });
     panel.append(

@@ -263,7 +263,7 @@ const struct table_spec own_lines_table = {
                "your own lines' least, mean and most CPU time over the ranks",
                {{"rank_min_s", "rank_mean_s", "rank_max_s", "max_rank", "file", "function", "source"}},
                no_own_lines}},
-    .page = {"Code", "Your lines", {"total_s", "count"}, {20, .by = "self_s"}},
+    .page = {"Code", "Your lines", {"total_s", "count"}, {20, .by = "self_s+worker_s"}},
     .diff = {"lines", "Your lines", CELL(hotspot, work_s), MEASURE_SAMPLES, 8, true, identify_line}};
 
 static const char *module_detail(const struct module *module)

@@ -37,7 +37,8 @@ struct page_spec {
     struct {
         int order;         // from 1; 0 leaves it out
         const char *title; // if it differs
-        const char *by;    // a field: only the rows in which it is above 0, the largest first; or null
+        const char *by;    // a field, or a sum as "a+b": only the rows in which it is above 0, the largest
+                           // first; or null
         bool (*matters)(const struct analysis *analysis, const struct sheet *sheet); // null if it always does
     } overview;
 };

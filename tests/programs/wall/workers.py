@@ -4,11 +4,19 @@ import hashlib
 import multiprocessing
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 STEPS = 400_000
 derive = partial(hashlib.pbkdf2_hmac, "sha256", b"word", b"salt")
+
+
+def cpu_s():
+    children = (Path(f"/proc/{child.pid}/schedstat") for child in multiprocessing.active_children())
+    return time.process_time() + sum(int(path.read_text().split()[0]) for path in children) / 1e9
+
 
 if __name__ == "__main__":
     kind = sys.argv[1]
@@ -22,5 +30,8 @@ if __name__ == "__main__":
             if kind.startswith("uneven"):
                 list(pool.map(derive, [5 * STEPS, STEPS]))
             else:
+                start_s = cpu_s()
                 list(pool.map(derive, [STEPS] * 2))  # small job
+                middle_s = cpu_s()
                 list(pool.map(derive, [3 * STEPS] * 2))  # large job
+                print(middle_s - start_s, cpu_s() - middle_s)
