@@ -85,7 +85,8 @@ struct rank {
     uint32_t collector_identity; // string: see profile/folder/liveness.h
     uint64_t launcher;           // string, such as "mpirun"; 0 for a plain run
     uint64_t flags;
-    uint64_t page_bytes; // the kernel's; 0 if unknown
+    uint64_t page_bytes;    // the kernel's; 0 if unknown
+    uint64_t unbound_cores; // that a launcher's rank could use if it were not bound; 0 if unknown
 };
 
 // One program image: after an exec, the same pid has a new row.

@@ -34,6 +34,7 @@ static const struct column rank_columns[] = {
     ID(rank, launcher, ROW_STRING),
     NUMBER(rank, flags),
     NUMBER(rank, page_bytes),
+    NUMBER(rank, unbound_cores),
 };
 
 static const struct column process_columns[] = {

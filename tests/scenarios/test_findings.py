@@ -204,7 +204,7 @@ def test_threads_and_cores(profile, build):
         )
 
     assert finding(run("1"), "idle-cores")["advice"] == "Set OMP_NUM_THREADS=2."
-    assert finding(run("4"), "oversubscribed")["advice"].startswith("Run 2 threads")
+    assert finding(run("4"), "oversubscribed")["advice"] == "Set OMP_NUM_THREADS=2."
     assert f"core {CORES[0]} " in finding(run("2", GOMP_CPU_AFFINITY=str(CORES[0])), "shared-core")["text"]
     assert_healthy(run("2"))
 

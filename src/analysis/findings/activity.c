@@ -60,6 +60,9 @@ static void classify_stacks(const struct analysis *analysis, struct activities *
             library == LIBRARY_GPU_DRIVER || (stack.is_in_gpu_driver && library & LIBRARIES_OF_SYSTEM);
         if (stack.is_in_gpu_driver && stack.kind != ACTIVITY_YIELDING)
             stack.kind = ACTIVITY_WORK;
+        if (function_is_script(function) && !(function->flags & (FUNCTION_MARKER | FUNCTION_PRIMITIVE)))
+            stack.script_function = tip;
+        stack.is_in_import |= (function->flags & FUNCTION_IMPORT) != 0;
         stack.is_in_script |= function_is_script(function);
         activities->has_scripts |= stack.is_in_script;
         activities->stacks[id] = stack;
@@ -111,6 +114,7 @@ void line_vote_add(struct line_vote *vote, uint32_t own_frame, double seconds)
         return;
     struct frame_votes *votes = table_upsert(&vote->frames, &(uint64_t){own_frame}, NULL);
     votes->seconds += seconds;
+    vote->total_s += seconds;
     if (votes->seconds > vote->seconds) {
         vote->frame = own_frame;
         vote->seconds = votes->seconds;

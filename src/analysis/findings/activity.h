@@ -19,8 +19,10 @@ enum activity {
 };
 
 struct stack_activity {
-    uint32_t team_function; // the body of the outermost OpenMP region around it, or 0
+    uint32_t team_function;   // the body of the outermost OpenMP region around it, or 0
+    uint32_t script_function; // the innermost that is written in a script's language, or 0
     uint8_t kind;
+    bool is_in_import;
     bool is_in_script;
     bool is_in_gpu_driver; // whose locks, copies and allocations are not the program's
 };
@@ -45,8 +47,8 @@ void activities_free(struct activities **activities);
 // Finds the user's line that has most of some time. It starts as LINE_VOTE.
 struct line_vote {
     struct table frames;
-    uint32_t frame; // 0 until a line has a vote
-    double seconds;
+    uint32_t frame;          // 0 until a line has a vote
+    double seconds, total_s; // of that line, and of all
 };
 
 struct frame_votes {

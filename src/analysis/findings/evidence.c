@@ -1,6 +1,7 @@
 #include "analysis/findings/evidence.h"
 
 #include "analysis/files/files.h"
+#include "analysis/findings/loops/loop_text.h"
 #include "core/alloc.h"
 
 // Of the run. A job that mostly waits gains nothing from faster code.
@@ -32,6 +33,7 @@ void evidence_free(struct evidence *evidence)
     alloc_free(&evidence->faults);
     hosts_free(&evidence->hosts);
     alloc_free(&evidence->team);
+    alloc_free(&evidence->looping);
     sheet_free(&evidence->gpus);
     sheet_free(&evidence->files);
 }
@@ -48,6 +50,32 @@ const struct activities *evidence_activities(struct evidence *evidence)
     if (!evidence->activities)
         evidence->activities = activities_measure(evidence->analysis);
     return evidence->activities;
+}
+
+static uint8_t *find_looping(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    uint8_t *looping = alloc_zeroed(profile_count(profile, ROW_FRAME), 1);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_FRAME); id++) {
+        const struct frame *frame = profile_frame(profile, id);
+        if (analysis->is_own_file[frame->file] && loop_header_of(analysis, frame))
+            looping[id] = LOOPING_ITSELF;
+    }
+    AUTO(alloc_free) bool *has_loop = alloc_zeroed(profile_count(profile, ROW_STACK), sizeof *has_loop);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
+        const struct stack *stack = profile_stack(profile, id);
+        has_loop[id] = has_loop[stack->parent] || looping[stack->frame] == LOOPING_ITSELF;
+        if (has_loop[id] && !looping[stack->frame])
+            looping[stack->frame] = LOOPING_CALLED;
+    }
+    return looping;
+}
+
+const uint8_t *evidence_looping(struct evidence *evidence)
+{
+    if (!evidence->looping)
+        evidence->looping = find_looping(evidence->analysis);
+    return evidence->looping;
 }
 
 const struct faults *evidence_faults(struct evidence *evidence)

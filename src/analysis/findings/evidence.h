@@ -23,6 +23,7 @@ struct evidence {
     struct hosts *hosts;
     struct team *team;
     struct sheet gpus, files;
+    uint8_t *looping;
 };
 
 struct evidence evidence_new(const struct analysis *analysis);
@@ -34,6 +35,20 @@ const struct hosts *evidence_hosts(struct evidence *evidence);
 const struct team *evidence_team(struct evidence *evidence);
 const struct sheet *evidence_gpus(struct evidence *evidence);
 const struct sheet *evidence_files(struct evidence *evidence);
+
+// By frame: whether it is in a loop of the user's, or is called from one.
+enum looping { LOOPING_NOT, LOOPING_CALLED, LOOPING_ITSELF };
+const uint8_t *evidence_looping(struct evidence *evidence);
+
+// The user's line of a stack, if a loop there or around it can be changed; else 0. A single call of a package
+// cannot.
+static inline uint32_t evidence_looped_line(struct evidence *evidence, uint32_t stack)
+{
+    uint32_t frame = evidence->analysis->stacks[stack].own_frame;
+    return evidence_looping(evidence)[frame] && !evidence_activities(evidence)->stacks[stack].is_in_import
+               ? frame
+               : 0;
+}
 
 // Those of the first rank's CPU.
 struct vectors evidence_vectors(const struct evidence *evidence);

@@ -10,11 +10,14 @@ enum { FEWEST_SAMPLES = 50 };
 // Each takes in those before it.
 enum need { NEEDS_NOTHING, NEEDS_TIME, NEEDS_SAMPLES };
 
+#define TABLE_RULES "pandas-apply", "pandas-iterrows", "dplyr-rowwise", "growing-table"
+#define CROWD_RULES "shared-core", "launcher-binding", "oversubscribed"
+
 static const struct rule {
     const char *id;
     judge *holds;
     enum need need;
-    const char *causes[3]; // earlier rules, of which this would be a mere symptom
+    const char *causes[7]; // earlier rules, of which this would be a mere symptom
 } rules[] = {
     {"ranks-not-connected", judge_ranks_not_connected, NEEDS_NOTHING},
     {"failed-allocation", judge_failed_allocation, NEEDS_NOTHING},
@@ -26,10 +29,15 @@ static const struct rule {
     {"scalar-hot-loop", judge_scalar_hot_loop, NEEDS_SAMPLES},
     {"reference-blas", judge_reference_blas, NEEDS_SAMPLES},
     {"maths-heavy", judge_maths_heavy, NEEDS_SAMPLES},
-    {"page-faults", judge_page_faults, NEEDS_SAMPLES},
-    {"gc-heavy", judge_gc_heavy, NEEDS_SAMPLES},
-    {"allocator-heavy", judge_allocator_heavy, NEEDS_SAMPLES, {"page-faults", "gc-heavy"}},
-    {"copy-heavy", judge_copy_heavy, NEEDS_SAMPLES, {"page-faults"}},
+    {"pandas-apply", judge_pandas_apply, NEEDS_SAMPLES},
+    {"pandas-iterrows", judge_pandas_iterrows, NEEDS_SAMPLES},
+    {"dplyr-rowwise", judge_dplyr_rowwise, NEEDS_SAMPLES},
+    {"growing-table", judge_growing_table, NEEDS_SAMPLES},
+    {"page-faults", judge_page_faults, NEEDS_SAMPLES, {"growing-table"}},
+    {"heavy-imports", judge_heavy_imports, NEEDS_SAMPLES},
+    {"gc-heavy", judge_gc_heavy, NEEDS_SAMPLES, {TABLE_RULES}},
+    {"allocator-heavy", judge_allocator_heavy, NEEDS_SAMPLES, {"page-faults", "gc-heavy", "growing-table"}},
+    {"copy-heavy", judge_copy_heavy, NEEDS_SAMPLES, {"page-faults", "growing-table"}},
     {"cache-misses", judge_cache_misses, NEEDS_SAMPLES, {"strided-access"}},
     {"many-files", judge_many_files, NEEDS_TIME},
     {"reopen-loop", judge_reopen_loop, NEEDS_TIME},
@@ -41,15 +49,25 @@ static const struct rule {
     {"shared-imports", judge_shared_imports, NEEDS_TIME},
     {"one-rank-io", judge_one_rank_io, NEEDS_TIME},
     {"memory-growth", judge_memory_growth, NEEDS_TIME},
-    {"interpreter-loop", judge_interpreter_loop, NEEDS_SAMPLES, {"many-files", "reopen-loop", "small-io"}},
+    {"interpreter-loop",
+     judge_interpreter_loop,
+     NEEDS_SAMPLES,
+     {"many-files", "reopen-loop", "small-io", TABLE_RULES}},
     {"gil-contention", judge_gil_contention, NEEDS_SAMPLES},
     {"shared-core", judge_shared_core, NEEDS_TIME},
-    {"oversubscribed", judge_oversubscribed, NEEDS_TIME, {"gil-contention"}},
+    {"launcher-binding", judge_launcher_binding, NEEDS_TIME, {"gil-contention"}},
+    {"oversubscribed", judge_oversubscribed, NEEDS_TIME, {"gil-contention", "launcher-binding"}},
+    {"serial-make", judge_serial_make, NEEDS_TIME},
+    {"uneven-workers", judge_uneven_workers, NEEDS_SAMPLES},
     {"lock-contention", judge_lock_contention, NEEDS_TIME},
-    {"idle-cores", judge_idle_cores, NEEDS_SAMPLES, {"shared-core", "gil-contention", "lock-contention"}},
+    {"idle-cores",
+     judge_idle_cores,
+     NEEDS_SAMPLES,
+     {"shared-core", "launcher-binding", "gil-contention", "lock-contention", "serial-make"}},
     {"serial-phase", judge_serial_phase, NEEDS_SAMPLES},
-    {"openmp-imbalance", judge_openmp_imbalance, NEEDS_SAMPLES, {"lock-contention"}},
-    {"rank-imbalance", judge_rank_imbalance, NEEDS_SAMPLES, {"oversubscribed", "shared-core", "one-rank-io"}},
+    {"openmp-imbalance", judge_openmp_imbalance, NEEDS_SAMPLES, {"lock-contention", CROWD_RULES}},
+    {"idle-pool", judge_idle_pool, NEEDS_SAMPLES, {"serial-phase", "openmp-imbalance", CROWD_RULES}},
+    {"rank-imbalance", judge_rank_imbalance, NEEDS_SAMPLES, {CROWD_RULES, "one-rank-io"}},
     {"small-messages", judge_small_messages, NEEDS_TIME},
     {"gpu-unused", judge_gpu_unused, NEEDS_TIME},
     {"tiny-kernels", judge_tiny_kernels, NEEDS_TIME},

@@ -29,6 +29,8 @@ struct hosts *hosts_measure(const struct analysis *analysis, double stretch)
         host->peak_bytes += 1024 * (double)MAX(peaks_kib[id], unseen_kib);
         host->limit_bytes = cell_nonzero(1024 * (double)profile_rank(profile, id)->memory_limit_kib).number;
     }
+    // A peak is a little above a whole number when a helper thread stirs.
+    hosts->peak_cores = fmax(1, ceil(0.97 * hosts->peak_cores - 0.3));
     TABLE_EACH (const struct allocation, allocation, &profile->tables[ROW_ALLOCATION]) {
         struct host *host = host_of(hosts, profile, allocation->rank);
         host->allocation = allocation;

@@ -14,7 +14,7 @@ struct host {
 struct hosts {
     struct table all;
     const struct host *fullest; // null if there is none
-    double peak_cores;          // the most that any one rank wanted for long
+    double peak_cores;          // the most that any one rank wanted for long; a whole number
 };
 
 struct hosts *hosts_measure(const struct analysis *analysis, double stretch);

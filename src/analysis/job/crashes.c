@@ -24,11 +24,13 @@ static struct sheet build(const struct analysis *analysis)
     const struct profile *profile = analysis->profile;
     struct sheet sheet = sheet_new(profile, fields);
     AUTO(alloc_free) struct site *sites = profile_count(profile, ROW_CRASH) ? sites_find(analysis) : NULL;
+    AUTO(table_free) struct table seen = SET_OF(uint32_t);
     TABLE_EACH (const struct crash, crash, &profile->tables[ROW_CRASH]) {
         const struct process *process =
             profile_process(profile, profile_thread(profile, crash->thread)->process);
         if (!process->rank || !analysis->threads[crash->thread].is_selected ||
-            !analysis_selects_time(analysis, process->rank, crash->time_us))
+            !analysis_selects_time(analysis, process->rank, crash->time_us) ||
+            !table_insert(&seen, &profile_thread(profile, crash->thread)->process))
             continue;
         struct site site = site_of(sites, crash->stack, STATE_RUNNING);
         uint64_t time_us = analysis->job.ranks[process->rank].offset_us + crash->time_us;

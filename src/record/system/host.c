@@ -80,6 +80,18 @@ bool oom_watch_saw_kill(const struct oom_watch *oom)
     return oom_kills(oom->path) > oom->kills_before;
 }
 
+// The kernel cuts a mask down to the thread's cpuset (sched_setaffinity(2)).
+static uint32_t count_unbound_cores(void)
+{
+    cpu_set_t before[MOST_CORES / CPU_SETSIZE], all[MOST_CORES / CPU_SETSIZE];
+    memset(all, 0xff, sizeof all);
+    if (sched_getaffinity(0, sizeof before, before) < 0 || sched_setaffinity(0, sizeof all, all) < 0)
+        return 0;
+    int count = sched_getaffinity(0, sizeof all, all) == 0 ? CPU_COUNT_S(sizeof all, all) : 0;
+    sched_setaffinity(0, sizeof before, before);
+    return (uint32_t)count;
+}
+
 void host_describe(struct profile *profile, uint32_t pid, struct rank *rank, struct oom_watch *oom)
 {
     struct utsname names;
@@ -100,6 +112,7 @@ void host_describe(struct profile *profile, uint32_t pid, struct rank *rank, str
              percent = cgroup_cpu_limit_percent(&groups);
     rank->memory_limit_kib = MIN(rank->machine_memory_kib, memory_kib);
     rank->cpu_limit_percent = (uint32_t)MIN(rank->cpu_limit_percent, percent);
+    rank->unbound_cores = rank->launcher ? MIN(count_unbound_cores(), percent / 100) : 0;
 
     oom->path = cgroup_oom_file(&groups);
     if (!oom->path)

@@ -6,10 +6,18 @@
 #include <stdbool.h>
 #include <string.h>
 
+static _Atomic long rounds;
+
+static __attribute__((destructor)) void tell_rounds(void)
+{
+    if (rounds)
+        printf("rounds %ld\n", rounds);
+}
+
 // Just long enough to be judged, on any machine.
 #define REPEAT                                                      \
     for (double until = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.45; \
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < until;)
+         seconds_on(CLOCK_THREAD_CPUTIME_ID) < until; rounds++)
 
 // Keeps the compiler from dropping the work that led to a value.
 #define KEEP(value) __asm__ volatile("" : : "g"(value) : "memory")

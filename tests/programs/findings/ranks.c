@@ -7,7 +7,7 @@ static int rank;
 
 static void uneven(bool is_repaired)
 {
-    BURN(is_repaired ? 0.45 : rank ? 0.6 : 0.05) // uneven
+    BURN(is_repaired ? 0.45 : rank ? 0.85 : 0.05) // uneven
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
@@ -35,6 +35,23 @@ static void chatter(bool is_repaired)
     }
 }
 
+static void turns(bool is_repaired)
+{
+    for (int step = 0; step < 24; step++) {
+        BURN(is_repaired ? 0.02 : step % 2 == rank ? 0.035 : 0.005)
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+static void sums(bool is_repaired)
+{
+    enum { COUNT = 2000 };
+    static double values[COUNT];
+    int each = is_repaired ? COUNT : 1;
+    for (int at = 0; at < 1000 * COUNT; at += each)
+        MPI_Allreduce(MPI_IN_PLACE, values + at % COUNT, each, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
 int main(int count, char **words)
 {
     MPI_Init(NULL, NULL);
@@ -42,5 +59,7 @@ int main(int count, char **words)
     CASE(uneven);
     CASE(last_step);
     CASE(chatter);
+    CASE(turns);
+    CASE(sums);
     MPI_Finalize();
 }

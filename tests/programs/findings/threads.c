@@ -1,6 +1,7 @@
 // build: cc -O2 -g -fopenmp {src} -o {exe}
 #include "cases.h"
 
+#include <omp.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -10,10 +11,17 @@ static void even(__attribute__((unused)) bool is_repaired)
     BURN(0.45)
 }
 
+static void shared_loop(__attribute__((unused)) bool is_repaired)
+{
+#pragma omp parallel for
+    for (int turn = 0; turn < 64; turn++)
+        BURN(0.01)
+}
+
 static void uneven_loop(bool is_repaired)
 {
-    int chunk = is_repaired ? 1 : 25;
-#pragma omp parallel for schedule(static, chunk)
+    omp_set_schedule(is_repaired ? omp_sched_dynamic : omp_sched_static, 0);
+#pragma omp parallel for schedule(runtime)
     for (int turn = 0; turn < 50; turn++)
         BURN(turn < 25 ? 0.002 : 0.032) // uneven
 }
@@ -30,7 +38,7 @@ static void serial(bool is_repaired)
 #pragma omp parallel
     BURN(is_repaired ? 0.45 : 0.1)
     if (!is_repaired)
-        BURN(0.4) // serial
+        BURN(0.7) // serial
 }
 
 static void *work(void *seconds)
@@ -101,6 +109,7 @@ static void deadlock(bool is_repaired)
 int main(int count, char **words)
 {
     CASE(even);
+    CASE(shared_loop);
     CASE(uneven_loop);
     CASE(one_long_piece);
     CASE(serial);

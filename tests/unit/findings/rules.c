@@ -87,7 +87,7 @@ TEST(a_fault_is_worth_a_page_of_the_machine_that_ran_the_job)
     expect(profile, "page-faults ");
     ANALYSE(analysis, profile, 0);
     AUTO(sheet_free) struct sheet findings = query_run(analysis, &findings_table);
-    assert_non_null(strstr(sheet_text(&findings, 0, "text"), "about 64 times over"));
+    assert_non_null(strstr(sheet_text(&findings, 0, "text"), "about 64 times"));
 }
 
 TEST(findings_are_ranked_by_seconds)
@@ -175,6 +175,27 @@ TEST(an_allocation_that_fits_gets_no_advice)
     expect_of_time_limit(48 * 3600, "allocation ");
 }
 
+// Eight cores are asked for. All are busy for a part of the run, and one for the rest.
+static void expect_cores(uint64_t parallel_s, const char *option)
+{
+    AUTO(profile_free) struct profile *profile = busy_profile(100, 100 + 7 * (double)parallel_s, "main:3");
+    for (uint64_t second = 0; second < 100; second++)
+        ADD(profile, ROW_READING, reading, (second + 1) * SECOND_US, SECOND_US,
+            (second < parallel_s ? 8 : 1) * SECOND_US, .threads = 8, .rank = 1);
+    ADD(profile, ROW_ALLOCATION, allocation, .memory_mib = 4000, .rank = 1, .cpus = 8, .cpus_per_task = 8);
+    ANALYSE(analysis, profile, 0);
+    AUTO(sheet_free) struct sheet findings = query_run(analysis, &findings_table);
+    assert_true(findings.row_count > 0);
+    assert_non_null(strstr(sheet_text(&findings, findings.row_count - 1, "advice"), option));
+}
+
+TEST(cores_are_asked_for_by_what_they_save)
+{
+    expect_cores(2, "--cpus-per-task=1 ");
+    expect_cores(10, "--cpus-per-task=4 ");
+    expect_cores(90, "--cpus-per-task=8 ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +209,7 @@ int main(void)
         cmocka_unit_test(starvation_of_no_known_thread_gets_no_advice),
         cmocka_unit_test(a_function_of_the_users_is_not_the_c_librarys),
         cmocka_unit_test(a_gpu_at_its_power_limit_is_merely_busy),
+        cmocka_unit_test(cores_are_asked_for_by_what_they_save),
         cmocka_unit_test(an_allocation_that_fits_gets_no_advice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -172,3 +172,28 @@ bool loop_steps_through_rows(const char *header, const char *statement)
     }
     return false;
 }
+
+bool line_rebuilds_variable(const char *line)
+{
+    const char *sign = line + strcspn(line, "<=\n"), *end = sign, *name;
+    while (end > line && !is_in_word(end[-1]))
+        end--;
+    for (name = end; name > line && is_in_word(name[-1]);)
+        name--;
+    const char *call = sign + strcspn(sign, "(\n");
+    return end > name && *call == '(' && find_word(line, call, name, (size_t)(end - name));
+}
+
+bool stage_is_rowwise(const struct analysis *analysis, const struct frame *frame)
+{
+    enum { MOST_STAGES = 12 };
+    for (struct frame at = *frame; at.line && frame->line - at.line < MOST_STAGES; at.line--) {
+        const char *line = source_line_text(analysis, &at);
+        if (line && has_word(line, "rowwise"))
+            return true;
+        bool regroups = line && at.line < frame->line && has_word(line, "ungroup");
+        if (!line || regroups || has_word(line, "group_by") || memmem(line, strcspn(line, "\n"), "<-", 2))
+            break;
+    }
+    return false;
+}

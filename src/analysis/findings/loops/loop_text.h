@@ -23,3 +23,10 @@ bool line_reads_earlier_element(const char *line);
 
 // Whether a loop counts by one over a whole dimension, and its counter picks one of the statement's rows.
 bool loop_steps_through_rows(const char *header, const char *statement);
+
+// Whether a line of Python or R assigns to a name that it also passes to a function: `all <- rbind(all,
+// row)`.
+bool line_rebuilds_variable(const char *line);
+
+// Whether a frame's line is a stage of one of dplyr's pipes, in which the rows are grouped by rowwise().
+bool stage_is_rowwise(const struct analysis *analysis, const struct frame *frame);

@@ -116,7 +116,8 @@ bool judge_division_heavy(struct evidence *evidence, struct finding *finding)
     static const char *const advice[2][2] = {
         {"Put terms over a common denominator, and have the loop vectorised: -O3 %s "
          "-fno-math-errno, with `omp simd` for a sum.",
-         "Multiply by its reciprocal, worked out before the loop. The last bit of a result may change."},
+         "Compute its reciprocal before the loop, and multiply by that. The last bit of a result may "
+         "change."},
         {"Keep a running quotient or remainder, or use 32-bit integers if they suffice.",
          "Make it a compile-time constant, or use a mask, a comparison or libdivide."},
     };
@@ -136,10 +137,10 @@ static char *advise_on_vectors(const struct evidence *evidence, const struct fau
     const char *flag = evidence_vectors(evidence).flag;
     bool is_gcc = strncmp(fault->compiler, "GNU ", 4) == 0;
     if (reduces)
-        return text_format(
-            "The compiler may not reorder a sum unasked: mark the loop `%s simd reduction(...)` and build "
-            "with -O3 %s -fopenmp-simd.",
-            is_fortran(evidence, fault) ? "!$omp" : "#pragma omp", flag);
+        return text_format("The compiler needs your permission to reorder a sum. Mark the loop `%s simd "
+                           "reduction(...)` and build "
+                           "with -O3 %s -fopenmp-simd.",
+                           is_fortran(evidence, fault) ? "!$omp" : "#pragma omp", flag);
     if (level == '3' || level == 'f')
         return text_format("Ask the compiler why with %s: often, arrays might overlap. If they never do, say "
                            "so with `restrict` or `omp simd`.",

@@ -3,11 +3,13 @@
 #include "analysis/findings/rules/rules.h"
 #include "base/clock.h"
 
+#include <string.h>
+
 // The threads of one host that may use the same cores.
 struct crowd {
     uint32_t host, cpu_list; // strings
     double cores, rank_cores;
-    double threads, ranks; // that are busy for most of the run
+    double threads, processes, ranks; // that are busy for most of the run
     double running_s, starved_s;
     uint32_t last_rank;
 };
@@ -20,6 +22,7 @@ static struct table find_crowds(const struct analysis *analysis)
     TABLE_EACH (const struct binding, binding, &profile->tables[ROW_BINDING])
         bindings[binding->thread] = *binding;
     struct table crowds = TABLE_OF(struct crowd, cores);
+    AUTO(table_free) struct table members = SET_OF(uint32_t[2]);
     for (uint32_t id = 1; id < profile_count(profile, ROW_THREAD); id++) {
         const struct thread_account *thread = &analysis->threads[id];
         double life_us = (double)since(profile_thread(profile, id)->start_us, thread->end_us);
@@ -33,6 +36,8 @@ static struct table find_crowds(const struct analysis *analysis)
         crowd->rank_cores = rank->cpu_limit_percent / 100.0;
         crowd->cores = bindings[id].cores ?: crowd->rank_cores;
         crowd->threads++;
+        crowd->processes +=
+            table_insert(&members, (uint32_t[]){crowd->cpu_list, profile_thread(profile, id)->process});
         crowd->ranks += crowd->last_rank != rank_id;
         crowd->last_rank = rank_id;
         crowd->running_s += (double)thread->running_us / 1e6;
@@ -68,10 +73,99 @@ bool judge_shared_core(struct evidence *evidence, struct finding *finding)
                     plural(crowd.cores, "core", "cores"), profile_string(profile, crowd.cpu_list),
                     profile_string(profile, crowd.host), crowd.rank_cores);
     finding->advice = text_copy(
-        crowd.ranks > 1
-            ? "Each rank binds its threads to the same cores: have the launcher give each rank its own."
-            : "Give each its own: OMP_PLACES=cores OMP_PROC_BIND=spread, and no taskset or other binding.");
+        crowd.ranks > 1 ? "Every rank binds its threads to the same cores. Set OMP_PROC_BIND=false, or let "
+                          "the launcher bind the ranks."
+                        : "Set OMP_PLACES=cores and OMP_PROC_BIND=spread, and remove any other binding.");
     return true;
+}
+
+// The variable that sets the size of the pool that is most at work or spinning. Null if it is none that has
+// one.
+static const char *pool_variable(struct evidence *evidence)
+{
+    static const char *const variables[RUNTIME_OF_CALLER] = {[RUNTIME_OPENMP] = "OMP_NUM_THREADS",
+                                                             [RUNTIME_OPENBLAS] = "OPENBLAS_NUM_THREADS",
+                                                             [RUNTIME_MKL] = "MKL_NUM_THREADS"};
+    const struct analysis *analysis = evidence->analysis;
+    double times_us[RUNTIME_OF_CALLER] = {[RUNTIME_NONE] = analysis->cpu_us / 20};
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_STACK); id++) {
+        double time_us = (double)analysis->stacks[id].self_us;
+        if (analysis->stacks[id].spin != SPIN_FOR_TEAM) {
+            times_us[RUNTIME_OPENMP] += evidence_activities(evidence)->stacks[id].team_function ? time_us : 0;
+            continue;
+        }
+        const char *marker = function_name(analysis->profile, stack_tip(analysis->profile, id)->function);
+        for (enum runtime runtime = RUNTIME_OPENMP; runtime < RUNTIME_OF_CALLER; runtime++)
+            times_us[runtime] += strstr(marker, runtime_name(runtime)) ? time_us : 0;
+    }
+    enum runtime most = RUNTIME_NONE;
+    for (enum runtime runtime = RUNTIME_OPENMP; runtime < RUNTIME_OF_CALLER; runtime++)
+        most = times_us[runtime] > times_us[most] ? runtime : most;
+    return variables[most];
+}
+
+// By the names in base/launchers.c.
+static char *advise_on_binding(const char *launcher, double cores)
+{
+    if (strcmp(launcher, "slurm") == 0)
+        return text_format("Give srun the option --cpus-per-task=%.0f", cores);
+    if (strcmp(launcher, "pals") == 0)
+        return text_format("Give mpiexec the options --depth %.0f --cpu-bind depth", cores);
+    if (strcmp(launcher, "aprun") == 0 || strcmp(launcher, "flux") == 0)
+        return text_format("Give %s the option -%c %.0f", launcher, *launcher == 'a' ? 'd' : 'c', cores);
+    if (strcmp(launcher, "mpirun") == 0 || strcmp(launcher, "mpiexec") == 0)
+        return text_format("Give %s the option --bind-to none", launcher);
+    return NULL;
+}
+
+// A bound rank either crowds its threads together, or starts only as many as it has cores.
+bool judge_launcher_binding(struct evidence *evidence, struct finding *finding)
+{
+    const struct rank *rank = evidence->analysis->job.first_rank;
+    const struct host *host = rank->unbound_cores ? evidence_hosts(evidence)->fullest : NULL;
+    if (!host)
+        return false;
+    double cores = fmin((double)rank->unbound_cores, host->allocation ? host->allocation->cpus : INFINITY);
+    double each = floor(cores / host->ranks), bound = rank->cpu_limit_percent / 100.0;
+    struct crowd crowd = find_crush(evidence, false);
+    double parallel_s = evidence_activities(evidence)->own_team_s;
+    bool is_crowded = crowd.threads > crowd.ranks;
+    // Half of the cores may be the second threads of physical ones.
+    if (!(is_crowded ? each >= 2 * bound : each > 2 * bound && evidence_reaches(evidence, parallel_s, 0.3)))
+        return false;
+    each = is_crowded ? fmin(each, ceil(crowd.threads / crowd.ranks)) : each;
+    AUTO(text_free)
+    char *option =
+        advise_on_binding(profile_string(evidence->analysis->profile, (uint32_t)rank->launcher), each);
+    if (!option)
+        return false;
+    const char *variable = pool_variable(evidence);
+    finding->seconds =
+        evidence_wall_s(evidence, is_crowded ? evidence->cpu_s : parallel_s) * (1 - bound / each);
+    finding->text = text_format("Each rank is bound to %.0f %s, but %s and could have %.0f cores.", bound,
+                                plural(bound, "core", "cores"),
+                                is_crowded ? "runs more threads than that" : "has OpenMP loops", each);
+    finding->advice =
+        variable ? text_format("%s, and set %s=%.0f.", option, variable, each) : text_format("%s.", option);
+    return true;
+}
+
+static char *advise_on_crowd(struct evidence *evidence, const struct crowd *crowd)
+{
+    double cores = ceil(crowd->cores), each = fmax(1, floor(cores / crowd->processes));
+    const char *variable = crowd->threads > crowd->processes ? pool_variable(evidence) : NULL;
+    struct buffer advice = {0};
+    if (crowd->processes > cores && crowd->ranks > 1)
+        buffer_text(&advice, "Start one rank for each core, and let the launcher bind each to its own. ");
+    else if (crowd->processes > cores)
+        buffer_format(&advice, "Run %.0f %s at a time. ", cores, plural(cores, "process", "processes"));
+    if (variable)
+        buffer_format(&advice, "Set %s=%.0f. ", variable, each);
+    else if (crowd->threads > crowd->processes)
+        buffer_format(&advice, "Tell the program to use %.0f %s%s. ", each, plural(each, "thread", "threads"),
+                      crowd->processes > 1 ? " in each process" : "");
+    buffer_truncate(&advice, advice.size - 1);
+    return advice.bytes;
 }
 
 bool judge_oversubscribed(struct evidence *evidence, struct finding *finding)
@@ -83,26 +177,44 @@ bool judge_oversubscribed(struct evidence *evidence, struct finding *finding)
     double spun_s =
         totals[ACTIVITY_OPENMP].cpu_s + totals[ACTIVITY_YIELDING].cpu_s + totals[ACTIVITY_MPI].cpu_s;
     finding->seconds = evidence_reaches(evidence, spun_s, 0.05) ? evidence_wall_s(evidence, spun_s) : NAN;
-    double cores = ceil(crowd.cores), each = floor(cores / crowd.ranks);
-    AUTO(text_free) char *whose = crowd.ranks > 1 ? text_format(" of %.0f ranks", crowd.ranks) : NULL;
-    finding->text =
-        text_format("%.0f busy threads%s share %.0f %s, and waited %s s for one.", crowd.threads, whose ?: "",
-                    cores, plural(cores, "core", "cores"), figure_seconds(crowd.starved_s).text);
-    if (each < 1)
-        finding->advice = text_copy(
-            "Start one rank for each core, and see that the launcher binds them to different ones.");
-    else
-        finding->advice = text_format("Run %.0f %s%s (OMP_NUM_THREADS, OPENBLAS_NUM_THREADS or the program's "
-                                      "own setting), or ask for more cores%s.",
-                                      each, plural(each, "thread", "threads"), whose ? " in each rank" : "",
-                                      evidence->analysis->job.first_rank->launcher ? " for each rank" : "");
+    double cores = ceil(crowd.cores);
+    AUTO(text_free)
+    char *whose = crowd.processes > 1 ? text_format(" of %.0f %s", crowd.processes,
+                                                    crowd.processes == crowd.ranks ? "ranks" : "processes")
+                                      : NULL;
+    finding->text = text_format(
+        "%.0f busy threads%s share %.0f %s. They waited %s s in total for a free core.", crowd.threads,
+        whose ?: "", cores, plural(cores, "core", "cores"), figure_seconds(crowd.starved_s).text);
+    finding->advice = advise_on_crowd(evidence, &crowd);
     return true;
 }
 
-// A rank's peak is a little above a whole number when a helper thread stirs.
-static double cores_per_rank(struct evidence *evidence)
+// Making the pool sleep sooner could slow each of many short calls. Doing without it costs only its work.
+bool judge_idle_pool(struct evidence *evidence, struct finding *finding)
 {
-    return fmax(1, ceil(0.9 * evidence_hosts(evidence)->peak_cores - 0.2));
+    const struct analysis *analysis = evidence->analysis;
+    double spin_s = 0, work_s = 0;
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_THREAD); id++) {
+        const struct thread_account *thread = &analysis->threads[id];
+        if (thread->is_main || !thread->spin_us)
+            continue;
+        spin_s += (double)thread->spin_us / 1e6;
+        work_s += (double)since(thread->spin_us, thread->sampled_us) / 1e6;
+    }
+    if (!evidence_reaches(evidence, spin_s, 0.3) ||
+        spin_s < 0.3 * evidence->run_s * analysis->job.rank_count ||
+        work_s > 0.05 * evidence->run_s * analysis->job.rank_count)
+        return false;
+    const char *variable = pool_variable(evidence);
+    if (!variable)
+        return false;
+    finding->text =
+        text_format("%.0f%% of the CPU time goes to a pool of threads that spin while they wait. They "
+                    "worked for only %s s.",
+                    evidence_percent(evidence, spin_s), figure_seconds(work_s).text);
+    finding->advice =
+        text_format("Set %s=1. The job will take about as long, and needs fewer cores.", variable);
+    return true;
 }
 
 static bool uses_gpus(const struct profile *profile)
@@ -124,7 +236,7 @@ bool judge_idle_cores(struct evidence *evidence, struct finding *finding)
         hosts->fullest->peak_bytes > hosts->fullest->limit_bytes / 2)
         return false;
     const struct allocation *allocation = hosts->fullest->allocation;
-    double each = fmax(cores_per_rank(evidence), evidence_team(evidence)->threads);
+    double each = fmax(hosts->peak_cores, evidence_team(evidence)->threads);
     double used = each * hosts->fullest->ranks, given = analysis->job.cpu_limit_percent / 100;
     double parallel_s = evidence_activities(evidence)->own_team_s;
     bool has_openmp = evidence_reaches(evidence, parallel_s, 0.3);
@@ -138,56 +250,14 @@ bool judge_idle_cores(struct evidence *evidence, struct finding *finding)
         return false;
     finding->seconds =
         evidence_wall_s(evidence, has_openmp ? parallel_s : evidence->cpu_s) * (1 - used / given);
-    finding->text = text_format("%s at most %.0f of its %.0f cores%s.",
-                                has_openmp ? "The program has OpenMP loops, but used" : "The job used", used,
-                                given, hosts->all.count > 1 ? " on a node" : "");
+    finding->text = text_format("%s %.0f cores%s, and used %.0f.",
+                                allocation ? "You reserved" : "The program has OpenMP loops. It had", given,
+                                hosts->all.count > 1 ? " on a node" : "", used);
+    double share = floor(given / hosts->fullest->ranks);
     finding->advice =
-        has_openmp
-            ? text_format("Set OMP_NUM_THREADS=%.0f.", floor(given / hosts->fullest->ranks))
-            : text_copy("Start as many threads, or as many tasks with srun; or ask Slurm for fewer cores.");
-    return true;
-}
-
-// To two digits.
-static double round_up(double value)
-{
-    double unit = pow(10, fmax(0, floor(log10(value)) - 1));
-    return ceil(value / unit) * unit;
-}
-
-// NaN for a plain command on several tasks' cores, which may have started those tasks itself.
-static double cores_to_ask_for(struct evidence *evidence, const struct allocation *asked)
-{
-    double cores = cores_per_rank(evidence), each = MAX(asked->cpus_per_task, 1);
-    return !evidence->analysis->job.first_rank->launcher && cores > each && asked->cpus > each ? NAN : cores;
-}
-
-bool judge_allocation(struct evidence *evidence, struct finding *finding)
-{
-    static const double memory_margin = 1.25, least_mib = 100, time_margin = 1.5, spare_s = 60;
-    const struct totals *job = &evidence->analysis->job;
-    const struct host *host = evidence_hosts(evidence)->fullest;
-    if (!totals_succeeded(job) || !job->is_complete || !host || !host->allocation)
-        return false;
-    const struct allocation *asked = host->allocation;
-    double peak_mib = host->peak_bytes / 0x1p20, asked_mib = (double)asked->memory_mib;
-    double mib = round_up(fmax(least_mib, memory_margin * peak_mib));
-    double minutes = round_up((time_margin * evidence->wall_s + spare_s) / 60);
-    double cores = cores_to_ask_for(evidence, asked), asked_cores = MAX(asked->cpus_per_task, 1);
-    if (asked_mib >= 1.1 * peak_mib && asked_mib <= 2 * mib &&
-        (double)asked->time_limit_s <= 3 * 60 * minutes && !(cores > asked_cores || asked_cores >= 2 * cores))
-        return false;
-    AUTO(text_free)
-    char *limit = asked_mib > 0 ? text_format(" of its %s", figure_bytes(0x1p20 * asked_mib).text) : NULL;
-    AUTO(text_free) char *option = isnan(cores) ? NULL : text_format(" --cpus-per-task=%.0f", cores);
-    finding->text =
-        text_format("Under Slurm, this command took %s s, %s%s on a node, and %.0f %s%s.",
-                    figure_seconds(evidence->wall_s).text, figure_bytes(host->peak_bytes).text, limit ?: "",
-                    cores_per_rank(evidence), plural(cores_per_rank(evidence), "core", "cores"),
-                    job->rank_count > 1 ? " for each task" : "");
-    finding->advice =
-        text_format("For the same input, ask for --mem=%.0fM%s --time=%.0f:%02.0f:00, plus what the "
-                    "rest of the script needs.",
-                    mib, option ?: "", floor(minutes / 60), fmod(minutes, 60));
+        has_openmp ? text_format("Set OMP_NUM_THREADS=%.0f.", share)
+                   : text_format("Ask for --ntasks=%u --cpus-per-task=%.0f, or tell the program to use "
+                                 "%.0f threads.",
+                                 analysis->job.rank_count, each, share);
     return true;
 }

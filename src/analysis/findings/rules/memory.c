@@ -45,18 +45,21 @@ bool judge_page_faults(struct evidence *evidence, struct finding *finding)
         return false;
     finding->seconds = evidence_wall_s(evidence, cpu_s);
     bool is_malloc = place_releases(evidence, finding);
+    if (!is_malloc && !finding->file)
+        return false;
     finding->text = text_format(
-        "%.0f%% of the CPU time is in the kernel, with %s page faults: memory is given back "
-        "and taken anew about %s times over.",
+        "%.0f%% of the CPU time is in the kernel, with %s page faults. The job frees its memory "
+        "and gets it again about %s times.",
         evidence_percent(evidence, system_s), figure_count(faults).text, figure_count(rounds).text);
     bool is_copied = totals[ACTIVITY_COPYING].cpu_s >= evidence->cpu_s / 2;
     finding->advice = text_format(
-        "%s%s.",
-        is_copied
-            ? "The new memory is filled by copying, as when an array is appended to: make each large one "
-              "once, at its final size"
-            : "Keep large buffers from one step to the next",
-        is_malloc ? ", or have malloc keep the memory: MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1" : "");
+        "%s%s%s",
+        is_malloc ? "Set MALLOC_MMAP_MAX_=0 and MALLOC_TRIM_THRESHOLD_=-1, so that malloc keeps the memory."
+                  : "",
+        is_malloc && is_copied ? " " : "",
+        is_copied   ? "If you append to an array, create it once at its final size."
+        : is_malloc ? ""
+                    : "Keep large buffers from one step to the next.");
     return true;
 }
 

@@ -17,8 +17,8 @@ bool judge_ranks_not_connected(struct evidence *evidence, struct finding *findin
     if (alone < 2)
         return false;
     finding->seconds = evidence->wall_s * (1 - 1 / alone);
-    finding->text = text_format(
-        "Each of the %.0f ranks took itself for rank 0 of 1, and so did all the work alone.", alone);
+    finding->text =
+        text_format("Each of the %.0f ranks saw itself as rank 0 of 1, and did all the work alone.", alone);
     finding->advice = text_copy(
         strcmp(profile_string(profile, (uint32_t)first->launcher), "slurm") == 0
             ? "Give srun the --mpi that this MPI needs, pmix or pmi2; `srun --mpi=list` shows the choices."
@@ -73,12 +73,12 @@ bool judge_rank_imbalance(struct evidence *evidence, struct finding *finding)
                     balance->slowest_rank, works ? "works" : "is blocked", figure_seconds(slowest_s).text,
                     balance->place.function ?: "one place", figure_seconds(others_s).text);
     finding->advice = text_copy(
-        !works ? "Cut that wait; if it is input or output, share it among the ranks or overlap it with their "
-                 "work."
+        !works ? "Shorten that wait. If it is input or output, divide it among the ranks."
         : finalize_s(evidence->analysis) >= 0.7 * saving_s
-            ? "They have finished by then. Share this work out more evenly; or, if it is a serial last step, "
+            ? "The others have finished by then. Divide this work more evenly. If it is a serial last step, "
               "run it as a job of its own."
-            : "Divide this work by its cost and not by its size, or hand it out as ranks come free.");
+            : "Divide this work so that each rank's part takes equally long, or give each piece to a rank "
+              "that is free.");
     return true;
 }
 
@@ -111,9 +111,9 @@ bool judge_small_messages(struct evidence *evidence, struct finding *finding)
         return false;
     finding_at_place(finding, &busiest->place);
     finding->text =
-        text_format("%s MPI calls moved %s each on average; %s made most.", figure_count(calls).text,
+        text_format("%s MPI calls moved %s each on average. Most were calls of %s.", figure_count(calls).text,
                     figure_bytes(bytes / calls).text, busiest->function);
     finding->advice =
-        text_copy("Each pays the whole latency: gather the values in an array, and pass them in one call.");
+        text_copy("Each call has a fixed cost. Put the values in an array, and pass them in one call.");
     return true;
 }

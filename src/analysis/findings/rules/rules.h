@@ -36,8 +36,20 @@ judge judge_many_files, judge_reopen_loop, judge_sync_loop, judge_small_requests
 // script.c
 judge judge_interpreter_loop, judge_gc_heavy, judge_gil_contention;
 
+// tables.c
+judge judge_pandas_apply, judge_pandas_iterrows, judge_dplyr_rowwise, judge_growing_table;
+
+// imports.c
+judge judge_heavy_imports;
+
 // core.c
-judge judge_shared_core, judge_oversubscribed, judge_idle_cores, judge_allocation;
+judge judge_shared_core, judge_launcher_binding, judge_oversubscribed, judge_idle_pool, judge_idle_cores;
+
+// allocation.c
+judge judge_allocation;
+
+// processes.c
+judge judge_serial_make, judge_uneven_workers;
 
 // thread.c
 judge judge_serial_phase, judge_openmp_imbalance, judge_lock_contention;
@@ -73,4 +85,14 @@ finding_weigh_activity(struct finding *finding, struct evidence *evidence, enum 
     finding_at_frame(finding, evidence, total->own_frame);
     finding->line_cpu_s = total->own_s < 0.8 * total->cpu_s ? total->own_s : 0;
     return total;
+}
+
+// The same for the CPU time that some lines have voted with.
+static inline bool finding_weigh_vote(struct finding *finding, const struct evidence *evidence,
+                                      const struct line_vote *vote, double share)
+{
+    finding->seconds = evidence_wall_s(evidence, vote->total_s);
+    finding_at_frame(finding, evidence, vote->frame);
+    finding->line_cpu_s = vote->seconds < 0.8 * vote->total_s ? vote->seconds : 0;
+    return evidence_reaches(evidence, vote->total_s, share);
 }

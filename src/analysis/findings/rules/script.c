@@ -24,8 +24,6 @@ static double overhead_of_line(struct evidence *evidence, const struct table *li
     return interpreter_s + (is_fine_grained ? native_s : 0);
 }
 
-enum looping { LOOPING_NOT, LOOPING_CALLED, LOOPING_ITSELF };
-
 // Python's built-ins are part of its interpreter, so only the source tells their time from the bytecode's. A
 // function that a loop calls may be run only a few times, so there any call could be a long one.
 static bool may_be_builtin(const struct evidence *evidence, uint32_t frame, enum looping looping)
@@ -37,26 +35,6 @@ static bool may_be_builtin(const struct evidence *evidence, uint32_t frame, enum
     return !line || (looping == LOOPING_ITSELF ? line_calls_bulk_builtin(line) : line_has_call(line));
 }
 
-// By frame: whether it is in a loop of the user's, or is called from one.
-static uint8_t *find_looping(const struct analysis *analysis)
-{
-    const struct profile *profile = analysis->profile;
-    uint8_t *looping = alloc_zeroed(profile_count(profile, ROW_FRAME), 1);
-    for (uint32_t id = 1; id < profile_count(profile, ROW_FRAME); id++) {
-        const struct frame *frame = profile_frame(profile, id);
-        if (analysis->is_own_file[frame->file] && loop_header_of(analysis, frame))
-            looping[id] = LOOPING_ITSELF;
-    }
-    AUTO(alloc_free) bool *has_loop = alloc_zeroed(profile_count(profile, ROW_STACK), sizeof *has_loop);
-    for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
-        const struct stack *stack = profile_stack(profile, id);
-        has_loop[id] = has_loop[stack->parent] || looping[stack->frame] == LOOPING_ITSELF;
-        if (has_loop[id] && !looping[stack->frame])
-            looping[stack->frame] = LOOPING_CALLED;
-    }
-    return looping;
-}
-
 // What a package's own Python does under a line, as in a training loop, is not the user's to vectorise.
 bool judge_interpreter_loop(struct evidence *evidence, struct finding *finding)
 {
@@ -66,7 +44,7 @@ bool judge_interpreter_loop(struct evidence *evidence, struct finding *finding)
         return false;
     AUTO(table_free) struct table lines = script_lines_measure(analysis, false);
     AUTO(table_free) struct table seen = SET_OF(uint32_t[2]);
-    AUTO(alloc_free) uint8_t *looping = find_looping(analysis);
+    const uint8_t *looping = evidence_looping(evidence);
     AUTO(line_vote_free) struct line_vote vote = LINE_VOTE;
     double cpu_s = 0;
     for (uint32_t id = 1; id < profile_count(profile, ROW_FRAME); id++) {
@@ -91,20 +69,35 @@ bool judge_interpreter_loop(struct evidence *evidence, struct finding *finding)
     return true;
 }
 
+// Nothing is to be done about a collection at exit or in an import. R's collector cannot be turned off, so
+// there the garbage must be of the user's own making.
+static bool can_avoid_collection(struct evidence *evidence, uint32_t id)
+{
+    const struct analysis *analysis = evidence->analysis;
+    const struct stack_activity *stack = &evidence_activities(evidence)->stacks[id];
+    uint32_t frame = analysis->stacks[id].own_frame;
+    return frame && !stack->is_in_import &&
+           (!is_in_r(evidence, frame) ||
+            analysis->is_own_file[profile_function(analysis->profile, stack->script_function)->file]);
+}
+
 bool judge_gc_heavy(struct evidence *evidence, struct finding *finding)
 {
-    const struct activity_total *garbage =
-        finding_weigh_activity(finding, evidence, ACTIVITY_COLLECTING, 0.15);
-    if (!garbage)
+    const struct analysis *analysis = evidence->analysis;
+    const struct activities *activities = evidence_activities(evidence);
+    AUTO(line_vote_free) struct line_vote vote = LINE_VOTE;
+    for (uint32_t id = 1; activities->has_scripts && id < profile_count(analysis->profile, ROW_STACK); id++)
+        if (activities->stacks[id].kind == ACTIVITY_COLLECTING && can_avoid_collection(evidence, id))
+            line_vote_add(&vote, analysis->stacks[id].own_frame, (double)analysis->stacks[id].self_us / 1e6);
+    if (!finding_weigh_vote(finding, evidence, &vote, 0.15))
         return false;
     finding->text = text_format("%.0f%% of the CPU time goes to collecting garbage.",
-                                evidence_percent(evidence, garbage->cpu_s));
-    finding->advice =
-        text_copy(is_in_r(evidence, profile_stack(evidence->analysis->profile, garbage->stack)->frame)
-                      ? "Make fewer temporary vectors, and keep few small objects or strings: each "
-                        "collection looks at them."
-                      : "Call gc.disable() while many objects are made, or gc.freeze() once the long-lived "
-                        "ones exist.");
+                                evidence_percent(evidence, vote.total_s));
+    finding->advice = text_copy(
+        is_in_r(evidence, vote.frame)
+            ? "Make fewer temporary vectors, and keep few small objects or strings: each collection visits "
+              "them all."
+            : "Call gc.disable() before this line, and gc.enable() when the objects have been made.");
     return true;
 }
 
@@ -133,6 +126,6 @@ bool judge_gil_contention(struct evidence *evidence, struct finding *finding)
     finding->text = text_format("Threads waited %s s for Python's global interpreter lock, and ran for %s s.",
                                 figure_seconds(waited_s).text, figure_seconds(evidence->cpu_s).text);
     finding->advice =
-        text_copy("Use processes (concurrent.futures.ProcessPoolExecutor), or a free-threaded Python.");
+        text_copy("Use processes in place of threads, with concurrent.futures.ProcessPoolExecutor.");
     return true;
 }

@@ -17,8 +17,8 @@ bool judge_serial_phase(struct evidence *evidence, struct finding *finding)
     finding->text = text_format("One thread works alone for %s s, and the %.0f together for %s s.",
                                 figure_seconds(team->serial_s).text, team->threads,
                                 figure_seconds(team->parallel_s).text);
-    finding->advice = text_format("Make this part parallel too: as it is, no number of cores can make the "
-                                  "run more than %.1f times as fast.",
+    finding->advice = text_format("Make this part parallel too. While it is serial, more cores can make the "
+                                  "run at most %.1f times as fast.",
                                   span_s / team->serial_s);
     return true;
 }
@@ -41,7 +41,9 @@ bool judge_openmp_imbalance(struct evidence *evidence, struct finding *finding)
     finding->advice = text_copy(
         work_is_shared_on_demand(evidence->analysis, frame)
             ? "Split the longest pieces of work, or use smaller chunks, and start the longest first."
-            : "Share the work out as it comes, with schedule(dynamic) or schedule(guided).");
+            : "Give the loop's directive the clause schedule(dynamic). If an iteration takes under a "
+              "microsecond, "
+              "use schedule(dynamic, 100).");
     return true;
 }
 
@@ -98,7 +100,8 @@ bool judge_lock_contention(struct evidence *evidence, struct finding *finding)
     finding_at_frame(finding, evidence, vote.frame);
     finding->text = text_format("%.0f threads spend %.0f%% of their time taking locks, or waiting for them.",
                                 threads, fmin(100, 100 * locking_s / whole_s));
-    finding->advice = text_copy("Let each thread work on its own copy and combine them at the end, as a "
-                                "reduction does; or hold the lock for less.");
+    finding->advice =
+        text_copy("Give each thread its own copy of the data, and combine the copies at the end. In "
+                  "OpenMP, use a reduction clause.");
     return true;
 }

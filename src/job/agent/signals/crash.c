@@ -25,15 +25,16 @@ static void record_crash(struct thread *thread, int signo, ucontext_t *context)
 // is blocked until we return, so the core file has the registers of the crash, and no frame of ours.
 void crash_on_signal(int signo, siginfo_t *info, void *context)
 {
-    SYSCALL(rt_sigaction, signo, (&(struct kernel_action){(void *)SIG_DFL}), NULL, sizeof(uint64_t));
     long pid = SYSCALL(getpid), tid = SYSCALL(gettid);
+    struct thread *thread = pid == agent.pid ? thread_interrupted(context) : NULL;
+    bool is_from_outside = info->si_code <= SI_USER && info->si_pid != pid;
+    // First, since a team's threads often crash together, and the default action would end them all.
+    if (thread && !is_from_outside && (uint64_t)thread - (uint64_t)context < SIGNAL_STACK_BYTES)
+        record_crash(thread, signo, context);
+
+    SYSCALL(rt_sigaction, signo, (&(struct kernel_action){(void *)SIG_DFL}), NULL, sizeof(uint64_t));
     if (SYSCALL(rt_tgsigqueueinfo, pid, tid, signo, info) < 0)
         SYSCALL(tgkill, pid, tid, signo);
     // The signal may have been let in by the mask of a call such as ppoll, which our return takes away.
     ((ucontext_t *)context)->uc_sigmask.__val[0] &= ~SIGNAL_BIT(signo);
-
-    struct thread *thread = pid == agent.pid ? thread_interrupted(context) : NULL;
-    bool is_from_outside = info->si_code <= SI_USER && info->si_pid != pid;
-    if (thread && !is_from_outside && (uint64_t)thread - (uint64_t)context < SIGNAL_STACK_BYTES)
-        record_crash(thread, signo, context);
 }

@@ -1,0 +1,174 @@
+"""Jobs with a known fault, and how to follow the advice that they get. The tests use them too."""
+
+import json
+import re
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from platform import machine
+from typing import Any
+
+from benchlib.command import ROOT, Command, Unmeasured, command
+from benchlib.mpi import ON_THIS_HOST_ONLY, OPEN_MPI
+from benchlib.profilers import SONDE_PATH
+
+PROGRAMS = ROOT / "tests/programs/findings"
+PYTHON = ROOT / ".deps/science/bin/python"
+OPENBLAS = ROOT / ".deps/openblas/lib"
+
+Start = Callable[[], Command]
+Follow = Callable[[Command, str], Command]
+
+
+def build(source: str, *flags: str, compiler: str = "cc") -> None:
+    command(compiler, PROGRAMS / source, "-o", "job", *flags, "-lm").output()
+
+
+def native(source: str, case: str, *flags: str, **variables: str) -> Start:
+    def start() -> Command:
+        build(source, *flags or ("-O2", "-g"))
+        return command("./job", case, **variables)
+
+    return start
+
+
+def on_threads(case: str, threads: int = 2, **variables: str) -> Start:
+    return native("threads.c", case, "-O2", "-g", "-fopenmp", OMP_NUM_THREADS=str(threads), **variables)
+
+
+def on_reference_blas() -> Command:
+    folder = f"/usr/lib/{machine()}-linux-gnu/blas"
+    build("product.c", "-O2", "-g", f"{folder}/libblas.so.3")
+    return command("./job", LD_LIBRARY_PATH=f"{folder}:{OPENBLAS}", OPENBLAS_NUM_THREADS="1")
+
+
+def ranks(case: str, count: int = 2, source: str = "ranks.c", **variables: str) -> Start:
+    def start() -> Command:
+        build(source, "-O2", "-g", "-fopenmp", compiler="mpicc.openmpi")
+        return command(OPEN_MPI, "-n", count, "./job", case, **ON_THIS_HOST_ONLY | variables)
+
+    return start
+
+
+def python(case: str, threads: int = 1) -> Start:
+    return lambda: command(PYTHON, PROGRAMS / "packages.py", case, OPENBLAS_NUM_THREADS=str(threads))
+
+
+def r(case: str) -> Start:
+    return lambda: command("Rscript", PROGRAMS / "packages.R", case, OPENBLAS_NUM_THREADS="1")
+
+
+def make() -> Command:
+    recipe = "\t@i=0; while [ $$i -lt 100000 ]; do i=$$((i + 1)); done\n"
+    Path("Makefile").write_text(f"all: a b c d e f\na b c d e f:\n{recipe}")
+    return command("make", MAKEFLAGS="")
+
+
+def settings(job: Command, advice: str) -> Command:
+    """Sets each variable that the advice names, and gives the launcher the option that it names."""
+    variables = dict(re.findall(r"\b([A-Z_]{4,})=(\S*[^\s.,])", advice))
+    option = re.search(r"the option (.*?)[,.]", advice)
+    kept = {name: value for name, value in job.environment.items() if name != "GOMP_CPU_AFFINITY"}
+    return Command([job.words[0], *(option[1].split() if option else []), *job.words[1:]], kept | variables)
+
+
+def rebuild(job: Command, advice: str) -> Command:
+    build("loops.c", "-g", *re.findall(r" (-[\w=-]+)", advice))
+    return job
+
+
+def edit(words: str) -> Follow:
+    """The program has the change already, and the advice must ask for that one."""
+
+    def follow(job: Command, advice: str) -> Command:
+        if words not in advice:
+            raise Unmeasured(f"the advice is not `{words}`, but: {advice}")
+        return Command([*job.words, "repaired"], job.environment)
+
+    return follow
+
+
+@dataclass
+class Outcome:
+    report: Any
+    rounds: int  # of a program that runs for a fixed time; otherwise 1
+
+    def finding(self, rule: str) -> Any:
+        return next((row for row in self.report["findings"] if row["id"] == rule), None)
+
+
+def profile(job: Command) -> Outcome:
+    shutil.rmtree("advised", ignore_errors=True)
+    rounds = re.search(
+        r"rounds (\d+)", command(SONDE_PATH, "-o", "advised", *job.words, **job.environment).output()
+    )
+    report = json.loads(command(SONDE_PATH, "report", "advised", "--json").output())
+    return Outcome(report, int(rounds[1]) if rounds else 1)
+
+
+@dataclass
+class Remedy:
+    rule: str
+    name: str
+    start: Start
+    follow: Follow
+    saves_cpu: bool = False  # and not wall time
+
+    def try_out(self) -> tuple[Outcome, Outcome]:
+        """Profiles the job in the current folder, follows the advice, and profiles it again."""
+        job = self.start()
+        before = profile(job)
+        if not (finding := before.finding(self.rule)):
+            raise Unmeasured(f"{self.name} did not get {self.rule}, but {before.report['findings']}")
+        return before, profile(self.follow(job, finding["advice"]))
+
+
+IN_SCRIPTS = [
+    Remedy("pandas-apply", "apply", python("apply"), edit("f(df) in place of df.apply(f, axis=1)")),
+    Remedy("pandas-iterrows", "iterrows", python("iterrows"), edit("for row in df.itertuples()")),
+    Remedy("growing-table", "concat", python("concat"), edit("pd.concat(pieces)")),
+    Remedy("growing-table", "growing", r("growing"), edit("do.call(rbind, pieces)")),
+    Remedy("dplyr-rowwise", "by_rows", r("by_rows"), edit("pmax")),
+    Remedy("uneven-workers", "workers", r("workers"), edit("mc.preschedule = FALSE")),
+    Remedy("heavy-imports", "unused_import", python("unused_import"), edit("move the import")),
+    Remedy("heavy-imports", "many_starts", python("many_starts"), edit("Start the script once")),
+]
+BY_SETTINGS = [
+    Remedy("oversubscribed", "a pool of processes", python("workers", 2), settings),
+    Remedy("idle-pool", "NumPy and sleep", python("naps", 2), settings, saves_cpu=True),
+    Remedy(
+        "launcher-binding",
+        "OpenMP under mpirun",
+        ranks("shared_loop", 1, "threads.c", OMP_NUM_THREADS="2"),
+        settings,
+    ),
+    Remedy("serial-make", "six commands", make, settings),
+    Remedy("idle-cores", "one OpenMP thread", on_threads("shared_loop", 1), settings),
+    Remedy(
+        "shared-core", "two threads on core 0", on_threads("shared_loop", GOMP_CPU_AFFINITY="0"), settings
+    ),
+    Remedy("page-faults", "a large buffer", native("memory.c", "faulting"), settings),
+    Remedy("reference-blas", "dgemm", on_reference_blas, settings),
+]
+# The tests of findings have these, with twins that must get no advice at all.
+BY_EDITS = [
+    Remedy("unoptimised-build", "-O0", native("loops.c", "scalar", "-g"), rebuild),
+    Remedy("scalar-hot-loop", "axpy", native("loops.c", "scalar"), rebuild),
+    Remedy("scalar-hot-loop", "a sum", native("loops.c", "reduction"), rebuild),
+    Remedy("strided-access", "columns", native("loops.c", "strided"), edit("Reorder the loops")),
+    Remedy("division-heavy", "one divisor", native("loops.c", "division"), edit("reciprocal")),
+    Remedy("maths-heavy", "pow", native("loops.c", "powers"), edit("use sqrt")),
+    Remedy("allocator-heavy", "malloc in a loop", native("memory.c", "allocating"), edit("Allocate once")),
+    Remedy("copy-heavy", "memcpy in a loop", native("memory.c", "copying"), edit("swap buffers")),
+    Remedy("small-io", "fflush in a loop", native("memory.c", "writing"), edit("flush")),
+    Remedy("serial-phase", "OpenMP", on_threads("serial"), edit("parallel too")),
+    Remedy("openmp-imbalance", "an uneven loop", on_threads("uneven_loop"), edit("schedule(dynamic)")),
+    Remedy("lock-contention", "a shared sum", on_threads("locking"), edit("own copy")),
+    Remedy("interpreter-loop", "Python", python("loop"), edit("whole NumPy arrays")),
+    Remedy("gil-contention", "two threads", python("threads"), edit("ProcessPoolExecutor")),
+    Remedy("gc-heavy", "many lists", python("garbage"), edit("gc.disable()")),
+    Remedy("rank-imbalance", "one slow rank", ranks("uneven"), edit("Divide this work")),
+    Remedy("rank-imbalance", "ranks late in turn", ranks("turns"), edit("each step's work evenly")),
+    Remedy("small-messages", "one number a call", ranks("sums"), edit("in one call")),
+]
