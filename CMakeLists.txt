@@ -29,7 +29,7 @@ include(cmake/Parts.cmake)
 foreach(part base unwind channel core hardware/counters hardware/lustre hardware/nvidia profile
              job/probe job/files job/agent job/relay job/regions job/mpi job/cuda job/nvtx
              record/system record/devices record/secrets record/symbols record/collect record/launch
-             record/timing record/doctor
+             record/attach record/timing record/doctor
              analysis analysis/decode analysis/findings output/report output/export output/html cli cli/manual)
     add_subdirectory(src/${part})
 endforeach()

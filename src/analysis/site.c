@@ -64,18 +64,6 @@ struct site site_of(const struct site *sites, uint32_t stack, uint32_t state)
     return site;
 }
 
-const char *state_name(uint32_t state)
-{
-    static const char *const states[STATE_COUNT] = {
-        [STATE_RUNNING] = "running", [STATE_SLEEP] = "sleep",     [STATE_LOCK] = "lock",
-        [STATE_PIPE] = "pipe",       [STATE_DISK] = "disk",       [STATE_NETWORK] = "network",
-        [STATE_CHILD] = "child",     [STATE_POLL] = "poll",       [STATE_TERMINAL] = "terminal",
-        [STATE_SIGNAL] = "signal",   [STATE_STOPPED] = "stopped", [STATE_GIL] = "gil",
-        [STATE_OTHER] = "other",
-    };
-    return states[MIN(state, (uint32_t)STATE_OTHER)];
-}
-
 struct place place_of_site(const struct analysis *analysis, struct sheet *sheet, const struct site *site)
 {
     const struct profile *profile = analysis->profile;

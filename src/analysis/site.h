@@ -16,8 +16,6 @@ struct site *sites_find(const struct analysis *analysis);
 
 struct site site_of(const struct site *sites, uint32_t stack, uint32_t state);
 
-const char *state_name(uint32_t state);
-
 struct place place_of_site(const struct analysis *analysis, struct sheet *sheet, const struct site *site);
 
 #define SITE_COLUMNS(row)                                                                    \

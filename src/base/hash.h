@@ -10,4 +10,13 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+// The one of an ELF file's DT_GNU_HASH table.
+static inline uint32_t hash_of_symbol(const char *name)
+{
+    uint32_t hash = 5381;
+    for (; *name; name++)
+        hash = hash * 33 + (uint8_t)*name;
+    return hash;
+}
+
 uint64_t hash_bytes(const void *bytes, size_t size);

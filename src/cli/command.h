@@ -38,8 +38,8 @@ struct command {
     const struct option *(*make_options)(void);
 };
 
-extern const struct command run_command, merge_command, report_command, annotate_command, diff_command,
-    html_command, export_command, time_command, doctor_command, gpu_command, help_command;
+extern const struct command run_command, attach_command, merge_command, report_command, annotate_command,
+    diff_command, html_command, export_command, time_command, doctor_command, gpu_command, help_command;
 
 // With a null after them. The first is `run`, which needs no name.
 extern const struct command *const commands[];

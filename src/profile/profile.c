@@ -87,3 +87,15 @@ size_t profile_string_size(const struct profile *profile, uint32_t id)
 {
     return ((const struct string *)table_row(&profile->tables[ROW_STRING], id))->size;
 }
+
+const char *state_name(uint32_t state)
+{
+    static const char *const states[STATE_COUNT] = {
+        [STATE_RUNNING] = "running", [STATE_SLEEP] = "sleep",     [STATE_LOCK] = "lock",
+        [STATE_PIPE] = "pipe",       [STATE_DISK] = "disk",       [STATE_NETWORK] = "network",
+        [STATE_CHILD] = "child",     [STATE_POLL] = "poll",       [STATE_TERMINAL] = "terminal",
+        [STATE_SIGNAL] = "signal",   [STATE_STOPPED] = "stopped", [STATE_GIL] = "gil",
+        [STATE_OTHER] = "other",
+    };
+    return states[MIN(state, (uint32_t)STATE_OTHER)];
+}

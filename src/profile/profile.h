@@ -60,3 +60,5 @@ static inline uint32_t rank_of_thread(const struct profile *profile, uint32_t th
 {
     return profile_process(profile, profile_thread(profile, thread)->process)->rank;
 }
+
+const char *state_name(uint32_t state);

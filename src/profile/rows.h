@@ -286,7 +286,8 @@ enum unsampled_reason {
     UNSAMPLED_NESTED,      // profiled by another sonde
     UNSAMPLED_PRIVILEGED,  // set-uid, or another user's
     UNSAMPLED_OTHER,
-    UNSAMPLED_MUSL, // the agent needs glibc
+    UNSAMPLED_MUSL,     // the agent needs glibc
+    UNSAMPLED_ATTACHED, // sonde attached to it, and got no sample
 };
 
 // A process so far. Its last row holds.
@@ -433,6 +434,7 @@ enum ending {
     ENDING_SIGNAL,        // `code` is the signal
     ENDING_OUT_OF_MEMORY, // `code` is the signal
     ENDING_UNWITNESSED,   // the job is gone, but so is the parent that would have known how
+    ENDING_DETACHED,      // sonde had attached to it, and it ran on
 };
 
 // The last row of a rank. A rank without one is still running, or died together with its collector.

@@ -50,16 +50,17 @@ static uint64_t search_index(struct memory *memory, uint64_t index, uint64_t pc)
     uint64_t count_encoding = cursor_uint(&in, 1), table_encoding = cursor_uint(&in, 1);
     read_number(&in, section_encoding);
     uint64_t low = 0, high = read_number(&in, count_encoding), found = 0;
-    if (in.failed || version != 1 || table_encoding != (RELATIVE_TO_INDEX | FORM_S32))
+    if (in.failed || version != 1 ||
+        (table_encoding != (RELATIVE_TO_INDEX | FORM_S32) && table_encoding != FORM_U32))
         return 0;
 
-    uint64_t table = index + cursor_offset(&in);
+    uint64_t table = index + cursor_offset(&in), base = table_encoding == FORM_U32 ? 0 : index;
     while (low < high) {
         uint64_t middle = low + (high - low) / 2, pair;
         if (!memory_word(memory, table + middle * sizeof pair, &pair))
             return 0;
-        if (index + (uint64_t)(int32_t)pair <= pc) {
-            found = index + (uint64_t)(int32_t)(pair >> 32);
+        if (base + (uint64_t)(int32_t)pair <= pc) {
+            found = base + (uint64_t)(int32_t)(pair >> 32);
             low = middle + 1;
         } else {
             high = middle;
@@ -112,10 +113,10 @@ static bool read_cie(struct memory *memory, uint64_t address, struct unwind_entr
     return understood && !in.failed && id == 0 && size <= LONGEST_ENTRY_BYTES;
 }
 
-bool eh_frame_find(struct memory *memory, uint64_t index, uint64_t pc, struct unwind_entry *entry)
+bool eh_frame_read(struct memory *memory, uint64_t fde, struct unwind_entry *entry)
 {
-    uint64_t fde = index ? search_index(memory, index, pc) : 0, header;
-    if (!fde || !memory_word(memory, fde, &header))
+    uint64_t header;
+    if (!memory_word(memory, fde, &header))
         return false;
     uint64_t size = (uint32_t)header, distance_to_cie = header >> 32, body = fde + sizeof header;
     struct augmentation augmentation;
@@ -129,5 +130,12 @@ bool eh_frame_find(struct memory *memory, uint64_t index, uint64_t pc, struct un
     if (augmentation.has_size)
         cursor_take(&in, cursor_uleb(&in));
     entry->own_program = (struct address_range){body + cursor_offset(&in), fde + 4 + size};
-    return !in.failed && pc >= entry->code.start && pc < entry->code.end;
+    return !in.failed;
+}
+
+bool eh_frame_find_moved(struct memory *memory, uint64_t index, uint64_t bias, uint64_t pc,
+                         struct unwind_entry *entry)
+{
+    uint64_t fde = index ? search_index(memory, index, pc - bias) : 0;
+    return fde && eh_frame_read(memory, fde + bias, entry) && pc >= entry->code.start && pc < entry->code.end;
 }

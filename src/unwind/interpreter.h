@@ -36,6 +36,7 @@ struct exported {
     struct extent (*find)(const void *module, const char *name);
     const void *module;
     uint64_t unwind_index; // its .eh_frame_hdr, or 0
+    struct memory *memory; // of its process
 };
 
 struct script_walk;
@@ -44,8 +45,8 @@ struct interpreter_type {
     const char *symbol;  // that it exports, and no other module does
     const char *program; // how its program's name starts; the frames of a program that embeds it are kept
 
-    // Fills in all but `code` and `is_hidden`. It runs in the job, when the module is relocated but neither
-    // it nor the C library has run its constructors.
+    // Fills in all but `code` and `is_hidden`. It may run in the job, when the module is relocated but
+    // neither it nor the C library has run its constructors.
     void (*detect)(struct exported exported, struct interpreter *interpreter);
 
     // Pushes the thread's frames: see unwind/script.h. False if they are torn, and must not be used.

@@ -27,6 +27,9 @@ static inline void register_set(struct registers *registers, unsigned number, ui
 
 void registers_from_signal(struct registers *registers, const ucontext_t *context);
 
+// From a perf sample of MACHINE_PERF_REGISTERS, which has one word for each register.
+void registers_from_perf(struct registers *registers, const uint64_t *words);
+
 // From the frame that the kernel left at the stack pointer, for RULE_SIGNAL.
 bool registers_from_signal_frame(struct registers *registers, struct memory *stack);
 

@@ -16,7 +16,7 @@ static bool find_entry(const struct walk *walk, const struct unwind_tables *plac
 {
     memory_open(tables, walk->stack->source, 0, 0);
     memory_set_steady(tables, place->steady_start, place->steady_end);
-    return eh_frame_find(tables, place->index, address, entry);
+    return eh_frame_find_moved(tables, place->index, place->index_bias, address, entry);
 }
 
 bool walk_entry(const struct walk *walk, uint64_t address, struct memory *tables, struct unwind_entry *entry)
@@ -51,6 +51,8 @@ static __attribute__((noinline)) bool learn_rule(const struct walk *walk, uint64
                                                                       : RULE_NONE};
     if (rule->kind == RULE_NONE && has_entry && cfi_row_at(&tables, &entry, address, &row))
         *rule = instructions_amend_rule(&tables, address, entry.code, rule_from_row(&tables, &entry, &row));
+    if (!has_entry && walk->walker->find_rule)
+        walk->walker->find_rule(walk->walker->context, address, rule);
     rule_cache_add(walk->walker->cache, address, *rule);
     return true;
 }

@@ -8,6 +8,7 @@
 struct unwind_tables {
     uint64_t index;                    // the module's .eh_frame_hdr, or 0
     uint64_t steady_start, steady_end; // see memory_set_steady; empty if it might be unmapped meanwhile
+    uint64_t index_bias;               // for an index that was made from the file
 };
 
 // A thread's own stack can have guard pages inside it, round the stacks of coroutines, and wrong tables can
@@ -26,6 +27,9 @@ struct walker {
     void *context;
     uint64_t first_stack_pointer; // the process's, where the loader's entry code runs with no unwind table
     struct proven_steps *proven;  // the thread's own; may be null if no stack is read in place
+
+    // Null, or gives the rule for code that has tables of another kind. It changes nothing if there is none.
+    void (*find_rule)(void *context, uint64_t pc, struct rule *rule);
 };
 
 // A walk that is longer still is labelled as broken.

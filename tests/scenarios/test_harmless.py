@@ -11,7 +11,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, PROGRAMS, SONDE, need, started
+from harness import BUILD, PROGRAMS, SONDE, kernel_counts, need, started
 
 UNSAMPLED = {"static_link.c", "exec_empty_env.c"}
 AWKWARD = sorted(
@@ -247,6 +247,10 @@ def test_no_room_for_pending_signals(sonde, build):
     assert "ulimit -i" in run.report()
 
 
+def no_perf_events(build):
+    return [build("launch/confined.c"), "perf_event_open"]
+
+
 def in_container(sonde, build, hidden):
     container = build("harm/container.c")
     if subprocess.run([container, "", "true"], check=False).returncode:
@@ -258,7 +262,7 @@ def in_container(sonde, build, hidden):
 def test_a_container_without_the_agents_path(sonde, build):
     run = in_container(sonde, build, BUILD / "lib")
     assert run.json["user_s"] + run.json["system_s"] > 0.14
-    assert run.json["unsampled"]
+    assert run.seconds("hot_spot") > 0 if kernel_counts("task-clock") else run.json["unsampled"]
 
 
 @pytest.mark.hardware
@@ -300,7 +304,9 @@ def test_no_figure_of_a_damaged_record_is_more_than_there_was_time_for(sonde, bu
     ("name", "reason", "share"), [("static_link.c", "static", 1), ("exec_empty_env.c", "environment", 0.5)]
 )
 def test_a_process_that_the_agent_cannot_enter_still_counts(sonde, build, name, reason, share):
-    run = run_unharmed(sonde, "sh", "-c", '"$0"; true', build(f"awkward/{name}"))
+    run = run_unharmed(
+        sonde, "sh", "-c", '"$0"; true', build(f"awkward/{name}"), prefix=no_perf_events(build)
+    )
     [unsampled] = run.json["unsampled"]
     assert unsampled["reason"] == reason
     assert unsampled["cpu_percent"] == pytest.approx(100 * share, abs=25)
@@ -310,5 +316,5 @@ def test_a_process_that_the_agent_cannot_enter_still_counts(sonde, build, name, 
 
 
 def test_a_static_command_counts_to_its_very_end(sonde, build):
-    report = run_unharmed(sonde, build("awkward/static_link.c")).json
+    report = run_unharmed(sonde, build("awkward/static_link.c"), prefix=no_perf_events(build)).json
     assert report["unsampled"][0]["cpu_s"] == pytest.approx(report["user_s"] + report["system_s"], abs=0.003)

@@ -68,6 +68,7 @@ def test_each_status_is_given_for_its_reason(project, tmp_path):
     reasons = {
         "run": of_a_job,
         "time": of_a_job,
+        "attach": {"0": ["--where", str(os.getpid())], "1": ["2147483647"]},
         "export": {status: [*words, "-f", "folded"] for status, words in of_a_reader.items()},
         "diff": {
             "0": ["before.sonde", "after.sonde"],

@@ -48,7 +48,10 @@ def test_the_children_of_a_program_of_musl_are_sampled(sonde, build):
 
 def test_the_summary_tells_why_a_program_of_musl_is_not_sampled(sonde, build):
     need("musl-gcc")
-    run = sonde.profile(build("harm/ordinary.c", "musl-gcc -O1 -o {exe} {src}"))
+    run = sonde.profile(
+        build("harm/ordinary.c", "musl-gcc -O1 -o {exe} {src}"),
+        prefix=[build("launch/confined.c"), "perf_event_open"],
+    )
     assert "built against musl" in " ".join(run.stderr.split())
     assert run.json["processes"][0]["unsampled"] == "musl"
 

@@ -86,7 +86,9 @@ static enum fate fate_of(const struct end *end)
 {
     static const enum fate fates[] = {[ENDING_EXIT] = FATE_EXIT,
                                       [ENDING_SIGNAL] = FATE_SIGNAL,
-                                      [ENDING_OUT_OF_MEMORY] = FATE_OUT_OF_MEMORY};
+                                      [ENDING_OUT_OF_MEMORY] = FATE_OUT_OF_MEMORY,
+                                      [ENDING_UNWITNESSED] = FATE_VANISHED,
+                                      [ENDING_DETACHED] = FATE_RUNNING};
     return end && end->ending < COUNT_OF(fates) ? fates[end->ending] : FATE_VANISHED;
 }
 

@@ -99,11 +99,12 @@ static const struct reason {
     [UNSAMPLED_PRIVILEGED] = {"privileged", "set-uid, or run as another user", "run sonde as that user"},
     [UNSAMPLED_OTHER] = {"other", "sonde's agent did not load", "run it directly under sonde"},
     [UNSAMPLED_MUSL] = {"musl", "built against musl", "build it against glibc"},
+    [UNSAMPLED_ATTACHED] = {"attached", "which gave no sample from outside", "start it under sonde"},
 };
 
 static uint32_t reason_of(const struct process_use *use)
 {
-    return !use ? SAMPLED : use->unsampled <= UNSAMPLED_MUSL ? use->unsampled : UNSAMPLED_OTHER;
+    return !use ? SAMPLED : use->unsampled < COUNT_OF(reasons) ? use->unsampled : UNSAMPLED_OTHER;
 }
 
 // Its life keeps an idle process in a stretch.

@@ -38,7 +38,9 @@ void scripts_notice(struct channel_writer *writer, uint32_t tid, const struct li
         if (!type->symbol || !lookup_extent(link, type->symbol).start)
             continue;
         struct interpreter found = {.code = {loaded->start, loaded->end}};
-        type->detect((struct exported){find_export, link, loaded->unwind_index}, &found);
+        struct memory memory;
+        memory_open(&memory, (struct memory_source){0}, 1, UINT64_MAX); // all of the module is mapped
+        type->detect((struct exported){find_export, link, loaded->unwind_index, &memory}, &found);
         found.is_hidden = !agent.settings.keeps_interpreter_frames &&
                           (link->l_prev || program_name_starts_with(type->program));
         interpreters[kind] = found;

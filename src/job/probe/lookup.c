@@ -1,5 +1,6 @@
 #include "job/probe/lookup.h"
 
+#include "base/hash.h"
 #include "base/syscall.h"
 
 #include <fcntl.h>
@@ -66,9 +67,7 @@ static bool defines(const struct exports *exports, uint32_t index, const char *n
 
 static uint32_t find_by_gnu_hash(const struct exports *exports, const char *name)
 {
-    uint32_t hash = 5381;
-    for (const char *c = name; *c; c++)
-        hash = hash * 33 + (uint8_t)*c;
+    uint32_t hash = hash_of_symbol(name);
     uint32_t bucket_count = exports->gnu_hash[0], first_index = exports->gnu_hash[1];
     const uint32_t *buckets = exports->gnu_hash + 4 + 2 * (size_t)exports->gnu_hash[2];
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {

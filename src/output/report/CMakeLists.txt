@@ -1,1 +1,1 @@
-sonde_part(report sonde_findings sonde_devices)
+sonde_part(report sonde_findings sonde_devices dep::jansson)

@@ -11,6 +11,7 @@
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
 #include "record/collect/model/thread.h"
+#include "record/collect/outside/outside.h"
 #include "record/collect/resources.h"
 #include "record/collect/tasks/processes.h"
 #include "record/collect/tasks/tree.h"
@@ -60,6 +61,7 @@ void collector_free(struct collector **pointer)
     vec_free(&collector->jobs);
     vec_free(&collector->finished_jobs);
     gpus_free(&collector->gpus);
+    outside_free(collector);
     table_free(&collector->processes_by_image);
     table_free(&collector->processes_by_pid);
     proc_close(&collector->meminfo_file);
@@ -109,13 +111,15 @@ static void survey(struct collector *collector)
                 collector->survey.idle_threads += (*thread)->is_idle && !(*thread)->end_ns;
 }
 
-// Until `deadline_ns`, or until a supervisor speaks or a worker has news. False for the last.
+// Until `deadline_ns`, or until a supervisor speaks or there is other news. False for the last.
 static bool wait_for_work(struct collector *collector, uint64_t deadline_ns)
 {
     AUTO(vec_free) VEC(struct pollfd) sockets = {0};
     VEC_EACH (job, &collector->jobs)
         VEC_PUSH(&sockets, (struct pollfd){.fd = (*job)->socket, .events = POLLIN});
-    workers_poll(sockets.items, sockets.count, deadline_ns);
+    VEC_PUSH(&sockets, (struct pollfd){.fd = outside_descriptor(collector), .events = POLLIN});
+    workers_poll(sockets.items, sockets.count--, deadline_ns);
+    outside_drain(collector);
     bool has_heard = false;
     VEC_EACH (socket, &sockets) {
         if (socket->revents)

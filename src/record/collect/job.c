@@ -20,6 +20,7 @@
 #include "record/collect/tasks/processes.h"
 #include "record/collect/tasks/survivors.h"
 #include "record/collect/tasks/threads.h"
+#include "record/collect/tasks/tree.h"
 #include "record/secrets/secrets.h"
 #include "record/system/procfs.h"
 
@@ -64,7 +65,7 @@ static struct rank describe_rank(struct job *job, const struct job_request *requ
         .flags = RANK_SPANS_COUNTS | RANK_HAS_ERRORS | RANK_HAS_PROGRAMS |
                  (job->sampling->omits_files ? 0 : RANK_TRACES_FILES),
     };
-    host_describe(profile, request->supervisor_pid, &rank, &job->oom);
+    host_describe(profile, request->is_attached ? request->pid : request->supervisor_pid, &rank, &job->oom);
     return rank;
 }
 
@@ -81,7 +82,7 @@ static void announce_folder(struct job *job)
 static void note_limits(struct job *job, const struct job_request *request)
 {
     if (request->why_unsampled)
-        recording_note(&job->recording, "Samples", request->why_unsampled, NULL, 0);
+        recording_note(&job->recording, "Samples from inside the job", request->why_unsampled, NULL, 0);
     else if (job->sampling->timers_intrude)
         recording_note(
             &job->recording, "Samples of system time",
@@ -100,6 +101,8 @@ struct job *job_open(struct collector *collector, const struct job_request *requ
     *job = (struct job){.collector = collector,
                         .id = ++collector->last_job_id,
                         .pid = request->pid,
+                        .supervisor_pid = request->supervisor_pid,
+                        .is_attached = request->is_attached,
                         .socket = socket,
                         .sampling = &collector->sampling,
                         .survey = &collector->survey,
@@ -116,11 +119,14 @@ struct job *job_open(struct collector *collector, const struct job_request *requ
     job->recording.saves_source = request->saves_source;
     collector->binaries.keeps_source |= request->saves_source;
     note_limits(job, request);
-    grants_note_allocation(job);
     hot_code_open(&job->hot_code);
     struct live_process *root =
         process_add(job, request->pid, request->supervisor_pid, request->start_ns, false);
     process_set_command(root, request->command.bytes, request->command.size);
+    if (job->is_attached)
+        tree_adopt(job);
+    else
+        grants_note_allocation(job);
     return job;
 }
 
@@ -225,16 +231,16 @@ void job_record(struct job *job, uint64_t now_ns)
 
 bool job_is_over(const struct job *job)
 {
-    return job->has_outcome || job->root_end_ns;
+    return job->has_outcome || job->root_end_ns || (job->is_attached && job->socket < 0);
 }
 
-static struct end describe_end(const struct job *job, uint64_t end_ns)
+static struct end describe_end(const struct job *job, uint64_t end_ns, bool runs_on)
 {
     struct end end = {.wall_us = job_time_us(job, end_ns), .rank = job->recording.rank};
     resources_describe_end(job, &end);
     int status = (int)job->outcome.wait_status;
-    if (!job->has_outcome) {
-        end.ending = ENDING_UNWITNESSED;
+    if (!job->has_outcome || job->is_attached) {
+        end.ending = runs_on ? ENDING_DETACHED : ENDING_UNWITNESSED;
     } else if (WIFSIGNALED(status)) {
         end.code = (uint32_t)WTERMSIG(status);
         end.ending =
@@ -259,7 +265,7 @@ void job_finish(struct job *job, uint64_t now_ns)
     resources_add_outcome(job);
 
     agent_notes_write(job); // which finds damage to the channel's header
-    job->end = describe_end(job, end_ns);
+    job->end = describe_end(job, end_ns, job->is_attached && root);
     job->end.left_running = survivors_end(job, end_ns);
     end_slice(job, end_ns, true);
     note_missed_time(job);

@@ -13,6 +13,7 @@ struct job_request {
     uint32_t pid, supervisor_pid;
     uint32_t rank, size;
     bool saves_source;
+    bool is_attached;   // the supervisor is not its parent, and its outcome only says when to stop
     uint64_t launch_id; // as for store_open
     struct arrival arrival;
     uint64_t start_ns, start_epoch_us;

@@ -97,3 +97,9 @@ void answer_unpack(struct answer *answer, const struct buffer *bytes)
         answer_add(answer, verdict);
     }
 }
+
+void verdict_blame(struct verdict *verdict, struct blame refusal, struct answer *answer)
+{
+    verdict->detail = answer_text(answer, "%s", refusal.why);
+    verdict->remedy = refusal.remedy;
+}

@@ -3,6 +3,7 @@
 
 #include "analysis/sheet.h"
 #include "core/buffer.h"
+#include "record/system/refusal.h"
 
 // Any text but the subject may be null.
 struct verdict {
@@ -26,6 +27,9 @@ void answer_free(struct answer *answer);
 
 // A text that lasts as long as the answer.
 PRINTF(2) const char *answer_text(struct answer *answer, const char *format, ...);
+
+// Fills in the detail and the remedy.
+void verdict_blame(struct verdict *verdict, struct blame refusal, struct answer *answer);
 
 // Whether two verdicts differ in nothing but their items and extras.
 bool verdicts_agree(const struct verdict *a, const struct verdict *b);

@@ -6,7 +6,6 @@
 #include "hardware/counters/libpfm.h"
 #include "hardware/counters/papi.h"
 #include "record/doctor/checks.h"
-#include "record/doctor/refusal.h"
 
 static struct plan *try_list(const char *text, bool takes_usage)
 {
@@ -28,7 +27,7 @@ static struct verdict judge(const char *subject, enum counter_problem problem, s
     struct problem_words words = problem ? problem_describe(problem) : (struct problem_words){0};
     struct verdict verdict = {subject, !problem, words.why, words.remedy};
     if ((problem == PROBLEM_PARANOID || problem == PROBLEM_FILTERED) && problem == try_any_event())
-        refusal_of_perf(guards_read(), problem == PROBLEM_PARANOID, &verdict, answer);
+        verdict_blame(&verdict, refusal_of_perf(guards_read(), problem == PROBLEM_PARANOID), answer);
     return verdict;
 }
 

@@ -8,6 +8,7 @@ static const struct check checks[] = {
     {"sampling", check_sampling},
     {"ptrace", check_ptrace},
     {"perf events", check_perf_events},
+    {"attach", check_outside},
     {"counter names", check_counter_libraries},
     {"--counters", check_counter_groups},
     {"MPI", check_mpi},

@@ -1,7 +1,6 @@
 // Whether a job is sampled here, how often, and whether it can be seen when it waits.
 #include "base/clock.h"
 #include "record/doctor/checks.h"
-#include "record/doctor/refusal.h"
 #include "record/doctor/trial.h"
 #include "record/doctor/trial_jobs.h"
 #include "record/launch/gpu_probes.h"
@@ -110,7 +109,7 @@ void check_ptrace(const struct check *check, struct answer *answer)
         verdict.detail = "there is no /proc/PID/syscall, so waits have no lines";
         verdict.remedy = "run outside the sandbox, or ask your administrator for a kernel that has it";
     } else if (address || trial_went_well(&trial, &verdict, answer)) {
-        refusal_of_ptrace(guards_read(), &verdict, answer);
+        verdict_blame(&verdict, refusal_of_ptrace(guards_read(), true), answer);
         verdict.detail = answer_text(answer, "%s, so waits have no lines", verdict.detail);
     }
     answer_add(answer, verdict);

@@ -27,11 +27,9 @@
 
 static struct channel_settings settings_for(const struct launch_options *options)
 {
-    struct timespec tick = {.tv_nsec = 4 * NS_PER_MS};
-    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-    return (struct channel_settings){.period_ns =
-                                         options->rate_hz ? NS_PER_S / options->rate_hz : timespec_ns(tick),
-                                     .tick_ns = timespec_ns(tick),
+    uint64_t tick_ns = timers_tick_ns();
+    return (struct channel_settings){.period_ns = options->rate_hz ? NS_PER_S / options->rate_hz : tick_ns,
+                                     .tick_ns = tick_ns,
                                      .creator_pid = (uint32_t)getpid(),
                                      .traces_files = !options->omits_file_trace,
                                      .timers_intrude = timers_intrude(),

@@ -1,5 +1,7 @@
 #include "record/launch/timers.h"
 
+#include "base/clock.h"
+
 #include "core/alloc.h"
 #include "core/file.h"
 
@@ -35,4 +37,11 @@ bool timers_intrude(void)
     return uname(&system) < 0 || (timers_intrude_on(system.release, system.machine) &&
                                   !is_configured_safe("/lib/modules/%s/config", system.release) &&
                                   !is_configured_safe("/boot/config-%s", system.release));
+}
+
+uint64_t timers_tick_ns(void)
+{
+    struct timespec tick = {.tv_nsec = 4 * NS_PER_MS};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return timespec_ns(tick);
 }

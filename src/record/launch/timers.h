@@ -2,9 +2,13 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 // Whether this one does.
 bool timers_intrude(void);
 
 // As far as the kernel's release and machine tell, which are those of uname.
 bool timers_intrude_on(const char *release, const char *machine);
+
+// The scheduler's.
+uint64_t timers_tick_ns(void);

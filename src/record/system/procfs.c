@@ -1,10 +1,12 @@
 #include "record/system/procfs.h"
 
 #include "base/clock.h"
+#include "core/alloc.h"
 #include "core/file.h"
 #include "core/match.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/kcmp.h>
 #include <stdio.h>
@@ -12,6 +14,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 // Profiles, binaries and sockets need descriptors too. Each open file of /proc holds a page of the kernel's.
@@ -133,6 +136,13 @@ bool proc_have_same_memory(uint32_t pid, uint32_t other)
     return syscall(SYS_kcmp, pid, other, KCMP_VM, 0, 0) == 0;
 }
 
+// Nothing is ever mapped at address 0, so the read fails one way or the other: see process_vm_readv(2).
+bool proc_may_read_memory(uint32_t pid)
+{
+    struct iovec local = {&(char){0}, 1}, remote = {NULL, 1};
+    return process_vm_readv((pid_t)pid, &local, 1, &remote, 1, 0) >= 0 || errno == EFAULT || errno == ESRCH;
+}
+
 bool proc_has_schedules(void)
 {
     char text[96];
@@ -147,15 +157,43 @@ bool proc_hides(uint32_t pid, uint32_t tid)
     return !proc_read_stat(NULL, pid, tid, &(struct proc_stat){0}) && syscall(SYS_tgkill, pid, tid, 0) == 0;
 }
 
-void proc_list_threads(uint32_t pid, id_list *tids)
+static void list_numbers(uint32_t pid, const char *name, id_list *numbers)
 {
-    DIR *folder = opendir(path_of(pid, 0, "task").text);
+    DIR *folder = opendir(path_of(pid, 0, name).text);
     if (!folder)
         return;
     for (const struct dirent *entry; (entry = readdir(folder));)
-        if (entry->d_name[0] != '.')
-            VEC_PUSH(tids, (uint32_t)strtoul(entry->d_name, NULL, 10));
+        if (entry->d_name[0] >= '0' && entry->d_name[0] <= '9')
+            VEC_PUSH(numbers, (uint32_t)strtoul(entry->d_name, NULL, 10));
     closedir(folder);
+}
+
+void proc_list_processes(id_list *pids)
+{
+    list_numbers(0, "", pids);
+}
+
+void proc_list_descriptors(uint32_t pid, id_list *fds)
+{
+    list_numbers(pid, "fd", fds);
+}
+
+void proc_list_threads(uint32_t pid, id_list *tids)
+{
+    list_numbers(pid, "task", tids);
+}
+
+char *proc_read_link(uint32_t pid, const char *name)
+{
+    char target[PATH_MAX];
+    ssize_t size = readlink(path_of(pid, 0, name).text, target, sizeof target);
+    return text_format("%.*s", (int)MAX(size, 0), target);
+}
+
+char *proc_read_descriptor(uint32_t pid, uint32_t fd)
+{
+    AUTO(text_free) char *name = text_format("fd/%u", fd);
+    return proc_read_link(pid, name);
 }
 
 void proc_list_children(uint32_t pid, uint32_t tid, id_list *pids)

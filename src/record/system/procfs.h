@@ -28,6 +28,10 @@ int proc_open(uint32_t pid, uint32_t tid, const char *name);
 // read.
 bool proc_read_whole(uint32_t pid, uint32_t tid, const char *name, struct buffer *contents);
 
+// What /proc/PID/NAME links to, or what a descriptor does; empty if it cannot be read. The caller frees it.
+char *proc_read_link(uint32_t pid, const char *name);
+char *proc_read_descriptor(uint32_t pid, uint32_t fd);
+
 // As proc_labelled, for the whole of a thread's "status". That lists the user's groups, so no size is enough.
 uint64_t proc_read_status(uint32_t pid, uint32_t tid, const char *label, uint64_t otherwise);
 
@@ -36,6 +40,9 @@ uint64_t proc_read_share_kib(uint32_t pid, uint64_t otherwise);
 
 // As the child of a vfork and its parent have.
 bool proc_have_same_memory(uint32_t pid, uint32_t other);
+
+// Whether the system lets us read a process's memory. True if the process is gone.
+bool proc_may_read_memory(uint32_t pid);
 
 // Whether the kernel counts each thread's turns on a core. Some have the file, and fill it with zeros.
 bool proc_has_schedules(void);
@@ -62,5 +69,7 @@ bool proc_read_stat(struct proc_file *file, uint32_t pid, uint32_t tid, struct p
 typedef VEC(uint32_t) id_list;
 
 // Each adds to the list.
+void proc_list_processes(id_list *pids);
+void proc_list_descriptors(uint32_t pid, id_list *fds);
 void proc_list_threads(uint32_t pid, id_list *tids);
 void proc_list_children(uint32_t pid, uint32_t tid, id_list *pids);

@@ -21,6 +21,7 @@ enum {
     MACHINE_RESTARTS_CALLS = 0, // see machine_restart_call
 };
 
+#define MACHINE_PERF_REGISTERS 0x1ffffffffULL
 #define MACHINE_VDSO_PREFIX "__kernel_"
 #define MACHINE_MCOUNT "_mcount"
 

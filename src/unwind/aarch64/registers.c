@@ -14,6 +14,14 @@ void registers_from_signal(struct registers *registers, const ucontext_t *contex
     registers->known = REGISTER_BIT(REGISTER_COUNT) - 1;
 }
 
+// The order of asm/perf_regs.h is ours.
+void registers_from_perf(struct registers *registers, const uint64_t *words)
+{
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        registers->value[i] = words[i];
+    registers->known = REGISTER_BIT(REGISTER_COUNT) - 1;
+}
+
 bool registers_from_signal_frame(struct registers *registers, struct memory *stack)
 {
     uint64_t saved =

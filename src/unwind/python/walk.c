@@ -15,13 +15,20 @@ static uint64_t address_of(struct exported exported, const char *name)
     return exported.find(exported.module, name).start;
 }
 
+// 0 if it cannot be read.
+static uint64_t exported_word(struct exported exported, uint64_t address)
+{
+    uint64_t word;
+    return memory_word(exported.memory, address, &word) ? word : 0;
+}
+
 // As in Py_Version. Before there was that, each version is told by a function that it added.
 static uint32_t find_version(struct exported exported)
 {
     enum { FINAL = 0xf0 };
-    const unsigned long *version = (const unsigned long *)address_of(exported, "Py_Version");
+    uint64_t version = address_of(exported, "Py_Version");
     if (version)
-        return (uint32_t)*version;
+        return (uint32_t)exported_word(exported, version);
     if (address_of(exported, "PyModule_AddObjectRef"))
         return INTERPRETER_VERSION(3, 10) << 16 | FINAL;
     return address_of(exported, "PyCMethod_New") ? INTERPRETER_VERSION(3, 9) << 16 | FINAL : 0;
@@ -32,9 +39,9 @@ static uint32_t find_version(struct exported exported)
 static bool has_layout(struct exported exported, const struct python_layout *layout)
 {
     enum { SIZE_AFTER_LENGTH = 16 };
-    const uint8_t *type = (const uint8_t *)address_of(exported, "PyCode_Type");
-    return type &&
-           (!layout->bytecode || word_at(type, layout->length + SIZE_AFTER_LENGTH) == layout->bytecode);
+    uint64_t type = address_of(exported, "PyCode_Type");
+    return type && (!layout->bytecode ||
+                    exported_word(exported, type + layout->length + SIZE_AFTER_LENGTH) == layout->bytecode);
 }
 
 void python_detect(struct exported exported, struct interpreter *interpreter)
@@ -51,18 +58,19 @@ void python_detect(struct exported exported, struct interpreter *interpreter)
         (!layout->serial && address_of(exported, "_Py_ForgetReference")) || !has_layout(exported, layout))
         return;
 
-    const uint8_t *published = (const uint8_t *)runtime.start;
+    uint64_t published = runtime.start;
     struct python_lists lists = layout->lists;
     if (!lists.first_interpreter)
-        lists = (struct python_lists){(uint16_t)word_at(published, python_published_lists.first_interpreter),
-                                      (uint16_t)word_at(published, python_published_lists.next_interpreter),
-                                      (uint16_t)word_at(published, python_published_lists.first_thread)};
+        lists = (struct python_lists){
+            (uint16_t)exported_word(exported, published + python_published_lists.first_interpreter),
+            (uint16_t)exported_word(exported, published + python_published_lists.next_interpreter),
+            (uint16_t)exported_word(exported, published + python_published_lists.first_thread)};
     const struct python_collector *collector =
         &python_collectors[(version >> 16 & 0xff) - PYTHON_FIRST_MINOR];
     interpreter->facts[PYTHON_COLLECTING] =
-        layout->lists.first_interpreter
-            ? (uint64_t)collector->state + collector->is_collecting
-            : word_at(published, collector->state) + word_at(published, collector->is_collecting);
+        layout->lists.first_interpreter ? (uint64_t)collector->state + collector->is_collecting
+                                        : exported_word(exported, published + collector->state) +
+                                              exported_word(exported, published + collector->is_collecting);
     interpreter->is_known = true;
     interpreter->lock = runtime; // the GIL's mutexes and conditions are the only ones in it
     interpreter->facts[PYTHON_IS_FREE_THREADED] = is_free_threaded;

@@ -48,12 +48,11 @@ enum { LESSON_KEY = 0x5201a, MOST_CODE_BYTES = 512, MOST_VARIABLES = 32 };
 static struct extent find_collector(struct exported exported)
 {
     struct extent caller = exported.find(exported.module, "R_gc");
-    struct memory memory;
-    memory_open(&memory, (struct memory_source){0}, 1, UINT64_MAX); // all of the module is mapped
     for (uint64_t at = caller.start + 1, target; exported.unwind_index && at <= caller.end; at++) {
         struct unwind_entry entry;
-        if (instructions_direct_call(&memory, at, &target) &&
-            eh_frame_find(&memory, exported.unwind_index, target, &entry) && entry.code.start == target)
+        if (instructions_direct_call(exported.memory, at, &target) &&
+            eh_frame_find(exported.memory, exported.unwind_index, target, &entry) &&
+            entry.code.start == target)
             return (struct extent){entry.code.start, entry.code.end};
     }
     return (struct extent){0};

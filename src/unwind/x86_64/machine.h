@@ -21,6 +21,7 @@ enum {
     MACHINE_RESTARTS_CALLS = 1, // see machine_restart_call
 };
 
+#define MACHINE_PERF_REGISTERS 0xff01ffULL // all but the flags and the segments
 #define MACHINE_VDSO_PREFIX "__vdso_"
 #define MACHINE_MCOUNT "mcount"
 

@@ -11,6 +11,16 @@ void registers_from_signal(struct registers *registers, const ucontext_t *contex
     registers->known = REGISTER_BIT(REGISTER_COUNT) - 1;
 }
 
+// The order is that of asm/perf_regs.h.
+void registers_from_perf(struct registers *registers, const uint64_t *words)
+{
+    static const uint8_t numbers[REGISTER_COUNT] = {0, 3, 2,  1,  4,  5,  6,  7, REGISTER_PC,
+                                                    8, 9, 10, 11, 12, 13, 14, 15};
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        registers->value[numbers[i]] = words[i];
+    registers->known = REGISTER_BIT(REGISTER_COUNT) - 1;
+}
+
 // The C library's tables describe the kernel's frame.
 bool registers_from_signal_frame(struct registers *registers, struct memory *stack)
 {

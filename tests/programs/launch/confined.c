@@ -12,12 +12,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+// With no error, the call kills.
 static void refuse(unsigned number, unsigned error)
 {
     struct sock_filter code[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
+        BPF_STMT(BPF_RET | BPF_K, error ? SECCOMP_RET_ERRNO | error : SECCOMP_RET_KILL_PROCESS),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
     require(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, code}) == 0, "no seccomp");
@@ -27,7 +28,7 @@ int main(int argc, char **argv)
 {
     require(argc > 2 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "usage: confined CALLS COMMAND...");
     if (strstr(argv[1], "perf_event_open"))
-        refuse(SYS_perf_event_open, EPERM);
+        refuse(SYS_perf_event_open, strstr(argv[1], "fatal") ? 0 : EPERM);
     if (strstr(argv[1], "process_vm_readv"))
         refuse(SYS_process_vm_readv, EPERM);
     if (strstr(argv[1], "shmget"))

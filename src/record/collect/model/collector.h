@@ -15,6 +15,7 @@ struct collector {
     struct sources *sources;
     struct binaries binaries;
     struct gpus *gpus;
+    struct outside *outside; // null until a thread is sampled from there
     VEC(struct job *) jobs;
     VEC(struct job *) finished_jobs; // whose files are not yet whole
     struct saver_workers saver_workers;

@@ -22,7 +22,7 @@ struct ended_child {
 struct resources {
     struct consumption total, written; // so far, and as far as the readings go
     struct consumption escaped;        // by ended processes that no process of the job waited for
-    struct consumption agents;         // in reading their counts at exit, which is not the job's work
+    struct consumption agents;         // not the job's work: their reads at exit, and all before an attach
     VEC(struct ended_child) ended_children;
     uint64_t kept_bytes;   // written towards the disk, and not deleted on the way
     uint64_t largest_kib;  // that any one process was seen to hold
@@ -47,7 +47,9 @@ struct job {
     const struct sampling *sampling;
     const struct survey *survey;
     struct job_source source;
-    uint32_t id, pid;
+    uint32_t id, pid, supervisor_pid;
+    bool is_attached;              // it was running before, and may run on
+    uint32_t outside_gaps;         // a bit for each that the user has been told of
     int socket;                    // to its supervisor; -1 if that is gone
     struct channel_reader channel; // which may have no memory
     struct told_notes told;

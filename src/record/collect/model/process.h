@@ -43,6 +43,8 @@ struct live_process {
     bool is_foreign, is_shadow;
     enum unsampled_reason unsampled;
     uint32_t diagnoses;
+    bool is_watched, misses_system_time; // from outside
+    int tap_error;                       // with which a perf event on it was refused
 
     VEC(struct live_thread *) threads; // with those that ended a moment ago, lest they be found again
     struct table threads_by_tid;
@@ -58,7 +60,7 @@ struct live_process {
 
     struct proc_file stat_file, memory_file, io_file;
     struct proc_stat stat;
-    struct consumption usage;
+    struct consumption usage, usage_before; // so far, and when sonde attached
     struct exit_counts at_exit;
     uint64_t children_faults, waited_ns; // see unwaited.h; when that count was last found to have risen
     uint64_t cpu_ns, cpu_before_ns, written_cpu_ns; // of the pid; at this image's start; when last written

@@ -25,6 +25,7 @@ struct live_thread {
 
     struct place place, written_place, sampled_place;
     uint64_t placed_ns;
+    struct watch *watch;     // null unless it is sampled from outside
     uint64_t weighed_ns;     // by all its samples
     uint64_t region_address; // see struct region_address_record
 

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "core/alloc.h"
 #include "core/file.h"
+#include "record/collect/naming/file_copy.h"
 #include "record/collect/naming/scripts.h"
 #include "record/collect/naming/spinning.h"
 #include "record/collect/naming/stacks.h"
@@ -33,6 +34,7 @@ void binaries_close(struct binaries *binaries)
 {
     TABLE_EACH (struct known_binary, known, &binaries->by_identity) {
         symbols_free(&known->binary->symbols);
+        file_copy_free(&known->binary->copy);
         table_free(&known->binary->locations);
         variables_free(&known->binary->variables);
         free(known->binary->path);

@@ -24,6 +24,7 @@ struct job_binary {
     struct table locations;
     bool seeks_variables, has_variables; // for collect/memory/statics.c
     variable_list variables;
+    struct file_copy *copy; // see collect/naming/file_copy.h; null until it is needed
 };
 
 struct location {

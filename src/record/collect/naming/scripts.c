@@ -1,5 +1,6 @@
 #include "record/collect/naming/scripts.h"
 
+#include "base/hash.h"
 #include "base/syscall.h"
 #include "core/alloc.h"
 #include "record/collect/model/job.h"
@@ -8,10 +9,8 @@
 #include "record/collect/naming/r_scripts.h"
 #include "record/collect/tasks/processes.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const struct {
     const char *name, *known_versions;
@@ -102,14 +101,19 @@ static void tell_of_unknown(struct live_process *process, uint32_t kind)
     recording_note(&process->job->recording, what, why, NULL, 0);
 }
 
+void scripts_set_interpreter(struct live_process *process, enum interpreter_kind kind,
+                             const struct interpreter *interpreter)
+{
+    process->space.interpreters[kind] = *interpreter;
+    if (!interpreter->is_known)
+        tell_of_unknown(process, kind);
+}
+
 void scripts_on_interpreter(struct live_process *process, const struct record *record)
 {
     const struct interpreter_record *found = (const struct interpreter_record *)record;
-    if (found->kind >= INTERPRETER_KINDS)
-        return;
-    process->space.interpreters[found->kind] = found->interpreter;
-    if (!found->interpreter.is_known)
-        tell_of_unknown(process, (uint32_t)found->kind);
+    if (found->kind < INTERPRETER_KINDS)
+        scripts_set_interpreter(process, (enum interpreter_kind)found->kind, &found->interpreter);
 }
 
 // Names in angle brackets are of no file.
@@ -121,10 +125,8 @@ static bool needs_resolving(const char *path)
 static void find_folders(const struct live_process *process, struct known_code *code)
 {
     struct profile *profile = process->space.binaries->profile;
-    AUTO(text_free) char *link = text_format("/proc/%u/cwd", process->space.pid);
-    char folder[PATH_MAX];
-    ssize_t size = readlink(link, folder, sizeof folder);
-    code->folders[0] = profile_intern_bytes(profile, folder, (size_t)MAX(size, 0));
+    AUTO(text_free) char *folder = proc_read_link(process->space.pid, "cwd");
+    code->folders[0] = profile_intern(profile, folder);
     code->folders[1] = profile_rank(profile, process->job->recording.rank)->directory;
 }
 
@@ -259,6 +261,12 @@ static uint32_t define_from_outside(void *context, enum interpreter_kind kind, c
     return id;
 }
 
+void scripts_add_file(struct live_process *process, enum interpreter_kind kind, const char *path)
+{
+    add_code(process, ++scripts_of(process->space.binaries)->last_id,
+             (struct known_code){.kind = kind, .flags = SCRIPT_FILE}, "", path, cursor_over(NULL, 0));
+}
+
 // The C library gives the kernel a list that is part of each thread's record.
 static uint64_t descriptor_of(uint32_t tid)
 {
@@ -267,19 +275,17 @@ static uint64_t descriptor_of(uint32_t tid)
     return list;
 }
 
-void scripts_mix_blocked(struct live_thread *thread, struct memory *memory, struct trace *trace)
+void scripts_mix_from_outside(struct live_thread *thread, struct memory *memory, struct trace *trace)
 {
     struct live_process *process = thread->process;
-    bool has_any = false;
-    for (int kind = 0; kind < INTERPRETER_KINDS; kind++)
-        has_any |= process->space.interpreters[kind].is_known != 0;
-    if (!has_any)
+    if (!space_has_interpreter(&process->space))
         return;
     struct scripts *scripts = scripts_of(process->space.binaries);
     struct script_walk *walk = &scripts->walk;
     walk->memory = memory;
     walk->cache = &scripts->cache;
-    walk->cache_salt = (uint64_t)process->job->id << 32 | process->image;
+    walk->cache_salt = hash_mix(hash_mix((uint64_t)process->pid << 32 | process->image, process->start_ns),
+                                process->first_stack_pointer);
     walk->define = define_from_outside;
     walk->context = process;
     walk->tid = thread->tid;

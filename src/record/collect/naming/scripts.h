@@ -1,4 +1,4 @@
-// Turns the frames of scripts into frames of the profile, and finds them in blocked threads.
+// Turns the frames of scripts into frames of the profile, and finds them in threads from outside.
 #pragma once
 
 #include "channel/records.h"
@@ -25,6 +25,11 @@ void scripts_free(struct scripts **scripts);
 void scripts_on_interpreter(struct live_process *process, const struct record *record);
 void scripts_on_code(struct live_process *process, const struct record *record);
 
+// The same for a process that has no agent: an interpreter that it has, and a script that it has opened.
+void scripts_set_interpreter(struct live_process *process, enum interpreter_kind kind,
+                             const struct interpreter *interpreter);
+void scripts_add_file(struct live_process *process, enum interpreter_kind kind, const char *path);
+
 // A place in some code, whichever process has that.
 struct script_position {
     uint32_t code; // 0 if it was never defined
@@ -41,8 +46,8 @@ bool scripts_has_name(struct binaries *binaries, struct script_position position
 // The profile's frame. Until the position is named, it has only what the interpreter said.
 uint32_t scripts_frame(struct binaries *binaries, struct script_position position);
 
-// Adds to the trace of a blocked thread, as script_mix does.
-void scripts_mix_blocked(struct live_thread *thread, struct memory *memory, struct trace *trace);
+// Adds to a trace that was walked from outside, as script_mix does.
+void scripts_mix_from_outside(struct live_thread *thread, struct memory *memory, struct trace *trace);
 
 // Whether waiting on this address is waiting for a turn in an interpreter.
 bool scripts_is_lock(const struct space *space, uint64_t address);

@@ -2,11 +2,14 @@
 
 #include "base/clock.h"
 #include "core/alloc.h"
+#include "record/collect/naming/file_copy.h"
+#include "record/system/maps.h"
 #include "record/system/procfs.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 
 // A process with generated code never stops having addresses that no binary explains.
@@ -68,7 +71,8 @@ void space_add(struct space *space, const struct module_record *record, const ch
                               module->unwind_index,
                               module->data_start,
                               module->data_end,
-                              binaries_find(space->binaries, path, &identity, record->is_program)};
+                              binaries_find(space->binaries, path, &identity, record->is_program),
+                              module->dynamic};
 }
 
 void space_copy(struct space *space, const struct space *parent)
@@ -82,52 +86,117 @@ void space_copy(struct space *space, const struct space *parent)
 void space_clear(struct space *space)
 {
     vec_free(&space->mappings);
+    vec_free(&space->pieces);
     free(space->rules);
     *space = (struct space){space->binaries, space->pid, space->job, space->generation + 1};
 }
 
-static void add_found(struct space *space, uint64_t header, uint64_t inode, const char *path, bool is_first)
+// Null, and awaited, until the worker has opened it.
+static const struct file_copy *copy_of(struct space *space, struct job_binary *binary)
+{
+    const struct file_copy *copy = file_copy_of(space->binaries, binary, space->pid);
+    space->awaited = copy->is_ready ? space->awaited : copy;
+    return copy->is_ready ? copy : NULL;
+}
+
+bool space_is_ready(struct space *space)
+{
+    if (space->awaited && space->awaited->is_ready) {
+        space->awaited = NULL;
+        space->next_search_ns = 0;
+        free(space->rules);
+        space->rules = NULL;
+    }
+    return !space->awaited;
+}
+
+// The kernel gives every process the same vDSO.
+static size_t fetch_from_files(long context, uint64_t address, void *bytes, size_t size)
+{
+    struct space *space = (struct space *)context;
+    VEC_EACH (piece, &space->pieces) {
+        if (address < piece->start || address >= piece->end)
+            continue;
+        uint64_t offset = piece->offset + address - piece->start;
+        size = MIN(size, piece->end - address);
+        const struct file_copy *copy = piece->binary ? copy_of(space, piece->binary) : NULL;
+        if (piece->binary)
+            return copy ? file_copy_read(copy, offset, bytes, size) : 0;
+        memcpy(bytes, (const char *)getauxval(AT_SYSINFO_EHDR) + offset, size);
+        return size;
+    }
+    return 0;
+}
+
+struct memory_source space_memory(struct space *space, uint32_t tid)
+{
+    return space->is_closed ? (struct memory_source){fetch_from_files, (long)space} : memory_of_thread(tid);
+}
+
+static void add_found(struct space *space, uint64_t header, const struct maps_line *line, bool is_first)
 {
     struct memory memory;
-    memory_open(&memory, memory_of_thread(space->pid), 0, 0);
+    memory_open(&memory, space_memory(space, space->pid), 0, 0);
     struct module_record record = {.is_program = is_first};
     if (!loaded_module_at(&memory, header, &record.module) || known_at(space, record.module.start))
         return;
-    // Only what is cached, since the file system may hang.
+    // Only what is cached, since the file system may hang. The process may be in a container.
+    AUTO(text_free)
+    char *path = is_first ? text_format("/proc/%u/exe", space->pid)
+                          : text_format("/proc/%u/root%s", space->pid, line->path);
     struct statx file;
     if (!record.module.build_id_size &&
-        statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &file) == 0 && file.stx_ino == inode) {
-        record.inode = inode;
+        statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &file) == 0 &&
+        file.stx_ino == line->inode) {
+        record.inode = line->inode;
         record.size_bytes = file.stx_size;
         record.modified_ns = (uint64_t)file.stx_mtime.tv_sec * NS_PER_S + file.stx_mtime.tv_nsec;
     }
-    space_add(space, &record, strcmp(path, "[vdso]") == 0 ? "linux-vdso.so.1" : path);
+    space_add(space, &record, line->inode ? line->path : "linux-vdso.so.1");
+    space->search_interval_ns = 0;
 }
 
-// Lines are "START-END PERMISSIONS OFFSET DEVICE INODE PATH". A binary's header is mapped before its code,
-// and the program comes before its libraries.
+static void add_piece(struct space *space, const struct maps_line *line)
+{
+    struct file_identity identity = {.inode = line->inode};
+    struct job_binary *binary =
+        line->inode ? binaries_find(space->binaries, line->path, &identity, false) : NULL;
+    if (binary || getauxval(AT_SYSINFO_EHDR))
+        VEC_PUSH(&space->pieces, ((struct file_piece){line->start, line->end, line->offset, binary}));
+}
+
+// A binary's header is mapped before its code, and the program comes before its libraries.
 static void search_maps(struct space *space)
 {
     AUTO(buffer_free) struct buffer maps = {0};
     if (!proc_read_whole(space->pid, 0, "maps", &maps))
         return;
+    space->pieces.count = 0;
     uint64_t header = 0, binaries = 0;
-    for (char *rest = maps.bytes, *line; (line = strsep(&rest, "\n")) && *line;) {
-        char *field[5];
-        for (size_t i = 0; i < COUNT_OF(field); i++)
-            field[i] = strsep(&line, " ");
-        line = line ? line + strspn(line, " ") : NULL;
-        if (!line || (*line != '/' && strcmp(line, "[vdso]") != 0))
+    struct maps_line line;
+    for (char *rest = maps.bytes; maps_next(&rest, &line);) {
+        if (*line.path != '/' && strcmp(line.path, "[vdso]") != 0)
             continue;
-        uint64_t start = strtoull(field[0], NULL, 16);
-        if (strtoull(field[2], NULL, 16) == 0)
-            header = start;
-        if (!strchr(field[1], 'x'))
-            continue;
-        if (!known_at(space, start))
-            add_found(space, header, strtoull(field[4], NULL, 10), line, binaries == 0);
-        binaries++;
+        if (space->is_closed)
+            add_piece(space, &line);
+        header = line.offset ? header : line.start;
+        if (line.is_code && !known_at(space, line.start))
+            add_found(space, header, &line, binaries == 0);
+        binaries += line.is_code;
     }
+}
+
+void space_see_from_outside(struct space *space)
+{
+    space->is_seen_from_outside = true;
+    space->is_closed = !proc_may_read_memory(space->pid);
+    search_maps(space);
+}
+
+void space_expect_code(struct space *space, uint64_t start, uint64_t end)
+{
+    space_remove(space, start, end);
+    space->next_search_ns = 0;
 }
 
 const struct mapping *space_find(struct space *space, uint64_t address)
@@ -146,14 +215,28 @@ const struct mapping *space_find(struct space *space, uint64_t address)
 static bool find_tables(void *space, uint64_t pc, struct unwind_tables *tables)
 {
     const struct mapping *mapping = space_find(space, pc);
-    if (mapping)
-        *tables = (struct unwind_tables){.index = mapping->unwind_index};
-    return mapping != NULL;
+    if (!mapping)
+        return false;
+    *tables = (struct unwind_tables){.index = mapping->unwind_index};
+    const struct file_copy *copy = tables->index ? NULL : copy_of(space, mapping->binary);
+    uint64_t index = copy ? (uint64_t)copy->index.bytes : 0;
+    if (index)
+        *tables = (struct unwind_tables){index, index, index + copy->index.size, mapping->bias};
+    return true;
+}
+
+static void find_rule(void *space, uint64_t pc, struct rule *rule)
+{
+    const struct mapping *mapping = known_at(space, pc);
+    const struct file_copy *copy =
+        mapping && mapping->binary->is_program ? copy_of(space, mapping->binary) : NULL;
+    if (copy)
+        file_copy_rule(copy, pc - mapping->bias, rule);
 }
 
 struct walker space_walker(struct space *space, uint64_t first_stack_pointer)
 {
     if (!space->rules)
         space->rules = alloc_zeroed(1, sizeof *space->rules);
-    return (struct walker){space->rules, find_tables, space, first_stack_pointer};
+    return (struct walker){space->rules, find_tables, space, first_stack_pointer, .find_rule = find_rule};
 }

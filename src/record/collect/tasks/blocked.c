@@ -22,7 +22,7 @@ static bool look_at_state(const struct live_thread *thread, struct blocked *bloc
 bool blocked_look(struct live_thread *thread, struct blocked *blocked)
 {
     struct live_process *process = thread->process;
-    blocked->call[0] = UINT64_MAX;
+    blocked->call[0] = NO_CALL;
     blocked->trace.count = 0;
     blocked->trace.keeps_pointers = true;
 
@@ -32,7 +32,7 @@ bool blocked_look(struct live_thread *thread, struct blocked *blocked)
         return look_at_state(thread, blocked);
     uint64_t numbers[9];
     size_t count = proc_numbers(text, numbers, COUNT_OF(numbers));
-    if (count < 3 || !numbers[count - 1])
+    if (count < 3 || !numbers[count - 1] || !space_is_ready(&process->space))
         return false;
     if (count == COUNT_OF(numbers))
         memcpy(blocked->call, numbers, sizeof blocked->call);
@@ -51,9 +51,9 @@ bool blocked_look(struct live_thread *thread, struct blocked *blocked)
     struct walker walker = space_walker(&process->space, process->first_stack_pointer);
     if (!process->is_shadow) {
         walk_stack(&walker, &stack, &registers, &blocked->trace);
-        scripts_mix_blocked(thread, &stack, &blocked->trace);
+        scripts_mix_from_outside(thread, &stack, &blocked->trace);
     }
-    return true;
+    return !process->space.awaited;
 }
 
 struct place blocked_place(struct live_thread *thread, const struct blocked *blocked)

@@ -7,13 +7,16 @@
 
 struct live_thread;
 
+#define NO_CALL UINT64_MAX
+
 struct blocked {
     enum thread_state state;
-    uint64_t call[3];   // the system call's number, or UINT64_MAX, and its first arguments
+    uint64_t call[7];   // the system call's number, or NO_CALL, and its arguments
     struct trace trace; // empty if we may not look
 };
 
-// False if the thread is running. The result is sound only if it does not run meanwhile.
+// False if the thread is running, or cannot be walked yet. The result is sound only if it does not run
+// meanwhile.
 bool blocked_look(struct live_thread *thread, struct blocked *blocked);
 
 struct place blocked_place(struct live_thread *thread, const struct blocked *blocked);

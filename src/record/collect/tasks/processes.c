@@ -7,6 +7,7 @@
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
 #include "record/collect/model/thread.h"
+#include "record/collect/outside/outside.h"
 #include "record/collect/regions.h"
 #include "record/collect/resources.h"
 #include "record/collect/tallies.h"
@@ -88,6 +89,8 @@ void process_set_image(struct live_process *process, uint32_t image)
     process->unsampled = image ? SAMPLED : UNSAMPLED_OTHER;
     process->is_shadow = false;
     process->diagnoses = 0;
+    process->is_watched = process->misses_system_time = process->space.is_closed = false;
+    process->tap_error = 0;
     process->host_stack_pointer = 0;
 }
 
@@ -110,6 +113,12 @@ uint32_t process_row(struct live_process *process)
     return process->row;
 }
 
+static enum unsampled_reason reason_unsampled(const struct live_process *process)
+{
+    bool has_slept = process->job->is_attached && process->cpu_ns == process->cpu_before_ns;
+    return process->is_watched || has_slept ? SAMPLED : process->unsampled;
+}
+
 static void write_use(struct live_process *process, uint64_t now_ns)
 {
     if (process->is_shadow ||
@@ -118,16 +127,17 @@ static void write_use(struct live_process *process, uint64_t now_ns)
     process->written_cpu_ns = process->cpu_ns;
     struct consumption usage = process->usage;
     consumption_raise(&usage, &process->at_exit.usage);
-    struct process_use use = {.time_us = job_time_us(process->job, now_ns),
-                              .cpu_us = since(process->cpu_before_ns, process->cpu_ns) / NS_PER_US,
-                              .peak_kib = process->peak_kib,
-                              .process = process_row(process),
-                              .unsampled = process->unsampled,
-                              .ended = process->end_ns != 0,
-                              .threads = process->threads_ever,
-                              .read_bytes = usage.of[USED_READ_BYTES],
-                              .written_bytes = usage.of[USED_WRITTEN_BYTES],
-                              .has_exited = process->at_exit.is_set};
+    struct process_use use = {
+        .time_us = job_time_us(process->job, now_ns),
+        .cpu_us = since(process->cpu_before_ns, process->cpu_ns) / NS_PER_US,
+        .peak_kib = process->peak_kib,
+        .process = process_row(process),
+        .unsampled = reason_unsampled(process),
+        .ended = process->end_ns != 0,
+        .threads = process->threads_ever,
+        .read_bytes = since(process->usage_before.of[USED_READ_BYTES], usage.of[USED_READ_BYTES]),
+        .written_bytes = since(process->usage_before.of[USED_WRITTEN_BYTES], usage.of[USED_WRITTEN_BYTES]),
+        .has_exited = process->at_exit.is_set};
     recording_write(&process->job->recording, ROW_PROCESS_USE, &use);
 }
 
@@ -177,6 +187,8 @@ void process_set_last_cpu(struct live_process *process, uint64_t cpu_ns)
 struct live_process *process_exec(struct live_process *process, uint64_t now_ns, uint64_t cpu_ns)
 {
     struct live_thread *first = thread_find(process, process->pid);
+    if (first)
+        outside_forget(first);
     if (!process->row && process->threads_ever == 1 && first && !first->end_ns) {
         process_set_image(process, 0);
         space_clear(&process->space);

@@ -19,7 +19,7 @@ enum { QUICK_POLLS_END_NS = 20000000 }; // after the start of the poll
 
 #define NAME_INTERVAL_NS (10 * NS_PER_S)
 
-static bool read_schedule(struct live_thread *thread, struct schedule *schedule)
+bool schedule_read(struct live_thread *thread, struct schedule *schedule)
 {
     char text[96];
     uint64_t numbers[3];
@@ -28,6 +28,12 @@ static bool read_schedule(struct live_thread *thread, struct schedule *schedule)
         return false;
     *schedule = (struct schedule){numbers[0], numbers[1], numbers[2]};
     return true;
+}
+
+// UINT64_MAX if it is gone.
+static uint64_t read_times_blocked(const struct live_thread *thread)
+{
+    return proc_read_status(thread->process->pid, thread->tid, "voluntary_ctxt_switches:", UINT64_MAX);
 }
 
 // Threads are mostly named as they start, so a young one's name is read more often.
@@ -104,7 +110,7 @@ static struct place find_wait(struct live_thread *thread, struct schedule before
     for (int attempt = 0; attempt < WALK_ATTEMPTS; attempt++) {
         struct blocked blocked;
         struct schedule after;
-        if (!blocked_look(thread, &blocked) || !read_schedule(thread, &after))
+        if (!blocked_look(thread, &blocked) || !schedule_read(thread, &after))
             break;
         if (after.turns == before.turns)
             return blocked_place(thread, &blocked);
@@ -125,7 +131,7 @@ static struct place poll_until_blocked(struct live_thread *thread, uint64_t turn
          look++) {
         uint64_t pause_ns = hash_mix(now_ns, (uint64_t)look) % (TURNS_PER_PAUSE * turn_ns + 1);
         usleep((useconds_t)(MIN(pause_ns, QUICK_POLLS_END_NS) / NS_PER_US));
-        if (read_schedule(thread, &schedule))
+        if (schedule_read(thread, &schedule))
             wait = find_wait(thread, schedule);
     }
     return wait;
@@ -161,8 +167,7 @@ static void account_for_change(struct live_thread *thread, uint64_t turns, uint6
     // A thread that never blocked was in the queue, or lost its core to the hypervisor. Otherwise the gap
     // is kept for the next place where it is found blocked.
     if (was_blocked || thread->gap_ns > 2 * tick_ns) {
-        uint64_t times_blocked =
-            proc_read_status(thread->process->pid, thread->tid, "voluntary_ctxt_switches:", UINT64_MAX);
+        uint64_t times_blocked = read_times_blocked(thread);
         if (times_blocked == UINT64_MAX)
             return;
         if (times_blocked == thread->times_blocked)
@@ -170,6 +175,13 @@ static void account_for_change(struct live_thread *thread, uint64_t turns, uint6
         if (times_blocked == thread->times_blocked || was_blocked)
             thread->times_blocked = times_blocked;
     }
+}
+
+void schedule_adopt(struct live_thread *thread)
+{
+    schedule_read(thread, &thread->schedule);
+    thread->times_blocked = read_times_blocked(thread);
+    thread->may_have_forked = true;
 }
 
 void schedule_look(struct live_thread *thread, uint64_t now_ns)
@@ -181,7 +193,7 @@ void schedule_look(struct live_thread *thread, uint64_t now_ns)
         return;
 
     struct schedule before = thread->schedule, now;
-    if (!read_schedule(thread, &now)) {
+    if (!schedule_read(thread, &now)) {
         thread->has_vanished = !job->lacks_schedules && !proc_hides(thread->process->pid, thread->tid);
         return;
     }

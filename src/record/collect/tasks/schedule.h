@@ -7,6 +7,13 @@
 #include "channel/records.h"
 
 struct live_thread;
+struct schedule;
+
+// The kernel's counts as they are now. False if the thread is gone.
+bool schedule_read(struct live_thread *thread, struct schedule *schedule);
+
+// For a thread that is older than its job: what it has done so far does not count.
+void schedule_adopt(struct live_thread *thread);
 
 // Looks at a thread. Idle ones take turns, if there are many.
 void schedule_look(struct live_thread *thread, uint64_t now_ns);

@@ -63,8 +63,8 @@ uint32_t survivors_end(struct job *job, uint64_t end_ns)
         any_busy |= survives && is_busy(process, end_ns) && !follows_job(process);
         process_end(process, process->is_foreign ? process->heard_ns : end_ns);
     }
-    if (any_busy)
+    if (any_busy && !job->is_attached)
         recording_note(&job->recording, "Work after the command's end", "it left busy processes behind",
                        "have it wait for them", 0);
-    return count;
+    return job->is_attached ? 0 : count;
 }

@@ -6,6 +6,7 @@
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
 #include "record/collect/model/thread.h"
+#include "record/collect/outside/outside.h"
 #include "record/collect/tasks/processes.h"
 #include "record/collect/tasks/schedule.h"
 
@@ -29,6 +30,7 @@ void threads_open(struct live_process *process)
 
 static void release(struct live_thread *thread)
 {
+    outside_forget(thread);
     proc_close(&thread->schedule_file);
     stack_memo_free(&thread->memo);
 }

@@ -3,6 +3,7 @@
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
 #include "record/collect/model/thread.h"
+#include "record/collect/outside/outside.h"
 #include "record/collect/tasks/footprint.h"
 #include "record/collect/tasks/processes.h"
 #include "record/collect/tasks/schedule.h"
@@ -11,6 +12,7 @@
 #include "record/collect/tasks/unsampled.h"
 
 #include <string.h>
+#include <unistd.h>
 
 // A process that said that it was exiting, in a namespace where we cannot see it go.
 #define FOREIGN_EXIT_NS NS_PER_S
@@ -129,13 +131,22 @@ static bool poll_process(struct live_process *process, uint64_t now_ns)
     footprint_read_process(process);
     if (!process->image)
         unsampled_diagnose(process);
-    return look_at_threads(process, now_ns);
+    outside_prepare(process);
+    bool any_vanished = look_at_threads(process, now_ns);
+    outside_watch(process);
+    return any_vanished;
+}
+
+// The shell that sonde was started from can be attached to.
+static bool is_sonde(const struct job *job, uint32_t pid)
+{
+    return job->is_attached && (pid == (uint32_t)getpid() || pid == job->supervisor_pid);
 }
 
 static void add_child(struct live_process *parent, uint32_t pid, uint64_t now_ns)
 {
     struct proc_stat stat;
-    if (!proc_read_stat(NULL, pid, 0, &stat) || stat.state == 'Z')
+    if (!proc_read_stat(NULL, pid, 0, &stat) || stat.state == 'Z' || is_sonde(parent->job, pid))
         return;
     uint64_t age_ns = since(stat.started_ns, clock_ns(CLOCK_BOOTTIME));
     read_command(process_add(parent->job, pid, parent->pid, since(age_ns, now_ns), false));
@@ -152,6 +163,29 @@ static void find_children(struct live_process *process, uint64_t now_ns)
     VEC_EACH (pid, &pids)
         if (!process_by_pid(process->job->collector, *pid))
             add_child(process, *pid, now_ns);
+}
+
+static void adopt_process(struct live_process *process)
+{
+    if (!proc_read_stat(&process->stat_file, process->pid, 0, &process->stat))
+        return;
+    process->parent_pid = process->stat.parent_pid;
+    process->first_stack_pointer = process->stat.first_stack_pointer;
+    process->cpu_ns = process->cpu_before_ns = clock_ns(cpu_clock_of(process->pid));
+    read_usage(process);
+    process->usage_before = process->usage;
+    consumption_add(&process->job->resources.agents, &process->usage);
+    find_threads(process);
+    VEC_EACH (thread, &process->threads)
+        schedule_adopt(*thread);
+}
+
+void tree_adopt(struct job *job)
+{
+    for (size_t i = 0; i < job->processes.count; i++) {
+        adopt_process(job->processes.items[i]);
+        find_children(job->processes.items[i], job->start_ns);
+    }
 }
 
 bool tree_poll(struct job *job, uint64_t now_ns, bool may_have_grown)
@@ -189,7 +223,7 @@ static void settle_process(struct live_process *process, uint64_t now_ns)
                           : likely_end_ns(job->resources.polled_ns, process->heard_ns, now_ns);
     if (process->has_vanished) {
         // The supervisor is about to say exactly when.
-        if (process->pid != job->pid || process->is_foreign || job->socket < 0)
+        if (process->pid != job->pid || process->is_foreign || job->socket < 0 || job->is_attached)
             process_end(process, end_ns);
     } else if (process->has_execed) {
         uint64_t stack_pointer = process->stat.first_stack_pointer, cpu_ns = process->cpu_ns;

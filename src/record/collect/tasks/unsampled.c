@@ -32,6 +32,8 @@ static enum unsampled_reason reason_for(struct live_process *process)
     AUTO(buffer_free) struct buffer contents = {0};
     if (!proc_read_whole(process->pid, 0, "auxv", &contents))
         return process->private_kib ? UNSAMPLED_PRIVILEGED : UNSAMPLED_OTHER;
+    if (process->job->is_attached)
+        return UNSAMPLED_ATTACHED;
     if (has_no_loader(&contents))
         return UNSAMPLED_STATIC;
     // In mid-exec, the environment reads as empty.

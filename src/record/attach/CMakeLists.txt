@@ -1,0 +1,1 @@
+sonde_part(attach sonde_launch)
