@@ -10,6 +10,9 @@ enum { SMALLEST_PAGE_BYTES = 4096 };
 
 enum { MEMORY_WINDOW_BYTES = 1024, MEMORY_VIEW_BYTES = MEMORY_WINDOW_BYTES / 2 };
 
+// So many pages at the start of a steady range are asked about only once.
+enum { MEMORY_NOTED_PAGES = 2048 };
+
 struct memory_source {
     // Copies as many of the bytes as can be read, and returns how many.
     size_t (*fetch)(long context, uint64_t address, void *bytes, size_t size);
@@ -27,7 +30,8 @@ struct memory {
     uint64_t direct_start, direct_end; // of our own address space
     uint64_t steady_start, steady_end; // see memory_set_steady
     uint64_t window_start, window_size;
-    uint8_t window[MEMORY_WINDOW_BYTES]; // the last fetch, so a reader serves one look at the process
+    uint64_t readable[MEMORY_NOTED_PAGES / 64]; // a bit for each steady page
+    uint8_t window[MEMORY_WINDOW_BYTES];        // the last fetch, so a reader serves one look at the process
 };
 
 // Leaves the window's bytes untouched: most walks never use them.
@@ -40,12 +44,28 @@ static inline void memory_open(struct memory *memory, struct memory_source sourc
     memory->steady_start = memory->steady_end = memory->window_start = memory->window_size = 0;
 }
 
+static inline uint64_t memory_steady_page(const struct memory *memory, uint64_t address)
+{
+    return address / SMALLEST_PAGE_BYTES - memory->steady_start / SMALLEST_PAGE_BYTES;
+}
+
 // For a range of our own that nobody unmaps, but whose pages may be guards, or lie past the end of a file
 // that has been cut short. Each is read in place once the kernel has said that it can be.
 static inline void memory_set_steady(struct memory *memory, uint64_t start, uint64_t end)
 {
     memory->steady_start = start;
     memory->steady_end = end;
+    for (size_t i = 0;
+         start < end && i <= memory_steady_page(memory, end) / 64 && i < COUNT_OF(memory->readable); i++)
+        memory->readable[i] = 0;
+}
+
+// For a steady page that the caller knows to be readable.
+static inline void memory_note_readable(struct memory *memory, uint64_t address)
+{
+    uint64_t page = memory_steady_page(memory, address);
+    if (page < MEMORY_NOTED_PAGES)
+        memory->readable[page / 64] |= 1ULL << page % 64;
 }
 
 // Whether the bytes may be read in place, until the reader is opened again. It may cost system calls.

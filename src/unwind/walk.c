@@ -147,6 +147,7 @@ static void open_page(struct walk *walk, uint64_t address)
     if (page != stack->direct_end)
         stack->direct_start = MAX(page, walk->own_stack.start);
     stack->direct_end = MIN(page + SMALLEST_PAGE_BYTES, walk->own_stack.end);
+    memory_note_readable(stack, page);
 }
 
 // See struct proven_steps.
@@ -244,6 +245,7 @@ void walk_stack(const struct walker *walker, struct memory *stack, struct regist
     // stack.
     uint64_t sp = registers->value[REGISTER_SP];
     stack->direct_start = stack->direct_end = 0;
+    memory_set_steady(stack, walk.own_stack.start, walk.own_stack.end);
     if (extent_holds(walk.own_stack, sp) && sp % SMALLEST_PAGE_BYTES)
         open_page(&walk, sp);
     trace->depth = 0;
@@ -257,6 +259,5 @@ void walk_stack(const struct walker *walker, struct memory *stack, struct regist
             break;
         }
     }
-    memory_set_steady(stack, walk.own_stack.start, walk.own_stack.end); // for the interpreters' walkers
     trace_finish(trace);
 }
