@@ -49,46 +49,41 @@ void workers_poll(struct pollfd *fds, size_t count, uint64_t deadline_ns)
 static void *work(void *argument)
 {
     struct worker *worker = current = argument;
-    for (pthread_mutex_lock(&lock);;) {
-        while (!worker->is_busy)
-            pthread_cond_wait(&worker->has_tasks, &lock);
-        while (worker->next_task < worker->tasks.count) {
-            struct worker_task task = worker->tasks.items[worker->next_task++];
-            task.run(task.argument);
-            worker->stalled_ns = 0;
-        }
-        worker->tasks.count = worker->next_task = 0;
-        worker->is_busy = false;
-        busy_workers--;
-        eventfd_write(news, 1);
+    pthread_mutex_lock(&lock);
+    while (worker->next_task < worker->tasks.count) {
+        struct worker_task task = worker->tasks.items[worker->next_task++];
+        task.run(task.argument);
+        worker->stalled_ns = 0;
     }
+    worker->tasks.count = worker->next_task = 0;
+    worker->is_busy = false;
+    busy_workers--;
+    pthread_mutex_unlock(&lock);
+    eventfd_write(news, 1);
     return NULL;
 }
 
+// The thread begins once the caller lets go of the lock.
 static bool start_thread(struct worker *worker)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_cond_init(&worker->has_tasks, NULL);
-    worker->has_thread = pthread_create(&worker->thread, &attributes, work, worker) == 0;
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    worker->is_busy = pthread_create(&worker->thread, &attributes, work, worker) == 0;
     pthread_attr_destroy(&attributes);
-    return worker->has_thread;
+    worker->looked_ns = clock_ns(CLOCK_MONOTONIC);
+    worker->cpu_ns = 0;
+    busy_workers += worker->is_busy;
+    return worker->is_busy;
 }
 
 void worker_add(struct worker *worker, void (*run)(void *), void *argument)
 {
-    if (news < 0 || (!worker->has_thread && !start_thread(worker))) {
+    if (news >= 0 && (worker->is_busy || start_thread(worker)))
+        VEC_PUSH(&worker->tasks, (struct worker_task){run, argument});
+    else
         run(argument);
-        return;
-    }
-    VEC_PUSH(&worker->tasks, (struct worker_task){run, argument});
-    if (worker->is_busy)
-        return;
-    worker->is_busy = true;
-    worker->looked_ns = clock_ns(CLOCK_MONOTONIC);
-    busy_workers++;
-    pthread_cond_signal(&worker->has_tasks);
 }
 
 void worker_unlock(const char *subject)

@@ -12,14 +12,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// It starts as zeros. Its thread starts with its first task and lasts as long as the process.
+// It starts as zeros. It has a thread only while it has tasks, since an idle one would count against the
+// user's limit on processes, and slow our exit.
 struct worker {
     VEC(struct worker_task) tasks;
     size_t next_task;
     const char *subject; // as given to worker_unlock; null while it has the lock
-    bool has_thread, is_busy;
+    bool is_busy;
     pthread_t thread;
-    pthread_cond_t has_tasks;
     uint64_t cpu_ns, looked_ns, stalled_ns;
 };
 
