@@ -76,7 +76,7 @@ def test_a_mask_that_is_set_without_sigprocmask_lets_no_sample_reach_the_job(son
 @pytest.mark.parametrize(
     ("way", "note"),
     [
-        ("clock", None),
+        ("clock", "turned off the CPU's clock"),
         ("dispatch", "restricted their own system calls"),
         ("strict", "restricted their own system calls"),
         ("filter", "restricted their own system calls"),
@@ -90,8 +90,14 @@ def test_a_thread_whose_state_forbids_a_sample_lives(sonde, build, way, note):
     run = sonde.profile(*command)
     assert run.stdout == "ok\n"
     assert run.seconds("hot_spot") > 0
-    assert (run.seconds("restricted_work") > 0) == (note is None)
-    assert note is None or note in words_of(run)
+    assert run.seconds("restricted_work") == 0
+    assert note in words_of(run)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 can turn its clock off")
+def test_an_mpi_call_reads_no_clock_that_the_job_has_turned_off(sonde, build):
+    need("mpicc.mpich")
+    assert sonde.profile(build("harm/mpi_without_clock.c")).stdout == "ok\n"
 
 
 def test_a_system_call_from_an_ifunc_resolver(sonde, build):

@@ -58,9 +58,8 @@ uint64_t agent_auxiliary(uint64_t type)
 uint64_t agent_clock_ns(clockid_t clock)
 {
     struct timespec now = {0};
-    int (*read_clock)(clockid_t, struct timespec *) = agent.read_clock;
-    if (read_clock)
-        read_clock(clock, &now);
+    if (agent.read_clock)
+        agent.read_clock(clock, &now);
     else
         SYSCALL(clock_gettime, clock, &now);
     return timespec_ns(now);

@@ -13,8 +13,8 @@ struct agent {
     struct channel channel;
     uint32_t image; // 0 while the agent is off
     uint32_t pid;
-    int (*_Atomic read_clock)(clockid_t, struct timespec *); // the vDSO's, or null
-    long (*read_cpu)(unsigned *, unsigned *, void *);        // likewise
+    int (*read_clock)(clockid_t, struct timespec *);  // the vDSO's, or null
+    long (*read_cpu)(unsigned *, unsigned *, void *); // likewise
     struct channel_settings settings;
     struct channel_address address;
     uint64_t first_stack_pointer;

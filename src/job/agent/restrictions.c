@@ -1,6 +1,6 @@
-// A thread can take away from itself what a sample needs: system calls, or the CPU's clock. It would die at
-// the next sample, and a handler cannot ask safely. So the C library's ways of making such a request are
-// watched.
+// A thread can take away from itself what samples and probes need: system calls, or the CPU's clock. It would
+// die at the next sample, and a handler cannot ask safely. So the C library's ways of making such a request
+// are watched.
 #include "job/agent/agent.h"
 #include "job/agent/signals/signals.h"
 #include "job/files/files.h"
@@ -33,13 +33,9 @@ static void withdraw(void)
 // A filter with no program is refused: that is how a library asks whether the kernel has filters.
 static void before_prctl(int option, long mode, long program)
 {
-    if (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV) {
-        agent.read_clock = NULL; // the vDSO reads that counter
-        files_stop();
-    } else if ((option == SET_SYSCALL_USER_DISPATCH && mode) ||
-               (option == PR_SET_SECCOMP && (mode == SECCOMP_MODE_STRICT || program))) {
+    if ((option == PR_SET_TSC && mode == PR_TSC_SIGSEGV) || (option == SET_SYSCALL_USER_DISPATCH && mode) ||
+        (option == PR_SET_SECCOMP && (mode == SECCOMP_MODE_STRICT || program)))
         withdraw();
-    }
 }
 
 static void before_seccomp(unsigned operation, unsigned flags, long program)

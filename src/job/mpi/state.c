@@ -90,7 +90,7 @@ void process_set_paused(bool is_paused)
         image = *probe_agent->image;
         counters = tally_new(&(struct tally_request){TALLY_MPI_PAUSE, .forms = PAUSE_FORMS});
     }
-    if (atomic_exchange(&process.is_paused, is_paused) != is_paused && counters &&
+    if (atomic_exchange(&process.is_paused, is_paused) != is_paused && counters && image &&
         image == *probe_agent->image) {
         uint64_t began = counters[PAUSE_OPEN];
         counters[PAUSE_OPEN] = is_paused ? ticks_now() : 0;

@@ -33,8 +33,8 @@ static const struct {
                                "their memory would have taken too much of the job's limit",
                                "raise the limits on address space and data (ulimit -v and -d)"},
     [NOTE_CALLS_RESTRICTED] = {"Samples and counts of some processes",
-                               "they restricted their own system calls (seccomp or syscall user dispatch), "
-                               "and a sample could have killed them"},
+                               "they restricted their own system calls (seccomp or syscall user dispatch) or "
+                               "turned off the CPU's clock, and measuring could have killed them"},
     [NOTE_THREAD_POINTER_MOVED] = {"Some samples",
                                    "the job had moved a thread to thread-local storage of its own making"},
     [NOTE_TOO_MANY_MODULES] = {"Callers in some libraries", "a process had more than 4096 loaded"},
