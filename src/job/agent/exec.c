@@ -203,7 +203,8 @@ static int start_at(const struct launch *launch, char *const *environment)
 
 int sonde_execveat(int fd, const char *path, char *const arguments[], char *const environment[], int flags)
 {
-    void *next = lookup_next(&(void *_Atomic){NULL}, "execveat");
+    void *_Atomic cache = NULL;
+    void *next = lookup_next(&cache, "execveat");
     if (!next) {
         errno = ENOSYS;
         return -1;
@@ -215,7 +216,8 @@ int sonde_execveat(int fd, const char *path, char *const arguments[], char *cons
 // As posix_spawn, but what it fills in is a descriptor, which is an int as a pid is.
 static int spawn_for_descriptor(const char *name, bool searches, SPAWN_PARAMETERS)
 {
-    void *next = lookup_next(&(void *_Atomic){NULL}, name);
+    void *_Atomic cache = NULL;
+    void *next = lookup_next(&cache, name);
     return next ? exec_spawn(next, searches, SPAWN_ARGUMENTS) : ENOSYS;
 }
 
