@@ -9,6 +9,7 @@
 #include "job/agent/memory/peak.h"
 #include "job/agent/memory_limits.h"
 #include "job/agent/modules.h"
+#include "job/agent/scripts.h"
 #include "job/agent/signals/signals.h"
 #include "job/agent/thread.h"
 #include "job/files/files.h"
@@ -177,7 +178,8 @@ static void start(void)
     thread_start_main(&writer);
     memory_hooks_start();
     if (agent.settings.traces_files)
-        files_start(&sonde_probe_api, agent_auxiliary(AT_PAGESZ));
+        files_start(&sonde_probe_api, agent_auxiliary(AT_PAGESZ), (const char *)agent_auxiliary(AT_EXECFN),
+                    &scripts_are_present);
     __register_atfork(NULL, NULL, after_fork_in_child, NULL);
     failures_start();
 }

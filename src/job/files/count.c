@@ -39,9 +39,11 @@ static volatile uint64_t *add_tally(const struct path_node *node, uint32_t key)
         &(struct tally_request){.kind = TALLY_FILE, .key = key, .name = text, .forms = FILE_JOB_FORMS});
 }
 
-static bool is_users(const struct path_node *node)
+// A program such as cat has no line of the user's, and a shell script may start thousands.
+static bool deserves_first_walk(const struct path_node *node)
 {
-    return node->parent && !(node->flags & PATH_SYSTEM);
+    return node->parent && !(node->flags & PATH_SYSTEM) && made.first_walks < MOST_FIRST_WALKS &&
+           (!files.is_system_program || *files.has_scripts);
 }
 
 struct file_row *file_row_add(struct path_node *node)
@@ -105,8 +107,7 @@ static __attribute__((noinline)) uint64_t describe(struct file_row *row, int fd)
 void file_row_draw(struct path_node *node, struct file_row *row, struct file_call call)
 {
     bool moves_bytes = call.time < FILE_METADATA_TIME, is_due = row->undrawn_ticks >= row->due_ticks;
-    bool is_first = is_users(node) && made.first_walks < MOST_FIRST_WALKS &&
-                    (moves_bytes ? !row->has_moved_bytes : !row->drawn_ticks);
+    bool is_first = deserves_first_walk(node) && (moves_bytes ? !row->has_moved_bytes : !row->drawn_ticks);
     bool needs_size = call.time == FILE_READ_TIME && (is_due || is_first);
     row->has_moved_bytes |= moves_bytes;
     row->is_described |= !node->parent;

@@ -6,10 +6,12 @@
 
 #include "channel/probe.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 
-// For a new image, when it has one thread.
-void files_start(const struct probe_api *agent, uint64_t page_bytes);
+// For a new image, when it has one thread. `program` is its path, or null.
+void files_start(const struct probe_api *agent, uint64_t page_bytes, const char *program,
+                 const atomic_bool *has_scripts);
 void files_after_fork(void);
 
 // For good: from now on the wrappers only pass calls on.

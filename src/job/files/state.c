@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/syscall.h"
+#include "base/words.h"
 #include "job/files/files.h"
 #include "job/files/streams.h"
 #include "job/probe/lookup.h"
@@ -14,7 +15,8 @@ struct files_state files;
 // An image, so that the lock is free in the child of a fork. All that it guards is whole at every moment.
 static _Atomic uint32_t holder;
 
-void files_start(const struct probe_api *agent, uint64_t page_bytes)
+void files_start(const struct probe_api *agent, uint64_t page_bytes, const char *program,
+                 const atomic_bool *has_scripts)
 {
     static const char never;
     const struct link_map *libc = streams_watch(page_bytes);
@@ -22,6 +24,8 @@ void files_start(const struct probe_api *agent, uint64_t page_bytes)
     const char *name = "__libc_single_threaded";
     files.is_single_threaded =
         (libc ? lookup_in(_r_debug.r_map, name) ?: lookup_in(libc, name) : NULL) ?: &never;
+    files.is_system_program = program && (text_after(program, "/usr/bin/") || text_after(program, "/bin/"));
+    files.has_scripts = has_scripts;
     files.agent = agent;
     files.image = *agent->image;
 }

@@ -10,6 +10,8 @@ struct files_state {
     volatile uint32_t image; // 0 while nothing is counted
     const struct probe_api *agent;
     const char *is_single_threaded; // never null while there is an image
+    const atomic_bool *has_scripts; // likewise
+    bool is_system_program;
 };
 
 extern struct files_state files __attribute__((visibility("hidden")));
