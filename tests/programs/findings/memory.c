@@ -78,7 +78,7 @@ static void writing(bool is_repaired)
     {
         rewind(file);
         for (int i = 0; i < 10000; i++) {
-            fprintf(file, "%d\n", i);
+            fputc(i, file);
             if (!is_repaired)
                 fflush(file); // writing
         }
