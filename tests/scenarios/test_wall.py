@@ -117,6 +117,18 @@ def test_uneven_workers_are_reported(sonde, kind):
     assert f"Uneven workers: 2 {kind}" in run.stderr
 
 
+@pytest.mark.statistical
+def test_a_worker_with_almost_no_work_is_no_helper(sonde, build):
+    code = (
+        "import subprocess, sys\n"
+        "for child in [subprocess.Popen([sys.argv[1], '1', time_s, '0']) for time_s in ('0.06', '1.5')]:\n"
+        "    child.wait()"
+    )
+    pool = sonde.profile(sys.executable, "-c", code, build("wall/stage.c")).json["pools"][0]
+    assert pool["workers"] == 2
+    assert pool["lost_s"] == pytest.approx(0.73, abs=0.05)
+
+
 @pytest.fixture
 def stages(sonde, build):
     for name, recipe in {"source": None, "slow": STATIC, "sink": None}.items():

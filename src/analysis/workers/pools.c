@@ -108,7 +108,8 @@ static int by_pool_and_work(const void *first, const void *second)
 }
 
 // The pool is the busiest worker, and those that were there as it began. Others take the places of some of
-// them. One that hardly runs is a helper, such as multiprocessing's resource tracker.
+// them. One that hardly runs is a helper, such as multiprocessing's resource tracker, unless it worked and
+// then left.
 static struct pool_row measure_pool(const struct worker *busiest, const struct worker *end)
 {
     enum { HELPER_SHARE = 20, BEGINNING_SHARE = 5 };
@@ -119,7 +120,10 @@ static struct pool_row measure_pool(const struct worker *busiest, const struct w
         if (shared_us <= 0)
             continue;
         sum_us += worker->work_us * shared_us / (worker->end_us - worker->start_us);
-        if (worker->work_us >= busiest->work_us / HELPER_SHARE &&
+        bool is_done_early = worker->is_process &&
+                             worker->end_us < (busiest->start_us + busiest->end_us) / 2 &&
+                             worker->work_us > (worker->end_us - worker->start_us) / HELPER_SHARE;
+        if ((is_done_early || worker->work_us >= busiest->work_us / HELPER_SHARE) &&
             worker->start_us <= busiest->start_us + fmin(begun_us - busiest->start_us, shared_us / 2)) {
             workers++;
             least_us = fmin(least_us, worker->work_us);
