@@ -54,6 +54,12 @@ def test_a_crash_in_python(sonde, options):
     assert ("Fatal Python error" in run.stderr) == bool(options)
 
 
+def test_valgrind_reports_a_crash_itself(sonde, build):
+    need("valgrind")
+    run = sonde.profile("valgrind", "--tool=none", build(CRASHES), "store", status=-signal.SIGSEGV)
+    assert "Access not within mapped region" in run.stderr
+
+
 def test_a_signal_from_outside_is_no_crash(sonde):
     run = sonde.profile("sh", "-c", "/bin/kill -ABRT $$; sleep 5", status=-signal.SIGABRT)
     assert run.json["crashes"] == []

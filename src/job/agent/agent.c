@@ -153,6 +153,14 @@ static bool attach(void)
            channel_attach(&agent.address, &agent.channel) == 0;
 }
 
+static bool is_under_valgrind(void)
+{
+    for (const struct link_map *link = _r_debug.r_map; link; link = link->l_next)
+        if (text_after(path_name(link->l_name), "vgpreload_"))
+            return true;
+    return false;
+}
+
 static void start(void)
 {
     static bool has_started;
@@ -166,6 +174,7 @@ static void start(void)
     if (!agent.settings.period_ns || !agent.settings.tick_ns) // an earlier process has overwritten them
         return;
     agent.first_stack_pointer = (uint64_t)__libc_stack_end;
+    agent.is_under_valgrind = is_under_valgrind();
     agent.read_clock = lookup_from(_r_debug.r_map, MACHINE_VDSO_PREFIX "clock_gettime");
     agent.read_cpu = lookup_from(_r_debug.r_map, MACHINE_VDSO_PREFIX "getcpu");
 

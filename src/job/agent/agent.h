@@ -18,6 +18,7 @@ struct agent {
     struct channel_settings settings;
     struct channel_address address;
     uint64_t first_stack_pointer;
+    bool is_under_valgrind;
     void (*before_exit)(void); // see struct probe_api
 };
 

@@ -240,15 +240,6 @@ static bool is_known_allocator(const struct link_map *module)
     return false;
 }
 
-// Valgrind would take our change of stacks for the job's.
-static bool is_under_valgrind(void)
-{
-    for (const struct link_map *link = _r_debug.r_map; link; link = link->l_next)
-        if (text_after(path_name(link->l_name), "vgpreload_"))
-            return true;
-    return false;
-}
-
 void memory_hooks_start(void)
 {
     if (!agent.settings.traces_memory)
@@ -257,7 +248,8 @@ void memory_hooks_start(void)
     while (allocator && !lookup_in(allocator, "malloc"))
         allocator = allocator->l_next;
     memory_has_private_allocator = true;
-    if (!allocator || !is_known_allocator(allocator) || is_under_valgrind())
+    // Valgrind would take our change of stacks for the job's.
+    if (!allocator || !is_known_allocator(allocator) || agent.is_under_valgrind)
         return;
     next.malloc = NEXT(malloc);
     next.calloc = NEXT(calloc);

@@ -98,10 +98,12 @@ static bool is_crash_signal(int signo)
     return CRASH_SIGNALS & SIGNAL_BIT(signo);
 }
 
-// If the signal is one of a crash, and the kernel has its default action.
+// If the signal is one of a crash, and the kernel has its default action. Valgrind reports a crash itself,
+// and takes a fault that is sent again for one of its own.
 static void watch_for_crash(int signo)
 {
-    if (!is_crash_signal(signo) || !agent_is_on() || kernels_handler(signo) != SIG_DFL)
+    if (!is_crash_signal(signo) || agent.is_under_valgrind || !agent_is_on() ||
+        kernels_handler(signo) != SIG_DFL)
         return;
     job.actions[signo].sa_handler = SIG_DFL;
     job.altered |= SIGNAL_BIT(signo);
