@@ -21,5 +21,7 @@ void *wrap_find_hidden(void *_Atomic *cache, const char *name, void *otherwise)
     void *function = lookup_next(cache, name) ?: lookup_next_older(name);
     if (!function && name[size] && !name[size + 2])
         function = lookup_next(cache, narrow);
-    return *cache = function ?: otherwise ?: (void *)no_such_call;
+    function = function ?: otherwise ?: (void *)no_such_call;
+    *cache = function;
+    return function;
 }

@@ -3,7 +3,7 @@
 #define FUSE_USE_VERSION 31
 #include <dirent.h>
 #include <errno.h>
-#include <fuse.h>
+#include <fuse3/fuse.h>
 #include <unistd.h>
 
 enum { BYTES_PER_US = 16 };

@@ -79,7 +79,8 @@ struct file_sum *rank_files_find(struct job *job, const char *name)
                             .name = path_intern_masked(job->recording.profile, text)};
         // Two names may be one after masking, and the rows of both must add up.
         row.key |= (uint64_t)job->files->sums.count << 8;
-        struct file_sum *sum = node->value = add_sum(job, row, FILE_FORMS);
+        struct file_sum *sum = add_sum(job, row, FILE_FORMS);
+        node->value = sum;
         sum->node = node;
     }
     return node->value;
