@@ -37,7 +37,7 @@ def added_to_a_pair() -> Row:
 
 def real_job(what: str, job: Command, peers: dict[str, Command]) -> Iterator[Row]:
     commands = bare_and_profiled(job, [UNTRACED, SONDE]) | peers
-    times = median_wall_s(commands, budget_s=5)
+    times = dict(median_wall_s(commands, budget_s=5))
     bare_s = times.pop("floor") or 0
     yield Row(f"{what}: slowdown", "%", {name: s and s / bare_s - 1 for name, s in times.items()}, 0.01)
     SONDE.around(job).wall_s()

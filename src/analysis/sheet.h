@@ -47,7 +47,7 @@ struct field {
     uint16_t
         cell; // where it is in a row, as CELL gives it; 0 in a sheet whose rows are just its fields, in order
     uint16_t dividend, divisor, limit; // cells, which need not be fields
-    bool is_sparse;                    // text leaves it blank where it is unknown
+    bool is_sparse;                    // text leaves it blank where it is unknown, or 0 bytes
     bool is_for_page;                  // JSON and CSV leave it out
 };
 
@@ -113,6 +113,11 @@ void sheet_keep_largest(struct sheet *sheet, const char *key, size_t count);
 
 // `stays` is by row.
 void sheet_keep_rows(struct sheet *sheet, const bool *stays);
+
+static inline bool cell_is_blank(enum field_type type, double number)
+{
+    return isnan(number) || (type == FIELD_BYTES && number == 0);
+}
 
 // The index of a field, which must exist.
 size_t sheet_field(const struct sheet *sheet, const char *key);

@@ -7,7 +7,7 @@ import pytest
 from helps import commands, help_of
 from shells import offered, open_shell
 
-FORMATS = {"pprof", "speedscope", "folded", "flamegraph", "perfetto", "pstats", "rprof"}
+FORMATS = {"pprof", "pprof-heap", "speedscope", "folded", "flamegraph", "perfetto", "pstats", "rprof"}
 PROFILES = {"one.sonde", "two words.sonde"}
 
 

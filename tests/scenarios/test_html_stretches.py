@@ -53,6 +53,7 @@ SHAPES = """import("sonde/packing.js").then(({ data }) =>
 HOST_TABLES = {"functions", "lines", "own-lines", "modules", "events", "waits", "regions", "counters", "mpi"}
 HOST_TABLES |= {"mpi-sites", "mpi-sizes", "ranks", "where-ranks", "threads", "processes"}
 GPU_TABLES = {"kernels", "copies", "gpu-waits", "gpu-idle", "gpus"}
+WHOLE_RUN_TABLES = {"memory"}  # the page says that a stretch does not narrow these
 IDENTIFIERS = {"tid", "pid", "rank", "min_bytes", "from", "to"}
 NUMBERS = {"integer", "count", "bytes", "seconds", "duration", "percent", "ratio"}
 
@@ -112,6 +113,7 @@ def assert_page_is_the_report(page, run, expected_tables, shares=((0, 0.5), (0.3
     for shape in shapes:
         printed = reported(run, shape["name"])
         assert_same_rows(shape["rows"], printed, shape["columns"], edges_s[-1], [shape["name"]])
+    shapes = [shape for shape in shapes if shape["name"] not in WHOLE_RUN_TABLES]
     if run.json["mpi_peers"]:
         columns = [{"key": key, "type": "count"} for key in ("from", "to", "messages", "bytes")]
         shapes.append({"name": "mpi-peers", "columns": columns, "keys": [each["key"] for each in columns]})

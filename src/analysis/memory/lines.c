@@ -169,7 +169,6 @@ static struct sheet build(const struct analysis *analysis, const struct field *f
         describe(analysis, &sheet, row);
         row->percent = cell_percent(row->resident_bytes, peak.bytes).number;
         row->last_bytes = is_running ? row->last_bytes : NAN;
-        row->growth_shown = cell_nonzero(row->growth_bytes_per_s).number;
         sheet_add(&sheet, row);
     }
     table_free(&builder.rows);
@@ -206,16 +205,14 @@ char *memory_key_title(const struct analysis *analysis, struct memory_key key)
 
 #define MEMORY_COLUMNS                                                                                     \
     COLUMN(memory_row, kind, FIELD_TEXT), COLUMN(memory_row, name, FIELD_TEXT), PLACE_COLUMNS(memory_row), \
-        COLUMN(memory_row, what, FIELD_TEXT, "held by", .is_for_page = true),                              \
+        {"held_by", FIELD_TEXT, "held by", .cell = CELL(memory_row, what)},                                \
         COLUMN(memory_row, resident_bytes, FIELD_BYTES, "resident", ROLE_OTHER),                           \
         COLUMN(memory_row, percent, FIELD_PERCENT, "share", ROLE_OTHER),                                   \
         COLUMN(memory_row, allocated_bytes, FIELD_BYTES, "allocated", ROLE_OTHER, .is_sparse = true)
 
 static const struct field line_fields[] = {
     MEMORY_COLUMNS,
-    COLUMN(memory_row, growth_bytes_per_s, FIELD_BYTES, NULL, ROLE_OTHER),
-    COLUMN(memory_row, growth_shown, FIELD_BYTES, "growth/s", ROLE_OTHER, .is_sparse = true,
-           .is_for_page = true),
+    COLUMN(memory_row, growth_bytes_per_s, FIELD_BYTES, "growth/s", ROLE_OTHER, .is_sparse = true),
     {"now_bytes", FIELD_BYTES, "now", ROLE_OTHER, CELL(memory_row, last_bytes), .is_sparse = true},
     COLUMN(memory_row, rank_min_bytes, FIELD_BYTES, "rank min", ROLE_OTHER, .is_sparse = true),
     COLUMN(memory_row, rank_mean_bytes, FIELD_BYTES, "mean", ROLE_OTHER, .is_sparse = true),
@@ -258,8 +255,8 @@ const struct table_spec memory_lines_table = {
     .build = lines_sheet,
     .views = {{"memory",
                "who held the memory at its peak, by your own lines",
-               {{"resident_bytes", "percent", "allocated_bytes", "now_bytes", "growth_shown",
-                 "rank_min_bytes", "rank_max_bytes", "max_rank", "file", "what"}},
+               {{"resident_bytes", "percent", "allocated_bytes", "now_bytes", "growth_bytes_per_s",
+                 "rank_min_bytes", "rank_max_bytes", "max_rank", "file", "held_by"}},
                no_rows}},
     .page = {"Memory", "Memory at its peak", .overview = {9, .matters = matters}},
     .diff = {"memory_lines", "Memory by line", CELL(memory_row, resident_bytes), MEASURE_DRAWN_BYTES, 1,
@@ -270,6 +267,6 @@ const struct table_spec memory_stacks_table = {
     .build = stacks_sheet,
     .views = {{"memory-stacks",
                "the same by call stack",
-               {{"resident_bytes", "percent", "allocated_bytes", "file", "what", "stack"}},
+               {{"resident_bytes", "percent", "allocated_bytes", "file", "held_by", "stack"}},
                no_rows}},
 };

@@ -20,7 +20,6 @@ struct memory_row {
     const char *what; // the line's source, or else words for the row
     double resident_bytes, percent, allocated_bytes;
     double growth_bytes_per_s; // 0 unless it kept growing
-    double growth_shown;       // the same, but NaN for 0
     double last_bytes;         // in a job that is running
     double rank_min_bytes, rank_mean_bytes, rank_max_bytes, max_rank;
     union cell stack;

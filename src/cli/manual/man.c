@@ -45,6 +45,11 @@ static void print_option(const struct option *option)
     print_after(".TP\n", "%s`--%s`%s%s", option->letter ? letter : "", option->name,
                 option->value_name ? " " : "", option->value_name ?: "");
     AUTO(text_free) char *description = option_description(option);
+    // Roff joins the lines again, and mandoc wants none over 80 bytes.
+    enum { LONG_LINE = 76, BREAK_FROM = 50 };
+    char *space = strlen(description) > LONG_LINE ? strchr(description + BREAK_FROM, ' ') : NULL;
+    if (space && space[1] != '.')
+        *space = '\n';
     print_after("", "%s", description);
 }
 

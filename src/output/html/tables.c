@@ -107,7 +107,7 @@ static bool is_blank(const struct sheet *sheet, size_t field)
 {
     bool is_blank = sheet->fields[field].is_sparse;
     for (size_t row = 0; is_blank && row < sheet->row_count; row++)
-        is_blank = isnan(sheet_value(sheet, row, field)->number);
+        is_blank = cell_is_blank(sheet->fields[field].type, sheet_value(sheet, row, field)->number);
     return is_blank;
 }
 

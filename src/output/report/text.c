@@ -92,7 +92,7 @@ static void format_raw(struct printer *printer, const struct text_column *column
         buffer_text(raw, cell[1].text);
         break;
     default:
-        buffer_text(raw, column->is_sparse && isnan(cell->number)
+        buffer_text(raw, column->is_sparse && cell_is_blank(column->type, cell->number)
                              ? ""
                              : format_number(column->type, cell->number).text);
     }

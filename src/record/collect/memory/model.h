@@ -7,6 +7,11 @@
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
 
+#define LEAST_CHANGE 0.01 // of the total, that is worth a weighing or a row
+
+// Of two snapshots whose totals differ by less, the peak is the one whose memory is still in use.
+#define SAME_PEAK 0.03
+
 struct process_memory {
     uint64_t slots; // see struct block_stack_record, for both; 0 if it has no blocks
     bool has_glibc_heap;
@@ -48,3 +53,13 @@ static inline uint32_t memory_stack(const struct job_memory *memory, uint64_t nu
     const struct block_stack *known = table_find(&memory->stacks, &number);
     return known ? (uint32_t)known->stack : 0;
 }
+
+static inline bool holds_memory(const struct live_process *process)
+{
+    return !process->end_ns && !process->has_vanished && !process->is_foreign && !process->has_execed &&
+           process->private_kib + process->shared_kib;
+}
+
+// peak.c
+void memory_offer_peak(struct job_memory *memory, const struct snapshot *snapshot);
+void memory_add_last_gain(struct job *job);
