@@ -26,6 +26,7 @@ from harness import (
     wait_until,
 )
 from installed import ORDINARY_USER
+from stand_in import StandIns
 
 FOR_EVER = 10**9
 SPLIT = {"sixty": 0.6, "thirty": 0.3, "ten": 0.1}
@@ -75,6 +76,22 @@ def test_a_script_has_its_functions_and_lines(sonde, language):
             sonde, job.pid, until=lambda now: line in [frame["line"] for frame in now["threads"][0]["stack"]]
         )
     assert_shares(run, "spin", {"most": 0.75, "rest": 0.25})
+
+
+def test_the_cores_of_a_job_are_those_of_all_its_threads(sonde):
+    cores = os.sched_getaffinity(0)
+    with running(*SCRIPTS["python"][0], says_ready=True) as job:
+        os.sched_setaffinity(job.pid, {min(cores)})
+        run = attach(sonde, "--for=1", job.pid)
+    assert run.json["cpu_percent"]["limit"] == sonde.profile("true").json["cpu_percent"]["limit"]
+
+
+def test_the_use_of_a_gpu_is_read(sonde, tmp_path):
+    stand_ins = StandIns(tmp_path)
+    environment = stand_ins.environment(tmp_path)
+    with running(stand_ins.job, *["rest"] * 200, env=environment) as job:
+        run = attach(sonde, "--for=2", job.pid, env=environment)
+    assert run.json["gpu"]["devices"][0]["used"]
 
 
 def test_a_full_pipe_is_named_as_a_deadlock(sonde):
@@ -235,7 +252,9 @@ def test_without_ptrace_native_stacks_come_from_the_files(user, program):
         wait_until(lambda: cpu_s_of(job.pid) > 0.05)
         run = attach(user, "--for=1", "--rate=500", job.pid)
         snapshot = where(
-            user, job.pid, until=lambda now: now["threads"][0]["stack"][-1]["function"] == "_start"
+            user,
+            job.pid,
+            until=lambda now: "_start" in [frame["function"] for frame in now["threads"][0]["stack"]],
         )
     assert run.seconds("sixty") / run.seconds("thirty") == pytest.approx(2, rel=0.6)
     assert run.share("main") > 0.7

@@ -57,16 +57,24 @@ def test_the_ranks_of_both_hosts_are_grouped_by_line(login, sonde, build):
         text = sonde("attach", "--where", "--job", job, **login).stdout
         run = attach(sonde, "--for=1", "--job", job, **login)
     assert "ranks 0, 2: 2 threads of ranks" in text
-    assert text.index("// the receive") < text.index("// the barrier")
+    assert text.index("MPI_Recv(&message") < text.index("MPI_Barrier(MPI_COMM_WORLD)")
     assert {row["host"] for row in ranks_of(run).values()} == {"alpha", "beta"}
     assert sorted(ranks_of(run)) == [0, 1, 2]
     assert {row["line"] for row in run.json["own_lines"]} == {receive, barrier}
     assert "3 ranks of" in run.stdout
+    assert run.json["wall"]["mpi_s"] > run.json["wall"]["computing_s"]
+    assert "ranks 0, 2 in MPI_Barrier" in run.stdout
 
 
 def test_a_job_with_no_ranks_is_its_script(login, sonde):
     with batch_job(login, sonde, 1, "--wrap=echo ready; sleep 1000; true") as job:
-        threads = where(sonde, "--job", job, until=lambda now: len(now["threads"]) == 2, **login)["threads"]
+        threads = where(
+            sonde,
+            "--job",
+            job,
+            until=lambda now: [thread["state"] for thread in now["threads"]] == ["child", "sleep"],
+            **login,
+        )["threads"]
     assert [thread["rank"] for thread in threads] == [None, None]
     assert threads[0]["waits_for"].startswith("its child")
 

@@ -186,12 +186,15 @@ static double take(double *left_us, double wanted_us)
 static void divide_life(const struct measured *bins, uint32_t count, struct wall_split *divided)
 {
     double mpi_us = 0, gpu_us = 0, io_us = 0;
-    bool is_counted = false;
+    // With no probe, as after an attach, only samples tell of MPI.
+    bool is_counted = false, has_mpi_counts = false;
+    for (uint32_t i = 0; i < count; i++)
+        has_mpi_counts |= bins[i].mpi_us > 0;
     while (count--) {
         const struct measured *bin = &bins[count];
         const double *sampled_us = bin->sampled_us;
         double left_us = bin->life_us, *us = divided[count].us;
-        mpi_us += bin->mpi_us;
+        mpi_us += has_mpi_counts ? bin->mpi_us : fmin(sampled_us[USE_MPI], left_us);
         mpi_us -= us[WALL_MPI] = take(&left_us, mpi_us);
         // After the last call that the probe counted, only samples tell of a wait for a GPU: it never ended,
         // or

@@ -51,20 +51,17 @@ static uint64_t mix_text(uint64_t hash, const char *text)
     return hash_mix(hash, hash_bytes(text, strlen(text)));
 }
 
-// Down to the innermost own line. With none, all count but those inside MPI, where a waiting rank spins.
+// Down to the innermost own line. With none, all the frames count.
 static struct group group_of(const json_t *thread)
 {
     struct group group = {mix_text(mix_text(0, text_in(thread, "program")), text_in(thread, "state"))};
     uint64_t key = group.key;
     for (size_t i = 0; i < depth_of(thread); i++) {
         const json_t *frame = frame_from_root(thread, i);
-        bool is_mpi = fits_pattern(text_in(frame, "function"), "?([Pp])@(MPI|mpi)_*") && !is_own(frame);
-        key = hash_mix(mix_text(key, text_in(frame, "function")), is_mpi ? 0 : number_in(frame, "line"));
+        key = hash_mix(mix_text(key, text_in(frame, "function")), number_in(frame, "line"));
         group.has_own_code |= is_own(frame);
         if (is_own(frame) || !group.has_own_code)
             group.key = key;
-        if (is_mpi)
-            break;
     }
     return group;
 }

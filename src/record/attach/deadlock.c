@@ -36,7 +36,7 @@ static bool free_some(struct graph *graph, size_t first, size_t end)
     return has_freed;
 }
 
-// The looks were taken one after the other. They show one moment only of the threads that have not run since.
+// The looks were taken one after the other. They show one moment only of the threads that still sleep.
 static void find_stuck(struct graph *graph)
 {
     for (size_t i = 0; i < graph->looks->count; i++)

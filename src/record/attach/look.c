@@ -32,10 +32,18 @@ static void finish(struct look *look, const struct trace *trace)
     look->is_done = true;
 }
 
-bool look_still_holds(const struct look *look)
+static bool has_not_run(const struct look *look)
 {
     struct schedule now;
     return schedule_read(look->thread, &now) && now.turns == look->turns;
+}
+
+// One that has been woken may still be waiting for a core.
+bool look_still_holds(const struct look *look)
+{
+    struct proc_stat stat;
+    return proc_read_stat(NULL, look->thread->process->pid, look->thread->tid, &stat) && stat.state != 'R' &&
+           has_not_run(look);
 }
 
 static bool try_blocked(struct look *look, struct blocked *blocked)
@@ -44,7 +52,7 @@ static bool try_blocked(struct look *look, struct blocked *blocked)
     if (!schedule_read(look->thread, &before))
         return look->is_done = look->thread->has_vanished = true;
     look->turns = before.turns;
-    if (!blocked_look(look->thread, blocked) || !look_still_holds(look))
+    if (!blocked_look(look->thread, blocked) || !has_not_run(look))
         return false;
     look->state = blocked->state;
     look->call = blocked->call[0];

@@ -23,5 +23,5 @@ typedef VEC(struct look) look_list;
 look_list looks_take(struct collector *collector);
 void looks_free(look_list *looks);
 
-// Whether the thread has not run since.
+// Whether the thread has not been woken since.
 bool look_still_holds(const struct look *look);

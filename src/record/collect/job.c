@@ -117,6 +117,7 @@ struct job *job_open(struct collector *collector, const struct job_request *requ
     recording_open(&job->recording, collector->profile, &collector->binaries, &rank,
                    &collector->saver_workers, &store);
     job->recording.saves_source = request->saves_source;
+    collector->binaries.lacks_probes |= request->is_attached;
     collector->binaries.keeps_source |= request->saves_source;
     note_limits(job, request);
     hot_code_open(&job->hot_code);

@@ -46,10 +46,14 @@ static void describe_cpu(struct profile *profile, struct rank *rank)
     rank->cpu_features = profile_intern(profile, features.bytes);
 }
 
-uint32_t host_affinity(struct profile *profile, uint32_t tid, uint32_t *count)
+// The cores that any of these threads may use.
+static uint32_t affinity_of(struct profile *profile, const id_list *tids, uint32_t *count)
 {
-    cpu_set_t cores[MOST_CORES / CPU_SETSIZE];
-    if (sched_getaffinity((pid_t)tid, sizeof cores, cores) < 0)
+    cpu_set_t cores[MOST_CORES / CPU_SETSIZE] = {0}, more[COUNT_OF(cores)];
+    VEC_EACH (tid, tids)
+        if (sched_getaffinity((pid_t)*tid, sizeof more, more) == 0)
+            CPU_OR_S(sizeof cores, cores, cores, more);
+    if (!CPU_COUNT_S(sizeof cores, cores))
         return 0;
     *count = (uint32_t)CPU_COUNT_S(sizeof cores, cores);
     AUTO(buffer_free) struct buffer list = {0};
@@ -66,6 +70,11 @@ uint32_t host_affinity(struct profile *profile, uint32_t tid, uint32_t *count)
         first = last;
     }
     return profile_intern(profile, list.bytes);
+}
+
+uint32_t host_affinity(struct profile *profile, uint32_t tid, uint32_t *count)
+{
+    return affinity_of(profile, &(id_list){&tid, 1}, count);
 }
 
 static uint64_t oom_kills(const char *path)
@@ -103,7 +112,11 @@ void host_describe(struct profile *profile, uint32_t pid, struct rank *rank, str
     rank->page_bytes = (uint64_t)getpagesize();
     describe_cpu(profile, rank);
     uint32_t cores = 0;
-    rank->cpu_list = host_affinity(profile, pid, &cores);
+    // In a process that runs already, OpenMP may have bound each thread to a core.
+    AUTO(vec_free) id_list tids = {0};
+    VEC_PUSH(&tids, pid);
+    proc_list_threads(pid, &tids);
+    rank->cpu_list = affinity_of(profile, &tids, &cores);
     rank->cpu_limit_percent = 100 * cores;
 
     AUTO(cgroup_view_free) struct cgroup_view groups;

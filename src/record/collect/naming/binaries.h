@@ -44,6 +44,7 @@ struct binaries {
     struct pending_stacks *pending; // see collect/naming/stacks.h; the same
     struct worker worker;
     bool keeps_source;
+    bool lacks_probes;     // sonde has attached to the job
     struct table excerpts; // by frame
 };
 

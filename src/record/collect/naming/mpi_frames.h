@@ -6,5 +6,7 @@
 
 bool is_mpi_probe(const struct job_binary *binary);
 
-// The frame that stands for a location of the MPI probe, or 0 if it is in none of its wrappers.
-uint32_t mpi_frame_at(struct binaries *binaries, const struct location *location);
+// The frame that stands for a location in a wrapper of the MPI probe; or 0. Where there are no probes, MPI's
+// own functions count.
+uint32_t mpi_frame_at(struct binaries *binaries, const struct job_binary *binary,
+                      const struct location *location);

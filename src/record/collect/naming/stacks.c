@@ -64,7 +64,7 @@ static struct stack_step step_below(struct binaries *binaries, struct stack_step
     struct stack_step step = {.stack = above.stack, .depth = above.depth + 1};
     const struct location *location =
         frame->binary ? binaries_known_location(frame->binary, frame->address) : NULL;
-    uint32_t mpi = location && is_mpi_probe(frame->binary) ? mpi_frame_at(binaries, location) : 0;
+    uint32_t mpi = location ? mpi_frame_at(binaries, frame->binary, location) : 0;
     uint32_t script = frame->script.code ? scripts_frame(binaries, frame->script) : 0;
     if (mpi) {
         step.stack = profile_define(profile, ROW_STACK, &(struct stack){above.stack, mpi});
