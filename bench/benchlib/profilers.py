@@ -39,6 +39,7 @@ class Profiler:
 
 
 SONDE = Profiler("sonde", command(SONDE_PATH, "--"), "*.sonde")
+UNTRACED = Profiler("--no-memory-trace", command(SONDE_PATH, "--no-memory-trace", "--"), "*.sonde")
 
 # Without these options perf would wait a second at exit, and copy every binary into the home folder.
 PERF_RECORD = ["perf", "record", "--no-bpf-event", "--no-buildid-cache"]

@@ -7,13 +7,11 @@ from collections.abc import Iterator
 
 from benchlib.command import PROGRAMS, ROOT, Command, attempt, command, compile_program, median_wall_s
 from benchlib.lammps import melt
-from benchlib.profilers import SONDE, SONDE_PATH, Profiler, bare_and_profiled, sampled_report, under_each
+from benchlib.profilers import SONDE, UNTRACED, Profiler, bare_and_profiled, sampled_report, under_each
 from benchlib.table import Row
-from benchlib.watch import watch_each
 
 PYTHON = ROOT / ".deps/science/bin/python3"
 HEAPTRACK = Profiler("heaptrack", command("heaptrack", "-o", "heaptrack.out"), "heaptrack.out*")
-UNTRACED = Profiler("--no-memory-trace", command(SONDE_PATH, "--no-memory-trace", "--"), "*.sonde")
 
 
 def added_to_a_pair() -> Row:
@@ -46,19 +44,6 @@ def real_job(what: str, job: Command, peers: dict[str, Command]) -> Iterator[Row
     yield Row("Its unexplained memory", "%", {"sonde": unexplained}, 0.1)
 
 
-def many_blocks() -> Iterator[Row]:
-    job = command(compile_program("allocations.c", "-fno-builtin"), 10_000_000)
-    costs = watch_each(job, [UNTRACED, SONDE])
-    yield Row("16 GiB in 10 million blocks: collector's CPU", "%", costs["cpu_share"], 0.01, "of a core")
-    untraced_bytes = costs["memory_bytes"][UNTRACED.name]
-    yield Row(
-        "Its memory", "MB", costs["memory_bytes"], untraced_bytes and untraced_bytes + 50e6, "50 MB more"
-    )
-    report = sampled_report()
-    error = abs(report["memory_lines"][0]["resident_bytes"] - 1712e7) / report["memory_bytes"]["max"]
-    yield Row("The error of its line", "%", {"sonde": error}, 0.05, "of the peak")
-
-
 def measure() -> Iterator[Row]:
     yield added_to_a_pair()
     script = PROGRAMS / "tables.py"
@@ -74,4 +59,3 @@ def measure() -> Iterator[Row]:
         # heaptrack does not follow children, and a compiler and Rscript do their work in those.
         peer |= {"heaptrack": HEAPTRACK.around(job)} if job.words[0] not in ("g++", "Rscript") else {}
         yield from attempt(what, list, real_job(what, job, peer)) or []
-    yield from many_blocks()

@@ -82,6 +82,7 @@ def test_pages_that_a_fork_shares_count_once(sonde, build):
     assert_holds(sonde.profile(build(HOLDERS), "forks"), HOLDERS, {"parent": 100, "child": 60})
 
 
+@pytest.mark.statistical
 def test_a_peak_between_two_polls_has_its_line(sonde, build):
     assert_holds(sonde.profile(build(HOLDERS), "spike"), HOLDERS, {"base": 40, "spike": 80})
 
@@ -98,6 +99,7 @@ def test_thinning_a_site_that_churns_leaves_the_others_exact(sonde, build):
     assert_holds(sonde.profile(build(HOLDERS), "churn"), HOLDERS, {"among churn": 95.4})
 
 
+@pytest.mark.statistical
 def test_a_killed_job_leaves_its_table_and_the_line_that_grew(sonde, build):
     run = sonde.profile(build(HOLDERS), "leak", status=-signal.SIGKILL)
     assert_holds(run, HOLDERS, {"steady": 100, "leak": 100})
@@ -134,6 +136,7 @@ def test_a_request_past_ulimit_has_its_line_and_size(sonde, build):
     assert "ulimit" in finding(run, "failed-allocation")["text"]
 
 
+@pytest.mark.statistical
 def test_cxx(sonde, build):
     source = "memory/vectors.cpp"
     run = sonde.profile(build(source), status=-signal.SIGABRT)

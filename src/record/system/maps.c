@@ -14,6 +14,7 @@ bool maps_next(char **text, struct maps_line *line)
             return false;
     line->start = strtoull(field[0], &dash, 16);
     line->end = *dash ? strtoull(dash + 1, NULL, 16) : 0;
+    line->permissions = field[1];
     line->is_code = strchr(field[1], 'x');
     line->offset = strtoull(field[2], NULL, 16);
     line->inode = strtoull(field[4], NULL, 10);

@@ -6,7 +6,8 @@
 
 struct maps_line {
     uint64_t start, end, offset, inode;
-    const char *path; // or a name in brackets, or empty
+    const char *path;        // or a name in brackets, or empty
+    const char *permissions; // such as "rw-p"
     bool is_code;
 };
 

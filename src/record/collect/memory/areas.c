@@ -1,8 +1,7 @@
 // What /proc/PID/maps can tell of the memory that is in no block.
 #include "core/match.h"
 #include "record/collect/memory/weighing.h"
-
-#include <stdlib.h>
+#include "record/system/maps.h"
 
 enum {
     LEAST_FILE_BYTES = 1 << 20,
@@ -10,42 +9,21 @@ enum {
     ARENA_BYTES = 64 << 20, // HEAP_MAX_SIZE in glibc's malloc/arena.c; each heap is aligned to it
 };
 
-struct area {
-    uint64_t start, end, inode;
-    const char *permissions, *path;
-};
-
-typedef VEC(struct area) area_list;
-
-// Lines are "START-END PERMISSIONS OFFSET DEVICE INODE PATH".
-static void parse_areas(char *text, area_list *areas)
-{
-    for (char *line; (line = strsep(&text, "\n"));) {
-        char *field[5], *dash;
-        for (size_t i = 0; i < COUNT_OF(field); i++)
-            field[i] = strsep(&line, " ");
-        if (!field[4] || strlen(field[1]) != 4)
-            continue;
-        uint64_t start = strtoull(field[0], &dash, 16);
-        VEC_PUSH(areas,
-                 (struct area){start, *dash ? strtoull(dash + 1, NULL, 16) : 0, strtoull(field[4], NULL, 10),
-                               field[1], line ? line + strspn(line, " ") : ""});
-    }
-}
+typedef VEC(struct maps_line) area_list;
 
 // The parts of a binary follow each other, and one of them is code.
-static bool is_of_binary(const area_list *areas, const struct area *area)
+static bool is_of_binary(const area_list *areas, const struct maps_line *area)
 {
-    const struct area *first = area;
+    const struct maps_line *first = area;
     while (first > areas->items && first[-1].inode == area->inode)
         first--;
     for (; first < areas->items + areas->count && first->inode == area->inode; first++)
-        if (first->permissions[2] == 'x')
+        if (first->is_code)
             return true;
     return false;
 }
 
-static void add_file(struct weighing *weighing, const struct area *area)
+static void add_file(struct weighing *weighing, const struct maps_line *area)
 {
     struct job *job = weighing->process->job;
     bool has_no_name = starts_with(area->path, "/dev/zero") || starts_with(area->path, "/SYSV");
@@ -61,9 +39,9 @@ static void add_file(struct weighing *weighing, const struct area *area)
 }
 
 // The C library puts a guard below each thread's stack.
-static bool is_stack(const area_list *areas, const struct area *area)
+static bool is_stack(const area_list *areas, const struct maps_line *area)
 {
-    const struct area *below = area > areas->items ? area - 1 : NULL;
+    const struct maps_line *below = area > areas->items ? area - 1 : NULL;
     return strcmp(area->path, "[stack]") == 0 ||
            (!*area->path && below && below->end == area->start && !below->inode &&
             below->end - below->start <= MOST_GUARD_BYTES && starts_with(below->permissions, "---"));
@@ -84,11 +62,12 @@ static bool starts_heap(const struct weighing *weighing, uint64_t address)
 
 // Where glibc's heaps begin in the area, which is its end if it has none. The kernel joins neighbours of one
 // kind, so another allocator's memory may lie below them. What a heap does not use yet cannot be accessed.
-static uint64_t heap_start(const struct weighing *weighing, const area_list *areas, const struct area *area)
+static uint64_t heap_start(const struct weighing *weighing, const area_list *areas,
+                           const struct maps_line *area)
 {
     if (*area->path)
         return strcmp(area->path, "[heap]") == 0 ? area->start : area->end;
-    const struct area *above = area + 1 < areas->items + areas->count ? area + 1 : NULL;
+    const struct maps_line *above = area + 1 < areas->items + areas->count ? area + 1 : NULL;
     if (area->end % ARENA_BYTES &&
         !(above && above->start == area->end && starts_with(above->permissions, "---")))
         return area->end;
@@ -128,7 +107,9 @@ void weighing_add_areas(struct weighing *weighing, uint32_t tid)
     AUTO(vec_free) area_list areas = {0};
     if (!proc_read_whole(weighing->process->pid, tid, "maps", &text))
         return;
-    parse_areas(text.bytes, &areas);
+    struct maps_line line;
+    for (char *rest = text.bytes; maps_next(&rest, &line);)
+        VEC_PUSH(&areas, line);
     VEC_EACH (area, &areas)
         if (*area->path == '/' && area->end - area->start >= LEAST_FILE_BYTES && !is_of_binary(&areas, area))
             add_file(weighing, area);
