@@ -219,7 +219,7 @@ def test_a_crowded_machine_is_not_the_jobs_fault(profile, build):
             run = profile(program, "even", prefix=ON_TWO_CORES, **bound)
         finally:
             other.kill()
-    assert "Starved" in run.stderr
+    assert "in total for a free core" in run.stderr
     assert_healthy(run)
 
 

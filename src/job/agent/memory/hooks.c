@@ -1,6 +1,5 @@
 #include "job/agent/memory/hooks.h"
 
-#include "base/words.h"
 #include "job/agent/agent.h"
 #include "job/agent/memory/draw.h"
 #include "job/probe/lookup.h"
