@@ -29,6 +29,7 @@ enum record_type {
     RECORD_CRASH,
     RECORD_BLOCK_STACK, // see channel/blocks.h, for both
     RECORD_PEAK,
+    RECORD_GENERATED, // see channel/generated.h
     RECORD_TYPES
 };
 

@@ -1,6 +1,7 @@
 #include "profile/code_kinds.h"
 
 #include "base/launchers.h"
+#include "base/words.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "core/match.h"
@@ -75,6 +76,7 @@ static const struct {
     {CODE_MAY_LOCK, ANYWHERE, .words = LIST("fcntl")},
     {CODE_YIELDING, ANYWHERE, LIST("sched_yield", "blas_thread_server")},
     {CODE_COLLECTING, ANYWHERE, LIST("[[]garbage collection]", "gc_collect_main", "PyGC_Collect")},
+    {CODE_DISPATCHING, ANYWHERE, LIST("ijl_apply_generic")},
     // A tuned BLAS does its work in kernels, not in the routines that the standard names.
     {CODE_REFERENCE_BLAS, LIBRARY_BLAS, LIST("[sdcz]*_", "cblas_*")},
     {CODE_REFERENCE_BLAS, LIBRARY_OTHER, LIST("[sdcz]gemm_")},
@@ -121,6 +123,17 @@ enum code_kind code_kind_of(const char *function, enum library_kind library)
             (fits_any(name, functions[i].patterns) || has_any(name, functions[i].words)))
             return functions[i].kind;
     return CODE_OTHER;
+}
+
+// They are in Julia's gf.c, ast.c, gc-stock.c and safepoint.c. What it exports starts with "ijl_".
+const char *runtime_phase_of(const char *function)
+{
+    const char *name = text_after(function + (*function == 'i'), "jl_");
+    if (name && fits_pattern(name, "@(compile_method_*|compile_codeinst*|type_infer|expand*|lower|parse)"))
+        return "[compiling]";
+    if (name && fits_pattern(name, "@(gc_collect|*_gc_threadfun|safepoint_wait_gc)"))
+        return "[garbage collection]";
+    return NULL;
 }
 
 static const struct {

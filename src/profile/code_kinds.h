@@ -36,7 +36,8 @@ enum code_kind {
     CODE_LOCKING,    // takes or frees a lock that only one can hold
     CODE_MAY_LOCK,   // a thread that is blocked in it waits for such a lock, but it may do other work too
     CODE_YIELDING,
-    CODE_COLLECTING, // garbage
+    CODE_COLLECTING,  // garbage
+    CODE_DISPATCHING, // Julia seeks the method for a call
     CODE_REFERENCE_BLAS,
     CODE_GPU_SYNC,
     CODE_TEAM_WAIT,    // for the other threads of a pool, or for work
@@ -46,6 +47,10 @@ enum code_kind {
 };
 
 enum code_kind code_kind_of(const char *function, enum library_kind library);
+
+// For a function through which Julia's runtime starts to compile or to collect garbage, the marker that
+// stands for all that it runs. Null for any other.
+const char *runtime_phase_of(const char *function);
 
 // A library whose threads spin while they wait.
 enum runtime {

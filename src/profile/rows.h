@@ -135,6 +135,7 @@ enum language {
     LANGUAGE_R,
     LANGUAGE_GPU,
     LANGUAGE_OTHER,
+    LANGUAGE_JULIA,
 };
 
 enum function_flag {

@@ -113,24 +113,51 @@ static bool read_cie(struct memory *memory, uint64_t address, struct unwind_entr
     return understood && !in.failed && id == 0 && size <= LONGEST_ENTRY_BYTES;
 }
 
-bool eh_frame_read(struct memory *memory, uint64_t fde, struct unwind_entry *entry)
+// The last that was read, since most FDEs share one.
+struct known_cie {
+    uint64_t address;
+    struct augmentation augmentation;
+};
+
+static bool read_fde(struct memory *memory, uint64_t fde, struct known_cie *known, struct unwind_entry *entry)
 {
     uint64_t header;
     if (!memory_word(memory, fde, &header))
         return false;
     uint64_t size = (uint32_t)header, distance_to_cie = header >> 32, body = fde + sizeof header;
-    struct augmentation augmentation;
-    if (size > LONGEST_ENTRY_BYTES || !read_cie(memory, fde + 4 - distance_to_cie, entry, &augmentation))
+    uint64_t cie = fde + 4 - distance_to_cie;
+    if (size > LONGEST_ENTRY_BYTES || !distance_to_cie || !cie)
+        return false;
+    if (cie != known->address)
+        known->address = read_cie(memory, cie, entry, &known->augmentation) ? cie : 0;
+    if (!known->address)
         return false;
 
     struct cursor in = memory_view(memory, body, LONGEST_HEADER_BYTES);
-    uint64_t encoding = augmentation.pointer_encoding;
+    uint64_t encoding = known->augmentation.pointer_encoding;
     entry->code.start = read_number(&in, encoding) + ((encoding & 0x70) == RELATIVE_TO_ITSELF ? body : 0);
     entry->code.end = entry->code.start + read_number(&in, encoding);
-    if (augmentation.has_size)
+    if (known->augmentation.has_size)
         cursor_take(&in, cursor_uleb(&in));
     entry->own_program = (struct address_range){body + cursor_offset(&in), fde + 4 + size};
     return !in.failed;
+}
+
+bool eh_frame_read(struct memory *memory, uint64_t fde, struct unwind_entry *entry)
+{
+    return read_fde(memory, fde, &(struct known_cie){0}, entry);
+}
+
+bool eh_frame_scan(struct memory *memory, struct address_range frames, uint64_t pc,
+                   struct unwind_entry *entry)
+{
+    struct known_cie known = {0};
+    uint32_t size;
+    for (uint64_t at = frames.start; at < frames.end && memory_read(memory, at, &size, sizeof size) && size;
+         at += sizeof size + size)
+        if (read_fde(memory, at, &known, entry) && pc >= entry->code.start && pc < entry->code.end)
+            return true;
+    return false;
 }
 
 bool eh_frame_find_moved(struct memory *memory, uint64_t index, uint64_t bias, uint64_t pc,

@@ -22,6 +22,10 @@ enum { EH_FRAME_ABSOLUTE_INDEX = 0x03030301 };
 // The entry that starts at `fde`. False if it is damaged, or a CIE.
 bool eh_frame_read(struct memory *memory, uint64_t fde, struct unwind_entry *entry);
 
+// Goes through a whole .eh_frame. False if no entry covers `pc`.
+bool eh_frame_scan(struct memory *memory, struct address_range frames, uint64_t pc,
+                   struct unwind_entry *entry);
+
 // `index` is the address of the module's .eh_frame_hdr, and `bias` is added to the addresses in that. False
 // if no entry covers `pc`.
 bool eh_frame_find_moved(struct memory *memory, uint64_t index, uint64_t bias, uint64_t pc,

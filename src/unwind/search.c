@@ -2,13 +2,24 @@
 
 #include "unwind/instructions.h"
 
-enum { TRIAL_STEPS = 4096 };
+enum { TRIAL_STEPS = 4096, GENERATED_REACH_BYTES = 1 << 28 };
+
+static bool has_tables(const struct walker *walker, uint64_t address)
+{
+    struct unwind_tables unused;
+    return walker->find_tables(walker->context, address, &unused);
+}
+
+// A compiler keeps the code that it generates together.
+static bool could_be_generated(const struct walk *walk, uint64_t pc)
+{
+    return pc - walk_address(walk) + GENERATED_REACH_BYTES < 2 * GENERATED_REACH_BYTES &&
+           !has_tables(walk->walker, walk_address(walk));
+}
 
 bool search_is_return(struct search *search, uint64_t pc, uint64_t *target)
 {
-    const struct walker *walker = search->walk->walker;
-    struct unwind_tables unused;
-    return walker->find_tables(walker->context, pc - 1, &unused) &&
+    return (has_tables(search->walk->walker, pc - 1) || could_be_generated(search->walk, pc)) &&
            instructions_follow_call(&search->code, pc, target);
 }
 
@@ -26,7 +37,8 @@ bool search_try(struct search *search, const struct registers *caller)
 {
     struct walk *walk = search->walk;
     struct registers scratch = *caller;
-    struct walk trial = {walk->walker, walk->stack, &scratch, .own_stack = walk->own_stack};
+    struct walk trial = {walk->walker, walk->stack, &scratch, .own_stack = walk->own_stack,
+                         .has_met_generated_code = walk->has_met_generated_code};
     search->trials++;
     if (!walk_onward(&trial, NULL, TRIAL_STEPS))
         return false;

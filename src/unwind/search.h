@@ -23,7 +23,8 @@ struct search {
 // Each architecture's own. True if it has moved the walk on to the caller.
 bool search_for_caller(struct search *search);
 
-// Whether `pc` is in a module, just after a call. `target` is as for instructions_follow_call.
+// Whether `pc` is in a module or in generated code, just after a call. `target` is as for
+// instructions_follow_call.
 bool search_is_return(struct search *search, uint64_t pc, uint64_t *target);
 
 bool search_could_lead_here(struct search *search, uint64_t target);

@@ -13,6 +13,7 @@ struct walk {
     uint64_t guessed_function; // the last search found the caller, but not which of its calls this is
     struct extent own_stack;   // of which `stack` may come to read pages in place
     bool has_unproven_steps;   // it has added to the proven steps, and not yet reached the thread's start
+    bool has_met_generated_code;
 };
 
 enum step { STEP_DONE, STEP_AT_ROOT, STEP_FAILED };

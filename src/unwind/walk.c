@@ -16,6 +16,8 @@ static bool find_entry(const struct walk *walk, const struct unwind_tables *plac
 {
     memory_open(tables, walk->stack->source, 0, 0);
     memory_set_steady(tables, place->steady_start, place->steady_end);
+    if (place->frames.start)
+        return eh_frame_scan(tables, place->frames, address, entry);
     return eh_frame_find_moved(tables, place->index, place->index_bias, address, entry);
 }
 
@@ -26,7 +28,7 @@ bool walk_entry(const struct walk *walk, uint64_t address, struct memory *tables
            find_entry(walk, &place, address, tables, entry);
 }
 
-// Generated code has no tables, but compilers that run inside a program mostly keep a frame pointer.
+// Generated code may have no tables, but compilers that run inside a program mostly keep a frame pointer.
 static struct rule rule_for_generated_code(const struct walk *walk)
 {
     const struct registers *registers = walk->registers;
@@ -36,7 +38,7 @@ static struct rule rule_for_generated_code(const struct walk *walk)
     return (struct rule){2 * sizeof(uint64_t), RULE_FROM_FP, RULE_UNKNOWN_RISE, .fp_slot = 2};
 }
 
-// False outside all modules.
+// False outside all modules, and for generated code that no table covers.
 static __attribute__((noinline)) bool learn_rule(const struct walk *walk, uint64_t address, struct rule *rule)
 {
     struct unwind_tables place;
@@ -46,6 +48,8 @@ static __attribute__((noinline)) bool learn_rule(const struct walk *walk, uint64
     struct unwind_entry entry;
     struct cfi_row row;
     bool has_entry = find_entry(walk, &place, address, &tables, &entry);
+    if (!has_entry && place.frames.start)
+        return false;
     // Older kernels give their signal trampoline tables that skip a frame.
     *rule = (struct rule){.kind = !has_entry || entry.is_signal_frame ? instructions_rule(&tables, address)
                                                                       : RULE_NONE};
@@ -64,10 +68,13 @@ struct rule walk_rule(const struct walk *walk, uint64_t address)
     return is_found ? rule : (struct rule){.kind = RULE_NONE};
 }
 
-static __attribute__((noinline)) struct rule uncached_rule(const struct walk *walk)
+static __attribute__((noinline)) struct rule uncached_rule(struct walk *walk)
 {
     struct rule rule;
-    return learn_rule(walk, walk_address(walk), &rule) ? rule : rule_for_generated_code(walk);
+    if (learn_rule(walk, walk_address(walk), &rule))
+        return rule;
+    walk->has_met_generated_code = true;
+    return rule_for_generated_code(walk);
 }
 
 static inline bool could_be_code(uint64_t pc)
@@ -204,6 +211,13 @@ static inline enum step step_by_rule(struct walk *walk, struct rule rule)
     return STEP_DONE;
 }
 
+// A compiler's own stubs may be part of its program, as V8's are, and have no tables either.
+static __attribute__((noinline)) enum step step_out_of_stub(struct walk *walk)
+{
+    struct rule rule = rule_for_generated_code(walk);
+    return walk->has_met_generated_code && rule.kind ? step_by_rule(walk, rule) : STEP_FAILED;
+}
+
 static inline enum step step(struct walk *walk)
 {
     struct rule rule;
@@ -221,7 +235,7 @@ static inline enum step step(struct walk *walk)
     }
     // The loader's entry code aligns the stack before it runs the libraries' constructors.
     bool is_loader = walk->walker->first_stack_pointer - walk->registers->value[REGISTER_SP] < 16;
-    return rule.kind == RULE_ROOT || is_loader ? STEP_AT_ROOT : STEP_FAILED;
+    return rule.kind == RULE_ROOT || is_loader ? STEP_AT_ROOT : step_out_of_stub(walk);
 }
 
 bool walk_onward(struct walk *walk, struct trace *trace, uint32_t most_steps)

@@ -8,6 +8,7 @@
 struct unwind_tables {
     uint64_t index;                    // the module's .eh_frame_hdr, or 0
     uint64_t steady_start, steady_end; // see memory_set_steady; empty if it might be unmapped meanwhile
+    struct address_range frames;       // the .eh_frame of generated code, which has no index; or empty
     uint64_t index_bias;               // for an index that was made from the file
 };
 

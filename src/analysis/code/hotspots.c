@@ -106,8 +106,9 @@ static struct origin *find_origins(const struct analysis *analysis)
 static const char *language_name(uint32_t language)
 {
     static const char *const names[] = {
-        [LANGUAGE_C] = "c",           [LANGUAGE_CXX] = "c++", [LANGUAGE_FORTRAN] = "fortran",
-        [LANGUAGE_PYTHON] = "python", [LANGUAGE_R] = "r",     [LANGUAGE_GPU] = "gpu",
+        [LANGUAGE_C] = "c",           [LANGUAGE_CXX] = "c++",     [LANGUAGE_FORTRAN] = "fortran",
+        [LANGUAGE_PYTHON] = "python", [LANGUAGE_R] = "r",         [LANGUAGE_GPU] = "gpu",
+        [LANGUAGE_OTHER] = "other",   [LANGUAGE_JULIA] = "julia",
     };
     return language < COUNT_OF(names) ? names[language] : "other";
 }

@@ -53,6 +53,7 @@ static const struct rule {
      judge_interpreter_loop,
      NEEDS_SAMPLES,
      {"many-files", "reopen-loop", "small-io", TABLE_RULES}},
+    {"dynamic-dispatch", judge_dynamic_dispatch, NEEDS_SAMPLES},
     {"gil-contention", judge_gil_contention, NEEDS_SAMPLES},
     {"shared-core", judge_shared_core, NEEDS_TIME},
     {"launcher-binding", judge_launcher_binding, NEEDS_TIME, {"gil-contention"}},

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "job/agent/agent.h"
 #include "job/agent/counts/gprof.h"
+#include "job/agent/generated.h"
 #include "job/agent/loader_hooks.h"
 #include "job/agent/scripts.h"
 #include "job/probe/lookup.h"
@@ -144,8 +145,10 @@ static struct module *add_module(struct scan *scan, const struct link_map *addre
         return NULL;
     modules.used_slots++;
     report_module(scan, link, &loaded);
-    if (scan->list_is_still)
+    if (scan->list_is_still) {
         scripts_notice(scan->writer, scan->tid, link, &loaded);
+        generated_notice(link);
+    }
     module->tables = (struct unwind_tables){.index = loaded.unwind_index};
     if (scan->is_first)
         module->tables = (struct unwind_tables){loaded.unwind_index, loaded.tables_start, loaded.tables_end};
@@ -265,6 +268,7 @@ void modules_after_fork(void)
 {
     modules.writer = (struct channel_writer){0};
     modules.is_locked = false;
+    generated_after_fork();
 }
 
 static void initialise(struct module *module)
@@ -332,10 +336,17 @@ static bool may_search(void)
     return true;
 }
 
+bool modules_hold(uint64_t pc)
+{
+    return module_at(pc) != NULL;
+}
+
 bool modules_find_tables(void *unused, uint64_t pc, struct unwind_tables *tables)
 {
     (void)unused;
     const struct module *module = module_at(pc);
+    if (!module && generated_find_tables(pc, tables))
+        return true;
     struct scan scan;
     if (!module && may_search() && has_room() && begin_scan(&scan, 1, false)) {
         scan_list(&scan);

@@ -16,6 +16,8 @@ void modules_initialising(uint64_t address);
 // For those that the program started with and that did not announce themselves, as under gprof's hook.
 void modules_initialise_rest(void);
 
+bool modules_hold(uint64_t pc);
+
 // For struct walker. It looks for new libraries, now and then, when it meets code that it does not know.
 bool modules_find_tables(void *unused, uint64_t pc, struct unwind_tables *tables);
 

@@ -141,6 +141,10 @@ static volatile uint64_t *write_tally(struct channel_writer *writer, uint32_t ti
 static volatile uint64_t *tally(const struct tally_request *request)
 {
     struct thread *thread = this_thread;
+    // A lone return address comes from no walk, so the collector may not know its code yet.
+    if (request->frame_count == 1 && frame_tag(*request->frames) == TAG_NATIVE &&
+        !modules_hold(*request->frames))
+        capture(&(uint64_t){0}, 1);
     if (thread)
         return agent_is_on() ? write_tally(&thread->tally_writer, thread->tid, request) : NULL;
     if (!lock_shared())

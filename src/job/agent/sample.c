@@ -1,6 +1,7 @@
 #include "job/agent/sample.h"
 
 #include "job/agent/agent.h"
+#include "job/agent/generated.h"
 #include "job/agent/machine_signal.h"
 #include "job/agent/memory/hooks.h"
 #include "job/agent/memory/peak.h"
@@ -22,7 +23,9 @@ void sample_walk_native(struct thread *thread, struct registers *registers, bool
     struct walker walker = {&modules_rule_cache, modules_find_tables, NULL, agent.first_stack_pointer,
                             &thread->proven_steps};
     thread->trace.keeps_pointers = keeps_pointers;
+    generated_before_walk(thread);
     walk_stack(&walker, &thread->stack, registers, &thread->trace);
+    generated_report(thread, thread->trace.frames, thread->trace.count);
 }
 
 void sample_walk(struct thread *thread, struct registers *registers)

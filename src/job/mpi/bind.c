@@ -9,6 +9,9 @@
 #include "job/probe/imports.h"
 #include "job/probe/lookup.h"
 
+#include <dlfcn.h>
+#include <string.h>
+
 // The loader's lock guards these.
 static const struct link_map *library, *last_permanent;
 
@@ -46,6 +49,24 @@ static void rebind(void *image, const struct import *import)
         import_replace(image, import, (void *)way->wrapper);
 }
 
+// Julia finds a function by its name when it first calls it: see jl_dlsym in its dlload.c.
+static void *find_for_julia(void *handle, const char *name)
+{
+    struct way *way = library ? way_named(name) : NULL;
+    if (!way)
+        return NEXT(dlsym)(handle, name); // as a tail call, since RTLD_DEFAULT depends on the caller
+    void *found = NEXT(dlsym)(handle, name);
+    if (!way->next)
+        way->next = (mpi_code *)find_next(name);
+    return found && found == (void *)way->next ? (void *)way->wrapper : found;
+}
+
+static void rebind_dlsym(void *image, const struct import *import)
+{
+    if (strcmp(import->name, "dlsym") == 0 && import_leads_to(import, (void *)NEXT(dlsym), last_permanent))
+        import_replace(image, import, (void *)find_for_julia);
+}
+
 static void bind_module(const struct link_map *link)
 {
     struct image image;
@@ -54,6 +75,8 @@ static void bind_module(const struct link_map *link)
     bool is_tool = link->l_prev && lookup_in(link, "MPI_Finalize");
     callers_add(is_tool ? CALLER_RELAY : caller_kind_by_path(link->l_name), image.start, image.end);
     imports_visit(&image, (const char *const[]){"MPI_", "PMPI_", NULL}, rebind, &image);
+    if (lookup_in(link, "ijl_load_and_lookup"))
+        imports_visit(&image, (const char *const[]){"dlsym", NULL}, rebind_dlsym, &image);
 }
 
 static bool is_loaded(const struct link_map *wanted)

@@ -2,6 +2,7 @@
 
 #include "channel/blocks.h"
 #include "channel/files.h"
+#include "channel/generated.h"
 #include "channel/gpu.h"
 #include "core/alloc.h"
 #include "record/collect/counts/line_counts.h"
@@ -11,6 +12,7 @@
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
 #include "record/collect/model/thread.h"
+#include "record/collect/naming/generated.h"
 #include "record/collect/naming/scripts.h"
 #include "record/collect/ranks.h"
 #include "record/collect/regions.h"
@@ -240,6 +242,7 @@ static const struct {
     [RECORD_FAILURE] = {sizeof(struct failure_record), on_failure},
     [RECORD_BLOCK_STACK] = {sizeof(struct block_stack_record), memory_on_stack},
     [RECORD_PEAK] = {sizeof(struct peak_record), memory_on_peak},
+    [RECORD_GENERATED] = {sizeof(struct generated_record), generated_on_record},
 };
 
 static void on_record(void *context, uint32_t image, const struct record *record, const void *live)

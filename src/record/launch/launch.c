@@ -57,6 +57,10 @@ static struct error *prepare_sampling(const struct launch_options *options, cons
         err = error_new("the program is 32-bit, or for another kind of machine");
     if (!err)
         err = environment_preload(environment, AGENT_FILE_NAME);
+    // Julia then registers its code for debuggers, and generates the same: see jl_init_llvm in its
+    // codegen.cpp.
+    if (!err && !getenv("ENABLE_GDBLISTENER"))
+        environment_set(environment, "ENABLE_GDBLISTENER", text_copy("1"));
     if (!err && options->keeps_r_source)
         err = environment_keep_r_source(environment);
     if (!err)

@@ -147,6 +147,8 @@ static void load(struct request *request)
     self->is_loaded = true;
     if (self->path)
         load_debug_info(self);
+    else
+        self->debug_info = debug_info_new(&self->files[BINARY_OWN], &self->files[BINARY_SHARED]);
     struct symtab *full = &self->tables[TABLE_FULL];
     for (size_t i = BINARY_OWN; i <= BINARY_DEBUG && !full->count; i++)
         *full = symtab_of(self->files[i].elf, SHT_SYMTAB);

@@ -24,7 +24,7 @@ struct file_identity {
 struct error *symbols_open(const char *open_path, const char *path, const struct file_identity *identity,
                            struct symbols **symbols);
 
-// For the vDSO. The image must outlive the result.
+// For the vDSO, and for generated code. The image must outlive the result.
 struct error *symbols_open_image(const void *image, size_t size, struct symbols **symbols);
 
 void symbols_free(struct symbols **symbols);

@@ -20,6 +20,8 @@ TEST(ends_are_found_in_each_language)
         {LANGUAGE_FORTRAN, 3, "      FUNCTION F()\r\n      ENDING = 1\r\n   99 END\r\n      END\r\n"},
         {LANGUAGE_FORTRAN, 6, "subroutine f\ninterface\nfunction g\nend\nend interface\nend\nend\n"},
         {LANGUAGE_FORTRAN, 3, "program p\n  interface = 1\ncontains\nfunction g\nend\nend\n"},
+        {LANGUAGE_JULIA, 5, "function f(x)\n  if x\n  end\n\nend\nsecret = 1;\n"},
+        {LANGUAGE_JULIA, 1, "f(x) = 2x\nsecret = 1;\n"},
         {LANGUAGE_PYTHON, 8, "@jit\ndef f(\n):\n  x = '''\nkey\n'''\n\n  return x\n\n# next\nsecret = 1\n"},
         {LANGUAGE_PYTHON, 2, "  def f(self):\r\n    pass\r\n\r\n  def g(self):\r\n"},
         {LANGUAGE_PYTHON, 0, "import os\nsecret = 1\n"},

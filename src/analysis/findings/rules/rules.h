@@ -42,6 +42,9 @@ judge judge_pandas_apply, judge_pandas_iterrows, judge_dplyr_rowwise, judge_grow
 // imports.c
 judge judge_heavy_imports;
 
+// julia.c
+judge judge_dynamic_dispatch;
+
 // core.c
 judge judge_shared_core, judge_launcher_binding, judge_oversubscribed, judge_idle_pool, judge_idle_cores;
 

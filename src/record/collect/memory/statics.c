@@ -70,6 +70,8 @@ static void add_variables(struct weighing *weighing, const struct mapping *mappi
 void weighing_add_statics(struct weighing *weighing)
 {
     VEC_EACH (mapping, &weighing->process->space.mappings) {
+        if (mapping->binary->origin)
+            continue;
         // Most libraries have a few pages, which the loader has written to.
         uint64_t size = since(mapping->data_start, mapping->data_end);
         if (size < SMALL_DATA_BYTES && !weighing->has_relatives) {

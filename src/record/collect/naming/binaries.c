@@ -7,6 +7,7 @@
 #include "record/collect/naming/scripts.h"
 #include "record/collect/naming/spinning.h"
 #include "record/collect/naming/stacks.h"
+#include "record/symbols/jit_image.h"
 
 #include <elf.h>
 #include <fnmatch.h>
@@ -37,6 +38,7 @@ void binaries_close(struct binaries *binaries)
         file_copy_free(&known->binary->copy);
         table_free(&known->binary->locations);
         variables_free(&known->binary->variables);
+        buffer_free(&known->binary->contents);
         free(known->binary->path);
         free(known->binary);
     }
@@ -90,6 +92,15 @@ static void open_symbols(struct job_binary *binary, uint32_t pid)
     }
 }
 
+static void open_generated(struct job_binary *binary)
+{
+    if (binary->origin != ORIGIN_JIT_LIST)
+        return;
+    jit_image_link(binary->contents.bytes, binary->contents.size);
+    AUTO(error_free)
+    struct error *err = symbols_open_image(binary->contents.bytes, binary->contents.size, &binary->symbols);
+}
+
 static uint32_t define_module(struct binaries *binaries, const struct job_binary *binary, uint32_t flags)
 {
     AUTO(buffer_free) struct buffer build_id = {0};
@@ -105,6 +116,11 @@ uint32_t binaries_module(struct binaries *binaries, struct job_binary *binary, u
 {
     if (binary->module)
         return binary->module;
+    if (binary->origin) { // all generated code is one module
+        open_generated(binary);
+        binary->library = LIBRARY_OTHER;
+        return binary->module = define_module(binaries, binary, 0);
+    }
     worker_unlock(binary->path);
     open_symbols(binary, pid);
     binary->library = library_kind_of(binary->path);
@@ -122,6 +138,8 @@ uint32_t binaries_unread_module(struct binaries *binaries, const struct job_bina
 
 static char *make_up_name(const struct job_binary *binary, uint64_t start)
 {
+    if (binary->origin)
+        return text_copy(GENERATED_CODE_NAME);
     return start ? text_format("%s+0x%jx", path_name(binary->path), (uintmax_t)start)
                  : text_format("%s+?", path_name(binary->path));
 }
@@ -180,6 +198,10 @@ static void describe(struct binaries *binaries, struct job_binary *binary, struc
     worker_unlock(binary->path);
     if (binary->symbols)
         symbols_locate(binary->symbols, location->address, &found);
+    if (binary->origin == ORIGIN_PERF_MAP)
+        found.frames[0].name = binary->contents.bytes;
+    for (uint32_t depth = 0; depth < found.count && !location->phase; depth++)
+        location->phase = runtime_phase_of(found.frames[depth].name ?: "");
     location->waits_in = spinning_recognise(binary, location->address, &found);
     worker_lock();
     location->function_start = found.start;

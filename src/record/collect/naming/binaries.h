@@ -5,11 +5,17 @@
 #pragma once
 
 #include "channel/records.h"
+#include "core/buffer.h"
 #include "core/worker.h"
 #include "profile/code_kinds.h"
 #include "profile/profile.h"
 #include "record/symbols/source/sources.h"
 #include "record/symbols/symbols.h"
+
+#define GENERATED_CODE_NAME "[generated code]"
+
+// See collect/naming/generated.h. Each tells less than the one before.
+enum binary_origin { ORIGIN_FILE, ORIGIN_JIT_LIST, ORIGIN_PERF_MAP };
 
 // A program or library, whichever processes have it loaded.
 struct job_binary {
@@ -25,6 +31,8 @@ struct job_binary {
     bool seeks_variables, has_variables; // for collect/memory/statics.c
     variable_list variables;
     struct file_copy *copy; // see collect/naming/file_copy.h; null until it is needed
+    enum binary_origin origin;
+    struct buffer contents; // the image of a JIT list's object, or the name in a perf map
 };
 
 struct location {
@@ -33,6 +41,7 @@ struct location {
     uint32_t first_frame, frame_count; // in the binaries' `frames`: the function, then what it inlines
     uint32_t compiler;                 // string
     enum runtime waits_in;             // see spinning.h
+    const char *phase;                 // see runtime_phase_of
 };
 
 struct binaries {

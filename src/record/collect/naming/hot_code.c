@@ -47,9 +47,11 @@ void hot_code_close(struct hot_code *hot)
 
 void hot_code_add(struct hot_code *hot, struct job_binary *binary, uint64_t address, uint64_t weight_us)
 {
+    hot->total_us += weight_us;
+    if (binary->origin) // we have no copy of generated code as it runs
+        return;
     struct hot_place *place = table_upsert(&hot->instructions, &(struct hot_place){binary, address}, NULL);
     place->weight_us += weight_us;
-    hot->total_us += weight_us;
 }
 
 bool hot_code_is_due(const struct hot_code *hot, uint64_t now_us)

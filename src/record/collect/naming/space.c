@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "core/alloc.h"
 #include "record/collect/naming/file_copy.h"
+#include "record/collect/naming/generated.h"
 #include "record/system/maps.h"
 #include "record/system/procfs.h"
 
@@ -30,11 +31,16 @@ static size_t first_after(const struct space *space, uint64_t address)
     return low;
 }
 
-static const struct mapping *known_at(const struct space *space, uint64_t address)
+const struct mapping *space_next(const struct space *space, uint64_t address)
 {
     size_t index = first_after(space, address);
-    bool is_inside = index < space->mappings.count && space->mappings.items[index].start <= address;
-    return is_inside ? &space->mappings.items[index] : NULL;
+    return index < space->mappings.count ? &space->mappings.items[index] : NULL;
+}
+
+static const struct mapping *known_at(const struct space *space, uint64_t address)
+{
+    const struct mapping *next = space_next(space, address);
+    return next && next->start <= address ? next : NULL;
 }
 
 void space_remove(struct space *space, uint64_t start, uint64_t end)
@@ -49,6 +55,16 @@ void space_remove(struct space *space, uint64_t start, uint64_t end)
     space->generation++;
 }
 
+void space_place(struct space *space, const struct mapping *mapping)
+{
+    space_remove(space, mapping->start, mapping->end);
+    size_t index = first_after(space, mapping->start);
+    VEC_RESERVE(&space->mappings, 1);
+    struct mapping *place = &space->mappings.items[index];
+    memmove(place + 1, place, (space->mappings.count++ - index) * sizeof *place);
+    *place = *mapping;
+}
+
 void space_add(struct space *space, const struct module_record *record, const char *path)
 {
     const struct loaded_module *module = &record->module;
@@ -60,12 +76,7 @@ void space_add(struct space *space, const struct module_record *record, const ch
                                      .modified_ns = record->modified_ns};
     memcpy(identity.build_id, module->build_id, module->build_id_size);
 
-    space_remove(space, module->start, module->end);
-    size_t index = first_after(space, module->start);
-    VEC_RESERVE(&space->mappings, 1);
-    struct mapping *place = &space->mappings.items[index];
-    memmove(place + 1, place, (space->mappings.count++ - index) * sizeof *place);
-    *place = (struct mapping){module->start,
+    struct mapping mapping = {module->start,
                               module->end,
                               module->bias,
                               module->unwind_index,
@@ -73,6 +84,7 @@ void space_add(struct space *space, const struct module_record *record, const ch
                               module->data_end,
                               binaries_find(space->binaries, path, &identity, record->is_program),
                               module->dynamic};
+    space_place(space, &mapping);
 }
 
 void space_copy(struct space *space, const struct space *parent)
@@ -81,12 +93,14 @@ void space_copy(struct space *space, const struct space *parent)
     VEC_EACH (mapping, &parent->mappings)
         VEC_PUSH(&space->mappings, *mapping);
     memcpy(space->interpreters, parent->interpreters, sizeof space->interpreters);
+    generated_copy(space, parent);
 }
 
 void space_clear(struct space *space)
 {
     vec_free(&space->mappings);
     vec_free(&space->pieces);
+    generated_free(&space->generated);
     free(space->rules);
     *space = (struct space){space->binaries, space->pid, space->job, space->generation + 1};
 }
@@ -95,13 +109,13 @@ void space_clear(struct space *space)
 static const struct file_copy *copy_of(struct space *space, struct job_binary *binary)
 {
     const struct file_copy *copy = file_copy_of(space->binaries, binary, space->pid);
-    space->awaited = copy->is_ready ? space->awaited : copy;
+    space->awaited = copy->is_ready ? space->awaited : &copy->is_ready;
     return copy->is_ready ? copy : NULL;
 }
 
 bool space_is_ready(struct space *space)
 {
-    if (space->awaited && space->awaited->is_ready) {
+    if (space->awaited && *space->awaited) {
         space->awaited = NULL;
         space->next_search_ns = 0;
         free(space->rules);
@@ -202,6 +216,8 @@ void space_expect_code(struct space *space, uint64_t start, uint64_t end)
 const struct mapping *space_find(struct space *space, uint64_t address)
 {
     const struct mapping *mapping = known_at(space, address);
+    if (!mapping && generated_seek(space, address))
+        return known_at(space, address);
     if (mapping || !space->pid || frame_tag(address) != TAG_NATIVE ||
         clock_ns(CLOCK_MONOTONIC) < space->next_search_ns)
         return mapping;
@@ -212,16 +228,21 @@ const struct mapping *space_find(struct space *space, uint64_t address)
     return known_at(space, address);
 }
 
-static bool find_tables(void *space, uint64_t pc, struct unwind_tables *tables)
+static bool find_tables(void *context, uint64_t pc, struct unwind_tables *tables)
 {
+    struct space *space = context;
     const struct mapping *mapping = space_find(space, pc);
+    if (!mapping && space->is_seen_from_outside)
+        generated_expect(space);
     if (!mapping)
         return false;
-    *tables = (struct unwind_tables){.index = mapping->unwind_index};
+    *tables = (struct unwind_tables){.index = mapping->unwind_index, .frames = mapping->frames};
+    if (mapping->binary->origin)
+        return mapping->frames.start;
     const struct file_copy *copy = tables->index ? NULL : copy_of(space, mapping->binary);
     uint64_t index = copy ? (uint64_t)copy->index.bytes : 0;
     if (index)
-        *tables = (struct unwind_tables){index, index, index + copy->index.size, mapping->bias};
+        *tables = (struct unwind_tables){index, index, index + copy->index.size, .index_bias = mapping->bias};
     return true;
 }
 
@@ -238,5 +259,6 @@ struct walker space_walker(struct space *space, uint64_t first_stack_pointer)
 {
     if (!space->rules)
         space->rules = alloc_zeroed(1, sizeof *space->rules);
+    generated_refresh(space);
     return (struct walker){space->rules, find_tables, space, first_stack_pointer, .find_rule = find_rule};
 }

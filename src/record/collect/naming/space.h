@@ -9,6 +9,7 @@ struct mapping {
     uint64_t data_start, data_end;
     struct job_binary *binary;
     uint64_t dynamic;
+    struct address_range frames; // see struct unwind_tables
 };
 
 // A part of a file that is mapped.
@@ -28,13 +29,15 @@ struct space {
     struct interpreter interpreters[INTERPRETER_KINDS];
     uint32_t examined_generation; // for interpreters
     bool is_seen_from_outside;
-    bool is_closed;                  // we may not read the process's memory, so its files stand in for that
-    VEC(struct file_piece) pieces;   // only then
-    const struct file_copy *awaited; // a walk has lacked it; or null
+    bool is_closed;                // we may not read the process's memory, so its files stand in for that
+    VEC(struct file_piece) pieces; // only then
+    const bool *awaited;           // set by the worker once it has read what a walk has lacked; or null
+    struct generated *generated;   // see collect/naming/generated.h; null until there is some
 };
 
 // `path` is the record's, with a NUL after it.
 void space_add(struct space *space, const struct module_record *record, const char *path);
+void space_place(struct space *space, const struct mapping *mapping);
 void space_remove(struct space *space, uint64_t start, uint64_t end);
 
 // For the child of a fork.
@@ -45,6 +48,9 @@ void space_clear(struct space *space);
 
 // Null if no binary is there. What no agent has reported is sought, now and then, in /proc/PID/maps.
 const struct mapping *space_find(struct space *space, uint64_t address);
+
+// The first known mapping that ends after the address, or null.
+const struct mapping *space_next(const struct space *space, uint64_t address);
 
 // For a process that has no agent: finds what it has loaded, and whether its memory can be read.
 void space_see_from_outside(struct space *space);

@@ -58,7 +58,7 @@ static bool has_name(struct binaries *binaries, const struct raw_frame *frame)
 static struct stack_step step_below(struct binaries *binaries, struct stack_step above,
                                     const struct raw_frame *frame)
 {
-    if (above.is_in_mpi)
+    if (above.is_closed)
         return above;
     struct profile *profile = binaries->profile;
     struct stack_step step = {.stack = above.stack, .depth = above.depth + 1};
@@ -68,7 +68,10 @@ static struct stack_step step_below(struct binaries *binaries, struct stack_step
     uint32_t script = frame->script.code ? scripts_frame(binaries, frame->script) : 0;
     if (mpi) {
         step.stack = profile_define(profile, ROW_STACK, &(struct stack){above.stack, mpi});
-        step.is_in_mpi = true;
+        step.is_closed = true;
+    } else if (location && location->phase) {
+        step.stack = marker_below(profile, above.stack, location->phase, 0);
+        step.is_closed = true;
     } else if (script) {
         step.stack = profile_define(profile, ROW_STACK, &(struct stack){above.stack, script});
     } else if (!frame->binary && frame_tag(frame->address) == TAG_SCRIPT) {
@@ -78,7 +81,7 @@ static struct stack_step step_below(struct binaries *binaries, struct stack_step
     } else if (!frame->binary && frame->address == FRAME_WORD(TAG_MARKER, MARKER_ELIDED)) {
         step.stack = marker_below(profile, above.stack, "[deep stack shortened]", 0);
     } else if (!frame->binary) {
-        step.stack = marker_below(profile, above.stack, "[generated code]", 0);
+        step.stack = marker_below(profile, above.stack, GENERATED_CODE_NAME, 0);
     } else if (frame->binary->is_ours) { // our wrappers are not the job's callers, but their time is shown
         step.stack = frame->is_leaf ? marker_below(profile, above.stack, "[sonde]", 0) : above.stack;
         step.spinning = above.spinning;
@@ -128,9 +131,9 @@ static void name_next(void *argument)
     struct pending_stacks *pending = binaries->pending;
     struct pending_stack next = pending->all.items[pending->named];
     struct stack_step above = settle(binaries, next.step);
-    if (!above.is_in_mpi && next.frame.script.code)
+    if (!above.is_closed && next.frame.script.code)
         scripts_name(binaries, next.frame.script, next.pid);
-    else if (!above.is_in_mpi && needs_location(&next.frame))
+    else if (!above.is_closed && needs_location(&next.frame))
         binaries_locate(binaries, next.frame.binary, next.frame.address, next.pid);
     pending->all.items[pending->named++].step = step_below(binaries, above, &next.frame);
     if (pending->named == pending->all.count)
@@ -156,7 +159,7 @@ static struct stack_step put_off(struct space *space, struct stack_step above, c
 
 static struct stack_step add_frame(struct space *space, struct stack_step above, uint64_t word, bool is_leaf)
 {
-    if (above.is_in_mpi)
+    if (above.is_closed)
         return above;
     const struct mapping *mapping = space_find(space, word);
     struct raw_frame frame = {mapping ? mapping->binary : NULL, word - (mapping ? mapping->bias : 0),

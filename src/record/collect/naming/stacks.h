@@ -10,7 +10,7 @@
 struct stack_step {
     uint64_t frame;
     uint32_t stack, depth;
-    bool is_in_mpi;
+    bool is_closed; // its last frame stands for all below it, as an MPI call does
     struct spinning spinning;
 };
 

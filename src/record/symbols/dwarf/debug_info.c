@@ -138,6 +138,10 @@ static bool locate_in_unit(struct debug_info *info, struct unit *unit, uint64_t 
     location->frames[0] = frame_for(function);
     if (!code || add_inlined_frames(info, unit, entry, address, location))
         location->line_end = set_innermost_place(&location->frames[location->count - 1], unit, address);
+    // Julia does not say where an inlined function is defined, and many of its methods share a name.
+    for (struct symbol_frame *frame = location->frames; frame < location->frames + location->count; frame++)
+        if (frame->language == LANGUAGE_JULIA && !frame->function_file)
+            frame->function_file = frame->file;
     return function.name && !function.is_vague;
 }
 

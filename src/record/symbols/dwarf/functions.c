@@ -183,10 +183,13 @@ static void describe(struct subject *subject)
         name_from_symbol(symbol, &subject->name);
     else if (language == LANGUAGE_CXX || language == LANGUAGE_FORTRAN)
         name_by_scopes(subject, name);
+    else if (language == LANGUAGE_JULIA) // it puts a semicolon after the name of what it inlines
+        buffer_append(&subject->name, name, strcspn(name, ";"));
     else
         buffer_text(&subject->name, name);
     // So it is with assembly, and with Clang's -g1, whose names lack their scopes.
-    description->is_vague = !is_mangled && !description->line && !description->is_outlined;
+    description->is_vague =
+        !is_mangled && !description->line && !description->is_outlined && language != LANGUAGE_JULIA;
     description->name = subject->name.size ? text_copy(subject->name.bytes) : NULL;
 }
 

@@ -84,6 +84,7 @@ static enum language language_of(uint64_t code)
         {LANGUAGE_FORTRAN,
          {DW_LANG_Fortran77, DW_LANG_Fortran90, DW_LANG_Fortran95, DW_LANG_Fortran03, DW_LANG_Fortran08, 0x2d,
           0x3f}},
+        {LANGUAGE_JULIA, {0x1f}},
     };
     if (!code)
         return LANGUAGE_UNKNOWN;

@@ -139,10 +139,22 @@ static const char *end_by_keyword(const char *text)
     return NULL;
 }
 
+// Many of Julia's blocks close with `end`, so the function's is the one that is indented as it is.
+static const char *end_by_matching_line(const char *text)
+{
+    for (const char *line = next_line(text); *line; line = next_line(line)) {
+        const char *start = after_blanks(line);
+        if (start - line <= after_blanks(text) - text && !strchr("\n#)", *start))
+            return starts_with(start, "end") ? line : text;
+    }
+    return text;
+}
+
 uint32_t function_line_count(const char *text, enum language language)
 {
     const char *end = language == LANGUAGE_PYTHON    ? end_by_indentation(text)
                       : language == LANGUAGE_FORTRAN ? end_by_keyword(text)
+                      : language == LANGUAGE_JULIA   ? end_by_matching_line(text)
                                                      : end_by_braces(text, language);
     uint32_t count = 0;
     for (const char *line = text; end && line <= end && *line; line = next_line(line))
