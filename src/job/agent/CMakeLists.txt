@@ -6,6 +6,10 @@ target_compile_options(sonde-agent PRIVATE -ftls-model=initial-exec)
 target_link_options(sonde-agent PRIVATE -nostartfiles LINKER:-z,noseparate-code,-z,norelro,-z,nodelete)
 set(versions ${CMAKE_CURRENT_SOURCE_DIR}/${CMAKE_SYSTEM_PROCESSOR}/versions.map)
 target_link_options(sonde-agent PRIVATE LINKER:--version-script=${versions})
+# The version of the C library's oldest functions.
+set(first_glibc_x86_64 GLIBC_2.2.5)
+set(first_glibc_aarch64 GLIBC_2.17)
+target_compile_definitions(sonde-agent PRIVATE FIRST_GLIBC="${first_glibc_${CMAKE_SYSTEM_PROCESSOR}}")
 
 # Left alone, the compiler would turn these loops into calls to themselves.
 set_source_files_properties(bytes.c PROPERTIES COMPILE_OPTIONS -ffreestanding)

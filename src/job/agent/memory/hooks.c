@@ -184,18 +184,29 @@ static bool is_block(int protection, int flags)
     return !is_reserve;
 }
 
-#define DEFINE_MAPPER(name)                                                                     \
-    EXPORT void *name(void *hint, size_t size, int protection, int flags, int fd, off_t offset) \
-    {                                                                                           \
-        if (!next.traces_mappings)                                                              \
-            return NEXT(name)(hint, size, protection, flags, fd, offset);                       \
-        void *address = NEXT(name)(hint, size, protection, flags, fd, offset);                  \
-        return mapped(address, size, is_block(protection, flags), CALLER);                      \
+// UCX, Open MPI and libfabric learn which pages are gone, and so which registrations with the network are
+// void, by overwriting the code that dlsym gives for these names (ucm_reloc_get_orig in UCX;
+// patcher_overwrite_module.c in Open MPI). That must be the C library's, which its free calls too. A version
+// that is not the default binds the job's calls, and dlsym passes it over (check_match in elf/dl-lookup.c).
+#define DECLARE_UNSEEN(name, type, ...)    \
+    EXPORT type sonde_##name(__VA_ARGS__); \
+    __asm__(".symver sonde_" #name ", " #name "@" FIRST_GLIBC)
+
+#define DEFINE_MAPPER(name)                                                                                 \
+    DECLARE_UNSEEN(name, void *, void *hint, size_t size, int protection, int flags, int fd, off_t offset); \
+    void *sonde_##name(void *hint, size_t size, int protection, int flags, int fd, off_t offset)            \
+    {                                                                                                       \
+        if (!next.traces_mappings)                                                                          \
+            return NEXT(name)(hint, size, protection, flags, fd, offset);                                   \
+        void *address = NEXT(name)(hint, size, protection, flags, fd, offset);                              \
+        return mapped(address, size, is_block(protection, flags), CALLER);                                  \
     }
 DEFINE_MAPPER(mmap)
 DEFINE_MAPPER(mmap64)
 
-EXPORT int munmap(void *address, size_t size)
+DECLARE_UNSEEN(munmap, int, void *address, size_t size);
+
+int sonde_munmap(void *address, size_t size)
 {
     if (blocks_may_hold(address))
         forget_range(address, size);
@@ -203,8 +214,7 @@ EXPORT int munmap(void *address, size_t size)
 }
 
 // It is variadic in the C library, whose last argument is passed on whether or not it was given.
-EXPORT void *traced_mremap(void *old, size_t old_size, size_t size, int flags,
-                           void *target) __asm__("mremap");
+DECLARE_UNSEEN(mremap, void *, void *old, size_t old_size, size_t size, int flags, void *target);
 
 static APART void *remap_block(void *old, size_t old_size, size_t size, int flags, void *target,
                                const void *caller)
@@ -222,7 +232,7 @@ static APART void *remap_block(void *old, size_t old_size, size_t size, int flag
     return mapped(address, size, was_held, caller);
 }
 
-void *traced_mremap(void *old, size_t old_size, size_t size, int flags, void *target)
+void *sonde_mremap(void *old, size_t old_size, size_t size, int flags, void *target)
 {
     return blocks_may_hold(old) ? remap_block(old, old_size, size, flags, target, CALLER)
                                 : NEXT(mremap)(old, old_size, size, flags, target);
