@@ -177,6 +177,22 @@ def test_files_in_memory_count_and_the_page_cache_does_not(sonde):
         assert sonde.profile("sh", "-c", script, folder).json["memory_bytes"]["max"] < 10 * MIB
 
 
+def test_another_jobs_file_in_memory_is_not_counted_for_what_went_into_a_pipe(sonde, tmp_path):
+    script = (
+        'head -c 100M /dev/zero | cat >/dev/null; : >"$0"; while [ -e "$0" ]; do sleep 0.1; done; sleep 0.5'
+    )
+    mark = tmp_path / "piped"
+    with (
+        tempfile.TemporaryDirectory(dir="/dev/shm") as folder,
+        started(sonde, "sh", "-c", script, mark) as (process, run),
+    ):
+        wait_until(mark.exists)
+        Path(folder, "foreign").write_bytes(bytes(48 * MIB))
+        mark.unlink()
+        process.wait()
+    assert run.json["memory_bytes"]["max"] < 20 * MIB
+
+
 def test_a_memfd_counts_once_whether_or_not_it_is_mapped(sonde, build):
     run = sonde.profile(build(HOLDERS), "in_memfd")
     assert run.json["memory_bytes"]["max"] / MIB == pytest.approx(122, abs=5)
@@ -222,6 +238,11 @@ def test_the_job_sees_its_allocator_as_it_does_bare(sonde, build):
 
 def test_a_library_allocates_before_the_agent_is_relocated(sonde, build):
     assert sonde.profile(build("memory/early.c")).stdout == "ok\n"
+
+
+def test_ucx_still_hears_of_the_pages_that_free_gives_back(sonde, build):
+    need_that(Path("/usr/include/ucm/api/ucm.h").exists(), "UCX is not installed")
+    assert sonde.profile(build("memory/unmapped.c")).stdout == "64 MiB\n"
 
 
 @pytest.mark.parametrize("way", ["preloaded", "linked"])

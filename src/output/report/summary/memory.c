@@ -32,7 +32,8 @@ static char *remark_on(const struct memory_row *row)
     return NULL;
 }
 
-// By the kinds of rows, what a cgroup's count and a sum over processes would each make of them.
+// By the kinds of rows, what a cgroup's count and a sum over processes would each make of them. See Slurm's
+// cgroup_v1.c (total_rss), cgroup_v2.c (memory.current) and common_jag.c (each process's resident size).
 static void compare_with_slurm(struct page *page, const struct analysis *analysis, const struct sheet *lines)
 {
     double percents[HOLDING_KINDS] = {0};

@@ -2,6 +2,7 @@
 
 #include "channel/probe.h"
 #include "core/alloc.h"
+#include "core/match.h"
 #include "record/collect/allowance.h"
 #include "record/collect/files/mounts.h"
 #include "record/collect/files/path_set.h"
@@ -11,6 +12,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MOST_SITES = 4096, MOST_READS_OF_MOUNTS = 16 };
 
@@ -139,14 +141,41 @@ static uint32_t find_mount(struct job *job, const struct file_sum *file, uint64_
     return id;
 }
 
-// Returns how many rows it wrote.
-static uint32_t write_sum(struct job *job, struct file_sum *sum, uint64_t now_us, double tick_ns)
+static void update_mount(struct job *job, struct file_sum *sum)
 {
     uint64_t device = sum->counters[FILE_DEVICE];
     if (sum->node && sum->device != device + 1) {
         sum->device = device + 1;
         sum->mount = find_mount(job, sum, device);
     }
+}
+
+static bool is_in_memory(struct job *job, struct file_sum *file)
+{
+    update_mount(job, file);
+    return S_ISREG(file->counters[FILE_MODE]) &&
+           (starts_with(file->node->name, "memfd:") ||
+            (file->mount && strcmp(job->files->mounts.items[file->mount - 1].type, "tmpfs") == 0));
+}
+
+struct written_bytes rank_files_written_bytes(struct job *job)
+{
+    struct written_bytes written = {0};
+    for (size_t i = 0; job->files && i < job->files->sums.count; i++) {
+        struct file_sum *sum = job->files->sums.items[i];
+        uint64_t bytes = sum->node ? sum->counters[FILE_WRITTEN_BYTES] : 0;
+        if (bytes && is_in_memory(job, sum))
+            written.to_memory += bytes;
+        else
+            written.elsewhere += since(sum->counters[FILE_SENT_BYTES], bytes);
+    }
+    return written;
+}
+
+// Returns how many rows it wrote.
+static uint32_t write_sum(struct job *job, struct file_sum *sum, uint64_t now_us, double tick_ns)
+{
+    update_mount(job, sum);
     struct profile *profile = job->recording.profile;
     const char *forms = profile_string(profile, sum->row.forms);
     uint32_t rows = 0, tally = 0;

@@ -28,6 +28,14 @@ struct file_sum *rank_files_find_site(struct job *job, const struct file_sum *fi
 // A file that exists, with the hash of its own path.
 void rank_files_count_path(struct job *job, struct file_sum *file, uint64_t path_hash);
 
+struct written_bytes {
+    uint64_t to_memory; // to files in a tmpfs or a memfd
+    uint64_t elsewhere; // as far as /proc/PID/io counts them too
+};
+
+// As of the last files_gather.
+struct written_bytes rank_files_written_bytes(struct job *job);
+
 // Call it at the end of each slice, after the processes' tallies.
 void rank_files_write(struct job *job, uint64_t now_ns, bool is_last);
 

@@ -1,11 +1,13 @@
 // Files are sought at first, and then when the machine's shared memory moves. A file is then the job's if it
 // is the user's, is newer than the job, and a process of the job has it open; or if the job has written that
-// much to no disk.
+// much to files in memory.
 #include "record/collect/memory/tmpfs.h"
 
 #include "core/alloc.h"
 #include "core/file.h"
 #include "core/match.h"
+#include "record/collect/files/process_files.h"
+#include "record/collect/files/rank_files.h"
 #include "record/collect/memory/model.h"
 #include "record/collect/model/collector.h"
 #include "record/system/cgroup.h"
@@ -184,16 +186,26 @@ static void look_again(struct tmpfs_files *files)
     }
 }
 
+// What the job was seen to write to such files. Not all writes are seen, as in a static program, so it is at
+// least what is not known to have gone to a disk, a pipe or a device.
+static uint64_t written_to_memory(struct job *job)
+{
+    VEC_EACH (process, &job->processes)
+        files_gather(*process, false);
+    struct written_bytes seen = rank_files_written_bytes(job);
+    const uint64_t *total = job->resources.total.of;
+    return MAX(seen.to_memory,
+               since(MAX(seen.elsewhere, total[USED_DISK_WRITTEN_BYTES]), total[USED_WRITTEN_BYTES]));
+}
+
 static void search(struct tmpfs_files *files, struct job *job)
 {
-    const uint64_t *total = job->resources.total.of;
-    uint64_t written_bytes = since(total[USED_DISK_WRITTEN_BYTES], total[USED_WRITTEN_BYTES]);
     struct search search = {files, job};
     look_again(files);
     VEC_EACH (process, &job->processes)
         if (!(*process)->end_ns && !(*process)->is_foreign)
             search_descriptors(&search, (*process)->pid);
-    search.unclaimed_bytes = written_bytes;
+    search.unclaimed_bytes = written_to_memory(job);
     TABLE_EACH (const struct tmpfs_file, file, &files->files)
         search.unclaimed_bytes = since(file->bytes, search.unclaimed_bytes);
     // A file that was being written as the counts were read is a little ahead of them.
