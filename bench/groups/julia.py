@@ -11,6 +11,7 @@ from benchlib.table import Row
 
 JOB = [ROOT / ".deps/julia/bin/julia", ROOT / "tests/programs/generated/split.jl"]
 SECONDS = 4
+SPLIT = {"sixty": 0.6, "thirty": 0.3, "ten": 0.1}
 
 
 def shares(amounts: dict[str, float]) -> dict[str, float]:
@@ -28,4 +29,9 @@ def measure() -> Iterator[Row]:
     error = 1.96 * 0.5 * math.sqrt(1 / sum(counts.values()) + TICK_S / sum(seconds.values()))
     what = "Julia, 60/30/10: largest difference from `@profile`"
     yield Row(what, "points", {"sonde": difference}, error, "the sampling error")
+    errors = {
+        tool: max(abs(found.get(name, 0) - share) for name, share in SPLIT.items())
+        for tool, found in {"sonde": ours, "`@profile`": theirs}.items()
+    }
+    yield Row("The same, from the true split", "points", errors)
     yield Row("Julia: incomplete stacks", "%", {"sonde": 1 - report["samples"]["rooted_percent"] / 100}, 0.01)

@@ -13,9 +13,13 @@ SCIENCE = ROOT / ".deps/science"
 writes_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="compiler.c writes x86-64 code")
 
 
-def assert_named(run):
+def seconds_by_name(run):
     stacks = stacks_of(run)
-    first, second = (under(stacks, "main", "run", f"outer_{n}", f"inner_{n}") for n in "01")
+    return [under(stacks, "main", "run", f"outer_{n}", f"inner_{n}") for n in "01"]
+
+
+def assert_named(run):
+    first, second = seconds_by_name(run)
     assert first + second > 0.85 * run.json["samples"]["cpu_s"]
     assert 0.6 < first / (first + second) < 0.9
 
@@ -38,6 +42,7 @@ def test_damaged_lists_and_objects_harm_nothing(sonde, build):
 
 
 @writes_x86
+@pytest.mark.statistical
 @pytest.mark.parametrize("way", ["list", "map"])
 def test_attach_names_it_too(sonde, build, way):
     need_event("task-clock")
@@ -48,11 +53,12 @@ def test_attach_names_it_too(sonde, build, way):
     with running(build("generated/compiler.c"), way, 500, says_ready=True) as process:
         try:
             where(sonde, process.pid, until=is_named)
-            run = attach(sonde, process.pid, "--for", 1)
+            run = attach(sonde, process.pid, "--for", 2)
         finally:
             process.kill()
             Path(f"/tmp/perf-{process.pid}.map").unlink(missing_ok=True)
-    assert under(stacks_of(run), "main", "run", "outer_0", "inner_0") > 0.3 * run.json["samples"]["cpu_s"]
+    assert min(seconds_by_name(run)) > 0
+    assert sum(seconds_by_name(run)) > 0.8 * run.json["samples"]["cpu_s"]
 
 
 def test_numba_has_its_functions_under_the_python_line(sonde):

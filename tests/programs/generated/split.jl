@@ -18,7 +18,9 @@ cpu_s() = ccall(:clock, Clong, ()) / 1e6
 function rounds(seconds)
     x, finish = 1.0, cpu_s() + seconds
     while cpu_s() < finish
-        x = ten(thirty(sixty(x)))
+        for _ in 1:50 # a thread often loses its core as it reads that clock, so it does so seldom
+            x = ten(thirty(sixty(x)))
+        end
     end
     return x
 end

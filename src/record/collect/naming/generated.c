@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define SEARCH_INTERVAL_NS (100 * NS_PER_MS)
+#define PERF_MAP_INTERVAL_NS (10 * NS_PER_MS)
 #define FILE_TIME_SLACK_NS (2 * NS_PER_S)
 
 enum { LONGEST_LINE_BYTES = 16 << 10, MOST_MAPPINGS = 1 << 17 };
@@ -194,7 +195,8 @@ static void follow_files(struct space *space)
         add_text(space, files->map.offset - files->text.size, files->text.bytes, files->text.size);
     buffer_free(&files->text);
     if (clock_ns(CLOCK_MONOTONIC) >= self->next_search_ns) {
-        self->next_search_ns = clock_ns(CLOCK_MONOTONIC) + SEARCH_INTERVAL_NS;
+        self->next_search_ns =
+            clock_ns(CLOCK_MONOTONIC) + (files->map.inode ? PERF_MAP_INTERVAL_NS : SEARCH_INTERVAL_NS);
         generated_files_read(files, space);
     }
 }
