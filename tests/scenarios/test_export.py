@@ -248,7 +248,8 @@ def test_a_profile_with_no_samples_exports_too(sonde):
 
 def test_perfetto_has_gpu_streams_and_readings_on_the_threads_clock(sonde, tmp_path_factory):
     gpu = StandIns(tmp_path_factory.mktemp("stand-ins"))
-    run = sonde.profile(gpu.job, "rest", "streams", env=gpu.environment(sonde.folder))
+    # The stand-in reads 0% before the job has its context and after it ends, unless a stranger is on it.
+    run = sonde.profile(gpu.job, "rest", "streams", env=gpu.environment(sonde.folder, "stranger"))
     _, events = read_trace(export(run, "perfetto"))
     kernels = [event for event in events if event["ph"] == "X" and event["name"] == "wide"]
     assert len({event["tid"] for event in kernels}) == 4
