@@ -1,6 +1,7 @@
 #include "analysis/tallies.h"
 
 #include "base/compiler.h"
+#include "channel/channel.h"
 #include "channel/probe.h"
 #include "core/alloc.h"
 
@@ -19,6 +20,19 @@ static char form_of(const struct profile *profile, const struct count *count)
 uint64_t count_apply(const struct profile *profile, const struct count *count, uint64_t before)
 {
     return count->value + (counter_is_sum(form_of(profile, count)) ? before : 0);
+}
+
+static void list_by_kind(const struct profile *profile, struct tallies *tallies)
+{
+    tallies->heads = alloc_zeroed(CHANNEL_TALLY_KINDS, sizeof *tallies->heads);
+    tallies->nexts = alloc_zeroed(profile_count(profile, ROW_TALLY), sizeof *tallies->nexts);
+    for (uint32_t id = profile_count(profile, ROW_TALLY) - 1; id > 0; id--) {
+        uint32_t kind = profile_tally(profile, id)->kind;
+        if (kind >= CHANNEL_TALLY_KINDS)
+            continue;
+        tallies->nexts[id] = tallies->heads[kind];
+        tallies->heads[kind] = id;
+    }
 }
 
 struct tallies tallies_add_up(const struct profile *profile)
@@ -43,6 +57,7 @@ struct tallies tallies_add_up(const struct profile *profile)
         if (place != SIZE_MAX)
             tallies.values[place] = count_apply(profile, count, tallies.values[place]);
     }
+    list_by_kind(profile, &tallies);
     return tallies;
 }
 
@@ -51,4 +66,6 @@ void tallies_free(struct tallies *tallies)
     alloc_free(&tallies->values);
     alloc_free(&tallies->starts);
     alloc_free(&tallies->firsts);
+    alloc_free(&tallies->heads);
+    alloc_free(&tallies->nexts);
 }

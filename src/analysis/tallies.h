@@ -8,7 +8,13 @@ struct tallies {
     uint64_t *values;
     size_t *starts;   // by tally, and one more: where its values are
     uint16_t *firsts; // by tally: the counter that its first value is of
+    uint32_t *heads;  // by kind: its first tally, or 0
+    uint32_t *nexts;  // by tally: the next of its kind, or 0
 };
+
+// The ids of one kind's tallies, in order.
+#define TALLIES_EACH(id, tallies, kind) \
+    for (uint32_t id = (tallies)->heads[kind]; id; id = (tallies)->nexts[id])
 
 struct tallies tallies_add_up(const struct profile *profile);
 void tallies_free(struct tallies *tallies);

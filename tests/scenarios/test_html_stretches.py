@@ -51,7 +51,7 @@ SHAPES = """import("sonde/packing.js").then(({ data }) =>
        keys: series?.roles.map(({ key }) => key) ?? (moments && columns.map(({ key }) => key)) })))"""
 
 HOST_TABLES = {"functions", "lines", "own-lines", "modules", "events", "waits", "regions", "counters", "mpi"}
-HOST_TABLES |= {"mpi-sites", "mpi-sizes", "ranks", "where-ranks", "threads", "processes"}
+HOST_TABLES |= {"mpi-sites", "mpi-sizes", "ranks", "where-ranks", "threads", "processes", "files"}
 GPU_TABLES = {"kernels", "copies", "gpu-waits", "gpu-idle", "gpus"}
 WHOLE_RUN_TABLES = {"memory"}  # the page says that a stretch does not narrow these
 IDENTIFIERS = {"tid", "pid", "rank", "min_bytes", "from", "to"}

@@ -11,7 +11,7 @@ const USUAL_ROWS = 50;
 const MORE_ROWS = 200;
 
 /** Integers whose digits are not grouped. */
-const IDENTIFIERS = ["pid", "parent_pid", "tid", "rank"];
+const IDENTIFIERS = ["pid", "parent_pid", "tid", "rank", "slowest_rank"];
 
 /** @param {Column} column */
 const isNumeric = (column) => column.type in writers;

@@ -27,9 +27,9 @@ struct counts counts_measure(const struct profile *profile, const struct tallies
                             .lines = TABLE_OF(struct counted_line, count)};
     if (!is_whole_job)
         return counts;
-    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, tallies, TALLY_CALLS) {
         const struct tally *tally = profile_tally(profile, id);
-        if (tally->kind == TALLY_CALLS && tally->stack)
+        if (tally->stack)
             add_calls(profile, tally->stack, tallies_get(tallies, id, 0), &counts);
     }
     TABLE_EACH (const struct line_count, row, &profile->tables[ROW_LINE_COUNT]) {

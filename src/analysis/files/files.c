@@ -1,7 +1,6 @@
 #include "analysis/files/files.h"
 
 #include "analysis/diff/item.h"
-#include "analysis/figures.h"
 #include "analysis/files/names.h"
 #include "analysis/files/ranks.h"
 #include "analysis/query/query.h"
@@ -103,9 +102,9 @@ static void choose_sites(struct query *query, const struct file_names *names)
     const struct analysis *analysis = query->analysis;
     AUTO(table_free) struct table votes = TABLE_OF(struct vote, weight);
     AUTO(alloc_free) struct site *sites = NULL;
-    for (uint32_t id = 1; id < profile_count(query->profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, &analysis->tallies, TALLY_FILE_SITE) {
         const struct tally *tally = profile_tally(query->profile, id);
-        struct file_row *row = tally->kind == TALLY_FILE_SITE ? row_named(query, names, tally->name) : NULL;
+        struct file_row *row = row_named(query, names, tally->name);
         if (!row)
             continue;
         sites = sites ?: sites_find(analysis);
@@ -165,10 +164,8 @@ static void emit(struct query *query)
         return;
     AUTO(file_names_free) struct file_names names = file_names_fold(analysis);
     AUTO(vec_free) VEC(struct file_part) parts = {0};
-    for (uint32_t id = 1; id < profile_count(query->profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, &query->analysis->tallies, TALLY_FILE) {
         const struct tally *tally = profile_tally(query->profile, id);
-        if (tally->kind != TALLY_FILE)
-            continue;
         struct file_row *row = row_named(query, &names, tally->name);
         if (!row->path) {
             row->path = sheet_keep(&query->sheet, text_copy(names.groups.items[row->key])).text;
@@ -195,14 +192,11 @@ static bool describe(struct query *query, void *untyped)
     row->storage = storage_of(row->file_system)->name;
     row->place = row->site_votes > 0 ? place_of_site(query->analysis, &query->sheet, &row->site)
                                      : (struct place){.line = NAN};
-    if (row->ranks >= 1)
-        row->slowest = sheet_keep(&query->sheet, text_format("rank %.0f, %s", row->slowest_rank,
-                                                             figure_duration(row->slowest_s).text))
-                           .text;
     // One that was only inherited has not been opened or looked up.
     bool is_used = row->read_bytes + row->written_bytes + row->mapped_bytes > 0;
     row->files = *row->path == '/' ? fmax(row->files, is_used) : NAN;
-    return row->kind_id != FILE_OTHER || is_used;
+    // A stretch keeps "[other]" even if it comes to nothing there, as the page does.
+    return row->kind_id != FILE_OTHER || is_used || query->is_timed;
 }
 
 double files_wall_s(const struct analysis *analysis, double time_s)
@@ -268,9 +262,8 @@ static const struct field fields[] = {
     SIZE_CLASS(4, "requests_from_1m", "larger"),
     COLUMN(file_row, ranks, FIELD_INTEGER, .role = ROLE_WHOLE_RUN),
     COLUMN(file_row, sharing, FIELD_TEXT),
-    COLUMN(file_row, slowest_rank, FIELD_INTEGER, "slowest rank", ROLE_WHOLE_RUN),
-    COLUMN(file_row, slowest_s, FIELD_DURATION, "its time", ROLE_WHOLE_RUN),
-    COLUMN(file_row, slowest, FIELD_TEXT, .is_for_page = true),
+    COLUMN(file_row, slowest_rank, FIELD_INTEGER, "slowest rank", ROLE_WHOLE_RUN, .is_sparse = true),
+    COLUMN(file_row, slowest_s, FIELD_DURATION, "its time", ROLE_WHOLE_RUN, .is_sparse = true),
     PLACE_COLUMNS(file_row),
     {0},
 };
@@ -287,7 +280,7 @@ const struct table_spec files_table = {
     .views = {{"files",
                "time, bytes and opens by file",
                {{"time_s", "name", "storage", "files", "read_bytes", "written_bytes", "opens", "lookups",
-                 "sharing", "slowest", "file"}},
+                 "sharing", "slowest_rank", "slowest_s", "file"}},
                no_files,
                "time_s"},
               {"file-times",

@@ -30,7 +30,7 @@ struct file_row {
     double read_size_bytes, write_size_bytes;
     double sizes[FILE_SIZE_CLASSES];
     double ranks, slowest_rank, slowest_s;
-    const char *sharing, *slowest;
+    const char *sharing;
     struct place place;
 
     double cost_s;        // the time, unless it may be mere waiting

@@ -135,10 +135,8 @@ static struct table gather_names(const struct analysis *analysis, struct file_na
 {
     const struct profile *profile = analysis->profile;
     struct table names = TABLE_OF(struct file_name, group);
-    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, &analysis->tallies, TALLY_FILE) {
         const struct tally *tally = profile_tally(profile, id);
-        if (tally->kind != TALLY_FILE)
-            continue;
         bool is_new;
         struct file_name *name = table_upsert(&names, &(uint64_t){tally->name}, &is_new);
         uint32_t rank = rank_of_thread(profile, tally->thread);

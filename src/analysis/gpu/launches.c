@@ -43,10 +43,8 @@ struct launches launches_find(struct query *query)
                 "In a long trace, how an operation's totals divide over time is an estimate.";
     }
     launches.of_tallies = alloc_zeroed(profile_count(profile, ROW_TALLY), sizeof *launches.of_tallies);
-    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, &query->analysis->tallies, TALLY_GPU_WORK) {
         const struct tally *tally = profile_tally(profile, id);
-        if (tally->kind != TALLY_GPU_WORK)
-            continue;
         AUTO(text_free) char *name = gpu_readable_name(profile, tally->name);
         struct group *group = table_find(
             &launches.groups, &(struct group){hash_bytes(name, strlen(name)),

@@ -137,7 +137,7 @@ static uint32_t *find_gpu_waiters(const struct analysis *analysis)
     uint32_t *waiters = alloc_zeroed(profile_count(profile, ROW_RANK), sizeof *waiters);
     AUTO(alloc_free)
     uint64_t *waited_ns = alloc_zeroed(profile_count(profile, ROW_THREAD), sizeof *waited_ns);
-    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, &analysis->tallies, TALLY_GPU_CALL) {
         const struct tally *tally = profile_tally(profile, id);
         if (!waits_for_gpu(tally))
             continue;

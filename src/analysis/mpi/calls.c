@@ -60,13 +60,14 @@ static void find_late_ranks(struct query *query, const double *shares)
     const struct analysis *analysis = query->analysis;
     AUTO(table_free) struct table visitors = TABLE_OF(struct visitor, waiting_ns);
     AUTO(table_free) struct table meetings = TABLE_OF(struct meeting, ranks);
-    for (uint32_t id = 1; id < profile_count(query->profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, &analysis->tallies, TALLY_MPI_SITE) {
         const struct tally *tally = mpi_tally(analysis, id, TALLY_MPI_SITE);
-        if (!tally || isnan(shares[id]))
+        double time_ns = growth_in_stretch(analysis, id, SITE_TIME);
+        if (!tally || isnan(shares[id]) || time_ns <= 0)
             continue;
         struct visitor key = {{tally->name, mpi_site_frame(analysis, tally->stack)},
                               rank_of_thread(query->profile, tally->thread)};
-        double waiting_ns = shares[id] * (double)tallies_get(&analysis->tallies, id, SITE_TIME);
+        double waiting_ns = shares[id] * time_ns;
         bool is_new;
         ((struct visitor *)table_upsert(&visitors, &key, &is_new))->waiting_ns += waiting_ns;
         struct meeting *meeting = table_upsert(&meetings, &key.site, NULL);
@@ -93,7 +94,7 @@ static void emit(struct query *query)
     bool by_site = query->variant == BY_SITE;
     const struct analysis *analysis = query->analysis;
     AUTO(alloc_free) double *shares = waiting_shares_find(analysis);
-    for (uint32_t id = 1; id < profile_count(query->profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, &analysis->tallies, TALLY_MPI_SITE) {
         const struct tally *tally = mpi_tally(analysis, id, TALLY_MPI_SITE);
         if (!tally)
             continue;
@@ -149,7 +150,7 @@ static const struct field site_fields[] = {
     COLUMN(mpi_call_row, module, FIELD_PATH),
     LINE_COLUMNS(mpi_call_row, "at"),
     SOURCE_COLUMNS(mpi_call_row),
-    COLUMN(mpi_call_row, late_ranks, FIELD_TEXT, "late ranks"),
+    COLUMN(mpi_call_row, late_ranks, FIELD_TEXT, "late ranks", ROLE_OTHER),
     {0},
 };
 static const char no_mpi[] = "No MPI calls were counted.";

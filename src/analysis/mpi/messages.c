@@ -18,7 +18,7 @@ static void emit_sizes(struct query *query)
     const struct tallies *tallies = &query->analysis->tallies;
     query->sheet.lack = growth_lack(query->analysis);
     AUTO(alloc_free) double *all = alloc_zeroed(profile_count(query->profile, ROW_STRING), sizeof *all);
-    for (uint32_t id = 1; id < profile_count(query->profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, tallies, TALLY_MPI_SIZES) {
         const struct tally *tally = mpi_tally(query->analysis, id, TALLY_MPI_SIZES);
         for (uint32_t i = 0; tally && i < SIZE_CLASSES; i++) {
             if (!tallies_get(tallies, id, i))
@@ -71,7 +71,7 @@ static void emit_peers(struct query *query)
 {
     uint32_t block = query->argument ? *(const uint32_t *)query->argument : 1;
     query->sheet.lack = growth_lack(query->analysis);
-    for (uint32_t id = 1; id < profile_count(query->profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, &query->analysis->tallies, TALLY_MPI_PEER) {
         const struct tally *tally = mpi_tally(query->analysis, id, TALLY_MPI_PEER);
         if (!tally || !tallies_get(&query->analysis->tallies, id, PEER_MESSAGES))
             continue;

@@ -32,7 +32,7 @@ static struct rank_sighting *sight_last(const struct analysis *analysis, const s
             sightings[rank] = sight(profile, position->stack, position->state, 0);
     }
     // A call that a rank never came back from, such as MPI_Abort, may have been too short for any sample.
-    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, &analysis->tallies, TALLY_MPI_SITE) {
         const struct tally *tally = mpi_tally(analysis, id, TALLY_MPI_SITE);
         uint32_t rank = tally ? rank_of_thread(profile, tally->thread) : 0;
         if (rank && analysis->job.ranks[rank].end && tally->thread == leaders[rank].thread &&

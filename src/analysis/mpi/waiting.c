@@ -84,29 +84,22 @@ static struct split *split_of(struct table *splits, const struct tally *tally)
 double *waiting_shares_find(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
-    uint32_t count = profile_count(profile, ROW_TALLY);
     AUTO(table_free) struct table transfers = TABLE_OF(struct transfer, call_ns);
     AUTO(table_free) struct table splits = TABLE_OF(struct split, waiting_ns);
-    for (uint32_t id = 1; id < count; id++) {
-        const struct tally *tally = profile_tally(profile, id);
-        if (tally->kind == TALLY_MPI_SITE)
-            split_of(&splits, tally)->time_ns += counter_of(analysis, id, SITE_TIME);
-        if (tally->kind != TALLY_MPI_DURATIONS)
-            continue;
-        struct transfer *transfer = transfer_of(analysis, &transfers, tally);
+    TALLIES_EACH (id, &analysis->tallies, TALLY_MPI_SITE)
+        split_of(&splits, profile_tally(profile, id))->time_ns += counter_of(analysis, id, SITE_TIME);
+    TALLIES_EACH (id, &analysis->tallies, TALLY_MPI_DURATIONS) {
+        struct transfer *transfer = transfer_of(analysis, &transfers, profile_tally(profile, id));
         transfer->call_ns = fmin(transfer->call_ns, short_call_ns(analysis, id));
     }
-    for (uint32_t id = 1; id < count; id++) {
+    TALLIES_EACH (id, &analysis->tallies, TALLY_MPI_DURATIONS) {
         const struct tally *tally = profile_tally(profile, id);
-        if (tally->kind == TALLY_MPI_DURATIONS)
-            split_of(&splits, tally)->waiting_ns +=
-                fmax(0, waiting_ns(analysis, id, transfer_of(analysis, &transfers, tally)->call_ns));
+        split_of(&splits, tally)->waiting_ns +=
+            fmax(0, waiting_ns(analysis, id, transfer_of(analysis, &transfers, tally)->call_ns));
     }
-    double *shares = alloc_zeroed(count, sizeof *shares);
-    for (uint32_t id = 1; id < count; id++) {
+    double *shares = alloc_zeroed(profile_count(profile, ROW_TALLY), sizeof *shares);
+    TALLIES_EACH (id, &analysis->tallies, TALLY_MPI_SITE) {
         const struct tally *tally = profile_tally(profile, id);
-        if (tally->kind != TALLY_MPI_SITE)
-            continue;
         const struct split *split = split_of(&splits, tally);
         bool is_known = transfers.count && can_split(profile_string(profile, tally->name));
         shares[id] = is_known ? fmin(1, split->waiting_ns / fmax(1, split->time_ns)) : NAN;

@@ -16,6 +16,7 @@ struct history {
     uint32_t *firsts; // by a counter's place in the tallies
     uint32_t *nexts;  // by count
     struct table spans;
+    bool has_long_calls; // among the spans
 };
 
 struct history *history_new(void)
@@ -78,6 +79,7 @@ static void add_long_calls(const struct analysis *analysis)
             call->seen_us = 0;
         }
     }
+    analysis->history->has_long_calls = true;
 }
 
 static const struct history *filled_history(const struct analysis *analysis)
@@ -101,7 +103,6 @@ static const struct history *filled_history(const struct analysis *analysis)
     history->spans = TABLE_OF(struct tally_span, when);
     TABLE_EACH (const struct count_span, row, &profile->tables[ROW_COUNT_SPAN])
         add_span(analysis, row);
-    add_long_calls(analysis);
     return history;
 }
 
@@ -113,6 +114,9 @@ struct growth growth_of(const struct analysis *analysis, uint32_t tally, size_t 
         return growth;
     growth.after = is_timed ? 0 : analysis->tallies.values[place];
     growth.next_count = is_timed ? filled_history(analysis)->firsts[place] : 1;
+    if (is_timed && profile_tally(analysis->profile, tally)->kind == TALLY_EVENTS &&
+        !analysis->history->has_long_calls)
+        add_long_calls(analysis);
     return growth;
 }
 
@@ -135,4 +139,13 @@ bool growth_next(struct growth *growth)
     double start_us = analysis->slices.edges_us.items[slice];
     growth->when = span ? span->when : (struct when){start_us, start_us};
     return true;
+}
+
+double growth_in_stretch(const struct analysis *analysis, uint32_t tally, size_t counter)
+{
+    double sum = 0;
+    for (struct growth growth = growth_of(analysis, tally, counter, analysis->stretch.is_part);
+         growth_next(&growth);)
+        sum += growth_change(&growth) * stretch_share(analysis, growth.when);
+    return sum;
 }

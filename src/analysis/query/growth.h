@@ -24,6 +24,9 @@ struct growth {
 struct growth growth_of(const struct analysis *analysis, uint32_t tally, size_t counter, bool is_timed);
 bool growth_next(struct growth *growth);
 
+// What a counter gained in the stretch.
+double growth_in_stretch(const struct analysis *analysis, uint32_t tally, size_t counter);
+
 // A level may fall.
 static inline double growth_change(const struct growth *growth)
 {

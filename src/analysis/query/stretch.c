@@ -15,15 +15,20 @@ static double take_number(const char **text)
     return length && end == *text ? number : NAN;
 }
 
-// As Slurm writes an elapsed time: minutes and seconds, or hours too.
+// As Slurm writes an elapsed time: [[days-]hours:]minutes:seconds (sacct(1), Elapsed).
 static double parse_clock(const char *text)
 {
+    bool has_days = strchr(text, '-');
+    double days = has_days ? take_number(&text) : 0;
+    if (has_days && *text++ != '-')
+        return NAN;
     double seconds = take_number(&text);
-    for (int part = 0; part < 2 && *text == ':'; part++) {
+    int colons = 0;
+    for (; colons < 2 && *text == ':'; colons++) {
         text++;
         seconds = 60 * seconds + take_number(&text);
     }
-    return *text ? NAN : seconds;
+    return *text || (has_days && colons < 2) ? NAN : 86400 * days + seconds;
 }
 
 double time_parse(const char *text)
@@ -32,7 +37,7 @@ double time_parse(const char *text)
         const char *name;
         double seconds;
     } units[] = {{"d", 86400}, {"h", 3600}, {"min", 60}, {"m", 60}, {"s", 1}, {"ms", 1e-3}};
-    if (!text[strspn(text, "0123456789.:")])
+    if (!text[strspn(text, "0123456789.:-")])
         return parse_clock(text);
     double seconds = 0;
     // Units come largest first, and each number has one: "1h30" could mean minutes or seconds.

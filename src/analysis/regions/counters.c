@@ -10,34 +10,39 @@
 // Each counter has three cells at the end of a row. The last two are for a ratio.
 enum { FIGURE, DIVIDEND, DIVISOR, CELLS_OF_COUNTER };
 
-struct set_sums {
-    VEC(struct set_sum) sets;
-};
-
-static void set_sums_add(struct set_sums *sums, const struct analysis *analysis, uint32_t tally)
+void counted_add(struct counted *counted, const struct analysis *analysis, uint32_t tally)
 {
     const char *labels = profile_string(analysis->profile, profile_tally(analysis->profile, tally)->name);
     size_t index = 0;
-    while (index < sums->sets.count && sums->sets.items[index].labels != labels)
+    while (index < counted->sets.count && counted->sets.items[index].labels != labels)
         index++;
     if (index == PLAN_MAX_COUNTERS)
         return;
-    if (index == sums->sets.count)
-        VEC_PUSH(&sums->sets, (struct set_sum){labels});
+    if (index == counted->sets.count)
+        VEC_PUSH(&counted->sets, (struct set_sum){labels});
+    VEC_PUSH(&counted->tallies, tally);
     for (size_t i = 0; i < EVENTS_FIRST + SET_MAX_EVENTS; i++)
-        sums->sets.items[index].of[i] += (double)tallies_get(&analysis->tallies, tally, i);
+        counted->sets.items[index].of[i] += (double)tallies_get(&analysis->tallies, tally, i);
 }
 
-static struct labels *find_labels(const struct profile *profile)
+static void counted_free(struct counted *counted)
 {
+    vec_free(&counted->sets);
+    vec_free(&counted->tallies);
+}
+
+static struct labels *find_labels(const struct analysis *analysis)
+{
+    static const enum tally_kind kinds[] = {TALLY_RUN_EVENTS, TALLY_EVENTS, TALLY_UNCOUNTED};
+    const struct profile *profile = analysis->profile;
     struct labels *labels = alloc_zeroed(1, sizeof *labels);
-    AUTO(table_free) struct table seen = SET_OF(uint32_t);
-    for (int wants_missing = 0; wants_missing <= 1; wants_missing++)
-        TABLE_EACH (const struct tally, tally, &profile->tables[ROW_TALLY]) {
-            bool is_wanted = wants_missing ? tally->kind == TALLY_UNCOUNTED
-                                           : tally->kind == TALLY_EVENTS || tally->kind == TALLY_RUN_EVENTS;
-            if (is_wanted && table_insert(&seen, &tally->name))
-                labels_add(labels, profile_string(profile, tally->name));
+    AUTO(alloc_free) bool *is_seen = alloc_zeroed(profile_count(profile, ROW_STRING), sizeof *is_seen);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        TALLIES_EACH (id, &analysis->tallies, kinds[i]) {
+            uint32_t name = profile_tally(profile, id)->name;
+            if (!is_seen[name])
+                labels_add(labels, profile_string(profile, name));
+            is_seen[name] = true;
         }
     return labels;
 }
@@ -63,7 +68,7 @@ struct labels *counters_add_columns(struct query *query)
                                             [UNIT_SECONDS] = FIELD_DURATION,
                                             [UNIT_RATIO] = FIELD_RATIO,
                                             [UNIT_PERCENT] = FIELD_PERCENT};
-    struct labels *labels = find_labels(query->profile);
+    struct labels *labels = find_labels(query->analysis);
     if (query->steps) // it has the columns of the whole run
         return labels;
     size_t count = query->sheet.field_count;
@@ -86,6 +91,10 @@ static void add_counts(struct query *query, const struct counted *counted, const
                        const char *label, double *cell, double scale)
 {
     size_t place = set_place(set, label);
+    if (!query->is_timed) {
+        query_add(query, cell, (struct when){0}, set->of[place] * scale);
+        return;
+    }
     VEC_EACH (id, &counted->tallies)
         if (profile_string(query->profile, profile_tally(query->profile, *id)->name) == set->labels)
             query_add_counter(query, cell, *id, place, scale);
@@ -115,15 +124,12 @@ static void add_figure(struct query *query, const struct counted *counted, struc
 
 void counters_emit(struct query *query, const struct labels *labels, struct counted *counted, double calls)
 {
-    struct set_sums sums = {0};
-    VEC_EACH (id, &counted->tallies)
-        set_sums_add(&sums, query->analysis, *id);
     double *row = table_row(&query->rows, table_index(&query->rows, counted));
     double *cells = row + query->sheet.row_cells - CELLS_OF_COUNTER * labels->count;
     counted->percent = NAN;
     for (size_t i = 0; i < labels->count; i++, cells += CELLS_OF_COUNTER) {
         struct counter_figure figure =
-            figure_of_counter(sums.sets.items, sums.sets.count, calls, labels->items[i].text);
+            figure_of_counter(counted->sets.items, counted->sets.count, calls, labels->items[i].text);
         if (figure.set)
             counted->percent = fmin(counted->percent, 100 * figure.counted_share);
         if (!figure.set || growth_lack(query->analysis))
@@ -131,8 +137,7 @@ void counters_emit(struct query *query, const struct labels *labels, struct coun
         else
             add_figure(query, counted, figure, labels->items[i].text, cells);
     }
-    vec_free(&sums.sets);
-    vec_free(&counted->tallies);
+    counted_free(counted);
 }
 
 struct core_row {
@@ -151,15 +156,16 @@ static void emit_cores(struct query *query)
     if (!labels->count || analysis_is_narrowed(query->analysis))
         return;
     query->sheet.lack = growth_lack(query->analysis);
+    query->sheet.caveat = "The row \"whole run\" is of all ranks and cores, but only of the stretch.";
     query_row(query, &(struct core_key){0});
-    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, &query->analysis->tallies, TALLY_RUN_EVENTS) {
         const struct tally *tally = profile_tally(profile, id);
-        for (uint32_t is_part = 0; tally->kind == TALLY_RUN_EVENTS && is_part <= 1; is_part++) {
+        for (uint32_t is_part = 0; is_part <= 1; is_part++) {
             struct core_key key = {true,
                                    profile_rank(profile, rank_of_thread(profile, tally->thread))->number,
                                    region_key_cpu_number(tally->key)};
             struct core_row *row = query_row(query, is_part ? &key : &(struct core_key){0});
-            VEC_PUSH(&row->counted.tallies, id);
+            counted_add(&row->counted, query->analysis, id);
         }
     }
     QUERY_EACH (core_row, row, query)
@@ -211,13 +217,10 @@ const struct table_spec run_counters_table = {
 
 double run_counter(const struct analysis *analysis, const char *label)
 {
-    struct set_sums sums = {0};
-    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_TALLY); id++)
-        if (profile_tally(analysis->profile, id)->kind == TALLY_RUN_EVENTS)
-            set_sums_add(&sums, analysis, id);
-    double value = figure_of_counter(sums.sets.items, sums.sets.count, 1, label).value;
-    vec_free(&sums.sets);
-    return value;
+    AUTO(counted_free) struct counted counted = {0};
+    TALLIES_EACH (id, &analysis->tallies, TALLY_RUN_EVENTS)
+        counted_add(&counted, analysis, id);
+    return figure_of_counter(counted.sets.items, counted.sets.count, 1, label).value;
 }
 
 void counters_add_gaps(const struct analysis *analysis, struct sheet *gaps)
@@ -225,9 +228,10 @@ void counters_add_gaps(const struct analysis *analysis, struct sheet *gaps)
     const struct profile *profile = analysis->profile;
     struct buffer lists[PROBLEM_KINDS] = {0};
     AUTO(table_free) struct table seen = SET_OF(uint32_t[2]);
-    TABLE_EACH (const struct tally, tally, &profile->tables[ROW_TALLY]) {
+    TALLIES_EACH (id, &analysis->tallies, TALLY_UNCOUNTED) {
+        const struct tally *tally = profile_tally(profile, id);
         uint32_t problem = tally->key < PROBLEM_KINDS ? (uint32_t)tally->key : PROBLEM_REFUSED;
-        if (tally->kind == TALLY_UNCOUNTED && table_insert(&seen, (uint32_t[]){tally->name, problem}))
+        if (table_insert(&seen, (uint32_t[]){tally->name, problem}))
             buffer_format(&lists[problem], lists[problem].size ? ", %s" : "Counts of %s",
                           profile_string(profile, tally->name));
     }

@@ -6,8 +6,10 @@
 
 // The member `counted` of a typed row.
 struct counted {
-    double percent;        // the least of its counters'
-    VEC(uint32_t) tallies; // of events; until counters_emit
+    double percent; // the least of its counters'
+    // Until counters_emit: its tallies of events, and their sums in the whole run.
+    VEC(uint32_t) tallies;
+    VEC(struct set_sum) sets;
 };
 
 // It is the last of the table's own fields.
@@ -19,7 +21,9 @@ struct counted {
 // Adds a column for each counter that was asked for, before the first row. The caller frees the labels.
 struct labels *counters_add_columns(struct query *query);
 
-// Gives a row's facts, and frees its list of tallies. `calls` is as for figure_of_counter.
+void counted_add(struct counted *counted, const struct analysis *analysis, uint32_t tally);
+
+// Gives a row's facts, and frees its lists. `calls` is as for figure_of_counter.
 void counters_emit(struct query *query, const struct labels *labels, struct counted *counted, double calls);
 
 // The index of such a sheet's first counter.

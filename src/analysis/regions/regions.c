@@ -10,7 +10,7 @@ enum part { WHOLE, BY_THREAD, BY_CORE, BY_RANK, PARTS };
 static const char *const part_names[] = {"thread", "core", "rank", NULL};
 
 struct thread_share {
-    uint32_t region, part, thread;
+    uint32_t region, part;
     double total_s;
 };
 
@@ -34,9 +34,9 @@ static double open_s(const struct analysis *analysis, uint32_t tally)
     return (double)tallies_get(&analysis->tallies, tally, REGION_OPEN) / 1e9;
 }
 
-static bool is_counted(const struct analysis *analysis, const struct tally *tally, enum tally_kind kind)
+static bool is_counted(const struct analysis *analysis, const struct tally *tally)
 {
-    return tally->kind == kind && tally->region && analysis_selects_tally(analysis, tally);
+    return tally->region && analysis_selects_tally(analysis, tally);
 }
 
 // Returns the time that it added to the whole run's.
@@ -71,44 +71,57 @@ static double add_times(struct query *query, struct region_row *row, uint32_t ta
     return (double)totals[REGION_TIME] / 1e9 + open_s(query->analysis, tally);
 }
 
-// An open call is not yet in the inner time of the one around it.
-static void take_out_open_calls(struct query *query, enum part part, const struct table *threads)
+// `nexts` lists the thread's tallies. `shares` is room to work in.
+static void add_thread(struct query *query, enum part part, uint32_t first, const uint32_t *nexts,
+                       struct table *shares)
 {
     const struct profile *profile = query->profile;
-    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+    table_clear(shares);
+    for (uint32_t id = first; id; id = nexts[id]) {
         const struct tally *tally = profile_tally(profile, id);
-        if (!is_counted(query->analysis, tally, TALLY_REGION))
-            continue;
+        struct thread_share key = {tally->region, part_of(profile, tally, part)};
+        struct region_row *row = query_row(query, &key);
+        bool is_new;
+        struct thread_share *share = table_upsert(shares, &key, &is_new);
+        share->total_s += add_times(query, row, id);
+        row->threads += is_new;
+        row->slowest_thread_s = fmax(row->slowest_thread_s, share->total_s);
+    }
+    // An open call is not yet in the inner time of the one around it.
+    for (uint32_t id = first; id; id = nexts[id]) {
+        const struct tally *tally = profile_tally(profile, id);
         struct thread_share key = {profile_region(profile, tally->region)->parent,
-                                   part_of(profile, tally, part), tally->thread};
-        if (key.region && table_find(threads, &key))
+                                   part_of(profile, tally, part)};
+        if (key.region && table_find(shares, &key))
             query_add_counter(query, &((struct region_row *)query_row(query, &key))->self_s, id, REGION_OPEN,
                               -1e-9);
     }
 }
 
+// Thread by thread, so that only one thread's shares are held at a time.
 static void add_up(struct query *query, enum part part)
 {
+    const struct analysis *analysis = query->analysis;
     const struct profile *profile = query->profile;
-    AUTO(table_free) struct table threads = {sizeof(struct thread_share), sizeof(uint32_t[3])};
-    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+    AUTO(alloc_free) uint32_t *firsts = alloc_zeroed(profile_count(profile, ROW_THREAD), sizeof *firsts);
+    AUTO(alloc_free) uint32_t *nexts = alloc_zeroed(profile_count(profile, ROW_TALLY), sizeof *nexts);
+    TALLIES_EACH (id, &analysis->tallies, TALLY_REGION) {
         const struct tally *tally = profile_tally(profile, id);
-        if (!is_counted(query->analysis, tally, TALLY_REGION) &&
-            !is_counted(query->analysis, tally, TALLY_EVENTS))
+        if (!is_counted(analysis, tally))
             continue;
-        struct thread_share key = {tally->region, part_of(profile, tally, part), tally->thread};
-        struct region_row *row = query_row(query, &key);
-        if (tally->kind == TALLY_EVENTS) {
-            VEC_PUSH(&row->counted.tallies, id);
-            continue;
-        }
-        bool is_new;
-        struct thread_share *thread = table_upsert(&threads, &key, &is_new);
-        thread->total_s += add_times(query, row, id);
-        row->threads += is_new;
-        row->slowest_thread_s = fmax(row->slowest_thread_s, thread->total_s);
+        nexts[id] = firsts[tally->thread];
+        firsts[tally->thread] = id;
     }
-    take_out_open_calls(query, part, &threads);
+    AUTO(table_free) struct table shares = TABLE_OF(struct thread_share, total_s);
+    for (uint32_t thread = 0; thread < profile_count(profile, ROW_THREAD); thread++)
+        if (firsts[thread])
+            add_thread(query, part, firsts[thread], nexts, &shares);
+    TALLIES_EACH (id, &analysis->tallies, TALLY_EVENTS) {
+        const struct tally *tally = profile_tally(profile, id);
+        struct thread_share key = {tally->region, part_of(profile, tally, part)};
+        if (is_counted(analysis, tally))
+            counted_add(&((struct region_row *)query_row(query, &key))->counted, analysis, id);
+    }
 }
 
 struct branch {

@@ -1,5 +1,6 @@
 #include "analysis/threads/cores.h"
 
+#include "analysis/query/growth.h"
 #include "channel/regions.h"
 #include "core/alloc.h"
 
@@ -23,10 +24,10 @@ static struct table find_stays(const struct analysis *analysis)
         if (sample->count && analysis_selects(analysis, sample))
             ((struct stay *)table_upsert(&stays, &(struct stay){sample->thread, sample->cpu_number}, NULL))
                 ->sampled_us += (double)sample->weight;
-    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, &analysis->tallies, TALLY_REGION) {
         const struct tally *tally = profile_tally(profile, id);
-        double time_us = (double)tallies_get(&analysis->tallies, id, REGION_TIME) / 1e3;
-        if (tally->kind != TALLY_REGION || !time_us || !analysis_selects_tally(analysis, tally))
+        double time_us = growth_in_stretch(analysis, id, REGION_TIME) / 1e3;
+        if (!time_us || !analysis_selects_tally(analysis, tally))
             continue;
         struct stay *stay =
             table_upsert(&stays, &(struct stay){tally->thread, region_key_cpu_number(tally->key)}, NULL);

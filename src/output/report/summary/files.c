@@ -39,7 +39,7 @@ static char *describe_use(const struct file_row *row)
         add_part(&text, figure_count(row->syncs).text, plural(row->syncs, "sync", "syncs"));
     if (row->ranks == 1)
         buffer_format(&text, "; only rank %.0f", row->slowest_rank);
-    else if (row->sharing)
+    else if (row->sharing && !isnan(row->slowest_rank))
         buffer_format(&text, "; %s, rank %.0f slowest", row->sharing, row->slowest_rank);
     return text.bytes;
 }
