@@ -65,6 +65,14 @@ def make() -> Command:
     return command("make", MAKEFLAGS="")
 
 
+def commands() -> Command:
+    Path("job.sh").write_text(
+        'if [ "$1" ]; then for i in $(seq 600); do echo $i.fq; done | cut -d. -f1\n'
+        "else for i in $(seq 600); do echo $i.fq | cut -d. -f1; done; fi\n"
+    )
+    return command("bash", "job.sh")
+
+
 def settings(job: Command, advice: str) -> Command:
     """Sets each variable that the advice names, and gives the launcher the option that it names."""
     variables = dict(re.findall(r"\b([A-Z_]{4,})=(\S*[^\s.,])", advice))
@@ -129,11 +137,17 @@ IN_SCRIPTS = [
     Remedy("pandas-iterrows", "iterrows", python("iterrows"), edit("for row in df.itertuples()")),
     Remedy("growing-table", "concat", python("concat"), edit("pd.concat(pieces)")),
     Remedy("growing-table", "growing", r("growing"), edit("do.call(rbind, pieces)")),
+    Remedy("growing-table", "vstack", python("vstack"), edit("np.vstack(pieces)")),
+    Remedy("sparse-insert", "sparse", python("sparse"), edit("lil_matrix")),
+    Remedy("polars-map", "map_elements", python("map_elements"), edit("as an expression")),
+    Remedy("slow-compression", "compress", python("compress"), edit("compresslevel=1")),
+    Remedy("small-tasks", "imap", python("imap"), edit("chunksize=100")),
     Remedy("dplyr-rowwise", "by_rows", r("by_rows"), edit("pmax")),
     Remedy("uneven-workers", "workers", r("workers"), edit("mc.preschedule = FALSE")),
     Remedy("heavy-imports", "unused_import", python("unused_import"), edit("move the import")),
     Remedy("heavy-imports", "many_starts", python("many_starts"), edit("Start the script once")),
 ]
+IN_A_SHELL = Remedy("short-commands", "cut in a loop", commands, edit("`done | cut"))
 BY_SETTINGS = [
     Remedy("oversubscribed", "a pool of processes", python("workers", 2), settings),
     Remedy("idle-pool", "NumPy and sleep", python("naps", 2), settings, saves_cpu=True),

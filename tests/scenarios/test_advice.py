@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from benchlib.remedies import BY_SETTINGS, IN_SCRIPTS, OPENBLAS, PROGRAMS, PYTHON
+from benchlib.remedies import BY_SETTINGS, IN_A_SHELL, IN_SCRIPTS, OPENBLAS, PROGRAMS, PYTHON
 from harness import line_of, need, need_that
 
 CORES = sorted(os.sched_getaffinity(0))
@@ -37,7 +37,23 @@ def test_a_change_to_a_script(remedy):
     finding = before.finding(remedy.rule)
     assert finding["line"] == line_of(finding["file"], remedy.name)
     assert not before.finding("interpreter-loop")
+    assert not before.finding("oversubscribed")
     assert not after.finding(remedy.rule)
+    for line in before.report["own_lines"]:
+        parts_s = sum(line[part] or 0 for part in ("interpreter_s", "native_s", "import_s"))
+        assert parts_s <= line["self_s"] + 1e-5
+
+
+def test_a_command_in_a_shell_loop():
+    before, after = IN_A_SHELL.try_out()
+    assert "cut runs" in before.finding("short-commands")["text"]
+    assert after.report["findings"] == []
+
+
+def test_a_sliding_window_is_no_growing_table(sonde):
+    run = sonde.profile(PYTHON, PROGRAMS / "packages.py", "window")
+    assert run.share("append") > 0.3
+    assert "growing-table" not in run.stderr
 
 
 @pytest.mark.alone

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import BUILD, ROOT, Run, Sonde, line_of, need, started, wait_until
+from harness import BUILD, PROGRAMS, ROOT, Run, Sonde, line_of, need, started, wait_until
 from launching import MPI_ENVIRONMENT
 from stand_in import StandIns
 
@@ -540,3 +540,9 @@ def test_files_and_mistakes(sonde):
         result = sonde(*words)
         assert (result.returncode, complaint in result.stderr) == (status, True), result.stderr
     assert sorted(path.name for path in sonde.folder.iterdir()) == ["run1.html", "run1.sonde"]
+
+
+@pytest.mark.statistical
+def test_the_source_opens_at_the_line_with_the_busiest_workers(show, sonde):
+    run = sonde.profile(sys.executable, PROGRAMS / "wall/workers.py", "processes")
+    assert "# large job" in show(run, "view=source").text("#chosen")

@@ -59,6 +59,8 @@ def test_a_team_that_sleeps_is_idle_too(sonde, build):
     assert line(run, "idle_lines", "spinners.c", "the work")["idle_s"] > 0.25
     assert run.json["spin_s"] < 0.05
     assert "Lines that leave workers idle" in run.stderr
+    [advice] = [row["advice"] for row in run.json["findings"] if row["id"] == "openmp-imbalance"]
+    assert "`#pragma omp for schedule(dynamic)`" in advice
 
 
 @pytest.mark.statistical
@@ -94,6 +96,9 @@ def test_a_pool_works_for_the_line_that_waits_at_the_time(sonde, kind):
     assert re.search(rf"workers.py:{large['line']} +\d+% workers", run.stderr)
     assert "Uneven" not in run.stderr
     assert "Programs" not in run.stderr
+    listing = sonde("annotate", run.profile).stdout
+    assert re.search(rf"{large['worker_s']:.3f} +(\S+ MiB +)?{large['line']}  .*large job", listing)
+    assert set(re.findall(r" line  .*/(\S+)$", listing, re.MULTILINE)) == {"workers.py"}
 
 
 @pytest.mark.statistical

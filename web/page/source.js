@@ -13,6 +13,9 @@ import { cutNote } from "sonde/table.js";
 const MOST_LINES = 200;
 const MOST_COLUMNS = 400;
 
+/** @param {Row} row */
+const workOf = (row) => (row.self_s ?? 0) + (row.worker_s ?? 0);
+
 /** By file, and then by line. @param {Job} job */
 function timesByFile(job) {
   /** @type {Map<number, Row>[]} */
@@ -40,24 +43,25 @@ function timesByFile(job) {
 function sourceRow(
   number,
   text,
-  { self_s, self_percent, total_s, waited_s, count: runs },
+  { self_s, self_percent, total_s, worker_s, waited_s, count: runs },
   isChosen,
   hottest_s,
 ) {
   const figure = (/** @type {string} */ shown) => h("td", { class: "number" }, shown);
+  const work_s = workOf({ self_s, worker_s });
   const code = text.length > MOST_COLUMNS ? `${text.slice(0, MOST_COLUMNS)}…` : text;
   return h(
     "tr",
     {
       id: isChosen ? "chosen" : undefined,
-      style: self_s ? `--heat: ${Math.sqrt(self_s / hottest_s)}` : undefined,
+      style: work_s ? `--heat: ${Math.sqrt(work_s / hottest_s)}` : undefined,
     },
     h(
       "td",
       { class: "number bar", style: `--share: ${self_percent ?? 0}%` },
       self_s ? percent(self_percent) : "",
     ),
-    ...[self_s, total_s, waited_s].map((time_s) => figure(time_s ? seconds(time_s) : "")),
+    ...[self_s, total_s, worker_s, waited_s].map((time_s) => figure(time_s ? seconds(time_s) : "")),
     h("td", { class: "runs" }, typeof runs === "number" && `×${count(runs)}`),
     h("td", { class: "number faint" }, String(number)),
     h("td", { class: "code" }, searched() && matchesSearch(text) ? h("mark", {}, code) : code),
@@ -83,14 +87,14 @@ function listing(texts, times, chosen, hottest_s) {
     h(
       "tr",
       { class: "gap" },
-      h("td", { colspan: 6 }),
+      h("td", { colspan: 7 }),
       h("td", {}, line ? h("a", { href: state.link({ line }) }, text) : text),
     );
   const rows = numbers.flatMap((number, i) => [
     i > 0 && numbers[i - 1] < number - 2 && gap(undefined, "⋯"),
     sourceRow(number, texts.get(number) ?? "", times.get(number) ?? {}, number === chosen, hottest_s),
   ]);
-  const titles = ["self %", "self", "total", "waited", "", "line"].map((title) =>
+  const titles = ["self %", "self", "total", "workers", "waited", "", "line"].map((title) =>
     h("th", { class: title && "number" }, title),
   );
   const later = all[first + MOST_LINES];
@@ -115,7 +119,7 @@ export function drawSource(panel, job) {
     .map((file, id) => ({
       ...file,
       id,
-      time_s: sum([...times[id].values()].map((row) => row.self_s)),
+      time_s: sum([...times[id].values()].map(workOf)),
     }))
     .filter(({ id }) => job.texts[id].size)
     .sort((a, b) => Number(b.own) - Number(a.own) || b.time_s - a.time_s);
@@ -127,8 +131,8 @@ export function drawSource(panel, job) {
   const picker = h("select", { id: "file", "aria-label": "File", change }, ...options);
   const [texts, rows] = [job.texts[file.id], [...times[file.id]]];
   const found = searched() ? [...texts].filter(([, text]) => matchesSearch(text)).map(([line]) => line) : [];
-  const hottest_s = largest(rows.map(([, row]) => row.self_s));
-  const hottest = rows.find(([, row]) => row.self_s === hottest_s)?.[0] ?? 0;
+  const hottest_s = largest(rows.map(([, row]) => workOf(row)));
+  const hottest = rows.find(([, row]) => hottest_s > 0 && workOf(row) === hottest_s)?.[0] ?? 0;
   const chosen = Number(state.get("line")) || found[0] || hottest;
   const scroller = listing(texts, times[file.id], chosen, hottest_s);
   const lines = job.table(file.own ? "own-lines" : "lines");

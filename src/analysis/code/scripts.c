@@ -34,6 +34,9 @@ static struct descent *descend(const struct analysis *analysis, bool charges_own
             descent.line_frame = is_script ? stack->frame : 0;
             descent.line_imports = false;
         }
+        // A forked worker has its parent's frames, but does not work for their line.
+        if (charges_own_frame && !analysis->stacks[id].own_frame)
+            descent.line_frame = 0;
         if (function->flags & FUNCTION_IMPORT)
             descent.is_in_import = descent.line_imports = true;
         descents[id] = descent;

@@ -11,7 +11,7 @@ struct listed_line {
     uint32_t file, line;
     struct stack_sum time;
     uint32_t first_line; // of the subject's function that has a frame here; else 0
-    double resident_bytes;
+    double resident_bytes, worker_s;
 };
 
 static struct listed_line *list_line(struct table *lines, uint32_t file, uint32_t line)
@@ -35,13 +35,17 @@ static uint32_t *list_frames(const struct profile *profile, struct subject subje
     return numbers;
 }
 
-static void add_time(const struct analysis *analysis, const uint32_t *numbers, struct table *lines)
+static void add_time(const struct analysis *analysis, const double *workers_s, const uint32_t *numbers,
+                     struct table *lines)
 {
     for (uint32_t at = 1; at < analysis->stacks[0].size; at++) {
         uint32_t id = analysis->preorder[at], number = numbers[profile_stack(analysis->profile, id)->frame];
         if (number)
             stack_sum_add(&((struct listed_line *)table_row(lines, number - 1))->time, analysis, at);
     }
+    for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_FRAME); id++)
+        if (numbers[id])
+            ((struct listed_line *)table_row(lines, numbers[id] - 1))->worker_s += workers_s[id];
 }
 
 // Memory is at the user's line that asked for it, and also at the innermost line. False if it was not
@@ -86,14 +90,15 @@ static const struct field fields[] = {LINE_COLUMNS(line_row, NULL),
                                       COLUMN(line_row, count, FIELD_INTEGER),
                                       COLUMN(line_row, resident_bytes, FIELD_BYTES),
                                       SOURCE_COLUMNS(line_row),
+                                      COLUMN(line_row, worker_s, FIELD_SECONDS),
                                       {0}};
 
-struct sheet listing_sheet(const struct analysis *analysis, struct subject subject)
+struct sheet listing_sheet(const struct analysis *analysis, const double *workers_s, struct subject subject)
 {
     const struct profile *profile = analysis->profile;
     AUTO(table_free) struct table lines = TABLE_OF(struct listed_line, time);
     AUTO(alloc_free) uint32_t *numbers = list_frames(profile, subject, &lines);
-    add_time(analysis, numbers, &lines);
+    add_time(analysis, workers_s, numbers, &lines);
     bool has_memory = add_memory(analysis, numbers, &lines);
     list_text(profile, subject, &lines);
     TABLE_EACH (const struct line_count, counted, &profile->tables[ROW_LINE_COUNT])
@@ -110,7 +115,8 @@ struct sheet listing_sheet(const struct analysis *analysis, struct subject subje
                                 .stale = cell_is_stale(profile, &frame).number},
                                HOTSPOT_FIGURES(analysis, line->time.self_us, line->time.total_us),
                                counts_of_line(&analysis->counts, &frame),
-                               has_memory ? round(line->resident_bytes) : NAN};
+                               has_memory ? round(line->resident_bytes) : NAN,
+                               line->worker_s};
         row.place.source =
             sheet_keep(&sheet, text ? text_format("%.*s", (int)strcspn(text, "\n"), text) : NULL).text;
         sheet_add(&sheet, &row);

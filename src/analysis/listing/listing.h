@@ -6,13 +6,18 @@
 // The code to list: the functions of one name, or all that is in one file. Both are strings, and one is 0.
 struct subject {
     uint32_t name, path;
+    const bool *files; // if not null, by file: where a script's function of that name must be
 };
 
 typedef VEC(struct subject) subject_list;
 
+// By frame, the seconds of its workers (see workers/givers.h) in the stretch. The caller frees it.
+double *frame_workers_measure(const struct analysis *analysis);
+
 // `wanted` is a function's name, the end of a file's path, or a part of just one name. If it is null, the
 // subjects are the few hottest functions, the user's own if there are any.
-struct error *subjects_find(const struct analysis *analysis, const char *wanted, subject_list *subjects);
+struct error *subjects_find(const struct analysis *analysis, const double *workers_s, const char *wanted,
+                            subject_list *subjects);
 
 bool subject_has_frame(const struct profile *profile, struct subject subject, const struct frame *frame);
 
@@ -28,10 +33,11 @@ struct line_row {
     struct place place; // its source keeps its indentation
     double self_s, total_s, self_percent, total_percent, count;
     double resident_bytes; // at the peak
+    double worker_s;
 };
 
 // The lines of the subject that the profile has text, time or a count for, by file and then by number.
-struct sheet listing_sheet(const struct analysis *analysis, struct subject subject);
+struct sheet listing_sheet(const struct analysis *analysis, const double *workers_s, struct subject subject);
 
 struct instruction_row {
     const char *function, *mnemonic, *operands, *arithmetic;

@@ -1,7 +1,9 @@
 // Which code a listing is of.
 #include "analysis/code/calls.h"
+#include "analysis/code/scripts.h"
 #include "analysis/listing/listing.h"
 #include "analysis/place.h"
+#include "analysis/workers/givers.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "core/guess.h"
@@ -22,7 +24,24 @@ static int hottest_first(const void *first, const void *second)
     return a->self_us != b->self_us ? COMPARE(b->self_us, a->self_us) : COMPARE(a->name, b->name);
 }
 
-static void find_hottest(const struct analysis *analysis, bool charges_own_frame, subject_list *subjects)
+double *frame_workers_measure(const struct analysis *analysis)
+{
+    double *workers_s = alloc_zeroed(profile_count(analysis->profile, ROW_FRAME), sizeof *workers_s);
+    AUTO(vec_free) charge_list charges = charge_work(analysis);
+    VEC_EACH (charge, &charges)
+        if (analysis_selects_time(analysis, charge->rank, charge->time_us))
+            workers_s[charge->own_frame] += charge->weight_us / 1e6;
+    return workers_s;
+}
+
+static void add_heat(const struct profile *profile, struct heat *heats, uint32_t frame, uint64_t time_us)
+{
+    uint32_t name = profile_function(profile, profile_frame(profile, frame)->function)->name;
+    heats[name] = (struct heat){name, name ? heats[name].self_us + time_us : 0};
+}
+
+static void find_hottest(const struct analysis *analysis, const double *workers_s, bool charges_own_frame,
+                         subject_list *subjects)
 {
     const struct profile *profile = analysis->profile;
     uint32_t count = profile_count(profile, ROW_STRING);
@@ -30,13 +49,15 @@ static void find_hottest(const struct analysis *analysis, bool charges_own_frame
     for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
         uint32_t frame =
             charges_own_frame ? analysis->stacks[id].own_frame : profile_stack(profile, id)->frame;
-        uint32_t name = profile_function(profile, profile_frame(profile, frame)->function)->name;
-        heats[name] = (struct heat){name, name ? heats[name].self_us + analysis->stacks[id].self_us : 0};
+        add_heat(profile, heats, frame, analysis->stacks[id].self_us);
     }
+    for (uint32_t id = 1; id < profile_count(profile, ROW_FRAME); id++)
+        add_heat(profile, heats, id, (uint64_t)(workers_s[id] * 1e6));
     vec_sort(heats, count, sizeof *heats, hottest_first);
     for (uint32_t i = 0; i < MIN(count, MOST_SUBJECTS) && heats[i].self_us; i++)
         if (!i || 100 * (double)heats[i].self_us >= LEAST_PERCENT * analysis->sampled_us)
-            VEC_PUSH(subjects, (struct subject){.name = heats[i].name});
+            VEC_PUSH(subjects, (struct subject){.name = heats[i].name,
+                                                .files = charges_own_frame ? analysis->is_own_file : NULL});
 }
 
 static bool path_ends_with(const char *path, const char *end)
@@ -56,13 +77,14 @@ static void find_files(const struct profile *profile, const char *wanted, subjec
             VEC_PUSH(subjects, (struct subject){.path = file->path});
 }
 
-struct error *subjects_find(const struct analysis *analysis, const char *wanted, subject_list *subjects)
+struct error *subjects_find(const struct analysis *analysis, const double *workers_s, const char *wanted,
+                            subject_list *subjects)
 {
     const struct profile *profile = analysis->profile;
     if (!wanted) {
-        find_hottest(analysis, true, subjects);
+        find_hottest(analysis, workers_s, true, subjects);
         if (!subjects->count)
-            find_hottest(analysis, false, subjects);
+            find_hottest(analysis, workers_s, false, subjects);
         return subjects->count ? NULL : error_new("no samples were taken, so name a function or a file");
     }
     TABLE_EACH (const struct function, function, &profile->tables[ROW_FUNCTION])
@@ -90,7 +112,11 @@ struct error *subjects_find(const struct analysis *analysis, const char *wanted,
 
 bool subject_has_frame(const struct profile *profile, struct subject subject, const struct frame *frame)
 {
-    return subject.name ? profile_function(profile, frame->function)->name == subject.name
+    const struct function *function = profile_function(profile, frame->function);
+    // Every file that Python imports has a <module>.
+    if (subject.files && function_is_script(function) && !subject.files[frame->file])
+        return false;
+    return subject.name ? function->name == subject.name
                         : profile_file(profile, frame->file)->path == subject.path;
 }
 

@@ -19,7 +19,7 @@ enum tier {
     TIER_SYNC,      // another thread does
     TIER_CHILD,
     TIER_DORMANT,   // a library's thread that hardly ever runs
-    TIER_MACHINERY, // a launcher, or a thread of MPI's own
+    TIER_MACHINERY, // a launcher, a thread of MPI's own, or a dormant one that waits for work
     TIER_UNPLACED,  // between two looks, so no line could be blamed
     TIER_COUNT
 };
@@ -58,7 +58,7 @@ static enum tier tier_of(const struct analysis *analysis, const uint8_t *machine
         return TIER_CONTENDED;
     if (!thread->is_main && !analysis->stacks[stay->stack].own_frame &&
         thread->running_us < thread->waiting_us / 100)
-        return TIER_DORMANT;
+        return stay->state == STATE_LOCK ? TIER_MACHINERY : TIER_DORMANT;
     if (stay->state == STATE_CHILD || stay->state == STATE_SIGNAL)
         return TIER_CHILD;
     if (stay->state == STATE_LOCK)

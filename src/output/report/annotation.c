@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { CONTEXT_LINES = 5, ALWAYS_WHOLE_LINES = 60, TAB_COLUMNS = 8, HOT_PERCENT = 10, WORK_COLUMN = 50 };
-enum { NEARLY_ALL_PERCENT = 95, NOTABLE_BYTES = 8 << 20, MEMORY_COLUMNS = 10 };
+enum { NEARLY_ALL_PERCENT = 95, NOTABLE_BYTES = 8 << 20, MEMORY_COLUMNS = 10, WORKER_COLUMNS = 11 };
 
 static const char stale_warning[] = "This source is newer than its binary, so its lines may have moved.";
 
@@ -54,7 +54,7 @@ static void print_title(struct page *page, const struct subject_total *subject)
 
 static bool has_run(const struct line_row *row)
 {
-    return row->total_s > 0 || row->count > 0 || row->resident_bytes >= NOTABLE_BYTES;
+    return row->total_s > 0 || row->worker_s > 0 || row->count > 0 || row->resident_bytes >= NOTABLE_BYTES;
 }
 
 static bool is_worth_showing(const struct sheet *lines, size_t row)
@@ -87,25 +87,42 @@ static int memory_width(const struct sheet *lines)
     return 0;
 }
 
-static void print_source_line(struct page *page, const struct line_row *row, int width, int bytes_width)
+// 0 unless a line has workers.
+static int worker_width(const struct sheet *lines)
+{
+    SHEET_EACH (line_row, row, lines)
+        if (row->worker_s > 0)
+            return WORKER_COLUMNS;
+    return 0;
+}
+
+// Of the columns that only some listings have.
+struct widths {
+    int workers, count, memory;
+};
+
+static void print_source_line(struct page *page, const struct line_row *row, struct widths widths,
+                              double cpu_s)
 {
     double self_s = row->self_s, total_s = row->total_s;
     double percent = row->total_percent, count = row->count;
     AUTO(text_free)
     char *figures =
-        text_format("%8s %8s %6s%*s%*s %6.0f  ", unless_zero(self_s, figure_fixed(self_s, 3)).text,
+        text_format("%8s %8s %6s%*s%*s%*s %6.0f  ", unless_zero(self_s, figure_fixed(self_s, 3)).text,
                     unless_zero(total_s, figure_fixed(total_s, 3)).text,
-                    unless_zero(total_s, figure_percent(percent)).text, width,
-                    unless_zero(count + 1, figure_count(count)).text, bytes_width,
-                    unless_zero(bytes_width * row->resident_bytes, figure_bytes(row->resident_bytes)).text,
+                    unless_zero(total_s, figure_percent(percent)).text, widths.workers,
+                    unless_zero(row->worker_s, figure_fixed(row->worker_s, 3)).text, widths.count,
+                    unless_zero(count + 1, figure_count(count)).text, widths.memory,
+                    unless_zero(widths.memory * row->resident_bytes, figure_bytes(row->resident_bytes)).text,
                     row->place.line);
     const char *source = row->place.source;
-    print_line(page, heat_style(percent), figures, source ? source : "(no text was saved)");
+    print_line(page, heat_style(percent + 100 * row->worker_s / cpu_s), figures,
+               source ? source : "(no text was saved)");
 }
 
-static void print_source(struct page *page, const struct sheet *lines, bool is_whole)
+static void print_source(struct page *page, const struct sheet *lines, bool is_whole, double cpu_s)
 {
-    int width = count_width(lines), bytes_width = memory_width(lines);
+    struct widths widths = {worker_width(lines), count_width(lines), memory_width(lines)};
     const char *file = NULL;
     double next_line = 0;
     SHEET_EACH (line_row, row, lines) {
@@ -117,13 +134,14 @@ static void print_source(struct page *page, const struct sheet *lines, bool is_w
                 page_say(page, STYLE_ALARM, "%s", stale_warning);
             AUTO(text_free)
             char *titles =
-                text_format("%8s %8s %6s%*s%*s %6s  ", "self s", "total s", "total", width,
-                            width ? "count" : "", bytes_width, bytes_width ? "memory" : "", "line");
+                text_format("%8s %8s %6s%*s%*s%*s %6s  ", "self s", "total s", "total", widths.workers,
+                            widths.workers ? "workers s" : "", widths.count, widths.count ? "count" : "",
+                            widths.memory, widths.memory ? "memory" : "", "line");
             print_line(page, STYLE_FAINT, titles, file);
         } else if (row->place.line != next_line) {
-            page_say(page, STYLE_FAINT, "%*s", 34 + width + bytes_width, "…");
+            page_say(page, STYLE_FAINT, "%*s", 34 + widths.workers + widths.count + widths.memory, "…");
         }
-        print_source_line(page, row, width, bytes_width);
+        print_source_line(page, row, widths, cpu_s);
         next_line = row->place.line + 1;
     }
 }
@@ -209,7 +227,7 @@ static void print_text(struct page *page, const struct analysis *analysis, struc
     if (rows->row_count && request->shows_assembly)
         print_assembly(page, rows, title.self_s);
     else if (rows->row_count)
-        print_source(page, rows, request->is_whole);
+        print_source(page, rows, request->is_whole, analysis->cpu_us / 1e6);
     else if (request->shows_assembly)
         page_say(page, STYLE_PLAIN,
                  "No instructions: they are kept for compiled functions that take 2%% of the time "
@@ -234,14 +252,15 @@ struct error *annotation_print(struct page *page, const struct analysis *analysi
                                const struct annotation_request *request)
 {
     AUTO(vec_free) subject_list subjects = {0};
-    struct error *err = subjects_find(analysis, request->wanted, &subjects);
+    AUTO(alloc_free) double *workers_s = frame_workers_measure(analysis);
+    struct error *err = subjects_find(analysis, workers_s, request->wanted, &subjects);
     if (err)
         return err;
     AUTO(sheet_free) struct sheet all = {0};
     VEC_EACH (subject, &subjects) {
         AUTO(sheet_free) struct sheet rows = {0};
         if (!request->shows_assembly)
-            rows = listing_sheet(analysis, *subject);
+            rows = listing_sheet(analysis, workers_s, *subject);
         else if ((err = assembly_sheet(analysis, *subject, request->is_whole, &rows)))
             return err;
         if (request->format != FORMAT_TEXT) {

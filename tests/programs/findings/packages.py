@@ -46,6 +46,56 @@ def concat(is_repaired):
     return pd.concat(pieces) if is_repaired else df
 
 
+def vstack(is_repaired):
+    import numpy as np
+
+    piece = np.ones(50)
+    rows, pieces = piece, [piece]
+    for _ in range(3500):
+        if is_repaired:
+            pieces.append(piece)
+        else:
+            rows = np.vstack([rows, piece])  # vstack
+    return np.vstack(pieces) if is_repaired else rows
+
+
+def window(_):
+    import numpy as np
+
+    recent = np.ones(200000)
+    for value in range(8000):
+        recent = np.append(recent[1:], value)
+
+
+def sparse(is_repaired):
+    from scipy.sparse import csr_matrix, lil_matrix
+
+    matrix = (lil_matrix if is_repaired else csr_matrix)((4000, 4000))
+    for row in range(4000):
+        matrix[row, row] = 2.0  # sparse
+    return matrix.tocsr()
+
+
+def map_elements(is_repaired):
+    import polars as pl
+
+    df, x = pl.select(x=pl.int_range(0, 3000000)), pl.col("x")
+    df.select(x + 1 if is_repaired else x.map_elements(lambda value: value + 1, pl.Int64))  # map_elements
+
+
+def compress(is_repaired):
+    import gzip
+    import random
+
+    data = bytes(random.choices(b"ACGT", k=100000)) * 8
+    gzip.compress(data, compresslevel=1 if is_repaired else 9)  # compress
+
+
+def imap(is_repaired):
+    with multiprocessing.Pool(2) as pool:
+        sum(pool.imap(abs, range(25000), chunksize=100 if is_repaired else 1))  # imap
+
+
 def unused_import(is_repaired):
     if not is_repaired:
         import sklearn.ensemble  # noqa: F401  # unused_import

@@ -57,7 +57,7 @@ const char *loop_header_of(const struct analysis *analysis, const struct frame *
     return NULL;
 }
 
-bool work_is_shared_on_demand(const struct analysis *analysis, const struct frame *frame)
+enum sharing work_sharing_of(const struct analysis *analysis, const struct frame *frame)
 {
     static const char *const on_demand[] = {"dynamic", "guided", "section", "sections", "task", "taskloop"};
     for (struct frame at = *frame; at.line && frame->line - at.line < MOST_LINES_UP; at.line--) {
@@ -66,11 +66,13 @@ bool work_is_shared_on_demand(const struct analysis *analysis, const struct fram
             continue;
         for (size_t i = 0; i < COUNT_OF(on_demand); i++)
             if (has_word(line, on_demand[i]))
-                return true;
-        if (has_word(line, "for") || has_word(line, "do") || has_word(line, "parallel"))
-            return false;
+                return SHARING_ON_DEMAND;
+        if (has_word(line, "for") || has_word(line, "do"))
+            return SHARING_BEFOREHAND;
+        if (has_word(line, "parallel") || has_word(line, "single") || has_word(line, "master"))
+            return SHARING_NONE;
     }
-    return false;
+    return SHARING_UNKNOWN;
 }
 
 // The text up to its line's end or an unmatched ")", less all that is in parentheses.
@@ -181,7 +183,9 @@ bool line_rebuilds_variable(const char *line)
     for (name = end; name > line && is_in_word(name[-1]);)
         name--;
     const char *call = sign + strcspn(sign, "(\n");
-    return end > name && *call == '(' && find_word(line, call, name, (size_t)(end - name));
+    size_t length = (size_t)(end - name);
+    const char *argument = length && *call == '(' ? find_word(line, call, name, length) : NULL;
+    return argument && argument[length] != '['; // a part of it, as in a sliding window, does not grow
 }
 
 bool stage_is_rowwise(const struct analysis *analysis, const struct frame *frame)

@@ -7,9 +7,10 @@
 // newline or a NUL.
 const char *loop_header_of(const struct analysis *analysis, const struct frame *frame);
 
-// Whether the nearest OpenMP directive that shares out work, above a frame's line, gives each piece to the
+// How the nearest OpenMP directive above a frame's line shares out work. On demand, each piece goes to the
 // thread that is free.
-bool work_is_shared_on_demand(const struct analysis *analysis, const struct frame *frame);
+enum sharing { SHARING_UNKNOWN, SHARING_NONE, SHARING_BEFOREHAND, SHARING_ON_DEMAND };
+enum sharing work_sharing_of(const struct analysis *analysis, const struct frame *frame);
 
 // Whether a line of Python hands a whole collection to a built-in such as sorted or `in`, and has no loop of
 // its own.

@@ -38,6 +38,10 @@ judge judge_interpreter_loop, judge_gc_heavy, judge_gil_contention;
 
 // tables.c
 judge judge_pandas_apply, judge_pandas_iterrows, judge_dplyr_rowwise, judge_growing_table;
+judge judge_polars_map, judge_sparse_insert, judge_slow_compression;
+
+// overheads.c
+judge judge_small_tasks, judge_short_commands;
 
 // imports.c
 judge judge_heavy_imports;

@@ -1,4 +1,5 @@
-// Slow ways to go through a table, in pandas and in R. Each is known by a package's function on the stack.
+// Slow ways to fill or go through a table, in Python and R. Each is known by a package's function on the
+// stack.
 #include "analysis/findings/loops/loop_text.h"
 #include "analysis/findings/rules/rules.h"
 
@@ -114,6 +115,15 @@ bool judge_pandas_iterrows(struct evidence *evidence, struct finding *finding)
                        "`for row in df.itertuples()`, and row.a for row['a'].");
 }
 
+bool judge_polars_map(struct evidence *evidence, struct finding *finding)
+{
+    static const struct idiom idiom = {{{"map_elements", "/polars/"}, {"map_rows", "/polars/"}}};
+    return judge_idiom(
+        evidence, &idiom, finding, "handing each value from Polars to a Python function",
+        "Write it as an expression, such as pl.col('x').sqrt() + 1. Or give map_batches a function "
+        "that takes the whole column.");
+}
+
 static bool is_rowwise(struct evidence *evidence, uint32_t frame)
 {
     return stage_is_rowwise(evidence->analysis, profile_frame(evidence->analysis->profile, frame));
@@ -136,10 +146,27 @@ static bool grows_in_loop(struct evidence *evidence, uint32_t frame)
     return evidence_looping(evidence)[frame] && line_rebuilds_variable(line_of(evidence, frame));
 }
 
+static bool is_in_loop(struct evidence *evidence, uint32_t frame)
+{
+    return evidence_looping(evidence)[frame];
+}
+
+bool judge_sparse_insert(struct evidence *evidence, struct finding *finding)
+{
+    static const struct idiom idiom = {{{"_insert_many", "/scipy/sparse/"}}, false, is_in_loop};
+    return judge_idiom(evidence, &idiom, finding,
+                       "adding elements to a CSR or CSC matrix, which rebuilds the whole matrix each time",
+                       "Create it with scipy.sparse.lil_matrix, and call .tocsr() once after the loop.");
+}
+
 bool judge_growing_table(struct evidence *evidence, struct finding *finding)
 {
     static const struct idiom in_r = {{{"rbind", "<base>"}, {"bind_rows", "<dplyr>"}}, false, grows_in_loop};
     static const struct idiom in_pandas = {{{"concat", "/pandas/"}}, false, grows_in_loop};
+    static const struct idiom in_numpy = {
+        {{"array_concatenate", ""}, {"append", "/numpy/"}, {"vstack", "/numpy/"}, {"hstack", "/numpy/"}},
+        false,
+        grows_in_loop};
     static const char doing[] = "adding rows to a table in a loop, which copies the whole table each time";
     return judge_idiom(
                evidence, &in_r, finding, doing,
@@ -148,5 +175,20 @@ bool judge_growing_table(struct evidence *evidence, struct finding *finding)
            judge_idiom(
                evidence, &in_pandas, finding, doing,
                "Keep the pieces in a list, with pieces.append(...), and call pd.concat(pieces) once after "
-               "the loop.");
+               "the loop.") ||
+           judge_idiom(
+               evidence, &in_numpy, finding, doing,
+               "Keep the pieces in a list, with pieces.append(...), and join them once after the loop, "
+               "with np.vstack(pieces) or np.hstack(pieces).");
+}
+
+// zlib takes deflate_slow for levels 4 to 9 (configuration_table in its deflate.c).
+bool judge_slow_compression(struct evidence *evidence, struct finding *finding)
+{
+    static const struct idiom idiom = {{{"deflate_slow", ""}}};
+    return judge_idiom(
+        evidence, &idiom, finding, "compressing with zlib, at level 4 or more",
+        "If the file may be a little larger, use level 1: complevel=1 in netCDF4, compression_opts=1 in "
+        "h5py, compresslevel=1 in Python's gzip, or compression = 1 in R's gzfile. Where no level can be "
+        "set, turn compression off.");
 }

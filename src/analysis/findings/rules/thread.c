@@ -23,6 +23,22 @@ bool judge_serial_phase(struct evidence *evidence, struct finding *finding)
     return true;
 }
 
+static char *advice_on_sharing(const struct analysis *analysis, const struct frame *frame)
+{
+    enum sharing sharing = work_sharing_of(analysis, frame);
+    bool is_fortran = profile_function(analysis->profile, frame->function)->language == LANGUAGE_FORTRAN;
+    if (sharing == SHARING_NONE)
+        return text_format(
+            "No directive shares out this line's work. Put `%s schedule(dynamic)` before its loop, "
+            "and let all threads reach it. If it cannot be divided, run it with one thread.",
+            is_fortran ? "!$omp do" : "#pragma omp for");
+    if (sharing == SHARING_ON_DEMAND)
+        return text_copy(
+            "Split the longest pieces of work, or use smaller chunks, and start the longest first.");
+    return text_copy("Give the loop's directive the clause schedule(dynamic). If an iteration takes under a "
+                     "microsecond, use schedule(dynamic, 100).");
+}
+
 // Under a dynamic schedule a thread that lacks a core does less too, but it does not wait.
 bool judge_openmp_imbalance(struct evidence *evidence, struct finding *finding)
 {
@@ -38,12 +54,7 @@ bool judge_openmp_imbalance(struct evidence *evidence, struct finding *finding)
         text_format("In this OpenMP region one thread works for %s s and another for %s s, and then waits.",
                     figure_seconds(uneven->most_s).text, figure_seconds(uneven->least_s).text);
     const struct frame *frame = profile_frame(evidence->analysis->profile, uneven->own_frame);
-    finding->advice = text_copy(
-        work_is_shared_on_demand(evidence->analysis, frame)
-            ? "Split the longest pieces of work, or use smaller chunks, and start the longest first."
-            : "Give the loop's directive the clause schedule(dynamic). If an iteration takes under a "
-              "microsecond, "
-              "use schedule(dynamic, 100).");
+    finding->advice = advice_on_sharing(evidence->analysis, frame);
     return true;
 }
 

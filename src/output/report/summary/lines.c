@@ -66,7 +66,9 @@ static void explain_no_lines(struct page *page, const struct analysis *analysis)
         const char *path = row->module, *program = path_name(path);
         if (!(flags & (MODULE_UNREADABLE | MODULE_STRIPPED | MODULE_NO_LINES)))
             break;
-        if (flags & MODULE_UNREADABLE)
+        if (program_kind_of(program) == PROGRAM_SHELL)
+            page_say(page, STYLE_PLAIN, "No source lines: sonde does not see the lines of a shell script.");
+        else if (flags & MODULE_UNREADABLE)
             page_say(page, STYLE_PLAIN, "No source lines: %s was deleted or rebuilt before it could be read.",
                      program);
         else
