@@ -23,7 +23,8 @@ struct jit_range {
     uint64_t entry;
     uint32_t epoch; // the last in which it was seen in its list
     uint16_t list;
-    bool is_reported; // for the table's user
+    bool is_reported; // for the table's user, as is the next
+    uint8_t tries;
 };
 
 // It starts as zeros, but for `on_removal`.

@@ -35,6 +35,16 @@ def test_code_at_a_reused_address_has_the_name_of_its_time(sonde, build, words):
 
 
 @writes_x86
+@pytest.mark.parametrize("before", [[], ["env", "-i"]], ids=["agent", "outside"])
+def test_a_perf_map_of_an_earlier_process_names_nothing(sonde, build, before):
+    if before:
+        need_event("task-clock")
+    run = sonde.profile(*before, build("generated/compiler.c"), "old-map", 2)
+    assert run.share("[generated code]") > 0.3
+    assert run.seconds("inner_0") == 0
+
+
+@writes_x86
 def test_damaged_lists_and_objects_harm_nothing(sonde, build):
     run = sonde.profile(build("generated/compiler.c"), "damage", 80)
     assert run.share("run") + run.share("[callers unknown]") > 0.8

@@ -8,7 +8,7 @@
 
 #include <sys/mman.h>
 
-enum { MOST_MAP_PIECES_AT_ONCE = 256 };
+enum { MOST_MAP_PIECES_AT_ONCE = 256, MOST_TRIES = 8 };
 
 static struct {
     _Atomic uint64_t noticed[JIT_MAX_LISTS]; // descriptors that the table has yet to be given
@@ -138,7 +138,7 @@ static bool has_sent_image(const struct jit_object *object)
     return false;
 }
 
-static void send_image(const struct jit_range *range)
+static bool send_image(const struct jit_range *range)
 {
     struct memory_source own = memory_of_thread(generated.holder->tid);
     struct extent image = range->object.image;
@@ -146,10 +146,11 @@ static void send_image(const struct jit_range *range)
         size = MIN(image.end - at, GENERATED_PIECE_BYTES);
         struct generated_record *record = reserve(GENERATED_IMAGE, range, size);
         if (!record || own.fetch(own.context, at, record->bytes, size) < size)
-            return;
+            return false;
         record->place = at - image.start;
         commit(record);
     }
+    return true;
 }
 
 static bool needs_report(const struct jit_range *range)
@@ -163,10 +164,11 @@ static void report_object_at(uint64_t pc)
     if (!range || !jit_confirm(generated.table, memory_of_thread(generated.holder->tid), range) ||
         range->is_reported)
         return;
-    if (!has_sent_image(&range->object))
-        send_image(range);
-    commit(reserve(GENERATED_CODE, range, 0));
-    range->is_reported = true;
+    struct generated_record *record =
+        has_sent_image(&range->object) || send_image(range) ? reserve(GENERATED_CODE, range, 0) : NULL;
+    commit(record);
+    // The channel may be full for a moment, or too small for this image.
+    range->is_reported = record || ++range->tries == MOST_TRIES;
 }
 
 static void report_perf_map(void)

@@ -1,5 +1,5 @@
 // build: gcc -O2 -g {src} -o {exe}
-// Usage: compiler list|map|damage ROUNDS [fork]
+// Usage: compiler list|map|old-map|damage ROUNDS [fork]
 // Generates x86-64 code: `outer_N` calls `inner_N`, which spins, and then a function that sleeps. N is 0 for
 // three quarters of the time and 1 for the rest. The code, its object and its entry always get the same
 // addresses.
@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#include <utime.h>
 
 struct entry {
     struct entry *next, *previous;
@@ -129,11 +130,12 @@ static __attribute__((noipa)) void run(double time_ms, useconds_t sleep_us)
 
 int main(int count, char **words)
 {
-    int is_damaged = strcmp(words[1], "damage") == 0, has_map = strcmp(words[1], "map") == 0;
+    int is_damaged = strcmp(words[1], "damage") == 0, has_map = strstr(words[1], "map") != NULL;
     code = mmap(NULL, 2 * CODE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     code += CODE_BYTES;
     memcpy(code, has_map ? keeps_fp : needs_tables, has_map ? sizeof keeps_fp : sizeof needs_tables);
     memcpy(code + INNER, spins, sizeof spins);
+    int is_old = strcmp(words[1], "old-map") == 0;
     open_map(has_map);
     if (count > 3) {
         publish(0, 0);
@@ -143,7 +145,10 @@ int main(int count, char **words)
         open_map(has_map);
     }
     for (int round = 0; round < 2 * atoi(words[2]); round++) {
-        publish(round % 2, is_damaged);
+        if (!round || !is_old)
+            publish(round % 2, is_damaged);
+        if (is_old) // as if another process had left it
+            utime(path, &(struct utimbuf){1, 1});
         if (!round)
             dprintf(1, "ready\n");
         run(is_damaged ? 5 : round % 2 ? 40 : 120, is_damaged ? 1000 : round % 2 ? 80000 : 0);

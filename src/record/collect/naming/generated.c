@@ -11,7 +11,6 @@
 
 #define SEARCH_INTERVAL_NS (100 * NS_PER_MS)
 #define PERF_MAP_INTERVAL_NS (10 * NS_PER_MS)
-#define FILE_TIME_SLACK_NS (2 * NS_PER_S)
 
 enum { LONGEST_LINE_BYTES = 16 << 10, MOST_MAPPINGS = 1 << 17 };
 
@@ -141,13 +140,6 @@ static void add_text(struct space *space, uint64_t offset, const char *text, siz
     }
 }
 
-// Nobody removes a perf map, so an earlier process with the same pid may have left one.
-static bool is_left_over(const struct live_process *process, uint64_t modified_ns)
-{
-    uint64_t age_ns = since(process->start_ns, clock_ns(CLOCK_MONOTONIC));
-    return since(modified_ns, clock_ns(CLOCK_REALTIME)) > age_ns + FILE_TIME_SLACK_NS;
-}
-
 void generated_on_record(struct live_process *process, const struct record *record)
 {
     const struct generated_record *told = (const struct generated_record *)record;
@@ -174,7 +166,8 @@ void generated_on_record(struct live_process *process, const struct record *reco
         remove_object(space, told->code.start, told->object.key);
         break;
     case GENERATED_PERF_MAP:
-        if (!is_left_over(process, told->modified_ns))
+        if (!generated_map_is_left_over(told->modified_ns,
+                                        since(process->start_ns, clock_ns(CLOCK_MONOTONIC))))
             add_text(space, told->place, told->bytes, size);
         break;
     default:

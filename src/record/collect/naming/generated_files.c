@@ -1,11 +1,14 @@
 #include "record/collect/naming/generated_files.h"
 
+#include "base/clock.h"
 #include "core/alloc.h"
 #include "record/system/procfs.h"
 #include "unwind/jit.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#define FILE_TIME_SLACK_NS (2 * NS_PER_S)
 
 enum { MOST_TEXT_BYTES = 16 << 20, PIECE_BYTES = 64 << 10 };
 
@@ -21,6 +24,11 @@ static uint32_t innermost_pid(uint32_t pid)
     return last ? (uint32_t)strtoul(last, NULL, 10) : pid;
 }
 
+bool generated_map_is_left_over(uint64_t modified_ns, uint64_t age_ns)
+{
+    return since(modified_ns, clock_ns(CLOCK_REALTIME)) > age_ns + FILE_TIME_SLACK_NS;
+}
+
 static void read_perf_map(struct generated_files *files)
 {
     char inside[PERF_MAP_PATH_BYTES], piece[PIECE_BYTES];
@@ -32,6 +40,10 @@ static void read_perf_map(struct generated_files *files)
     while (files->text.size < MOST_TEXT_BYTES &&
            (size = perf_map_read(&files->map, path, piece, sizeof piece)))
         buffer_append(&files->text, piece, size);
+    struct proc_stat stat;
+    if (proc_read_stat(NULL, files->pid, 0, &stat) &&
+        generated_map_is_left_over(files->map.modified_ns, since(stat.started_ns, clock_ns(CLOCK_BOOTTIME))))
+        buffer_free(&files->text);
 }
 
 static void read_files(void *argument)

@@ -18,6 +18,10 @@ struct generated_files {
     struct perf_map map;
 };
 
+// Nobody removes a perf map, so an earlier process with the same pid may have left one. The age is that of
+// the present process.
+bool generated_map_is_left_over(uint64_t modified_ns, uint64_t age_ns);
+
 void generated_files_read(struct generated_files *files, struct space *space);
 
 // It may be called while the worker reads.
