@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     MOST_FIRST_WALKS = 128, // that are made however little time a file has taken
@@ -191,6 +192,8 @@ void count_path_call(struct path_call call, int fd, bool has_failed, uint64_t ti
         place = place_of_path(call.folder, call.path, call.is_written);
     if (fd >= 0 && place.node && is_descriptor_link(call.path))
         place = descriptor_resolve(fd);
+    else if (fd >= 0 && fd <= STDERR_FILENO && !files.agent->is_recording())
+        descriptor_forget(fd); // the child of a vfork redirects its own stream, and not its parent's
     else if (fd >= 0)
         descriptor_set(fd, place);
     count_call(place, fd, call.counter, has_failed, ticks);

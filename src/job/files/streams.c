@@ -1,7 +1,9 @@
 // glibc's streams reach the kernel by no exported name, so no wrapper sees them. But each calls through a
 // table of functions (struct _IO_jump_t in libio/libioP.h), whose entries for the system calls are replaced
 // here. That sees printf and all its kin, at no cost to a call that only fills a buffer. If a table does not
-// look as expected it is left alone, and the streams' bytes show as "other".
+// look as expected, or cannot be made writable, it is left alone, and the streams' bytes show as "other".
+// glibc validates only where a table lies, not what it holds (IO_validate_vtable). From 2.38 the exported
+// names are aliases into the one array of tables (libio/vtables.c).
 #include "job/files/streams.h"
 
 #include "job/files/count.h"

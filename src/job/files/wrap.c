@@ -17,11 +17,15 @@ void *wrap_find_hidden(void *_Atomic *cache, const char *name, void *otherwise)
     for (; name[size] && !text_after(name + size, "64"); size++)
         narrow[size] = name[size];
     narrow[size] = 0;
+    // lookup_next also searches the libraries before us. One of those may wrap a name that the C library
+    // lacks and pass the call on to us, so it is the last resort.
+    const struct link_map *self = lookup_self();
+    void *function = (self ? lookup_from(self->l_next, name) : NULL) ?: otherwise;
     // glibc 2.33 keeps __xstat and its kin only as older versions.
-    void *function = lookup_next(cache, name) ?: lookup_next_older(name);
+    function = function ?: lookup_next_older(name);
     if (!function && name[size] && !name[size + 2])
         function = lookup_next(cache, narrow);
-    function = function ?: otherwise ?: (void *)no_such_call;
+    function = function ?: (void *)no_such_call;
     *cache = function;
     return function;
 }

@@ -155,6 +155,8 @@ static void start_children(void)
                                    : (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
         if (!child) {
             dup2(other, kept);
+            close(STDOUT_FILENO);
+            create("other.txt");
             close(other);
             _exit(create("child.txt") < 0);
         }
