@@ -211,12 +211,13 @@ bool secret_is_named_in_code(struct word name, struct word value, bool is_loose)
     return (found->in_code == ANY_VALUE && !is_loose) || has_odd_word(value);
 }
 
-// A name such as `sk-learn-benchmark-results` has few digits and capitals.
+// A name such as `sk-learn-benchmark-results` has few digits and capitals. In a pattern of file names, each
+// `#` stands for some digits, which would be easy to guess.
 static size_t random_length(const char *text, size_t prefix_size)
 {
     size_t length = prefix_size, unusual = 0;
-    for (; isalnum((unsigned char)text[length]) || (text[length] && strchr("_-.", text[length])); length++)
-        unusual += isdigit((unsigned char)text[length]) || isupper((unsigned char)text[length]);
+    for (; isalnum((unsigned char)text[length]) || (text[length] && strchr("_-.#", text[length])); length++)
+        unusual += !islower((unsigned char)text[length]) && !strchr("_-.", text[length]);
     return length >= LEAST_TOKEN_BYTES && unusual >= (length - prefix_size) / 3 ? length : 0;
 }
 

@@ -43,8 +43,16 @@ static void *take_node(struct path_tree *tree, size_t bytes)
 
 uint32_t path_intern_masked(struct profile *profile, const char *path)
 {
-    AUTO(buffer_free) struct buffer masked = {0};
-    secrets_mask_command(path, strlen(path) + 1, &masked);
+    // Libraries ask whether a URL is a file. Its password is known by the two slashes, of which a path
+    // keeps one.
+    AUTO(buffer_free) struct buffer whole = {0}, masked = {0};
+    for (const char *at = path; *at; at++) {
+        buffer_append(&whole, at, 1);
+        if (*at == ':' && at[1] == '/' && at[2] != '/')
+            buffer_text(&whole, "/");
+    }
+    buffer_append(&whole, "", 1);
+    secrets_mask_command(whole.bytes, whole.size, &masked);
     return profile_intern(profile, masked.bytes);
 }
 
