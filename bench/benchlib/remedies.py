@@ -51,6 +51,14 @@ def ranks(case: str, count: int = 2, source: str = "ranks.c", **variables: str) 
     return start
 
 
+def fortran_records(case: str) -> Start:
+    def start() -> Command:
+        build("../files/records.f90", "-O2", "-g", compiler="gfortran")
+        return command("./job", case)
+
+    return start
+
+
 def python(case: str, threads: int = 1) -> Start:
     return lambda: command(PYTHON, PROGRAMS / "packages.py", case, OPENBLAS_NUM_THREADS=str(threads))
 
@@ -176,6 +184,8 @@ BY_EDITS = [
     Remedy("allocator-heavy", "malloc in a loop", native("memory.c", "allocating"), edit("Allocate once")),
     Remedy("copy-heavy", "memcpy in a loop", native("memory.c", "copying"), edit("swap buffers")),
     Remedy("small-io", "fflush in a loop", native("memory.c", "writing"), edit("flush")),
+    Remedy("reopen-loop", "a Fortran log", fortran_records("reopen"), edit("Open the file once")),
+    Remedy("text-format", "a Fortran array", fortran_records("text"), edit("unformatted")),
     Remedy("serial-phase", "OpenMP", on_threads("serial"), edit("parallel too")),
     Remedy("openmp-imbalance", "an uneven loop", on_threads("uneven_loop"), edit("schedule(dynamic)")),
     Remedy("lock-contention", "a shared sum", on_threads("locking"), edit("own copy")),

@@ -54,6 +54,7 @@ def assert_cured(before, after, cost=file_time_s):
     ("case", "rule", "words"),
     [
         ("many-files", "many-files", "zip archive"),
+        ("missing-names", "reopen-loop", "List the folder once"),
         ("syncs", "sync-loop", "fsync once"),
         ("small-requests", "small-requests", "buffering=1 << 20"),
         ("repeated-reads", "repeated-reads", "1.0 MiB"),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -169,6 +170,18 @@ def test_secrets_and_control_characters(sonde):
     assert "\x1b" not in run.report("--files")
 
 
+def test_secrets_in_urls_and_patterns(sonde):
+    script = """import os
+os.path.exists(os.environ["URL"])
+for number in range(20): open(f"{os.environ['NAME']}.{number}", "w").close()
+"""
+    variables = {"URL": "postgresql://ann:hunter2@db/runs", "NAME": "ghp_" + "aBc3dEf6gHi9" * 3}
+    run = python(sonde, script, env=os.environ | variables)
+    assert by_name(run)["postgresql://ann:***@db/runs"]["failed"] == 1
+    assert by_name(run)["***"]["opens"] == 20
+    assert not [path for path in run.profile.iterdir() if re.search(b"hunter2|dEf", path.read_bytes())]
+
+
 def test_it_can_be_turned_off(sonde):
     run = sonde.profile("sh", "-c", "echo x > data", options=["--no-file-trace"])
     assert (run.json["files"], run.json["written_bytes"]) == ([], 2)
@@ -188,6 +201,17 @@ def test_no_harm(sonde, build, case):
         assert written == int(re.search(r"touched (\d+)", run.stderr)[1])
     if case == "children":
         assert (rows["kept.txt"]["written_bytes"], written) == (60, 1060)
+
+
+def test_on_glibc_2_28(sonde, build):
+    root = ROOT / f".deps/env/{platform.machine()}-conda-linux-gnu/sysroot"
+    need_that(root.exists(), "the sysroot of glibc 2.28 is not installed")
+    loader = [root / "lib64/ld-2.28.so", "--library-path", root / "lib64"]
+    flags = f"--sysroot={root} -B{root}/usr/lib64 -L{root}/usr/lib64 -L{root}/lib64"
+    program = build("files/own_stat.c", f"gcc -g -rdynamic {flags} {{src}} -o {{exe}} -ldl")
+    run = sonde.profile(*loader, program)
+    assert run.stdout == "2.28\n"
+    assert [by_name(run)["data"][key] for key in ("written_bytes", "lookups")] == [4, 1]
 
 
 @pytest.mark.parametrize("is_first", [True, False])

@@ -199,9 +199,13 @@ static bool describe(struct query *query, void *untyped)
     return row->kind_id != FILE_OTHER || is_used || query->is_timed;
 }
 
+// Threads that wait for files side by side, or beside one that computes, share the wall time.
 double files_wall_s(const struct analysis *analysis, double time_s)
 {
-    double busy_us = analysis->cpu_us + starved_us(analysis);
+    double blocked_us = 0;
+    TABLE_EACH (const struct sample, sample, &analysis->profile->tables[ROW_SAMPLE])
+        blocked_us += !sample->event && sample->state == STATE_DISK ? (double)sample->weight : 0;
+    double busy_us = analysis->cpu_us + starved_us(analysis) + fmin(blocked_us, time_s * 1e6);
     double threads = fmax(analysis->job.rank_count, busy_us / fmax(analysis->job.wall_us, 1));
     return fmin(time_s / threads, analysis->job.wall_us / 1e6);
 }

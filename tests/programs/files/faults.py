@@ -22,6 +22,12 @@ def many_files():
         os.close(os.open(f"{number}.txt", os.O_CREAT | os.O_WRONLY))  # many-files
 
 
+def missing_names():
+    names = set(os.listdir()) if is_repaired else None
+    for name in (f"{number}.done" for number in range(400)):
+        assert not (name in names if is_repaired else os.path.exists(name))  # missing-names
+
+
 def syncs():
     with open("log", "w") as log:
         for step in range(60):

@@ -48,6 +48,13 @@ TEST(packages_are_one_name)
     assert_named(add(&tree, "/work/python3/data"), "/work/python3/data");
 }
 
+TEST(data_below_usr_is_the_users)
+{
+    struct path_tree tree = {take};
+    assert_true(add(&tree, "/usr/share/misc/magic").node->flags & PATH_SYSTEM);
+    assert_false(add(&tree, "/usr/workspace/lab/lib/data").node->flags & PATH_SYSTEM);
+}
+
 TEST(any_number_of_paths_take_few_nodes_and_are_found_again)
 {
     struct path_tree tree = {take};
@@ -68,6 +75,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_of_a_path_agree), cmocka_unit_test(packages_are_one_name),
+        cmocka_unit_test(data_below_usr_is_the_users),
         cmocka_unit_test(any_number_of_paths_take_few_nodes_and_are_found_again)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -47,9 +47,17 @@ static double ranks_of(const struct file_row *row)
     return fmax(row->ranks, 1);
 }
 
+// How many ranks use each of its files, at most.
+static double copies_of(const struct file_row *row)
+{
+    return row->sharing && strcmp(row->sharing, "shared") == 0 ? row->ranks : 1;
+}
+
+// A job that goes over many files many times, as in epochs, has too many files.
 static bool is_used_again(const struct file_row *row)
 {
-    return row->opens + row->lookups >= 50 * fmax(row->files, 1) * ranks_of(row);
+    double files = fmax(row->files, 1) * copies_of(row);
+    return row->opens + row->lookups >= 50 * files && files < 100 * ranks_of(row);
 }
 
 // Small files pay for their reads and writes by the call too.
@@ -64,7 +72,8 @@ static double opening_s(const struct evidence *evidence, const struct file_row *
 
 static double many_files_s(const struct evidence *evidence, const struct file_row *row)
 {
-    return is_used_again(row) ? 0 : opening_s(evidence, row);
+    bool are_few = row->files * copies_of(row) < 20 * ranks_of(row);
+    return are_few || is_used_again(row) ? 0 : opening_s(evidence, row);
 }
 
 static double reopening_s(const struct evidence *evidence, const struct file_row *row)
@@ -95,16 +104,27 @@ bool judge_many_files(struct evidence *evidence, struct finding *finding)
     return true;
 }
 
+static const char *cure_for_reopening(const struct file_row *row)
+{
+    // Names that are not there are not counted, so each of them may be a new one.
+    if (row->failed > (row->opens + row->lookups) / 2 && strpbrk(row->name, "#*"))
+        return "Most of these names do not exist. List the folder once, before the loop, and look for each "
+               "name in that list.";
+    if (row->opens < row->lookups / 10)
+        return "Look it up once, before the loop, and keep the answer.";
+    // A file of which each turn takes a small piece may not fit in memory.
+    if (row->written_bytes > 0 || row->read_bytes < row->opens * row->largest_bytes / 2)
+        return "Open the file once, before the loop, and close it after the loop.";
+    return "Read the file once, before the loop, and keep its data in memory.";
+}
+
 bool judge_reopen_loop(struct evidence *evidence, struct finding *finding)
 {
     const struct file_row *row = worst_row(evidence, finding, FILE_USERS, reopening_s);
     if (!row)
         return false;
     finding->text = describe_opens(finding, row);
-    finding->advice = text_copy(
-        row->opens < row->lookups / 10 ? "Look it up once, before the loop, and keep the answer."
-        : row->written_bytes > 0       ? "Open the file once, before the loop, and close it after the loop."
-                                       : "Read the file once, before the loop, and keep its data in memory.");
+    finding->advice = text_copy(cure_for_reopening(row));
     return true;
 }
 
@@ -150,7 +170,9 @@ bool judge_small_requests(struct evidence *evidence, struct finding *finding)
         text_format("%s reads and writes of %s, of %s on average, took %s s on %s.", figure_count(calls).text,
                     row->name, figure_bytes((row->read_bytes + row->written_bytes) / calls).text,
                     figure_seconds(finding->seconds).text, row->storage);
-    enum language language = language_at(evidence, row);
+    // These libraries open the file themselves, so a buffer of the language's would not help.
+    bool has_own_io = fits_pattern(row->path, "*.@(h5|h5ad|hdf|hdf5|nc|nc4|db|sqlite|sqlite3)");
+    enum language language = has_own_io ? LANGUAGE_UNKNOWN : language_at(evidence, row);
     finding->advice = text_format("Move 1 MiB or more at a time, and do not flush after each record%s.",
                                   language == LANGUAGE_PYTHON ? ": open(..., buffering=1 << 20)"
                                   : language == LANGUAGE_C    ? ": give setvbuf a buffer of that size"
@@ -164,8 +186,7 @@ bool judge_small_requests(struct evidence *evidence, struct finding *finding)
 // No file that was seen is larger than `largest_bytes`, so this errs low. Each rank needs its own copy.
 static double times_read(const struct file_row *row)
 {
-    double copies = row->sharing && strcmp(row->sharing, "shared") == 0 ? row->ranks : 1;
-    return row->largest_bytes > 0 ? row->read_bytes / (row->largest_bytes * row->files * copies) : 0;
+    return row->largest_bytes > 0 ? row->read_bytes / (row->largest_bytes * row->files * copies_of(row)) : 0;
 }
 
 static double rereading_s(const struct evidence *evidence, const struct file_row *row)
