@@ -15,6 +15,7 @@ struct attempt {
 static const int faults[] = {SIGBUS, SIGSEGV};
 static struct sigaction earlier_actions[COUNT_OF(faults)];
 static _Thread_local struct attempt *volatile current;
+static _Thread_local bool is_installed;
 
 static void on_fault(int number, siginfo_t *info, __attribute__((unused)) void *context)
 {
@@ -45,10 +46,13 @@ void guard_install(void)
         sigaddset(&set, faults[i]);
     }
     sigprocmask(SIG_UNBLOCK, &set, NULL);
+    is_installed = true;
 }
 
 bool guard_run(void (*read)(void *), bool (*mend)(void *, const void *), void *context)
 {
+    if (!is_installed)
+        guard_install();
     struct attempt attempt = {.mend = mend, .context = context};
     if (sigsetjmp(attempt.escape, 0)) {
         current = NULL;

@@ -3,7 +3,8 @@
 
 #include <stdbool.h>
 
-// Takes over SIGBUS and SIGSEGV, which must not be blocked afterwards. It may be called again.
+// Takes over SIGBUS and SIGSEGV, and unblocks them in the calling thread. Each thread's first guard_run does
+// so.
 void guard_install(void);
 
 // Calls `read`. False if it was abandoned at a SIGBUS or SIGSEGV; what it was changing is then in no state

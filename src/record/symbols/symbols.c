@@ -51,7 +51,6 @@ struct request {
 
 static struct symbols *symbols_new(const char *path)
 {
-    guard_install();
     struct symbols *symbols = alloc_zeroed(1, sizeof *symbols);
     symbols->path = path ? text_copy(path) : NULL;
     symbols->names = TABLE_OF(struct readable_name, name);

@@ -1,6 +1,8 @@
 #include "record/symbols/guard.h"
 #include "unit.h"
 
+#include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -21,9 +23,28 @@ TEST(a_file_cut_short_under_its_mapping_ends_only_the_call)
     assert_false(guard_run(read_byte, NULL, bytes));
 }
 
+static void *read_with_signals_blocked(void *place)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    return guard_run(read_byte, NULL, place) ? NULL : place;
+}
+
+// The collector's workers start so, and read files that an earlier thread opened.
+TEST(a_new_thread_that_blocks_every_signal_is_guarded_too)
+{
+    void *past_the_end = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, memfd_create("empty", 0), 0), *faulted = NULL;
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, read_with_signals_blocked, past_the_end), 0);
+    pthread_join(thread, &faulted);
+    assert_ptr_equal(faulted, past_the_end);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_file_cut_short_under_its_mapping_ends_only_the_call)};
+        cmocka_unit_test(a_file_cut_short_under_its_mapping_ends_only_the_call),
+        cmocka_unit_test(a_new_thread_that_blocks_every_signal_is_guarded_too)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -124,7 +124,6 @@ static void open_copy(void *argument)
     AUTO(alloc_free) struct opening *opening = argument;
     struct file_copy *copy = opening->binary->copy;
     worker_unlock(opening->binary->path);
-    guard_install();
     if (!guard_run(read_file, NULL, opening))
         *copy = (struct file_copy){0};
     worker_lock();
