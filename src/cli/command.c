@@ -5,8 +5,8 @@
 #include <string.h>
 
 const struct command *const commands[] = {&run_command,
-                                          &attach_command,
                                           &report_command,
+                                          &attach_command,
                                           &annotate_command,
                                           &diff_command,
                                           &html_command,

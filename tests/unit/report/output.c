@@ -16,8 +16,9 @@ static char *render(const struct profile *profile, const struct listed_view *vie
     char *text = NULL;
     size_t size = 0;
     struct page page = {open_memstream(&text, &size), .width = width, .wraps = true};
+    const char *value = view && view->view->value_name ? "a" : NULL;
     struct error *err =
-        view ? view_print(&page, analysis, &(struct view_request){view->view, view->table, "a", format})
+        view ? view_print(&page, analysis, &(struct view_request){view->view, view->table, value, format})
              : NULL;
     error_free(&err);
     if (!view)
