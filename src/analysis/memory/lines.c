@@ -258,7 +258,7 @@ const struct table_spec memory_lines_table = {
                {{"resident_bytes", "percent", "allocated_bytes", "now_bytes", "growth_bytes_per_s",
                  "rank_min_bytes", "rank_max_bytes", "max_rank", "file", "held_by"}},
                no_rows}},
-    .page = {"Memory", "Memory at its peak", .overview = {9, .matters = matters}},
+    .page = {"Memory", "Memory at its peak", .overview = {25, .matters = matters}},
     .diff = {"memory_lines", "Memory by line", CELL(memory_row, resident_bytes), MEASURE_DRAWN_BYTES, 1,
              .identify = identify},
 };
