@@ -15,7 +15,7 @@ enum { USUAL_SECONDS = 10, MOST_SECONDS = 1000000, BAR_WIDTH = 20 };
 struct settings {
     struct attach_options attach;
     bool wants_where, wants_json;
-    const char *job, *errand;
+    const char *job, *action;
 };
 
 static struct error *check_job(const char *text)
@@ -41,7 +41,7 @@ static const struct option options[] = {
     {"own", 0, OPTION_DIRECTORIES, SETTING(attach.own_directories), "DIR",
      "count only files under DIR as your own"},
     {"no-source", 0, OPTION_FLAG, SETTING(attach.omits_source), NULL, "keep source text out of the profile"},
-    {ON_NODE_OPTION, 0, OPTION_TEXT, SETTING(errand)},
+    {ON_NODE_OPTION, 0, OPTION_TEXT, SETTING(action)},
     {0},
 };
 
@@ -129,8 +129,8 @@ static struct error *record(struct settings *settings, const target_list *target
 static struct error *attach(void *untyped_settings, char **operands, int *status)
 {
     struct settings *settings = untyped_settings;
-    if (settings->errand)
-        return cluster_serve(settings->errand, operands, &settings->attach);
+    if (settings->action)
+        return cluster_serve(settings->action, operands, &settings->attach);
     struct error *err = check_usage(settings, operands);
     if (err) {
         *status = EXIT_USAGE;

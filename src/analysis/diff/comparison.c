@@ -6,8 +6,6 @@
 #include "analysis/tables.h"
 #include "core/alloc.h"
 
-#include <string.h>
-
 // The steps in which each measure is made, as standard deviations.
 #define CLOCK_STEP_S 0.0005
 #define POLL_STEP_S 0.03

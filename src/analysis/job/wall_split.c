@@ -197,16 +197,14 @@ static void divide_life(const struct measured *bins, uint32_t count, struct wall
         mpi_us += has_mpi_counts ? bin->mpi_us : fmin(sampled_us[USE_MPI], left_us);
         mpi_us -= us[WALL_MPI] = take(&left_us, mpi_us);
         // After the last call that the probe counted, only samples tell of a wait for a GPU: it never ended,
-        // or
-        // nothing was traced.
+        // or nothing was traced.
         is_counted |= bin->gpu_us > 0;
         gpu_us += is_counted ? bin->gpu_us : fmin(bin->sync_us, left_us);
         gpu_us -= us[WALL_GPU_WAIT] = take(&left_us, gpu_us);
 
         // MPI and the GPU's driver spin while they wait, and that time is handed out already. The kernel's
-        // CPU
-        // time is exact, so the samples only say which share of it was spinning. The driver also does real
-        // work, so no more of its time is spinning than the wait that was just given.
+        // CPU time is exact, so the samples only say which share of it was spinning. The driver also does
+        // real work, so no more of its time is spinning than the wait that was just given.
         double spin_us = sampled_us[USE_MPI] + sampled_us[USE_SPIN] +
                          fmin(sampled_us[USE_DRIVER] + sampled_us[USE_GPU_SYNC], us[WALL_GPU_WAIT]);
         double all_us = 0;
@@ -223,9 +221,8 @@ static void divide_life(const struct measured *bins, uint32_t count, struct wall
         // A spinning thread also waits for a core, and delays nothing. So only the share that is work counts.
         us[WALL_STARVED] = take(&left_us, bin->starved_us * work_us / fmax(1, bin->cpu_us));
         // A framework such as JAX waits for its GPUs on a lock, in no call of the driver. If they idled for
-        // 20 ms
-        // of the bin and 50 ms are left, they worked for at least 30 ms of those, and the rank waited for
-        // them.
+        // 20 ms of the bin and 50 ms are left, they worked for at least 30 ms of those, and the rank waited
+        // for them.
         double gpu_share = bin->gpus_busy_us / fmax(1, fmax(bin->gpus_traced_us, bin->life_us));
         us[WALL_GPU_WAIT] += take(&left_us, left_us - (1 - gpu_share) * bin->life_us);
         us[WALL_WAITING] = left_us;

@@ -2,8 +2,6 @@
 
 #include "core/alloc.h"
 
-#include <string.h>
-
 static void set_fields(struct query *query, const struct field *fields)
 {
     query->sheet.fields = fields;

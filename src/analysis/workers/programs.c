@@ -26,14 +26,14 @@ static struct borrowed *find_borrowed(const struct analysis *analysis, const str
     struct borrowed *all = alloc_zeroed(count, sizeof *all);
     for (uint32_t id = 1; id < count; id++) {
         const struct process_use *use = analysis->processes[id].use;
-        uint32_t heir = family[id].next ?: family[id].parent;
-        if (!use || !use->ended || (!family[id].next && family[id].end_us > family[heir].end_us))
+        uint32_t receiver = family[id].next ?: family[id].parent;
+        if (!use || !use->ended || (!family[id].next && family[id].end_us > family[receiver].end_us))
             continue;
         bool is_doubtful = !family[id].next && !use->has_exited;
-        all[heir].has_doubts |= is_doubtful;
+        all[receiver].has_doubts |= is_doubtful;
         for (int way = 0; way < 2; way++) {
-            all[heir].bytes[way] += bytes_of(use, way);
-            all[heir].doubtful_bytes[way] += is_doubtful ? bytes_of(use, way) : 0;
+            all[receiver].bytes[way] += bytes_of(use, way);
+            all[receiver].doubtful_bytes[way] += is_doubtful ? bytes_of(use, way) : 0;
         }
     }
     return all;

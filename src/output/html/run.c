@@ -35,7 +35,6 @@ static void put_job(struct page *page, const struct analysis *analysis)
     AUTO(hosts_free) struct hosts *hosts = hosts_measure(analysis, 1);
     buffer_format(&page->text, ",\"rank_count\":%u,\"host_count\":%u,\"is_folded\":%s",
                   analysis->job.rank_count, hosts->all.count,
-
                   analysis->profile->is_folded ? "true" : "false");
 }
 
@@ -82,7 +81,6 @@ static void put_sources(struct page *page, const struct analysis *analysis)
 
 void html_write_run(FILE *out, const struct analysis *analysis)
 {
-
     AUTO(bins_free) struct bins steps = bins_of_steps(analysis, MOST_STEPS);
     AUTO(capture_close) struct capture data;
     capture_open(&data);

@@ -1,7 +1,6 @@
 #include "output/report/counters.h"
 
 #include "analysis/regions/counters.h"
-#include "output/report/json.h"
 
 #include <string.h>
 
@@ -62,19 +61,4 @@ void counters_print_sheet(struct page *page, const struct sheet *sheet, const st
         page_say(
             page, STYLE_FAINT,
             "  Below 100%% counted, a count is an estimate: its counter ran for only a part of the time.");
-}
-
-void counters_put_rows(struct page *page, const struct sheet *sheet)
-{
-    size_t first = counter_sheet_first(sheet);
-    buffer_text(&page->text, "[");
-    for (size_t row = 0; row < sheet->row_count; row++) {
-        page_end_line(page);
-        buffer_text(&page->text, "  {");
-        json_put_fields(page, sheet, row, 0, first);
-        buffer_text(&page->text, ", \"counters\": {");
-        json_put_fields(page, sheet, row, first, sheet->field_count);
-        buffer_text(&page->text, row + 1 < sheet->row_count ? "}}," : "}}\n");
-    }
-    buffer_text(&page->text, "]");
 }

@@ -8,6 +8,3 @@
 // repeats the columns of text. Counters that have no value in any row are left out.
 void counters_print_sheet(struct page *page, const struct sheet *sheet, const struct layout *layout,
                           size_t row_count);
-
-// As json_put_rows, but each row has its counters in an object.
-void counters_put_rows(struct page *page, const struct sheet *sheet);

@@ -2,8 +2,8 @@
 
 #include "analysis/findings/findings.h"
 #include "analysis/job/resources.h"
+#include "analysis/regions/counters.h"
 #include "analysis/tables.h"
-#include "output/report/counters.h"
 #include "output/report/json.h"
 
 // It rises only when a name goes or changes its meaning.
@@ -28,8 +28,10 @@ void document_put_table(struct page *page, const struct analysis *analysis, cons
         json_put_members(page, &sheet, 0);
         put_tables(page, analysis, table);
         buffer_text(&page->text, "}");
+    } else if (table->has_counters) {
+        json_put_nested_rows(page, &sheet, "counters", counter_sheet_first(&sheet));
     } else {
-        (table->has_counters ? counters_put_rows : json_put_rows)(page, &sheet);
+        json_put_rows(page, &sheet);
     }
 }
 

@@ -82,7 +82,7 @@ void json_put_cell(struct page *page, const struct sheet *sheet, size_t row, siz
         json_put_string(page, cell->text);
 }
 
-void json_put_fields(struct page *page, const struct sheet *sheet, size_t row, size_t first, size_t end)
+static void put_fields(struct page *page, const struct sheet *sheet, size_t row, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++) {
         if (sheet->fields[i].is_for_page)
@@ -94,13 +94,23 @@ void json_put_fields(struct page *page, const struct sheet *sheet, size_t row, s
     }
 }
 
-void json_put_rows(struct page *page, const struct sheet *sheet)
+void json_put_members(struct page *page, const struct sheet *sheet, size_t row)
+{
+    put_fields(page, sheet, row, 0, sheet->field_count);
+}
+
+void json_put_nested_rows(struct page *page, const struct sheet *sheet, const char *key, size_t first)
 {
     buffer_text(&page->text, "[");
     for (size_t row = 0; row < sheet->row_count; row++) {
         page_end_line(page);
         buffer_text(&page->text, "  {");
-        json_put_members(page, sheet, row);
+        put_fields(page, sheet, row, 0, first);
+        if (key) {
+            buffer_format(&page->text, ", \"%s\": {", key);
+            put_fields(page, sheet, row, first, sheet->field_count);
+            buffer_text(&page->text, "}");
+        }
         buffer_text(&page->text, row + 1 < sheet->row_count ? "}," : "}\n");
     }
     buffer_text(&page->text, "]");

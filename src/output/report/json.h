@@ -8,13 +8,13 @@ void json_put_string(struct page *page, const char *text);
 
 void json_put_cell(struct page *page, const struct sheet *sheet, size_t row, size_t field);
 
-// `"key": value` for some fields of one row, or for all, with commas between.
-void json_put_fields(struct page *page, const struct sheet *sheet, size_t row, size_t first, size_t end);
+// `"key": value` for each field of one row, with commas between.
+void json_put_members(struct page *page, const struct sheet *sheet, size_t row);
 
-static inline void json_put_members(struct page *page, const struct sheet *sheet, size_t row)
+// An array with an object for each row. The fields from `first` on go in an object of their own, under `key`.
+void json_put_nested_rows(struct page *page, const struct sheet *sheet, const char *key, size_t first);
+
+static inline void json_put_rows(struct page *page, const struct sheet *sheet)
 {
-    json_put_fields(page, sheet, row, 0, sheet->field_count);
+    json_put_nested_rows(page, sheet, NULL, sheet->field_count);
 }
-
-// An array with an object for each row.
-void json_put_rows(struct page *page, const struct sheet *sheet);

@@ -90,13 +90,13 @@ static uint32_t rank_count(const struct survey_of_job *survey)
 }
 
 // The operands are "RANKS LAUNCH", and "NODE PID RANK" for each task.
-static struct buffer spell_errand(const char *errand, const struct buffer *spelled,
+static struct buffer spell_action(const char *action, const struct buffer *spelled,
                                   const struct survey_of_job *survey, uint64_t launch_id)
 {
     struct buffer words = {0};
     add_word(&words, "attach");
     buffer_append(&words, spelled->bytes, spelled->size);
-    add_word(&words, "--" ON_NODE_OPTION "=%s", errand);
+    add_word(&words, "--" ON_NODE_OPTION "=%s", action);
     add_word(&words, "%u %ju", rank_count(survey), (uintmax_t)launch_id);
     VEC_EACH (task, &survey->tasks)
         add_word(&words, "%u %u %u", task->node, task->pid, task->rank);
@@ -109,7 +109,7 @@ struct error *cluster_snapshot(const char *job, const struct buffer *spelled, js
     struct error *err = survey_job(job, &survey);
     if (err)
         return err;
-    AUTO(buffer_free) struct buffer words = spell_errand("where", spelled, &survey, 0);
+    AUTO(buffer_free) struct buffer words = spell_action("where", spelled, &survey, 0);
     json_auto_t *answers = NULL;
     if ((err = step_run(survey.job, &words, &(struct attach_options){0}, NULL, &answers)))
         return err;
@@ -133,7 +133,7 @@ struct error *cluster_record(const char *job, const struct buffer *spelled,
     AUTO(text_free) char *folder = result->folder ? realpath(result->folder, NULL) : NULL;
     if (!folder)
         return error_new("the profile cannot be saved anywhere");
-    AUTO(buffer_free) struct buffer words = spell_errand("record", spelled, &survey, launch_id);
+    AUTO(buffer_free) struct buffer words = spell_action("record", spelled, &survey, launch_id);
     add_word(&words, "--output=%s", folder);
     json_auto_t *answers = NULL;
     if ((err = step_run(survey.job, &words, options, progress, &answers))) {
@@ -164,17 +164,17 @@ static struct error *read_operands(char **operands, struct attach_options *optio
     return NULL;
 }
 
-struct error *cluster_serve(const char *errand, char **operands, struct attach_options *options)
+struct error *cluster_serve(const char *action, char **operands, struct attach_options *options)
 {
     AUTO(vec_free) target_list targets = {0};
-    bool is_survey = strcmp(errand, "find") == 0;
+    bool is_survey = strcmp(action, "find") == 0;
     struct error *err = is_survey ? NULL : read_operands(operands, options, &targets);
     if (err)
         return err;
     json_auto_t *answer = is_survey                      ? tasks_find()
-                          : strcmp(errand, "where") == 0 ? where_take(&targets, options)
+                          : strcmp(action, "where") == 0 ? where_take(&targets, options)
                                                          : json_object();
-    if (strcmp(errand, "record") == 0 && targets.count) {
+    if (strcmp(action, "record") == 0 && targets.count) {
         AUTO(launch_result_free) struct launch_result result = {0};
         options->is_quiet = true;
         session_record(&targets, options, NULL, &result);

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-// The hidden option with which sonde is run on the nodes. Its value is the errand.
+// The hidden option with which sonde is run on the nodes. Its value is the action.
 #define ON_NODE_OPTION "on-node"
 
 // `spelled` are the user's options that the nodes need too, each followed by a NUL.
@@ -15,5 +15,5 @@ struct error *cluster_record(const char *job, const struct buffer *spelled,
                              const struct attach_options *options, progress_function *progress,
                              struct launch_result *result);
 
-// Does an errand on a node, and prints the answer.
-struct error *cluster_serve(const char *errand, char **operands, struct attach_options *options);
+// Carries out an action on a node, and prints the answer.
+struct error *cluster_serve(const char *action, char **operands, struct attach_options *options);
