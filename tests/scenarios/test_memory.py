@@ -109,6 +109,13 @@ def test_a_killed_job_leaves_its_table_and_the_line_that_grew(sonde, build):
 
 
 @pytest.mark.statistical
+def test_garbage_that_piles_up_before_a_kill_is_no_leak(sonde, build):
+    run = sonde.profile(build(HOLDERS), "garbage", status=-signal.SIGKILL)
+    growing = [row["line"] for row in run.json["memory_lines"] if row["growth_bytes_per_s"]]
+    assert growing == [line_of(HOLDERS, "beside garbage")], run.report("--memory")
+
+
+@pytest.mark.statistical
 def test_a_cgroups_kill_leads_with_memory(sonde, build):
     program, limits = build(HOLDERS), ({"memory.limit_in_bytes": "180M"}, {"memory.max": "180M"})
     with control_group("memory", *limits) as prefix:

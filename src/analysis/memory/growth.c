@@ -1,6 +1,7 @@
 // Each line is read at a few moments of the run's second half. It grows if it rose at every step of that
-// half, or of the last quarter; in a job that failed, also of the last eighth. A block that is only being
-// filled does not: its line allocates nothing more.
+// half, or of the last quarter; in a job that failed, also if it was taking more up to the end. A block that
+// is only being filled does not: its line allocates nothing more. Nor does garbage, which is collected now
+// and then.
 #include "analysis/memory/growth.h"
 
 #include "core/alloc.h"
@@ -46,6 +47,36 @@ static double rate_over(const struct levels *levels, const double *times_us, int
     return round(gain / (times_us[last] - times_us[first]) * 1e6);
 }
 
+// A job can be killed soon after a line begins to grow, when there have been few snapshots of it.
+static double rate_until_failure(const struct levels *levels, const double *times_us, double least_bytes)
+{
+    int last = MOMENTS - 1, first = last, rises = 0;
+    const double *taken = levels->allocated[last] > 0 ? levels->allocated : levels->resident;
+    double gain = levels->resident[last] - levels->resident[0];
+    for (int i = last - 1; i >= 0; i--)
+        if (taken[i + 1] - taken[i] >= gain / STEPS / 4) {
+            first = i;
+            rises++;
+        }
+    gain = levels->resident[last] - levels->resident[first];
+    int recent = MAX((first + last) / 2, last - MOMENTS / 2);
+    if (gain < fmax(least_bytes, least_gain_bytes) || rises < STEPS - 1 ||
+        taken[last] - taken[recent] < gain / 4)
+        return 0;
+    return round(gain / (times_us[last] - times_us[first]) * 1e6);
+}
+
+static bool gave_most_back(const struct levels *levels)
+{
+    double most = 0;
+    for (int i = 0; i < MOMENTS; i++) {
+        most = fmax(most, levels->resident[i]);
+        if (most - levels->resident[i] > fmax(most / 2, least_gain_bytes))
+            return true;
+    }
+    return false;
+}
+
 void growth_find(const struct analysis *analysis, struct table *rows,
                  struct memory_row *(*row_of)(void *context, const struct holding *holding), void *context)
 {
@@ -73,10 +104,12 @@ void growth_find(const struct analysis *analysis, struct table *rows,
         if (row->key.kind == HOLDING_CODE || row->key.kind == HOLDING_FILE) // the kernel can drop those pages
             continue;
         const struct levels *own = &levels[table_index(rows, row)];
-        int least_stride = totals_succeeded(&analysis->job) ? 2 : 1;
-        for (int stride = (MOMENTS - 1) / STEPS; stride >= least_stride && row->growth_bytes_per_s == 0;
-             stride /= 2)
+        if (gave_most_back(own))
+            continue;
+        for (int stride = (MOMENTS - 1) / STEPS; stride > 1 && row->growth_bytes_per_s == 0; stride /= 2)
             row->growth_bytes_per_s = rate_over(own, times_us, stride, span_us * stride / (2 * (MOMENTS - 1)),
                                                 least_share * peak_bytes);
+        if (row->growth_bytes_per_s == 0 && !totals_succeeded(&analysis->job))
+            row->growth_bytes_per_s = rate_until_failure(own, times_us, least_share * peak_bytes);
     }
 }

@@ -173,6 +173,20 @@ static void until_killed(void)
     }
 }
 
+// Garbage piles up on one line and is collected twice, while another keeps what it takes.
+static void garbage(void)
+{
+    void *pile[12];
+    for (int step = 0; step < 36; step++) {
+        for (int i = 0; step && step % 12 == 0 && i < 12; i++)
+            munmap(pile[i], 6 * MIB);
+        pile[step % 12] = fill(map(6 * MIB, MAP_PRIVATE | MAP_ANONYMOUS, -1), 6 * MIB);
+        fill(malloc(3 * MIB), 3 * MIB); // beside garbage
+        usleep(50000);
+    }
+    raise(SIGKILL);
+}
+
 static void refused(void)
 {
     fill(malloc(40 * MIB), 40 * MIB);
@@ -198,7 +212,8 @@ int main(int count, char **arguments)
     } cases[] = {{"every_kind", every_kind}, {"plain", plain},       {"holes", holes},
                  {"forks", forks},           {"spike", spike},       {"reserve", reserve},
                  {"churn", churn},           {"leak", leak},         {"until_killed", until_killed},
-                 {"refused", refused},       {"in_memfd", in_memfd}, {"holes_in_thread", holes_in_thread}};
+                 {"refused", refused},       {"in_memfd", in_memfd}, {"holes_in_thread", holes_in_thread},
+                 {"garbage", garbage}};
     for (size_t i = 0; count > 1 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(arguments[1], cases[i].name) == 0)
             cases[i].run();

@@ -15,6 +15,7 @@ enum {
     GRAINS = 128,         // of the job's memory: see struct pagemap
     BUDGET_SHARE = 200,   // weighing gets one part in this of the job's CPU time, or of a core
     LEAST_RISE_KIB = 8192,
+    LEAST_STEP_BYTES = 2 << 20,
 };
 
 #define MOST_CREDIT_NS (30 * NS_PER_MS)
@@ -97,16 +98,18 @@ static int64_t most_credit_ns(const struct job *job)
     return (int64_t)MAX(MOST_CREDIT_NS / MAX(job->collector->jobs.count, 1), LEAST_CREDIT_NS);
 }
 
-// A new peak comes first. One that is far above the last is weighed even on debt.
+// A new peak comes first. It is weighed even on debt, and the sooner the further it is above the last.
 static bool is_due(const struct job *job, uint64_t kib, uint64_t now_ns)
 {
     const struct job_memory *memory = job->memory;
     double bytes = (double)kib * 1024;
     uint64_t idle_ns = since(memory->weighed_ns, now_ns);
+    double rise_bytes = bytes - memory->highest_bytes;
+    double steps = MIN(rise_bytes / MAX(bytes * LEAST_CHANGE, LEAST_STEP_BYTES), 10);
     if (bytes > memory->highest_bytes * (1 + LEAST_CHANGE))
-        return memory->credit_ns > 0 ||
-               (bytes > memory->highest_bytes * (1 + 10 * LEAST_CHANGE) &&
-                idle_ns > BUDGET_SHARE / 10 * memory->cost_ns * job->collector->jobs.count);
+        return (memory->credit_ns > 0 && rise_bytes >= LEAST_RISE_KIB * 1024) ||
+               (double)idle_ns * steps >
+                   (double)(BUDGET_SHARE * memory->cost_ns * job->collector->jobs.count);
     bool has_changed = fabs(bytes - snapshot_bytes(&memory->latest, ALL_KINDS)) > bytes * LEAST_CHANGE;
     return memory->credit_ns > most_credit_ns(job) / 2 &&
            (has_changed || memory->awaits_names ||

@@ -13,11 +13,6 @@ void snapshot_free(struct snapshot *snapshot)
     table_free(&snapshot->lines);
 }
 
-void snapshot_clear(struct snapshot *snapshot)
-{
-    table_clear(&snapshot->lines);
-}
-
 static struct held *line_of(struct snapshot *snapshot, const struct holder *holder)
 {
     if (!snapshot->lines.row_size)
@@ -27,7 +22,7 @@ static struct held *line_of(struct snapshot *snapshot, const struct holder *hold
 
 void snapshot_copy(struct snapshot *to, const struct snapshot *from)
 {
-    snapshot_clear(to);
+    table_clear(&to->lines);
     to->time_us = from->time_us;
     TABLE_EACH (const struct held, line, &from->lines)
         *line_of(to, &line->holder) = *line;

@@ -20,7 +20,6 @@ struct snapshot {
 };
 
 void snapshot_free(struct snapshot *snapshot);
-void snapshot_clear(struct snapshot *snapshot);
 void snapshot_copy(struct snapshot *to, const struct snapshot *from);
 
 void snapshot_add(struct snapshot *snapshot, struct holder holder, double resident_bytes,

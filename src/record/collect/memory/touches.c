@@ -1,5 +1,7 @@
 #include "record/collect/memory/touches.h"
 
+#include "record/collect/naming/stacks.h"
+
 enum { MOST_TOUCHES = 8192 };
 
 void touches_free(struct touches *touches)
@@ -51,6 +53,36 @@ void touches_place_workers(struct touches *touches, uint32_t stack)
             touch->stack = touches->script_stack;
         touch->is_for_script = false;
     }
+}
+
+// A stack is defined after its parent, so the deeper of two that lie on one path has the higher id.
+static uint32_t common_stack(struct binaries *binaries, uint32_t a, uint32_t b)
+{
+    a = stacks_row(binaries, a);
+    b = stacks_row(binaries, b);
+    while (a != b) {
+        uint32_t *higher = a > b ? &a : &b;
+        *higher = profile_stack(binaries->profile, *higher)->parent;
+    }
+    return a;
+}
+
+void touches_discount(struct touches *touches, struct binaries *binaries, uint32_t stack, double bytes)
+{
+    static const double least_kept = 0.01; // so that there is someone to charge
+    uint32_t nearest = 0;
+    double gained_bytes = 0;
+    VEC_EACH (touch, &touches->recent) {
+        uint32_t common = touch->gained_bytes > 0 ? common_stack(binaries, touch->stack, stack) : 0;
+        gained_bytes = (common > nearest ? 0 : gained_bytes) + (common >= nearest ? touch->gained_bytes : 0);
+        nearest = MAX(nearest, common);
+    }
+    double kept = gained_bytes > 0 ? MAX(1 - bytes / gained_bytes, least_kept) : 1;
+    VEC_EACH (touch, &touches->recent)
+        if (common_stack(binaries, touch->stack, stack) >= nearest) {
+            touch->amount *= kept;
+            touch->gained_bytes *= kept;
+        }
 }
 
 static void rise(struct touches *touches, double bytes)

@@ -3,6 +3,8 @@
 
 #include "record/collect/memory/snapshot.h"
 
+struct binaries;
+
 struct touch {
     uint32_t stack;
     bool is_for_script; // a worker thread's, which has no line of the script that it works for
@@ -24,6 +26,10 @@ void touches_add(struct touches *touches, struct touch touch);
 
 // At each poll. `stack` is where the script's first thread waits, or 0 if it runs.
 void touches_place_workers(struct touches *touches, uint32_t stack);
+
+// Blocks that were allocated at `stack` have gained so much since the last touches_settle. The faults for
+// that are taken from the touches whose stacks have most in common with it.
+void touches_discount(struct touches *touches, struct binaries *binaries, uint32_t stack, double bytes);
 
 // There are now so many such bytes. A fall undoes the latest rises, so that noise in the figure moves
 // nothing.

@@ -1,5 +1,6 @@
 #include "record/collect/memory/weighing.h"
 
+#include "channel/blocks.h"
 #include "core/file.h"
 #include "record/collect/model/thread.h"
 
@@ -47,11 +48,25 @@ static struct holder unknown_holder(const struct live_process *process)
                            .name = profile_intern(process->job->recording.profile, program)};
 }
 
+// The agent has left small blocks out of its touches, but cannot tell when a large one is filled.
+static void discount_blocks(const struct live_process *process, const struct snapshot *before)
+{
+    struct process_memory *memory = process->memory;
+    TABLE_EACH (const struct held, line, &memory->weighed.lines) {
+        const struct held *old = before->lines.count ? table_find(&before->lines, &line->holder) : NULL;
+        double gain = line->resident_bytes - (old ? old->resident_bytes : 0);
+        if (KINDS_OF_BLOCKS & KIND_BIT(line->holder.kind) && gain >= BLOCK_LARGE_BYTES)
+            touches_discount(&memory->touches, process->space.binaries, line->holder.stack, gain);
+    }
+}
+
 // Pagemap cannot tell a page that is shared from the zero page. The resident size says how many can be
 // shared.
 static void add_parts(struct weighing *weighing, bool has_older, struct process_memory *memory)
 {
     const struct live_process *process = weighing->process;
+    AUTO(snapshot_free) struct snapshot before = memory->weighed;
+    memory->weighed = (struct snapshot){0};
     struct pages sum = {0};
     VEC_EACH (part, &weighing->parts)
         pages_add(&sum, part->pages, 1);
@@ -71,6 +86,7 @@ static void add_parts(struct weighing *weighing, bool has_older, struct process_
     double rest_bytes = private_bytes - sum.own - sum.common * common_share;
     if (has_older && !memory->weighed_kib) // so much came with the fork
         memory->touches.bytes = MAX(MIN(rest_bytes, memory->touches.bytes), 0);
+    discount_blocks(process, &before);
     if (memory->touches.are_counted)
         touches_settle(&memory->touches, rest_bytes, &memory->weighed);
     else if (!has_older)
@@ -92,7 +108,6 @@ void weighing_run(struct live_process *process, uint64_t grain_bytes)
     }
     VEC_EACH (block, &weighing.blocks)
         VEC_PUSH(&weighing.parts, block->part);
-    snapshot_clear(&memory->weighed);
     add_parts(&weighing, has_older, memory);
     memory->weighed_kib = process->private_kib + process->shared_kib;
 }
