@@ -247,6 +247,10 @@ def test_a_library_allocates_before_the_agent_is_relocated(sonde, build):
     assert sonde.profile(build("memory/early.c")).stdout == "ok\n"
 
 
+def test_allocating_raises_no_floating_point_exception(sonde, build):
+    assert sonde.profile(build("memory/traps.c")).stdout == "flags 0\n"
+
+
 def test_ucx_still_hears_of_the_pages_that_free_gives_back(sonde, build):
     need_that(Path("/usr/include/ucm/api/ucm.h").exists(), "UCX is not installed")
     assert sonde.profile(build("memory/unmapped.c")).stdout == "64 MiB\n"

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "job/agent/agent.h"
+#include "job/agent/float_state.h"
 #include "job/agent/memory/peak.h"
 #include "job/agent/memory_limits.h"
 #include "job/agent/sample.h"
@@ -184,6 +185,7 @@ static bool is_among_first(const struct block *block)
 
 void draw_block(void *address, struct block block, const void *caller)
 {
+    AUTO(float_state_restore) struct float_state floats = float_state_hold();
     block.multiple = count_down(block.size);
     if (block.multiple == 0 || !agent.image)
         return;
@@ -222,6 +224,7 @@ bool draw_release(void *address, struct block *block)
 {
     if (!blocks_hold((uint64_t)address))
         return false;
+    AUTO(float_state_restore) struct float_state floats = float_state_hold();
     peak_check();
     if (!blocks_take((uint64_t)address, block))
         return false;
@@ -232,5 +235,6 @@ bool draw_release(void *address, struct block *block)
 
 void draw_restore(void *address, struct block block)
 {
+    AUTO(float_state_restore) struct float_state floats = float_state_hold();
     blocks_add((uint64_t)address, block, next_chance());
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "job/agent/agent.h"
+#include "job/agent/float_state.h"
 #include "job/agent/memory/table.h"
 #include "job/agent/sample.h"
 
@@ -68,6 +69,7 @@ static void tell(void *peak_bytes)
         return;
     record->peak_bytes = *(const uint64_t *)peak_bytes;
     memset(record->lines, 0, sizeof record->lines);
+    AUTO(float_state_restore) struct float_state floats = float_state_hold();
     blocks_visit(add_block, record);
     agent_commit(&thread->writer, &record->record, thread->tid);
 }
