@@ -130,6 +130,16 @@ def test_a_wait_that_will_end_is_no_deadlock_and_like_threads_are_grouped(sonde,
     assert text.count("// the semaphore") == 1
 
 
+@pytest.mark.parametrize("how", ["alarm", "relay"])
+def test_an_alarm_or_a_new_thread_can_end_a_wait(sonde, build, how):
+    def most_wait(snapshot):
+        return [thread["state"] for thread in snapshot["threads"]].count("lock") >= 5
+
+    with running(build("attach/stuck.c"), how) as job:
+        for _ in range(10):
+            assert not where(sonde, job.pid, until=most_wait)["deadlocks"]
+
+
 def test_a_pipe_that_a_stranger_can_read_is_no_deadlock(sonde):
     reading, writing = os.pipe()
     with running("sh", "-c", "yes; true", stdin=reading, stdout=writing) as job:
@@ -161,6 +171,13 @@ def test_ctrl_c_ends_it_early_with_a_summary(sonde):
         assert (attached.returncode, job.poll()) == (0, None)
     os.close(terminal)
     os.close(other_end)
+
+
+def test_a_secret_in_a_title_is_not_in_the_name_of_the_folder(sonde):
+    with running("train --password hunter2", 1000, executable="sleep") as job:
+        result = sonde("attach", "--for=1", job.pid)
+    [folder] = sonde.folder.glob("train*.sonde")
+    assert "hunter2" not in folder.name + result.stdout + result.stderr
 
 
 def test_the_collector_leaves_when_sonde_is_killed(sonde):

@@ -1,13 +1,14 @@
 """`sonde attach --job`, under a real Slurm on two hosts."""
 
 import os
+import signal
 from contextlib import contextmanager
 
 import pytest
 
 from attaching import attach, own_line, running, where
 from clusters import start_slurm, two_hosts
-from harness import line_of, need, need_event, wait_until
+from harness import SONDE, Run, line_of, need, need_event, wait_until
 from launching import MPI_ENVIRONMENT, ranks_of
 
 
@@ -64,6 +65,19 @@ def test_the_ranks_of_both_hosts_are_grouped_by_line(login, sonde, build):
     assert "3 ranks of" in run.stdout
     assert run.json["wall"]["mpi_s"] > run.json["wall"]["computing_s"]
     assert "ranks 0, 2 in MPI_Barrier" in run.stdout
+
+
+def test_ctrl_c_ends_it_early_for_the_ranks_of_mpiexec(login, sonde, build):
+    need("mpiexec.mpich")
+    path = sonde.new_profile_path()
+    script = f"--wrap=mpiexec.mpich -n 2 {build('attach/ranks.c')}"
+    with batch_job(login, sonde, 2, "--nodes=2", "--ntasks=2", script) as job:
+        command = [*login["prefix"], SONDE, "attach", "--for=1000", "-o", path, "--job", job]
+        with running(*command, env=login["env"]) as attached:
+            wait_until(lambda: len(list(path.glob("rank*"))) == 2, 60)
+            os.killpg(attached.pid, signal.SIGINT)
+            assert "2 ranks of" in attached.communicate(timeout=60)[0]
+    assert Run(sonde, path, 0, "", "").json["complete"]
 
 
 def test_a_job_with_no_ranks_is_its_script(login, sonde):

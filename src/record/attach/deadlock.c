@@ -4,6 +4,10 @@
 #include "record/collect/model/process.h"
 #include "record/collect/model/thread.h"
 
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
 struct graph {
     const look_list *looks;
     const struct cause *causes;
@@ -36,11 +40,35 @@ static bool free_some(struct graph *graph, size_t first, size_t end)
     return has_freed;
 }
 
+// No call shows a timeout that comes as a signal, as that of alarm(2) or `flock --timeout` does.
+static bool may_have_alarm(uint32_t pid)
+{
+    AUTO(buffer_free) struct buffer text = {0};
+    const char *caught = proc_read_whole(pid, 0, "status", &text) ? strstr(text.bytes, "\nSigCgt:") : NULL;
+    return caught && strtoull(caught + strlen("\nSigCgt:"), NULL, 16) >> (SIGALRM - 1) & 1;
+}
+
+// One that started after the threads were listed has had no look. A first thread that has ended still counts.
+static bool has_unseen_thread(uint32_t pid, size_t seen)
+{
+    struct proc_stat stat;
+    return !proc_read_stat(NULL, pid, 0, &stat) || stat.threads > seen + (stat.state == 'Z');
+}
+
 // The looks were taken one after the other. They show one moment only of the threads that still sleep.
+static void find_sleepers(struct graph *graph, size_t first, size_t end)
+{
+    uint32_t pid = graph->looks->items[first].thread->process->pid;
+    if (may_have_alarm(pid) || has_unseen_thread(pid, end - first))
+        return;
+    for (size_t i = first; i < end; i++)
+        graph->is_stuck[i] = graph->causes[i].is_closed && look_still_holds(&graph->looks->items[i]);
+}
+
 static void find_stuck(struct graph *graph)
 {
-    for (size_t i = 0; i < graph->looks->count; i++)
-        graph->is_stuck[i] = graph->causes[i].is_closed && look_still_holds(&graph->looks->items[i]);
+    for (size_t first = 0; first < graph->looks->count; first = end_of_process(graph, first))
+        find_sleepers(graph, first, end_of_process(graph, first));
     for (bool has_freed = true; has_freed;) {
         has_freed = false;
         for (size_t first = 0; first < graph->looks->count; first = end_of_process(graph, first))

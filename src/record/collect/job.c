@@ -112,8 +112,10 @@ struct job *job_open(struct collector *collector, const struct job_request *requ
                         .resources.polled_ns = request->start_ns};
     struct rank rank = describe_rank(job, request);
     struct store store;
-    store_open(&store, request->output, request->launcher ? request->launch_name : request->command.bytes,
-               rank.number, rank.launcher ? rank.launch_id : 0, &request->arrival);
+    // Masked, since a running process may have rewritten its first word as a whole command line.
+    const char *program = profile_string(collector->profile, rank.command);
+    store_open(&store, request->output, request->launcher ? request->launch_name : program, rank.number,
+               rank.launcher ? rank.launch_id : 0, &request->arrival);
     recording_open(&job->recording, collector->profile, &collector->binaries, &rank,
                    &collector->saver_workers, &store);
     job->recording.saves_source = request->saves_source;

@@ -1,11 +1,12 @@
 // build: gcc -O1 -g -pthread {src} -o {exe}
-// Usage: stuck mutexes|condition|timed|files   Waits for ever; only `timed` is no deadlock.
+// Usage: stuck mutexes|condition|files|timed|alarm|relay   Waits for ever; the last three are no deadlocks.
 #define _GNU_SOURCE
 #include "../work.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -45,12 +46,34 @@ static void lock_both_files(void)
     flock(files[1], LOCK_EX);
 }
 
+static void on_alarm(int number)
+{
+    _exit(number);
+}
+
+// Each thread starts the next, and ends.
+static void *relay(void *unused)
+{
+    usleep(200);
+    pthread_t next;
+    while (pthread_create(&next, NULL, relay, unused) != 0)
+        ;
+    pthread_detach(next);
+    return NULL;
+}
+
 int main(int argc, char **argv)
 {
     require(argc == 2, "usage: stuck HOW");
     pthread_t thread;
     pthread_barrier_init(&both, NULL, 2);
     sem_init(&never, 0, 0);
+    if (strcmp(argv[1], "alarm") == 0) {
+        signal(SIGALRM, on_alarm);
+        alarm(1000);
+    }
+    if (strcmp(argv[1], "relay") == 0)
+        relay(NULL);
     for (long i = 0; i < 5 && strcmp(argv[1], "files") != 0; i++)
         pthread_create(&thread, NULL, idle, (void *)(long)(i == 0 && strcmp(argv[1], "timed") == 0));
     for (long i = 0; i < 2 && strcmp(argv[1], "mutexes") == 0; i++)
