@@ -72,7 +72,7 @@ static void give_up(struct look *look, struct trace *trace)
 static void try_running(struct look *look, struct tap *tap, struct scratch *scratch)
 {
     int rc = tap->page ? 0 : tap_open(tap, look->thread->tid, PERIOD_NS, TAP_SMALL_RING_BYTES);
-    if (rc < 0 && rc != -ENOMEM && rc != -ESRCH) {
+    if (rc < 0 && !tap_lacks_room(rc) && rc != -ESRCH) {
         look->tap_error = -rc;
         give_up(look, &scratch->trace);
     }

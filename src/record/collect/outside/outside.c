@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "core/alloc.h"
 #include "core/file.h"
+#include "record/collect/job.h"
 #include "record/collect/model/collector.h"
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
@@ -48,7 +49,6 @@ struct watch {
 struct outside {
     int events, timer; // an epoll set of the taps and the timer, which is for peeks
     VEC(struct watch *) watches;
-    uint32_t open_taps;
     uint64_t next_peek_ns;
     struct tap_record record;
     struct trace trace;
@@ -111,17 +111,11 @@ void outside_prepare(struct live_process *process)
     interpreters_find(process);
 }
 
-static void close_tap(struct outside *outside, struct watch *watch)
-{
-    outside->open_taps -= watch->tap.page != NULL;
-    tap_close(&watch->tap);
-}
-
 void outside_forget(struct live_thread *thread)
 {
     if (!thread->watch)
         return;
-    close_tap(thread->process->job->collector->outside, thread->watch);
+    tap_close(&thread->watch->tap);
     thread->watch->thread = NULL;
     thread->watch = NULL;
 }
@@ -137,11 +131,11 @@ static void plan_peek(struct outside *outside)
 static int open_tap(struct outside *outside, const struct live_thread *thread, struct tap *tap)
 {
     uint64_t period = draw_period_ns(thread->process->job);
-    bool has_room = outside->open_taps < EAGER_TAPS + (uint32_t)get_nprocs_conf();
+    bool has_room = tap_count() < EAGER_TAPS + (size_t)get_nprocs_conf();
     int rc = has_room ? tap_open(tap, thread->tid, period, TAP_LARGE_RING_BYTES) : -ENOMEM;
     if (rc == -ENOMEM)
         rc = tap_open(tap, thread->tid, period, TAP_SMALL_RING_BYTES);
-    if (rc != -ENOMEM)
+    if (!tap_lacks_room(rc))
         return rc;
     VEC_EACH (watch, &outside->watches)
         if ((*watch)->thread && (*watch)->thread->is_idle)
@@ -158,7 +152,9 @@ static void start_watch(struct live_thread *thread)
     if (rc == -ENOMEM)
         tell(process->job, GAP_RINGS, "Samples of some threads", "sonde may lock no more memory for them",
              "raise ulimit -l");
-    if (rc == -ENOMEM || rc == -ESRCH)
+    if (rc == -EMFILE)
+        tell(process->job, GAP_RINGS, "Samples of some threads", "too many of them run at once", NULL);
+    if (tap_lacks_room(rc) || rc == -ESRCH)
         return;
     thread->watch = alloc_zeroed(1, sizeof *thread->watch);
     *thread->watch = (struct watch){thread, tap, rc < 0, thread->schedule.running_ns};
@@ -168,7 +164,6 @@ static void start_watch(struct live_thread *thread)
         return;
     }
     listen_to(outside, tap.fd);
-    outside->open_taps++;
     process->is_watched |= process->space.mappings.count > 0; // a 32-bit one has none
     process->misses_system_time = tap.misses_system_time;
 }
@@ -206,7 +201,7 @@ void outside_watch(struct live_process *process)
         if (!is_ours_to_sample(thread))
             outside_forget(thread);
         else if (!thread->watch && (thread->wait.state == STATE_RUNNING || thread->running_ns > NS_PER_MS ||
-                                    outside_of(collector)->open_taps < EAGER_TAPS))
+                                    tap_count() < EAGER_TAPS))
             start_watch(thread);
     }
     if (process->tap_error && !process->image && space_has_interpreter(&process->space) &&
@@ -245,7 +240,7 @@ static bool take_record(struct outside *outside, struct watch *watch, struct tap
     } else if (record->news == TAP_NEW_CODE && !process->image) {
         space_expect_code(&process->space, record->start, record->end);
     } else if (record->news == TAP_EXEC || record->news == TAP_EXIT) {
-        close_tap(outside, watch); // the next poll finds out what has become of it
+        tap_close(&watch->tap); // the next poll finds out what has become of it
     }
     return watch->tap.page != NULL;
 }
@@ -272,6 +267,18 @@ static void peek(struct outside *outside, struct watch *watch, uint64_t now_ns)
     watch->peeked_ns = schedule.running_ns;
 }
 
+// A process that was slow to load may have got its agent since the last poll, and must not be sampled twice.
+static void give_way_to_agent(struct watch *watch, uint64_t now_ns)
+{
+    struct live_process *process = watch->thread ? watch->thread->process : NULL;
+    if (!process || !tap_has_news(&watch->tap))
+        return;
+    if (process->unsampled == UNSAMPLED_OTHER)
+        job_drain(process->job, now_ns);
+    if (watch->thread && !is_ours_to_sample(watch->thread))
+        outside_forget(watch->thread);
+}
+
 // The set only wakes us. Polling it has used up the taps' readiness (perf_poll in kernel/events/core.c), so
 // every ring is looked at.
 void outside_drain(struct collector *collector)
@@ -286,6 +293,7 @@ void outside_drain(struct collector *collector)
     // The list grows as threads start.
     for (size_t i = 0; i < outside->watches.count; i++) {
         struct watch *watch = outside->watches.items[i];
+        give_way_to_agent(watch, now_ns);
         while (tap_peek(&watch->tap, &outside->record) && take_record(outside, watch, &outside->record))
             tap_drop(&watch->tap, &outside->record);
         vary_period(watch, now_ns);
@@ -293,15 +301,19 @@ void outside_drain(struct collector *collector)
             peek(outside, watch, now_ns);
     }
     size_t kept = 0;
+    bool is_any_peeked = false;
     VEC_EACH (watch, &outside->watches) {
+        is_any_peeked |= (*watch)->thread && (*watch)->is_peeked;
         if ((*watch)->thread)
             outside->watches.items[kept++] = *watch;
         else
             free(*watch);
     }
     outside->watches.count = kept;
-    if (is_time_to_peek)
+    if (is_time_to_peek && is_any_peeked)
         plan_peek(outside);
+    else if (is_time_to_peek)
+        outside->next_peek_ns = 0;
 }
 
 int outside_descriptor(const struct collector *collector)

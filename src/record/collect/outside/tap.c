@@ -8,13 +8,42 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 // What is left of a record holds the registers.
 enum { STACK_BYTES = TAP_RECORD_BYTES - 512 };
+
+// Rings count as the job's memory, and the profile needs descriptors too.
+enum { MOST_TAPS = 256, MORE_TAPS_PER_CORE = 4, SPARE_DESCRIPTORS = 128 };
+
+// A few rings would use up a smaller `ulimit -l`, so nothing is gained by sparing it.
+enum { LEAST_SHARED_LIMIT_BYTES = 1 << 20 };
+
+static struct {
+    size_t count, locked_bytes;
+} open_taps;
+
+static rlim_t limit_of(int resource)
+{
+    struct rlimit limit = {RLIM_INFINITY};
+    getrlimit(resource, &limit);
+    return limit.rlim_cur;
+}
+
+// All but the newest kernels add rings to the user's `locked_vm`, which the job's io_uring must keep below
+// `ulimit -l`: see perf_mmap in kernel/events/core.c, and __io_account_mem in io_uring/rsrc.c. So a quarter
+// is left free.
+static bool may_lock(size_t bytes, bool is_large)
+{
+    rlim_t limit = limit_of(RLIMIT_MEMLOCK);
+    return limit < LEAST_SHARED_LIMIT_BYTES ||
+           open_taps.locked_bytes + bytes <= limit / 4 * (is_large ? 1 : 3);
+}
 
 static int open_event(uint32_t tid, uint64_t period_ns, bool misses_system_time)
 {
@@ -59,20 +88,43 @@ int tap_open(struct tap *tap, uint32_t tid, uint64_t period_ns, size_t ring_byte
     *tap = (struct tap){-1};
     if (call_is_fatal())
         return -EPERM;
+    static size_t most_taps;
+    most_taps = most_taps ?: MOST_TAPS + MORE_TAPS_PER_CORE * (size_t)get_nprocs_conf();
+    if (open_taps.count >= most_taps)
+        return -EMFILE;
+    size_t bytes = (size_t)getpagesize() + ring_bytes;
+    if (!may_lock(bytes, ring_bytes > TAP_SMALL_RING_BYTES))
+        return -ENOMEM;
     *tap = (struct tap){open_event(tid, period_ns, false)};
     if (tap->fd < 0 && errno == EACCES)
         *tap = (struct tap){open_event(tid, period_ns, true), .misses_system_time = true};
     if (tap->fd < 0)
-        return errno == EMFILE ? -ENOMEM : -errno;
-    void *page =
-        mmap(NULL, (size_t)getpagesize() + ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, tap->fd, 0);
+        return -errno;
+    rlim_t most_fds = limit_of(RLIMIT_NOFILE);
+    if ((rlim_t)tap->fd > most_fds - MIN(SPARE_DESCRIPTORS, most_fds / 2)) {
+        fd_close(&tap->fd);
+        return -EMFILE;
+    }
+    void *page = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, tap->fd, 0);
     if (page == MAP_FAILED) {
         fd_close(&tap->fd);
         return -ENOMEM;
     }
     tap->page = page;
     tap->period_ns = period_ns;
+    open_taps.count++;
+    open_taps.locked_bytes += bytes;
     return 0;
+}
+
+bool tap_lacks_room(int rc)
+{
+    return rc == -ENOMEM || rc == -EMFILE;
+}
+
+size_t tap_count(void)
+{
+    return open_taps.count;
 }
 
 void tap_set_period(struct tap *tap, uint64_t period_ns)
@@ -85,7 +137,10 @@ void tap_close(struct tap *tap)
 {
     if (!tap->page)
         return;
-    munmap(tap->page, tap->page->data_offset + tap->page->data_size);
+    size_t bytes = tap->page->data_offset + tap->page->data_size;
+    munmap(tap->page, bytes);
+    open_taps.count--;
+    open_taps.locked_bytes -= bytes;
     tap->page = NULL;
     fd_close(&tap->fd);
 }
@@ -143,10 +198,15 @@ static enum tap_news read_record(struct perf_event_header header, struct cursor 
     }
 }
 
+bool tap_has_news(const struct tap *tap)
+{
+    return tap->page && __atomic_load_n(&tap->page->data_head, __ATOMIC_ACQUIRE) != tap->page->data_tail;
+}
+
 bool tap_peek(const struct tap *tap, struct tap_record *record)
 {
     const struct perf_event_mmap_page *page = tap->page;
-    if (!page || __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE) == page->data_tail)
+    if (!tap_has_news(tap))
         return false;
     const uint8_t *ring = (const uint8_t *)page + page->data_offset;
     size_t offset = page->data_tail % page->data_size, before_end = page->data_size - offset;

@@ -18,8 +18,10 @@ struct tap {
     uint64_t period_ns;
 };
 
-// Zero, or a negative errno. -ENOMEM means that no more memory may be locked for rings.
+// Zero, or a negative errno: -ENOMEM if no more memory may be locked, and -EMFILE if too many are open.
 int tap_open(struct tap *tap, uint32_t tid, uint64_t period_ns, size_t ring_bytes);
+bool tap_lacks_room(int rc); // either of those
+size_t tap_count(void);
 void tap_close(struct tap *tap);
 void tap_set_period(struct tap *tap, uint64_t period_ns);
 
@@ -39,6 +41,8 @@ struct tap_record {
     size_t size;
     uint64_t copy[TAP_RECORD_BYTES / sizeof(uint64_t)]; // of one that wraps round the ring's end
 };
+
+bool tap_has_news(const struct tap *tap);
 
 // Reads the oldest record, and leaves it there. False if there is none.
 bool tap_peek(const struct tap *tap, struct tap_record *record);
