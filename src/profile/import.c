@@ -78,31 +78,48 @@ static void (*const fact_takers[ROW_KINDS])(struct profile *profile, enum row_ki
     [ROW_MERGING] = take_merging,
 };
 
-// No other rank has the same tally, and ranks have more of them than of anything else, so they get no index.
-static uint32_t define(struct profile *profile, enum row_kind kind, const void *row)
+static void append_all(struct table *table, const void *rows, size_t count)
 {
-    if (kind != ROW_TALLY)
-        return profile_define(profile, kind, row);
-    profile_add(profile, kind, row);
-    return profile_count(profile, kind) - 1;
+    table->rows = vec_grow(table->rows, &table->capacity, table->count + count, table->row_size);
+    memcpy(table_row(table, table->count), rows, count * table->row_size);
+    table->count += (uint32_t)count;
+}
+
+// A definition may refer to the one before it, so they are translated one by one.
+static struct error *define_each(struct importer *importer, enum row_kind kind, char *rows, size_t count)
+{
+    const struct schema *schema = &schemas[kind];
+    for (size_t i = 0; i < count; i++) {
+        char *row = rows + i * schema->row_size;
+        // The first file keeps its ids, so its rows are their own keys.
+        if (i + TABLE_LOOKAHEAD < count)
+            table_expect(&importer->profile->tables[kind], row + (size_t)TABLE_LOOKAHEAD * schema->row_size);
+        struct error *err = translate(importer, schema, row, 1);
+        if (err)
+            return err;
+        VEC_PUSH(&importer->ids[kind], profile_define(importer->profile, kind, row));
+    }
+    return NULL;
 }
 
 struct error *importer_add(struct importer *importer, enum row_kind kind, void *rows, size_t count)
 {
     const struct schema *schema = &schemas[kind];
-    // A definition may refer to the one before it, so those are translated one by one.
-    struct error *err = schema->is_definition ? NULL : translate(importer, schema, rows, count);
-    for (size_t i = 0; i < count && !err; i++) {
-        char *row = (char *)rows + i * schema->row_size;
-        // The first file keeps its ids, so its rows are their own keys.
-        if (schema->is_definition && i + TABLE_LOOKAHEAD < count)
-            table_expect(&importer->profile->tables[kind], row + (size_t)TABLE_LOOKAHEAD * schema->row_size);
-        if (!schema->is_definition)
-            (fact_takers[kind] ?: profile_add)(importer->profile, kind, row);
-        else if (!(err = translate(importer, schema, row, 1)))
-            VEC_PUSH(&importer->ids[kind], define(importer->profile, kind, row));
-    }
-    return err;
+    // No other rank has the same tally, and ranks have more of them than of anything else, so they get no
+    // index.
+    if (schema->is_definition && kind != ROW_TALLY)
+        return define_each(importer, kind, rows, count);
+    struct error *err = translate(importer, schema, rows, count);
+    if (err || !count)
+        return err;
+    struct table *table = &importer->profile->tables[kind];
+    for (size_t i = 0; kind == ROW_TALLY && i < count; i++)
+        VEC_PUSH(&importer->ids[kind], table->count + (uint32_t)i);
+    for (size_t i = 0; fact_takers[kind] && i < count; i++)
+        fact_takers[kind](importer->profile, kind, (char *)rows + i * schema->row_size);
+    if (!fact_takers[kind])
+        append_all(table, rows, count);
+    return NULL;
 }
 
 void profile_absorb(struct profile *whole, struct profile **part)
