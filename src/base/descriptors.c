@@ -12,17 +12,26 @@
 
 enum { BATCH = 64, MOST_DESCRIPTORS = 8192 };
 
+// This runs on the job's stack, so the rest of a struct statx is not kept.
+struct identity {
+    uint64_t inode, device;
+};
+
 // Without a word to a file server, which could keep us waiting or have to be sent the file's changes first.
-static bool look_at(long folder, const char *path, struct statx *status)
+static inline __attribute__((always_inline)) bool look_at(long folder, const char *path,
+                                                          struct identity *identity)
 {
-    return SYSCALL(statx, folder, path, AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, status) == 0;
+    struct statx status = {0};
+    long result = SYSCALL(statx, folder, path, AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status);
+    *identity =
+        (struct identity){status.stx_ino, (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor};
+    return result == 0;
 }
 
-static bool is_open_on(long fd, const struct statx *file)
+static bool is_open_on(long fd, const struct identity *file)
 {
-    struct statx its = {0};
-    return look_at(fd, "", &its) && its.stx_ino == file->stx_ino &&
-           its.stx_dev_major == file->stx_dev_major && its.stx_dev_minor == file->stx_dev_minor;
+    struct identity its;
+    return look_at(fd, "", &its) && its.inode == file->inode && its.device == file->device;
 }
 
 // select refuses a closed descriptor, but ignores one past the end of the process's table: see select(2),
@@ -38,7 +47,7 @@ static bool table_reaches(int fd)
 
 long descriptors_find(const char *path)
 {
-    struct statx file = {0};
+    struct identity file;
     if (!look_at(AT_FDCWD, path, &file))
         return -1;
     for (int first = 0; first < MOST_DESCRIPTORS && (!first || table_reaches(first)); first += BATCH) {

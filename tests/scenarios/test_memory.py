@@ -194,7 +194,9 @@ def test_another_jobs_file_in_memory_is_not_counted_for_what_went_into_a_pipe(so
         started(sonde, "sh", "-c", script, mark) as (process, run),
     ):
         wait_until(mark.exists)
-        Path(folder, "foreign").write_bytes(bytes(48 * MIB))
+        with Path(folder, "foreign").open("wb") as file:
+            file.truncate(80 * MIB)  # at once, so that it is never small enough to be another test's
+            file.write(bytes(80 * MIB))
         mark.unlink()
         process.wait()
     assert run.json["memory_bytes"]["max"] < 20 * MIB
