@@ -19,7 +19,7 @@ struct settings {
 static const struct option options[] = {
     {"asm", 0, OPTION_FLAG, SETTING(request.shows_assembly), NULL,
      "the instructions, between their source lines"},
-    {"all", 'a', OPTION_FLAG, SETTING(request.is_whole), NULL, "also the stretches that took no time"},
+    {"all", 'a', OPTION_FLAG, SETTING(request.is_whole), NULL, "also the parts that took no time"},
     {"json", 0, OPTION_FLAG, SETTING(json), NULL, "the rows as JSON"},
     {"csv", 0, OPTION_FLAG, SETTING(csv), NULL, "the rows as CSV"},
     SELECTION_OPTIONS,

@@ -21,7 +21,7 @@ struct settings {
 static struct error *check_job(const char *text)
 {
     return fits_pattern(text, "+([0-9])?([_+]+([0-9]))") ? NULL
-                                                         : error_new("a job's id is such as 1234, or 1234_7");
+                                                         : error_new("a job id looks like 1234 or 1234_7");
 }
 
 #define SETTING(member) offsetof(struct settings, member)
@@ -67,7 +67,7 @@ static struct error *check_usage(const struct settings *settings, char **operand
         return error_new("give one PID, or --job ID; `pgrep -lu $USER` lists your processes");
     if (!settings->job &&
         (!fits_pattern(*operands, "[1-9]*([0-9])") || strtoull(*operands, NULL, 10) > INT32_MAX))
-        return error_new("'%s' is no PID; `pgrep -lu $USER` lists your processes", *operands);
+        return error_new("'%s' is not a PID; `pgrep -lu $USER` lists your processes", *operands);
     if (settings->wants_json && !settings->wants_where)
         return error_new("--json is for --where; for a profile, run `sonde report --json` afterwards");
     if (settings->wants_where && (settings->attach.seconds || settings->attach.output))
@@ -93,7 +93,7 @@ static struct error *show_where(const struct settings *settings, const target_li
     if (err)
         return err;
     if (!json_array_size(json_object_get(snapshot, "threads")))
-        return error_new("it ended just now");
+        return error_new("it has just ended");
     if (settings->wants_json) {
         json_dumpf(snapshot, stdout, JSON_INDENT(1) | JSON_ENSURE_ASCII);
         (void)putchar('\n');

@@ -31,7 +31,8 @@ static const struct option options[] = {
     OWN_OPTION,
     RANK_OPTION,
     STRETCH_OPTIONS,
-    {"limit", 'n', OPTION_NUMBER, SETTING(limit), "ROWS", "so many rows of each table", 1, UINT32_MAX},
+    {"limit", 'n', OPTION_NUMBER, SETTING(limit), "ROWS", "show at most this many rows of each table", 1,
+     UINT32_MAX},
     {"all", 'a', OPTION_FLAG, SETTING(all), NULL, "every row of each table"},
     {0},
 };
@@ -74,9 +75,10 @@ static struct error *batch_open(const char *path, const struct selection *select
 static struct error *check_usage(const struct settings *settings, char **operands, double *limit_percent)
 {
     if (!operands[0] || (operands[1] && operands[2]))
-        return error_new("diff takes the profile before, and the one after unless that is the newest here");
+        return error_new(
+            "diff takes two profiles, BEFORE and AFTER; without AFTER, it uses the newest profile here");
     if (settings->output && !settings->html)
-        return error_new("-o names the page of --html; give that too");
+        return error_new("-o works only with --html; add that option");
     if (!settings->fail_above)
         return NULL;
     char *end;

@@ -23,7 +23,8 @@ struct settings {
 static const struct option options[] = {
     {"counters", 0, OPTION_TEXT, SETTING(counters), "LIST", "try only these, and show their encodings",
      .list_choices = list_groups_and_events},
-    {"timeout", 0, OPTION_NUMBER, SETTING(limit_s), "SECONDS", "give up on what takes longer (10)", 1, 3600},
+    {"timeout", 0, OPTION_NUMBER, SETTING(limit_s), "SECONDS", "stop a check that takes longer (10)", 1,
+     3600},
     {"json", 0, OPTION_FLAG, SETTING(json), NULL, "the answer as JSON, with a row for each item"},
     {"trial-job", 0, OPTION_TEXT, SETTING(trial_job), "JOB"},
     {0},
@@ -79,7 +80,7 @@ static struct error *doctor(void *untyped_settings, char **operands, int *status
     if (settings->trial_job)
         return trial_job_run(settings->trial_job, operands[0]);
     if (operands[0])
-        return error_new("doctor takes no operand, but was given '%s'", operands[0]);
+        return error_new("doctor takes no argument, but was given '%s'", operands[0]);
     struct error *err = counters_check(&(struct launch_options){.counters = settings->counters});
     if (err)
         return err;

@@ -19,7 +19,7 @@ static const struct option options[] = {
      "each device's properties and limits too; also -props", .takes_one_dash = true},
     {"json", 0, OPTION_FLAG, SETTING(json), NULL, "as one line of JSON"},
     {"watch", 'w', OPTION_FLAG, SETTING(watch), NULL, "again and again, until it is interrupted"},
-    {"interval", 0, OPTION_NUMBER, SETTING(interval_s), "SECONDS", "between two looks of --watch (1)", 1,
+    {"interval", 0, OPTION_NUMBER, SETTING(interval_s), "SECONDS", "time between updates of --watch (1)", 1,
      86400},
     {0},
 };
@@ -37,9 +37,9 @@ static struct error *show(void *untyped_settings, char **operands, int *status)
     const struct settings *settings = untyped_settings;
     *status = EXIT_USAGE;
     if (operands[0])
-        return error_new("gpu takes no operand, but was given '%s'", operands[0]);
+        return error_new("gpu takes no argument, but was given '%s'", operands[0]);
     if (settings->interval_s && !settings->watch)
-        return error_new("--interval is the pace of --watch; give that too");
+        return error_new("--interval works only with --watch; add that option");
     *status = 0;
     AUTO(inventory_close) struct inventory inventory = {0};
     struct driver driver = {0};

@@ -37,7 +37,7 @@ static struct error *start(const struct command *command, char **argv, int *stat
                         name, space);
     } else if (command->operands == OPERANDS_PROFILES && has_empty_word(argv)) {
         *status = EXIT_USAGE;
-        err = error_new("an operand is an empty word; is a variable not set?");
+        err = error_new("an argument is empty; is a variable not set?");
     } else {
         err = command->run(settings, argv, status);
         if (err && command->operands == OPERANDS_PROFILES)

@@ -25,7 +25,8 @@ static const struct option other_options[] = {
     {"csv", 0, OPTION_FLAG, SETTING(csv), NULL, "the view as CSV; with no view, the functions"},
     SELECTION_OPTIONS,
     OWN_OPTION,
-    {"limit", 'n', OPTION_NUMBER, SETTING(limit), "ROWS", "at most so many rows of text (40)", 1, UINT32_MAX},
+    {"limit", 'n', OPTION_NUMBER, SETTING(limit), "ROWS", "show at most this many rows of text (40)", 1,
+     UINT32_MAX},
     {"all", 'a', OPTION_FLAG, SETTING(all), NULL, "every row of text"},
     {0},
 };

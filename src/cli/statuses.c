@@ -1,7 +1,7 @@
 #include "cli/statuses.h"
 
 // clang-format off
-#define USAGE_STATUS {"125", "the options or operands are wrong"}
+#define USAGE_STATUS {"125", "the options or arguments are wrong"}
 #define START_STATUSES {"126", "the command cannot be run"}, {"127", "the command was not found"}
 // clang-format on
 
@@ -13,7 +13,7 @@ const struct status usual_statuses[] = {
 };
 
 const struct status run_statuses[] = {
-    {"any", "the command's own; if a signal killed it, sonde dies of the same"},
+    {"any", "the command's own; if a signal killed it, that signal ends sonde too"},
     USAGE_STATUS,
     START_STATUSES,
     {0},
@@ -35,7 +35,7 @@ const struct status diff_statuses[] = {
 };
 
 const struct status doctor_statuses[] = {
-    {"0", "done, whatever gaps it found"},
+    {"0", "done, even if some checks failed"},
     {"1", "the answer cannot be written"},
     USAGE_STATUS,
     {0},

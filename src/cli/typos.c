@@ -51,7 +51,7 @@ struct error *typo_hint_for_job(const char *program, struct error *err)
     if (fits_pattern(program, "+([[:alnum:]_])=*"))
         return add_hint(err, text_copy("put variables before sonde"));
     if (fits_pattern(program, "*[ |;<>&]*"))
-        return add_hint(err, text_copy("give each word by itself, or write `sonde sh -c '...'`"));
+        return add_hint(err, text_copy("remove the quotes around the command, or write `sonde sh -c '...'`"));
     if (fits_pattern(program, "@(record|profile)"))
         return add_hint(err, text_copy("sonde needs no word before the program, as in `sonde ./app`"));
     if (launcher_in((char *[]){(char *)program, NULL}))

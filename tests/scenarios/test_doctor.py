@@ -86,7 +86,7 @@ def test_it_agrees_with_a_run_and_with_lscpu(sonde):
 @pytest.mark.hardware
 def test_a_cgroups_limit():
     with control_group("cpu", {"cpu.cfs_quota_us": "50000"}, {"cpu.max": "50000"}) as inside:
-        assert "the time of 0.5 by the cgroup" in doctor(prefix=inside)["allowed here"]["detail"]
+        assert "the cgroup to the CPU time of 0.5" in doctor(prefix=inside)["allowed here"]["detail"]
 
 
 def test_it_fits_a_screen_and_leaves_nothing(sonde):

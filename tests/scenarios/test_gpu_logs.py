@@ -238,7 +238,7 @@ def test_a_total_that_was_added_by_hand_is_no_kernel(sonde, tmp_path, label):
     rows = f"sum,1,1,0.5\nTotal,2,1,1\ntotal_energy,4,1\n{label},7,3,1.5\n{label},7\n"
     (tmp_path / "edited.log").write_text(f"{HEAD}method,gputime,cputime,occupancy\n{rows}")
     result = sonde("report", "edited.log", "--json")
-    assert re.findall(r"edited.log:(\d+): .* sums up other rows", result.stderr) == ["7", "8"]
+    assert re.findall(r"edited.log:(\d+): .* a total of other rows", result.stderr) == ["7", "8"]
     times = {row["name"]: row["time_s"] for row in json.loads(result.stdout)}
     assert times == {"sum": 1e-6, "Total": 2e-6, "total_energy": 4e-6}
 
@@ -265,4 +265,4 @@ def test_damaged_logs_are_refused_or_read(sonde, tmp_path):
         result = sonde("report", "damaged.log")
         assert result.returncode == 0 or (result.returncode == 1 and "damaged.log" in result.stderr)
     (tmp_path / "other.log").write_text("Epoch 1\n")
-    assert "is no COMPUTE_PROFILE log" in sonde("report", "other.log").stderr
+    assert "is not a COMPUTE_PROFILE log" in sonde("report", "other.log").stderr

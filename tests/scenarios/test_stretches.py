@@ -68,8 +68,8 @@ def test_annotate_and_diff(job, pause):
     assert {row["line"] for row in rows if row["total_s"]} & {5, 6} == {6}
     result = json.loads(job.sonde("diff", job.profile, job.profile, "--json", "--to", pause).stdout)
     assert result["wall"][0]["before_s"] == json.loads(job.report("--json", "--to", pause))["wall_s"]
-    assert "Only from 0.00 s to" in job.sonde("diff", job.profile, job.profile, "--to", pause).stdout
-    assert "Only from" in job.report("--from", pause).splitlines()[1]
+    assert "only the time from 0.00 s to" in job.sonde("diff", job.profile, job.profile, "--to", pause).stdout
+    assert "only the time from" in job.report("--from", pause).splitlines()[1]
 
 
 def test_where_says_which_job_and_when(job, pause):

@@ -32,7 +32,8 @@ function narrowingNote(job, { series }) {
   if (series?.nodes) return foldedNote(job.tree, job.run.samples.cpu_s);
   if (series) return seriesCaveat(job, series) && note(seriesCaveat(job, series));
   return (
-    stretch.end < job.steps && note(`Where each was most as the stretch ended, at ${clock(bounds_s[1])}.`)
+    stretch.end < job.steps &&
+    note(`Where each mostly was at the end of the stretch, at ${clock(bounds_s[1])}.`)
   );
 }
 

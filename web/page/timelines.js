@@ -139,7 +139,7 @@ function hint({ canNarrow, isNarrowed, run, steps, bounds_s }) {
     return [
       "A merged file's samples have no times. To narrow, give sonde html the folder with the ranks' files.",
     ];
-  const folded = run.is_folded && `So large a profile has its time folded into ${steps} steps. `;
+  const folded = run.is_folded && `This profile is large, so its time is folded into ${steps} steps. `;
   if (!isNarrowed) return [folded, canNarrow && "Drag over a stretch of time to narrow every view to it."];
   return [
     folded,

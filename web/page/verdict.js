@@ -110,7 +110,7 @@ export function verdict(job) {
       h("h3", {}, "Worth trying", job.isNarrowed && h("small", {}, " for the whole run")),
       items.length
         ? h("ol", {}, ...items.slice(0, USUAL_FINDINGS))
-        : note(withheld ? `No advice: ${withheld}.` : "No rule found a fault."),
+        : note(withheld ? `No advice: ${withheld}.` : "Sonde has no advice for this run."),
       rest.length > 0 && more,
     );
   }

@@ -71,8 +71,8 @@ const struct table_spec call_counts_table = {
     .views = {{"calls",
                "exact counts of calls, by caller",
                {{"calls", "self_s", "function", "caller_calls", "caller", "file"}},
-               "No calls were counted: build with -pg, or run Python with `sonde --calls`. A thread, "
-               "process, region or stretch has no counts of its own."}}};
+               "No calls were counted: build with -pg, or run Python with `sonde --calls`. Calls are not "
+               "counted by thread, process, region or stretch of time."}}};
 
 double counting_percent(const struct analysis *analysis)
 {

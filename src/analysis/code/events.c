@@ -75,6 +75,6 @@ const struct table_spec event_lines_table = {
     BY_LINE,
     .order = {CELL(event_row, count)},
     .views = {{"event-lines",
-               "the same by your own lines",
+               "the event of --sample-on, by your own lines",
                {{"percent", "count", "samples", "file", "function", "source"}},
                no_events}}};

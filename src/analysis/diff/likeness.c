@@ -56,7 +56,9 @@ static void check_endings(const struct side sides[2], struct sheet *sheet)
             const char *when = side ? "after" : "before";
             if (!job->is_complete)
                 warn(sheet, "incomplete",
-                     text_format("A run %s is not whole: it goes on, was killed, or is damaged.", when));
+                     text_format("The profile of a run %s is incomplete: the job still runs or was killed, "
+                                 "or the file is damaged.",
+                                 when));
             else if (job->fate != FATE_EXIT || job->code != first->code)
                 warn(sheet, "ending",
                      text_format("A run %s ended with %s %u, so the work may not be the same.", when,

@@ -115,7 +115,7 @@ static const char *split_pairs(char *line, const char *texts[VALUES])
     while (*(line += strspn(line, " "))) {
         char *open = strstr(line, "=[ "), *close = open ? strstr(open + 2, " ]") : NULL;
         if (!close)
-            return "it is not made of key=[ value ]";
+            return "it does not have the form key=[ value ]";
         *open = *close = 0;
         if (value_named(line) < VALUES)
             texts[value_named(line)] = MIN(open + 3, close);
@@ -130,7 +130,7 @@ static const char *split_values(const struct log *log, char *line, const char *t
     for (char *text; (text = next_cell(&line));) {
         if (++column > log->column_count && *text)
             return log->column_count ? "it has more values than there are columns"
-                                     : "no line of columns comes before it";
+                                     : "no line of column names comes before it";
         for (int value = 0; value < VALUES; value++)
             texts[value] = log->columns[value] == column ? text : texts[value];
     }
@@ -156,10 +156,10 @@ static const char *add_row(const struct log *log, const char *texts[VALUES], str
         char *end = NULL;
         numbers[value] = texts[value] && *texts[value] ? strtod(texts[value], &end) : NAN;
         if (end && (*end || !isfinite(numbers[value]) || numbers[value] < 0))
-            return "a time, an occupancy or a size in it is no number";
+            return "a time, an occupancy or a size in it is not a number";
     }
     if (sums_others(texts[METHOD], numbers[OCCUPANCY]))
-        return "it sums up other rows, and is no kernel";
+        return "it is a total of other rows, not a kernel";
     struct method *method = table_upsert(
         methods, (uint32_t[]){profile_intern(profile, texts[METHOD]), log->rank, log->source, 0}, NULL);
     method->shortest_us =
@@ -216,7 +216,7 @@ struct error *gpu_log_read(const char *path, uint32_t position, struct profile *
     if (ferror(file))
         return error_from_errno("%s", path);
     if (!log.column_count && !log.has_pairs)
-        return error_new("%s is no COMPUTE_PROFILE log: it has no line of columns with commas between, as in "
+        return error_new("%s is not a COMPUTE_PROFILE log: it has no line of column names, such as "
                          "method,gputime",
                          path);
     if (log.bad_rows > MOST_NAMED_ROWS)

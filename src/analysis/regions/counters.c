@@ -156,7 +156,8 @@ static void emit_cores(struct query *query)
     if (!labels->count || analysis_is_narrowed(query->analysis))
         return;
     query->sheet.lack = growth_lack(query->analysis);
-    query->sheet.caveat = "The row \"whole run\" is of all ranks and cores, but only of the stretch.";
+    query->sheet.caveat =
+        "The row \"whole run\" is of all ranks and cores, but only of the chosen stretch of time.";
     query_row(query, &(struct core_key){0});
     TALLIES_EACH (id, &query->analysis->tallies, TALLY_RUN_EVENTS) {
         const struct tally *tally = profile_tally(profile, id);

@@ -208,11 +208,10 @@ static void emit(struct query *query)
         find_hottest_lines(query);
     const char *lack = growth_lack(query->analysis);
     query->sheet.lack = query->rows.count >= NAMES_SAVED_BY_SLICE ? lack : NULL;
-    query->sheet.caveat =
-        !labels->count ? "Calls are those that began in the stretch."
-        : lack
-            ? "The sonde that recorded this run saved counters only for the whole of it."
-            : "Calls are those that began in the stretch. Counters are read only as a call begins and ends.";
+    query->sheet.caveat = !labels->count ? "Only calls that began in this stretch of time are counted."
+                          : lack ? "The sonde that recorded this run saved counters only for the whole run."
+                                 : "Only calls that began in this stretch of time are counted. Counters are "
+                                   "read only as a call begins and ends.";
 }
 
 static char *locate(const struct profile *profile, enum part part, struct region_row *row)

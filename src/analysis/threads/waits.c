@@ -225,7 +225,7 @@ const struct table_spec waits_table = {
                {{"time_s", "delay_s", "threads", "state", "object", "file", "function", "call", "source"}},
                no_waits}},
     .page = {"Waits", "Waits", .overview = {80, .by = "delay_s", .matters = held_job_up}},
-    .diff = {"waits", "Waits that held the job up", CELL(wait_row, delay_s), MEASURE_POLLS, 2, true,
+    .diff = {"waits", "Waits that delayed the job", CELL(wait_row, delay_s), MEASURE_POLLS, 2, true,
              identify}};
 
 const struct table_spec wait_stacks_table = {

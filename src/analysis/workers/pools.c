@@ -32,7 +32,7 @@ const struct table_spec idle_lines_table = {
     .views = {{"idle-lines",
                "your lines that leave the threads of OpenMP, BLAS or TBB idle",
                {{"idle_s", "file", "function", "source"}},
-               "No thread of a team was seen idle."}},
+               "No thread of OpenMP, BLAS or TBB was seen idle."}},
     .page = {"Threads", "Lines that leave workers idle"},
 };
 

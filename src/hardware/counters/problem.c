@@ -21,7 +21,7 @@ static const struct problem_words words[PROBLEM_KINDS] = {
         {"the counters' pages could not be locked in memory",
          "raise ulimit -l, or ask your administrator to raise kernel.perf_event_mlock_kb"},
     [PROBLEM_NO_MIGRATIONS] = {"this kernel has no /proc/PID/sched"},
-    [PROBLEM_NEVER_SCHEDULED] = {"other events held the CPU's counters all the while",
+    [PROBLEM_NEVER_SCHEDULED] = {"other events used the CPU's counters for the whole time",
                                  "count fewer events at once, or for longer"},
     [PROBLEM_RUN_MIGRATIONS] =
         {"outside regions they need perf events in the kernel, which are not allowed here",

@@ -212,7 +212,7 @@ static void print_assembly(struct page *page, const struct sheet *code, double s
     }
     // The instructions include what the function inlines, and its self time does not.
     if (shown_s < self_s * NEARLY_ALL_PERCENT / 100)
-        page_say(page, STYLE_FAINT, "At least %s s of it are in code that the profile did not keep.",
+        page_say(page, STYLE_FAINT, "At least %s s of it are in code that is not saved in the profile.",
                  figure_seconds(self_s - shown_s).text);
     if (is_stale)
         page_say(page, STYLE_ALARM, "%s", stale_warning);
@@ -230,8 +230,8 @@ static void print_text(struct page *page, const struct analysis *analysis, struc
         print_source(page, rows, request->is_whole, analysis->cpu_us / 1e6);
     else if (request->shows_assembly)
         page_say(page, STYLE_PLAIN,
-                 "No instructions: they are kept for compiled functions that take 2%% of the time "
-                 "themselves, and of a large one only where it is hot.");
+                 "No instructions were saved. Sonde saves them for compiled functions with at least 2%% self "
+                 "time, and only the hot parts of a large function.");
     else
         page_say(page, STYLE_PLAIN, "No lines are known for it in %s. Build with -g, or try --asm.",
                  module ? path_name(module) : "this profile");
@@ -276,7 +276,8 @@ struct error *annotation_print(struct page *page, const struct analysis *analysi
     } else if (!section_count_gaps(page, analysis) &&
                (analysis->counts.lines.count || analysis->counts.call_counts.count)) {
         page_say(page, STYLE_FAINT,
-                 "The counts are exact. Counting slows the program, so take its times from a run without.");
+                 "The counts are exact. Counting slows the program, so take the times from a run without "
+                 "counting.");
     }
     if (request->format == FORMAT_TEXT)
         section_stretch(page, analysis);

@@ -154,9 +154,9 @@ static void print_text(struct page *page, const struct side sides[2], const stru
         section_stretch(page, run);
     }
     if (sides[0].count + sides[1].count == 2)
-        page_say(
-            page, STYLE_FAINT,
-            "With one run each, the noise between runs is taken to be 3%%. `sonde --repeat 5` measures it.");
+        page_say(page, STYLE_FAINT,
+                 "With one run each, the noise between runs is assumed to be 3%%. `sonde --repeat 5` "
+                 "measures it.");
 }
 
 static void print_json(struct page *page, const struct comparison *comparison)

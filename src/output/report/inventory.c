@@ -107,7 +107,8 @@ static void print_processes(struct page *page, const struct inventory_request *r
     if (request->is_json)
         buffer_text(&page->text, is_known ? ", \"processes\": [" : ", \"processes\": null");
     else if (!is_known || !processes.count)
-        page_say(page, STYLE_PLAIN, "  Processes  %s", is_known ? "none" : "n/a: the driver does not tell");
+        page_say(page, STYLE_PLAIN, "  Processes  %s",
+                 is_known ? "none" : "n/a: the driver does not report it");
     for (size_t i = 0; is_known && i < processes.count; i++) {
         const struct nvml_old_process *process = &processes.items[i];
         AUTO(text_free) char *name = device_process_name(process->pid);

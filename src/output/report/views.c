@@ -76,7 +76,9 @@ struct error *view_print(struct page *page, const struct analysis *analysis,
         table->build_for ? (struct sheet){0} : query_run_for(analysis, table, request->value);
     struct error *err = table->build_for ? table->build_for(analysis, request->value, &sheet) : NULL;
     if (err || sheet.lack)
-        return err ?: error_new("--%s has no figures for a stretch. %s", request->view->name, sheet.lack);
+        return err
+                   ?: error_new("--%s has no figures for a stretch of time. %s", request->view->name,
+                                sheet.lack);
     if (is_text && table->is_snapshot)
         section_moment(page, analysis);
     view_print_sheet(page, request, &sheet);

@@ -174,8 +174,8 @@ size_t folder_read(const struct folder *folder, const struct folder_reading *rea
                         reading->first};
     profile->is_folded |= reading->folds;
     for (size_t i = 0; reading->first == 0 && reading->end > 0 && i < folder->strays.count; i++)
-        VEC_PUSH(&profile->problems, text_format("%s/%s has no rank's name. It is left out.", folder->path,
-                                                 folder->strays.items[i]));
+        VEC_PUSH(&profile->problems, text_format("%s/%s is not named like a rank's file. It is left out.",
+                                                 folder->path, folder->strays.items[i]));
     if (reading->end - reading->first <= RUN_FILES)
         return read_run(&crew, reading->first, reading->end, profile);
 

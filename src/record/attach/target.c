@@ -25,7 +25,7 @@ struct error *target_find(uint32_t pid, struct target *target)
     if (!is_seen && kill((pid_t)pid, 0) < 0 && errno == ESRCH)
         return error_new("there is no process %u on this host; it has ended, or runs on another", pid);
     if (is_seen && has_ended(&stat))
-        return error_new("process %u has ended, and only waits for its parent to notice", pid);
+        return error_new("process %u has ended (it is a zombie)", pid);
     if (pid == (uint32_t)getpid())
         return error_new("process %u is this sonde itself", pid);
     AUTO(buffer_free) struct buffer maps = {0};

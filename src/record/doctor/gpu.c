@@ -33,7 +33,7 @@ void check_cupti(const struct check *check, struct answer *answer)
             *remedy ? remedy
                     : "end the other tool if there is one, or load a CUDA module that suits the driver";
     } else if (!*trial.lines[0]) {
-        verdict.detail = "the driver did not load sonde's probe";
+        verdict.detail = "the driver did not load sonde's CUDA library";
         verdict.remedy = "unset CUDA_INJECTION64_PATH if another tool has it, or install sonde again";
     } else {
         verdict.works = true;

@@ -72,9 +72,10 @@ static void tell_limits(struct profile *profile, const struct rank *rank, struct
     buffer_format(&text, "%u %s (%s)", threads, plural(threads, "thread", "threads"),
                   profile_string(profile, rank->cpu_list));
     if (rank->cpu_limit_percent < 100 * threads)
-        buffer_format(&text, ", with the time of %g by the cgroup", rank->cpu_limit_percent / 100.0);
+        buffer_format(&text, ", limited by the cgroup to the CPU time of %g",
+                      rank->cpu_limit_percent / 100.0);
     if (rank->memory_limit_kib < rank->machine_memory_kib)
-        buffer_format(&text, ", and %s by the cgroup",
+        buffer_format(&text, ", and a cgroup limit of %s",
                       figure_bytes(1024.0 * (double)rank->memory_limit_kib).text);
     else
         buffer_text(&text, ", and all the memory");

@@ -38,10 +38,10 @@ void check_outside(const struct check *check, struct answer *answer)
         verdict.remedy = "raise ulimit -l";
     } else if (WEXITSTATUS(status) == MEMORY_REFUSED) {
         verdict_blame(&verdict, refusal_of_ptrace(guards_read(), false), answer);
-        verdict.detail = answer_text(answer, "%s, so it shows only native code that runs", verdict.detail);
+        verdict.detail = answer_text(answer, "%s, so attach shows only running native code", verdict.detail);
     } else {
         verdict_blame(&verdict, refusal_of_perf(guards_read(), WEXITSTATUS(status) == EVENTS_DENIED), answer);
-        verdict.detail = answer_text(answer, "%s, so it shows no native code that runs", verdict.detail);
+        verdict.detail = answer_text(answer, "%s, so attach shows no running native code", verdict.detail);
     }
     answer_add(answer, verdict);
 }

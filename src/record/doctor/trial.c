@@ -33,7 +33,7 @@ void trial_start(struct trial *trial, char **command)
     trial->unsampled = launch_prepare_plain(&trial->channel, &trial->environment);
     int ends[2] = {-1, -1}, status;
     if (pipe2(ends, O_CLOEXEC) < 0 || dup2(ends[1], STDOUT_FILENO) < 0)
-        trial->unstarted = error_from_errno("no pipe is to be had");
+        trial->unstarted = error_from_errno("a pipe could not be created");
     else
         trial->unstarted = spawn_job(NULL, command, trial->environment.variables.items,
                                      &(struct inherited_signals){0}, &trial->pid, &status);
@@ -131,6 +131,6 @@ bool trial_went_well(const struct trial *trial, struct verdict *verdict, struct 
         verdict->detail = "it needs sonde's agent, as sampling does";
     else
         return true;
-    verdict->remedy = trial->unstarted || status ? "tell your administrator" : "mend sampling first";
+    verdict->remedy = trial->unstarted || status ? "tell your administrator" : "fix sampling first";
     return false;
 }

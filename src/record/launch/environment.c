@@ -93,7 +93,7 @@ struct error *environment_preload(struct environment *environment, const char *f
         return err;
     AUTO(text_free) char *library = text_format("%s/%s", folder, file_name);
     if (access(library, R_OK) < 0)
-        return error_from_errno("sonde is not whole: %s", library);
+        return error_from_errno("sonde's installation is incomplete: %s", library);
 
     // The loader splits its list at spaces and colons, and expands names after a dollar. Nothing escapes
     // them.

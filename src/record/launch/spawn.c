@@ -36,7 +36,7 @@ static struct error *explain_failure(const char *name, int error_number, int *st
                          "(a script with CRLF line ends gives this too)",
                          name);
     if (!*name)
-        return error_new("the command is an empty word; is a variable not set?");
+        return error_new("the command is empty; is a variable not set?");
     if (error_number == ENOENT && !is_path)
         return error_new("%s: command not found", name);
     return error_new("cannot run %s: %s", name, strerror(error_number));

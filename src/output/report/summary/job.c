@@ -51,7 +51,7 @@ void section_stretch(struct page *page, const struct analysis *analysis)
 {
     const struct bins *slices = &analysis->slices;
     if (analysis->stretch.is_part)
-        page_say(page, STYLE_PLAIN, "Only from %s s to %s s of the %s s.",
+        page_say(page, STYLE_PLAIN, "This shows only the time from %s s to %s s of the %s s.",
                  figure_seconds(analysis->stretch.start_us / 1e6).text,
                  figure_seconds(analysis->stretch.end_us / 1e6).text,
                  figure_seconds(slices->edges_us.items[bins_count(slices)] / 1e6).text);

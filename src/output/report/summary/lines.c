@@ -122,7 +122,7 @@ double section_own_lines(struct page *page, const struct analysis *analysis, con
                      shown.row_count);
     double rest_s = fmax(analysis->sampled_us / 1e6, own_s) - own_s - unowned_spin_s(analysis);
     if (100 * rest_s / cpu_s >= NOTABLE_REST_PERCENT && analysis->sample_count >= LEAST_SAMPLES_TO_EXPLAIN)
-        page_say(page, STYLE_PLAIN, "  %s is under no line of yours.",
+        page_say(page, STYLE_PLAIN, "  %s does not come from any of your lines.",
                  figure_percent(100 * rest_s / cpu_s).text);
     return wall->seconds[WALL_COMPUTING] * (own_s >= rest_s ? 1 : own_s / cpu_s);
 }

@@ -97,6 +97,8 @@ void section_samples(struct page *page, const struct analysis *analysis)
             &line, " %s%% of the call stacks are incomplete. Their time is missing from the callers' totals.",
             figure_fixed(100 - rooted, 0).text);
     if (analysis_is_narrowed(analysis))
-        buffer_text(&line, " The resources at the top are the whole job's; the rest is the selection's.");
+        buffer_text(
+            &line,
+            " The resources at the top are for the whole job. The other figures are for your selection.");
     page_say(page, STYLE_PLAIN, "%s", line.bytes);
 }

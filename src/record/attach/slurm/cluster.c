@@ -78,7 +78,7 @@ static struct error *survey_job(const char *name, struct survey_of_job *survey)
     if (!survey->tasks.count)
         take_tasks(answers, false, survey);
     renumber_if_repeated(survey);
-    return survey->tasks.count ? NULL : error_new("job %s runs nothing just now", name);
+    return survey->tasks.count ? NULL : error_new("job %s is not running any process now", name);
 }
 
 static uint32_t rank_count(const struct survey_of_job *survey)

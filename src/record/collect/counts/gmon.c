@@ -96,7 +96,7 @@ static struct error *read_records(struct reader *reader, const char *program, co
     struct cursor *in = &reader->in;
     const char *magic = cursor_take(in, 4);
     if (!magic || memcmp(magic, "gmon", 4) != 0 || cursor_uint(in, 4) != GMON_VERSION)
-        return error_new("%s is not a gmon.out; two operands are a program and the file that it wrote", path);
+        return error_new("%s is not a gmon.out; give a program, and then the gmon.out that it wrote", path);
     cursor_take(in, SPARE_BYTES);
     while (cursor_remaining(in) && !in->failed && !reader->is_foreign) {
         uint64_t tag = cursor_uint(in, 1);
@@ -137,7 +137,7 @@ struct error *gmon_read(const char *program, const char *path, struct profile **
     binaries_module(&reader.binaries, reader.binary, 0);
     err = reader.binary->symbols
               ? read_records(&reader, program, path)
-              : error_new("%s is not a program; two operands are a program and its gmon.out", program);
+              : error_new("%s is not a program; give a program, and then its gmon.out", program);
     binaries_close(&reader.binaries);
     if (!err && timespec_ns(built.st_mtim) > timespec_ns(written.st_mtim))
         VEC_PUSH(&(*profile)->problems,

@@ -65,6 +65,6 @@ uint32_t survivors_end(struct job *job, uint64_t end_ns)
     }
     if (any_busy && !job->is_attached)
         recording_note(&job->recording, "Work after the command's end", "it left busy processes behind",
-                       "have it wait for them", 0);
+                       "make the command wait for them", 0);
     return job->is_attached ? 0 : count;
 }

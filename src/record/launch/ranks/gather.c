@@ -83,7 +83,8 @@ struct error *gather_read(const char *folder, uint64_t end_ns, struct profile **
         MAX(end_ns + READ_BY_MS * NS_PER_MS, clock_ns(CLOCK_MONOTONIC) + LEAST_READING_MS * NS_PER_MS);
     struct error *err = profile_read_until(folder, deadline_ns, profile);
     if (!err && (*profile)->live_ranks.count)
-        VEC_PUSH(&(*profile)->problems,
-                 text_format("some ranks have yet to end. When they have, run `sonde report %s`.", folder));
+        VEC_PUSH(
+            &(*profile)->problems,
+            text_format("some ranks have not ended yet. When they have, run `sonde report %s`.", folder));
     return err;
 }

@@ -125,10 +125,10 @@ static struct error *read_ranks(const struct launch_options *options, const char
         text_free(&result->folder);
         if (strcmp(launcher, "mpirun_rsh") == 0)
             return error_new("there is no profile: mpirun_rsh hands sonde's variables to the ranks only with "
-                             "-export. Add that, or put sonde behind it, as in `mpirun_rsh ... sonde ./app`");
+                             "-export. Add that, or put sonde after it, as in `mpirun_rsh ... sonde ./app`");
         return error_new(
             "there is no profile: %s started no rank that sonde could follow. If it did start some, "
-            "put sonde behind it, as in `%s ... sonde ./app`",
+            "put sonde after it, as in `%s ... sonde ./app`",
             launcher, launcher);
     }
     if (!gather_ranks(result->folder, 0, end_ns + GATHER_MS * NS_PER_MS))
