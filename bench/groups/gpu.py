@@ -1,10 +1,8 @@
-"""What it costs to trace a GPU's work, and to list the GPUs. Without a GPU there are no rows."""
+"""What it costs to trace all of a GPU's work, and to list the GPUs. Without a GPU there are no rows."""
 
 from __future__ import annotations
 
 import json
-import os
-import shutil
 import statistics
 import sys
 import time
@@ -13,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchlib.command import BUILD, PROGRAMS, Command, Unmeasured, attempt, command, median_wall_s
+from benchlib.nvidia import build_floor, has_gpu, nsight_systems
 from benchlib.table import Row
 
 SONDE = BUILD / "bin/sonde"
@@ -50,14 +49,6 @@ def added(results: Mapping[str, Result], member: str) -> dict[str, float]:
     return {name: getattr(result, member) - bare for name, result in results.items() if name != "bare"}
 
 
-def build_floor() -> Command:
-    toolkit = Path(shutil.which("nvcc") or "").resolve().parents[1]
-    header, library = (next(toolkit.rglob(name)).parent for name in ("cupti.h", "libcupti.so"))
-    flags = [f"-I{header}", f"-L{library}", "-lcupti", "-Xlinker", f"-rpath={library}", "-Xcompiler", "-fPIC"]
-    command("nvcc", "-O2", "-shared", PROGRAMS / "cupti_alone.cu", "-o", "floor.so", *flags).output()
-    return command("./launches", LAUNCHES, CUDA_INJECTION64_PATH=os.path.abspath("floor.so"))
-
-
 def check_traced(profile: str, least: int) -> None:
     """A trace that did not start would cost nothing."""
     lines = json.loads(command(SONDE, "report", profile, "--gpu-lines", "--json").output())
@@ -77,14 +68,12 @@ def size_of(pattern: str) -> float | None:
 
 def launches() -> Iterator[Row]:
     command("nvcc", "-O2", "-g", "-arch=native", PROGRAMS / "launches.cu", "-o", "launches").output()
-    bundled = Path("/opt/nvidia").glob("nsight-compute/*/host/target-linux-*/nsys")
-    nsys = shutil.which("nsys") or next(bundled, "nsys")
     job = ["./launches", LAUNCHES]
     jobs = {
         "bare": command(*job),
-        "floor": build_floor(),
-        "sonde": command(SONDE, "-o", "launches.sonde", *job),
-        "Nsight Systems": command(nsys, "profile", "--trace=cuda", "--sample=none", "-o", "nsight", *job),
+        "floor": command(*job, **build_floor()),
+        "sonde": command(SONDE, "-o", "launches.sonde", "--gpu-trace", "all", *job),
+        "Nsight Systems": command(*nsight_systems(), *job),
     }
     results = take_turns(jobs, rounds=5)
     check_traced("launches.sonde", LAUNCHES)
@@ -105,10 +94,10 @@ def torch_operations() -> Iterator[Row]:
     job = [sys.executable, PROGRAMS / "torch_operations.py"]
     jobs = {
         "bare": command(*job),
-        "sonde": command(SONDE, "-q", "-o", "torch.sonde", *job),
+        "sonde": command(SONDE, "-q", "-o", "torch.sonde", "--gpu-trace", "all", *job),
         "torch.profiler": command(*job, "profiled"),
     }
-    jobs["floor"] = command(*job, CUDA_INJECTION64_PATH=os.path.abspath("floor.so"))
+    jobs["floor"] = command(*job, **build_floor())
     results = take_turns(jobs, rounds=2)
     check_traced("torch.sonde", 100_000)
     each = added(results, "each_s")
@@ -117,8 +106,7 @@ def torch_operations() -> Iterator[Row]:
 
 
 def measure() -> Iterator[Row]:
-    if not shutil.which("nvidia-smi"):
-        print("gpu is left out: this machine has no NVIDIA GPU", file=sys.stderr)
+    if not has_gpu("gpu"):
         return
     figures = median_wall_s({"sonde": command(SONDE, "gpu"), "nvidia-smi": command("nvidia-smi")}, budget_s=2)
     yield Row("`sonde gpu`", "ms", figures, (figures["nvidia-smi"] or 0) / 3, "a third of nvidia-smi")

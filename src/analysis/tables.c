@@ -6,8 +6,11 @@
 #include "analysis/code/hotspots.h"
 #include "analysis/files/files.h"
 #include "analysis/findings/findings.h"
+#include "analysis/findings/gpu_limit.h"
+#include "analysis/gpu/collectives.h"
 #include "analysis/gpu/devices.h"
 #include "analysis/gpu/host.h"
+#include "analysis/gpu/memory.h"
 #include "analysis/gpu/work.h"
 #include "analysis/job/crashes.h"
 #include "analysis/job/resources.h"
@@ -60,9 +63,13 @@ const struct table_spec *const all_tables[] = {
     &rank_places_table,
     &balance_table,
     &gpu_totals_table,
+    &gpu_limit_table,
+    &gpu_own_lines_table,
     &gpu_kernels_table,
     &gpu_copies_table,
     &gpu_lines_table,
+    &gpu_collectives_table,
+    &gpu_memory_table,
     &gpu_waits_table,
     &gpu_idle_table,
     &gpu_devices_table,

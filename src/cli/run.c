@@ -17,6 +17,13 @@
 
 #define SETTING(member) offsetof(struct launch_options, member)
 
+static void list_gpu_traces(const struct option *option, choice_list *choices)
+{
+    (void)option;
+    choices_add(choices, "auto", "all while that is cheap, and else a sample");
+    choices_add(choices, "all", "all, whatever it costs");
+}
+
 static const struct option options[] = {
     {"output", 'o', OPTION_TEXT, SETTING(output), "PROFILE", "the folder to save the profile in"},
     {"quiet", 'q', OPTION_FLAG, SETTING(is_quiet), NULL, "print no summary"},
@@ -34,6 +41,8 @@ static const struct option options[] = {
     {"no-source", 0, OPTION_FLAG, SETTING(omits_source), NULL, "keep source text out of the profile"},
     {"no-file-trace", 0, OPTION_FLAG, SETTING(omits_file_trace), NULL,
      "do not count reads and writes by file"},
+    {"gpu-trace", 0, OPTION_CHOICE, SETTING(gpu_trace), "WHICH", "which launches on a GPU to time",
+     .list_choices = list_gpu_traces},
     {"no-gpu-trace", 0, OPTION_FLAG, SETTING(omits_gpu_trace), NULL,
      "leave CUPTI and NVTX alone; GPU use is still read"},
     {"no-memory-trace", 0, OPTION_FLAG, SETTING(omits_memory_trace), NULL,

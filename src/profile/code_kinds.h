@@ -1,6 +1,8 @@
 // What kind of code a frame is, by the names of its library and its function. Nothing else decides that.
 #pragma once
 
+#include <stdbool.h>
+
 // A library has one kind. They are bits, so that a test can name several.
 enum library_kind {
     LIBRARY_OTHER = 1 << 0,
@@ -75,3 +77,17 @@ const char *runtime_name(enum runtime runtime);
 enum program_kind { PROGRAM_OTHER, PROGRAM_SHELL, PROGRAM_PYTHON, PROGRAM_SCRIPTING };
 
 enum program_kind program_kind_of(const char *name);
+
+// Whether a Python function, in the file at `path`, is a framework's that compiles or tunes kernels.
+bool code_compiles_kernels(const char *function, const char *path);
+
+// Whether a library keeps the GPU memory that it gets in a cache or pool of its own.
+bool library_caches_gpu_memory(const char *path);
+
+// Whether a region is an NVTX range of one of NVIDIA's libraries.
+bool region_is_a_librarys(const char *name);
+
+enum kernel_kind { KERNEL_OTHER = 1, KERNEL_PRODUCT = 2, KERNEL_PLAIN_FP32_PRODUCT = 4 };
+
+// A product is of matrices, or a convolution. A plain one uses no tensor cores.
+enum kernel_kind kernel_kind_of(const char *symbol);

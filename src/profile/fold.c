@@ -125,7 +125,11 @@ static const struct fold_rule *const rules[ROW_KINDS] = {
         AT(gpu_reading, power_min_mw) = LEAST, AT(gpu_reading, power_mean_mw) = ADJUSTED,
         AT(gpu_reading, power_max_mw) = MOST, AT(gpu_reading, throttle_reasons) = UNION,
         AT(gpu_reading, other_processes) = MOST, AT(gpu_reading, polls) = SUM,
-        AT(gpu_reading, slowed_us) = SUM}, average_gauges},
+        AT(gpu_reading, slowed_us) = SUM, AT(gpu_reading, effort_us) = SUM,
+        AT(gpu_reading, parts_us[PART_MULTIPROCESSORS]) = SUM, AT(gpu_reading, parts_us[PART_WARPS]) = SUM,
+        AT(gpu_reading, parts_us[PART_TENSOR_CORES]) = SUM, AT(gpu_reading, parts_us[PART_FP64]) = SUM,
+        AT(gpu_reading, parts_us[PART_FP32]) = SUM, AT(gpu_reading, parts_us[PART_MEMORY]) = SUM,
+        AT(gpu_reading, pcie_kib) = SUM, AT(gpu_reading, nvlink_kib) = SUM}, average_gauges},
     [ROW_GPU_BUSY] = &(const struct fold_rule){{
         AT(gpu_busy, time_us) = SLICE, AT(gpu_busy, span_us) = ADJUSTED, AT(gpu_busy, busy_ns) = SUM},
         join_stretches},

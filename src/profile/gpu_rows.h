@@ -30,6 +30,16 @@ enum gpu_known {
     GPU_KNOWS_CLOCK = 64,
 };
 
+enum gpu_part {
+    PART_MULTIPROCESSORS,
+    PART_WARPS,
+    PART_TENSOR_CORES,
+    PART_FP64,
+    PART_FP32,
+    PART_MEMORY,
+    GPU_PARTS
+};
+
 // A whole device, with all its users, during one time slice.
 struct gpu_reading {
     uint64_t time_us, span_us; // its end and its length
@@ -45,10 +55,16 @@ struct gpu_reading {
     uint32_t rank, uuid;
     uint32_t polls;
     uint64_t slowed_us; // the throttled time, times the share of the top clock rate that was lost in it
+
+    // Of a time that ends in the slice.
+    uint64_t effort_us;           // its length; 0 if the device does not tell
+    uint64_t parts_us[GPU_PARTS]; // that, times the share of each part that was in use
+    uint64_t pcie_kib, nvlink_kib;
 };
 
-// For how long, in a stretch of time, at least one of the job's kernels, copies or memsets was running. A
-// device's stretches lie end to end, from the start of its first operation to the end of its last.
+// For how long, in a stretch of time, at least one of the job's kernels, copies or memsets was running,
+// NCCL's kernels apart. A device's stretches lie end to end, from the start of its first operation to the end
+// of its last.
 struct gpu_busy {
     uint64_t time_us, span_us; // its end and its length
     uint64_t busy_ns;

@@ -60,6 +60,10 @@ static const char *const package_patterns[] = {
     "*/lib64/R/*",
     "*-linux-gnu-library/*",
     "*/renv/library/*",
+    // What PyTorch and Triton generate
+    "*/torchinductor_*/*",
+    "*/.triton/*",
+    "*/torch_compile_cache/*",
     // conda
     "*/conda/envs/*",
     "*/conda/pkgs/*",
@@ -96,15 +100,24 @@ static const char *const package_patterns[] = {
     "/builddir/build/*",
 };
 
+static const char base32_digits[] = "abcdefghijklmnopqrstuvwxyz234567";
+
 // Spack installs in folders named NAME-VERSION-HASH, under a root of the site's choosing.
 static bool has_spack_hash(const char *path)
 {
     enum { HASH_LENGTH = 32 };
     for (const char *dash = strchr(path, '-'); dash; dash = strchr(dash + 1, '-'))
-        if (strspn(dash + 1, "abcdefghijklmnopqrstuvwxyz234567") == HASH_LENGTH &&
-            dash[1 + HASH_LENGTH] == '/')
+        if (strspn(dash + 1, base32_digits) == HASH_LENGTH && dash[1 + HASH_LENGTH] == '/')
             return true;
     return false;
+}
+
+// PyTorch's compiler names its files for their hash, as in xn/cxnkyl...z6p.py, wherever its cache is.
+static bool has_inductor_hash(const char *path)
+{
+    enum { HASH_LENGTH = 51 };
+    const char *name = strrchr(path, '/') + 1;
+    return *name == 'c' && strspn(name + 1, base32_digits) == HASH_LENGTH && name[1 + HASH_LENGTH] == '.';
 }
 
 static bool is_under(const char *path, const char *directory)
@@ -128,5 +141,5 @@ bool path_is_own(const char *path, const char *directories, size_t size)
     for (size_t i = 0; i < COUNT_OF(package_patterns); i++)
         if (fnmatch(package_patterns[i], path, 0) == 0)
             return false;
-    return !has_spack_hash(path);
+    return !has_spack_hash(path) && !has_inductor_hash(path);
 }

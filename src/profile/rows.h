@@ -197,6 +197,7 @@ enum tally_kind {
     TALLY_MPI_SIZES,
     TALLY_MPI_PEER,
     TALLY_MPI_PAUSE,
+    TALLY_NCCL_CALL, // see channel/gpu.h
     TALLY_MPI_DURATIONS,
     TALLY_FILE, // see channel/files.h, for both
     TALLY_FILE_SITE,

@@ -207,6 +207,15 @@ static const struct column gpu_reading_columns[] = {
     ID(gpu_reading, uuid, ROW_STRING),
     NUMBER(gpu_reading, polls),
     NUMBER(gpu_reading, slowed_us),
+    NUMBER(gpu_reading, effort_us),
+    NUMBER(gpu_reading, parts_us[PART_MULTIPROCESSORS]),
+    NUMBER(gpu_reading, parts_us[PART_WARPS]),
+    NUMBER(gpu_reading, parts_us[PART_TENSOR_CORES]),
+    NUMBER(gpu_reading, parts_us[PART_FP64]),
+    NUMBER(gpu_reading, parts_us[PART_FP32]),
+    NUMBER(gpu_reading, parts_us[PART_MEMORY]),
+    NUMBER(gpu_reading, pcie_kib),
+    NUMBER(gpu_reading, nvlink_kib),
 };
 
 static const struct column gpu_busy_columns[] = {

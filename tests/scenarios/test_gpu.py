@@ -298,11 +298,11 @@ def test_idle_time_is_charged_to_what_ran_then(play):
 
 
 def test_totals_stay_exact_when_the_timeline_is_thinned(play):
-    run = play("many")
+    run = play("many", options=["--gpu-trace", "all"])
     gpu = run.json["gpu"]
     assert (gpu["operations"], gpu["work_s"], gpu["spans_thinned"]) == (400000, 0.04, True)
     assert gpu["devices"][0]["busy_s"] == pytest.approx(0.04, rel=0.01)
-    assert gpu["spans"] < 120000
+    assert (gpu["spans"] < 120000, gpu["untraced_operations"]) == (True, 0)
     assert "thinned" in run.stderr
 
 

@@ -35,6 +35,7 @@ void evidence_free(struct evidence *evidence)
     alloc_free(&evidence->team);
     alloc_free(&evidence->looping);
     sheet_free(&evidence->gpus);
+    alloc_free(&evidence->gpu_duty);
     sheet_free(&evidence->files);
 }
 
@@ -97,6 +98,15 @@ const struct team *evidence_team(struct evidence *evidence)
     if (!evidence->team)
         evidence->team = team_measure(evidence->analysis, evidence_activities(evidence));
     return evidence->team;
+}
+
+const struct gpu_duty *evidence_gpu_duty(struct evidence *evidence)
+{
+    if (!evidence->gpu_duty) {
+        evidence->gpu_duty = alloc_zeroed(1, sizeof *evidence->gpu_duty);
+        *evidence->gpu_duty = gpu_duty_measure(evidence);
+    }
+    return evidence->gpu_duty;
 }
 
 const struct sheet *evidence_gpus(struct evidence *evidence)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/findings/activity.h"
+#include "analysis/findings/gpu_duty.h"
 #include "analysis/findings/hosts.h"
 #include "analysis/findings/loops/hot_loops.h"
 #include "analysis/findings/teams.h"
@@ -24,6 +25,7 @@ struct evidence {
     struct team *team;
     struct sheet gpus, files;
     uint8_t *looping;
+    struct gpu_duty *gpu_duty;
 };
 
 struct evidence evidence_new(const struct analysis *analysis);
@@ -34,6 +36,7 @@ const struct faults *evidence_faults(struct evidence *evidence);
 const struct hosts *evidence_hosts(struct evidence *evidence);
 const struct team *evidence_team(struct evidence *evidence);
 const struct sheet *evidence_gpus(struct evidence *evidence);
+const struct gpu_duty *evidence_gpu_duty(struct evidence *evidence);
 const struct sheet *evidence_files(struct evidence *evidence);
 
 // By frame: whether it is in a loop of the user's, or is called from one.

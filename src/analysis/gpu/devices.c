@@ -38,11 +38,23 @@ static void add_gauges(struct query *query, struct gpu_row *row, const struct gp
     row->throttle_reasons |= share > 0 ? reading->throttle_reasons : 0;
 }
 
+static void add_effort(struct query *query, struct gpu_row *row, const struct gpu_reading *reading)
+{
+    struct when when = when_until(query->analysis, reading->rank, reading->time_us, reading->effort_us);
+    query_add(query, &row->effort_s, when, (double)reading->effort_us / 1e6);
+    for (size_t part = 0; part < GPU_PARTS; part++)
+        query_add(query, &row->parts_s[part], when, (double)reading->parts_us[part] / 1e6);
+    query_add(query, &row->pcie_bytes, when, 1024 * (double)reading->pcie_kib);
+    query_add(query, &row->nvlink_bytes, when, 1024 * (double)reading->nvlink_kib);
+}
+
 static void add_reading(struct query *query, struct gpu_row *row, const struct gpu_reading *reading)
 {
     struct when when = when_until(query->analysis, reading->rank, reading->time_us, reading->span_us);
     double throttled_s = (double)reading->throttled_us / 1e6;
     add_gauges(query, row, reading, when);
+    if (reading->effort_us)
+        add_effort(query, row, reading);
     row->known |= reading->known;
     row->read_until_us = fmax(row->read_until_us, when.end_us);
     if (reading->known & GPU_KNOWS_ENERGY)
@@ -164,6 +176,8 @@ static int by_host_and_number(const void *left, const void *right)
      .cell = CELL(gpu_row, gauges[gauge].mean)},                                                       \
     {name "_max_" unit, type, max_title, ROLE_PEAK, CELL(gpu_row, gauges[gauge].max)},                 \
     {name "_sd_" unit, type, NULL, ROLE_OTHER, CELL(gpu_row, gauges[gauge].sd)}
+#define PART_COLUMN(part, key, title)                                                                  \
+    {key, FIELD_PERCENT, title, RATIO(gpu_row, parts_s[part], effort_s), .cell = CELL(gpu_row, percents[part])}
 // clang-format on
 
 static const struct field fields[] = {
@@ -188,6 +202,9 @@ static const struct field fields[] = {
     COLUMN(gpu_row, idle_s, FIELD_DURATION, "idle", ROLE_SUM),
     COLUMN(gpu_row, power_capped_s, FIELD_SECONDS, .role = ROLE_SUM),
     COLUMN(gpu_row, throttled_clock_percent, FIELD_PERCENT, RATIO(gpu_row, kept_s, clocked_s)),
+    GPU_PART_COLUMNS(PART_COLUMN),
+    COLUMN(gpu_row, pcie_bytes_per_s, FIELD_BYTES, "PCIe/s", RATIO(gpu_row, pcie_bytes, effort_s)),
+    COLUMN(gpu_row, nvlink_bytes_per_s, FIELD_BYTES, "NVLink/s", RATIO(gpu_row, nvlink_bytes, effort_s)),
     {0},
 };
 
@@ -203,5 +220,11 @@ const struct table_spec gpu_devices_table = {
                "each GPU's use, memory, power and idle time",
                {{"host", "number", "used", "utilisation_mean_percent", "memory_max_bytes", "job_memory_bytes",
                  "power_mean_w", "energy_j", "busy_s", "idle_s", "other_processes", "name"}},
+               "No GPU was seen."},
+              {"gpu-parts",
+               "how hard each GPU's multiprocessors, tensor cores, memory and links worked",
+               {{"host", "number", "multiprocessor_percent", "achieved_occupancy_percent", "tensor_percent",
+                 "fp64_percent", "fp32_percent", "memory_bandwidth_percent", "pcie_bytes_per_s",
+                 "nvlink_bytes_per_s"}},
                "No GPU was seen."}},
     .page = {"GPU", "Devices"}};

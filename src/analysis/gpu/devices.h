@@ -7,6 +7,14 @@
 
 enum gpu_gauge { GAUGE_USE, GAUGE_MEMORY, GAUGE_POWER, GPU_GAUGES }; // in percent, bytes and watts
 
+// A table's columns for the parts of a GPU, from a macro of the part, its key and its title.
+#define GPU_PART_COLUMNS(column)                                                                          \
+    column(PART_MULTIPROCESSORS, "multiprocessor_percent", "SMs"),                                        \
+        column(PART_WARPS, "achieved_occupancy_percent", "warps"),                                        \
+        column(PART_TENSOR_CORES, "tensor_percent", "tensor"), column(PART_FP64, "fp64_percent", "FP64"), \
+        column(PART_FP32, "fp32_percent", "FP32"),                                                        \
+        column(PART_MEMORY, "memory_bandwidth_percent", "bandwidth")
+
 struct gpu_row {
     uint64_t key; // its uuid
     const char *host, *name, *uuid;
@@ -19,8 +27,10 @@ struct gpu_row {
     const char *throttled_by;
     double throttled_s, throttled_clock_percent;
     double power_capped_s; // throttled by nothing but its power limit
+    double percents[GPU_PARTS], pcie_bytes_per_s, nvlink_bytes_per_s;
 
     // What those are made from.
+    double effort_s, parts_s[GPU_PARTS], pcie_bytes, nvlink_bytes;
     struct gauge_sums {
         double product, known_s;
         struct spread spread;

@@ -1,5 +1,6 @@
 #include "analysis/gpu/host.h"
 
+#include "analysis/gpu/collectives.h"
 #include "analysis/gpu/launches.h"
 #include "analysis/gpu/sites.h"
 #include "core/alloc.h"
@@ -93,7 +94,7 @@ static void emit_totals(struct query *query)
     TABLE_EACH (const struct gpu_span, span, &profile->tables[ROW_GPU_SPAN])
         is_thinned |= span->count > 1;
     if (!is_traced)
-        *totals = (struct gpu_totals){NAN, NAN, NAN, NAN, NAN, NAN};
+        *totals = (struct gpu_totals){NAN, NAN, NAN, NAN, NAN, NAN, .untraced_operations = NAN, NAN};
     totals->spans = profile->tables[ROW_GPU_SPAN].count;
     totals->spans_thinned = is_traced && is_thinned;
     AUTO(launches_free) struct launches launches = launches_find(query);
@@ -103,7 +104,9 @@ static void emit_totals(struct query *query)
             launches_add(&launches, &totals->operations, id, WORK_CALLS, 1);
             launches_add(&launches, &totals->untimed_operations, id, WORK_UNTIMED, 1);
             launches_add(&launches, &totals->estimated_operations, id, WORK_GUESSED, 1);
-            launches_add(&launches, &totals->work_s, id, WORK_TIME_NS, 1e-9);
+            launches_add(&launches, &totals->untraced_operations, id, WORK_SKIPPED, 1);
+            launches_add(&launches, tally_is_collective(profile, tally) ? &totals->nccl_s : &totals->work_s,
+                         id, WORK_TIME_NS, 1e-9);
         } else if (tally->kind == TALLY_GPU_CALL && gpu_tally_is_selected(query->analysis, tally)) {
             query_add_counter(query, tally->key == CALL_LAUNCH ? &totals->launch_s : &totals->wait_s, id,
                               CALL_TIME, 1e-9);
@@ -117,6 +120,8 @@ static const struct field total_fields[] = {
     COLUMN(gpu_totals, operations, FIELD_INTEGER, .role = ROLE_SUM),
     COLUMN(gpu_totals, untimed_operations, FIELD_INTEGER, .role = ROLE_SUM),
     COLUMN(gpu_totals, estimated_operations, FIELD_INTEGER, .role = ROLE_SUM),
+    COLUMN(gpu_totals, untraced_operations, FIELD_INTEGER, .role = ROLE_SUM),
+    COLUMN(gpu_totals, nccl_s, FIELD_DURATION, .role = ROLE_SUM),
     COLUMN(gpu_totals, work_s, FIELD_DURATION, .role = ROLE_SUM),
     COLUMN(gpu_totals, launch_s, FIELD_DURATION, .role = ROLE_SUM),
     COLUMN(gpu_totals, wait_s, FIELD_DURATION, .role = ROLE_SUM),

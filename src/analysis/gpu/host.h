@@ -24,6 +24,7 @@ struct gpu_totals {
     double operations, untimed_operations, estimated_operations;
     double work_s, launch_s, wait_s;
     double spans, spans_thinned;
+    double untraced_operations, nccl_s; // NCCL's time is not in `work_s`
 };
 
 extern const struct table_spec gpu_totals_table;

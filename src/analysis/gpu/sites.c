@@ -79,3 +79,13 @@ struct place gpu_place_of(const struct analysis *analysis, struct sheet *sheet, 
     place.function = site->function ? place.function : NULL;
     return place;
 }
+
+bool gpu_stack_has_cache(const struct profile *profile, uint32_t stack)
+{
+    for (; stack; stack = profile_stack(profile, stack)->parent) {
+        uint32_t module = profile_function(profile, stack_tip(profile, stack)->function)->module;
+        if (library_caches_gpu_memory(profile_string(profile, profile_module(profile, module)->path)))
+            return true;
+    }
+    return false;
+}

@@ -21,3 +21,6 @@ bool gpu_tally_is_selected(const struct analysis *analysis, const struct tally *
 
 // Its function is unknown, and not "[unknown]", if the stack is.
 struct place gpu_place_of(const struct analysis *analysis, struct sheet *sheet, const struct site *site);
+
+// Whether an allocation came from a framework's cache.
+bool gpu_stack_has_cache(const struct profile *profile, uint32_t stack);

@@ -33,16 +33,26 @@ static size_t first_that_ends_after(const gpu_stretches *all, uint32_t uuid, dou
     return low;
 }
 
-double gpu_busy_us_within(const gpu_stretches *all, struct gpu_stretch window)
+static double sum_within(const gpu_stretches *all, struct gpu_stretch window, bool only_busy)
 {
     double busy_us = 0;
     for (size_t i = first_that_ends_after(all, window.uuid, window.start_us);
          i < all->count && all->items[i].uuid == window.uuid && all->items[i].start_us < window.end_us; i++) {
         const struct gpu_stretch *each = &all->items[i];
         double overlap_us = fmin(each->end_us, window.end_us) - fmax(each->start_us, window.start_us);
-        busy_us += each->busy_us * overlap_us / fmax(each->end_us - each->start_us, 1);
+        busy_us += overlap_us * (only_busy ? each->busy_us / fmax(each->end_us - each->start_us, 1) : 1);
     }
     return fmin(busy_us, window.end_us - window.start_us);
+}
+
+double gpu_busy_us_within(const gpu_stretches *all, struct gpu_stretch window)
+{
+    return sum_within(all, window, true);
+}
+
+double gpu_covered_us_within(const gpu_stretches *all, struct gpu_stretch window)
+{
+    return sum_within(all, window, false);
 }
 
 // There must be that much work from `stretch` on.

@@ -15,9 +15,11 @@ struct gpu_work_row {
     const char *name, *symbol, *host_memory;
     struct place place; // that launched most of its time
     double calls, timed_calls, estimated_calls, time_s, mean_s, bytes, bytes_per_s;
+    double untraced_calls, percent;
 
     // Of the whole run. A kernel's shape is that of its longest launch.
     const char *grid, *block;
+    double variance_s2, error_s; // of the time, from the launches that were not traced
     double longest_s, registers, shared_bytes, dynamic_shared_bytes, occupancy_percent;
     uint32_t longest; // the tally with that launch
     bool was_timed;
@@ -32,3 +34,14 @@ extern const struct table_spec gpu_copies_table;
 
 // Each kernel or kind of copy, from each line.
 extern const struct table_spec gpu_lines_table;
+
+// All the work of each line, but for NCCL's.
+extern const struct table_spec gpu_own_lines_table;
+
+struct gpu_products {
+    double time_s;
+    struct site site; // that launched most of the longest kernel
+};
+
+// The kernels of those kinds: see code_kinds.h.
+struct gpu_products gpu_products_find(const struct analysis *analysis, unsigned kinds);

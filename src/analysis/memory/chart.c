@@ -25,7 +25,7 @@ struct memory_layers memory_layers_measure(const struct bins *bins)
     AUTO(vec_free) VEC(struct level) levels = {0};
     for (uint32_t bin = 0; bin < bins_count(bins); bin++) {
         AUTO(alloc_free)
-        struct holdings *ranks = memory_snapshots_at(analysis, bins->edges_us.items[bin + 1]);
+        struct holdings *ranks = memory_snapshots_at(analysis, NULL, bins->edges_us.items[bin + 1]);
         for (uint32_t id = 1; id <= analysis->job.rank_count; id++) {
             const struct rank_span *span = &analysis->job.ranks[id];
             if (span->end && (double)(span->offset_us + span->wall_us) <= bins->edges_us.items[bin])

@@ -16,14 +16,16 @@ struct levels {
 };
 
 // The end of the last slice near the peak. A process takes a while to give its memory back as it ends.
-static double held_until_us(const struct analysis *analysis, double *peak_bytes)
+struct growth_span growth_span_of_host(const struct analysis *analysis)
 {
-    double until_us = 0;
+    struct growth_span span = {analysis->stretch.is_part ? analysis->stretch.start_us : 0, 0,
+                               timeline_end_us(&analysis->timeline)};
+    double peak_bytes = 0;
     TABLE_EACH (const struct slice, slice, &analysis->timeline) {
-        *peak_bytes = fmax(*peak_bytes, slice->memory_max_bytes);
-        until_us = slice->memory_max_bytes >= 0.9 * *peak_bytes ? slice->end_us : until_us;
+        peak_bytes = fmax(peak_bytes, slice->memory_max_bytes);
+        span.until_us = slice->memory_max_bytes >= 0.9 * peak_bytes ? slice->end_us : span.until_us;
     }
-    return until_us;
+    return span;
 }
 
 // 0 unless it grew.
@@ -77,19 +79,18 @@ static bool gave_most_back(const struct levels *levels)
     return false;
 }
 
-void growth_find(const struct analysis *analysis, struct table *rows,
+void growth_find(const struct analysis *analysis, const struct memory_peak *peak, struct growth_span span,
+                 struct table *rows,
                  struct memory_row *(*row_of)(void *context, const struct holding *holding), void *context)
 {
-    double peak_bytes = 0, until_us = held_until_us(analysis, &peak_bytes);
-    double start_us = analysis->stretch.is_part ? analysis->stretch.start_us : 0,
-           span_us = until_us - start_us;
-    if (span_us < least_run_us || span_us < 0.75 * (timeline_end_us(&analysis->timeline) - start_us))
+    double until_us = span.until_us, span_us = until_us - span.start_us;
+    if (!(span_us >= least_run_us) || span_us < 0.75 * (span.end_us - span.start_us))
         return;
     AUTO(alloc_free) struct levels *levels = alloc_zeroed(rows->count + 1ULL, sizeof *levels);
     double times_us[MOMENTS] = {0};
     for (int moment = 0; moment < MOMENTS; moment++) {
         double time_us = until_us - span_us * (MOMENTS - 1 - moment) / (2 * (MOMENTS - 1));
-        AUTO(alloc_free) struct holdings *ranks = memory_snapshots_at(analysis, time_us);
+        AUTO(alloc_free) struct holdings *ranks = memory_snapshots_at(analysis, peak->devices, time_us);
         for (uint32_t id = 1; id <= analysis->job.rank_count; id++)
             HOLDINGS_EACH (holding, ranks[id]) {
                 const struct memory_row *row = row_of(context, holding);
@@ -108,8 +109,8 @@ void growth_find(const struct analysis *analysis, struct table *rows,
             continue;
         for (int stride = (MOMENTS - 1) / STEPS; stride > 1 && row->growth_bytes_per_s == 0; stride /= 2)
             row->growth_bytes_per_s = rate_over(own, times_us, stride, span_us * stride / (2 * (MOMENTS - 1)),
-                                                least_share * peak_bytes);
+                                                least_share * peak->bytes);
         if (row->growth_bytes_per_s == 0 && !totals_succeeded(&analysis->job))
-            row->growth_bytes_per_s = rate_until_failure(own, times_us, least_share * peak_bytes);
+            row->growth_bytes_per_s = rate_until_failure(own, times_us, least_share * peak->bytes);
     }
 }

@@ -3,6 +3,7 @@
 #include "analysis/code/scripts.h"
 #include "analysis/diff/item.h"
 #include "analysis/figures.h"
+#include "analysis/gpu/sites.h"
 #include "analysis/memory/growth.h"
 #include "analysis/query/query.h"
 #include "core/alloc.h"
@@ -43,9 +44,10 @@ static uint32_t holding_function(const struct profile *profile, uint32_t stack)
 }
 
 // To a script, it is all one whether its interpreter takes memory by malloc or by mmap.
-struct memory_key memory_key_of(const struct analysis *analysis, const struct holding *row)
+static struct memory_key key_at(const struct analysis *analysis, const struct holding *row,
+                                uint32_t own_frame)
 {
-    const struct frame *frame = profile_frame(analysis->profile, analysis->stacks[row->stack].own_frame);
+    const struct frame *frame = profile_frame(analysis->profile, own_frame);
     struct memory_key key = {row->kind < HOLDING_KINDS ? row->kind : HOLDING_UNEXPLAINED, row->name,
                              frame->function ?: holding_function(analysis->profile, row->stack), frame->file,
                              frame->line};
@@ -53,6 +55,11 @@ struct memory_key memory_key_of(const struct analysis *analysis, const struct ho
         (!key.function || function_is_script(profile_function(analysis->profile, key.function))))
         key.kind = HOLDING_HEAP;
     return key;
+}
+
+struct memory_key memory_key_of(const struct analysis *analysis, const struct holding *row)
+{
+    return key_at(analysis, row, analysis->stacks[row->stack].own_frame);
 }
 
 static const char *words_for(struct sheet *sheet, const struct memory_row *row)
@@ -87,11 +94,15 @@ struct builder {
     const struct analysis *analysis;
     struct table rows;
     bool is_by_stack;
+    struct gpu_sites gpu_sites;
 };
 
-static struct memory_key key_of(const struct builder *builder, const struct holding *holding)
+static struct memory_key key_of(struct builder *builder, const struct holding *holding)
 {
-    struct memory_key key = memory_key_of(builder->analysis, holding);
+    struct memory_key key =
+        holding->device
+            ? key_at(builder->analysis, holding, gpu_site_of(&builder->gpu_sites, holding->stack).own_frame)
+            : memory_key_of(builder->analysis, holding);
     key.stack = builder->is_by_stack ? holding->stack : 0;
     return key;
 }
@@ -110,6 +121,7 @@ static void add_rank(struct builder *builder, const struct memory_peak *peak, ui
         struct memory_key key = key_of(builder, holding);
         struct memory_row *row = table_upsert(&builder->rows, &key, NULL);
         row->last_bytes += memory_peak_bytes(peak, holding);
+        row->is_cached |= holding->device && gpu_stack_has_cache(builder->analysis->profile, holding->stack);
         row->allocated_bytes += 1024 * (double)holding->allocated_kib;
     }
     HOLDINGS_EACH (holding, peak->ranks[rank]) {
@@ -135,10 +147,10 @@ static void finish_spread(struct memory_row *row, double ranks)
         row->rank_min_bytes = row->rank_mean_bytes = row->rank_max_bytes = row->max_rank = NAN;
 }
 
-static void add_last(struct builder *builder)
+static void add_last(struct builder *builder, const uint32_t *devices)
 {
     const struct analysis *analysis = builder->analysis;
-    AUTO(alloc_free) struct holdings *last = memory_snapshots_at(analysis, INFINITY);
+    AUTO(alloc_free) struct holdings *last = memory_snapshots_at(analysis, devices, INFINITY);
     for (uint32_t id = 1; id <= analysis->job.rank_count; id++)
         HOLDINGS_EACH (holding, last[id]) {
             struct memory_row *row = analysis->job.ranks[id].end ? NULL : row_of(builder, holding);
@@ -147,31 +159,32 @@ static void add_last(struct builder *builder)
         }
 }
 
-static struct sheet build(const struct analysis *analysis, const struct field *fields, bool is_by_stack)
+// With no span, it is by stack.
+static struct sheet build(const struct analysis *analysis, const struct field *fields,
+                          const struct memory_peak *peak, const struct growth_span *span)
 {
     struct sheet sheet = SHEET_OF(memory_row, analysis->profile, fields);
-    if (!profile_count(analysis->profile, ROW_HOLDING))
-        return sheet;
-    AUTO(memory_peak_free) struct memory_peak peak = memory_peak_find(analysis);
-    struct builder builder = {analysis, TABLE_OF(struct memory_row, kind), is_by_stack};
+    struct builder builder = {analysis, TABLE_OF(struct memory_row, kind), !span, {analysis}};
     for (uint32_t id = 1; id <= analysis->job.rank_count; id++)
-        add_rank(&builder, &peak, id);
-    if (peak.has_rows && peak.unseen_bytes >= 1)
+        add_rank(&builder, peak, id);
+    if (peak->has_rows && peak->unseen_bytes >= 1)
         ((struct memory_row *)table_upsert(&builder.rows, &(struct memory_key){HOLDING_UNEXPLAINED}, NULL))
-            ->resident_bytes += peak.unseen_bytes;
+            ->resident_bytes += peak->unseen_bytes;
     bool is_running = analysis->job.fate == FATE_RUNNING && !analysis->stretch.is_part;
     if (is_running)
-        add_last(&builder);
-    if (!is_by_stack)
-        growth_find(analysis, &builder.rows, row_of, &builder);
+        add_last(&builder, peak->devices);
+    if (span)
+        growth_find(analysis, peak, *span, &builder.rows, row_of, &builder);
     TABLE_EACH (struct memory_row, row, &builder.rows) {
         finish_spread(row, analysis->job.rank_count);
         describe(analysis, &sheet, row);
-        row->percent = cell_percent(row->resident_bytes, peak.bytes).number;
+        row->kind = !peak->devices ? row->kind : row->is_cached ? "gpu_cache" : "gpu";
+        row->percent = cell_percent(row->resident_bytes, peak->bytes).number;
         row->last_bytes = is_running ? row->last_bytes : NAN;
         sheet_add(&sheet, row);
     }
     table_free(&builder.rows);
+    gpu_sites_free(&builder.gpu_sites);
     SHEET_SORT(memory_row, &sheet, resident_bytes);
     return sheet;
 }
@@ -223,14 +236,22 @@ static const struct field line_fields[] = {
 
 static const struct field stack_fields[] = {MEMORY_COLUMNS, COLUMN(memory_row, stack, FIELD_STACK), {0}};
 
+struct sheet memory_lines_at(const struct analysis *analysis, const struct memory_peak *peak,
+                             struct growth_span span)
+{
+    return build(analysis, line_fields, peak, &span);
+}
+
 static struct sheet lines_sheet(const struct analysis *analysis)
 {
-    return build(analysis, line_fields, false);
+    AUTO(memory_peak_free) struct memory_peak peak = memory_peak_find(analysis);
+    return memory_lines_at(analysis, &peak, growth_span_of_host(analysis));
 }
 
 static struct sheet stacks_sheet(const struct analysis *analysis)
 {
-    return build(analysis, stack_fields, true);
+    AUTO(memory_peak_free) struct memory_peak peak = memory_peak_find(analysis);
+    return build(analysis, stack_fields, &peak, NULL);
 }
 
 static void identify(struct item *item, const void *untyped)

@@ -23,7 +23,17 @@ struct memory_row {
     double last_bytes;         // in a job that is running
     double rank_min_bytes, rank_mean_bytes, rank_max_bytes, max_rank;
     union cell stack;
+    bool is_cached; // on a GPU, by a framework
 };
+
+// The time in which growth is looked for, and when the run or its stretch ended.
+struct growth_span {
+    double start_us, until_us, end_us;
+};
+
+// The rows of memory_lines_table for any peak.
+struct sheet memory_lines_at(const struct analysis *analysis, const struct memory_peak *peak,
+                             struct growth_span span);
 
 struct memory_key memory_key_of(const struct analysis *analysis, const struct holding *row);
 

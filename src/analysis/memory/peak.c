@@ -3,17 +3,18 @@
 #include "analysis/job/resources.h"
 #include "core/alloc.h"
 
-static double job_time_us(const struct analysis *analysis, const struct holding *row)
+double memory_time_us(const struct analysis *analysis, const struct holding *row)
 {
     return (double)analysis->job.ranks[row->rank].offset_us + (double)row->time_us;
 }
 
-struct holdings *memory_snapshots_at(const struct analysis *analysis, double time_us)
+struct holdings *memory_snapshots_at(const struct analysis *analysis, const uint32_t *devices, double time_us)
 {
     struct holdings *ranks = alloc_zeroed(analysis->job.rank_count + 1ULL, sizeof *ranks);
     SNAPSHOTS_EACH (snapshot, analysis->profile, 0)
-        if (!snapshot.first->device && !snapshot.first->is_peak &&
-            job_time_us(analysis, snapshot.first) <= time_us)
+        if ((devices ? snapshot.first->device && snapshot.first->device == devices[snapshot.first->rank]
+                     : !snapshot.first->device) &&
+            !snapshot.first->is_peak && memory_time_us(analysis, snapshot.first) <= time_us)
             ranks[snapshot.first->rank] = snapshot;
     return ranks;
 }
@@ -41,7 +42,7 @@ static void take_own_peaks(const struct analysis *analysis, const struct slice *
         const struct rank_span *span = &analysis->job.ranks[id];
         if ((double)(span->offset_us + span->wall_us) <= slice->start_us && span->end)
             peak->ranks[id] = (struct holdings){0};
-        double time_us = own[id].first ? job_time_us(analysis, own[id].first) : NAN;
+        double time_us = own[id].first ? memory_time_us(analysis, own[id].first) : NAN;
         if (isnan(time_us) ||
             (stretch->is_part && (time_us < stretch->start_us || time_us > stretch->end_us)))
             continue;
@@ -57,7 +58,7 @@ struct memory_peak memory_peak_find(const struct analysis *analysis)
 {
     struct slice slice = fullest_slice(analysis);
     struct memory_peak peak = {memory_range(analysis).max, slice.end_us,
-                               memory_snapshots_at(analysis, slice.end_us)};
+                               memory_snapshots_at(analysis, NULL, slice.end_us)};
     take_own_peaks(analysis, &slice, &peak);
     double bytes = 0;
     for (uint32_t id = 1; id <= analysis->job.rank_count; id++)
@@ -71,6 +72,7 @@ struct memory_peak memory_peak_find(const struct analysis *analysis)
 void memory_peak_free(struct memory_peak *peak)
 {
     alloc_free(&peak->ranks);
+    alloc_free(&peak->devices);
 }
 
 bool memory_matters(const struct analysis *analysis)

@@ -11,6 +11,7 @@ struct memory_peak {
     double scale;           // by which the rows' bytes are multiplied, so that they do not exceed `bytes`
     double unseen_bytes;    // what they then lack of it
     bool has_rows;
+    uint32_t *devices; // by rank, as in struct holding; null for the host
 };
 
 struct memory_peak memory_peak_find(const struct analysis *analysis);
@@ -25,8 +26,13 @@ static inline double memory_peak_bytes(const struct memory_peak *peak, const str
     return 1024 * (double)row->resident_kib * peak->scale;
 }
 
-// By rank id, the host's latest snapshot at a moment on the first rank's clock. The caller frees it.
-struct holdings *memory_snapshots_at(const struct analysis *analysis, double time_us);
+// On the first rank's clock.
+double memory_time_us(const struct analysis *analysis, const struct holding *row);
+
+// By rank id, the latest snapshot of those devices, or of the host, at a moment on the first rank's clock.
+// The caller frees it.
+struct holdings *memory_snapshots_at(const struct analysis *analysis, const uint32_t *devices,
+                                     double time_us);
 
 // Whether the job used enough, for its ranks or its limit, that its user would want to know where.
 bool memory_matters(const struct analysis *analysis);

@@ -1,5 +1,6 @@
 #include "analysis/memory/refusals.h"
 
+#include "analysis/gpu/sites.h"
 #include "analysis/query/query.h"
 #include "core/alloc.h"
 
@@ -19,11 +20,14 @@ static void emit(struct query *query)
     const struct profile *profile = query->profile;
     AUTO(alloc_free)
     struct site *sites = profile_count(profile, ROW_REFUSAL) ? sites_find(query->analysis) : NULL;
+    AUTO(gpu_sites_free) struct gpu_sites gpu_sites = {query->analysis};
     TABLE_EACH (const struct refusal, refusal, &profile->tables[ROW_REFUSAL]) {
         if (!query->analysis->processes[refusal->process].is_selected)
             continue;
         struct site site = sites[refusal->stack];
+        site = refusal->device ? gpu_site_of(&gpu_sites, (uint32_t)refusal->stack) : site;
         site.call = 0;
+        site.state = refusal->device != 0; // to keep the rows apart
         struct refusal_row *row = query_row(query, &site);
         query_add(query, &row->count,
                   query_when(query, profile_process(profile, refusal->process)->rank, refusal->time_us), 1);
@@ -31,6 +35,9 @@ static void emit(struct query *query)
         row->time_s = (double)refusal->time_us / 1e6;
         row->limit_bytes = cell_nonzero(1024 * (double)refusal->limit_kib).number;
         row->is_fatal = is_fatal(query->analysis, refusal);
+        row->device = refusal->device;
+        row->gpu = cell_string(profile, refusal->device).text;
+        row->rank = profile_process(profile, refusal->process)->rank;
         row->stack = cell_id((uint32_t)refusal->stack);
     }
 }
@@ -57,6 +64,7 @@ static const struct field fields[] = {
     COLUMN(refusal_row, count, FIELD_COUNT, .role = ROLE_SUM),
     COLUMN(refusal_row, time_s, FIELD_SECONDS, "at s"),
     COLUMN(refusal_row, limit_bytes, FIELD_BYTES, "ulimit"),
+    COLUMN(refusal_row, gpu, FIELD_TEXT, "GPU"),
     COLUMN(refusal_row, stack, FIELD_STACK),
     {0},
 };
@@ -70,7 +78,7 @@ const struct table_spec refusals_table = {
     .order = {CELL(refusal_row, time_s)},
     .views = {{"failed-allocations",
                "the requests for memory that were refused, the last first",
-               {{"size_bytes", "count", "time_s", "limit_bytes", "file", "source", "stack"}},
+               {{"size_bytes", "count", "time_s", "limit_bytes", "gpu", "file", "source", "stack"}},
                "No allocation was seen to fail."}},
     .page = {"Memory", "Failed allocations"},
 };

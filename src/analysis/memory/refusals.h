@@ -13,6 +13,8 @@ struct refusal_row {
     double limit_bytes;               // from ulimit -v or -d; NaN for none
     double is_fatal;
     union cell stack;
+    const char *gpu; // its UUID; null for the host
+    uint32_t device, rank;
 };
 
 // The failure that the job seems to have ended of, or null.

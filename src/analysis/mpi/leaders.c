@@ -1,5 +1,6 @@
 #include "analysis/mpi/leaders.h"
 
+#include "analysis/gpu/collectives.h"
 #include "analysis/mpi/calls.h"
 #include "analysis/mpi/stacks.h"
 #include "base/clock.h"
@@ -9,6 +10,7 @@
 struct candidate {
     uint64_t work_us;
     int standing; // 1 if it calls MPI, and 2 if its process also started MPI
+    bool has_nccl;
 };
 
 // By process, when the thread that started MPI ended, or 0 if none did.
@@ -30,6 +32,11 @@ static struct candidate *find_candidates(const struct analysis *analysis, const 
 {
     const struct profile *profile = analysis->profile;
     struct candidate *threads = alloc_zeroed(profile_count(profile, ROW_THREAD), sizeof *threads);
+    AUTO(alloc_free) bool *has_nccl = alloc_zeroed(profile_count(profile, ROW_PROCESS), sizeof *has_nccl);
+    TABLE_EACH (const struct tally, tally, &profile->tables[ROW_TALLY])
+        has_nccl[profile_thread(profile, tally->thread)->process] |= tally_is_collective(profile, tally);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_THREAD); id++)
+        threads[id].has_nccl = has_nccl[profile_thread(profile, id)->process];
     for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
         const struct tally *tally = mpi_tally(analysis, id, TALLY_MPI_SITE);
         if (tally)
@@ -52,9 +59,11 @@ struct leader *leaders_find(const struct analysis *analysis)
         struct leader *leader = &leaders[rank_of_thread(profile, id)];
         if (!analysis->threads[id].is_selected || (!threads[id].standing && !analysis->threads[id].is_main))
             continue;
-        int lead = threads[id].standing - threads[leader->thread].standing;
+        int lead = threads[id].standing - threads[leader->thread].standing
+                       ?: threads[id].has_nccl - leader->has_nccl;
         if (lead ? lead > 0 : threads[id].work_us >= threads[leader->thread].work_us)
             leader->thread = id;
+        leader->has_nccl = threads[leader->thread].has_nccl;
         leader->mpi_threads += threads[id].standing != 0;
     }
     for (uint32_t id = 1; id < profile_count(profile, ROW_PROCESS); id++)

@@ -8,6 +8,7 @@
 struct leader {
     uint32_t thread; // 0 if none is selected
     uint32_t mpi_threads;
+    bool has_nccl; // in its process
     uint32_t
         mpi_processes; // that start MPI. Behind a script that calls a launcher, a rank of ours has several.
 };

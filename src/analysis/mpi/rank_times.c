@@ -1,5 +1,7 @@
 #include "analysis/mpi/rank_times.h"
 
+#include "analysis/gpu/collectives.h"
+#include "analysis/gpu/sites.h"
 #include "analysis/mpi/calls.h"
 #include "analysis/mpi/roles.h"
 #include "analysis/mpi/stacks.h"
@@ -74,6 +76,17 @@ static void add_waiting(struct query *query, struct rank_row *row, uint32_t id, 
         query_add_counter(query, polls ? &row->polls : &row->sends, id, SITE_CALLS, 1);
 }
 
+static void add_collective(struct query *query, struct rank_row *row, uint32_t id)
+{
+    for (struct growth growth = growth_of(query->analysis, id, WORK_TIME_NS, query->is_timed);
+         growth_next(&growth);) {
+        double time_s = growth_change(&growth) / 1e9;
+        query_add(query, &row->nccl_s, growth.when, time_s);
+        query_add(query, &row->communication_s, growth.when, time_s);
+        add_computing(query, row, growth.when, -time_s);
+    }
+}
+
 static void add_stay(struct query *query, struct rank_row *row, uint32_t id, const size_t counters[2],
                      double sign)
 {
@@ -100,6 +113,8 @@ static void add_tallies(struct query *query, rank_rows rows)
             add_waiting(query, row, id, shares[id]);
         if (is_call)
             add_call(query, row, id, tally);
+        else if (tally_is_collective(profile, tally) && gpu_tally_is_selected(query->analysis, tally))
+            add_collective(query, row, id);
         else if (tally->kind == TALLY_MPI_PAUSE && is_selected[0])
             add_stay(query, row, id, (size_t[]){PAUSE_TIME, PAUSE_OPEN}, -1);
         else if (tally->kind == TALLY_REGION && tally->thread == row->leader.thread &&
@@ -114,6 +129,8 @@ static void add_leaders(struct query *query, rank_rows rows)
     TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
         struct rank_row *row = rows[rank_of_thread(profile, sample->thread)];
         if (!row || sample->thread != row->leader.thread || !sample_is_outside_mpi(query->analysis, sample))
+            continue;
+        if (row->leader.has_nccl && query->analysis->stacks[sample->stack].spin == SPIN_FOR_GPU)
             continue;
         struct when when = query_when_sampled(query, sample);
         double time_s = (double)sample->weight / 1e6;
@@ -154,7 +171,11 @@ static bool describe(struct query *query, void *untyped)
     row->wall_s = span->wall_us ? row->wall_s : NAN;
     row->waiting_s = row->has_waiting ? row->waiting_s : NAN;
     if (!row->leader.mpi_threads)
-        row->mpi_s = row->compute_s = NAN;
+        row->mpi_s = NAN;
+    row->nccl_s = row->leader.has_nccl ? row->nccl_s : NAN;
+    row->compute_s = row->leader.has_nccl      ? fmax(row->compute_s, 0)
+                     : row->leader.mpi_threads ? row->compute_s
+                                               : NAN;
     if (!row->leader.thread || row->leader.mpi_processes > 1)
         row->compute_s = row->work_s = row->blocked_s = row->starved_s = NAN;
     // The kernel's peak of one process misses nothing, but has no time.
@@ -180,6 +201,7 @@ static const struct field fields[] = {
     COLUMN(rank_row, wall_s, FIELD_SECONDS, "wall s", ROLE_SUM),
     COLUMN(rank_row, mpi_s, FIELD_SECONDS, "MPI s", ROLE_SUM, .limit = CELL(rank_row, most_mpi_s)),
     COLUMN(rank_row, mpi_percent, FIELD_PERCENT, "MPI", RATIO(rank_row, mpi_s, life_s)),
+    COLUMN(rank_row, nccl_s, FIELD_SECONDS, "NCCL s", ROLE_SUM, .is_sparse = true),
     COLUMN(rank_row, waiting_s, FIELD_SECONDS, "waiting for ranks s", ROLE_SUM),
     COLUMN(rank_row, compute_s, FIELD_SECONDS, "outside MPI s", ROLE_SUM),
     COLUMN(rank_row, work_s, FIELD_SECONDS, "work s", ROLE_SUM),
@@ -201,7 +223,7 @@ const struct table_spec ranks_table = {
     .compare = by_number,
     .views = {{"ranks",
                "each rank's time in and outside MPI, host and cores",
-               {{"rank", "wall_s", "compute_s", "mpi_s", "mpi_percent", "waiting_s", "work_s", "blocked_s",
-                 "starved_s", "peak_bytes", "host", "cores"}},
+               {{"rank", "wall_s", "compute_s", "mpi_s", "mpi_percent", "nccl_s", "waiting_s", "work_s",
+                 "blocked_s", "starved_s", "peak_bytes", "host", "cores"}},
                "The profile has no ranks."}},
     .page = {"Ranks", "Ranks"}};

@@ -7,7 +7,7 @@
 struct query;
 struct item;
 
-enum { LAYOUT_MAX_COLUMNS = 12, MOST_VIEWS_OF_TABLE = 3 };
+enum { LAYOUT_MAX_COLUMNS = 14, MOST_VIEWS_OF_TABLE = 3 };
 
 struct layout {
     // The fields to show, in order. A stack goes on lines of its own below its row. A column with no

@@ -19,6 +19,8 @@ static const struct library_function functions[] = {
     {"cuptiActivityGetNumDroppedRecords", AT(take_dropped), true},
     {"cuptiGetTimestamp", AT(now_ns), true},
     {"cuptiGetDeviceId", AT(device_of), true},
+    {"cuptiFinalize", AT(detach)},
+    {"cuptiActivityConfigureUnifiedMemoryCounter", AT(choose_migrations)},
     {0},
 };
 

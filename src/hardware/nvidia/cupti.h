@@ -15,6 +15,10 @@ enum {
     CUPTI_COPY_IS_ASYNC = 1,
     CUPTI_QUEUE_WAS_FULL = 6 << 16,
     CUPTI_FIRST_KNOWN_VERSION = 18, // that of CUDA 11.8, which the first releases of 12 kept
+    CUPTI_FIRST_DETACHING_VERSION =
+        26,                         // of CUDA 12.8. Before 12.6 graphs crashed: see PyTorch's profiler.py.
+    CUPTI_CURRENT_DEVICE_CALL = 16, // cuCtxGetDevice
+    CUPTI_FIRST_PAUSING_VERSION = 130000, // 12.8 can hang if it is switched while a kernel waits for the host
     CUPTI_FIRST_UNKNOWN_VERSION = 140000,
 };
 
@@ -24,6 +28,7 @@ enum cupti_kind {
     CUPTI_KERNEL = 10, // the kind that lets kernels run at the same time
     CUPTI_OVERHEAD = 17,
     CUPTI_PEER_COPY = 22,
+    CUPTI_MIGRATION = 25,
 };
 
 enum cupti_direction {
@@ -83,6 +88,21 @@ struct cupti_overhead {
     void *details; // for us to free
 };
 
+enum { CUPTI_MIGRATED_TO_DEVICE = 1, CUPTI_MIGRATED_TO_HOST = 2, CUPTI_ON_ALL_DEVICES = 2 };
+
+struct cupti_migration_choice {
+    uint32_t scope, direction, device, is_on;
+};
+
+// Pages of managed memory.
+struct cupti_migration {
+    uint32_t kind, direction;
+    uint64_t bytes;
+    uint64_t start_ns, end_ns;
+    uint64_t address;
+    uint32_t source, target; // the one that is not the host is a device
+};
+
 struct cupti_call {
     uint32_t phase;
     const char *function;
@@ -119,6 +139,10 @@ struct cupti {
     int (*take_dropped)(void *context, uint32_t stream, size_t *count);
     int (*now_ns)(uint64_t *time);
     int (*device_of)(void *context, uint32_t *device);
+
+    // These may be null.
+    int (*detach)(void);
+    int (*choose_migrations)(const struct cupti_migration_choice *choices, uint32_t count);
 };
 
 // Returns null, or what is missing.

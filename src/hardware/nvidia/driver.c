@@ -17,6 +17,14 @@ static const struct library_function functions[] = {
     {"cuDeviceGetUuid", AT(uuid), true},
     {"cuDeviceTotalMem_v2", AT(memory_bytes), true},
     {"cuDeviceGetAttribute", AT(attribute), true},
+    {"cuCtxGetDevice", AT(current_device), true},
+    {"cuCtxGetCurrent", AT(current_context)},
+    {"cuCtxPushCurrent_v2", AT(push_context)},
+    {"cuCtxPopCurrent_v2", AT(pop_context)},
+    {"cuEventCreate", AT(new_event)},
+    {"cuEventQuery", AT(ask_event)},
+    {"cuEventDestroy_v2", AT(free_event)},
+    {"cuCtxRecordEvent", AT(record_context)},
     {0},
 };
 

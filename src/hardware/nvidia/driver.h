@@ -35,6 +35,18 @@ enum driver_attribute {
     ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK = 111,
 };
 
+enum {
+    DRIVER_OUT_OF_MEMORY = 2,
+    DRIVER_NOT_READY = 600,
+    DRIVER_UNTIMED_EVENT = 2,
+    DRIVER_FIRST_UNKNOWN_VERSION = 14000
+};
+
+// How the first argument of cuLaunchKernelEx begins.
+struct driver_launch {
+    uint32_t grid[3];
+};
+
 // Each returns zero, or an error code.
 struct driver {
     int (*init)(unsigned flags);
@@ -46,6 +58,16 @@ struct driver {
     int (*uuid)(uint8_t *uuid, int device); // 16 bytes; of the instance, under MIG
     int (*memory_bytes)(size_t *bytes, int device);
     int (*attribute)(int *value, enum driver_attribute attribute, int device);
+    int (*current_device)(int *device); // of the calling thread's context
+
+    // These may be null. A driver that has the last, which came with CUDA 12.5, has all.
+    int (*current_context)(void **context);
+    int (*push_context)(void *context);
+    int (*pop_context)(void **context);
+    int (*new_event)(void **event, unsigned flags);
+    int (*ask_event)(void *event);
+    int (*free_event)(void *event);
+    int (*record_context)(void *context, void *event);
 };
 
 // Returns null, or what is missing.

@@ -33,6 +33,10 @@ static const struct library_function functions[] = {
     {"nvmlDeviceGetGraphicsRunningProcesses", AT(old_processes[LIST_GRAPHICS])},
     {"nvmlDeviceGetMaxMigDeviceCount", AT(instance_capacity)},
     {"nvmlDeviceGetMigDeviceHandleByIndex", AT(instance)},
+    {"nvmlGpmQueryDeviceSupport", AT(has_metrics)},
+    {"nvmlGpmSampleAlloc", AT(new_sample)},
+    {"nvmlGpmSampleGet", AT(take_sample)},
+    {"nvmlGpmMetricsGet", AT(compare_samples)},
     {0},
 };
 

@@ -51,6 +51,39 @@ struct nvml_process {
 // The clients of MPS, which lets several processes share a device, are in their own list alone.
 enum nvml_process_list { LIST_COMPUTE, LIST_GRAPHICS, LIST_MPS, PROCESS_LISTS };
 
+enum { NVML_GPM_VERSION = 1, NVML_MOST_METRICS = 333 };
+
+// The first six are percentages, and the rest are in MiB each second.
+enum nvml_metric_id {
+    METRIC_MULTIPROCESSORS = 2,
+    METRIC_OCCUPANCY = 3,
+    METRIC_TENSOR = 5,
+    METRIC_MEMORY_BANDWIDTH = 10,
+    METRIC_FP64 = 11,
+    METRIC_FP32 = 12,
+    METRIC_PCIE_SENT = 20,
+    METRIC_PCIE_RECEIVED = 21,
+    METRIC_NVLINK_RECEIVED = 60,
+    METRIC_NVLINK_SENT = 61,
+};
+
+struct nvml_support {
+    uint32_t version, is_supported;
+};
+
+struct nvml_metric {
+    uint32_t id, error;
+    double value;
+    const char *texts[3];
+};
+
+// NVIDIA's array grows from release to release, with no change of version. Only `count` entries are used.
+struct nvml_comparison {
+    uint32_t version, count;
+    void *earlier, *later;
+    struct nvml_metric metrics[NVML_MOST_METRICS];
+};
+
 // Each returns zero, or an error code. Those from `memory` on may be null.
 struct nvml {
     int (*init)(void);
@@ -75,6 +108,10 @@ struct nvml {
     int (*old_processes[PROCESS_LISTS])(void *device, unsigned *count, void *entries);
     int (*instance_capacity)(void *device, unsigned *count);
     int (*instance)(void *device, unsigned index, void **instance);
+    int (*has_metrics)(void *device, struct nvml_support *support);
+    int (*new_sample)(void **sample);
+    int (*take_sample)(void *device, void *sample);
+    int (*compare_samples)(struct nvml_comparison *comparison);
 };
 
 // Returns null, or what is missing.

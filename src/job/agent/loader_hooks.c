@@ -1,6 +1,7 @@
 #include "job/agent/loader_hooks.h"
 
 #include "base/words.h"
+#include "channel/gpu.h"
 #include "channel/mpi_counters.h"
 #include "job/agent/agent.h"
 #include "job/probe/lookup.h"
@@ -13,9 +14,11 @@ static const struct {
     char file_name[24];
     char symbol[24];        // a module that exports this may be the probe's subject
     enum channel_note note; // for such a module that the probe does not serve
+    bool has_note;
 } probes[] = {
     // Serial stubs and tools have no need of this function's twin.
-    {MPI_PROBE_FILE_NAME, "PMPI_Type_commit", NOTE_MPI_NOT_COUNTED},
+    {MPI_PROBE_FILE_NAME, "PMPI_Type_commit", NOTE_MPI_NOT_COUNTED, true},
+    {CUDA_PROBE_FILE_NAME, "cuDevicePrimaryCtxRetain"},
 };
 
 // It lies beside the agent.
@@ -45,7 +48,7 @@ void loader_hooks_run(const struct link_map *module, const struct link_map *last
             hooks[i] = load_probe(probes[i].file_name);
         }
         bool is_served = hooks[i] && hooks[i](module, last_permanent);
-        if (is_subject && !is_served)
+        if (is_subject && !is_served && probes[i].has_note)
             channel_note(&agent.channel, probes[i].note, 0);
     }
 }

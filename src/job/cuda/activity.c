@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "job/cuda/log.h"
+#include "job/cuda/skipped.h"
 #include "job/cuda/tell.h"
 #include "job/cuda/totals.h"
+#include "job/cuda/windows.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -13,10 +15,14 @@
 enum { LEAST_BUFFER_BYTES = 2 << 10, MOST_BUFFER_BYTES = 512 << 10 };
 #define FILLING_NS (20 * NS_PER_MS)
 
+// For which skipped launches wait for the traced ones before them.
+#define PATIENCE_NS NS_PER_S
+
 static const enum cupti_kind kinds[] = {CUPTI_KERNEL, CUPTI_COPY, CUPTI_PEER_COPY, CUPTI_MEMSET,
                                         CUPTI_OVERHEAD};
 static const struct cupti *cupti;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_int lent_buffers;
 
 static const char *const directions[CUPTI_DIRECTIONS] = {
     "unknown",
@@ -42,6 +48,7 @@ static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
     *buffer = malloc(*size);
     *most_records = 0;
     given_ns = now_ns;
+    lent_buffers += *buffer != NULL;
 }
 
 static enum gpu_host_memory host_memory_of(const struct cupti_copy *copy)
@@ -86,6 +93,31 @@ static void read_overhead(const struct cupti_overhead *overhead)
         calls_count_held(overhead->correlation, since(overhead->start_ns, overhead->end_ns));
 }
 
+static void read_migration(const struct cupti_migration *migration, int64_t offset_ns)
+{
+    bool is_inward = migration->direction == CUPTI_MIGRATED_TO_DEVICE;
+    struct operation operation = {GPU_COPY,
+                                  is_inward ? "migrated to device" : "migrated to host",
+                                  migration->start_ns,
+                                  MAX(migration->start_ns, migration->end_ns),
+                                  is_inward ? migration->target : migration->source,
+                                  .copy = &(struct cupti_copy){.bytes = migration->bytes},
+                                  .host_memory = HOST_MEMORY_MANAGED};
+    struct charge charge;
+    totals_add(&operation, offset_ns, &charge);
+}
+
+static void count_operation(const struct operation *operation, int64_t offset_ns)
+{
+    const struct launch *launch = &operation->launch;
+    struct charge charge;
+    if (!launch->time_ns)
+        windows_notice_stray();
+    skipped_replay(launch->time_ns);
+    if (!launch->is_skipped && totals_add(operation, offset_ns, &charge))
+        skipped_learn(launch, &charge);
+}
+
 static void read_record(const uint32_t *kind, int64_t offset_ns)
 {
     struct operation operation;
@@ -98,7 +130,7 @@ static void read_record(const uint32_t *kind, int64_t offset_ns)
     if (!operation.start_ns || operation.end_ns < operation.start_ns)
         operation.start_ns = operation.end_ns = 0;
     if (probe_agent)
-        totals_add(&operation, offset_ns);
+        count_operation(&operation, offset_ns);
     if (log_is_wanted)
         log_add(&operation);
 }
@@ -124,6 +156,8 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
     for (const uint32_t *record = NULL; filled && cupti->next_record(buffer, filled, &record) == 0;) {
         if (*record == CUPTI_OVERHEAD)
             read_overhead((const struct cupti_overhead *)record);
+        else if (*record == CUPTI_MIGRATION)
+            read_migration((const struct cupti_migration *)record, offset_ns);
         else
             read_record(record, offset_ns);
     }
@@ -132,24 +166,48 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
     size_t dropped = 0;
     if (cupti->take_dropped(context, stream, &dropped) == 0 && dropped)
         probe_note("Some GPU kernels and copies", NULL, "CUPTI had no room for their records");
+    lent_buffers -= buffer != NULL;
     pthread_mutex_unlock(&lock);
     free(buffer);
 }
 
-int activity_start(const struct cupti *functions)
+int activity_prepare(const struct cupti *functions)
 {
     cupti = functions;
-    int error = cupti->offer_buffers(give_buffer, take_buffer);
-    for (size_t i = 0; i < COUNT_OF(kinds) && !error; i++)
-        error = cupti->enable(kinds[i]);
+    lent_buffers = 0;
+    return cupti->offer_buffers(give_buffer, take_buffer);
+}
+
+int activity_switch(bool is_on)
+{
+    int error = 0;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        int result = (is_on ? cupti->enable : cupti->disable)(kinds[i]);
+        error = error ? error : result;
+    }
     return error;
 }
 
-void activity_stop(void)
+bool activity_count_migrations(void)
 {
-    if (!cupti)
-        return;
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        cupti->disable(kinds[i]);
-    cupti->flush(CUPTI_FLUSH_FORCED);
+    static const struct cupti_migration_choice choices[] = {
+        {CUPTI_ON_ALL_DEVICES, CUPTI_MIGRATED_TO_DEVICE, .is_on = true},
+        {CUPTI_ON_ALL_DEVICES, CUPTI_MIGRATED_TO_HOST, .is_on = true},
+    };
+    return cupti->choose_migrations && cupti->choose_migrations(choices, COUNT_OF(choices)) == 0 &&
+           cupti->enable(CUPTI_MIGRATION) == 0;
+}
+
+bool activity_is_settled(void)
+{
+    return lent_buffers <= 0;
+}
+
+void activity_replay(bool is_last)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    skipped_replay(is_last || activity_is_settled() ? now_ns : since(PATIENCE_NS, now_ns));
+    totals_send();
+    pthread_mutex_unlock(&lock);
 }

@@ -1,17 +1,19 @@
-// The job's calls of the driver that launch, copy or wait: where each came from, and how long it took.
+// The job's calls of the driver that launch, copy or wait: where each came from, and how long it took. They
+// are seen by the wrappers, or else by CUPTI, which also tells the number that their work will be reported
+// under.
 #pragma once
 
 #include "hardware/nvidia/cupti.h"
-#include "job/probe/call_sites.h"
+#include "job/cuda/functions.h"
+#include "job/cuda/launch.h"
 
-// What is remembered of a call until the work that it started is reported.
-struct launch {
-    uint32_t correlation;
-    float cpu_us; // kept only for the log
-    struct origin origin;
-    uint32_t region; // as in a tally
-    bool is_launch;  // not a copy or a wait
-};
+// Around a wrapped call that is timed. If the first gives null, the second is left out. `name` must last.
+struct caller *calls_enter(const struct driver_function *function, const char *name,
+                           const uint64_t *arguments);
+void calls_leave(struct caller *caller, bool has_succeeded);
+
+// Null if it is unknown.
+const struct call_site *calls_find_site(void);
 
 // Asks CUPTI for the calls. Returns its error, or 0.
 int calls_watch(const struct cupti *cupti, void *subscriber);

@@ -1,75 +1,43 @@
-// The life of the trace in one process. The driver loads this library inside cuInit, when
+// The life of the trace in one process. The driver starts this library inside cuInit, when
 // CUDA_INJECTION64_PATH names it. Whatever fails here, the job goes on without a trace, and the user is told
 // why.
 #include "base/clock.h"
-#include "job/cuda/activity.h"
-#include "job/cuda/calls.h"
 #include "job/cuda/devices.h"
 #include "job/cuda/find_cupti.h"
 #include "job/cuda/log.h"
+#include "job/cuda/session.h"
 #include "job/cuda/tell.h"
+#include "job/cuda/windows.h"
+#include "job/cuda/wrappers.h"
 #include "job/cuda/yield.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 
 enum { EXIT_WAIT_MS = 500 };
 
 static struct {
-    pthread_mutex_t lock; // held while CUPTI is flushed or given up
-    _Atomic pid_t pid;    // of the process that is traced, or 0
     struct driver driver;
     struct cupti cupti;
-    void *subscriber;
     sem_t stop_wanted;
     atomic_bool is_flushing; // our thread runs
-} trace = {PTHREAD_MUTEX_INITIALIZER};
-
-static void notice_context(void *context)
-{
-    uint32_t device;
-    devices_survey(&trace.driver);
-    if (trace.cupti.device_of(context, &device) == 0)
-        tell(GPU_MESSAGE_CONTEXT, device, NULL, 0);
-}
-
-static void on_callback(void *unused, uint32_t domain, uint32_t id, const void *data)
-{
-    (void)unused;
-    if (LIKELY(domain == CUPTI_DOMAIN_DRIVER))
-        calls_notice(id, data);
-    else if (domain == CUPTI_DOMAIN_RESOURCE && id == CUPTI_CONTEXT_CREATED)
-        notice_context(((const struct cupti_resource *)data)->context);
-}
-
-// False if the trace had ended already, or is that of the parent of a fork.
-static bool stop(void)
-{
-    pid_t pid = getpid();
-    if (!atomic_compare_exchange_strong(&trace.pid, &pid, 0))
-        return false;
-    pthread_mutex_lock(&trace.lock);
-    activity_stop();
-    trace.cupti.unsubscribe(trace.subscriber);
-    tell(GPU_MESSAGE_CLOSED, 0, NULL, 0);
-    pthread_mutex_unlock(&trace.lock);
-    return true;
-}
+} trace;
 
 static void stop_at_exit(void)
 {
-    stop();
+    session_stop();
 }
 
 static void give_way(void)
 {
-    if (stop())
+    if (session_stop())
         probe_note("GPU kernels and copies from when the program began to profile itself", NULL,
                    "CUPTI serves one profiler at a time");
 }
@@ -78,14 +46,11 @@ static void give_way(void)
 static void *flush_regularly(void *unused)
 {
     pthread_setname_np(pthread_self(), "sonde-cuda");
-    while (trace.pid) {
+    while (session_is_open()) {
         struct timespec due = ns_timespec(clock_ns(CLOCK_REALTIME) + FLUSH_INTERVAL_NS);
         if (sem_timedwait(&trace.stop_wanted, &due) == 0)
-            stop();
-        pthread_mutex_lock(&trace.lock);
-        if (trace.pid)
-            trace.cupti.flush(0);
-        pthread_mutex_unlock(&trace.lock);
+            session_stop();
+        session_flush();
     }
     trace.is_flushing = false;
     return unused;
@@ -95,7 +60,7 @@ static void *flush_regularly(void *unused)
 // work is left to our thread, and not waited for long.
 static void stop_before_exit(void)
 {
-    if (trace.pid != getpid())
+    if (!session_is_open())
         return;
     sem_post(&trace.stop_wanted);
     for (int waited_ms = 0; trace.is_flushing && waited_ms < EXIT_WAIT_MS; waited_ms++)
@@ -167,22 +132,19 @@ static void start(void)
     void *cupti = load();
     if (!cupti)
         return;
-    int error =
-        yield_is_inside(cupti) ? CUPTI_IS_TAKEN : trace.cupti.subscribe(&trace.subscriber, on_callback, NULL);
+    struct link_map *link = NULL;
+    dlinfo(cupti, RTLD_DI_LINKMAP, &link);
+    wrappers_ignore(link);
+    int error = yield_is_inside(cupti) ? CUPTI_IS_TAKEN : session_start(&trace.driver, &trace.cupti);
     if (error) {
         refuse_for(error);
         return;
     }
-    trace.pid = getpid();
-    error = trace.cupti.enable_callback(1, trace.subscriber, CUPTI_DOMAIN_RESOURCE, CUPTI_CONTEXT_CREATED);
-    error = error ? error : calls_watch(&trace.cupti, trace.subscriber);
-    error = error ? error : activity_start(&trace.cupti);
-    if (error) {
-        stop();
-        refuse_for(error);
-        return;
-    }
-    yield_arrange(cupti, give_way);
+    const char *wish = getenv(GPU_TRACE_VARIABLE);
+    if (wish && strcmp(wish, "all") == 0)
+        windows_trace_all();
+    wrappers_start(&trace.driver);
+    yield_arrange(link, give_way);
     (void)atexit(stop_at_exit);
     start_flushing();
     if (probe_agent)
@@ -212,6 +174,6 @@ EXPORT void sonde_cuda_start_log(void)
 {
     log_learn_rank();
     start_if_wanted();
-    if (trace.pid)
+    if (session_is_open())
         devices_survey(&trace.driver);
 }

@@ -14,6 +14,7 @@ struct work {
     struct map_key hash; // of all that tells it from the others
     volatile uint64_t *counters;
     uint32_t key;
+    bool is_collective;
 };
 
 static struct map works;
@@ -61,6 +62,7 @@ static struct work *add_work(const struct operation *operation, uint64_t hash, c
         return NULL;
     work->counters = counters;
     work->key = (uint32_t)request.key;
+    work->is_collective = gpu_collective_in(operation->name) != NULL;
     work->counters[WORK_KIND] = operation->kind;
     work->counters[WORK_HOST_MEMORY] = operation->host_memory;
     return work;
@@ -96,31 +98,42 @@ static void describe_launch(volatile uint64_t *counters, const struct cupti_kern
     counters[WORK_OCCUPANCY_PPM] = occupancy < 0 ? 0 : (uint64_t)(occupancy * 1e6 + 1.5);
 }
 
-void totals_add(const struct operation *operation, int64_t offset_ns)
+void totals_charge(const struct charge *charge)
 {
-    const struct work *work = work_of(operation);
-    if (!work)
-        return;
-    volatile uint64_t *counters = work->counters;
-    uint64_t time_ns = operation->end_ns - operation->start_ns;
-    if (time_ns >= counters[WORK_LONGEST_NS]) {
-        counters[WORK_LONGEST_NS] = time_ns;
-        if (operation->kernel)
-            describe_launch(counters, operation->kernel);
-    }
+    volatile uint64_t *counters = charge->counters;
     counters[WORK_CALLS]++;
-    counters[WORK_GUESSED] += operation->launch.origin.is_guess;
-    if (!operation->end_ns) {
+    counters[WORK_GUESSED] += charge->is_guess;
+    if (!charge->span.end_ns) {
         counters[WORK_UNTIMED]++;
         return;
     }
-    counters[WORK_TIME_NS] += time_ns;
-    counters[WORK_BYTES] += operation->copy ? operation->copy->bytes : 0;
-    batch.operations[batch.count++] = (struct gpu_operation){
-        operation->start_ns + (uint64_t)offset_ns, operation->end_ns + (uint64_t)offset_ns, work->key,
-        operation->device & 0xff, operation->stream & 0xffffff};
+    counters[WORK_TIME_NS] += charge->span.end_ns - charge->span.start_ns;
+    counters[WORK_BYTES] += charge->bytes;
+    batch.operations[batch.count++] = charge->span;
     if (batch.count == BATCH_OPERATIONS)
         totals_send();
+}
+
+bool totals_add(const struct operation *operation, int64_t offset_ns, struct charge *charge)
+{
+    const struct work *work = work_of(operation);
+    if (!work)
+        return false;
+    uint64_t time_ns = operation->end_ns - operation->start_ns;
+    if (time_ns >= work->counters[WORK_LONGEST_NS]) {
+        work->counters[WORK_LONGEST_NS] = time_ns;
+        if (operation->kernel)
+            describe_launch(work->counters, operation->kernel);
+    }
+    uint64_t shift_ns = operation->end_ns ? (uint64_t)offset_ns : 0;
+    *charge = (struct charge){work->counters,
+                              {operation->start_ns + shift_ns, operation->end_ns + shift_ns, work->key,
+                               operation->device & 0xff, operation->stream & 0xffffff},
+                              operation->copy ? operation->copy->bytes : 0,
+                              operation->launch.origin.is_guess,
+                              work->is_collective};
+    totals_charge(charge);
+    return true;
 }
 
 void totals_send(void)

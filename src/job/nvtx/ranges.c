@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "channel/spans.h"
 #include "hardware/nvidia/nvtx.h"
+#include "job/nvtx/nccl.h"
 #include "job/probe/link.h"
 
 #include <sonde.h>
@@ -23,6 +24,8 @@ static __thread struct pushes {
     int count;
     int excess; // further pushes, which are taken to nest
 } pushes;
+
+static _Atomic uintptr_t nccl_domain;
 
 // As UTF-8, which the job's locale need not be.
 static char *narrow(const wchar_t *wide, char text[TEXT_BYTES])
@@ -95,7 +98,10 @@ static int pop_in_domain(const void *domain)
 static int push_in_domain(const void *domain, const struct nvtx_event *event)
 {
     char room[TEXT_BYTES];
-    return push(domain, message_of(event, room));
+    const char *text = message_of(event, room);
+    if (domain && (uintptr_t)domain == nccl_domain && text)
+        nccl_count(text, event);
+    return push(domain, text);
 }
 
 static int push_event(const struct nvtx_event *event)
@@ -154,10 +160,14 @@ static void end_in_domain(const void *domain, uint64_t id)
     sonde_span_end(id);
 }
 
-// A domain is known by its name alone, so its handle is a hash of that.
+// A domain is known by its name alone, so its handle is a hash of that. XLA takes a handle for its domain as
+// a sign to make a range for each operation, at a high price: see tsl/profiler/lib/scoped_annotation.h.
 static uintptr_t create_domain(const char *name)
 {
-    return name ? hash_bytes(name, strlen(name)) | 1 : 0;
+    uintptr_t handle = name && strcmp(name, "TSL") != 0 ? hash_bytes(name, strlen(name)) | 1 : 0;
+    if (handle && strcmp(name, "NCCL") == 0)
+        nccl_domain = handle;
+    return handle;
 }
 
 static uintptr_t create_wide_domain(const wchar_t *wide)
@@ -215,4 +225,35 @@ EXPORT int InitializeInjectionNvtx2(const void *(*table_of)(uint32_t id))
             *slots[handler->number] = handler->function;
     }
     return callbacks != NULL;
+}
+
+static uint64_t register_schema(const void *domain, const struct nvtx_schema *schema)
+{
+    if (domain && (uintptr_t)domain == nccl_domain)
+        nccl_learn_schema(schema);
+    return schema ? schema->id : 0;
+}
+
+static int push_payload(const void *domain)
+{
+    return push(domain, NULL);
+}
+
+// A range that is pushed in the usual way may be popped with a payload, as NCCL's ncclCommInitRank is.
+EXPORT int InitializeInjectionNvtxExtension(const struct nvtx_extension *extension);
+EXPORT int InitializeInjectionNvtxExtension(const struct nvtx_extension *extension)
+{
+    if (extension->module != NVTX_PAYLOADS)
+        return 1;
+    if (extension->version < NVTX_FIRST_PAYLOAD_VERSION || extension->version > NVTX_LAST_PAYLOAD_VERSION) {
+        probe_connect(PROBE_API_WHOLE);
+        probe_note("NVTX ranges with payloads", "update sonde", "their version, %#x, is unknown",
+                   extension->version);
+    } else if (extension->segment_count && extension->segments->slot_count > NVTX_POP_PAYLOAD) {
+        nvtx_function **slots = extension->segments->slots;
+        slots[NVTX_REGISTER_SCHEMA] = (nvtx_function *)register_schema;
+        slots[NVTX_PUSH_PAYLOAD] = (nvtx_function *)push_payload;
+        slots[NVTX_POP_PAYLOAD] = (nvtx_function *)pop_in_domain;
+    }
+    return 1;
 }

@@ -19,16 +19,26 @@
 enum {
     MOST_SITES = 1 << 15,
     MOST_PATHS = 1 << 14,            // for each thread
-    WALK_SHARE = 25,                 // walks get one part in this of a thread's time
+    WALK_SHARE = 250,                // walks get one part in this of a thread's time
     MOST_CREDIT_NS = 50 * NS_PER_MS, // which is also what a thread starts with
-    ALWAYS_WALKED = 32,              // the first calls of a family
+    ALWAYS_WALKED = 4,               // the first calls of a family
     MOST_MEAN_SKIP = 256,
+    EAGERNESS = 32,
     MOST_BINDING_FRAMES = 48, // between a script and the library that it calls
 };
 
-struct path {
+struct family {
     const struct call_site *site; // the latest that was seen
-    uint32_t family, walks;
+    uint32_t number, walks;
+};
+
+struct scripted_family {
+    struct map_key key; // the path, and the glance at the script
+    struct family family;
+};
+
+struct path {
+    struct family family;
     uint32_t count;
     uint32_t shared; // how many of its returns it has in common with the path that it branches from
     struct return_slot {
@@ -125,7 +135,7 @@ static __attribute__((noinline)) struct path *add_path(struct map *paths, const 
         free(path);
         return NULL;
     }
-    path->family = ++sites.last_family;
+    path->family.number = ++sites.last_family;
     for (uint32_t i = 0; i < count; i++)
         if (slots[i] > bottom)
             path->returns[path->count++] = (struct return_slot){slots[i], *slots[i]};
@@ -151,6 +161,17 @@ static void plan_next_walk(struct call_site_finder *finder, uint64_t start_ns)
     finder->to_skip = (uint32_t)(hash_mix(now, 0) % (2 * finder->mean_skip + 1));
 }
 
+// Where the script's innermost line can be told at a glance, only the lines that called it are left to guess.
+static struct family *narrow_by_script(struct call_site_finder *finder, struct path *path)
+{
+    uint64_t glance = probe_agent->script_glance();
+    struct scripted_family *entry = map_find(&finder->families, sizeof *entry, (uint64_t)path, glance);
+    if (!entry && glance && finder->families.count < MOST_SITES &&
+        (entry = map_upsert(&finder->families, sizeof *entry, (uint64_t)path, glance)))
+        entry->family.number = ++sites.last_family;
+    return entry ? &entry->family : &path->family;
+}
+
 __attribute__((noinline)) struct origin call_site_find(struct call_site_finder *finder)
 {
     const uint64_t *bottom = __builtin_frame_address(0);
@@ -158,17 +179,19 @@ __attribute__((noinline)) struct origin call_site_find(struct call_site_finder *
     struct path *path = LIKELY(found.found) ? found.found : add_path(&finder->paths, &found, bottom);
     if (UNLIKELY(!path))
         return (struct origin){walk()};
-    if (LIKELY(path->walks && (!path->site || !path->site->has_script)))
-        return (struct origin){path->site};
-    if (path->walks >= ALWAYS_WALKED && finder->to_skip) {
-        finder->to_skip--;
-        return (struct origin){path->site, path->family, true};
+    struct family *family = &path->family;
+    if (LIKELY(family->walks && (!family->site || !family->site->has_script)))
+        return (struct origin){family->site};
+    family = family->walks ? narrow_by_script(finder, path) : family;
+    if (family->walks >= ALWAYS_WALKED && finder->to_skip) {
+        finder->to_skip -= MIN(finder->to_skip, finder->is_eager ? EAGERNESS : 1U);
+        return (struct origin){family->site, family->number, true};
     }
     uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
-    path->site = walk();
-    path->walks += path->walks < ALWAYS_WALKED;
+    family->site = walk();
+    family->walks += family->walks < ALWAYS_WALKED;
     plan_next_walk(finder, start_ns);
-    return (struct origin){path->site, path->family};
+    return (struct origin){family->site, family->number};
 }
 
 uint64_t call_site_script_frame(uint64_t otherwise)

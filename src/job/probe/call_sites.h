@@ -19,16 +19,17 @@ struct call_site {
 // Where one call came from.
 struct origin {
     const struct call_site *site; // null if unknown
-    uint32_t family;              // the same for calls with one native stack, whichever script line made them
+    uint32_t family;              // the same for calls that only a walk can tell apart
     bool is_guess;                // the site is only the latest that was seen in the family
 };
 
 // One thread's. It starts as all zeros.
 struct call_site_finder {
-    struct map paths;
+    struct map paths, families;
     int64_t credit_ns; // that may be spent on walks
     uint64_t credited_at_ns;
     uint32_t mean_skip, to_skip;
+    bool is_eager; // the next call counts as several towards a walk
 };
 
 // For a new stack it calls malloc, and takes a lock that a fork does not free.

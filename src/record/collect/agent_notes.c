@@ -54,6 +54,7 @@ static const struct {
 static const char *const refusal_words[CHANNEL_TALLY_KINDS] = {
     [TALLY_NONE] = "Some counts",
     [TALLY_GPU_WORK] = "Counts of some kernels and copies",
+    [TALLY_NCCL_CALL] = "Counts of some NCCL calls",
     [TALLY_GPU_CALL] = "Counts of some CUDA calls",
     [TALLY_REGION] = "Counts of some regions",
     [TALLY_CALLS] = "Counts of some calls",

@@ -34,8 +34,7 @@ static enum cadence cadence_of(const struct tally_record *record)
     return is_timeless ? SELDOM : AS_ALLOWED;
 }
 
-// A call site starts inside our own libraries.
-static uint32_t call_site(struct space *space, const uint64_t *frames, size_t count)
+uint32_t call_site_define(struct space *space, const uint64_t *frames, size_t count)
 {
     for (; count > 0; count--, frames++) {
         const struct mapping *mapping = space_find(space, *frames);
@@ -57,7 +56,7 @@ void tallies_add(struct live_process *process, const struct tally_record *record
     const volatile uint64_t *counters = ((const struct tally_record *)live)->words;
     if (record->kind == TALLY_FILE || record->kind == TALLY_FILE_SITE) {
         files_on_tally(process, record, counters, in,
-                       call_site(&process->space, frames, record->frame_count));
+                       call_site_define(&process->space, frames, record->frame_count));
         return;
     }
     // A thread that is not sampled has not announced itself.
@@ -69,7 +68,7 @@ void tallies_add(struct live_process *process, const struct tally_record *record
                         .thread = thread_row(thread),
                         .kind = record->kind,
                         .name = profile_intern_bytes(profile, in.at, cursor_remaining(&in)),
-                        .stack = call_site(&process->space, frames, record->frame_count),
+                        .stack = call_site_define(&process->space, frames, record->frame_count),
                         .region = regions_row(process, record->region),
                         .forms = profile_intern_bytes(profile, forms, record->counter_count)};
     if (row.kind == TALLY_REGION) {

@@ -86,11 +86,13 @@ static void poll_devices(const struct inventory *inventory, int fd)
 {
     uint32_t count = (uint32_t)inventory->devices.count;
     AUTO(alloc_free) struct device_state *states = alloc_zeroed(count, sizeof *states);
+    AUTO(alloc_free) struct effort_meter *meters = alloc_zeroed(count, sizeof *meters);
     for (uint32_t i = 0; i < count; i++)
         states[i] = (struct device_state){inventory->devices.items[i], i, count};
     for (uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);;) {
         uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         for (uint32_t i = 0; i < count; i++) {
+            states[i].effort = effort_read(&inventory->nvml, states[i].device.handle, &meters[i]);
             read_state(&inventory->nvml, &states[i]);
             if (file_write_all(fd, &states[i], sizeof states[i]) < 0)
                 return;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "record/devices/inventory.h"
+#include "record/devices/effort.h"
 
 // One that has been silent for so long is stuck.
 #define MONITOR_PATIENCE_NS (3 * NS_PER_S)
@@ -18,6 +18,7 @@ struct device_state {
     uint64_t energy_mj, throttle_reasons;
     uint32_t percent, power_mw, power_limit_mw;
     uint32_t clock_mhz, top_clock_mhz; // of the multiprocessors
+    struct effort effort;
     uint32_t process_count;
     struct nvml_old_process processes[MONITOR_MAX_PROCESSES];
 };

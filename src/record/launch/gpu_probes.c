@@ -21,8 +21,10 @@ const char *gpu_tool_around(void)
                                                         : NULL;
 }
 
-struct error *gpu_probes_offer(struct environment *environment, const struct placement *place, bool is_wanted)
+struct error *gpu_probes_offer(struct environment *environment, const struct placement *place,
+                               const char *trace)
 {
+    bool is_wanted = trace != NULL;
     AUTO(text_free) char *folder = NULL;
     struct error *err = environment_find_libraries(&folder);
     for (size_t i = 0; i < COUNT_OF(probes) && !err; i++) {
@@ -34,6 +36,8 @@ struct error *gpu_probes_offer(struct environment *environment, const struct pla
         else if (is_ours)
             environment_set(environment, probes[i].variable, text_copy(""));
     }
+    if (is_wanted && (strcmp(trace, "auto") != 0 || getenv(GPU_TRACE_VARIABLE)))
+        environment_set(environment, GPU_TRACE_VARIABLE, text_copy(trace));
     if (is_wanted && place->launcher)
         environment_set(environment, GPU_RANK_VARIABLE, text_format("%u", place->rank));
     return err;

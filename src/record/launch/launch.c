@@ -64,7 +64,7 @@ static struct error *prepare_sampling(const struct launch_options *options, cons
     if (!err && options->keeps_r_source)
         err = environment_keep_r_source(environment);
     if (!err)
-        err = gpu_probes_offer(environment, place, !options->omits_gpu_trace);
+        err = gpu_probes_offer(environment, place, options->omits_gpu_trace ? NULL : options->gpu_trace ?: "auto");
     if (!err)
         environment_set(environment, CHANNEL_VARIABLE,
                         address ? text_copy(address) : channel_address_text(channel));

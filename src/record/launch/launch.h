@@ -15,6 +15,7 @@ struct launch_options {
     uint32_t runs;                    // see record/launch/repeat.h; 0 for one
     const char *counters, *sample_on; // or null
     uint32_t sample_period;           // or 0
+    const char *gpu_trace;            // "auto", "all" or null
     bool omits_source, omits_gpu_trace, omits_memory_trace;
     bool keeps_interpreter_frames;
     bool omits_file_trace;

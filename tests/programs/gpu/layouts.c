@@ -131,6 +131,50 @@ MEMBER(cupti_overhead, details, CUpti_ActivityOverhead3, overheadData);
 MEMBER(cupti_call, phase, CUpti_CallbackData, callbackSite);
 MEMBER(cupti_call, function, CUpti_CallbackData, functionName);
 MEMBER(cupti_call, correlation, CUpti_CallbackData, correlationId);
+SAME(CUPTI_CURRENT_DEVICE_CALL, CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice);
+SAME(DRIVER_NOT_READY, CUDA_ERROR_NOT_READY);
+SAME(DRIVER_UNTIMED_EVENT, CU_EVENT_DISABLE_TIMING);
+SAME(DRIVER_OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY);
+MEMBER(driver_launch, grid[0], CUlaunchConfig, gridDimX);
+MEMBER(driver_launch, grid[2], CUlaunchConfig, gridDimZ);
+
+// Each of these is that argument of its function, counting from 0.
+#define ARGUMENT(function, name, index) SAME(offsetof(function##_params, name), (index) * sizeof(uint64_t))
+ARGUMENT(cuLaunchKernel, gridDimX, 1);
+ARGUMENT(cuLaunchKernelEx, f, 1);
+ARGUMENT(cuGraphLaunch, hGraph, 0);
+ARGUMENT(cuMemcpyAsync, ByteCount, 2);
+ARGUMENT(cuMemcpyHtoD_v2, ByteCount, 2);
+ARGUMENT(cuMemsetD8Async, N, 2);
+ARGUMENT(cuGetProcAddress_v2, cudaVersion, 2);
+ARGUMENT(cuMemAlloc_v2, bytesize, 1);
+ARGUMENT(cuMemAllocAsync, bytesize, 1);
+ARGUMENT(cuMemAllocFromPoolAsync, bytesize, 1);
+ARGUMENT(cuMemAllocManaged, bytesize, 1);
+ARGUMENT(cuMemAllocPitch_v2, Height, 3);
+ARGUMENT(cuMemCreate, size, 1);
+ARGUMENT(cuMemMap, size, 1);
+ARGUMENT(cuMemUnmap, size, 1);
+
+SAME(CUPTI_MIGRATION, CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+SAME(CUPTI_MIGRATED_TO_DEVICE, CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD);
+SAME(CUPTI_MIGRATED_TO_HOST, CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH);
+SAME(CUPTI_ON_ALL_DEVICES, CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES);
+SAME(sizeof(struct cupti_migration_choice), sizeof(CUpti_ActivityUnifiedMemoryCounterConfig));
+MEMBER(cupti_migration_choice, direction, CUpti_ActivityUnifiedMemoryCounterConfig, kind);
+MEMBER(cupti_migration_choice, is_on, CUpti_ActivityUnifiedMemoryCounterConfig, enable);
+#define MIGRATION(theirs)                                    \
+    MEMBER(cupti_migration, direction, theirs, counterKind); \
+    MEMBER(cupti_migration, bytes, theirs, value);           \
+    MEMBER(cupti_migration, start_ns, theirs, start);        \
+    MEMBER(cupti_migration, end_ns, theirs, end);            \
+    MEMBER(cupti_migration, source, theirs, srcId);          \
+    MEMBER(cupti_migration, target, theirs, dstId)
+MIGRATION(CUpti_ActivityUnifiedMemoryCounter2);
+#if CUPTI_API_VERSION >= 130000
+MIGRATION(CUpti_ActivityUnifiedMemoryCounter3);
+#endif
+
 MEMBER(cupti_resource, context, CUpti_ResourceData, context);
 #endif
 
@@ -150,6 +194,27 @@ SAME(THROTTLE_POWER_BRAKE, nvmlClocksThrottleReasonHwPowerBrakeSlowdown);
 SAME(sizeof(struct nvml_old_process), sizeof(nvmlProcessInfo_v1_t));
 SAME(sizeof(struct nvml_process), sizeof(nvmlProcessInfo_v2_t));
 SAME(sizeof(struct nvml_utilisation), sizeof(nvmlUtilization_t));
+
+SAME(METRIC_MULTIPROCESSORS, NVML_GPM_METRIC_SM_UTIL);
+SAME(METRIC_OCCUPANCY, NVML_GPM_METRIC_SM_OCCUPANCY);
+SAME(METRIC_TENSOR, NVML_GPM_METRIC_ANY_TENSOR_UTIL);
+SAME(METRIC_MEMORY_BANDWIDTH, NVML_GPM_METRIC_DRAM_BW_UTIL);
+SAME(METRIC_FP64, NVML_GPM_METRIC_FP64_UTIL);
+SAME(METRIC_FP32, NVML_GPM_METRIC_FP32_UTIL);
+SAME(METRIC_PCIE_SENT, NVML_GPM_METRIC_PCIE_TX_PER_SEC);
+SAME(METRIC_PCIE_RECEIVED, NVML_GPM_METRIC_PCIE_RX_PER_SEC);
+SAME(METRIC_NVLINK_SENT, NVML_GPM_METRIC_NVLINK_TOTAL_TX_PER_SEC);
+SAME(METRIC_NVLINK_RECEIVED, NVML_GPM_METRIC_NVLINK_TOTAL_RX_PER_SEC);
+SAME(NVML_GPM_VERSION, NVML_GPM_METRICS_GET_VERSION);
+SAME(NVML_GPM_VERSION, NVML_GPM_SUPPORT_VERSION);
+SAME(sizeof(struct nvml_metric), sizeof(nvmlGpmMetric_t));
+MEMBER(nvml_support, is_supported, nvmlGpmSupport_t, isSupportedDevice);
+MEMBER(nvml_metric, error, nvmlGpmMetric_t, nvmlReturn);
+MEMBER(nvml_metric, value, nvmlGpmMetric_t, value);
+MEMBER(nvml_comparison, count, nvmlGpmMetricsGet_t, numMetrics);
+MEMBER(nvml_comparison, earlier, nvmlGpmMetricsGet_t, sample1);
+MEMBER(nvml_comparison, later, nvmlGpmMetricsGet_t, sample2);
+MEMBER(nvml_comparison, metrics[0], nvmlGpmMetricsGet_t, metrics[0]);
 
 MEMBER(nvml_memory, total, nvmlMemory_v2_t, total);
 MEMBER(nvml_memory, free, nvmlMemory_v2_t, free);
@@ -190,7 +255,35 @@ SAME(NVTX_WIDE, NVTX_MESSAGE_TYPE_UNICODE);
 SAME(NVTX_REGISTERED, NVTX_MESSAGE_TYPE_REGISTERED);
 
 MEMBER(nvtx_event, size, nvtxEventAttributes_t, size);
+MEMBER(nvtx_event, payload_type, nvtxEventAttributes_t, payloadType);
+MEMBER(nvtx_event, payload, nvtxEventAttributes_t, payload);
 MEMBER(nvtx_event, message_type, nvtxEventAttributes_t, messageType);
 MEMBER(nvtx_event, message, nvtxEventAttributes_t, message);
 MEMBER(nvtx_callbacks, functions_of, NvtxExportTableCallbacks, GetModuleFunctionTable);
+#endif
+
+#if __has_include(<nvtx3/nvToolsExtPayload.h>)
+#include <nvtx3/nvToolsExtPayload.h>
+
+SAME(NVTX_PAYLOADS, NVTX_EXT_PAYLOAD_MODULEID);
+SAME(NVTX_EXT_PAYLOAD_COMPATID >= NVTX_FIRST_PAYLOAD_VERSION &&
+         NVTX_EXT_PAYLOAD_COMPATID <= NVTX_LAST_PAYLOAD_VERSION,
+     1);
+SAME(NVTX_REGISTER_SCHEMA, NVTX3EXT_CBID_nvtxPayloadSchemaRegister);
+SAME(NVTX_PUSH_PAYLOAD, NVTX3EXT_CBID_nvtxRangePushPayload);
+SAME(NVTX_POP_PAYLOAD, NVTX3EXT_CBID_nvtxRangePopPayload);
+SAME(NVTX_HAS_SCHEMA, (uint32_t)NVTX_PAYLOAD_TYPE_EXT);
+SAME(sizeof(struct nvtx_schema_entry), sizeof(nvtxPayloadSchemaEntry_t));
+MEMBER(nvtx_extension, module, nvtxExtModuleInfo_t, moduleId);
+MEMBER(nvtx_extension, version, nvtxExtModuleInfo_t, compatId);
+MEMBER(nvtx_extension, segment_count, nvtxExtModuleInfo_t, segmentsCount);
+MEMBER(nvtx_extension, segments, nvtxExtModuleInfo_t, segments);
+MEMBER(nvtx_segment, slot_count, nvtxExtModuleSegment_t, slotCount);
+MEMBER(nvtx_segment, slots, nvtxExtModuleSegment_t, functionSlots);
+MEMBER(nvtx_schema, entries, nvtxPayloadSchemaAttr_t, entries);
+MEMBER(nvtx_schema, entry_count, nvtxPayloadSchemaAttr_t, numEntries);
+MEMBER(nvtx_schema, id, nvtxPayloadSchemaAttr_t, schemaId);
+MEMBER(nvtx_schema_entry, name, nvtxPayloadSchemaEntry_t, name);
+MEMBER(nvtx_payload, size, nvtxPayloadData_t, size);
+MEMBER(nvtx_payload, data, nvtxPayloadData_t, payload);
 #endif

@@ -20,7 +20,7 @@ static inline int gpu_count(void)
     return count ? (int)strtol(count, NULL, 10) : 1;
 }
 
-enum { LAUNCH = 307, COPY = 276, SYNCHRONIZE = 17 };
+enum { LAUNCH = 307, COPY = 276, SYNCHRONIZE = 17, CURRENT_DEVICE = 16 };
 
 // A call of the driver, and what it gave the device to do.
 struct activity {
@@ -37,6 +37,7 @@ struct activity {
 // Set by CUPTI's stand-in.
 extern void (*on_call)(const struct activity *activity, bool is_leaving);
 extern void (*on_context)(uint32_t device);
+extern void (*on_migration)(uint64_t bytes);
 
 // The driver, as the job uses it. Work takes as long as it is told to, and each stream does one thing at a
 // time.
@@ -45,3 +46,14 @@ void use_device(uint32_t device);
 void launch(const char *kernel, uint32_t blocks, uint32_t stream, uint64_t duration_ns);
 void copy_to_device(uint64_t bytes, bool is_pinned, uint64_t duration_ns);
 void synchronize(void);
+
+// A device has 15 GiB. The first gives 0 if there is no room.
+uint64_t allocate(uint64_t bytes);
+void release(uint64_t address);
+
+// Allocates managed memory, and uses it on the device.
+void migrate(uint64_t bytes);
+
+// While the job keeps it so, a kernel waits for the host.
+extern bool is_gate_closed;
+bool is_idle(void);

@@ -5,6 +5,7 @@
 #include "stand_in.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 enum { RECORD_BYTES = 216, NO_MORE = 12, UNSUPPORTED = 27, DEVICE_MEMORY = 3 };
 
@@ -12,6 +13,7 @@ static cupti_callback *subscriber;
 static cupti_buffer_wanted *wanted;
 static cupti_buffer_filled *filled;
 static bool is_watched[1024], is_enabled[64];
+static __thread bool is_ending_call;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct buffer {
@@ -29,7 +31,7 @@ static void hand_over(bool is_forced, bool keeps_newest)
         struct buffer *buffer = oldest;
         for (size_t at = 0; at < buffer->used; at += RECORD_BYTES) {
             struct cupti_kernel *record = (struct cupti_kernel *)(buffer->bytes + at);
-            if (record->kind != CUPTI_OVERHEAD && record->end_ns > now_ns)
+            if (record->kind != CUPTI_OVERHEAD && record->kind != CUPTI_MIGRATION && record->end_ns > now_ns)
                 record->start_ns = record->end_ns = 0;
         }
         filled(NULL, 0, buffer->bytes, buffer->size, buffer->used);
@@ -114,22 +116,35 @@ static void record(const struct activity *work)
 
 int cuptiGetCallbackName(uint32_t domain, uint32_t id, const char **name)
 {
-    *name = id == LAUNCH        ? "cuLaunchKernel"
-            : id == COPY        ? "cuMemcpyHtoD_v2"
-            : id == SYNCHRONIZE ? "cuCtxSynchronize"
-                                : NULL;
+    *name = id == LAUNCH           ? "cuLaunchKernel"
+            : id == COPY           ? "cuMemcpyHtoD_v2"
+            : id == SYNCHRONIZE    ? "cuCtxSynchronize"
+            : id == CURRENT_DEVICE ? "cuCtxGetDevice"
+                                   : NULL;
     return domain != CUPTI_DOMAIN_DRIVER || !*name;
 }
 
 static void notice_call(const struct activity *activity, bool is_leaving)
 {
-    if (is_leaving && activity->function != SYNCHRONIZE &&
+    if (is_leaving && (activity->function == LAUNCH || activity->function == COPY) &&
         is_enabled[activity->kernel ? CUPTI_KERNEL : CUPTI_COPY])
         record(activity);
     struct cupti_call call = {is_leaving, .correlation = activity->correlation};
     cuptiGetCallbackName(CUPTI_DOMAIN_DRIVER, activity->function, &call.function);
+    is_ending_call = is_leaving;
     if (subscriber && is_watched[activity->function])
         subscriber(NULL, CUPTI_DOMAIN_DRIVER, activity->function, &call);
+    is_ending_call = false;
+}
+
+static void notice_migration(uint64_t bytes)
+{
+    uint64_t now_ns = clock_ns(CLOCK_REALTIME);
+    if (!is_enabled[CUPTI_MIGRATION])
+        return;
+    *(struct cupti_migration *)open_record() =
+        (struct cupti_migration){CUPTI_MIGRATION, CUPTI_MIGRATED_TO_DEVICE, bytes, now_ns - 1000, now_ns};
+    close_record(now_ns);
 }
 
 static void notice_context(uint32_t device)
@@ -143,10 +158,13 @@ int cuptiSubscribe(void **handle, cupti_callback *callback, void *unused)
 {
     if (subscriber || plays("nsight"))
         return CUPTI_IS_TAKEN;
+    if (is_gate_closed) // the real one would hang
+        abort();
     *handle = unused;
     subscriber = callback;
     on_call = notice_call;
     on_context = notice_context;
+    on_migration = notice_migration;
     return 0;
 }
 
@@ -156,6 +174,23 @@ int cuptiUnsubscribe(void *handle)
     subscriber = NULL;
     memset(is_watched, 0, sizeof is_watched);
     return 0;
+}
+
+// The real one may crash or hang where this aborts.
+int cuptiFinalize(void)
+{
+    if (!is_ending_call || oldest || !is_idle() || plays("cupti-12.4"))
+        abort();
+    on_call = NULL;
+    wanted = NULL;
+    memset(is_enabled, 0, sizeof is_enabled);
+    fputs(plays("talkative") ? "detached\n" : "", stdout);
+    return cuptiUnsubscribe(NULL);
+}
+
+int cuptiActivityConfigureUnifiedMemoryCounter(const struct cupti_migration_choice *choices, uint32_t count)
+{
+    return !count || !choices->is_on;
 }
 
 int cuptiEnableCallback(uint32_t is_on, void *handle, uint32_t domain, uint32_t id)
@@ -211,7 +246,7 @@ int cuptiGetDeviceId(void *context, uint32_t *device)
 
 int cuptiGetVersion(uint32_t *version)
 {
-    *version = plays("cupti-14") ? 140000 : plays("cupti-11") ? 17 : 130200;
+    *version = plays("cupti-14") ? 140000 : plays("cupti-11") ? 17 : plays("cupti-12.4") ? 22 : 130200;
     return 0;
 }
 

@@ -11,6 +11,22 @@
 
 void (*on_call)(const struct activity *activity, bool is_leaving);
 void (*on_context)(uint32_t device);
+void (*on_migration)(uint64_t bytes);
+bool is_gate_closed;
+
+// As the CUDA runtime does, the job asks for the functions that it calls. If it plays "private", it copies in
+// another way.
+static struct {
+    int (*launch)(const char *kernel, uint32_t x, uint32_t y, uint32_t z, uint32_t stream,
+                  uint64_t duration_ns);
+    int (*copy)(uint64_t is_pinned, uint64_t duration_ns, uint64_t bytes);
+    int (*synchronize)(void);
+    int (*allocate)(uint64_t *address, uint64_t bytes),
+        (*allocate_managed)(uint64_t *address, uint64_t bytes);
+    int (*release)(uint64_t address);
+} runtime;
+
+static void start_runtime(void);
 
 static int numbers[64], count; // of the visible devices' UUIDs
 static uint32_t current;
@@ -20,6 +36,7 @@ static uint64_t stream_ends_ns[64];
 int cuInit(unsigned flags)
 {
     (void)flags;
+    start_runtime();
     char *list = getenv("CUDA_VISIBLE_DEVICES");
     for (; count < gpu_count() && (!list || *list); count++) {
         numbers[count] = list ? (int)strtol(list, &list, 10) : count + 100 * plays("mig");
@@ -122,17 +139,149 @@ static void call(struct activity activity, uint64_t duration_ns)
         on_call(&activity, true);
 }
 
+int cuCtxGetDevice(int *device)
+{
+    struct activity activity = {CURRENT_DEVICE};
+    for (int is_leaving = 0; is_leaving < 2 && on_call; is_leaving++)
+        on_call(&activity, is_leaving);
+    *device = (int)current;
+    return 0;
+}
+
+bool is_idle(void)
+{
+    for (size_t stream = 0; stream < COUNT_OF(stream_ends_ns); stream++)
+        if (clock_ns(CLOCK_REALTIME) < stream_ends_ns[stream])
+            return false;
+    return !is_gate_closed;
+}
+
+int cuEventQuery(void)
+{
+    return is_idle() ? 0 : DRIVER_NOT_READY;
+}
+
+int cuCtxGetCurrent(void **context)
+{
+    *context = &current;
+    return 0;
+}
+
+#define DOES_NOTHING(name) \
+    int name(void)         \
+    {                      \
+        return 0;          \
+    }
+DOES_NOTHING(cuCtxPushCurrent_v2)
+DOES_NOTHING(cuCtxPopCurrent_v2)
+DOES_NOTHING(cuEventCreate)
+DOES_NOTHING(cuEventDestroy_v2)
+DOES_NOTHING(cuCtxRecordEvent)
+DOES_NOTHING(cuDevicePrimaryCtxRetain)
+
+static int launch_kernel(const char *kernel, uint32_t x, uint32_t y, uint32_t z, uint32_t stream,
+                         uint64_t duration_ns)
+{
+    call((struct activity){LAUNCH, .stream = stream, .kernel = kernel, .blocks = x * y * z}, duration_ns);
+    return 0;
+}
+
+static int copy_bytes(uint64_t is_pinned, uint64_t duration_ns, uint64_t bytes)
+{
+    call((struct activity){COPY, .bytes = bytes, .is_pinned = is_pinned}, duration_ns);
+    return 0;
+}
+
+static int wait_for_all(void)
+{
+    call((struct activity){SYNCHRONIZE}, 0);
+    return 0;
+}
+
+static uint64_t sizes[4096], used_bytes; // an address is an index plus 1
+
+static int take_memory(uint64_t *address, uint64_t bytes)
+{
+    if (used_bytes + bytes > 15ULL << 30)
+        return DRIVER_OUT_OF_MEMORY;
+    for (*address = 1; sizes[*address - 1]; ++*address)
+        continue;
+    used_bytes += sizes[*address - 1] = bytes;
+    return 0;
+}
+
+static int take_managed_memory(uint64_t *address, uint64_t bytes)
+{
+    *address = bytes;
+    return 0;
+}
+
+static int give_memory_back(uint64_t address)
+{
+    used_bytes -= sizes[address - 1];
+    sizes[address - 1] = 0;
+    return 0;
+}
+
+static const struct {
+    const char *name;
+    void *function, *slot;
+} functions[] = {
+    {"cuLaunchKernel", launch_kernel, &runtime.launch},
+    {"cuMemcpyHtoD", copy_bytes, &runtime.copy},
+    {"cuCtxSynchronize", wait_for_all, &runtime.synchronize},
+    {"cuMemAlloc", take_memory, &runtime.allocate},
+    {"cuMemAllocManaged", take_managed_memory, &runtime.allocate_managed},
+    {"cuMemFree", give_memory_back, &runtime.release},
+};
+
+int cuGetProcAddress_v2(const char *name, void **function, int version)
+{
+    *function = NULL;
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        *function = strcmp(name, functions[i].name) == 0 ? functions[i].function : *function;
+    return !*function || !version;
+}
+
+static void start_runtime(void)
+{
+    int (*look_up)(const char *, void **, int) =
+        dlsym(dlopen(DRIVER_LIBRARY, RTLD_LAZY), "cuGetProcAddress_v2");
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        look_up(functions[i].name, functions[i].slot, plays("cuda-14") ? 14000 : 13000);
+    runtime.copy = plays("private") ? copy_bytes : runtime.copy;
+}
+
 void launch(const char *kernel, uint32_t blocks, uint32_t stream, uint64_t duration_ns)
 {
-    call((struct activity){LAUNCH, .stream = stream, .kernel = kernel, .blocks = blocks}, duration_ns);
+    runtime.launch(kernel, blocks, 1, 1, stream, duration_ns);
 }
 
 void copy_to_device(uint64_t bytes, bool is_pinned, uint64_t duration_ns)
 {
-    call((struct activity){COPY, .bytes = bytes, .is_pinned = is_pinned}, duration_ns);
+    runtime.copy(is_pinned, duration_ns, bytes);
 }
 
 void synchronize(void)
 {
-    call((struct activity){SYNCHRONIZE}, 0);
+    runtime.synchronize();
+}
+
+uint64_t allocate(uint64_t bytes)
+{
+    uint64_t address = 0;
+    runtime.allocate(&address, bytes);
+    return address;
+}
+
+void release(uint64_t address)
+{
+    runtime.release(address);
+}
+
+void migrate(uint64_t bytes)
+{
+    runtime.allocate_managed(&(uint64_t){0}, bytes);
+    if (on_migration)
+        on_migration(bytes);
 }

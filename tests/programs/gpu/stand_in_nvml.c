@@ -191,6 +191,40 @@ int nvmlDeviceGetTotalEnergyConsumption(void *handle, uint64_t *energy)
     return unless_instance(handle);
 }
 
+// It has metrics only if it plays "hard" or "easy".
+int nvmlGpmQueryDeviceSupport(void *handle, struct nvml_support *support)
+{
+    support->is_supported = plays("hard") || plays("easy");
+    return unless_instance(handle);
+}
+
+int nvmlGpmSampleAlloc(void **sample)
+{
+    *sample = malloc(1);
+    return 0;
+}
+
+int nvmlGpmSampleGet(void *handle, void *sample)
+{
+    return !sample || unless_instance(handle);
+}
+
+int nvmlGpmMetricsGet(struct nvml_comparison *asked)
+{
+    static const double values[64] = {[METRIC_MULTIPROCESSORS] = 90,
+                                      [METRIC_OCCUPANCY] = 40,
+                                      [METRIC_TENSOR] = 2,
+                                      [METRIC_FP32] = 10,
+                                      [METRIC_MEMORY_BANDWIDTH] = 70,
+                                      [METRIC_PCIE_SENT] = 24,
+                                      [METRIC_PCIE_RECEIVED] = 1000};
+    for (struct nvml_metric *metric = asked->metrics; metric < asked->metrics + asked->count; metric++) {
+        metric->value = values[metric->id] / (plays("easy") ? 20 : 1);
+        metric->error = metric->id >= METRIC_NVLINK_RECEIVED ? UNSUPPORTED : 0;
+    }
+    return asked->version != NVML_GPM_VERSION || asked->earlier == asked->later;
+}
+
 int nvmlDeviceGetMaxMigDeviceCount(void *handle, unsigned *count)
 {
     *count = 7;

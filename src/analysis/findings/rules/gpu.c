@@ -48,23 +48,18 @@ static bool is_mostly_idle(const struct evidence *evidence, struct gpu_duty duty
     return duty.idle_s >= 0.1 * evidence->run_s && duty.idle_s >= 0.5 * duty.busy_s;
 }
 
-static double busy_percent(struct gpu_duty duty)
-{
-    return 100 * duty.busy_s / (duty.busy_s + duty.idle_s);
-}
-
 // With a framework's share, a launch can cost the host some tens of microseconds.
 bool judge_tiny_kernels(struct evidence *evidence, struct finding *finding)
 {
     static const double tiny_s = 10e-6, dearest_launch_s = 30e-6;
-    struct gpu_duty duty = gpu_duty_measure(evidence);
+    struct gpu_duty duty = *evidence_gpu_duty(evidence);
     if (!is_mostly_idle(evidence, duty))
         return false;
     AUTO(sheet_free) struct sheet kernels = query_run(evidence->analysis, &gpu_kernels_table);
     SHEET_SORT(gpu_work_row, &kernels, calls);
     double calls = 0, time_s = 0;
     SHEET_EACH (gpu_work_row, kernel, &kernels) {
-        if (!(kernel->mean_s < tiny_s))
+        if (!(kernel->mean_s < tiny_s) || duty.pause == PAUSE_NCCL)
             continue;
         if (calls == 0)
             finding_at_place(finding, &kernel->place);
@@ -77,7 +72,7 @@ bool judge_tiny_kernels(struct evidence *evidence, struct finding *finding)
     finding->text =
         text_format("%s kernels ran for %s each, less than it takes to launch one, and the GPU was busy "
                     "%.0f%% of the time.",
-                    figure_count(calls).text, figure_duration(time_s / calls).text, busy_percent(duty));
+                    figure_count(calls).text, figure_duration(time_s / calls).text, gpu_duty_percent(&duty));
     finding->advice = text_copy("Give each kernel more to do, with larger batches or by fusing them, or "
                                 "replay them as a CUDA graph.");
     return true;
@@ -98,8 +93,13 @@ bool judge_gpu_starved(struct evidence *evidence, struct finding *finding)
         [PAUSE_ALLOCATING] =
             {"allocated and freed CUDA memory",
              "Allocate once and reuse the buffers, or take them from a pool with cudaMallocAsync."},
+        [PAUSE_LAUNCHING] = {"launched kernels",
+                             "The host cannot launch them fast enough. Use larger batches, fuse them "
+                             "(torch.compile), or replay them as a CUDA graph."},
+        [PAUSE_NCCL] = {"waited for NCCL", "Check that the ranks have even shares. Then overlap the "
+                                           "collectives with other kernels, or call them less often."},
     };
-    struct gpu_duty duty = gpu_duty_measure(evidence);
+    struct gpu_duty duty = *evidence_gpu_duty(evidence);
     if (!is_mostly_idle(evidence, duty))
         return false;
     AUTO(text_free)
@@ -110,7 +110,7 @@ bool judge_gpu_starved(struct evidence *evidence, struct finding *finding)
     finding_at_frame(finding, evidence, duty.site.own_frame);
     finding->seconds = duty.idle_s;
     finding->text = text_format("Once the job had warmed up, the GPU was busy %.0f%% of the time.%s",
-                                busy_percent(duty), host ?: "");
+                                gpu_duty_percent(&duty), host ?: "");
     finding->advice = text_copy(pauses[duty.pause].advice);
     return true;
 }

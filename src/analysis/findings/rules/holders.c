@@ -48,8 +48,7 @@ static const char *cure_for(const struct evidence *evidence, const struct memory
     return is_growing ? cures[language].growing : cures[language].large;
 }
 
-// Adds to the text who held most and who grew, and returns the row to act on, or null.
-static const struct memory_row *name_holders(const struct sheet *lines, struct buffer *text)
+const struct memory_row *name_holders(const struct sheet *lines, struct buffer *text)
 {
     static const double notable_percent = 20;
     const struct memory_row *largest = lines->row_count ? SHEET_ROWS(memory_row, lines) : NULL;
@@ -108,6 +107,10 @@ bool judge_failed_allocation(struct evidence *evidence, struct finding *finding)
         return false;
     finding->seconds = evidence->wall_s;
     finding_at_place(finding, &refusal->place);
+    if (refusal->gpu) {
+        explain_gpu_refusal(evidence, finding, refusal);
+        return true;
+    }
     struct buffer text = {0};
     buffer_format(&text, "A request for %s of memory failed", figure_bytes(refusal->size_bytes).text);
     if (!isnan(refusal->limit_bytes))

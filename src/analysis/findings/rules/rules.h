@@ -3,6 +3,7 @@
 
 #include "analysis/figures.h"
 #include "analysis/findings/evidence.h"
+#include "analysis/memory/refusals.h"
 #include "core/alloc.h"
 
 struct finding {
@@ -103,3 +104,11 @@ static inline bool finding_weigh_vote(struct finding *finding, const struct evid
     finding->line_cpu_s = vote->seconds < 0.8 * vote->total_s ? vote->seconds : 0;
     return evidence_reaches(evidence, vote->total_s, share);
 }
+
+// gpu_fit.c
+judge judge_tensor_cores_idle, judge_gpu_oversized, judge_gpu_compiling;
+void explain_gpu_refusal(struct evidence *evidence, struct finding *finding,
+                         const struct refusal_row *refusal);
+
+// In holders.c. Adds to the text who held most and who grew, and returns the row to act on, or null.
+const struct memory_row *name_holders(const struct sheet *lines, struct buffer *text);

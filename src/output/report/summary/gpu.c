@@ -1,5 +1,6 @@
 // The GPUs, and the work that they were given, in the summary.
 #include "analysis/figures.h"
+#include "analysis/findings/gpu_limit.h"
 #include "analysis/gpu/devices.h"
 #include "analysis/gpu/host.h"
 #include "analysis/gpu/work.h"
@@ -8,7 +9,14 @@
 #include "output/report/summary/sections.h"
 #include "output/report/text.h"
 
-enum { MOST_IN_FULL = 2, MOST_DEVICES = 8, MOST_KERNELS = 5, MOST_COPIES = 3, MOST_PLACES = 3 };
+enum {
+    MOST_IN_FULL = 2,
+    MOST_DEVICES = 8,
+    MOST_LINES = 5,
+    MOST_KERNELS = 5,
+    MOST_COPIES = 3,
+    MOST_PLACES = 3
+};
 
 // A time matters if it is this share of what it is compared with.
 static const double notable_share = 0.05;
@@ -121,10 +129,14 @@ static void print_limits(struct page *page, const struct gpu_totals *totals)
     if (untimed > 0)
         page_say(page, STYLE_FAINT, "%s had not ended when the trace did, and %s no time.",
                  figure_count(untimed).text, plural(untimed, "has", "have"));
-    if (estimated > 0)
+    if (totals->untraced_operations > 0)
+        page_say(page, STYLE_FAINT,
+                 "The times of %s of them are estimated from the rest; --gpu-trace all times each.",
+                 figure_percent(100 * totals->untraced_operations / operations).text);
+    else if (estimated > 0)
         page_say(page, STYLE_FAINT, "The script lines of %s of them are estimated from the rest.",
                  figure_percent(100 * estimated / operations).text);
-    if (totals->spans_thinned != 0 && totals->spans > 0)
+    if (totals->spans_thinned != 0 && totals->spans > 0 && totals->untraced_operations == 0)
         page_say(page, STYLE_FAINT, "Their timeline is thinned to %s spans; the totals are exact.",
                  figure_count(totals->spans).text);
 }
@@ -138,6 +150,30 @@ static bool was_used_untraced(const struct analysis *analysis)
     return false;
 }
 
+static void print_steady(struct page *page, const struct gpu_limit_row *steady, double wall_s)
+{
+    AUTO(buffer_free) struct buffer line = {0};
+    if (steady->importing_s >= notable_share * wall_s)
+        buffer_format(&line, "%s s importing", figure_seconds(steady->importing_s).text);
+    if (steady->compiling_s >= notable_share * wall_s)
+        buffer_format(&line, "%s%s s compiling and tuning", line.size ? ", " : "",
+                      figure_seconds(steady->compiling_s).text);
+    if (line.size)
+        page_say(page, STYLE_PLAIN, "Start-up: %s.", line.bytes);
+    if (isnan(steady->busy_percent))
+        return;
+    page_say(page, STYLE_PLAIN, "Once warmed up: busy %.0f%% of the time%s%s.", steady->busy_percent,
+             steady->words ? ", and limited by " : "", steady->words ?: "");
+    const double *percents = steady->percents;
+    bool is_double = percents[PART_FP64] > percents[PART_FP32];
+    if (!isnan(percents[PART_MULTIPROCESSORS]))
+        page_say(
+            page, STYLE_PLAIN,
+            "  SMs %.0f%%   occupancy %.0f%%   tensor cores %.0f%%   %s %.0f%%   memory bandwidth %.0f%%",
+            percents[PART_MULTIPROCESSORS], percents[PART_WARPS], percents[PART_TENSOR_CORES],
+            is_double ? "FP64" : "FP32", percents[is_double ? PART_FP64 : PART_FP32], percents[PART_MEMORY]);
+}
+
 double section_gpu_work(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
 {
     AUTO(sheet_free) struct sheet sheet = query_run(analysis, &gpu_totals_table);
@@ -149,23 +185,39 @@ double section_gpu_work(struct page *page, const struct analysis *analysis, cons
     if (!(operations > 0))
         return 0;
     double wall_s = analysis->job.rank_wall_us / 1e6;
-    print_notable(page, analysis, &gpu_kernels_table,
-                  &(struct layout){{"name", "time_s", "calls", "occupancy_percent", "file"}, "GPU kernels"},
-                  MOST_KERNELS, work_s / 10);
+    AUTO(sheet_free) struct sheet limits = query_run(analysis, &gpu_limit_table);
+    const struct gpu_limit_row *steady = SHEET_ROWS(gpu_limit_row, &limits);
+    double share = work_s / wall_s, starting_s = fmax(steady->importing_s + steady->compiling_s, 0);
+    bool is_bound = steady->busy_percent >= 50 && share >= notable_share;
+    if (share >= notable_share)
+        print_notable(
+            page, analysis, &gpu_own_lines_table,
+            &(struct layout){{"file", "percent", "time_s", "error_s", "source"}, "GPU time by your line"},
+            MOST_LINES, work_s / 2);
+    if (work_s > totals->nccl_s / 10)
+        print_notable(page, analysis, &gpu_kernels_table,
+                      &(struct layout){{"name", "time_s", "error_s", "calls", "occupancy_percent", "file"},
+                                       "GPU kernels"},
+                      MOST_KERNELS, work_s / 10);
     print_notable(page, analysis, &gpu_copies_table,
                   &(struct layout){{"direction", "host_memory", "time_s", "bytes", "bytes_per_s", "file"},
                                    "GPU copies"},
-                  MOST_COPIES, work_s / 10);
-    print_notable(page, analysis, &gpu_waits_table,
-                  &(struct layout){{"call", "time_s", "file", "source"}, "Waits for a GPU"}, MOST_PLACES,
-                  wall_s);
-    print_notable(page, analysis, &gpu_idle_table,
-                  &(struct layout){{"state", "time_s", "file", "function", "source"}, "While GPUs idled"},
-                  MOST_PLACES, wall_s / 2);
+                  MOST_COPIES, work_s + totals->nccl_s);
+    if (!is_bound)
+        print_notable(page, analysis, &gpu_waits_table,
+                      &(struct layout){{"call", "time_s", "file", "source"}, "Waits for a GPU"}, MOST_PLACES,
+                      wall_s);
+    if (starting_s < wall_s / 4)
+        print_notable(page, analysis, &gpu_idle_table,
+                      &(struct layout){{"state", "time_s", "file", "function", "source"}, "While GPUs idled"},
+                      MOST_PLACES, wall_s / 2);
+    print_steady(page, steady, analysis->job.wall_us / 1e6);
     page_say(page, STYLE_PLAIN, "%s %s: %s on GPUs, %s to launch, %s waited for.",
              figure_count(operations).text, plural(operations, "operation", "operations"),
              figure_duration(work_s).text, figure_duration(totals->launch_s).text,
              figure_duration(totals->wait_s).text);
     print_limits(page, totals);
-    return fmax(wall->seconds[WALL_GPU_WAIT], work_s / analysis->job.rank_count);
+    double own_s = fmax(wall->seconds[WALL_GPU_WAIT], work_s / analysis->job.rank_count);
+    return is_bound || steady->compiling_s > analysis->job.wall_us / 4e6 ? analysis->job.wall_us / 1e6
+                                                                         : own_s;
 }

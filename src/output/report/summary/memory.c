@@ -1,6 +1,8 @@
 // Who held the memory, in the summary.
+#include "analysis/gpu/memory.h"
 #include "analysis/figures.h"
 #include "analysis/findings/hosts.h"
+#include "analysis/gpu/devices.h"
 #include "analysis/job/resources.h"
 #include "analysis/memory/lines.h"
 #include "analysis/memory/refusals.h"
@@ -59,8 +61,52 @@ static void print_refusal(struct page *page, const struct refusal_row *refusal)
         figure_append_place(&where, refusal->place.file, refusal->place.line);
     else
         buffer_text(&where, refusal->place.function);
-    page_say(page, STYLE_ALARM, "Allocating %s failed at %s  %s", figure_bytes(refusal->size_bytes).text,
-             where.bytes, refusal->place.source ?: "");
+    page_say(page, STYLE_ALARM, "Allocating %s%s failed at %s  %s", figure_bytes(refusal->size_bytes).text,
+             refusal->gpu ? " on the GPU" : "", where.bytes, refusal->place.source ?: "");
+}
+
+// False if no row is worth showing.
+static bool print_holders(struct page *page, const struct sheet *lines, const char *heading, double bytes)
+{
+    AUTO(sheet_free) struct sheet shown = sheet_new(lines->profile, shown_fields);
+    SHEET_EACH (memory_row, row, lines)
+        if (row->growth_bytes_per_s > 0 || (shown.row_count < MOST_ROWS && row->percent >= LEAST_PERCENT))
+            sheet_add(&shown,
+                      (union cell[]){cell_number(row->resident_bytes), cell_text(row->place.file),
+                                     cell_number(row->place.line), cell_text(row->what),
+                                     sheet_keep(&shown, remark_on(row)), cell_number(row->place.stale)});
+    if (!shown.row_count)
+        return false;
+    page_say(page, STYLE_HEADING, "%s %s", heading, figure_bytes(bytes).text);
+    text_print_sheet(page, &shown, &(struct layout){{"resident", "file", "what", "remark"}, .is_bare = true},
+                     shown.row_count);
+    return true;
+}
+
+// It matters if it ran out, keeps growing, or fills half of a device.
+double section_gpu_memory(struct page *page, const struct analysis *analysis, NO_WALL)
+{
+    if (!profile_count(analysis->profile, ROW_GPU) || analysis_is_narrowed(analysis))
+        return 0;
+    AUTO(sheet_free) struct sheet refusals = query_run(analysis, &refusals_table);
+    const struct refusal_row *refusal = refusal_fatal(&refusals);
+    bool has_failed = refusal && refusal->gpu;
+    AUTO(sheet_free) struct sheet lines = query_run(analysis, &gpu_memory_table);
+    AUTO(sheet_free) struct sheet devices = query_run(analysis, &gpu_devices_table);
+    double bytes = 0, room_bytes = 0;
+    SHEET_EACH (memory_row, row, &lines)
+        bytes += row->resident_bytes;
+    SHEET_EACH (gpu_row, device, &devices)
+        room_bytes = fmax(room_bytes, device->gauges[GAUGE_MEMORY].limit);
+    double share = fmin(bytes / analysis->job.rank_count / room_bytes, 1);
+    if (has_failed)
+        print_refusal(page, refusal);
+    if ((has_failed || share >= 0.5 || memory_fastest_growing(&lines)) &&
+        print_holders(page, &lines, has_failed ? "GPU memory then held:" : "GPU memory at its peak of",
+                      bytes) &&
+        lines.caveat)
+        page_say(page, STYLE_FAINT, "%s", lines.caveat);
+    return has_failed ? INFINITY : analysis->job.wall_us / 1e6 * share / 2;
 }
 
 double section_memory(struct page *page, const struct analysis *analysis, NO_WALL)
@@ -68,6 +114,7 @@ double section_memory(struct page *page, const struct analysis *analysis, NO_WAL
     const struct totals *job = &analysis->job;
     AUTO(sheet_free) struct sheet refusals = query_run(analysis, &refusals_table);
     const struct refusal_row *refusal = refusal_fatal(&refusals);
+    refusal = refusal && !refusal->gpu ? refusal : NULL;
     if (refusal)
         print_refusal(page, refusal);
     AUTO(hosts_free) struct hosts *hosts = hosts_measure(analysis, 1);
@@ -77,22 +124,9 @@ double section_memory(struct page *page, const struct analysis *analysis, NO_WAL
     if (analysis_is_narrowed(analysis) || !(leads || is_full || memory_matters(analysis)))
         return leads ? INFINITY : 0;
 
-    AUTO(sheet_free)
-    struct sheet lines = query_run(analysis, &memory_lines_table),
-                 shown = sheet_new(analysis->profile, shown_fields);
-    SHEET_EACH (memory_row, row, &lines)
-        if (row->growth_bytes_per_s > 0 || (shown.row_count < MOST_ROWS && row->percent >= LEAST_PERCENT))
-            sheet_add(&shown,
-                      (union cell[]){cell_number(row->resident_bytes), cell_text(row->place.file),
-                                     cell_number(row->place.line), cell_text(row->what),
-                                     sheet_keep(&shown, remark_on(row)), cell_number(row->place.stale)});
-    if (shown.row_count) {
-        page_say(page, STYLE_HEADING, "Memory at its peak of %s", figure_bytes(memory.max).text);
-        text_print_sheet(page, &shown,
-                         &(struct layout){{"resident", "file", "what", "remark"}, .is_bare = true},
-                         shown.row_count);
+    AUTO(sheet_free) struct sheet lines = query_run(analysis, &memory_lines_table);
+    if (print_holders(page, &lines, "Memory at its peak of", memory.max))
         compare_with_slurm(page, analysis, &lines);
-    }
     // It costs no time, so its place among the sections is by how much of the limit it takes.
     return leads ? INFINITY : job->wall_us / 1e6 * fmin(memory.max / memory.limit, 1);
 }

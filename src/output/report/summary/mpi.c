@@ -1,5 +1,6 @@
 // MPI calls, the balance between the ranks, and where the ranks stand, in the summary.
 #include "analysis/figures.h"
+#include "analysis/gpu/collectives.h"
 #include "analysis/mpi/balance.h"
 #include "analysis/mpi/calls.h"
 #include "analysis/mpi/rank_places.h"
@@ -165,14 +166,24 @@ static void print_balance(struct page *page, const struct analysis *analysis)
 double section_mpi(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
 {
     AUTO(sheet_free) struct sheet sites = query_run(analysis, &mpi_sites_table);
+    AUTO(sheet_free) struct sheet collectives = query_run(analysis, &gpu_collectives_table);
+    double nccl_s = 0;
+    SHEET_EACH (collective_row, row, &collectives)
+        nccl_s += row->time_s / analysis->job.rank_count;
+    if (collectives.row_count)
+        text_print_sheet(page, &collectives,
+                         &(struct layout){{"name", "time_s", "calls", "bytes", "file", "source"}, "NCCL"},
+                         MOST_SITES);
+    if (!sites.row_count && collectives.row_count)
+        print_balance(page, analysis);
     if (!sites.row_count)
-        return 0;
+        return nccl_s > 0 ? fmax(nccl_s, wall->seconds[WALL_GPU_WAIT]) : 0;
     print_sites(page, &sites);
     if (analysis->job.first_rank->size > 1 || analysis->job.rank_count > 1) {
         print_ranks(page, analysis);
         print_balance(page, analysis);
     }
-    return wall->seconds[WALL_MPI];
+    return wall->seconds[WALL_MPI] + nccl_s;
 }
 
 static void print_group(struct page *page, const struct rank_group *group)

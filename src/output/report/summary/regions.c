@@ -27,6 +27,11 @@ static void print_mistakes(struct page *page, const struct analysis *analysis)
 double section_regions(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
 {
     AUTO(sheet_free) struct sheet regions = query_run(analysis, &regions_table);
+    AUTO(alloc_free) bool *is_users = alloc_zeroed(regions.row_count + 1, sizeof *is_users);
+    for (size_t row = 0; row < regions.row_count; row++)
+        is_users[row] =
+            !region_is_a_librarys(((const struct region_row *)sheet_row(&regions, row))->name ?: "");
+    sheet_keep_rows(&regions, is_users);
     size_t count = regions.row_count;
     struct layout layout = {{"depth", "calls", "total_s", "self_s", "min_s", "mean_s", "max_s"}, "Regions"};
     SHEET_EACH (region_row, region, &regions)

@@ -40,7 +40,7 @@ costed_section section_idle_lines;
 costed_section section_pools;
 
 // memory.c
-costed_section section_memory;
+costed_section section_memory, section_gpu_memory;
 
 // mpi.c
 costed_section section_mpi;

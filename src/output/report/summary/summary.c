@@ -22,6 +22,7 @@ static const struct section {
     {section_scripts},
     {section_gpus, .view = "gpus"},
 
+    {NULL, section_gpu_memory, "gpu-memory", true},
     {NULL, section_memory, "memory", true},
     {NULL, section_places, "where", true},
     {NULL, section_rank_places, "where-ranks", true},

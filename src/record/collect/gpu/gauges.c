@@ -60,6 +60,16 @@ static void add_throttling(struct gpu_reading *reading, const struct device_stat
         reading->slowed_us += span_us * since(state->clock_mhz, state->top_clock_mhz) / state->top_clock_mhz;
 }
 
+static void add_effort(struct gpu_reading *reading, const struct effort *effort)
+{
+    double span_s = (double)effort->span_ns / NS_PER_S;
+    reading->effort_us += effort->span_ns / NS_PER_US;
+    for (size_t part = 0; part < GPU_PARTS; part++)
+        reading->parts_us[part] += (uint64_t)(span_s * effort->percents[part] * 1e4);
+    reading->pcie_kib += (uint64_t)(span_s * effort->pcie_bytes_per_s / 1024);
+    reading->nvlink_kib += (uint64_t)(span_s * effort->nvlink_bytes_per_s / 1024);
+}
+
 // A poll stands for the time since the one before.
 void gauges_add(struct collector *collector, struct live_gpu *gpu, const struct device_state *state)
 {
@@ -100,6 +110,7 @@ void gauges_add(struct collector *collector, struct live_gpu *gpu, const struct 
         reading->energy_mj += energy_mj;
     if (reading->known & GPU_KNOWS_THROTTLING && state->throttle_reasons & THROTTLE_ANY)
         add_throttling(reading, state, span_ns / NS_PER_US);
+    add_effort(reading, &state->effort);
     reading->polls++;
 }
 

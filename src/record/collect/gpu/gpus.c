@@ -3,6 +3,7 @@
 
 #include "core/alloc.h"
 #include "record/collect/gpu/gauges.h"
+#include "record/collect/gpu/holdings.h"
 #include "record/collect/gpu/idle.h"
 #include "record/collect/gpu/trace.h"
 #include "record/collect/model/collector.h"
@@ -38,6 +39,7 @@ void gpus_free(struct gpus **pointer)
     vec_free(&gpus->listed);
     vec_free(&gpus->placed_jobs);
     vec_free(&gpus->traces);
+    vec_free(&gpus->holdings);
     alloc_free(pointer);
 }
 
@@ -141,6 +143,11 @@ void gpus_end_slice(struct job *job, uint64_t now_ns, bool is_last)
             first = *each;
     bool is_final = is_last && running == 1;
     uint64_t settled_ns = is_final ? UINT64_MAX : since(SETTLING_NS, now_ns);
+
+    VEC_EACH (trace, &gpus->traces)
+        if ((*trace)->job == job && (*trace)->has_ended && !is_last)
+            gpu_holdings_end_trace(*trace);
+    gpu_holdings_end_slice(job, now_ns, is_last);
 
     size_t kept = 0;
     VEC_EACH (entry, &gpus->traces) {

@@ -5,6 +5,7 @@
 #include "profile/profile.h"
 #include "record/collect/allowance.h"
 #include "record/collect/gpu/coverage.h"
+#include "record/collect/memory/snapshot.h"
 #include "record/devices/monitor.h"
 
 struct collector;
@@ -30,6 +31,7 @@ struct live_gpu {
 
 struct work_names {
     uint32_t name, stack;
+    bool is_collective;
 };
 
 struct idle_place {
@@ -49,6 +51,23 @@ struct idle_stay {
     uint64_t weight_us, first_us, last_us;
 };
 
+struct gpu_holder {
+    uint64_t site; // as in struct gpu_memory
+    const struct live_gpu *gpu;
+    uint64_t bytes;
+    uint32_t stack;
+};
+
+// What the processes of one rank hold on one device.
+struct gpu_holdings {
+    struct job *job;
+    const struct live_gpu *gpu;
+    uint64_t bytes, peak_bytes;
+    uint64_t risen_ns; // when it reached a peak that is not yet in `peak`; else 0
+    struct snapshot peak, written;
+    bool is_peak_written;
+};
+
 struct gpu_trace {
     struct job *job;
     uint32_t image, pid, process; // the last is its row
@@ -57,7 +76,8 @@ struct gpu_trace {
     VEC(struct live_gpu *) used;
     VEC(struct work_names) works; // by key
     uint32_t tallies_seen;        // of the profile's
-    struct table lanes;
+    struct table lanes, holders;
+    uint32_t refusals;
 
     struct table launchers; // tids; the first is the one whose waits count
     VEC(struct sighting) sightings;
@@ -73,6 +93,7 @@ struct gpus {
     bool is_listed;
     VEC(uint32_t) placed_jobs; // those whose visible devices are known
     VEC(struct gpu_trace *) traces;
+    VEC(struct gpu_holdings) holdings;
 
     // The timeline's detail.
     uint64_t span_rows, grain_ns, grain_since_ns;

@@ -2,6 +2,7 @@
 
 #include "core/alloc.h"
 #include "record/collect/gpu/gpus.h"
+#include "record/collect/gpu/holdings.h"
 #include "record/collect/gpu/idle.h"
 #include "record/collect/model/collector.h"
 #include "record/collect/model/job.h"
@@ -36,6 +37,7 @@ static struct gpu_trace *trace_of(struct live_process *process)
                                 .process = process_row(process),
                                 .tallies_seen = profile_count(process->job->recording.profile, ROW_TALLY),
                                 .lanes = TABLE_OF(struct lane, span),
+                                .holders = TABLE_OF(struct gpu_holder, gpu),
                                 .launchers = SET_OF(uint32_t),
                                 .idle = TABLE_OF(struct idle_stay, weight_us)};
     VEC_PUSH(&process->job->collector->gpus->traces, trace);
@@ -54,8 +56,8 @@ static void learn_works(struct gpu_trace *trace)
         name_from_symbol(profile_string(profile, tally->name), &name);
         while (trace->works.count <= tally->key)
             VEC_PUSH(&trace->works, (struct work_names){0});
-        trace->works.items[tally->key] =
-            (struct work_names){profile_intern(profile, name.bytes), tally->stack};
+        trace->works.items[tally->key] = (struct work_names){
+            profile_intern(profile, name.bytes), tally->stack, gpu_collective_in(name.bytes) != NULL};
     }
 }
 
@@ -116,7 +118,9 @@ static void on_operations(struct gpu_trace *trace, const struct gpu_record *reco
         if (!is_plausible || each->device >= GPU_MAX_DEVICES || !trace->devices[each->device])
             continue;
         mark_used(trace, each->device);
-        coverage_add(&trace->devices[each->device]->busy, (struct interval){each->start_ns, each->end_ns});
+        if (each->work >= trace->works.count || !trace->works.items[each->work].is_collective)
+            coverage_add(&trace->devices[each->device]->busy,
+                         (struct interval){each->start_ns, each->end_ns});
         add_to_timeline(trace, each);
     }
 }
@@ -162,7 +166,7 @@ void gpu_trace_receive(struct live_process *process, const struct record *header
     static void (*const handlers[GPU_MESSAGES])(struct gpu_trace *, const struct gpu_record *, size_t) = {
         [GPU_MESSAGE_DEVICE] = on_device,     [GPU_MESSAGE_CONTEXT] = on_context,
         [GPU_MESSAGE_LAUNCHER] = on_launcher, [GPU_MESSAGE_OPERATIONS] = on_operations,
-        [GPU_MESSAGE_CLOSED] = on_closed,
+        [GPU_MESSAGE_CLOSED] = on_closed,     [GPU_MESSAGE_MEMORY] = gpu_holdings_receive,
     };
     const struct gpu_record *record = (const struct gpu_record *)header;
     if (record->message < GPU_MESSAGES && record->device < GPU_MAX_DEVICES)
@@ -193,6 +197,7 @@ void gpu_trace_end_slice(struct gpu_trace *trace, uint64_t now_ns, bool is_last)
     vec_free(&trace->works);
     vec_free(&trace->sightings);
     table_free(&trace->lanes);
+    table_free(&trace->holders);
     table_free(&trace->launchers);
     table_free(&trace->idle);
     free(trace);

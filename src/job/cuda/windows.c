@@ -1,0 +1,261 @@
+#include "job/cuda/windows.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "job/cuda/contexts.h"
+#include "job/cuda/log.h"
+#include "job/cuda/session.h"
+#include "job/cuda/skipped.h"
+#include "job/probe/link.h"
+
+#include <pthread.h>
+
+enum {
+    BUDGET_SHARE = 100, // tracing gets one part in this of the time
+    OPERATION_COST_NS = 4000,
+    ATTACHING_COST_NS = 10 * NS_PER_MS, // with detaching; both costs are those of an H100's host
+    MOST_CREDIT_NS = 64 * NS_PER_MS,    // which is also what a process starts with
+    WINDOW_OPERATIONS = 1024,
+    WINDOWS_PER_DOUBLING = 64, // of the job's age, at least
+    ALWAYS_TRACED = 3,         // the first launches of a stratum
+    MOST_STRAYS = 8,
+};
+
+#define MOST_UNSEEN_NS (50 * NS_PER_MS) // of work, for a stratum that windows miss
+#define RETRY_NS NS_PER_MS              // between attempts to attach or detach
+#define GRACE_NS (100 * NS_PER_MS)      // for the device to run out of work, before CUPTI is only paused
+#define LEAST_STAY_NS (5 * NS_PER_MS)
+#define MOST_STAY_NS NS_PER_S
+
+static struct {
+    pthread_mutex_t lock;
+    bool is_recording, follows_wait;
+    int tracing_threads; // that are inside a traced call
+    int captures;
+
+    uint32_t window;   // the present one, or the last
+    int64_t to_sample; // operations that are left in it
+    int64_t credit_ns; // that may be spent on windows
+    uint64_t born_ns, credited_ns;
+    uint64_t due_ns;       // of the next window; 0 if that is yet to be drawn
+    uint64_t draw, passed; // launches since it was drawn, of which a random part delay it
+
+    uint64_t keep_until_ns, stay_ns; // CUPTI records on after a launch that needed it
+    uint64_t ended_ns, retry_ns;
+} plan = {PTHREAD_MUTEX_INITIALIZER, .is_recording = true, .window = 1, .to_sample = WINDOW_OPERATIONS,
+          .credit_ns = MOST_CREDIT_NS};
+
+static atomic_int strays, skipping_threads;
+
+void windows_trace_all(void)
+{
+    strays = MOST_STRAYS;
+}
+
+bool windows_are_used(void)
+{
+    return strays < MOST_STRAYS && !log_is_wanted;
+}
+
+void windows_notice_stray(void)
+{
+    strays += strays < MOST_STRAYS;
+}
+
+static bool record(uint64_t now_ns)
+{
+    if (plan.is_recording)
+        return true;
+    bool may_attach =
+        !plan.captures && (now_ns >= plan.retry_ns || plan.follows_wait || session_can_detach());
+    // Their work must be on the device before that is seen to be idle. One that takes longer is waiting for
+    // it.
+    while (may_attach && skipping_threads && clock_ns(CLOCK_MONOTONIC) < now_ns + RETRY_NS &&
+           session_can_detach())
+        continue;
+    plan.is_recording = session_record(may_attach);
+    if (may_attach && !plan.is_recording)
+        plan.retry_ns = clock_ns(CLOCK_MONOTONIC) + RETRY_NS;
+    return plan.is_recording;
+}
+
+// Each period of the calendar has one moment, which all ranks agree on: a rank that is slowed holds up the
+// rest.
+static void draw_next_window(uint64_t now_ns)
+{
+    uint64_t period_ns = NS_PER_S, calendar_ns = clock_ns(CLOCK_REALTIME);
+    while (2 * period_ns * WINDOWS_PER_DOUBLING <= since(plan.born_ns, now_ns))
+        period_ns *= 2;
+    for (uint64_t period = calendar_ns / period_ns; !plan.due_ns; period++) {
+        plan.draw = hash_mix(hash_mix(0, period), period_ns);
+        uint64_t moment_ns = period * period_ns + plan.draw % period_ns;
+        plan.due_ns = moment_ns > calendar_ns ? now_ns + moment_ns - calendar_ns : 0;
+    }
+    plan.passed = 0;
+}
+
+// The first launch after a moment is most often one that follows a pause, so some more are let pass.
+static bool is_due(uint64_t now_ns)
+{
+    if (now_ns < plan.due_ns) {
+        plan.passed = MIN(plan.passed + 1, 8 * (uint64_t)WINDOW_OPERATIONS);
+        return false;
+    }
+    if (plan.draw)
+        plan.passed = (plan.draw >> 32) % (plan.passed / 8 + 1);
+    plan.draw = 0;
+    return plan.passed-- == 0;
+}
+
+// While there is credit, each window follows the last at once.
+static void consider_window(uint64_t now_ns)
+{
+    if (plan.to_sample > 0 || (plan.due_ns && !is_due(now_ns)))
+        return;
+    plan.credit_ns =
+        MIN(plan.credit_ns + (int64_t)since(plan.credited_ns, now_ns) / BUDGET_SHARE, MOST_CREDIT_NS);
+    plan.credited_ns = now_ns;
+    bool is_first = plan.due_ns != 0;
+    plan.due_ns = 0;
+    if (plan.credit_ns <= (is_first ? 0 : WINDOW_OPERATIONS * OPERATION_COST_NS)) {
+        plan.keep_until_ns = MAX(plan.keep_until_ns, is_first ? 0 : now_ns);
+        draw_next_window(now_ns);
+        return;
+    }
+    plan.window++;
+    plan.to_sample = WINDOW_OPERATIONS;
+    plan.credit_ns -= !plan.is_recording && session_can_detach() ? ATTACHING_COST_NS : 0;
+}
+
+static bool is_needed(const struct stratum *stratum)
+{
+    if (!stratum || stratum->samples < ALWAYS_TRACED || stratum->communicates || skipped_is_full())
+        return true;
+    if (!stratum->operations) // none is reported yet, or it gives no work
+        return stratum->sampled_ns > session_settled_ns();
+    return stratum->window != plan.window && (stratum->unsampled + 1) * stratum->time_ns >= MOST_UNSEEN_NS;
+}
+
+// To attach and detach takes milliseconds, so the more often CUPTI is called back, the longer it stays.
+static void keep_recording(uint64_t now_ns)
+{
+    if (!plan.is_recording)
+        plan.stay_ns = now_ns < plan.ended_ns + MOST_STAY_NS / 4
+                           ? MIN(2 * plan.stay_ns + LEAST_STAY_NS, MOST_STAY_NS)
+                           : LEAST_STAY_NS;
+    record(now_ns);
+    plan.keep_until_ns = clock_ns(CLOCK_MONOTONIC) + plan.stay_ns;
+}
+
+static void consider_ending(uint64_t now_ns)
+{
+    if (plan.tracing_threads)
+        return;
+    bool is_detached = false;
+    if (session_can_detach()) {
+        if (now_ns < plan.keep_until_ns || (now_ns < plan.retry_ns && !plan.follows_wait))
+            return;
+        is_detached = session_try_to_detach();
+        plan.retry_ns = clock_ns(CLOCK_MONOTONIC) + RETRY_NS;
+        if (!is_detached && now_ns < plan.keep_until_ns + GRACE_NS)
+            return;
+    }
+    if (!is_detached && !session_can_pause())
+        return;
+    session_pause();
+    plan.is_recording = false;
+    plan.ended_ns = now_ns;
+}
+
+static void choose(struct launch *launch)
+{
+    struct stratum *stratum = launch->stratum;
+    plan.born_ns = plan.born_ns ?: launch->time_ns;
+    consider_window(launch->time_ns);
+    bool is_in_window = plan.to_sample > 0 && record(launch->time_ns),
+         is_sample = is_in_window || is_needed(stratum);
+    if (is_in_window) {
+        int64_t operations = stratum ? MAX(stratum->operations, 1) : 1;
+        plan.to_sample -= operations;
+        plan.credit_ns -= operations * OPERATION_COST_NS;
+    } else if (is_sample) {
+        keep_recording(launch->time_ns);
+    } else if (plan.is_recording) {
+        consider_ending(launch->time_ns);
+    }
+    if (!stratum)
+        return;
+    is_sample &= plan.is_recording;
+    stratum->unsampled = is_sample ? 0 : stratum->unsampled + 1;
+    stratum->window = is_in_window ? plan.window : stratum->window;
+    launch->window = is_sample ? plan.window : 0;
+    if (is_sample && stratum->samples++ < ALWAYS_TRACED)
+        stratum->sampled_ns = launch->time_ns;
+}
+
+// It may be one that had to be traced, while CUPTI could not attach.
+static void prepare_to_skip(struct launch *launch)
+{
+    static bool has_told;
+    skipping_threads++;
+    session_notice_skipped();
+    if (launch->stratum && launch->stratum->samples && !plan.captures && !skipped_is_full())
+        return;
+    launch->stratum = NULL;
+    if (!has_told)
+        probe_note("Some GPU kernels and copies", "use --gpu-trace all",
+                   "they were launched while CUPTI was off, and the GPU was too busy for it to start");
+    has_told = true;
+}
+
+void windows_enter(struct launch *launch, bool follows_wait)
+{
+    pthread_mutex_lock(&plan.lock);
+    plan.follows_wait = follows_wait;
+    if (plan.captures > 0 || !windows_are_used())
+        record(launch->time_ns);
+    else
+        choose(launch);
+    launch->is_skipped = !plan.is_recording;
+    if (launch->is_skipped)
+        prepare_to_skip(launch);
+    plan.tracing_threads += !launch->is_skipped;
+    pthread_mutex_unlock(&plan.lock);
+}
+
+void windows_leave(const struct launch *launch, bool has_succeeded)
+{
+    skipping_threads -= launch->is_skipped;
+    pthread_mutex_lock(&plan.lock);
+    plan.tracing_threads -= !launch->is_skipped;
+    if (launch->is_skipped && launch->stratum && has_succeeded)
+        skipped_add(launch);
+    pthread_mutex_unlock(&plan.lock);
+}
+
+void windows_count_captures(int change)
+{
+    pthread_mutex_lock(&plan.lock);
+    keep_recording(clock_ns(CLOCK_MONOTONIC));
+    plan.captures = MAX(plan.captures + change, 0);
+    pthread_mutex_unlock(&plan.lock);
+}
+
+void windows_count_migrations(void)
+{
+    static atomic_bool has_begun;
+    if (atomic_exchange(&has_begun, true))
+        return;
+    pthread_mutex_lock(&plan.lock);
+    record(clock_ns(CLOCK_MONOTONIC));
+    session_stay_attached();
+    session_count_migrations();
+    pthread_mutex_unlock(&plan.lock);
+}
+
+void windows_forget_contexts(void)
+{
+    pthread_mutex_lock(&plan.lock);
+    contexts_forget();
+    pthread_mutex_unlock(&plan.lock);
+}

@@ -1,0 +1,131 @@
+// build: cc -O1 -g {src} -o loops libcuda.so.1 -ldl
+// Jobs for the stand-in GPU that are like training. The argument names one.
+#include "base/clock.h"
+#include "hardware/nvidia/nvtx.h"
+#include "stand_in.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define STEP static __attribute__((noinline)) void
+#define GIB (1ULL << 30)
+
+STEP think(uint64_t time_ns)
+{
+    uint64_t end_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + time_ns;
+    while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
+        for (volatile int i = 0; i < 1000; i = i + 1)
+            continue;
+}
+
+// Far more launches than are traced, with seeded times.
+STEP fast(void)
+{
+    uint64_t uneven_ns = 0;
+    for (unsigned step = 0, seed = 1; step < 4000; step++) {
+        is_gate_closed = plays("gate");
+        for (int i = 0; i < 30; i++) {
+            uint64_t time_ns = 2000 + rand_r(&seed) % 4000;
+            launch("even", 8, 0, 3000);      // even
+            launch("uneven", 8, 0, time_ns); // uneven
+            uneven_ns += time_ns;
+        }
+        if (step % 1000 == 999 && !plays("gate"))
+            launch("even", 8, 0, (step / 1000 + 6) * 10 * NS_PER_MS); // rare
+        is_gate_closed = false;
+        copy_to_device(64, true, 1000);
+        synchronize();
+    }
+    printf("%lu\n", uneven_ns);
+}
+
+STEP leak(void)
+{
+    release(allocate(GIB));   // passing
+    allocate(2 * GIB);        // weights
+    while (allocate(GIB / 4)) // leak
+        usleep(30000);
+    exit(1);
+}
+
+STEP peak(void)
+{
+    allocate(GIB);              // kept
+    release(allocate(8 * GIB)); // brief
+    allocate(2 * GIB);
+    migrate(1 << 20);
+    usleep(200000);
+}
+
+STEP multiply(void)
+{
+    for (int i = 0; i < (plays("long") ? 26 : 8); i++) {
+        launch(getenv("KERNEL"), 8, 0, 100 * NS_PER_MS); // product
+        synchronize();
+    }
+}
+
+static nvtx_function *functions[NVTX_DOMAINS + 1][16], **slots[NVTX_DOMAINS + 1][16], *payload_slots[8];
+
+static int functions_of(int module, nvtx_function ****table, unsigned *last)
+{
+    for (*last = 0; *last < 15; ++*last)
+        slots[module][*last] = &functions[module][*last];
+    *table = slots[module];
+    return 1;
+}
+
+static const void *table_of(uint32_t id)
+{
+    static const struct nvtx_callbacks callbacks = {sizeof callbacks, functions_of};
+    return id ? &callbacks : NULL;
+}
+
+#define CALL(function, ...) ((void *(*)())(function))(__VA_ARGS__)
+
+// Calls NVTX as NCCL does. Rank 1 is late for each collective.
+STEP reduce(void)
+{
+    void *tool = dlopen(getenv("NVTX_INJECTION64_PATH"), RTLD_LAZY);
+    CALL(dlsym(tool, "InitializeInjectionNvtx2"), table_of);
+    CALL(dlsym(tool, "InitializeInjectionNvtxExtension"),
+         &(struct nvtx_extension){.module = NVTX_PAYLOADS,
+                                  NVTX_LAST_PAYLOAD_VERSION,
+                                  1,
+                                  &(struct nvtx_segment){0, 8, payload_slots}});
+    void *domain = CALL(functions[NVTX_DOMAINS][NVTX_DOMAIN_CREATE_TEXT], "NCCL");
+    const struct nvtx_schema_entry entries[] = {{.name = "NCCL communicator ID"},
+                                                {.name = "Message size [bytes]"}};
+    CALL(payload_slots[NVTX_REGISTER_SCHEMA], domain, &(struct nvtx_schema){.entries = entries, 2});
+    struct nvtx_event event = {3,
+                               sizeof event,
+                               .payload_type = NVTX_HAS_SCHEMA,
+                               1,
+                               &(struct nvtx_payload){0, 16, (uint64_t[]){77, 4096}},
+                               NVTX_TEXT,
+                               "ncclCommInitRank"};
+    CALL(functions[NVTX_DOMAINS][NVTX_DOMAIN_PUSH_EVENT], domain, &event);
+    CALL(payload_slots[NVTX_POP_PAYLOAD], domain, NULL, 0);
+    event.message = "ncclAllReduce";
+    bool is_late = strcmp(getenv("PMIX_RANK"), "1") == 0;
+    for (int i = 0; i < 10; i++) {
+        think(is_late * 80 * NS_PER_MS);
+        CALL(functions[NVTX_DOMAINS][NVTX_DOMAIN_PUSH_EVENT], domain, &event); // reduce
+        launch("ncclDevKernel_AllReduce_Sum_f32_RING", 1, 0, is_late ? 0 : 80 * NS_PER_MS);
+        CALL(functions[NVTX_DOMAINS][NVTX_DOMAIN_POP], domain);
+        synchronize();
+    }
+}
+
+int main(int count, char **words)
+{
+    const char *job = words[count - 1];
+    cuInit(0);
+    use_device(0);
+    (!strcmp(job, "fast")     ? fast
+     : !strcmp(job, "leak")   ? leak
+     : !strcmp(job, "peak")   ? peak
+     : !strcmp(job, "reduce") ? reduce
+                              : multiply)();
+}

@@ -1,0 +1,163 @@
+"""Sampled traces, GPU memory, NCCL and what limits a GPU, against stand-ins for NVIDIA's libraries."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from harness import SONDE, line_of
+from stand_in import StandIns
+
+GIB = 1 << 30
+FP32_PRODUCT = "sm80_xmma_gemm_f32f32_f32f32_f32_tn_n"
+
+
+@pytest.fixture(scope="module")
+def stand_ins(tmp_path_factory):
+    built = StandIns(tmp_path_factory.mktemp("stand-ins"))
+    built.build("loops.c")
+    return built
+
+
+@pytest.fixture
+def play(sonde, stand_ins, tmp_path):
+    return lambda job, status=0, **settings: sonde.profile(
+        stand_ins.folder / "loops", job, status=status, env=stand_ins.environment(tmp_path, **settings)
+    )
+
+
+def row_at(rows, mark):
+    (row,) = [row for row in rows if row["line"] == line_of("gpu/loops.c", mark)]
+    return row
+
+
+def advice(document):
+    return {row["id"]: row for row in document["findings"]}
+
+
+@pytest.mark.statistical
+@pytest.mark.sanitize
+def test_fast_launches_are_sampled(play):
+    run = play("fast", plays="talkative")
+    gpu = run.json["gpu"]
+    *detachments, uneven_ns = run.stdout.split()
+    even, uneven, rare = (row_at(gpu["lines"], mark) for mark in ("even", "uneven", "rare"))
+    assert (even["calls"], uneven["calls"], gpu["operations"]) == (120000, 120000, 244004)
+    assert detachments
+    assert gpu["untraced_operations"] > 100000
+    assert even["time_s"] == pytest.approx(0.36)
+    assert 0 < uneven["error_s"] < 0.1 * uneven["time_s"]
+    assert uneven["time_s"] == pytest.approx(int(uneven_ns) / 1e9, abs=2 * uneven["error_s"])
+    assert (rare["calls"], rare["time_s"] >= 0.29) == (4, True)
+    assert gpu["devices"][0]["busy_s"] == pytest.approx(gpu["work_s"], rel=0.05)
+    assert "are estimated" in run.stderr
+
+
+def test_cupti_never_attaches_while_a_kernel_waits_for_the_host(play):
+    gpu = play("fast", plays="gate").json["gpu"]
+    assert (gpu["operations"], gpu["untraced_operations"] > 0) == (244000, True)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"plays": "private"}, {"plays": "cuda-14"}, {"plays": "cupti-12.4"}, {"COMPUTE_PROFILE": 1}]
+)
+def test_all_is_traced_where_a_sample_will_not_do(play, settings):
+    run = play("fast", **settings)
+    assert (run.json["gpu"]["operations"], run.json["gpu"]["untraced_operations"]) == (244004, 0)
+
+
+@pytest.mark.sanitize
+def test_memory_at_a_brief_peak_and_migrations(play):
+    gpu = play("peak").json["gpu"]
+    held = [(row["kind"], row["line"], row["resident_bytes"]) for row in gpu["memory_lines"]]
+    assert held == [
+        ("gpu", line_of("gpu/loops.c", "brief"), 8 * GIB),
+        ("gpu", line_of("gpu/loops.c", "kept"), GIB),
+    ]
+    assert [(row["direction"], row["bytes"]) for row in gpu["copies"]] == [("migrated to device", 1 << 20)]
+
+
+@pytest.mark.statistical
+def test_the_line_that_fills_a_gpu(play):
+    run = play("leak", status=1)
+    leak, weights = (row_at(run.json["gpu"]["memory_lines"], mark) for mark in ("leak", "weights"))
+    assert (leak["resident_bytes"], weights["resident_bytes"]) == (13 * GIB, 2 * GIB)
+    assert leak["growth_bytes_per_s"] > weights["growth_bytes_per_s"] == 0
+    assert row_at(run.json["failed_allocations"], "leak")["gpu"] == run.json["gpu"]["devices"][0]["uuid"]
+    assert "256 MiB of GPU memory failed" in advice(run.json)["failed-allocation"]["text"]
+    assert "on the GPU failed at loops.c" in run.stderr
+
+
+@pytest.mark.statistical
+@pytest.mark.parametrize(
+    ("kernel", "plays", "limit", "rules"),
+    [
+        (FP32_PRODUCT, "", "arithmetic", ["tensor-cores-idle"]),
+        (FP32_PRODUCT.replace("_f32f32_f32_", "_tf32f32_f32_"), "", "arithmetic", []),
+        ("stencil", "hard", "memory", []),
+        ("stencil", "easy long", "kernels", ["gpu-oversized"]),
+    ],
+)
+def test_what_limits_a_busy_gpu(play, kernel, plays, limit, rules):
+    run = play("multiply", plays=plays, KERNEL=kernel)
+    assert (run.json["gpu"]["steady"]["limited_by"], list(advice(run.json))) == (limit, rules)
+    assert run.stderr.index("GPU time by your line") < run.stderr.index("GPU kernels")
+    assert row_at(run.json["gpu"]["own_lines"], "product")["percent"] == pytest.approx(100)
+    (device,) = run.json["gpu"]["devices"]
+    parts = [
+        device[key] for key in ("multiprocessor_percent", "memory_bandwidth_percent", "pcie_bytes_per_s")
+    ]
+    if plays in ("", "hard"):
+        assert parts == (pytest.approx([90, 70, GIB], rel=0.01) if plays else [None] * 3)
+
+
+@pytest.mark.statistical
+def test_compiling_is_start_up_and_its_cache_is_not_your_code(sonde, stand_ins, tmp_path):
+    compiler = tmp_path / "site-packages/torch/_dynamo/convert_frame.py"
+    kernel = tmp_path / f"cache/c{'a2' * 25}b.py"
+    for path, text in (
+        (compiler, "import time\nfor _ in range(26):\n    launch(100)\n    time.sleep(0.2)\n"),
+        (kernel, "launch(10**8)\n"),
+        (
+            tmp_path / "train.py",
+            "import ctypes, functools\n"
+            "gpu = ctypes.CDLL('libcuda.so.1'); gpu.cuInit(0); gpu.use_device(0)\n"
+            "launch = functools.partial(gpu.launch, b'fused', 1, 0)\n"
+            f"exec(compile(open('{compiler}').read(), '{compiler}', 'exec'))\n"
+            f"for _ in range(6): exec(compile(open('{kernel}').read(), '{kernel}', 'exec'))"
+            "; gpu.synchronize()\n",
+        ),
+    ):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    document = sonde.profile(sys.executable, tmp_path / "train.py", env=stand_ins.environment(tmp_path)).json
+    assert (advice(document)["gpu-compiling"]["line"], "gpu-starved" in advice(document)) == (4, False)
+    assert document["gpu"]["steady"]["compiling_s"] == pytest.approx(5.2, rel=0.15)
+    assert [(row["file"], row["line"]) for row in document["gpu"]["kernels"]] == [
+        (str(tmp_path / "train.py"), 5)
+    ]
+
+
+@pytest.mark.statistical
+def test_nccl_is_communication(sonde, stand_ins, tmp_path):
+    command = [SONDE, "-q", "-o", tmp_path / "ranks.sonde", stand_ins.folder / "loops", "reduce"]
+    launch = {"PMIX_NAMESPACE": tmp_path.name + str(os.getpid())}
+    ranks = [
+        subprocess.Popen(command, env=stand_ins.environment(tmp_path, PMIX_RANK=rank, **launch))
+        for rank in range(2)
+    ]
+    assert [rank.wait() for rank in ranks] == [0, 0]
+    document = json.loads(sonde("report", tmp_path / "ranks.sonde", "--json").stdout)
+    gpu, calls = document["gpu"], row_at(document["gpu"]["collectives"], "reduce")
+    assert (calls["name"], calls["calls"], calls["bytes"]) == ("AllReduce", 20, 20 * 4096)
+    assert (gpu["work_s"], gpu["nccl_s"], gpu["devices"][0]["busy_s"]) == (0, pytest.approx(0.8), None)
+    assert [rank["nccl_s"] for rank in document["ranks"]] == pytest.approx([0.8, 0])
+    assert document["balance"]["slowest_rank"] == 1
+    assert {(row["name"], row["parent"]) for row in document["regions"]} == {
+        ("ncclCommInitRank", None),
+        ("ncclAllReduce", None),
+    }
+    summary = sonde("report", tmp_path / "ranks.sonde").stdout
+    assert ("wait for rank 1" in summary, "ncclCommInitRank" in summary) == (True, False)
