@@ -50,7 +50,7 @@ def test_fast_launches_are_sampled(play):
     assert even["time_s"] == pytest.approx(0.36)
     assert 0 < uneven["error_s"] < 0.1 * uneven["time_s"]
     assert uneven["time_s"] == pytest.approx(int(uneven_ns) / 1e9, abs=2 * uneven["error_s"])
-    assert (rare["calls"], rare["time_s"] >= 0.29) == (4, True)
+    assert (rare["calls"], rare["time_s"]) == (4, pytest.approx(0.3))
     assert gpu["devices"][0]["busy_s"] == pytest.approx(gpu["work_s"], rel=0.05)
     assert "are estimated" in run.stderr
 
@@ -66,6 +66,13 @@ def test_cupti_never_attaches_while_a_kernel_waits_for_the_host(play):
 def test_all_is_traced_where_a_sample_will_not_do(play, settings):
     run = play("fast", **settings)
     assert (run.json["gpu"]["operations"], run.json["gpu"]["untraced_operations"]) == (244004, 0)
+
+
+@pytest.mark.parametrize(("plays", "collectives"), [("", 6000), ("seldom", 100)])
+def test_cupti_is_paused_only_between_collectives_that_are_far_apart(play, plays, collectives):
+    gpu = play("shard", plays=plays).json["gpu"]
+    assert (gpu["operations"], gpu["untraced_operations"] > 0) == (60000 + collectives, plays == "seldom")
+    assert gpu["nccl_s"] == pytest.approx((collectives + collectives // 7 * 7) * 1e-6)
 
 
 @pytest.mark.sanitize
@@ -97,12 +104,14 @@ def test_the_line_that_fills_a_gpu(play):
         (FP32_PRODUCT, "", "arithmetic", ["tensor-cores-idle"]),
         (FP32_PRODUCT.replace("_f32f32_f32_", "_tf32f32_f32_"), "", "arithmetic", []),
         ("stencil", "hard", "memory", []),
+        ("hash", "integers", "kernels", []),
         ("stencil", "easy long", "kernels", ["gpu-oversized"]),
     ],
 )
 def test_what_limits_a_busy_gpu(play, kernel, plays, limit, rules):
     run = play("multiply", plays=plays, KERNEL=kernel)
     assert (run.json["gpu"]["steady"]["limited_by"], list(advice(run.json))) == (limit, rules)
+    assert ("most of the GPU unused" in " ".join(run.stderr.split())) == ("easy" in plays)
     assert run.stderr.index("GPU time by your line") < run.stderr.index("GPU kernels")
     assert row_at(run.json["gpu"]["own_lines"], "product")["percent"] == pytest.approx(100)
     (device,) = run.json["gpu"]["devices"]

@@ -43,8 +43,11 @@ static struct limit limit_of(const struct analysis *analysis, const struct gpu_d
         return gpu_products_find(analysis, KERNEL_PRODUCT | KERNEL_PLAIN_FP32_PRODUCT).time_s > half_s
                    ? (struct limit){"arithmetic", "arithmetic, to judge by its kernels' names"}
                    : (struct limit){0};
+    // No part tells of integer arithmetic, caches or shared memory.
     if (fmax(arithmetic, percents[PART_MEMORY]) < limiting_share * busy_percent)
-        return (struct limit){"kernels", "kernels that leave most of the GPU unused"};
+        return (struct limit){"kernels", percents[PART_MULTIPROCESSORS] < busy_percent / 2
+                                             ? "kernels that leave most of the GPU unused"
+                                             : "its kernels, but not by floating-point work or bandwidth"};
     return arithmetic > percents[PART_MEMORY] ? (struct limit){"arithmetic", "arithmetic"}
                                               : (struct limit){"memory", "the bandwidth of the GPU's memory"};
 }

@@ -19,9 +19,10 @@ enum {
     WINDOWS_PER_DOUBLING = 64, // of the job's age, at least
     ALWAYS_TRACED = 3,         // the first launches of a stratum
     MOST_STRAYS = 8,
+    PAUSING_COST_LAUNCHES = 32, // to trace so many costs about as much as to pause and resume
 };
 
-#define MOST_UNSEEN_NS (50 * NS_PER_MS) // of work, for a stratum that windows miss
+#define MOST_UNSEEN_NS (50 * NS_PER_MS) // of work in a launch, or in a stratum that windows miss
 #define RETRY_NS NS_PER_MS              // between attempts to attach or detach
 #define GRACE_NS (100 * NS_PER_MS)      // for the device to run out of work, before CUPTI is only paused
 #define LEAST_STAY_NS (5 * NS_PER_MS)
@@ -41,6 +42,7 @@ static struct {
     uint64_t draw, passed; // launches since it was drawn, of which a random part delay it
 
     uint64_t keep_until_ns, stay_ns; // CUPTI records on after a launch that needed it
+    int to_keep;                     // the same in launches, where it can only be paused
     uint64_t ended_ns, retry_ns;
 } plan = {PTHREAD_MUTEX_INITIALIZER, .is_recording = true, .window = 1, .to_sample = WINDOW_OPERATIONS,
           .credit_ns = MOST_CREDIT_NS};
@@ -133,7 +135,8 @@ static bool is_needed(const struct stratum *stratum)
         return true;
     if (!stratum->operations) // none is reported yet, or it gives no work
         return stratum->sampled_ns > session_settled_ns();
-    return stratum->window != plan.window && (stratum->unsampled + 1) * stratum->time_ns >= MOST_UNSEEN_NS;
+    uint64_t unseen = stratum->window == plan.window ? 1 : stratum->unsampled + 1;
+    return unseen * stratum->time_ns >= MOST_UNSEEN_NS;
 }
 
 // To attach and detach takes milliseconds, so the more often CUPTI is called back, the longer it stays.
@@ -159,6 +162,9 @@ static void consider_ending(uint64_t now_ns)
         plan.retry_ns = clock_ns(CLOCK_MONOTONIC) + RETRY_NS;
         if (!is_detached && now_ns < plan.keep_until_ns + GRACE_NS)
             return;
+    } else if (plan.to_keep > 0) {
+        plan.to_keep--;
+        return;
     }
     if (!is_detached && !session_can_pause())
         return;
@@ -174,6 +180,7 @@ static void choose(struct launch *launch)
     consider_window(launch->time_ns);
     bool is_in_window = plan.to_sample > 0 && record(launch->time_ns),
          is_sample = is_in_window || is_needed(stratum);
+    plan.to_keep = is_sample ? PAUSING_COST_LAUNCHES : plan.to_keep;
     if (is_in_window) {
         int64_t operations = stratum ? MAX(stratum->operations, 1) : 1;
         plan.to_sample -= operations;

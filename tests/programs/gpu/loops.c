@@ -40,6 +40,18 @@ STEP fast(void)
     printf("%lu\n", uneven_ns);
 }
 
+// Fast launches, with a collective after every few or after many.
+STEP shard(void)
+{
+    for (int i = 1; i <= 60000; i++) {
+        launch("layer", 8, 0, 1000);
+        if (i % (plays("seldom") ? 600 : 10) == 0) {
+            launch("ncclDevKernel_AllGather_RING", 1, 0, i % 7 ? 1000 : 8000);
+            synchronize();
+        }
+    }
+}
+
 STEP leak(void)
 {
     release(allocate(GIB));   // passing
@@ -124,6 +136,7 @@ int main(int count, char **words)
     cuInit(0);
     use_device(0);
     (!strcmp(job, "fast")     ? fast
+     : !strcmp(job, "shard")  ? shard
      : !strcmp(job, "leak")   ? leak
      : !strcmp(job, "peak")   ? peak
      : !strcmp(job, "reduce") ? reduce

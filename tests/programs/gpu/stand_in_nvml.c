@@ -191,10 +191,10 @@ int nvmlDeviceGetTotalEnergyConsumption(void *handle, uint64_t *energy)
     return unless_instance(handle);
 }
 
-// It has metrics only if it plays "hard" or "easy".
+// It has metrics only if it plays "hard", "easy" or "integers".
 int nvmlGpmQueryDeviceSupport(void *handle, struct nvml_support *support)
 {
-    support->is_supported = plays("hard") || plays("easy");
+    support->is_supported = plays("hard") || plays("easy") || plays("integers");
     return unless_instance(handle);
 }
 
@@ -219,7 +219,8 @@ int nvmlGpmMetricsGet(struct nvml_comparison *asked)
                                       [METRIC_PCIE_SENT] = 24,
                                       [METRIC_PCIE_RECEIVED] = 1000};
     for (struct nvml_metric *metric = asked->metrics; metric < asked->metrics + asked->count; metric++) {
-        metric->value = values[metric->id] / (plays("easy") ? 20 : 1);
+        bool is_low = plays("easy") || (plays("integers") && metric->id != METRIC_MULTIPROCESSORS);
+        metric->value = values[metric->id] / (is_low ? 20 : 1);
         metric->error = metric->id >= METRIC_NVLINK_RECEIVED ? UNSUPPORTED : 0;
     }
     return asked->version != NVML_GPM_VERSION || asked->earlier == asked->later;
