@@ -45,7 +45,7 @@ struct error *channel_create(const struct channel_settings *settings, uint32_t o
         segment = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
     }
     if (segment < 0)
-        return error_from_errno("no shared memory is to be had");
+        return error_from_errno("no shared memory is available");
     void *memory = shmat(segment, NULL, 0);
     struct error *err = (intptr_t)memory == -1 ? error_from_errno("shared memory cannot be attached") : NULL;
     shmctl(segment, IPC_RMID, NULL);

@@ -20,7 +20,7 @@
 static void list_gpu_traces(const struct option *option, choice_list *choices)
 {
     (void)option;
-    choices_add(choices, "auto", "all while that is cheap, and else a sample");
+    choices_add(choices, "auto", "all if that is cheap, otherwise a sample");
     choices_add(choices, "all", "all, whatever it costs");
 }
 
@@ -46,11 +46,12 @@ static const struct option options[] = {
     {"no-gpu-trace", 0, OPTION_FLAG, SETTING(omits_gpu_trace), NULL,
      "leave CUPTI and NVTX alone; GPU use is still read"},
     {"no-memory-trace", 0, OPTION_FLAG, SETTING(omits_memory_trace), NULL,
-     "leave malloc alone; total memory is still read"},
+     "do not measure memory by line; total memory is still read"},
     {"calls", 0, OPTION_FLAG, SETTING(counts_calls), NULL, "count every call of a Python function"},
     {"interpreter-frames", 0, OPTION_FLAG, SETTING(keeps_interpreter_frames), NULL,
      "keep Python's and R's own C functions in the stacks"},
-    {"r-lines", 0, OPTION_FLAG, SETTING(keeps_r_source), NULL, "turn on R's keep.source, for surer lines"},
+    {"r-lines", 0, OPTION_FLAG, SETTING(keeps_r_source), NULL,
+     "turn on R's keep.source, for more exact lines"},
     {"relayed", 0, OPTION_TEXT, SETTING(relayed)},
     {NULL},
 };
@@ -83,9 +84,10 @@ static void print_launches(const struct script_launches *launches)
     if (!launches->profile)
         return;
     if (launches->count > 1)
-        (void)fprintf(stderr,
-                      "\nIt started %u launches, whose profiles lie side by side. This was the longest.\n",
-                      launches->count);
+        (void)fprintf(
+            stderr,
+            "\nIt started %u launches, each with its own profile in the same folder. This was the longest.\n",
+            launches->count);
     summary_print_after_run(launches->profile, launches->folder, stderr);
 }
 

@@ -80,7 +80,7 @@ def test_a_mask_that_is_set_without_sigprocmask_lets_no_sample_reach_the_job(son
         ("dispatch", "restricted their own system calls"),
         ("strict", "restricted their own system calls"),
         ("filter", "restricted their own system calls"),
-        ("pointer", "thread-local storage of its own"),
+        ("pointer", "replaced a thread's thread-local storage"),
     ],
 )
 def test_a_thread_whose_state_forbids_a_sample_lives(sonde, build, way, note):

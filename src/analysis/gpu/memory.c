@@ -74,7 +74,7 @@ static struct sheet build(const struct analysis *analysis)
 const struct table_spec gpu_memory_table = {
     "memory_lines", .build = build, .within = &gpu_totals_table,
     .views = {{"gpu-memory",
-               "who held the GPUs' memory at its peak, by your own lines",
+               "which of your lines held the GPUs' memory at its peak",
                {{"resident_bytes", "percent", "growth_shown", "rank_min_bytes", "rank_max_bytes", "max_rank",
                  "file", "what"}},
                "No GPU memory was seen to be allocated."}},

@@ -13,7 +13,7 @@
 static const struct {
     const char *key, *words, *named; // the last has a place for the name
 } kinds[HOLDING_KINDS] = {
-    [HOLDING_UNEXPLAINED] = {"unexplained", "unexplained", "%s, which sonde could not enter"},
+    [HOLDING_UNEXPLAINED] = {"unexplained", "unexplained", "%s, which sonde could not look into"},
     [HOLDING_HEAP] = {"heap", "heap, from the start or an unsampled thread"},
     [HOLDING_MAPPING] = {"mmap", "mmap"},
     [HOLDING_FIRST_TOUCH] = {"first_touch", "a private allocator"},
@@ -269,13 +269,13 @@ static bool matters(const struct analysis *analysis, __attribute__((unused)) con
 }
 
 static const char no_rows[] =
-    "Memory was not weighed: the job was too small or too short, or it ran with --no-memory-trace.";
+    "Memory was not measured by line: the job was too small or too short, or it ran with --no-memory-trace.";
 
 const struct table_spec memory_lines_table = {
     "memory_lines",
     .build = lines_sheet,
     .views = {{"memory",
-               "who held the memory at its peak, by your own lines",
+               "which of your lines held the memory at its peak",
                {{"resident_bytes", "percent", "allocated_bytes", "now_bytes", "growth_bytes_per_s",
                  "rank_min_bytes", "rank_max_bytes", "max_rank", "file", "held_by"}},
                no_rows}},
@@ -287,7 +287,7 @@ const struct table_spec memory_lines_table = {
 const struct table_spec memory_stacks_table = {
     .build = stacks_sheet,
     .views = {{"memory-stacks",
-               "the same by call stack",
+               "which call stacks held the memory at its peak",
                {{"resident_bytes", "percent", "allocated_bytes", "file", "held_by", "stack"}},
                no_rows}},
 };

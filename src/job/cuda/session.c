@@ -141,7 +141,7 @@ bool session_record(bool may_attach)
         return false;
     }
     if (record() && session_stop())
-        probe_note("GPU kernels and copies from some moment on", "use --gpu-trace all",
+        probe_note("GPU kernels and copies in the later part of the run", "use --gpu-trace all",
                    "CUPTI failed to start again after a pause");
     return true;
 }

@@ -30,7 +30,8 @@ static uint64_t bytes_of(const struct nvtx_event *event)
         return ((const uint64_t *)payload->data)[word - 1];
     static atomic_bool has_told;
     if (!atomic_exchange(&has_told, true))
-        probe_note("The bytes of NCCL's calls", "update sonde", "this NCCL tells them in an unknown way");
+        probe_note("The bytes of NCCL's calls", "update sonde",
+                   "this NCCL reports them in an unknown format");
     return 0;
 }
 

@@ -21,12 +21,10 @@ static const struct {
          "perf events were refused, and before Linux 5.16 a timer can make the job's "
          "system calls fail",
          "kernel.perf_event_paranoid must be 2 or less, and a container must allow them"},
-    [NOTE_UNFAIR_TICKS] =
-        {NOTE_BIASED_SAMPLES,
-         "on a crowded core, threads can keep step with the scheduler's tick, and perf events could not be "
-         "used "
-         "instead. The error is wide because shares inside a short loop can then be far off",
-         "give each thread a core, or try --rate 2000"},
+    [NOTE_UNFAIR_TICKS] = {NOTE_BIASED_SAMPLES,
+                           "threads ran on a crowded core, and perf events could not be used. Samples from "
+                           "the scheduler's tick can then miss parts of a short loop, so the error is wide",
+                           "give each thread a core, or try --rate 2000"},
     [NOTE_NO_SAMPLED_EVENT] = {"Samples of the event in some threads", "the kernel refused it",
                                "raise ulimit -l or kernel.perf_event_mlock_kb"},
     [NOTE_NO_THREAD_MEMORY] = {"Samples of some threads",
@@ -35,10 +33,10 @@ static const struct {
     [NOTE_CALLS_RESTRICTED] = {"Samples and counts of some processes",
                                "they restricted their own system calls (seccomp or syscall user dispatch) or "
                                "turned off the CPU's clock, and measuring could have killed them"},
-    [NOTE_THREAD_POINTER_MOVED] = {"Some samples",
-                                   "the job had moved a thread to thread-local storage of its own making"},
+    [NOTE_THREAD_POINTER_MOVED] = {"Some samples", "the job had replaced a thread's thread-local storage"},
     [NOTE_TOO_MANY_MODULES] = {"Callers in some libraries", "a process had more than 4096 loaded"},
-    [NOTE_TOO_MANY_TALLIES] = {"Counts of some calls", "there were more different ones than fit"},
+    [NOTE_TOO_MANY_TALLIES] = {"Counts of some calls",
+                               "there were more different ones than fit in sonde's buffer"},
     [NOTE_MPI_NOT_COUNTED] = {"Counts of MPI calls",
                               "an MPI was linked statically, has an unknown ABI or is the second in its "
                               "process, or libsonde-mpi.so could not be loaded"},
@@ -46,8 +44,9 @@ static const struct {
                             "the job wrote its .gcda files faster than they could be collected"},
     [NOTE_CALLS_NOT_COUNTED] = {"Counts of some Python calls",
                                 "another profiler in the job took Python's hook"},
-    [NOTE_SIGNAL_TAKEN] = {"Samples of some threads",
-                           "the job was sent a SIGURG while it blocked that, and sonde samples with it"},
+    [NOTE_SIGNAL_TAKEN] =
+        {"Samples of some threads",
+         "the job got a SIGURG while it blocked that signal, which sonde uses for sampling"},
 };
 
 // What is missing when a kind of tally has used up its quota. One that is not here goes by the first.
@@ -120,6 +119,6 @@ void agent_notes_write(struct job *job)
         job->told.damage = true;
         recording_note(&job->recording, "Some samples",
                        "the job overwrote the memory that they were passed in",
-                       "look for a stray pointer in it", 0);
+                       "look for a write through a bad pointer in the program", 0);
     }
 }

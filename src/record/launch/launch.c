@@ -52,7 +52,7 @@ static struct error *prepare_sampling(const struct launch_options *options, cons
         *socket = meeting_join(place->launch_id, &settings, &options->own_directories, &address);
     struct error *err = address ? NULL : channel_create(&settings, 0, channel);
     if (address && !*address)
-        err = error_new("no shared memory is to be had");
+        err = error_new("no shared memory is available");
     if (!err && program && program_is_foreign(program))
         err = error_new("the program is 32-bit, or for another kind of machine");
     if (!err)

@@ -130,9 +130,10 @@ static void print_limits(struct page *page, const struct gpu_totals *totals)
         page_say(page, STYLE_FAINT, "%s had not ended when the trace did, and %s no time.",
                  figure_count(untimed).text, plural(untimed, "has", "have"));
     if (totals->untraced_operations > 0)
-        page_say(page, STYLE_FAINT,
-                 "The times of %s of them are estimated from the rest; --gpu-trace all times each.",
-                 figure_percent(100 * totals->untraced_operations / operations).text);
+        page_say(
+            page, STYLE_FAINT,
+            "The times of %s of them are estimated from the rest; to time each one, use --gpu-trace all.",
+            figure_percent(100 * totals->untraced_operations / operations).text);
     else if (estimated > 0)
         page_say(page, STYLE_FAINT, "The script lines of %s of them are estimated from the rest.",
                  figure_percent(100 * estimated / operations).text);

@@ -45,7 +45,7 @@ static void compare_with_slurm(struct page *page, const struct analysis *analysi
     const char *why = percents[HOLDING_TMPFS] > 10
                           ? "may be lower, since it can leave out files in memory, which count against --mem"
                       : usage->disk_read_bytes + usage->disk_written_bytes > memory_range(analysis).max / 2
-                          ? "may be higher, since it can take in the page cache, which does not need --mem"
+                          ? "may be higher, since it can include the page cache, which does not need --mem"
                       : percents[HOLDING_SHARED] + percents[HOLDING_FILE] > 10 &&
                               profile_count(analysis->profile, ROW_PROCESS) > 2
                           ? "may be higher, since it can count shared pages once for each process"
@@ -102,7 +102,8 @@ double section_gpu_memory(struct page *page, const struct analysis *analysis, NO
     if (has_failed)
         print_refusal(page, refusal);
     if ((has_failed || share >= 0.5 || memory_fastest_growing(&lines)) &&
-        print_holders(page, &lines, has_failed ? "GPU memory then held:" : "GPU memory at its peak of",
+        print_holders(page, &lines,
+                      has_failed ? "GPU memory in use at that moment:" : "GPU memory at its peak of",
                       bytes) &&
         lines.caveat)
         page_say(page, STYLE_FAINT, "%s", lines.caveat);

@@ -112,7 +112,7 @@ static void append_cause(struct buffer *line, const struct balance_row *balance)
         figure_append_place(line, balance->place.file, balance->place.line);
         buffer_format(line, caller && strcmp(function ?: "", "main") != 0 ? ", from %s)" : ")", caller);
     }
-    buffer_format(line, ", against their %s s", figure_seconds(balance->others_s).text);
+    buffer_format(line, ", where the others spend %s s", figure_seconds(balance->others_s).text);
 }
 
 static void append_slow_ranks(struct buffer *line, const struct balance_row *balance)
@@ -158,7 +158,7 @@ static void print_balance(struct page *page, const struct analysis *analysis)
     page_say(page, STYLE_PLAIN, "%s.", line.bytes);
     // What evening out would save in a job that never got to its end is anyone's guess.
     if (totals_succeeded(&analysis->job))
-        page_say(page, STYLE_PLAIN, "Evening that out would save %s s of the %s s.%s",
+        page_say(page, STYLE_PLAIN, "An even balance would save %s s of the %s s.%s",
                  figure_seconds(saving_s).text, figure_seconds(wall_s).text,
                  balance->kind == IMBALANCE_STARVED ? " See what else runs on its cores." : "");
 }
