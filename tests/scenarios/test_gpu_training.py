@@ -66,6 +66,11 @@ def test_cupti_never_attaches_while_a_kernel_waits_for_the_host(play):
 def test_all_is_traced_where_a_sample_will_not_do(play, settings):
     run = play("fast", **settings)
     assert (run.json["gpu"]["operations"], run.json["gpu"]["untraced_operations"]) == (244004, 0)
+    assert "it had been off" not in str(run.json["unavailable"])
+
+
+def test_work_that_a_sample_may_have_missed_is_noted(play):
+    assert "it had been off" in str(play("late").json["unavailable"])
 
 
 @pytest.mark.parametrize(("plays", "collectives"), [("", 6000), ("seldom", 100)])

@@ -48,6 +48,7 @@ static struct {
           .credit_ns = MOST_CREDIT_NS};
 
 static atomic_int strays, skipping_threads;
+static atomic_bool has_skipped;
 
 void windows_trace_all(void)
 {
@@ -61,7 +62,9 @@ bool windows_are_used(void)
 
 void windows_notice_stray(void)
 {
-    strays += strays < MOST_STRAYS;
+    if (strays < MOST_STRAYS && ++strays == MOST_STRAYS && has_skipped)
+        probe_note("Some GPU kernels and copies", "use --gpu-trace all",
+                   "only CUPTI sees how they are launched, and it had been off");
 }
 
 static bool record(uint64_t now_ns)
@@ -205,6 +208,7 @@ static void prepare_to_skip(struct launch *launch)
 {
     static bool has_told;
     skipping_threads++;
+    has_skipped = true;
     session_notice_skipped();
     if (launch->stratum && launch->stratum->samples && !plan.captures && !skipped_is_full())
         return;

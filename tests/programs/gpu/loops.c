@@ -52,6 +52,20 @@ STEP shard(void)
     }
 }
 
+// It copies in a private way only once its launches are sampled.
+STEP late(void)
+{
+    for (int i = 0; i < 60000; i++) {
+        launch("early", 8, 0, 1000);
+        synchronize();
+    }
+    setenv("STAND_IN_PLAYS", "private", true);
+    launch("late", 8, 0, 1000);
+    for (int i = 0; i < 10; i++)
+        copy_to_device(64, true, 1000);
+    synchronize();
+}
+
 STEP leak(void)
 {
     release(allocate(GIB));   // passing
@@ -137,6 +151,7 @@ int main(int count, char **words)
     use_device(0);
     (!strcmp(job, "fast")     ? fast
      : !strcmp(job, "shard")  ? shard
+     : !strcmp(job, "late")   ? late
      : !strcmp(job, "leak")   ? leak
      : !strcmp(job, "peak")   ? peak
      : !strcmp(job, "reduce") ? reduce

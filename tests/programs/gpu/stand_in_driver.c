@@ -249,7 +249,6 @@ static void start_runtime(void)
         dlsym(dlopen(DRIVER_LIBRARY, RTLD_LAZY), "cuGetProcAddress_v2");
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         look_up(functions[i].name, functions[i].slot, plays("cuda-14") ? 14000 : 13000);
-    runtime.copy = plays("private") ? copy_bytes : runtime.copy;
 }
 
 void launch(const char *kernel, uint32_t blocks, uint32_t stream, uint64_t duration_ns)
@@ -259,7 +258,7 @@ void launch(const char *kernel, uint32_t blocks, uint32_t stream, uint64_t durat
 
 void copy_to_device(uint64_t bytes, bool is_pinned, uint64_t duration_ns)
 {
-    runtime.copy(is_pinned, duration_ns, bytes);
+    (plays("private") ? copy_bytes : runtime.copy)(is_pinned, duration_ns, bytes);
 }
 
 void synchronize(void)
