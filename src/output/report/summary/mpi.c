@@ -166,24 +166,32 @@ static void print_balance(struct page *page, const struct analysis *analysis)
 double section_mpi(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
 {
     AUTO(sheet_free) struct sheet sites = query_run(analysis, &mpi_sites_table);
-    AUTO(sheet_free) struct sheet collectives = query_run(analysis, &gpu_collectives_table);
-    double nccl_s = 0;
-    SHEET_EACH (collective_row, row, &collectives)
-        nccl_s += row->time_s / analysis->job.rank_count;
-    if (collectives.row_count)
-        text_print_sheet(page, &collectives,
-                         &(struct layout){{"name", "time_s", "calls", "bytes", "file", "source"}, "NCCL"},
-                         MOST_SITES);
-    if (!sites.row_count && collectives.row_count)
-        print_balance(page, analysis);
     if (!sites.row_count)
-        return nccl_s > 0 ? fmax(nccl_s, wall->seconds[WALL_GPU_WAIT]) : 0;
+        return 0;
     print_sites(page, &sites);
     if (analysis->job.first_rank->size > 1 || analysis->job.rank_count > 1) {
         print_ranks(page, analysis);
         print_balance(page, analysis);
     }
-    return wall->seconds[WALL_MPI] + nccl_s;
+    return wall->seconds[WALL_MPI];
+}
+
+// It has the ranks' balance if there is no section on MPI.
+double section_nccl(struct page *page, const struct analysis *analysis, const struct wall_times *wall)
+{
+    AUTO(sheet_free) struct sheet collectives = query_run(analysis, &gpu_collectives_table);
+    if (!collectives.row_count)
+        return 0;
+    text_print_sheet(page, &collectives,
+                     &(struct layout){{"name", "time_s", "calls", "bytes", "file", "source"}, "NCCL"},
+                     MOST_SITES);
+    AUTO(sheet_free) struct sheet sites = query_run(analysis, &mpi_sites_table);
+    if (!sites.row_count)
+        print_balance(page, analysis);
+    double nccl_s = 0;
+    SHEET_EACH (collective_row, row, &collectives)
+        nccl_s += row->time_s / analysis->job.rank_count;
+    return nccl_s > 0 ? fmax(nccl_s, wall->seconds[WALL_GPU_WAIT]) : 0;
 }
 
 static void print_group(struct page *page, const struct rank_group *group)

@@ -43,7 +43,7 @@ costed_section section_pools;
 costed_section section_memory, section_gpu_memory;
 
 // mpi.c
-costed_section section_mpi;
+costed_section section_mpi, section_nccl;
 costed_section section_rank_places;
 
 // regions.c

@@ -33,6 +33,7 @@ static const struct section {
     {NULL, section_regions, "regions", true},
     {NULL, section_counters, NULL, true},
     {NULL, section_mpi, "mpi", true},
+    {NULL, section_nccl, "nccl", true},
     {NULL, section_gpu_work, "kernels", true},
     {NULL, section_files, "files", true},
     {NULL, section_waits, "waits", true},
