@@ -75,7 +75,7 @@ const struct table_spec gpu_memory_table = {
     "memory_lines", .build = build, .within = &gpu_totals_table,
     .views = {{"gpu-memory",
                "which of your lines held the GPUs' memory at its peak",
-               {{"resident_bytes", "percent", "growth_shown", "rank_min_bytes", "rank_max_bytes", "max_rank",
-                 "file", "what"}},
+               {{"resident_bytes", "percent", "growth_bytes_per_s", "rank_min_bytes", "rank_max_bytes",
+                 "max_rank", "file", "held_by"}},
                "No GPU memory was seen to be allocated."}},
     .page = {"GPU", "GPU memory at its peak"}};
