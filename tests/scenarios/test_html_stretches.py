@@ -87,6 +87,7 @@ def assert_same_rows(shown, printed, columns, span_s, where):
     companions = {"place": "line", "depth": "name"}
     names += [companions[column["type"]] for column in columns if column["type"] in companions]
     names += [column["key"] for column in columns if column["key"] in IDENTIFIERS]
+    names += ["rank"] if shown and "rank" in shown[0] else []  # ranks on other hosts may have the same pids
     figures = [column for column in columns if column["type"] in NUMBERS]
 
     def order(row):

@@ -79,7 +79,7 @@ const struct table_spec threads_table = {
                "each thread's running, waiting and starved time",
                {{"pid", "tid", "running_s", "waiting_s", "starved_s", "life_s", "name"}},
                "No thread was seen."}},
-    .page = {"Threads", "Threads"}};
+    .page = {"Threads", "Threads", {"rank"}}};
 
 double starved_us(const struct analysis *analysis)
 {
@@ -177,7 +177,7 @@ const struct table_spec processes_table = {
                "each process's CPU time and memory",
                {{"pid", "parent_pid", "start_s", "cpu_s", "peak_bytes", "threads", "unsampled", "command"}},
                "No process was seen."}},
-    .page = {"Threads", "Processes"}};
+    .page = {"Threads", "Processes", {"rank"}}};
 
 // By process, its CPU time within the selection; NaN if no part of it is.
 static double *selected_cpu_us(const struct analysis *analysis)
