@@ -24,12 +24,21 @@ static uint64_t end_of(const struct analysis *analysis, uint32_t thread)
     return was_killed && process->use ? MAX(process->use->time_us, account->end_us) : account->end_us;
 }
 
-static bool lasted(const struct analysis *analysis, uint32_t thread)
+// A stretch's own peak does not say how much there was to free.
+static double peak_of_run_bytes(const struct analysis *analysis)
+{
+    if (!analysis->stretch.is_part)
+        return analysis->job.peak_bytes;
+    AUTO(totals_free) struct totals whole = totals_measure(analysis->profile);
+    return whole.peak_bytes;
+}
+
+static bool lasted(const struct analysis *analysis, uint32_t thread, double peak_bytes)
 {
     if (!analysis->threads[thread].has_ended)
         return true;
     double early_us = (double)since(end_of(analysis, thread), rank_wall_us(analysis, thread));
-    return early_us <= DYING_US + fmax(0, analysis->job.peak_bytes) / FREED_BYTES_PER_US;
+    return early_us <= DYING_US + fmax(0, peak_bytes) / FREED_BYTES_PER_US;
 }
 
 static sighting_list last_sightings(const struct analysis *analysis)
@@ -38,10 +47,11 @@ static sighting_list last_sightings(const struct analysis *analysis)
     AUTO(alloc_free) struct position *last = alloc_zeroed(profile_count(profile, ROW_THREAD), sizeof *last);
     TABLE_EACH (const struct position, position, &profile->tables[ROW_POSITION])
         last[position->thread] = *position;
+    double peak_bytes = peak_of_run_bytes(analysis);
     sighting_list sightings = {0};
     for (uint32_t id = 1; id < profile_count(profile, ROW_THREAD); id++)
         if (last[id].thread && analysis->threads[id].is_selected &&
-            analysis->is_selected_region[last[id].region] && lasted(analysis, id))
+            analysis->is_selected_region[last[id].region] && lasted(analysis, id, peak_bytes))
             VEC_PUSH(&sightings, ((struct sighting){0, id, last[id].stack, last[id].state,
                                                     (double)last[id].time_us, last[id].object}));
     return sightings;
