@@ -221,15 +221,27 @@ static size_t random_length(const char *text, size_t prefix_size)
     return length >= LEAST_TOKEN_BYTES && unusual >= (length - prefix_size) / 3 ? length : 0;
 }
 
+// These keys have only letters and digits after their prefix. Names of files begin so too, for Hartree-Fock,
+// a stain or a place, but soon have a break: `hf_H2O_6-31G_0001.log`.
+static bool breaks_early(const char *text, size_t prefix_size)
+{
+    enum { LEAST_UNBROKEN_BYTES = 14 };
+    size_t bytes = 0;
+    for (const char *at = text + prefix_size; isalnum((unsigned char)*at) || *at == '#'; at++)
+        bytes += *at == '#' ? 2 : 1;
+    return bytes < LEAST_UNBROKEN_BYTES &&
+           word_is_listed((struct word){text, prefix_size}, "hf_ gsk_ dapi ASIA");
+}
+
 size_t secret_token_length(const char *text)
 {
-    if (starts_with(text, "ASIA_")) // a place, since the keys of AWS have only capitals and digits
-        return 0;
     if (starts_with(text, "-----BEGIN") && strstr(text, "PRIVATE KEY"))
         return strlen(text);
     for (size_t i = 0; i < COUNT_OF(token_prefixes); i++)
         if (*text == *token_prefixes[i] && starts_with(text, token_prefixes[i]))
-            return random_length(text, strlen(token_prefixes[i]));
+            return breaks_early(text, strlen(token_prefixes[i]))
+                       ? 0
+                       : random_length(text, strlen(token_prefixes[i]));
     return 0;
 }
 

@@ -94,6 +94,7 @@ static const char *const innocents[] = {
     "sqlplus|/|as|sysdba|@reports/daily.sql",
     "app|--value=3|--eval|x|--token-count=5|--interval|2",
     "python|-u|train.py|hf_model_name_that_is_long|ASIA_results_by_region.csv",
+    "cat|hf_H2O_6-31G_0001.log|runs/hf_C#H#_#-#G_STO-#G.log|dapi_A01_Z003_T0001.tif|ASIA2020_ERA5_T2M.grib",
 };
 
 // As one string for a shell, which needs quotes round an argument with a space.
@@ -197,6 +198,8 @@ TEST(secrets_are_masked)
                   "sh|-c|cd; TOKEN=*** run --secret '***'; next|");
     assert_masked("curl|-H|Authorization: Basic abc|", "curl|-H|Authorization: ***|");
     assert_masked("curl|http://h/x?a=1&token=abc|", "curl|http://h/x?a=1&token=***|");
+    assert_masked("cat|hf_AbCd#EfGhIj#KlMnOp.log|ASIAQ2W3E4R5T6Y7UABC|dapi0a1b2c3d4e5f6a7b8c9d-2|",
+                  "cat|***|***|***|");
     assert_masked("login|hf_AbCdEfGhIjKlMnOpQrStUv12|", "login|***|");
     assert_masked("app|{\"password\": \"a b\"}|", "app|{\"password\": \"***\"}|");
     assert_masked("sh|-c|app {\\\"token\\\":\\\"a\\\"}|", "sh|-c|app {\\\"token\\\":\\\"***\"}|");
