@@ -3,7 +3,9 @@
 import json
 import re
 import shutil
+import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from platform import machine
@@ -12,6 +14,7 @@ from typing import Any
 from benchlib.command import ROOT, Command, Unmeasured, command
 from benchlib.mpi import ON_THIS_HOST_ONLY, OPEN_MPI
 from benchlib.profilers import SONDE_PATH
+from benchlib.slow_disk import mounted
 
 PROGRAMS = ROOT / "tests/programs/findings"
 PYTHON = ROOT / ".deps/science/bin/python"
@@ -57,6 +60,37 @@ def fortran_records(case: str) -> Start:
         return command("./job", case)
 
     return start
+
+
+def slow_disk() -> AbstractContextManager[Path]:
+    flags = command("pkg-config", "--cflags", "--libs", "fuse3").output().split()
+    command("cc", PROGRAMS / "../files/slow_disk.c", "-o", "slow_disk", *flags).output()
+    return mounted(Path("slow_disk").resolve(), Path.cwd())
+
+
+def file_fault(case: str) -> Start:
+    return lambda: command(sys.executable, "-I", PROGRAMS / "../files/faults.py", case, "slow")
+
+
+def slow_imports() -> Command:
+    packages = Path("store/env/site-packages")
+    packages.mkdir(parents=True)
+    for number in range(60):
+        (packages / f"part{number}.py").touch()
+    command("tar", "-cf", "store/env.tar", "-C", "store", "env").output()
+    script = "import sys; sys.path.insert(0, sys.argv[1]); [__import__(f'part{i}') for i in range(60)]"
+    return command(sys.executable, "-B", "-c", script, "slow/env/site-packages")
+
+
+def unpack(job: Command, advice: str) -> Command:
+    if "tar -xf" not in advice:
+        raise Unmeasured(f"the advice is not to unpack an archive, but: {advice}")
+    return command("sh", "-c", 'tar -xf slow/env.tar && exec "$@"', "-", *job.words[:-1], "env/site-packages")
+
+
+def one_writer() -> Command:
+    build("../files/ranks.c", "-O2", "-g", compiler="mpicc.mpich")
+    return command("mpirun.mpich", "-n", 2, "./job", "gathered", "slow", **ON_THIS_HOST_ONLY)
 
 
 def python(case: str, threads: int = 1) -> Start:
@@ -130,14 +164,16 @@ class Remedy:
     start: Start
     follow: Follow
     saves_cpu: bool = False  # and not wall time
+    setting: Callable[[], AbstractContextManager[object]] = nullcontext
 
     def try_out(self) -> tuple[Outcome, Outcome]:
         """Profiles the job in the current folder, follows the advice, and profiles it again."""
-        job = self.start()
-        before = profile(job)
-        if not (finding := before.finding(self.rule)):
-            raise Unmeasured(f"{self.name} did not get {self.rule}, but {before.report['findings']}")
-        return before, profile(self.follow(job, finding["advice"]))
+        with self.setting():
+            job = self.start()
+            before = profile(job)
+            if not (finding := before.finding(self.rule)):
+                raise Unmeasured(f"{self.name} did not get {self.rule}, but {before.report['findings']}")
+            return before, profile(self.follow(job, finding["advice"]))
 
 
 IN_SCRIPTS = [
@@ -195,4 +231,15 @@ BY_EDITS = [
     Remedy("rank-imbalance", "one slow rank", ranks("uneven"), edit("Divide this work")),
     Remedy("rank-imbalance", "ranks late in turn", ranks("turns"), edit("each step's work evenly")),
     Remedy("small-messages", "one number a call", ranks("sums"), edit("in one call")),
+]
+ON_A_SLOW_DISK = [
+    Remedy(rule, f"{name}, on FUSE", start, follow, setting=slow_disk)
+    for rule, name, start, follow in [
+        ("many-files", "250 files", file_fault("many-files"), edit("zip archive")),
+        ("sync-loop", "a log", file_fault("syncs"), edit("fsync once")),
+        ("small-requests", "records", file_fault("small-requests"), edit("buffering=1 << 20")),
+        ("repeated-reads", "a table", file_fault("repeated-reads"), edit("keep the data in memory")),
+        ("shared-imports", "60 modules", slow_imports, unpack),
+        ("one-rank-io", "two ranks", one_writer, edit("write its own part")),
+    ]
 ]

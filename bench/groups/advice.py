@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 
 from benchlib.command import Unmeasured
-from benchlib.remedies import BY_EDITS, BY_SETTINGS, IN_A_SHELL, IN_SCRIPTS, Outcome, Remedy
+from benchlib.remedies import BY_EDITS, BY_SETTINGS, IN_A_SHELL, IN_SCRIPTS, ON_A_SLOW_DISK, Outcome, Remedy
 from benchlib.table import Row
 
 
@@ -17,7 +17,7 @@ def cost_s(remedy: Remedy, outcome: Outcome) -> float:
 
 
 def measure() -> Iterator[Row]:
-    for remedy in [*IN_SCRIPTS, IN_A_SHELL, *BY_SETTINGS, *BY_EDITS]:
+    for remedy in [*IN_SCRIPTS, IN_A_SHELL, *BY_SETTINGS, *BY_EDITS, *ON_A_SLOW_DISK]:
         share = None
         try:
             before, after = remedy.try_out()

@@ -6,7 +6,9 @@ import sys
 
 import pytest
 
-from harness import PROGRAMS, line_of, need, need_that, wait_until
+from benchlib.command import Unmeasured
+from benchlib.slow_disk import mounted
+from harness import PROGRAMS, line_of, need, need_that
 from launching import MPI_ENVIRONMENT
 
 RULES = """many-files reopen-loop sync-loop small-requests small-io repeated-reads text-format
@@ -22,19 +24,11 @@ def slow_disk(build, tmp_path):
     need_that(
         subprocess.run(["pkg-config", "fuse3"], check=False).returncode == 0, "libfuse3 is not installed"
     )
-    if not os.access("/dev/fuse", os.R_OK | os.W_OK):
-        pytest.skip("the kernel offers no FUSE")
-    store, folder = tmp_path / "store", tmp_path / "slow"
-    store.mkdir()
-    folder.mkdir()
-    with subprocess.Popen([build("files/slow_disk.c"), store, folder]) as server:
-        try:
-            wait_until(lambda: folder.is_mount() or server.poll() is not None)
-            if not folder.is_mount():
-                pytest.skip("the kernel refuses to mount FUSE")
+    try:
+        with mounted(build("files/slow_disk.c"), tmp_path) as folder:
             yield folder
-        finally:
-            server.terminate()
+    except Unmeasured as error:
+        pytest.skip(str(error))
 
 
 def advice(run):
@@ -104,7 +98,7 @@ def test_one_rank_does_it_all(sonde, build, slow_disk):
     run = sonde.profile(*launch, "gathered", slow_disk, env=os.environ | MPI_ENVIRONMENT)
     (found,) = advice(run)
     assert (found["id"], found["line"]) == ("one-rank-io", line_of("files/ranks.c", "part"))
-    after = sonde.profile(*launch, "repaired", slow_disk, env=os.environ | MPI_ENVIRONMENT)
+    after = sonde.profile(*launch, "gathered", slow_disk, "repaired", env=os.environ | MPI_ENVIRONMENT)
     slowest_s = [
         sum(row["slowest_s"] for row in each.json["files"] if row["storage"] == "FUSE")
         for each in (run, after)

@@ -1,6 +1,6 @@
 // build: mpicc.mpich -O2 -g {src} -o {exe}
 // With no argument, the ranks write one file together and one each. With "gathered" rank 0 writes every part
-// to the folder that follows, and with "repaired" each rank writes its own.
+// to the folder that follows, and with "repaired" after that each rank writes its own.
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -33,7 +33,7 @@ int main(int argc, char **argv)
         MPI_File_write_at(file, rank * (long)sizeof block, block, sizeof block, MPI_BYTE, MPI_STATUS_IGNORE);
         MPI_File_close(&file);
         write_part(".", rank, rank ? 1000 : 1);
-    } else if (strcmp(argv[1], "repaired") == 0) {
+    } else if (strcmp(argv[argc - 1], "repaired") == 0) {
         write_part(argv[2], rank, 70);
     } else {
         for (int part = 0; part < size && rank == 0; part++)
