@@ -61,6 +61,13 @@ struct file_record {
     uint64_t path_hash;
 };
 
+// A longer RECORD_FILE, for a mapping that is about to go. It has no hash.
+struct mapping_record {
+    struct file_record file;
+    uint64_t inode, mapped_kib; // the pages that its faults brought in
+    uint64_t own_read_bytes;    // what the agent read to learn that, which the kernel counts as the job's
+};
+
 // The names of what has no path.
 #define FILE_NAME_PIPE "[pipe]"
 #define FILE_NAME_SOCKET "[socket]"

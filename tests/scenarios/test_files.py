@@ -107,6 +107,38 @@ with open("data") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as p
     assert (row["read_bytes"], row["mapped_bytes"] >> 22) == (0, 4)
 
 
+def test_brief_mappings(sonde):
+    (sonde.folder / "huge").touch()
+    os.truncate(sonde.folder / "huge", 4 << 30)
+    for name in "closed", "kept", "copied":
+        (sonde.folder / name).write_bytes(bytes(1 << 20))
+    script = """import mmap, os
+def mapped(name): return mmap.mmap(os.open(name, os.O_RDONLY), 0, access=mmap.ACCESS_COPY)
+for _ in range(2): mapped("closed")[::4096]
+kept, copied, huge = mapped("kept"), mapped("copied"), mmap.mmap(os.open("huge", 0), 0, prot=mmap.PROT_READ)
+huge.close()
+os.read(os.open("/dev/zero", 0), 16 << 20)
+kept[::4096]
+copied[:] = bytes(1 << 20)
+os._exit(0)
+"""
+    rows = by_name(python(sonde, script))
+    assert [rows[name]["mapped_bytes"] for name in ("closed", "kept", "copied", "huge")] == [
+        2 << 20,
+        1 << 20,
+        0,
+        0,
+    ]
+    assert rows["[other]"]["read_bytes"] < 1 << 20  # the page table of "huge" has 8 MiB
+
+
+def test_a_descriptor_that_is_used_again(sonde, build):
+    rows = by_name(sonde.profile(build("files/reuse.c")))
+    (made,) = [name for name in rows if name.startswith("made")]
+    expected = {"stale": 0, "right": 7, made: 1, "[socket]": 1, "[terminal]": 1}
+    assert {name: rows[name]["written_bytes"] for name in expected} == expected
+
+
 def test_many_files_are_few_rows(sonde):
     script = """import os, random
 random.seed(1)

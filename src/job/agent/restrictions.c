@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+enum { CLOSE_RANGE = 436 };              // the system call, on every architecture, from Linux 5.9
 enum { SET_SYSCALL_USER_DISPATCH = 59 }; // as in linux/prctl.h, from Linux 5.11
 
 // For good, and in every thread: a filter can apply to all, and our other wrappers make system calls too. The
@@ -78,6 +79,8 @@ long watched_syscall(long number, long a, long b, long c, long d, long e, long f
         before_prctl((int)a, b, c);
     else if (number == SYS_seccomp)
         before_seccomp((unsigned)a, (unsigned)b, c);
+    else if (number == SYS_close || number == CLOSE_RANGE)
+        files_closed((unsigned)a, (unsigned)(number == SYS_close ? a : b));
     else if (number == SYS_rt_sigprocmask && d == sizeof(uint64_t))
         return mask_change_by_syscall((int)a, (const uint64_t *)b, (uint64_t *)c);
     return NEXT(syscall)(number, a, b, c, d, e, f);

@@ -4,6 +4,7 @@
 #include "job/agent/exit_counts.h"
 #include "job/agent/signals/signals.h"
 #include "job/agent/thread_states.h"
+#include "job/files/files.h"
 #include "job/probe/lookup.h"
 
 #include <pthread.h>
@@ -110,6 +111,7 @@ void thread_report_exit(void)
     struct thread *thread = this_thread;
     if (!thread)
         return;
+    files_unmapping(NULL, SIZE_MAX);
     report_end(thread);
     struct exit_record *record = thread_reserve(thread, RECORD_EXIT, sizeof *record);
     if (record) {

@@ -8,17 +8,17 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     MOST_FIRST_WALKS = 128, // that are made however little time a file has taken
     MOST_SITES = 1024,
     MOST_SITES_OF_ROW = 64,
+    MOST_ROWS_A_WALK = 128, // its cost, in that of adding a row
 };
 
 // Draws are spaced by what they cost, since the rate of ticks is not known here. The files of the system
 // and pipes are used by nearly every short process, which must not pay for a first, cold walk.
-enum { LEAST_SPACING = 32, USUAL_SPACING = 128, SYSTEM_SPACING = 1024, NAMELESS_SPACING = 16384 };
+enum { LEAST_SPACING = 32, USUAL_SPACING = 512, SYSTEM_SPACING = 1024, NAMELESS_SPACING = 16384 };
 
 struct file_site {
     struct file_site *next;
@@ -131,7 +131,7 @@ void file_row_draw(struct path_node *node, struct file_row *row, struct file_cal
     row->drawn_ticks += row->undrawn_ticks + 1;
     row->undrawn_ticks = 0;
     // A walk that took long may just have lost its core.
-    uint64_t cost = MIN(ticks_since(start), USUAL_SPACING * made.cheapest_row_ticks);
+    uint64_t cost = MIN(ticks_since(start), MOST_ROWS_A_WALK * made.cheapest_row_ticks);
     row->due_ticks = MAX(LEAST_SPACING * cost, MIN(row->drawn_ticks, USUAL_SPACING * cost));
 }
 
@@ -192,8 +192,6 @@ void count_path_call(struct path_call call, int fd, bool has_failed, uint64_t ti
         place = place_of_path(call.folder, call.path, call.is_written);
     if (fd >= 0 && place.node && is_descriptor_link(call.path))
         place = descriptor_resolve(fd);
-    else if (fd >= 0 && fd <= STDERR_FILENO && !files.agent->is_recording())
-        descriptor_forget(fd); // the child of a vfork redirects its own stream, and not its parent's
     else if (fd >= 0)
         descriptor_set(fd, place);
     count_call(place, fd, call.counter, has_failed, ticks);

@@ -17,5 +17,12 @@ void files_after_fork(void);
 // For good: from now on the wrappers only pass calls on.
 void files_stop(void);
 
+// For descriptors that the job closes by other ways than `close`.
+void files_closed(unsigned first, unsigned last);
+
+// After a descriptor has been mapped, and before any range of addresses is unmapped or replaced.
+void files_mapped(const void *start, size_t size, int fd);
+void files_unmapping(const void *start, size_t size);
+
 // What the wrapper of fopen does. The agent has that name, since it must see the caller.
 FILE *files_fopen(const char *path, const char *mode);

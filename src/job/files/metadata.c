@@ -76,6 +76,7 @@ static int own_fstat(int fd, void *status)
 // clang-format off
 #define WRAP_NEWER(name, own, ...) WRAP_CALLING(HIDDEN_OR(name, (void *)own), int, name, __VA_ARGS__)
 #define LOOKUP(folder) count_lookup(folder, path, result < 0, ticks)
+#define TEMPORARY count_open(AT_FDCWD, path, O_RDWR, result, ticks)
 #define ASK count_on_descriptor(fd, FILE_LOOKUPS, result < 0, ticks)
 #define CHANGE(folder) count_path_call((struct path_call){folder, path, FILE_CHANGES}, -1, result < 0, ticks)
 
@@ -92,6 +93,10 @@ static int own_fstat(int fd, void *status)
          count_open(folder, path, flags, result, ticks)) \
     WRAP(int, creat##wide, (const char *path, unsigned mode), (path, mode), \
          count_open(AT_FDCWD, path, O_WRONLY, result, ticks)) \
+    WRAP(int, mkstemp##wide, (char *path), (path), TEMPORARY) \
+    WRAP(int, mkostemp##wide, (char *path, int flags), (path, flags), TEMPORARY) \
+    WRAP(int, mkstemps##wide, (char *path, int kept), (path, kept), TEMPORARY) \
+    WRAP(int, mkostemps##wide, (char *path, int kept, int flags), (path, kept, flags), TEMPORARY) \
     WRAP(FILE *, freopen##wide, (const char *path, const char *mode, FILE *stream), (path, mode, stream), \
          count_stream_open(path, mode, result, ticks)) \
     WRAP_NEWER(stat##wide, own_stat, (const char *path, void *status), (path, status), LOOKUP(AT_FDCWD)) \

@@ -44,6 +44,8 @@ static void remember(int fd, struct path_place place)
 
 void descriptor_set(int fd, struct path_place place)
 {
+    if (place.node && !(files.image && files.agent->is_recording()))
+        place = (struct path_place){0};
     struct path_place *slot = descriptor_slot(fd);
     if (LIKELY(slot)) {
         store(slot, place);
@@ -51,6 +53,19 @@ void descriptor_set(int fd, struct path_place place)
         AUTO(files_unlock) struct files_lock lock = files_lock();
         if (lock.is_held)
             remember(fd, place);
+    }
+}
+
+void descriptors_forget(unsigned first, unsigned last)
+{
+    last =
+        MIN(last, (descriptors.chunks ? DESCRIPTORS_PER_CHUNK * DESCRIPTOR_CHUNKS : FIRST_DESCRIPTORS) - 1U);
+    for (unsigned fd = first; fd <= last; fd++) {
+        struct path_place *slot = descriptor_slot((int)fd);
+        if (!slot)
+            fd |= DESCRIPTORS_PER_CHUNK - 1;
+        else if (slot->node)
+            store(slot, (struct path_place){0});
     }
 }
 

@@ -47,7 +47,9 @@ static inline struct path_place descriptor_place(int fd)
     return LIKELY(place.node) ? place : descriptor_resolve(fd);
 }
 
+// The child of a vfork only forgets it, since its descriptors are not its parent's.
 void descriptor_set(int fd, struct path_place place);
+void descriptors_forget(unsigned first, unsigned last);
 
 static inline void descriptor_forget(int fd)
 {

@@ -4,11 +4,13 @@
 #include "base/syscall.h"
 #include "base/words.h"
 #include "job/files/files.h"
+#include "job/files/places.h"
 #include "job/files/streams.h"
 #include "job/probe/lookup.h"
 
 #include <signal.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 struct files_state files;
 
@@ -25,6 +27,7 @@ void files_start(const struct probe_api *agent, uint64_t page_bytes, const char 
     files.is_single_threaded =
         (libc ? lookup_in(_r_debug.r_map, name) ?: lookup_in(libc, name) : NULL) ?: &never;
     files.is_system_program = program && (text_after(program, "/usr/bin/") || text_after(program, "/bin/"));
+    files.page_bytes = page_bytes;
     files.has_scripts = has_scripts;
     files.agent = agent;
     files.image = *agent->image;
@@ -34,6 +37,8 @@ void files_after_fork(void)
 {
     if (files.image)
         files.image = *files.agent->image;
+    // Next, daemon(3) and forkpty(3) redirect these inside the C library.
+    descriptors_forget(STDIN_FILENO, STDERR_FILENO);
 }
 
 void files_stop(void)

@@ -11,6 +11,7 @@ struct files_state {
     const struct probe_api *agent;
     const char *is_single_threaded; // never null while there is an image
     const atomic_bool *has_scripts; // likewise
+    uint64_t page_bytes;
     bool is_system_program;
 };
 

@@ -2,6 +2,7 @@
 
 #include "job/agent/agent.h"
 #include "job/agent/memory/draw.h"
+#include "job/files/files.h"
 #include "job/probe/lookup.h"
 
 #include <elf.h>
@@ -196,10 +197,15 @@ static bool is_block(int protection, int flags)
     DECLARE_UNSEEN(name, void *, void *hint, size_t size, int protection, int flags, int fd, off_t offset); \
     void *sonde_##name(void *hint, size_t size, int protection, int flags, int fd, off_t offset)            \
     {                                                                                                       \
-        if (!next.traces_mappings)                                                                          \
+        if (flags & MAP_FIXED)                                                                              \
+            files_unmapping(hint, size);                                                                    \
+        bool is_data = !(flags & MAP_ANONYMOUS) && protection != PROT_NONE && !(protection & PROT_EXEC);    \
+        if (!next.traces_mappings && !is_data)                                                              \
             return NEXT(name)(hint, size, protection, flags, fd, offset);                                   \
         void *address = NEXT(name)(hint, size, protection, flags, fd, offset);                              \
-        return mapped(address, size, is_block(protection, flags), CALLER);                                  \
+        if (is_data && address != MAP_FAILED)                                                               \
+            files_mapped(address, size, fd);                                                                \
+        return next.traces_mappings ? mapped(address, size, is_block(protection, flags), CALLER) : address; \
     }
 DEFINE_MAPPER(mmap)
 DEFINE_MAPPER(mmap64)
@@ -208,6 +214,7 @@ DECLARE_UNSEEN(munmap, int, void *address, size_t size);
 
 int sonde_munmap(void *address, size_t size)
 {
+    files_unmapping(address, size);
     if (blocks_may_hold(address))
         forget_range(address, size);
     return NEXT(munmap)(address, size);
@@ -234,6 +241,7 @@ static APART void *remap_block(void *old, size_t old_size, size_t size, int flag
 
 void *sonde_mremap(void *old, size_t old_size, size_t size, int flags, void *target)
 {
+    files_unmapping(old, old_size);
     return blocks_may_hold(old) ? remap_block(old, old_size, size, flags, target, CALLER)
                                 : NEXT(mremap)(old, old_size, size, flags, target);
 }

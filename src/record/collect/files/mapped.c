@@ -9,16 +9,44 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NOTABLE_KIB = 8 << 10, TIME_SHARE = 100 };
+enum { NOTABLE_KIB = 8 << 10, TIME_SHARE = 100, MOST_INODES = 1 << 16 };
 
 struct mapped_region {
     uint64_t start, name_hash;
     uint64_t resident_kib;
 };
 
+enum witness { POLLED, TOLD };
+
+struct mapped_inode {
+    uint64_t number;
+    uint64_t kib[2]; // by witness
+};
+
+// Returns the bytes that the other witness has not counted.
+static uint64_t add_kib(struct mapped_files *mapped, uint64_t inode, enum witness witness, uint64_t kib)
+{
+    if (!mapped->inodes.count)
+        mapped->inodes = TABLE_OF(struct mapped_inode, kib);
+    // Overlayfs may put a layer's number in the high bits (xino, in Documentation/filesystems/overlayfs.rst).
+    struct mapped_inode key = {(uint32_t)inode};
+    struct mapped_inode *sums = mapped->inodes.count < MOST_INODES ? table_upsert(&mapped->inodes, &key, NULL)
+                                                                   : table_find(&mapped->inodes, &key);
+    if (!sums)
+        return witness == TOLD ? kib << 10 : 0;
+    uint64_t before_kib = MAX(sums->kib[POLLED], sums->kib[TOLD]);
+    sums->kib[witness] += kib;
+    return since(before_kib, sums->kib[witness]) << 10;
+}
+
+void mapped_files_add_told(struct mapped_files *mapped, struct file_sum *file, uint64_t inode, uint64_t kib)
+{
+    file->counters[FILE_MAPPED_BYTES] += add_kib(mapped, inode, TOLD, kib);
+}
+
 // Each mapping is "START-END PERMISSIONS OFFSET DEVICE INODE PATH", and then lines that begin with a capital
 // (proc_pid_smaps(5)). Its pages that were written in private are no longer the file's.
-static void count_mapping(const struct mapped_files *mapped, struct live_process *process, const char *text,
+static void count_mapping(struct mapped_files *mapped, struct live_process *process, const char *text,
                           struct table *regions)
 {
     const char *end = strchrnul(text, '\n'), *start = memchr(text, '/', (size_t)(end - text));
@@ -35,8 +63,12 @@ static void count_mapping(const struct mapped_files *mapped, struct live_process
     uint64_t kib = since(proc_labelled(end, "Anonymous:", 0), proc_labelled(end, "Rss:", 0));
     uint64_t counted_kib = before ? before->resident_kib : 0;
     ((struct mapped_region *)table_upsert(regions, &key, NULL))->resident_kib = MAX(kib, counted_kib);
+    const char *inode = text;
+    for (int i = 0; i < 4; i++)
+        inode += strcspn(inode, " /") + 1;
     if (kib > counted_kib)
-        rank_files_find(process->job, path)->counters[FILE_MAPPED_BYTES] += (kib - counted_kib) << 10;
+        rank_files_find(process->job, path)->counters[FILE_MAPPED_BYTES] +=
+            add_kib(mapped, strtoull(inode, NULL, 10), POLLED, kib - counted_kib);
 }
 
 void mapped_files_look(struct mapped_files *mapped, struct live_process *process)
@@ -53,6 +85,6 @@ void mapped_files_look(struct mapped_files *mapped, struct live_process *process
         if (*line < 'A' || *line > 'Z')
             count_mapping(mapped, process, line, &regions);
     table_free(&mapped->regions);
-    *mapped = (struct mapped_files){regions, process->shared_kib,
+    *mapped = (struct mapped_files){regions, mapped->inodes, process->shared_kib,
                                     now_ns + TIME_SHARE * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns)};
 }

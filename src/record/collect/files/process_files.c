@@ -52,8 +52,14 @@ void files_on_record(struct live_process *process, const struct record *record)
 {
     const struct file_record *path = (const struct file_record *)record;
     struct file_sum *file = file_with_key(process, path->key);
-    if (file)
+    if (record->size >= sizeof(struct mapping_record)) {
+        const struct mapping_record *mapping = (const struct mapping_record *)record;
+        process->job->resources.agents.of[USED_READ_BYTES] += mapping->own_read_bytes;
+        if (file)
+            mapped_files_add_told(&process->files->mapped, file, mapping->inode, mapping->mapped_kib);
+    } else if (file) {
         rank_files_count_path(process->job, file, path->path_hash);
+    }
 }
 
 static void gather(struct live_file *file)
@@ -87,6 +93,7 @@ void files_gather(struct live_process *process, bool is_last)
     }
     table_free(&files->tallies);
     table_free(&files->mapped.regions);
+    table_free(&files->mapped.inodes);
     free(files);
     process->files = NULL;
 }
