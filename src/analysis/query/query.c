@@ -171,7 +171,7 @@ static bool finish_row(struct query *query, const struct table_spec *spec, union
         if (field->role == ROLE_RATIO)
             divide(field, row, field->divisor ? row[field->divisor - 1].number : query->whole);
         if (field->role == ROLE_WHOLE_RUN && query->analysis->stretch.is_part)
-            row[field->cell - 1].number = NAN;
+            row[field->cell - 1] = field->type < FIELD_FLAG ? cell_text(NULL) : cell_number(NAN);
     }
     return true;
 }

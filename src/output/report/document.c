@@ -21,7 +21,7 @@ void document_put_table(struct page *page, const struct analysis *analysis, cons
 {
     AUTO(sheet_free) struct sheet sheet = query_run(analysis, table);
     buffer_format(&page->text, ",\n\"%s\": ", table->key);
-    if (sheet.lack || (table->is_single && !sheet.row_count)) {
+    if (sheet.lack) {
         buffer_text(&page->text, "null");
     } else if (table->is_single) {
         buffer_text(&page->text, "{");
