@@ -56,15 +56,17 @@ export function addUp(job, series, rowCount) {
  */
 function figureOf(job, rows, series, cells, { role, type, cell, dividend, divisor }) {
   if (role !== "ratio" && role !== "share") return (row) => cells[cell]?.[row];
-  const above = (/** @type {number} */ row) => (type === "percent" ? 100 : 1) * (cells[dividend]?.[row] ?? 0);
+  // It divides first, since 100 * x / x may be a little over 100.
+  const ratio = (/** @type {number} */ row, /** @type {number} */ below) =>
+    (type === "percent" ? 100 : 1) * ((cells[dividend]?.[row] ?? 0) / below);
   if (role === "ratio") {
     const whole = series.nodes ? job.cpu_s : sum(job.within(series.wholes));
-    return (row) => above(row) / (divisor ? cells[divisor]?.[row] : whole);
+    return (row) => ratio(row, divisor ? cells[divisor]?.[row] : whole);
   }
   const group = series.roles.find((each) => each.cell === divisor)?.key ?? "";
   const sums = new Map();
   rows.forEach((row, i) => sums.set(row[group], (sums.get(row[group]) ?? 0) + cells[dividend]?.[i]));
-  return (row) => above(row) / sums.get(rows[row][group]);
+  return (row) => ratio(row, sums.get(rows[row][group]));
 }
 
 /** A figure that is unknown for the whole run is unknown for any stretch. @param {Job} job @param {Row[]} wholes @param {Series} series */
