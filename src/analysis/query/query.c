@@ -136,7 +136,7 @@ static void divide(const struct field *field, union cell *row, double divisor)
 {
     double scale = field->type == FIELD_PERCENT ? 100 : 1;
     if (!isnan(row[field->cell - 1].number))
-        row[field->cell - 1].number = divisor > 0 ? scale * row[field->dividend - 1].number / divisor : NAN;
+        row[field->cell - 1].number = divisor > 0 ? scale * (row[field->dividend - 1].number / divisor) : NAN;
 }
 
 static void divide_shares(struct sheet *sheet, const struct field *field)
