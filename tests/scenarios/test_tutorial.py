@@ -49,4 +49,4 @@ def test_cpp_alone_and_under_slurm(tmp_path):
 @pytest.mark.parametrize("heading, tool", [("Python", sys.executable), ("R", "Rscript")])
 def test_scripts(tmp_path, heading, tool):
     need(tool)
-    assert re.search(r"\d\d\.\d% +\d+ .*sum\(a\[i", follow(heading, tmp_path))
+    assert re.search(r"\d\d\.\d% +([\d.]+ \w*B +)?\d+ .*sum\(a\[i", follow(heading, tmp_path))
