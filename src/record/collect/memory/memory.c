@@ -106,10 +106,11 @@ static bool is_due(const struct job *job, uint64_t kib, uint64_t now_ns)
     uint64_t idle_ns = since(memory->weighed_ns, now_ns);
     double rise_bytes = bytes - memory->highest_bytes;
     double steps = MIN(rise_bytes / MAX(bytes * LEAST_CHANGE, LEAST_STEP_BYTES), 10);
+    // One slow weighing says little of the next, and must not hide the peak that follows it.
+    uint64_t usual_ns = MIN(memory->cost_ns, memory->earlier_cost_ns ?: memory->cost_ns);
     if (bytes > memory->highest_bytes * (1 + LEAST_CHANGE))
         return (memory->credit_ns > 0 && rise_bytes >= LEAST_RISE_KIB * 1024) ||
-               (double)idle_ns * steps >
-                   (double)(BUDGET_SHARE * memory->cost_ns * job->collector->jobs.count);
+               (double)idle_ns * steps > (double)(BUDGET_SHARE * usual_ns * job->collector->jobs.count);
     bool has_changed = fabs(bytes - snapshot_bytes(&memory->latest, ALL_KINDS)) > bytes * LEAST_CHANGE;
     return memory->credit_ns > most_credit_ns(job) / 2 &&
            (has_changed || memory->awaits_names ||
@@ -157,6 +158,7 @@ uint64_t memory_poll(struct job *job, uint64_t processes_kib, uint64_t now_ns)
         memory_offer_peak(memory, &snapshot);
     }
     memory->weighed_ns = now_ns;
+    memory->earlier_cost_ns = memory->cost_ns;
     memory->cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
     memory->credit_ns -= (int64_t)memory->cost_ns;
     return kib;

@@ -40,6 +40,7 @@ struct job_memory {
     bool peak_is_written, is_rising, has_told_of_refusal;
     uint64_t polled_kib, polled_ns, cpu_us; // at the last poll
     uint64_t weighed_ns, cost_ns;           // of the last weighing
+    uint64_t earlier_cost_ns;               // of the one before
     int64_t credit_ns;                      // that may be spent on weighing
 };
 
