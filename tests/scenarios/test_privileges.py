@@ -24,7 +24,7 @@ pytestmark = [pytest.mark.hardware, pytest.mark.skipif(os.geteuid() != 0, reason
 
 def test_the_scenarios_pass_as_an_ordinary_user_with_perf_events_refused(open_folder, build):
     need("setpriv")
-    for folder in ("tests", "scripts", "examples", "include", "bindings", "docs"):
+    for folder in ("tests", "scripts", "examples", "include", "bindings", "docs", "bench"):
         if (ROOT / folder).exists():
             shutil.copytree(ROOT / folder, open_folder / folder)
     for folder in ("bin", "lib"):
