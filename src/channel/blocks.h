@@ -7,7 +7,9 @@
 
 #include <stdatomic.h>
 
-enum { BLOCK_SLOTS = 1 << 15, BLOCK_BUCKET_SLOTS = 8 };
+// Each doubling of a heap adds about 1024 blocks, so a terabyte has about 13,000. Every slot counts against
+// the job's limit on address space.
+enum { BLOCK_SLOTS = 1 << 14, BLOCK_BUCKET_SLOTS = 8 };
 
 // No block has these addresses.
 enum { BLOCK_FREE, BLOCK_BUSY };

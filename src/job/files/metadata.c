@@ -115,7 +115,6 @@ static int own_fstat(int fd, void *status)
 WRAP_BOTH_WIDTHS()
 WRAP_BOTH_WIDTHS(64)
 
-WRAP(FILE *, fopen64, (const char *path, const char *mode), (path, mode), count_stream_open(path, mode, result, ticks))
 WRAP(DIR *, opendir, (const char *path), (path), count_open(AT_FDCWD, path, O_RDONLY, descriptor_of(result), ticks))
 
 WRAP(int, statx, (int folder, const char *path, int flags, unsigned wanted, void *status),
@@ -138,12 +137,25 @@ WRAP(int, renameat, (int folder, const char *path, int to_folder, const char *to
      CHANGE(folder))
 // clang-format on
 
-FILE *files_fopen(const char *path, const char *mode)
+// Another library's wrapper, as of a sanitizer or a tracer, goes by its caller's address. So it gets a tail
+// call, and that opening is not counted. The stream's reads and writes still are.
+static FILE *open_stream(const char *path, const char *mode, __typeof__(fopen) *next, const char *name)
 {
-    if (!files.image)
-        return NEXT(fopen)(path, mode);
+    if (!files.image || (files.libc && (void *)next != lookup_in(files.libc, name)))
+        return next(path, mode);
     uint64_t start = ticks_now();
-    FILE *stream = NEXT(fopen)(path, mode);
+    FILE *stream = next(path, mode);
     count_stream_open(path, mode, stream, ticks_since(start));
     return stream;
+}
+
+FILE *files_fopen(const char *path, const char *mode)
+{
+    return open_stream(path, mode, NEXT(fopen), "fopen");
+}
+
+EXPORT FILE *wrapped_fopen64(const char *path, const char *mode) __asm__("fopen64");
+FILE *wrapped_fopen64(const char *path, const char *mode)
+{
+    return open_stream(path, mode, HIDDEN_BY(fopen64), "fopen64");
 }

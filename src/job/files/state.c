@@ -29,6 +29,7 @@ void files_start(const struct probe_api *agent, uint64_t page_bytes, const char 
     files.is_system_program = program && (text_after(program, "/usr/bin/") || text_after(program, "/bin/"));
     files.page_bytes = page_bytes;
     files.has_scripts = has_scripts;
+    files.libc = libc;
     files.agent = agent;
     files.image = *agent->image;
 }

@@ -9,6 +9,7 @@
 struct files_state {
     volatile uint32_t image; // 0 while nothing is counted
     const struct probe_api *agent;
+    const struct link_map *libc;    // null unless it is glibc
     const char *is_single_threaded; // never null while there is an image
     const atomic_bool *has_scripts; // likewise
     uint64_t page_bytes;

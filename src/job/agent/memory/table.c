@@ -2,13 +2,13 @@
 
 #include <stddef.h>
 
-_Static_assert(BLOCK_SLOTS == 1 << (64 - 49), "block_hash must reach every slot");
+_Static_assert(BLOCK_HASHES == 1 << (64 - 49), "block_hash must reach every slot");
 
 struct block_table block_table;
 
 static struct block_slot *bucket_of(uint64_t address)
 {
-    return &block_table.slots[block_hash(address) & -BLOCK_BUCKET_SLOTS];
+    return &block_table.slots[block_hash(address) / HASHES_PER_SLOT & -BLOCK_BUCKET_SLOTS];
 }
 
 static struct block_slot *slot_with(struct block_slot *bucket, uint64_t address)
@@ -70,7 +70,7 @@ static void share_slot(struct block_slot *bucket, uint64_t address, struct block
 void blocks_add(uint64_t address, struct block block, float chance)
 {
     if (!atomic_load_explicit(&block_table.filter_mask, memory_order_relaxed))
-        block_table.filter_mask = BLOCK_SLOTS - 1;
+        block_table.filter_mask = BLOCK_HASHES - 1;
     struct block_slot *bucket = bucket_of(address);
     // An earlier block at this address was freed behind our back.
     struct block_slot *slot = blocks_may_hold((void *)address) ? slot_with(bucket, address) : NULL;
@@ -97,11 +97,12 @@ bool blocks_hold(uint64_t address)
 
 void blocks_visit(void (*visit)(void *context, uint64_t address, const struct block *block), void *context)
 {
-    _Static_assert(BLOCK_BUCKET_SLOTS == sizeof(uint64_t), "a bucket's counts are read as one word");
     for (uint32_t first = 0; first < BLOCK_SLOTS; first += BLOCK_BUCKET_SLOTS) {
-        uint64_t counts;
-        __builtin_memcpy(&counts, (const char *)block_table.filter + first, sizeof counts);
-        for (uint32_t i = first; counts && i < first + BLOCK_BUCKET_SLOTS; i++) {
+        uint64_t counts[2];
+        _Static_assert(sizeof counts / HASHES_PER_SLOT == BLOCK_BUCKET_SLOTS, "these are a bucket's counts");
+        __builtin_memcpy(counts, (const char *)block_table.filter + (size_t)first * HASHES_PER_SLOT,
+                         sizeof counts);
+        for (uint32_t i = first; (counts[0] | counts[1]) && i < first + BLOCK_BUCKET_SLOTS; i++) {
             uint64_t address = block_table.slots[i].address;
             struct block block = block_table.slots[i].block;
             if (address > BLOCK_BUSY)

@@ -5,11 +5,14 @@
 
 #include <stdbool.h>
 
+// With more hashes than slots, fewer calls of free get past the filter in vain.
+enum { HASHES_PER_SLOT = 2, BLOCK_HASHES = HASHES_PER_SLOT * BLOCK_SLOTS };
+
 struct block_table {
     _Atomic uint32_t filter_mask; // 0 until there is a block, so that a short process touches one page
     _Alignas(64) _Atomic uint32_t count;
     _Atomic uint64_t small_bytes; // that the blocks below BLOCK_LARGE_BYTES stand for, roughly
-    _Alignas(64) _Atomic uint8_t filter[BLOCK_SLOTS]; // how many blocks have each hash
+    _Alignas(64) _Atomic uint8_t filter[BLOCK_HASHES]; // how many blocks have each hash
     _Alignas(64) struct block_slot slots[BLOCK_SLOTS];
 };
 
