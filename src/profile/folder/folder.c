@@ -164,14 +164,14 @@ static size_t threads_for(size_t files)
 
 size_t folder_read(const struct folder *folder, const struct folder_reading *reading, struct profile *profile)
 {
-    struct crew crew = {folder,
-                        reading,
-                        find_launch(folder),
-                        reading->first,
-                        PTHREAD_MUTEX_INITIALIZER,
-                        PTHREAD_COND_INITIALIZER,
-                        profile,
-                        reading->first};
+    struct crew crew = {.folder = folder,
+                        .reading = reading,
+                        .launch_id = find_launch(folder),
+                        .next_run_at = reading->first,
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .profile = profile,
+                        .absorbed_to = reading->first};
+    pthread_cond_init(&crew.turn_came, NULL);
     profile->is_folded |= reading->folds;
     for (size_t i = 0; reading->first == 0 && reading->end > 0 && i < folder->strays.count; i++)
         VEC_PUSH(&profile->problems, text_format("%s/%s is not named like a rank's file. It is left out.",
