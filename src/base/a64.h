@@ -38,6 +38,11 @@ static inline bool a64_is_jump(uint32_t word)
     return word >> 26 == 0x05;
 }
 
+static inline bool a64_is_indirect_jump(uint32_t word)
+{
+    return (word & 0xfffffc1f) == 0xd61f0000; // br
+}
+
 static inline bool a64_is_call(uint32_t word)
 {
     return word >> 26 == 0x25;

@@ -48,7 +48,7 @@ static bool is_in_stub(struct memory *memory, uint64_t pc)
     for (int i = 0; i < LONGEST_STUB; i++, pc += A64_BYTES) {
         uint32_t word = instructions_word_at(memory, pc);
         uint64_t offset;
-        if ((word & 0xfffffc1f) == 0xd61f0000) // br
+        if (a64_is_indirect_jump(word))
             return is_scratch(a64_source(word));
         bool writes = a64_is_adrp(word) || a64_is_load(word, &offset) || a64_is_addition(word, &offset);
         if (writes ? !is_scratch(a64_destination(word)) : !a64_is_hint(word))

@@ -14,6 +14,7 @@ enum {
     STACK_ALIGNMENT = 16,
     RECORD_BYTES = 16,
     MOST_SEARCHED_CODE_BYTES = 1 << 16,
+    MOST_WRAPPER_BYTES = 1 << 10,
 };
 
 static bool read_return(struct search *search, uint64_t slot, uint64_t *pc, uint64_t *target)
@@ -113,9 +114,29 @@ static bool try_own_record(struct search *search)
            try_record(search, fp, pc);
 }
 
-// Whether `function` calls the one that the walk is in, and keeps its own return address in `slot` meanwhile.
+static bool is_this_function(struct search *search, uint64_t target)
+{
+    return target == search->function;
+}
+
+// A wrapper, such as the agent's of `syscall`, ends in a jump through a pointer, and so leaves no frame.
+static bool is_wrapper(struct search *search, uint64_t target)
+{
+    struct memory tables;
+    struct unwind_entry entry;
+    if (!target || !walk_entry(search->walk, target, &tables, &entry) ||
+        entry.code.end - entry.code.start > MOST_WRAPPER_BYTES)
+        return false;
+    for (uint64_t pc = entry.code.start; pc < entry.code.end; pc += A64_BYTES)
+        if (a64_is_indirect_jump(instructions_word_at(&search->code, pc)))
+            return true;
+    return false;
+}
+
+// Whether `function` makes a call that `leads_here`, and keeps its own return address in `slot` meanwhile.
 // If it does so in several places, it is the function that is known, and not the place.
-static bool try_function(struct search *search, uint64_t function, uint64_t sp, uint64_t slot)
+static bool try_function(struct search *search, uint64_t function, uint64_t sp, uint64_t slot,
+                         bool (*leads_here)(struct search *, uint64_t target))
 {
     struct memory tables;
     struct unwind_entry entry;
@@ -125,7 +146,7 @@ static bool try_function(struct search *search, uint64_t function, uint64_t sp, 
     unsigned places = 0;
     for (uint64_t pc = entry.code.start + A64_BYTES; pc <= end; pc += A64_BYTES) {
         if (!instructions_direct_call(&tables, pc, &target) ||
-            !instructions_follow_call(&search->code, pc, &target) || target != search->function)
+            !instructions_follow_call(&search->code, pc, &target) || !leads_here(search, target))
             continue;
         struct rule rule = walk_rule(search->walk, pc - 1);
         if (rule.kind == RULE_FROM_FP ||
@@ -146,17 +167,20 @@ static bool try_function(struct search *search, uint64_t function, uint64_t sp, 
 // the caller, unless it went through a pointer or on by a jump; then the stack lacks that one frame.
 static bool search_above_leaf(struct search *search, uint64_t sp)
 {
-    uint64_t slots[SEARCH_MAX_TRIALS / 2], pcs[COUNT_OF(slots)], target;
+    uint64_t slots[SEARCH_MAX_TRIALS / 2], pcs[COUNT_OF(slots)], target, caller = 0;
     size_t count = 0;
     for (uint64_t slot = sp, end = sp + SEARCH_FAR_WORDS * sizeof sp;
          slot < end && count < COUNT_OF(slots) && is_on_stack(search, slot); slot += sizeof sp) {
         slots[count] = slot;
         if (!read_return(search, slots[count], &pcs[count], &target))
             continue;
-        if (target && try_function(search, target, sp, slots[count]))
+        if (target && try_function(search, target, sp, slots[count], is_this_function))
             return true;
-        count++;
+        if (count++ == 0)
+            caller = target;
     }
+    if (caller && try_function(search, caller, sp, slots[0], is_wrapper))
+        return true;
     for (size_t i = 0; i < count; i++)
         if (try_record(search, slots[i] - sizeof sp, pcs[i]))
             return true;
