@@ -99,3 +99,10 @@ def test_what_an_earlier_profile_lacks_is_not_shown_as_the_stretchs(sonde):
     )
     assert json.loads(Run(sonde, old, 0, "", "").report("--json", "--to", "1ms"))["mpi_sizes"] is None
     assert "did not save them over time" in sonde("report", old, "--mpi-sizes", "--to", "1ms").stderr
+
+
+def test_a_stretch_does_not_get_the_whole_runs_count_of_gpu_spans(sonde):
+    run = Run(sonde, Path(__file__).parent.parent / "profiles/gpu/heat", 0, "", "")
+    whole, part = (json.loads(run.report("--json", *stretch)) for stretch in ([], ["--to", "1ms"]))
+    assert whole["gpu"]["spans"] > 0 and whole["gpu"]["operations"] > part["gpu"]["operations"]
+    assert part["gpu"]["spans"] is None

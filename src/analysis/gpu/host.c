@@ -125,7 +125,7 @@ static const struct field total_fields[] = {
     COLUMN(gpu_totals, work_s, FIELD_DURATION, .role = ROLE_SUM),
     COLUMN(gpu_totals, launch_s, FIELD_DURATION, .role = ROLE_SUM),
     COLUMN(gpu_totals, wait_s, FIELD_DURATION, .role = ROLE_SUM),
-    COLUMN(gpu_totals, spans, FIELD_INTEGER),
+    COLUMN(gpu_totals, spans, FIELD_INTEGER, .role = ROLE_WHOLE_RUN),
     COLUMN(gpu_totals, spans_thinned, FIELD_FLAG),
     {0},
 };
