@@ -241,8 +241,11 @@ def test_a_python_loop_takes_in_what_it_calls(profile):
 def test_appending_to_an_array(profile, rule, largest):
     """Whether the kernel sees the memory come and go depends on the largest block that malloc keeps."""
     settings = {"MALLOC_MMAP_THRESHOLD_": str(largest), "MALLOC_TRIM_THRESHOLD_": str(largest)}
-    run = profile("/usr/bin/python3", PROGRAMS / "findings/scripts.py", "appending", **settings)
-    assert "final size" in finding(run, rule, "scripts.py", "appending")["advice"]
+    command = ["/usr/bin/python3", PROGRAMS / "findings/scripts.py"]
+    run = profile(*command, "appending", **settings)
+    assert "np.hstack" in finding(run, "growing-table", "scripts.py", "appending")["advice"]
+    run = profile(*command, "appending_to_a_copy", **settings)  # its line does not show that the array grows
+    assert "final size" in finding(run, rule, "scripts.py", "to a copy")["advice"]
 
 
 @pytest.mark.statistical

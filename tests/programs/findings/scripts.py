@@ -41,6 +41,16 @@ def appending(_):
         values = np.append(values, 1.0)  # appending
 
 
+def appending_to_a_copy(_):
+    import numpy as np
+
+    until = time.thread_time() + 0.6
+    values = np.zeros(40000)
+    while time.thread_time() < until:
+        longer = np.append(values, 1.0)  # to a copy
+    return longer
+
+
 def builtins(_):
     values = [value * 7919 % 100003 for value in range(100000)]
 

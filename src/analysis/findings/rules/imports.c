@@ -64,8 +64,10 @@ struct reach {
     uint32_t outermost, innermost;
 };
 
+// A job that is little more than a quick import uses the package too briefly for a sample to show it.
 static bool judge_unused(struct evidence *evidence, struct finding *finding)
 {
+    static const double least_import_s = 0.2;
     const struct analysis *analysis = evidence->analysis;
     const struct profile *profile = analysis->profile;
     const struct stack_activity *stacks = evidence_activities(evidence)->stacks;
@@ -94,7 +96,7 @@ static bool judge_unused(struct evidence *evidence, struct finding *finding)
         frames[reach.outermost] = frames[reach.outermost] ?: analysis->stacks[id].own_frame;
         worst = unused_s[reach.outermost] > unused_s[worst] ? reach.outermost : worst;
     }
-    if (!worst || !evidence_reaches(evidence, unused_s[worst], 0.25))
+    if (!worst || unused_s[worst] < least_import_s || !evidence_reaches(evidence, unused_s[worst], 0.25))
         return false;
     finding->seconds = evidence_wall_s(evidence, unused_s[worst]);
     finding_at_frame(finding, evidence, frames[worst]);
