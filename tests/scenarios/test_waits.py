@@ -37,6 +37,13 @@ def test_each_kind_of_wait_is_on_its_line(sonde, build, compiler):
 
 
 @pytest.mark.statistical
+def test_a_wait_in_a_signal_handler_has_its_callers(sonde, build):
+    stacks = sonde.profile(build("waits/in_handler.c")).report("--wait-stacks", "--csv")
+    [wait] = [row for row in stacks.splitlines() if "< handle <" in row]
+    assert "raise < main <" in wait
+
+
+@pytest.mark.statistical
 def test_a_wait_that_the_kernel_resumes_keeps_its_kind(sonde, build):
     run = sonde.profile(build("waits/resumed.c"))
     for kind in ("sleep", "poll", "lock"):

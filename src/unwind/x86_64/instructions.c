@@ -72,10 +72,17 @@ uint64_t instructions_frame_bytes(struct memory *memory, uint64_t start)
     }
 }
 
+// `mov $SYS_rt_sigreturn, %rax; syscall`
+static bool is_signal_return(struct memory *memory, uint64_t address)
+{
+    struct cursor in = memory_view(memory, address, 9);
+    return accept(&in, 0x0fc0c748, 7) && accept(&in, 0x050f, 2);
+}
+
+// Stubs have tables, but the agent's return from a signal has none. A caller's address is the byte before it.
 enum rule_kind instructions_rule(struct memory *memory, uint64_t address)
 {
-    (void)memory, (void)address;
-    return RULE_NONE; // stubs and signal frames have tables
+    return is_signal_return(memory, address + 1) ? RULE_SIGNAL : RULE_NONE;
 }
 
 struct rule instructions_amend_rule(struct memory *memory, uint64_t address, struct address_range function,
