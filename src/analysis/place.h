@@ -58,7 +58,8 @@ struct place place_of_frame(const struct analysis *analysis, struct sheet *sheet
     }
 #define LINE_COLUMNS(row, title) \
     PLACE_COLUMN(row, file, FIELD_PLACE, title), PLACE_COLUMN(row, line, FIELD_INTEGER)
-#define SOURCE_COLUMNS(row) PLACE_COLUMN(row, source, FIELD_TEXT), PLACE_COLUMN(row, stale, FIELD_FLAG)
+#define SOURCE_COLUMNS(row) \
+    PLACE_COLUMN(row, source, FIELD_TEXT), PLACE_COLUMN(row, stale, FIELD_FLAG, .marks_stale = true)
 #define PLACE_COLUMNS(row) \
     PLACE_COLUMN(row, function, FIELD_FUNCTION), LINE_COLUMNS(row, "your line"), SOURCE_COLUMNS(row)
 

@@ -113,11 +113,6 @@ void sheet_order(struct sheet *sheet, const uint16_t cells[2], int (*compare)(co
     }
 }
 
-void sheet_sort(struct sheet *sheet, const char *key)
-{
-    sheet_order(sheet, (const uint16_t[2]){sheet_cell_of(sheet, sheet_field(sheet, key))}, NULL);
-}
-
 void sheet_keep_largest(struct sheet *sheet, const char *key, size_t count)
 {
     if (count >= sheet->row_count)

@@ -49,6 +49,8 @@ struct field {
     uint16_t dividend, divisor, limit; // cells, which need not be fields
     bool is_sparse;                    // text leaves it blank where it is unknown, or 0 bytes
     bool is_for_page;                  // JSON and CSV leave it out
+    bool marks_stale;                  // a flag: text marks the row's line as one that may have moved
+    bool precedes_counters;            // all the fields after it are hardware counters
 };
 
 // A typed row is a struct. Each member that is shown is a double, a text or a union cell.
@@ -106,7 +108,6 @@ union cell sheet_keep(struct sheet *sheet, char *text);
 // if that is null keep their order.
 void sheet_order(struct sheet *sheet, const uint16_t cells[2], int (*compare)(const void *, const void *));
 #define SHEET_SORT(type, sheet, member) sheet_order(sheet, (const uint16_t[2]){CELL(type, member)}, NULL)
-void sheet_sort(struct sheet *sheet, const char *key);
 
 // Drops all but the `count` largest rows, which keep their order. Of equal rows the earlier stay.
 void sheet_keep_largest(struct sheet *sheet, const char *key, size_t count);

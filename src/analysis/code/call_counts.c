@@ -5,14 +5,21 @@
 
 #include "core/match.h"
 
+struct count_row {
+    const char *function;
+    double self_s, calls, caller_calls;
+    const char *caller, *file;
+    double line;
+};
+
 static const struct field fields[] = {
-    {"function", FIELD_FUNCTION},
-    {"self_s", FIELD_SECONDS, "self s"},
-    {"calls", FIELD_INTEGER},
-    {"caller_calls", FIELD_INTEGER, "of them"},
-    {"caller", FIELD_FUNCTION, "from"},
-    {"file", FIELD_PLACE, "at"},
-    {"line", FIELD_INTEGER},
+    COLUMN(count_row, function, FIELD_FUNCTION),
+    COLUMN(count_row, self_s, FIELD_SECONDS, "self s"),
+    COLUMN(count_row, calls, FIELD_INTEGER),
+    COLUMN(count_row, caller_calls, FIELD_INTEGER, "of them"),
+    COLUMN(count_row, caller, FIELD_FUNCTION, "from"),
+    COLUMN(count_row, file, FIELD_PLACE, "at"),
+    COLUMN(count_row, line, FIELD_INTEGER),
     {0},
 };
 
@@ -21,11 +28,16 @@ static void add_row(const struct analysis *analysis, const struct call_count *ca
 {
     const struct profile *profile = analysis->profile;
     const struct frame *caller = profile_frame(profile, call->caller);
-    sheet_add(sheet, (union cell[]){cell_function(profile, call->function), cell_seconds((double)self_us),
-                                    cell_nonzero((double)analysis->counts.calls[call->function]),
-                                    cell_nonzero(call->caller ? (double)call->count : 0),
-                                    cell_string(profile, profile_function(profile, caller->function)->name),
-                                    cell_file(profile, caller->file), cell_nonzero(caller->line)});
+    sheet_add(sheet,
+              &(struct count_row){
+                  .function = cell_function(profile, call->function).text,
+                  .self_s = (double)self_us / 1e6,
+                  .calls = cell_nonzero((double)analysis->counts.calls[call->function]).number,
+                  .caller_calls = cell_nonzero(call->caller ? (double)call->count : 0).number,
+                  .caller = cell_string(profile, profile_function(profile, caller->function)->name).text,
+                  .file = cell_file(profile, caller->file).text,
+                  .line = cell_nonzero(caller->line).number,
+              });
 }
 
 static int by_function_and_count(const void *first, const void *second)
@@ -48,7 +60,7 @@ static uint64_t *self_by_function(const struct analysis *analysis)
 static struct sheet call_counts_sheet(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
-    struct sheet sheet = sheet_new(profile, fields);
+    struct sheet sheet = SHEET_OF(count_row, profile, fields);
     if (!analysis->counts.call_counts.count)
         return sheet;
     AUTO(alloc_free) uint64_t *self_us = self_by_function(analysis);
@@ -61,8 +73,7 @@ static struct sheet call_counts_sheet(const struct analysis *analysis)
     VEC_SORT(&calls, by_function_and_count);
     VEC_EACH (call, &calls)
         add_row(analysis, call, self_us[call->function], &sheet);
-    sheet_sort(&sheet, "self_s");
-    sheet_sort(&sheet, "calls");
+    sheet_order(&sheet, (const uint16_t[2]){CELL(count_row, calls), CELL(count_row, self_s)}, NULL);
     return sheet;
 }
 

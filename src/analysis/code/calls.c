@@ -142,14 +142,21 @@ struct call {
     uint64_t time_us;
 };
 
+struct caller_row {
+    const char *function, *file;
+    double line;
+    const char *own_file;
+    double own_line, time_s, percent;
+};
+
 static const struct field caller_fields[] = {
-    {"function", FIELD_FUNCTION, "caller"},
-    {"file", FIELD_PLACE, "at"},
-    {"line", FIELD_INTEGER},
-    {"own_file", FIELD_PLACE, "your line"},
-    {"own_line", FIELD_INTEGER},
-    {"time_s", FIELD_SECONDS, "seconds"},
-    {"percent", FIELD_PERCENT, "share"},
+    COLUMN(caller_row, function, FIELD_FUNCTION, "caller"),
+    COLUMN(caller_row, file, FIELD_PLACE, "at"),
+    COLUMN(caller_row, line, FIELD_INTEGER),
+    COLUMN(caller_row, own_file, FIELD_PLACE, "your line"),
+    COLUMN(caller_row, own_line, FIELD_INTEGER),
+    COLUMN(caller_row, time_s, FIELD_SECONDS, "seconds"),
+    COLUMN(caller_row, percent, FIELD_PERCENT, "share"),
     {0},
 };
 
@@ -175,19 +182,19 @@ static struct error *callers_sheet(const struct analysis *analysis, const char *
         at += analysis->stacks[id].size - 1; // what recurses below is counted already
     }
 
-    *sheet = sheet_new(profile, caller_fields);
+    *sheet = SHEET_OF(caller_row, profile, caller_fields);
     TABLE_EACH (const struct call, call, &calls)
         sheet_add(sheet,
-                  (union cell[]){
-                      cell_text(call->function ? function_name(profile, call->function) : "[no caller]"),
-                      cell_file(profile, call->file),
-                      cell_nonzero(call->line),
-                      cell_file(profile, call->own_file),
-                      cell_nonzero(call->own_line),
-                      cell_seconds((double)call->time_us),
-                      cell_percent((double)call->time_us, total_us),
+                  &(struct caller_row){
+                      .function = call->function ? function_name(profile, call->function) : "[no caller]",
+                      .file = cell_file(profile, call->file).text,
+                      .line = cell_nonzero(call->line).number,
+                      .own_file = cell_file(profile, call->own_file).text,
+                      .own_line = cell_nonzero(call->own_line).number,
+                      .time_s = (double)call->time_us / 1e6,
+                      .percent = cell_percent((double)call->time_us, total_us).number,
                   });
-    sheet_sort(sheet, "time_s");
+    SHEET_SORT(caller_row, sheet, time_s);
     return NULL;
 }
 

@@ -13,9 +13,10 @@ struct counted {
 };
 
 // It is the last of the table's own fields.
-#define COUNTED_COLUMN(row)                                                                 \
-    {                                                                                       \
-        "counted_percent", FIELD_PERCENT, "counted", ROLE_OTHER, CELL(row, counted.percent) \
+#define COUNTED_COLUMN(row)                                                                  \
+    {                                                                                        \
+        "counted_percent", FIELD_PERCENT, "counted", ROLE_OTHER, CELL(row, counted.percent), \
+            .precedes_counters = true                                                        \
     }
 
 // Adds a column for each counter that was asked for, before the first row. The caller frees the labels.
@@ -29,7 +30,10 @@ void counters_emit(struct query *query, const struct labels *labels, struct coun
 // The index of such a sheet's first counter.
 static inline size_t counter_sheet_first(const struct sheet *sheet)
 {
-    return sheet_field(sheet, "counted_percent") + 1;
+    for (size_t field = 0; field < sheet->field_count; field++)
+        if (sheet->fields[field].precedes_counters)
+            return field + 1;
+    abort();
 }
 
 // The sum, and then each core of each rank. Empty without --counters, or for some threads or regions.

@@ -49,7 +49,7 @@ void counters_print_sheet(struct page *page, const struct sheet *sheet, const st
     size_t field = counter_sheet_first(sheet);
     bool has_estimates = least_of(sheet, field - 1, row_count) < 100;
     if (has_estimates)
-        names.keys[name_count++] = "counted_percent";
+        names.keys[name_count++] = sheet->fields[field - 1].key;
     for (struct layout table = names; fill_layout(page, sheet, row_count, &field, &table, name_count);
          table = names) {
         if (has_printed)

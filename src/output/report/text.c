@@ -254,7 +254,7 @@ void text_print_sheet(struct page *page, const struct sheet *sheet, const struct
     struct printer printer = {page, sheet, .indent = layout->heading || layout->is_bare ? INDENT : 0};
     row_count = MIN(row_count, sheet->row_count);
     for (size_t field = 0; field < sheet->field_count; field++)
-        if (strcmp(sheet->fields[field].key, "stale") == 0)
+        if (sheet->fields[field].marks_stale)
             printer.stale_cell = sheet_cell_of(sheet, field) - 1U;
     for (size_t i = 0; i < LAYOUT_MAX_COLUMNS && layout->keys[i]; i++)
         add_column(&printer, layout, layout->keys[i], row_count);

@@ -51,7 +51,7 @@ static const struct field shown_fields[] = {
     {"line", FIELD_INTEGER},
     {"work", FIELD_TEXT},
     {"detail", FIELD_TEXT},
-    {"stale", FIELD_FLAG},
+    {"stale", FIELD_FLAG, .marks_stale = true},
     {0},
 };
 

@@ -18,7 +18,7 @@ static const struct field shown_fields[] = {
     {"line", FIELD_INTEGER},
     {"what", FIELD_TEXT},
     {"remark", FIELD_TEXT},
-    {"stale", FIELD_FLAG},
+    {"stale", FIELD_FLAG, .marks_stale = true},
     {0},
 };
 

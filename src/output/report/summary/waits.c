@@ -13,11 +13,16 @@ enum { MOST_WAITS = 4, MOST_PLACES = 6 };
 static const double notable_share = 0.1, notable_s = 0.05;
 
 static const struct field shown_fields[] = {
-    {"state", FIELD_TEXT},           {"seconds", FIELD_SECONDS},
-    {"threads", FIELD_INTEGER},      {"file", FIELD_PLACE, ""},
-    {"line", FIELD_INTEGER},         {"detail", FIELD_TEXT, ""},
-    {"stale", FIELD_FLAG},           {"error", FIELD_SECONDS, "±"},
-    {"object", FIELD_LONG_PATH, ""}, {0},
+    {"state", FIELD_TEXT},
+    {"seconds", FIELD_SECONDS},
+    {"threads", FIELD_INTEGER},
+    {"file", FIELD_PLACE, ""},
+    {"line", FIELD_INTEGER},
+    {"detail", FIELD_TEXT, ""},
+    {"stale", FIELD_FLAG, .marks_stale = true},
+    {"error", FIELD_SECONDS, "±"},
+    {"object", FIELD_LONG_PATH, ""},
+    {0},
 };
 
 // The source line if there is one, and else the functions.
