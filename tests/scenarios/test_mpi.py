@@ -351,6 +351,9 @@ def test_the_table_agrees_with_the_standard_prototypes():
 @pytest.mark.parametrize("way", ["work", "poll"])
 def test_uneven_work_is_traced_to_its_rank_and_code(sonde, compile_for, way, monkeypatch):
     monkeypatch.setenv("OMPI_MCA_mpi_yield_when_idle", "0")  # a poll that yields gets no samples under load
+    # A sixth of so brief a call is its wrapper, and 150 samples cannot tell that from a fifth.
+    if way == "poll":
+        monkeypatch.setenv("SONDE_RATE", "4000")
     run = launch(sonde, "openmpi", compile_for("openmpi", "uneven.c"), way)
     idle, busy = run.json["ranks"]
     assert [idle["rank"], busy["rank"]] == [0, 1]

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from harness import PROGRAMS, ROOT, line_of, need, need_that
+from harness import PROGRAMS, ROOT, line_of, need, need_event, need_that
 
 OPENBLAS = ROOT / ".deps/openblas/lib/libopenblas.so.0"
 STATIC = "gcc -O2 -static {src} -o {exe}"
@@ -165,9 +165,14 @@ def test_a_pipeline_is_told_by_program(sonde):
 
 @pytest.mark.statistical
 @pytest.mark.usefixtures("stages")
-def test_diff_blames_the_static_program_that_became_slower(sonde):
-    before, after = (sonde.profile(*pipeline(seconds)) for seconds in (0.001, 0.015))
-    assert "The largest cause is slow," in sonde("diff", before.profile, after.profile).stdout
+@pytest.mark.parametrize("is_sampled", [True, False])
+def test_diff_blames_the_static_program_that_became_slower(sonde, build, is_sampled):
+    if is_sampled:
+        need_event("task-clock")
+    prefix = [] if is_sampled else [build("launch/confined.c"), "perf_event_open"]
+    before, after = (sonde.profile(*pipeline(seconds), prefix=prefix) for seconds in (0.001, 0.015))
+    cause = "main (slow)" if is_sampled else "slow"
+    assert f"The largest cause is {cause}," in sonde("diff", before.profile, after.profile).stdout
 
 
 def test_each_way_to_fail_is_counted_once(sonde, tmp_path):
