@@ -76,7 +76,7 @@ static void add_other(struct query *query, const struct file_part *parts, size_t
         query_add(query, &row->read_bytes, when, (double)reading->read_bytes);
         query_add(query, &row->written_bytes, when, (double)reading->written_bytes);
     }
-    for (const struct file_part *part = parts; part < parts + count; part++) {
+    for (const struct file_part *part = parts; part && part < parts + count; part++) {
         query_add_counter(query, &row->read_bytes, part->tally, FILE_READ_BYTES, -1);
         query_add_counter(query, &row->read_bytes, part->tally, FILE_RECEIVED_BYTES, 1);
         query_add_counter(query, &row->written_bytes, part->tally, FILE_WRITTEN_BYTES, -1);

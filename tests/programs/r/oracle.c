@@ -1,8 +1,8 @@
 // Runs the walker's hashes and the collector's parser inside R, where oracle.R holds them against R's own
 // parser and source references. test_r.py builds it with those sources. Results go into the vectors given.
 #include "core/file.h"
-#include "unwind/r/code.h"
 #include "record/symbols/r/match.h"
+#include "unwind/r/code.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,9 +1,14 @@
 // Stands in for the agent of another release, and prints how many tallies libsonde asked it for.
-// Build it with VERSIONS_AHEAD and LAST_MEMBER defined.
+// VERSIONS_AHEAD and LAST_MEMBER say how its interface differs.
 #include "channel/probe.h"
 
 #include <sonde.h>
 #include <stdio.h>
+
+#ifndef VERSIONS_AHEAD
+#define VERSIONS_AHEAD 0
+#define LAST_MEMBER follow_region
+#endif
 
 static const uint32_t image = 1;
 static int tallies;
