@@ -118,3 +118,7 @@ def test_dlopen_and_dlclose_make_no_more_system_calls_among_many_libraries(sonde
     # A sample can add a few. One call for each library would add 6,000.
     assert calls_among(300) < calls_among(1) + 300
     assert sonde.profile(program, 300).seconds("work_in_library") > 0
+
+
+def test_a_range_that_the_job_unmapped_stays_free_on_a_crowded_core(sonde, build):
+    assert sonde.profile(build("harm/keeps_a_gap.c")).stdout == "ok\n"

@@ -74,6 +74,15 @@ static int start_timer(uint32_t tid)
 enum { MOST_OPEN_EVENTS = 2048 };
 static _Atomic uint32_t open_events;
 
+// An event can be opened at any moment of the job. Given no address, the kernel would fill the first gap,
+// which may be a range that the job has just unmapped and still counts on. So this suggests a place far below
+// the libraries; if that is taken, the kernel picks another (mmap(2)).
+static uint64_t place_for_event(uint32_t tid, uint64_t bytes)
+{
+    const uint64_t distance = 16ULL << 30, libraries = (uint64_t)&open_events & -(1ULL << 21);
+    return libraries > 2 * distance ? libraries - distance + tid % MOST_OPEN_EVENTS * bytes : 0;
+}
+
 long trigger_open_event(struct perf_event_attr *attributes, uint32_t tid, uint64_t page_count)
 {
     if (open_events >= MOST_OPEN_EVENTS)
@@ -83,7 +92,8 @@ long trigger_open_event(struct perf_event_attr *attributes, uint32_t tid, uint64
         SYSCALL(fcntl, fd, F_SETSIG, SAMPLE_SIGNAL);
         SYSCALL(fcntl, fd, F_SETOWN_EX, (&(struct f_owner_ex){F_OWNER_TID, (pid_t)tid}));
         SYSCALL(fcntl, fd, F_SETFL, O_ASYNC);
-        page = SYSCALL(mmap, NULL, page_count * agent_auxiliary(AT_PAGESZ), PROT_READ, MAP_SHARED, fd, 0);
+        uint64_t bytes = page_count * agent_auxiliary(AT_PAGESZ);
+        page = SYSCALL(mmap, place_for_event(tid, bytes), bytes, PROT_READ, MAP_SHARED, fd, 0);
         SYSCALL(close, fd);
     }
     open_events += !syscall_failed(page);
