@@ -1,6 +1,7 @@
 // Asks for every address of small programs that real compilers and linkers make.
 #include "record/symbols/symbols.h"
 #include "core/file.h"
+#include "record/symbols/guard.h"
 #include "scratch.h"
 
 #include <elf.h>
@@ -194,6 +195,7 @@ TEST(only_the_expected_file_is_opened)
 
 TEST(a_rebuild_gives_the_old_names_or_none)
 {
+    guard_install(); // cmocka takes the signals for each test
     static const struct {
         const char *script;
         bool keeps_names;
@@ -256,6 +258,7 @@ static void write_damaged(const struct buffer *original, uint64_t *seed)
 // A fault that the guard caught would show as MODULE_UNREADABLE.
 TEST(damage_causes_no_fault)
 {
+    guard_install(); // cmocka takes the signals for each test
     enum { ROUNDS = 500 };
     shell("clang -g" COMPILE);
     uint64_t seed = 3;
