@@ -85,8 +85,16 @@ def test_bf16_uses_them(train):
     assert "cub::" not in run.stderr
 
 
-def test_the_line_that_fills_the_gpu(train):
-    run = train("leak", status=1)
+def test_a_reset_frees_the_memory(sonde, build):
+    rows = shown(sonde.profile(build(WINDOWS), "reset", 0)).json["gpu"]["memory_lines"]
+    assert [(row["line"], row["resident_bytes"]) for row in rows] == [(line_of(WINDOWS, "afresh"), 2 << 30)]
+
+
+@pytest.mark.parametrize("is_mapped", [False, True])
+def test_the_line_that_fills_the_gpu(train, is_mapped):
+    run = train(
+        "leak", status=1, env=os.environ | {"PYTORCH_CUDA_ALLOC_CONF": f"expandable_segments:{is_mapped}"}
+    )
     largest = run.json["gpu"]["memory_lines"][0]
     assert (largest["kind"], largest["line"]) == ("gpu_cache", line_of(TRAINING, "forward"))
     assert (largest["percent"] > 90, largest["growth_bytes_per_s"] > 0) == (True, True)

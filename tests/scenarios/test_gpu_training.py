@@ -91,6 +91,23 @@ def test_memory_at_a_brief_peak_and_migrations(play):
     assert [(row["direction"], row["bytes"]) for row in gpu["copies"]] == [("migrated to device", 1 << 20)]
 
 
+def test_mapped_memory_counts_once_and_a_reset_frees_the_rest(play):
+    held = [(row["line"], row["resident_bytes"]) for row in play("mapped").json["gpu"]["memory_lines"]]
+    assert held == [(line_of("gpu/loops.c", "afresh"), 4 * GIB), (line_of("gpu/loops.c", "own"), 2 * GIB)]
+
+
+@pytest.mark.statistical
+def test_the_parts_are_those_of_the_steady_time_alone(play):
+    steady = play("burst", plays="hard briefly").json["gpu"]["steady"]
+    assert steady["multiprocessor_percent"] == pytest.approx(90, abs=2)
+
+
+@pytest.mark.statistical
+def test_nccl_behind_a_kernel_leaves_the_computing_whole(play):
+    (rank,) = play("overlap").json["ranks"]
+    assert (rank["nccl_s"], rank["wall_s"] - rank["compute_s"]) == pytest.approx((1, 0.5), abs=0.2)
+
+
 @pytest.mark.statistical
 def test_the_line_that_fills_a_gpu(play):
     run = play("leak", status=1)

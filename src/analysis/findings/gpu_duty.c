@@ -134,14 +134,17 @@ static void find_cause(struct evidence *evidence, const struct steady *steady, s
     duty->idle_s *= 1 - starting_us / fmax(all_us, 1);
 }
 
+// A reading is a mean, so one that reaches outside the steady time cannot be cut to fit.
 static void measure_effort(const struct analysis *analysis, const struct steady *steady,
                            struct gpu_duty *duty)
 {
     double parts_us[GPU_PARTS] = {0}, whole_us = 0;
     TABLE_EACH (const struct gpu_reading, reading, &analysis->profile->tables[ROW_GPU_READING]) {
         double end_us = (double)analysis->job.ranks[reading->rank].offset_us + (double)reading->time_us;
-        if (!is_steady(steady,
-                       (struct gpu_stretch){reading->uuid, end_us - (double)reading->effort_us, end_us}))
+        struct gpu_stretch inside = {reading->uuid,
+                                     fmax(end_us - (double)reading->effort_us, steady->span.start_us),
+                                     fmin(end_us, steady->span.end_us)};
+        if (gpu_covered_us_within(&steady->stretches, inside) < 0.98 * (double)reading->effort_us)
             continue;
         whole_us += (double)reading->effort_us;
         for (size_t part = 0; part < GPU_PARTS; part++)

@@ -2,6 +2,7 @@
 
 #include "analysis/gpu/host.h"
 #include "analysis/gpu/sites.h"
+#include "analysis/gpu/stretches.h"
 #include "base/hash.h"
 #include "base/words.h"
 #include "core/alloc.h"
@@ -9,6 +10,46 @@
 bool tally_is_collective(const struct profile *profile, const struct tally *tally)
 {
     return tally->kind == TALLY_GPU_WORK && gpu_collective_in(profile_string(profile, tally->name));
+}
+
+// Idle time is recorded only between the first work and the last. Outside that, each sample is of an idle
+// GPU.
+static void add_stalls(const struct analysis *analysis, double *stalls_us)
+{
+    const struct profile *profile = analysis->profile;
+    TABLE_EACH (const struct gpu_idle, idle, &profile->tables[ROW_GPU_IDLE])
+        if (analysis->stacks[idle->stack].spin == SPIN_FOR_GPU)
+            stalls_us[rank_of_thread(profile, idle->thread)] += (double)idle->weight_us;
+    AUTO(vec_free) gpu_stretches stretches = gpu_stretches_find(analysis);
+    double first_us = INFINITY, last_us = 0;
+    VEC_EACH (each, &stretches) {
+        first_us = fmin(first_us, each->start_us);
+        last_us = fmax(last_us, each->end_us);
+    }
+    TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
+        if (sample->event || analysis->stacks[sample->stack].spin != SPIN_FOR_GPU)
+            continue;
+        uint32_t rank = rank_of_thread(profile, sample->thread);
+        double time_us = (double)analysis->job.ranks[rank].offset_us + (double)sample->time_us;
+        if (time_us < first_us || time_us - (double)sample->weight > last_us)
+            stalls_us[rank] += (double)sample->weight;
+    }
+}
+
+double *collectives_find_exposed_shares(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    uint32_t ranks = profile_count(profile, ROW_RANK);
+    double *shares = alloc_zeroed(ranks, sizeof *shares);
+    AUTO(alloc_free) double *nccl_us = alloc_zeroed(ranks, sizeof *nccl_us);
+    add_stalls(analysis, shares);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++)
+        if (tally_is_collective(profile, profile_tally(profile, id)))
+            nccl_us[rank_of_thread(profile, profile_tally(profile, id)->thread)] +=
+                (double)tallies_get(&analysis->tallies, id, WORK_TIME_NS) / 1e3;
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        shares[rank] = fmin(shares[rank] / fmax(nccl_us[rank], 1), 1);
+    return shares;
 }
 
 // One kernel serves both ncclSend and ncclRecv. The caller frees it.

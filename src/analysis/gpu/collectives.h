@@ -17,5 +17,9 @@ struct collective_row {
 // By collective and line; the longest first.
 extern const struct table_spec gpu_collectives_table;
 
+// By a rank's id, the share of NCCL's time that held it up: a thread waited for the GPU, which had no other
+// work. The rest was hidden behind computing. The caller frees it.
+double *collectives_find_exposed_shares(const struct analysis *analysis);
+
 // Whether it is the work of one of NCCL's kernels.
 bool tally_is_collective(const struct profile *profile, const struct tally *tally);

@@ -76,14 +76,14 @@ static void add_waiting(struct query *query, struct rank_row *row, uint32_t id, 
         query_add_counter(query, polls ? &row->polls : &row->sends, id, SITE_CALLS, 1);
 }
 
-static void add_collective(struct query *query, struct rank_row *row, uint32_t id)
+static void add_collective(struct query *query, struct rank_row *row, uint32_t id, double exposed)
 {
     for (struct growth growth = growth_of(query->analysis, id, WORK_TIME_NS, query->is_timed);
          growth_next(&growth);) {
         double time_s = growth_change(&growth) / 1e9;
         query_add(query, &row->nccl_s, growth.when, time_s);
-        query_add(query, &row->communication_s, growth.when, time_s);
-        add_computing(query, row, growth.when, -time_s);
+        query_add(query, &row->communication_s, growth.when, exposed * time_s);
+        add_computing(query, row, growth.when, -exposed * time_s);
     }
 }
 
@@ -103,6 +103,7 @@ static void add_tallies(struct query *query, rank_rows rows)
     const struct profile *profile = query->profile;
     const bool *is_selected = query->analysis->is_selected_region;
     AUTO(alloc_free) double *shares = waiting_shares_find(query->analysis);
+    AUTO(alloc_free) double *exposed = NULL;
     for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
         const struct tally *tally = profile_tally(profile, id);
         struct rank_row *row = rows[rank_of_thread(profile, tally->thread)];
@@ -113,9 +114,10 @@ static void add_tallies(struct query *query, rank_rows rows)
             add_waiting(query, row, id, shares[id]);
         if (is_call)
             add_call(query, row, id, tally);
-        else if (tally_is_collective(profile, tally) && gpu_tally_is_selected(query->analysis, tally))
-            add_collective(query, row, id);
-        else if (tally->kind == TALLY_MPI_PAUSE && is_selected[0])
+        else if (tally_is_collective(profile, tally) && gpu_tally_is_selected(query->analysis, tally)) {
+            exposed = exposed ?: collectives_find_exposed_shares(query->analysis);
+            add_collective(query, row, id, exposed[row->key]);
+        } else if (tally->kind == TALLY_MPI_PAUSE && is_selected[0])
             add_stay(query, row, id, (size_t[]){PAUSE_TIME, PAUSE_OPEN}, -1);
         else if (tally->kind == TALLY_REGION && tally->thread == row->leader.thread &&
                  is_selected[tally->region] && !is_selected[profile_region(profile, tally->region)->parent])

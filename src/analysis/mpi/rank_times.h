@@ -9,7 +9,7 @@ struct rank_row {
     const char *host, *cores;
     double rank, exit_code, signal, failed_first;
     double wall_s, mpi_s, mpi_percent;
-    double nccl_s;     // on its GPUs; it counts as the leading thread's communication
+    double nccl_s;     // on its GPUs; what held up the rank counts as the leading thread's communication
     double peak_bytes; // of all its processes together
 
     // The leading thread's.

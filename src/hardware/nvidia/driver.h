@@ -39,12 +39,20 @@ enum {
     DRIVER_OUT_OF_MEMORY = 2,
     DRIVER_NOT_READY = 600,
     DRIVER_UNTIMED_EVENT = 2,
+    DRIVER_ON_DEVICE = 1,
     DRIVER_FIRST_UNKNOWN_VERSION = 14000
 };
 
 // How the first argument of cuLaunchKernelEx begins.
 struct driver_launch {
     uint32_t grid[3];
+};
+
+// How the third argument of cuMemCreate begins.
+struct driver_allocation {
+    uint32_t type, handle_types;
+    uint32_t place; // DRIVER_ON_DEVICE, or one of the host's
+    int device;
 };
 
 // Each returns zero, or an error code.

@@ -29,16 +29,18 @@ static const struct driver_function functions[] = {
 
     {"cuMemFreeAsync", EFFECT_FREE},
     {"cuMemAlloc", EFFECT_ALLOCATE},
-    {"cuMemAlloc*Async", EFFECT_ALLOCATE},
+    {"cuMemAlloc*Async", EFFECT_ALLOCATE_POOLED},
     {"cuMemAllocManaged", EFFECT_ALLOCATE_MANAGED},
     {"cuMemAllocPitch", EFFECT_ALLOCATE_ROWS},
     {"cuMemCreate", EFFECT_CREATE},
+    {"cuMemRelease", EFFECT_DROP},
     {"cuMemMap", EFFECT_MAP},
     {"cuMemUnmap", EFFECT_UNMAP},
     {"cuStreamBeginCapture*", EFFECT_BEGIN_CAPTURE},
     {"cuStreamEndCapture", EFFECT_END_CAPTURE},
     {"cu*CtxDestroy", EFFECT_END_CONTEXT},
-    {"cuDevicePrimaryCtxRe[ls]*", EFFECT_END_CONTEXT},
+    {"cuDevicePrimaryCtxRelease", EFFECT_END_CONTEXT},
+    {"cuDevicePrimaryCtxReset", EFFECT_RESET},
     {"cuGetProcAddress", EFFECT_LOOK_UP},
 };
 

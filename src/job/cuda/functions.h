@@ -14,14 +14,17 @@ enum effect {
     EFFECT_BEGIN_CAPTURE,
     EFFECT_END_CAPTURE,
     EFFECT_END_CONTEXT,      // perhaps
+    EFFECT_RESET,            // (device): it ends a context too
     EFFECT_LOOK_UP,          // (name, function *, CUDA version, ...)
     EFFECT_ALLOCATE,         // (address *, bytes, ...)
+    EFFECT_ALLOCATE_POOLED,  // the same
     EFFECT_ALLOCATE_MANAGED, // the same
     EFFECT_ALLOCATE_ROWS,    // (address *, pitch *, width, rows, ...)
-    EFFECT_CREATE,           // (handle *, bytes, ...): it counts once it is mapped
-    EFFECT_MAP,              // (address, bytes, ...)
-    EFFECT_UNMAP,            // the same
-    EFFECT_FREE,             // (address, ...)
+    EFFECT_CREATE, // (handle *, bytes, struct driver_allocation *, ...): it counts once it is mapped
+    EFFECT_MAP,    // (address, bytes, offset, handle, ...)
+    EFFECT_UNMAP,  // (address, bytes)
+    EFFECT_DROP,   // (handle)
+    EFFECT_FREE,   // (address, ...)
 };
 
 struct driver_function {

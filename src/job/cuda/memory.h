@@ -7,5 +7,8 @@
 // After a call that asked for some.
 void memory_notice(const struct driver *driver, enum effect effect, const uint64_t *arguments, int result);
 
-// The blocks that lie end to end from `address`, until they have so many bytes.
-void memory_release(uint64_t address, uint64_t bytes);
+// Before a call that gives some back.
+void memory_release(enum effect effect, const uint64_t *arguments);
+
+// After the device's primary context has been reset.
+void memory_reset(int device);

@@ -61,12 +61,12 @@ static __attribute__((noinline)) int pass_on(const struct wrapper *wrapper, cons
         windows_count_captures(1);
     if (UNLIKELY(is_traced && function->effect == EFFECT_ALLOCATE_MANAGED))
         windows_count_migrations();
-    if (UNLIKELY(is_traced && function->effect == EFFECT_END_CONTEXT))
+    if (UNLIKELY(is_traced && (function->effect == EFFECT_END_CONTEXT || function->effect == EFFECT_RESET)))
         windows_forget_contexts();
     struct caller *caller = is_traced && function->is_timed ? calls_enter(function, wrapper->name, w) : NULL;
     // The address is free for another thread as soon as the driver has it back.
     if (UNLIKELY(is_watched && function->effect >= EFFECT_UNMAP))
-        memory_release(w[0], function->effect == EFFECT_UNMAP ? w[1] : 1);
+        memory_release(function->effect, w);
     errno = before;
     int result = wrapper->original(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]);
     int after = errno;
@@ -79,6 +79,8 @@ static __attribute__((noinline)) int pass_on(const struct wrapper *wrapper, cons
         wrap_answer(w);
     if (UNLIKELY(is_watched && function->effect >= EFFECT_ALLOCATE && function->effect < EFFECT_UNMAP))
         memory_notice(state.driver, function->effect, w, result);
+    if (UNLIKELY(is_watched && function->effect == EFFECT_RESET && !result))
+        memory_reset((int)w[0]);
     errno = after;
     return result;
 }

@@ -135,6 +135,9 @@ SAME(CUPTI_CURRENT_DEVICE_CALL, CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice);
 SAME(DRIVER_NOT_READY, CUDA_ERROR_NOT_READY);
 SAME(DRIVER_UNTIMED_EVENT, CU_EVENT_DISABLE_TIMING);
 SAME(DRIVER_OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY);
+SAME(DRIVER_ON_DEVICE, CU_MEM_LOCATION_TYPE_DEVICE);
+MEMBER(driver_allocation, place, CUmemAllocationProp, location.type);
+MEMBER(driver_allocation, device, CUmemAllocationProp, location.id);
 MEMBER(driver_launch, grid[0], CUlaunchConfig, gridDimX);
 MEMBER(driver_launch, grid[2], CUlaunchConfig, gridDimZ);
 

@@ -84,6 +84,45 @@ STEP peak(void)
     usleep(200000);
 }
 
+STEP mapped(void)
+{
+    uint64_t own = create(2 * GIB, true);
+    map(16 * GIB, 2 * GIB, own); // own
+    map(32 * GIB, 2 * GIB, own);
+    map(48 * GIB, GIB, create(GIB, false));
+    map(64 * GIB, GIB, 777);
+    allocate(3 * GIB);
+    reset();
+    allocate(4 * GIB); // afresh
+}
+
+// It works just when the stand-in for NVML says so.
+STEP burst(void)
+{
+    usleep(300000);
+    while (clock_ns(CLOCK_MONOTONIC) / NS_PER_MS % 1000 / 20 != 340 / 20)
+        usleep(1000);
+    launch("stencil", 8, 0, (930 - clock_ns(CLOCK_MONOTONIC) / NS_PER_MS % 1000) * NS_PER_MS);
+    synchronize();
+    usleep(300000);
+}
+
+// A wait is known by the name of the runtime's function.
+STEP cudaDeviceSynchronize(void)
+{
+    synchronize();
+}
+
+// A collective runs beside a kernel, and then as long again by itself.
+STEP overlap(void)
+{
+    for (int i = 0; i < 5; i++) {
+        launch("ncclDevKernel_AllReduce_Sum_f32_RING", 1, 1, 200 * NS_PER_MS);
+        launch("backward", 8, 0, 100 * NS_PER_MS);
+        cudaDeviceSynchronize();
+    }
+}
+
 STEP multiply(void)
 {
     for (int i = 0; i < (plays("long") ? 26 : 8); i++) {
@@ -149,11 +188,14 @@ int main(int count, char **words)
     const char *job = words[count - 1];
     cuInit(0);
     use_device(0);
-    (!strcmp(job, "fast")     ? fast
-     : !strcmp(job, "shard")  ? shard
-     : !strcmp(job, "late")   ? late
-     : !strcmp(job, "leak")   ? leak
-     : !strcmp(job, "peak")   ? peak
-     : !strcmp(job, "reduce") ? reduce
-                              : multiply)();
+    (!strcmp(job, "fast")      ? fast
+     : !strcmp(job, "shard")   ? shard
+     : !strcmp(job, "late")    ? late
+     : !strcmp(job, "leak")    ? leak
+     : !strcmp(job, "peak")    ? peak
+     : !strcmp(job, "mapped")  ? mapped
+     : !strcmp(job, "burst")   ? burst
+     : !strcmp(job, "overlap") ? overlap
+     : !strcmp(job, "reduce")  ? reduce
+                               : multiply)();
 }

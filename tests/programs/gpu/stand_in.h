@@ -51,6 +51,11 @@ void synchronize(void);
 uint64_t allocate(uint64_t bytes);
 void release(uint64_t address);
 
+// Creates memory, on device 0 or the host, and returns its handle. Any handle can be mapped.
+uint64_t create(uint64_t bytes, bool is_on_device);
+void map(uint64_t address, uint64_t bytes, uint64_t handle);
+void reset(void);
+
 // Allocates managed memory, and uses it on the device.
 void migrate(uint64_t bytes);
 

@@ -24,6 +24,9 @@ static struct {
     int (*allocate)(uint64_t *address, uint64_t bytes),
         (*allocate_managed)(uint64_t *address, uint64_t bytes);
     int (*release)(uint64_t address);
+    int (*create)(uint64_t *handle, uint64_t bytes, const struct driver_allocation *asked);
+    int (*map)(uint64_t address, uint64_t bytes, uint64_t offset, uint64_t handle);
+    int (*reset)(int device);
 } runtime;
 
 static void start_runtime(void);
@@ -223,7 +226,16 @@ static int give_memory_back(uint64_t address)
     return 0;
 }
 
-static const struct {
+static int create_memory(uint64_t *handle)
+{
+    static uint64_t last;
+    *handle = ++last;
+    return 0;
+}
+
+static DOES_NOTHING(map_memory) static DOES_NOTHING(reset_device)
+
+    static const struct {
     const char *name;
     void *function, *slot;
 } functions[] = {
@@ -233,6 +245,9 @@ static const struct {
     {"cuMemAlloc", take_memory, &runtime.allocate},
     {"cuMemAllocManaged", take_managed_memory, &runtime.allocate_managed},
     {"cuMemFree", give_memory_back, &runtime.release},
+    {"cuMemCreate", create_memory, &runtime.create},
+    {"cuMemMap", map_memory, &runtime.map},
+    {"cuDevicePrimaryCtxReset", reset_device, &runtime.reset},
 };
 
 int cuGetProcAddress_v2(const char *name, void **function, int version)
@@ -276,6 +291,23 @@ uint64_t allocate(uint64_t bytes)
 void release(uint64_t address)
 {
     runtime.release(address);
+}
+
+uint64_t create(uint64_t bytes, bool is_on_device)
+{
+    uint64_t handle;
+    runtime.create(&handle, bytes, &(struct driver_allocation){.place = DRIVER_ON_DEVICE + !is_on_device});
+    return handle;
+}
+
+void map(uint64_t address, uint64_t bytes, uint64_t handle)
+{
+    runtime.map(address, bytes, 0, handle);
+}
+
+void reset(void)
+{
+    runtime.reset((int)current);
 }
 
 void migrate(uint64_t bytes)

@@ -1,5 +1,6 @@
 // build: cc -shared -fPIC {src} -o libnvidia-ml.so.1
 // With OLD it has only the functions of an old driver.
+#include "base/clock.h"
 #include "hardware/nvidia/nvml.h"
 #include "stand_in.h"
 
@@ -198,15 +199,25 @@ int nvmlGpmQueryDeviceSupport(void *handle, struct nvml_support *support)
     return unless_instance(handle);
 }
 
+// If it plays "briefly", the parts work only from 0.33 to 0.93 of each second of CLOCK_MONOTONIC.
+static double share_at_work(const uint64_t *from_ns, const uint64_t *to_ns)
+{
+    double at_work = 0, count = 0;
+    for (uint64_t ms = *from_ns / 1000000; ms < *to_ns / 1000000; ms++, count++)
+        at_work += ms % 1000 >= 330 && ms % 1000 < 930;
+    return plays("briefly") ? at_work / count : 1;
+}
+
 int nvmlGpmSampleAlloc(void **sample)
 {
-    *sample = malloc(1);
+    *sample = malloc(sizeof(uint64_t));
     return 0;
 }
 
 int nvmlGpmSampleGet(void *handle, void *sample)
 {
-    return !sample || unless_instance(handle);
+    *(uint64_t *)sample = clock_ns(CLOCK_MONOTONIC);
+    return unless_instance(handle);
 }
 
 int nvmlGpmMetricsGet(struct nvml_comparison *asked)
@@ -220,7 +231,7 @@ int nvmlGpmMetricsGet(struct nvml_comparison *asked)
                                       [METRIC_PCIE_RECEIVED] = 1000};
     for (struct nvml_metric *metric = asked->metrics; metric < asked->metrics + asked->count; metric++) {
         bool is_low = plays("easy") || (plays("integers") && metric->id != METRIC_MULTIPROCESSORS);
-        metric->value = values[metric->id] / (is_low ? 20 : 1);
+        metric->value = values[metric->id] / (is_low ? 20 : 1) * share_at_work(asked->earlier, asked->later);
         metric->error = metric->id >= METRIC_NVLINK_RECEIVED ? UNSUPPORTED : 0;
     }
     return asked->version != NVML_GPM_VERSION || asked->earlier == asked->later;

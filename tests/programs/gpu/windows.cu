@@ -144,11 +144,23 @@ static void managed()
     memset(bytes, 1, 64 << 20);
 }
 
+static void reset()
+{
+    void *bytes;
+    CHECK(cudaMalloc(&bytes, 1UL << 30));
+    CHECK(cudaDeviceReset());
+    CHECK(cudaMallocAsync(&bytes, 2UL << 30, 0)); // afresh
+}
+
 int main(int, char **words)
 {
     std::string way = words[1];
     seconds = atof(words[2]);
     CHECK(cudaFree(nullptr));
-    (way == "rare" ? rare : way == "handshake" ? handshake : way == "threads" ? threads : managed)();
+    (way == "rare"        ? rare
+     : way == "handshake" ? handshake
+     : way == "threads"   ? threads
+     : way == "reset"     ? reset
+                          : managed)();
     CHECK(cudaDeviceSynchronize());
 }
