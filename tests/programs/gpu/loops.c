@@ -179,7 +179,7 @@ STEP reduce(void)
         CALL(functions[NVTX_DOMAINS][NVTX_DOMAIN_PUSH_EVENT], domain, &event); // reduce
         launch("ncclDevKernel_AllReduce_Sum_f32_RING", 1, 0, is_late ? 0 : 80 * NS_PER_MS);
         CALL(functions[NVTX_DOMAINS][NVTX_DOMAIN_POP], domain);
-        synchronize();
+        cudaDeviceSynchronize();
     }
 }
 
