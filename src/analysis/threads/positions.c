@@ -7,6 +7,9 @@
 // A job's last threads are seen to end before the job does, by the time it takes to free its memory.
 enum { DYING_US = 50000, FREED_BYTES_PER_US = 5000 };
 
+// A running thread ends at its last sample, and a blocked one at the poll that misses it.
+enum { LATE_POLL_US = 300000 };
+
 static uint64_t rank_wall_us(const struct analysis *analysis, uint32_t thread)
 {
     return analysis->job.ranks[rank_of_thread(analysis->profile, thread)].wall_us;
@@ -20,7 +23,7 @@ static uint64_t end_of(const struct analysis *analysis, uint32_t thread)
     const struct process_account *process =
         &analysis->processes[profile_thread(analysis->profile, thread)->process];
     bool was_killed = account->was_cut_off || (account->is_main && process->cut_off_us &&
-                                               account->end_us + DYING_US >= process->cut_off_us);
+                                               account->end_us + LATE_POLL_US >= process->cut_off_us);
     return was_killed && process->use ? MAX(process->use->time_us, account->end_us) : account->end_us;
 }
 
