@@ -95,13 +95,16 @@ uint64_t watch_job(pid_t job, bool wants_gpus, struct watched *watched)
         monitor_start(&monitor);
     struct gpu_use uses[MOST_GPUS] = {0};
     AUTO(vec_free) id_list pids = {0};
-    while (!has_ended(job)) {
+    for (uint64_t last_cost_ns = 0; !has_ended(job);) {
         uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         list_tree(job, &pids);
         watched->memory_kib = fmax(watched->memory_kib, joint_memory_kib(&pids));
         poll_gpus(&monitor, &pids, uses, watched);
         uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
-        struct timespec pause = ns_timespec(MAX(cost_ns * BUDGET_SHARE, LEAST_INTERVAL_MS * NS_PER_MS));
+        // One poll that was slow by chance must not leave the job unwatched for seconds.
+        struct timespec pause =
+            ns_timespec(MAX(MIN(cost_ns, last_cost_ns) * BUDGET_SHARE, LEAST_INTERVAL_MS * NS_PER_MS));
+        last_cost_ns = cost_ns;
         sigtimedwait(&children, NULL, &pause);
     }
     uint64_t end_ns = clock_ns(CLOCK_MONOTONIC);
