@@ -199,7 +199,7 @@ def test_a_long_summary_is_cut_to_forty_lines_and_names_the_rest(sonde, build, t
     """Six programs, six functions, several lines, two waits and a failure need more room than that."""
     steps = [f"{sys.executable} {PROGRAMS / 'wall/workers.py'} 'uneven threads'", "sleep 0.5", "false"]
     for number in range(6):
-        steps.append(f"{shutil.copy(build('wall/stage.c'), tmp_path / f'step{number}')} 1 0.06 0 > /dev/null")
+        steps.append(f"{shutil.copy(build('wall/stage.c'), tmp_path / f'step{number}')} 1 0.25 0 > /dev/null")
     run = sonde.profile("sh", "-c", "; ".join(steps), env=os.environ | {"COLUMNS": "60"})
     assert len(run.stderr.splitlines()) <= 40
     views = (
