@@ -136,7 +136,7 @@ static void describe_rows(struct query *query, struct file_part *parts, size_t c
     TABLE_EACH (const struct file_system, mount, &query->profile->tables[ROW_FILE_SYSTEM])
         *(struct file_system *)table_upsert(&mounts, mount, NULL) = *mount;
     vec_sort(parts, count, sizeof *parts, by_row_and_rank);
-    for (const struct file_part *first = parts, *end; first < parts + count; first = end) {
+    for (const struct file_part *first = parts, *end; first && first < parts + count; first = end) {
         const struct file_part *longest = first;
         for (end = first; end < parts + count && end->row == first->row; end++)
             if (file_tally_time_ns(analysis, end->tally) > file_tally_time_ns(analysis, longest->tally))
