@@ -44,12 +44,13 @@ static __thread struct {
     int64_t credit_ns;
 } own;
 
-// Calls of about one size, from one place at one depth of the stack. Races and collisions cost only accuracy.
+// Calls of about one size, from one place at one depth of the stack. They count in two entries, and go by the
+// less thinned, so a site that shares one entry with a busy site keeps its blocks. Races cost only accuracy.
 static struct site {
     _Atomic uint64_t walked_ns;
     _Atomic uint32_t skips; // for each block that is kept
     atomic_bool has_freed;  // since its last walk
-} sites[SITES];
+} sites[2][SITES];
 
 static _Atomic uint64_t known_stacks[KNOWN_STACKS];
 static bool has_glibc_heap;
@@ -156,9 +157,19 @@ static uint64_t pay_for_walk(uint64_t start_ns)
     return spent_ns;
 }
 
-static void adjust_site(struct site *site, const struct block *block, uint64_t start_ns)
+static struct site *site_of(const struct block *block, int which)
 {
-    uint64_t spent_ns = pay_for_walk(start_ns);
+    return &sites[which][(which ? block->site / SITES : block->site) % SITES];
+}
+
+static void reset_if_cold(struct site *site, uint64_t now_ns)
+{
+    if (site->skips && since(site->walked_ns, now_ns) > COLD_SITE_NS)
+        site->skips = 0;
+}
+
+static void adjust_site(struct site *site, const struct block *block, uint64_t start_ns, uint64_t spent_ns)
+{
     bool is_cheap = (float)block->size * block->multiple >= HEAVY_BYTES &&
                     since(site->walked_ns, start_ns) > WALK_SHARE * spent_ns;
     uint32_t skips = site->skips;
@@ -194,18 +205,20 @@ void draw_block(void *address, struct block block, const void *caller)
         return;
     }
     uint64_t place = hash_mix((uint64_t)caller, (uint64_t)__builtin_frame_address(0));
-    block.site = (uint16_t)(hash_mix(place, (uint64_t)__builtin_clzll(block.size | 1)) % SITES);
-    struct site *site = &sites[block.site];
+    block.site = (uint16_t)hash_mix(place, (uint64_t)__builtin_clzll(block.size | 1));
+    struct site *first = site_of(&block, 0), *second = site_of(&block, 1);
     uint64_t now_ns = agent_clock_ns(CLOCK_MONOTONIC);
-    if (site->skips && since(site->walked_ns, now_ns) > COLD_SITE_NS)
-        site->skips = 0;
-    uint32_t one_in = site->skips + 1;
+    reset_if_cold(first, now_ns);
+    reset_if_cold(second, now_ns);
+    uint32_t one_in = MIN(first->skips, second->skips) + 1;
     if (next_random() % one_in)
         return;
     block.multiple *= (float)one_in;
     block.stack = tell_stack(address, block.size);
     blocks_add((uint64_t)address, block, next_chance());
-    adjust_site(site, &block, now_ns);
+    uint64_t spent_ns = pay_for_walk(now_ns);
+    adjust_site(first, &block, now_ns, spent_ns);
+    adjust_site(second, &block, now_ns, spent_ns);
 }
 
 void draw_failure(size_t size)
@@ -228,7 +241,8 @@ bool draw_release(void *address, struct block *block)
     peak_check();
     if (!blocks_take((uint64_t)address, block))
         return false;
-    atomic_store_explicit(&sites[block->site % SITES].has_freed, true, memory_order_relaxed);
+    for (int which = 0; which < 2; which++)
+        atomic_store_explicit(&site_of(block, which)->has_freed, true, memory_order_relaxed);
     update_interval();
     return true;
 }
