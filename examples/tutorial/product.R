@@ -1,4 +1,4 @@
-# A matrix product, one element at a time. docs/tutorial.md makes it faster.
+# A matrix product, one element at a time. docs/guides/slow.md makes it faster.
 size <- 400
 
 multiply <- function(a, b) {

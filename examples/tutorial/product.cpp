@@ -1,4 +1,4 @@
-// A matrix product, written the way the formula reads. docs/tutorial.md makes it faster.
+// A matrix product, written the way the formula reads. docs/guides/slow.md makes it faster.
 #include <cstdio>
 #include <vector>
 

@@ -1,4 +1,4 @@
-// The errors of the figures that come from sampling. docs/architecture.md derives them.
+// The errors of the figures that come from sampling. docs/dev/architecture.md derives them.
 #pragma once
 
 #include <math.h>

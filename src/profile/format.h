@@ -1,4 +1,4 @@
-// The constants of the file format, which docs/format.md describes.
+// The constants of the file format, which docs/dev/format.md describes.
 #pragma once
 
 #include <stdint.h>

@@ -7,7 +7,7 @@ import pytest
 
 from harness import ROOT
 
-PAGES = sorted([ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").glob("*.md")])
+PAGES = sorted([ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").rglob("*.md")])
 FENCED = re.compile(r"^```.*?^```", re.S | re.M)
 
 
@@ -31,15 +31,16 @@ def commands_of(page):
     return [shlex.split(match[1]) for match in found if match]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
     for path, anchor in links_of(page):
         assert path.exists()
         assert not anchor or anchor in anchors_of(path), path
 
 
-def test_the_readme_leads_to_every_page():
-    assert {path for path, _ in links_of(ROOT / "README.md")} >= set((ROOT / "docs").glob("*.md"))
+def test_the_contents_lead_to_every_page():
+    contents = ROOT / "docs/README.md"
+    assert {path for path, _ in links_of(contents)} >= set((ROOT / "docs").rglob("*.md")) - {contents}
 
 
 def test_options(sonde):

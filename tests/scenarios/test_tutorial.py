@@ -1,4 +1,4 @@
-"""Runs the commands of docs/tutorial.md."""
+"""Runs the commands of docs/guides/slow.md."""
 
 import json
 import os
@@ -12,7 +12,7 @@ import pytest
 from clusters import start_slurm, two_hosts
 from harness import ROOT, SONDE, Sonde, need
 
-INTRODUCTION, *PARTS = (ROOT / "docs/tutorial.md").read_text().split("\n## ")
+INTRODUCTION, *PARTS = (ROOT / "docs/guides/slow.md").read_text().split("\n## ")
 
 
 def commands_in(text):

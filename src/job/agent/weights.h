@@ -1,4 +1,4 @@
-// How much CPU time a tick's sample stands for. docs/architecture.md gives the formulas and an example.
+// How much CPU time a tick's sample stands for. docs/dev/architecture.md gives the formulas and an example.
 #pragma once
 
 #include "base/clock.h"

@@ -1,4 +1,4 @@
-// The formulas and the examples of docs/architecture.md, and that they are fair on made-up jobs.
+// The formulas and the examples of docs/dev/architecture.md, and that they are fair on made-up jobs.
 #include "profile/estimates.h"
 
 #include "job/agent/weights.h"
