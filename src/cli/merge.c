@@ -6,8 +6,8 @@
 #include "cli/command.h"
 #include "core/alloc.h"
 #include "output/report/page.h"
+#include "profile/find.h"
 #include "profile/format.h"
-#include "profile/read.h"
 #include "record/launch/ranks/placement.h"
 
 #include <unistd.h>

@@ -3,6 +3,7 @@
 #include "core/alloc.h"
 #include "core/file.h"
 #include "output/report/summary/sections.h"
+#include "profile/find.h"
 #include "profile/format.h"
 #include "profile/narrow.h"
 #include "profile/rank_list.h"

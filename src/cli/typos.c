@@ -3,8 +3,8 @@
 #include "cli/saved.h"
 #include "core/alloc.h"
 #include "core/file.h"
+#include "profile/find.h"
 #include "profile/format.h"
-#include "profile/read.h"
 #include "record/collect/launchers.h"
 
 #include "core/match.h"

@@ -1,6 +1,5 @@
 #include "profile/read.h"
 
-#include "base/clock.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "profile/folder/folder.h"
@@ -8,29 +7,7 @@
 #include "profile/folder/roll_call.h"
 #include "profile/format.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-
-struct listing {
-    struct dirent **entries;
-    int count;
-};
-
-static void listing_free(struct listing *listing)
-{
-    for (int i = 0; i < listing->count; i++)
-        free(listing->entries[i]);
-    free((void *)listing->entries);
-}
-
-static int may_be_folder(const struct dirent *entry)
-{
-    bool is_dots = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
-    return !is_dots && entry->d_type != DT_REG;
-}
 
 struct error *profile_read_file(struct profile *profile, const char *path,
                                 const struct expected_rank *expected)
@@ -146,44 +123,4 @@ struct error *profile_read_until(const char *path, uint64_t deadline_ns, struct 
 struct error *profile_read_in_steps(const char *path, struct profile **profile)
 {
     return read_path(path, 0, true, profile);
-}
-
-// Zero if the folder is no profile. One that `-o` named need not have the usual suffix.
-static uint64_t written_ns(const char *folder)
-{
-    static const char *const signs[] = {FORMAT_FILE_PREFIX "0" FORMAT_FILE_SUFFIX, FORMAT_MERGED_FILE};
-    struct stat status;
-    for (size_t i = 0; i < COUNT_OF(signs); i++) {
-        AUTO(text_free) char *path = text_format("%s/%s", folder, signs[i]);
-        if (stat(path, &status) == 0)
-            return timespec_ns(status.st_mtim);
-    }
-    if (fnmatch("*" FORMAT_FOLDER_SUFFIX, folder, 0) == 0 && stat(folder, &status) == 0)
-        return timespec_ns(status.st_mtim);
-    return 0;
-}
-
-struct error *profile_find_newest(const char *directory, char **path)
-{
-    AUTO(listing_free) struct listing folders = {0};
-    folders.count = scandir(directory, &folders.entries, may_be_folder, versionsort);
-    if (folders.count < 0)
-        return error_from_errno("%s", directory);
-    bool is_here = strcmp(directory, ".") == 0;
-    uint64_t newest_ns = 1;
-    *path = NULL;
-    for (int i = 0; i < folders.count; i++) {
-        const char *name = folders.entries[i]->d_name;
-        AUTO(text_free) char *folder = is_here ? text_copy(name) : text_format("%s/%s", directory, name);
-        uint64_t ns = written_ns(folder);
-        if (ns >= newest_ns) {
-            newest_ns = ns;
-            text_free(path);
-            *path = text_copy(folder);
-        }
-    }
-    if (!*path)
-        return error_new("there is no profile in %s: make one with `sonde COMMAND`",
-                         is_here ? "this folder" : directory);
-    return NULL;
 }

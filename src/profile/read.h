@@ -1,4 +1,4 @@
-// Finds saved profiles, and reads them into memory.
+// Reads saved profiles into memory.
 #pragma once
 
 #include "core/error.h"
@@ -35,6 +35,3 @@ static inline struct error *profile_parse(struct profile *profile, const char *n
 {
     return profile_parse_expected(profile, name, bytes, size, NULL);
 }
-
-// The profile in `directory` that was written last.
-struct error *profile_find_newest(const char *directory, char **path);

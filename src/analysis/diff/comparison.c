@@ -36,8 +36,9 @@ static void ledger_free(struct ledger *ledger)
     vec_free(&ledger->entries);
 }
 
-static void enter(struct ledger *ledger, const struct item *item, double value)
+static void enter(void *context, const struct item *item, double value)
 {
+    struct ledger *ledger = context;
     uint32_t index = profile_intern_bytes(ledger->identities, item->identity.bytes, item->identity.size);
     while (ledger->entries.count <= index)
         VEC_PUSH(&ledger->entries, (struct entry){0});
@@ -46,9 +47,7 @@ static void enter(struct ledger *ledger, const struct item *item, double value)
     if (value < entry->largest)
         return;
     entry->largest = value;
-    AUTO(text_free)
-    char *nested = item->parent ? text_format("%s / %s", item->parent, item->name ?: "") : NULL;
-    entry->name = profile_intern(ledger->names, nested ? nested : item->name);
+    entry->name = item_intern_name(item, ledger->names);
     entry->file = profile_intern(ledger->names, item->file);
     entry->source = profile_intern(ledger->names, item->source);
     entry->line = item->line;
@@ -73,10 +72,8 @@ static const struct diff_spec totals[TOTAL_TOPICS] = {
     [TOPIC_MEMORY] = {"memory", "Peak memory", .measure = MEASURE_BYTES, .weight = 2},
 };
 
-// Each of these returns the sum of what it entered.
-
-static double enter_total(struct ledger *ledger, const struct diff_spec *total, const struct analysis *run,
-                          int side)
+static void enter_total(struct ledger *ledger, const struct diff_spec *total, const struct analysis *run,
+                        int side)
 {
     const double values[TOTAL_TOPICS] = {run->job.wall_us / 1e6,
                                          (run->job.usage.user_us + run->job.usage.system_us) / 1e6,
@@ -85,37 +82,18 @@ static double enter_total(struct ledger *ledger, const struct diff_spec *total, 
     ledger->is_unknown[side] |= isnan(value);
     if (!isnan(value))
         enter(ledger, &(struct item){.name = total->title, .line = NAN}, value);
-    return value;
-}
-
-static double enter_rows(struct ledger *ledger, const struct table_spec *table,
-                         const struct matching *matching)
-{
-    AUTO(sheet_free) struct sheet sheet = query_run(matching->analysis, table);
-    AUTO(buffer_free) struct buffer identity = {0};
-    double whole = 0;
-    for (size_t row = 0; row < sheet.row_count; row++) {
-        double value = sheet_row(&sheet, row)[table->diff.cell - 1].number;
-        if (isnan(value) || (value == 0 && table->diff.measure != MEASURE_CLOCK))
-            continue;
-        buffer_truncate(&identity, 0);
-        struct item item = {matching, identity, .line = NAN};
-        if (table->diff.identify)
-            table->diff.identify(&item, sheet_row(&sheet, row));
-        else
-            buffer_text(&item.identity, (item.name = sheet_value(&sheet, row, 0)->text) ?: "");
-        identity = item.identity;
-        enter(ledger, &item, value);
-        whole += value;
-    }
-    return whole;
 }
 
 static void enter_run(struct ledger *ledger, const struct topic *topic, const struct matching *matching,
                       int side)
 {
-    double whole = topic->table ? enter_rows(ledger, topic->table, matching)
-                                : enter_total(ledger, topic->spec, matching->analysis, side);
+    if (topic->table)
+        items_visit(matching, topic->table, enter, ledger);
+    else
+        enter_total(ledger, topic->spec, matching->analysis, side);
+    double whole = 0;
+    VEC_EACH (entry, &ledger->entries)
+        whole += entry->value;
     double step = step_of(topic->spec, matching->analysis);
     ledger->is_unknown[side] |= topic->spec->measure == MEASURE_DRAWN_BYTES && whole == 0;
     bool is_drawn = topic->spec->measure == MEASURE_SAMPLES || topic->spec->measure == MEASURE_POLLS;

@@ -1,9 +1,11 @@
 #include "analysis/diff/item.h"
 
+#include "analysis/query/query.h"
 #include "base/hash.h"
+#include "core/alloc.h"
 #include "core/file.h"
-
 #include "core/match.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -50,11 +52,20 @@ void homes_add(struct table *homes, const struct profile *profile)
             table_insert(homes, &(uint64_t){home_of(profile_string(profile, function->name), end)});
 }
 
+static const char *path_from_folder(const struct analysis *analysis, const char *path)
+{
+    const char *folder = profile_string(analysis->profile, analysis->job.first_rank->directory);
+    return starts_with(path, folder) && path[strlen(folder)] == '/' ? path + strlen(folder) + 1 : path;
+}
+
 // Files may be moved or renamed, and several may have a function of one name. So a function is also known by
 // as much of the end of its path as the other side has for that name: "a/__init__.py", or nothing at all.
 static void append_name(struct item *item, const char *name, const char *path)
 {
-    while (path && !table_find(item->matching->other_side, &(uint64_t){home_of(name, path)}))
+    const struct table *other_side = item->matching->other_side;
+    if (path && !other_side)
+        path = path_from_folder(item->matching->analysis, path);
+    while (path && other_side && !table_find(other_side, &(uint64_t){home_of(name, path)}))
         path = shorter_end(path);
     buffer_format(&item->identity, "%s\n%s\n", name, path ?: "");
 }
@@ -90,5 +101,32 @@ void item_identify_place(struct item *item, const struct place *place)
         const struct first_line *first =
             table_find(&item->matching->first_lines, &(struct first_line){item->name, item->file});
         buffer_format(&item->identity, "%.0f", item->line - (first ? first->line : 0));
+    }
+}
+
+uint32_t item_intern_name(const struct item *item, struct profile *names)
+{
+    AUTO(text_free)
+    char *nested = item->parent ? text_format("%s / %s", item->parent, item->name ?: "") : NULL;
+    return profile_intern(names, nested ? nested : item->name);
+}
+
+void items_visit(const struct matching *matching, const struct table_spec *table, item_taker *take,
+                 void *context)
+{
+    AUTO(sheet_free) struct sheet sheet = query_run(matching->analysis, table);
+    AUTO(buffer_free) struct buffer identity = {0};
+    for (size_t row = 0; row < sheet.row_count; row++) {
+        double value = sheet_row(&sheet, row)[table->diff.cell - 1].number;
+        if (isnan(value) || (value == 0 && table->diff.measure != MEASURE_CLOCK))
+            continue;
+        buffer_truncate(&identity, 0);
+        struct item item = {matching, identity, .line = NAN};
+        if (table->diff.identify)
+            table->diff.identify(&item, sheet_row(&sheet, row));
+        else
+            buffer_text(&item.identity, (item.name = sheet_value(&sheet, row, 0)->text) ?: "");
+        identity = item.identity;
+        take(context, &item, value);
     }
 }

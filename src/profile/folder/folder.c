@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "core/alloc.h"
+#include "core/crew.h"
 #include "profile/fold.h"
 #include "profile/folder/claim.h"
 #include "profile/format.h"
@@ -11,13 +12,12 @@
 #include <dirent.h>
 #include <fnmatch.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MOST_WHOLE_RANKS = 256, MOST_WHOLE_BYTES = 32 << 20, RUN_FILES = 64, MOST_THREADS = 8 };
+enum { MOST_WHOLE_RANKS = 256, MOST_WHOLE_BYTES = 32 << 20, RUN_FILES = 64 };
 
 static int by_number(const void *left, const void *right)
 {
@@ -154,14 +154,6 @@ static void *read_runs(void *argument)
     return NULL;
 }
 
-static size_t threads_for(size_t files)
-{
-    cpu_set_t cores;
-    size_t core_count =
-        sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : MOST_THREADS;
-    return MIN(MIN(core_count, MOST_THREADS), files / RUN_FILES + 1);
-}
-
 size_t folder_read(const struct folder *folder, const struct folder_reading *reading, struct profile *profile)
 {
     struct crew crew = {.folder = folder,
@@ -179,12 +171,6 @@ size_t folder_read(const struct folder *folder, const struct folder_reading *rea
     if (reading->end - reading->first <= RUN_FILES)
         return read_run(&crew, reading->first, reading->end, profile);
 
-    pthread_t helpers[MOST_THREADS];
-    size_t started = 0, threads = threads_for(reading->end - reading->first);
-    while (started + 1 < threads && pthread_create(&helpers[started], NULL, read_runs, &crew) == 0)
-        started++;
-    read_runs(&crew);
-    while (started > 0)
-        pthread_join(helpers[--started], NULL);
+    crew_run((reading->end - reading->first) / RUN_FILES + 1, read_runs, &crew);
     return crew.files_read;
 }
