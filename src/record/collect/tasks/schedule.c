@@ -162,8 +162,10 @@ static void account_for_change(struct live_thread *thread, uint64_t turns, uint6
         thread_seen_at(thread, wait, now_ns);
         return;
     }
-    if (was_blocked && thread->place.state != STATE_RUNNING)
-        thread_seen_at(thread, (struct place){before.stack, before.region, STATE_RUNNING}, now_ns);
+    // A kill wakes each thread too, so it takes a sample or a second look to say that one has left its wait.
+    if (!was_blocked && thread->place.state != STATE_RUNNING)
+        thread_seen_at(thread, (struct place){thread->place.stack, thread->place.region, STATE_RUNNING},
+                       now_ns);
     // A thread that never blocked was in the queue, or lost its core to the hypervisor. Otherwise the gap
     // is kept for the next place where it is found blocked.
     if (was_blocked || thread->gap_ns > 2 * tick_ns) {

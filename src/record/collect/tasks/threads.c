@@ -171,7 +171,7 @@ static enum thread_ending ending_of(const struct live_thread *thread)
 {
     if (!thread->end_ns)
         return THREAD_LIVES;
-    return thread->has_vanished && thread->owes_end ? THREAD_CUT_OFF : THREAD_ENDED;
+    return thread->owes_end ? THREAD_CUT_OFF : THREAD_ENDED;
 }
 
 void thread_write_use(struct live_thread *thread, uint64_t now_ns)
