@@ -196,14 +196,13 @@ def test_a_command_that_system_runs_tells_of_its_own_failure(sonde):
 
 
 def test_a_long_summary_is_cut_to_forty_lines_and_names_the_rest(sonde, build, tmp_path):
-    """Six programs, six functions, several lines, two waits and a failure need more room than that."""
+    """In a narrow terminal, six programs, their lines, two waits and a failure need far more room."""
     steps = [f"{sys.executable} {PROGRAMS / 'wall/workers.py'} 'uneven threads'", "sleep 0.5", "false"]
     for number in range(6):
         steps.append(f"{shutil.copy(build('wall/stage.c'), tmp_path / f'step{number}')} 1 0.25 0 > /dev/null")
-    run = sonde.profile("sh", "-c", "; ".join(steps), env=os.environ | {"COLUMNS": "60"})
+    run = sonde.profile("sh", "-c", "; ".join(steps), env=os.environ | {"COLUMNS": "40"})
     assert len(run.stderr.splitlines()) <= 40
-    views = (
-        re.search(r"More rows: sonde report (.*?)\nSaved", run.stderr, re.DOTALL)[1].replace("|", "").split()
-    )
+    views = re.findall(r"--[a-z-]+", run.stderr.partition("More rows: sonde report")[2].partition("Saved")[0])
+    assert views, run.stderr
     for view in views:
         assert json.loads(run.report(view, "--json"))
