@@ -40,8 +40,10 @@ run_pytest() {
 }
 
 # ci_rules.py says by the exit status whether the failures may be chance.
+may_be_chance=75
+
 run_with_second_try() {
-    local status=0 may_be_chance=75
+    local status=0
     rm -f "$root/.pytest_cache/v/cache/lastfailed"
     run_pytest "$@" --offer-second-try || status=$?
     ((status == may_be_chance)) || return "$status"
