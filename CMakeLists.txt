@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(sonde VERSION 0.2.0 LANGUAGES C ASM)
+project(sonde VERSION 0.3.0 LANGUAGES C ASM)
 
 option(BUILD_TESTING "Build the unit tests and the benchmarks' drivers" ON)
 option(SONDE_WERROR "Treat warnings as errors" OFF)
