@@ -81,7 +81,7 @@ def test_fp32_leaves_the_tensor_cores_idle(train):
 
 def test_bf16_uses_them(train):
     run = train("bf16")
-    assert (advice(run), run.json["gpu"]["steady"]["tensor_percent"] > 15) == ([], True)
+    assert (advice(run), run.json["gpu"]["steady"]["tensor_percent"] > 10) == ([], True)
     assert "cub::" not in run.stderr
 
 

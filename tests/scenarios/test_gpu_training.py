@@ -145,6 +145,28 @@ def test_what_limits_a_busy_gpu(play, kernel, plays, limit, rules):
 
 
 @pytest.mark.statistical
+def test_a_compiled_backward_pass_belongs_to_its_line(sonde, stand_ins, build, tmp_path):
+    torch = tmp_path / "site-packages/torch"
+    files = {
+        torch / "autograd/__init__.py": "import ctypes, time\n"
+        "gpu = ctypes.CDLL('libcuda.so.1'); gpu.cuInit(0); gpu.use_device(0)\n"
+        f"engine = ctypes.CDLL('{build('gpu/autograd.cpp')}')\n"
+        "def grad(): time.sleep(0.3)\n"
+        "def backward(): engine.run_on_thread(gpu.use_device, gpu.launch); time.sleep(0.3)\n",
+        torch / "__init__.py": "",
+        torch / "_dynamo/convert_frame.py": "from torch.autograd import grad\ndef trace(): grad()\n",
+        tmp_path / "train.py": f"import sys; sys.path.insert(0, '{torch.parent}')\n"
+        "import torch.autograd, torch._dynamo.convert_frame\n"
+        "torch._dynamo.convert_frame.trace()\n"
+        "torch.autograd.backward()\n",
+    }
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    document = sonde.profile(sys.executable, tmp_path / "train.py", env=stand_ins.environment(tmp_path)).json
+    assert [(row["name"], row["line"]) for row in document["gpu"]["kernels"]] == [("gradient", 4)]
+
+
 def test_compiling_is_start_up_and_its_cache_is_not_your_code(sonde, stand_ins, tmp_path):
     compiler = tmp_path / "site-packages/torch/_dynamo/convert_frame.py"
     kernel = tmp_path / f"cache/c{'a2' * 25}b.py"

@@ -1,5 +1,6 @@
 #include "analysis/gpu/sites.h"
 
+#include "analysis/gpu/startup.h"
 #include "analysis/place.h"
 #include "core/alloc.h"
 #include "record/symbols/names.h"
@@ -41,12 +42,14 @@ static bool runs_backward_pass(const struct profile *profile, uint32_t stack)
     return false;
 }
 
-// PyTorch runs a backward pass on threads of its own, which have no line of the user's.
+// PyTorch runs a backward pass on threads of its own, which have no line of the user's. torch.compile
+// also starts one, to trace it, from the line of the forward pass.
 static struct site find_backward(const struct profile *profile, const struct site *by_stack)
 {
+    AUTO(alloc_free) uint8_t *startups = startup_of_stacks(profile);
     struct site found = {0};
     for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
-        if (!by_stack[id].own_frame || !starts_backward_pass(profile, id))
+        if (!by_stack[id].own_frame || startups[id] || !starts_backward_pass(profile, id))
             continue;
         if (found.own_frame && found.own_frame != by_stack[id].own_frame)
             return (struct site){0};

@@ -4,7 +4,7 @@
 #include "core/alloc.h"
 
 // The outermost decides: a compiler imports its parts.
-static uint8_t *classify_stacks(const struct profile *profile)
+uint8_t *startup_of_stacks(const struct profile *profile)
 {
     AUTO(alloc_free) uint8_t *of_function = alloc_zeroed(profile_count(profile, ROW_FUNCTION), 1);
     for (uint32_t id = 1; id < profile_count(profile, ROW_FUNCTION); id++) {
@@ -39,7 +39,7 @@ struct startups startups_find(const struct analysis *analysis)
     };
     const struct profile *profile = analysis->profile;
     const struct bins *slices = &analysis->slices;
-    struct startups startups = {classify_stacks(profile), slices,
+    struct startups startups = {startup_of_stacks(profile), slices,
                                 alloc_zeroed(bins_count(slices), sizeof *startups.slices_us)};
     AUTO(alloc_free) bool *has_work = find_gpu_processes(profile);
     AUTO(alloc_free) uint64_t *frames_us = alloc_zeroed(profile_count(profile, ROW_FRAME), sizeof *frames_us);

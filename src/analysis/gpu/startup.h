@@ -14,6 +14,9 @@ struct startups {
     uint32_t compiling_frame;           // the user's line with most of that; or 0
 };
 
+// The `enum startup` of each stack. The caller frees it.
+uint8_t *startup_of_stacks(const struct profile *profile);
+
 struct startups startups_find(const struct analysis *analysis);
 void startups_free(struct startups *startups);
 

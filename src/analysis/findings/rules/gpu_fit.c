@@ -30,8 +30,11 @@ bool judge_tensor_cores_idle(struct evidence *evidence, struct finding *finding)
     const struct gpu_duty *duty = evidence_gpu_duty(evidence);
     double time_s = products.time_s / evidence->analysis->job.rank_count;
     double tensor_percent = duty->percents[PART_TENSOR_CORES];
-    if (time_s < 0.1 * evidence->run_s || time_s < 0.3 * (duty->busy_s + duty->idle_s) ||
-        tensor_percent > most_percent)
+    // A short trial of a long job is mostly start-up.
+    double started_s =
+        evidence->run_s - duty->startup_s[STARTUP_IMPORTING] - duty->startup_s[STARTUP_COMPILING];
+    if (time_s < 0.1 * fmax(started_s, 0.25 * evidence->run_s) ||
+        time_s < 0.3 * (duty->busy_s + duty->idle_s) || tensor_percent > most_percent)
         return false;
     AUTO(text_free)
     char *use = isnan(tensor_percent) ? NULL : text_format(" They were %.0f%% in use.", tensor_percent);

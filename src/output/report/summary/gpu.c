@@ -160,7 +160,7 @@ static void print_steady(struct page *page, const struct gpu_limit_row *steady, 
         buffer_format(&line, "%s%s s compiling and tuning", line.size ? ", " : "",
                       figure_seconds(steady->compiling_s).text);
     if (line.size)
-        page_say(page, STYLE_PLAIN, "Start-up: %s.", line.bytes);
+        page_say(page, STYLE_PLAIN, "Start-up, in wall time: %s.", line.bytes);
     if (isnan(steady->busy_percent))
         return;
     page_say(page, STYLE_PLAIN, "Once warmed up: busy %.0f%% of the time%s%s.", steady->busy_percent,
