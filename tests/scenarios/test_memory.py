@@ -279,7 +279,8 @@ def test_sanitizers(sonde, build, sanitizer):
 def test_a_sanitizers_report_has_the_jobs_own_caller(sonde, build):
     program = build(HOLDERS, "gcc -O0 -g -fno-builtin -pthread -fsanitize=leak {src} -o {exe}")
     run = sonde.profile("setarch", "-R", program, "plain", options=["--quiet"], status=23)
-    assert f"in plain {PROGRAMS / HOLDERS}:{line_of(HOLDERS, 'plain')}" in run.stderr
+    # Of the many blocks, since the registers of a sample can make any single one look reachable.
+    assert f"in plain {PROGRAMS / HOLDERS}:{line_of(HOLDERS, 'pieces')}" in run.stderr
     assert "libsonde" not in run.stderr
 
 
