@@ -46,16 +46,21 @@ void workers_poll(struct pollfd *fds, size_t count, uint64_t deadline_ns)
         fds[i] = all[i];
 }
 
-static void *work(void *argument)
+static void run_tasks(struct worker *worker)
 {
-    struct worker *worker = current = argument;
-    pthread_mutex_lock(&lock);
     while (worker->next_task < worker->tasks.count) {
         struct worker_task task = worker->tasks.items[worker->next_task++];
         task.run(task.argument);
         worker->stalled_ns = 0;
     }
     worker->tasks.count = worker->next_task = 0;
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = current = argument;
+    pthread_mutex_lock(&lock);
+    run_tasks(worker);
     worker->is_busy = false;
     busy_workers--;
     pthread_mutex_unlock(&lock);
@@ -78,12 +83,24 @@ static bool start_thread(struct worker *worker)
     return worker->is_busy;
 }
 
-void worker_add(struct worker *worker, void (*run)(void *), void *argument)
+void worker_add_later(struct worker *worker, void (*run)(void *), void *argument)
 {
-    if (news >= 0 && (worker->is_busy || start_thread(worker)))
+    if (news >= 0)
         VEC_PUSH(&worker->tasks, (struct worker_task){run, argument});
     else
         run(argument);
+}
+
+void worker_wake(struct worker *worker)
+{
+    if (worker->tasks.count && !worker->is_busy && !start_thread(worker))
+        run_tasks(worker);
+}
+
+void worker_add(struct worker *worker, void (*run)(void *), void *argument)
+{
+    worker_add_later(worker, run, argument);
+    worker_wake(worker);
 }
 
 void worker_unlock(const char *subject)

@@ -31,6 +31,10 @@ void workers_poll(struct pollfd *fds, size_t count, uint64_t deadline_ns);
 
 void worker_add(struct worker *worker, void (*run)(void *), void *argument);
 
+// A thread's start costs more than a small task. So this one may wait for the next worker_add or worker_wake.
+void worker_add_later(struct worker *worker, void (*run)(void *), void *argument);
+void worker_wake(struct worker *worker);
+
 // For a task, around a slow call. `subject` is the path that it waits for. Elsewhere these do nothing.
 void worker_unlock(const char *subject);
 void worker_lock(void);

@@ -14,9 +14,8 @@ enum {
     LEAST_COMPRESSED_BYTES = 1024, // below this, setting up zstd costs more than it saves
 };
 
-// Names and source come once, and are most of a short run's file, so they are worth a slower level;
-// but not again for each of a host's ranks.
-enum { USUAL_LEVEL = 6, TEXT_LEVEL = 16, LEAST_SLOW_BYTES = 8 << 10, MOST_SLOW_BYTES = 128 << 10 };
+// A higher level takes many milliseconds from the job, for a few kilobytes.
+enum { COMPRESSION_LEVEL = 6 };
 
 struct writer {
     const struct profile *profile;
@@ -24,7 +23,7 @@ struct writer {
     uint32_t defined[ROW_KINDS];
     struct buffer rows[ROW_KINDS]; // waiting, with the file's ids; strings as they are saved
     uint32_t row_counts[ROW_KINDS];
-    size_t waiting_bytes, slow_bytes;
+    size_t waiting_bytes;
     struct buffer out;
 };
 
@@ -80,12 +79,13 @@ static void encode_record(struct writer *writer, enum row_kind kind, struct buff
     writer->row_counts[kind] = 0;
 }
 
-static void append_chunk(struct buffer *out, const struct buffer *plain, int level)
+static void append_chunk(struct buffer *out, const struct buffer *plain)
 {
     AUTO(buffer_free) struct buffer packed = {0};
     if (plain->size >= LEAST_COMPRESSED_BYTES) {
         size_t room = plain->size - 1;
-        size_t size = ZSTD_compress(buffer_extend(&packed, room), room, plain->bytes, plain->size, level);
+        size_t size =
+            ZSTD_compress(buffer_extend(&packed, room), room, plain->bytes, plain->size, COMPRESSION_LEVEL);
         buffer_truncate(&packed, ZSTD_isError(size) ? 0 : size);
     }
     const struct buffer *stored = packed.size ? &packed : plain;
@@ -100,17 +100,12 @@ static void append_chunk(struct buffer *out, const struct buffer *plain, int lev
 static void close_chunk(struct writer *writer)
 {
     AUTO(buffer_free) struct buffer chunk = {0};
-    size_t text_bytes = writer->rows[ROW_STRING].size;
     for (int definitions = 1; definitions >= 0; definitions--)
         for (int kind = 0; kind < ROW_KINDS; kind++)
             if (writer->row_counts[kind] && schemas[kind].is_definition == definitions)
                 encode_record(writer, kind, &chunk);
-    bool is_alone = profile_count(writer->profile, ROW_RANK) <= 2;
-    bool is_slow = is_alone && text_bytes > chunk.size / 3 && text_bytes > LEAST_SLOW_BYTES &&
-                   writer->slow_bytes + chunk.size < MOST_SLOW_BYTES;
-    writer->slow_bytes += is_slow ? chunk.size : 0;
     if (chunk.size)
-        append_chunk(&writer->out, &chunk, is_slow ? TEXT_LEVEL : USUAL_LEVEL);
+        append_chunk(&writer->out, &chunk);
     writer->waiting_bytes = 0;
 }
 

@@ -80,20 +80,24 @@ static void fold_names(struct draft *drafts, size_t count, enum path_pattern kin
 // A level at a time, from the root down, so that run#/out.# comes together.
 static void fold_patterns(struct draft *drafts, size_t count)
 {
-    for (int depth = 0; depth < DEEPEST_FOLD; depth++) {
+    for (int depth = 0, goes_on = true; depth < DEEPEST_FOLD && goes_on; depth++) {
+        goes_on = false;
         for (struct draft *draft = drafts; draft < drafts + count; draft++) {
             size_t size = *draft->rest == '/' ? strcspn(draft->rest + 1, "/") : 0;
             draft->has_name = size && size < PATH_NAME_BYTES && strcmp(draft->rest, "/**") != 0;
             if (draft->has_name) {
                 *(char *)mempcpy(draft->name, draft->rest + 1, size) = 0;
                 draft->rest += size + 1;
+                goes_on = true;
             }
         }
         fold_names(drafts, count, PATTERN_OF_SHAPE);
         fold_names(drafts, count, PATTERN_OF_EXTENSION);
         for (struct draft *draft = drafts; draft < drafts + count; draft++)
-            if (draft->has_name)
-                buffer_format(&draft->text, "/%s", draft->name);
+            if (draft->has_name) {
+                buffer_text(&draft->text, "/");
+                buffer_text(&draft->text, draft->name);
+            }
     }
     for (struct draft *draft = drafts; draft < drafts + count; draft++)
         buffer_text(&draft->text, draft->rest);
@@ -111,7 +115,11 @@ static size_t folder_size(const struct draft *draft, int depth)
 // From the deepest up, a folder with too many light rows gets one for them all.
 static void fold_folders(struct draft *drafts, size_t count)
 {
-    for (int depth = DEEPEST_FOLD; depth > 0; depth--) {
+    int deepest = 0;
+    for (const struct draft *draft = drafts; draft < drafts + count; draft++)
+        while (deepest < DEEPEST_FOLD && folder_size(draft, deepest + 1))
+            deepest++;
+    for (int depth = deepest; depth > 0; depth--) {
         AUTO(table_free) struct table crowds = TABLE_OF(struct crowd, members), rows = SET_OF(uint64_t);
         for (int is_counted = 0; is_counted < 2; is_counted++) {
             for (struct draft *draft = drafts; draft < drafts + count; draft++) {

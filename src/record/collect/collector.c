@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "core/alloc.h"
+#include "core/budget.h"
 #include "record/collect/gpu/gpus.h"
 #include "record/collect/ingest.h"
 #include "record/collect/job.h"
@@ -32,9 +33,6 @@
 #define WORD_OF_STOP_NS (250 * NS_PER_MS)
 
 #define LATE_WRITES_NS (60 * NS_PER_S)
-
-// Polls are spread out if they would take more than one part in this of the job's CPU time, or of a core.
-enum { BUDGET_SHARE = 200 };
 
 struct collector *collector_new(struct sampling sampling, const struct buffer *own_directories)
 {
@@ -163,17 +161,18 @@ static void drain_jobs(struct collector *collector, uint64_t now_ns)
         job_drain(*job, now_ns);
 }
 
-// Returns how long the polling itself took: the drain costs the same, however we space polls.
-static uint64_t poll_jobs(struct collector *collector, uint64_t interval_ns)
+// Only the polling itself is timed: the drain costs the same, however we space polls.
+static void poll_jobs(struct collector *collector, uint64_t interval_ns, struct budget *polls)
 {
     collector->survey.missed_since_ns = 0;
     drain_jobs(collector, check_for_missed_time(collector, interval_ns));
-    uint64_t now_ns = check_for_missed_time(collector, 0), cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t now_ns = check_for_missed_time(collector, 0);
+    budget_begin(polls);
     survey(collector);
     bool may_have_grown = any_process_started(collector), any_changed = false;
     VEC_EACH (job, &collector->jobs)
         any_changed |= tree_poll(*job, now_ns, may_have_grown);
-    uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+    budget_end(polls, now_ns);
 
     if (any_changed)
         drain_jobs(collector, clock_ns(CLOCK_MONOTONIC));
@@ -188,7 +187,6 @@ static uint64_t poll_jobs(struct collector *collector, uint64_t interval_ns)
         if (!job_is_over(*job) && root && !root->has_vanished)
             job_record(*job, now_ns);
     }
-    return cost_ns;
 }
 
 static void finish_jobs(struct collector *collector)
@@ -238,18 +236,16 @@ static uint64_t total_cpu_us(const struct collector *collector)
 struct pace {
     uint64_t start_ns, polled_ns, next_ns;
     uint64_t cpu_us;
-    uint64_t cost_ns; // of a poll, of late
+    struct budget polls; // a share of the job's CPU time, or of a core
 };
 
 // Each interval is drawn evenly from a half to one and a half times the mean. Wherever one poll finds a job
 // in a rhythm that fits the mean or the tick, the next then finds it anywhere.
-static void plan_next_poll(struct pace *pace, const struct collector *collector, uint64_t cost_ns)
+static void plan_next_poll(struct pace *pace, const struct collector *collector)
 {
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), cpu_us = total_cpu_us(collector);
     uint64_t busy_cores = since(pace->cpu_us, cpu_us) * NS_PER_US / MAX(since(pace->polled_ns, now_ns), 1);
-    // One costly poll, as when a binary is first opened, says little of the next.
-    pace->cost_ns = MIN(cost_ns, 2 * pace->cost_ns + 100 * NS_PER_US);
-    uint64_t affordable_ns = MIN(pace->cost_ns * BUDGET_SHARE / MAX(busy_cores, 1), LONGEST_INTERVAL_NS);
+    uint64_t affordable_ns = MIN(budget_pause_ns(&pace->polls) / MAX(busy_cores, 1), LONGEST_INTERVAL_NS);
     uint64_t age_ns = since(pace->start_ns, now_ns);
     uint64_t interval_ns = MAX(USUAL_INTERVAL_NS, affordable_ns);
     VEC_EACH (job, &collector->jobs)
@@ -281,9 +277,9 @@ void collector_run(struct collector *collector)
            listener_await_job(&collector->listener)) {
         if (wait_for_work(collector, pace.next_ns)) {
             listener_admit(collector->listener);
-            uint64_t cost_ns = poll_jobs(collector, pace.next_ns - pace.polled_ns);
+            poll_jobs(collector, pace.next_ns - pace.polled_ns, &pace.polls);
             finish_jobs(collector);
-            plan_next_poll(&pace, collector, cost_ns);
+            plan_next_poll(&pace, collector);
         }
         advance_jobs(collector);
     }

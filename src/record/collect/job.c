@@ -285,8 +285,10 @@ static void advance_rows(struct job *job, uint64_t now_ns)
     uint64_t patience_s = job->is_finished ? DISK_PATIENCE_S : RUNNING_NAMES_PATIENCE_S;
     bool gives_up = worker_stalled_ns(&job->collector->binaries.worker) >= patience_s * NS_PER_S ||
                     (job->is_finished && now_ns > job->overdue_ns);
-    if (job->is_finished)
+    if (job->is_finished) {
         line_counts_advance(job, &job->collector->gcov_worker);
+        worker_wake(&job->collector->binaries.worker);
+    }
     recording_release(recording, gives_up);
     if (!job->is_finished || recording->held.size || (recording->open_tasks && !gives_up))
         return;

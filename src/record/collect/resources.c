@@ -57,7 +57,7 @@ void resources_add_poll(struct job *job, uint64_t now_ns)
     slice->threads = MAX(slice->threads, threads);
     slice->machine_used_kib = MAX(slice->machine_used_kib, job->survey->machine_used_kib);
 
-    uint64_t kib = memory_poll(job, footprint_kib(job, elapsed_ns), now_ns);
+    uint64_t kib = memory_poll(job, footprint_kib(job), now_ns);
     if (!kib)
         return;
     slice->memory_min_kib = slice->memory_min_kib ? MIN(slice->memory_min_kib, kib) : kib;

@@ -1,6 +1,22 @@
 #include "record/symbols/symtab.h"
 
+#include "core/alloc.h"
+
+#include <stdlib.h>
 #include <string.h>
+
+enum { SCANS_BEFORE_INDEX = 6, SYMBOLS_PER_BUCKET = 4 };
+
+// Functions by where they start, in buckets of equal width. It takes no sorting, and 8 bytes a symbol.
+struct symtab_index {
+    uint64_t lowest, last_bucket;
+    unsigned shift;
+    uint32_t *next; // in its bucket, by symbol; both here and in a bucket, an index plus 1, or 0 for none
+    struct bucket {
+        uint64_t reach; // the highest end in this bucket and those below
+        uint32_t first;
+    } buckets[];
+};
 
 struct symtab symtab_of(Elf *elf, uint32_t type)
 {
@@ -11,7 +27,7 @@ struct symtab symtab_of(Elf *elf, uint32_t type)
         struct cursor bytes = section_bytes(section);
         return (struct symtab){
             .symbols = (const Elf64_Sym *)bytes.start,
-            .count = cursor_remaining(&bytes) / sizeof(Elf64_Sym),
+            .count = MIN(cursor_remaining(&bytes) / sizeof(Elf64_Sym), UINT32_MAX),
             .strings = section_bytes(elf_getscn(elf, header->sh_link)),
         };
     }
@@ -20,7 +36,9 @@ struct symtab symtab_of(Elf *elf, uint32_t type)
 
 void symtab_free(struct symtab *table)
 {
-    ranges_free(&table->index);
+    if (table->index)
+        free(table->index->next);
+    alloc_free(&table->index);
 }
 
 const char *symtab_name(const struct symtab *table, size_t index)
@@ -78,34 +96,55 @@ static const Elf64_Sym *scan(const struct symtab *table, uint64_t address)
     return best;
 }
 
-static void make_index(struct symtab *table)
+static size_t bucket_of(const struct symtab_index *index, uint64_t address)
 {
-    for (size_t i = 0; i < table->count; i++) {
-        const Elf64_Sym *symbol = &table->symbols[i];
-        if (is_code(symbol))
-            ranges_add(&table->index, symbol->st_value, symbol->st_value + extent(symbol), i);
-    }
-    ranges_sort(&table->index);
+    return MIN((MAX(address, index->lowest) - index->lowest) >> index->shift, index->last_bucket);
 }
 
-static const Elf64_Sym *search(struct symtab *table, uint64_t address)
+// Labels such as _end may lie far from all code, so only functions with a size set the width.
+static struct symtab_index *make_index(const struct symtab *table)
 {
-    const struct range *first = table->index.all.items, *last = ranges_find(&table->index, address);
-    const Elf64_Sym *best = NULL;
-    for (size_t i = last ? (size_t)(last - first) + 1 : 0; i-- > 0 && first[i].reach > address;) {
-        if (best && best->st_size && first[i].start < best->st_value)
-            break;
-        best = better_of(table, best, &table->symbols[first[i].value], address);
+    uint64_t lowest = UINT64_MAX, highest = 0, buckets = table->count / SYMBOLS_PER_BUCKET + 2;
+    for (size_t i = 0; i < table->count; i++)
+        if (is_code(&table->symbols[i]) && table->symbols[i].st_size) {
+            lowest = MIN(lowest, table->symbols[i].st_value);
+            highest = MAX(highest, table->symbols[i].st_value);
+        }
+    struct symtab_index *index = alloc_zeroed(1, sizeof *index + buckets * sizeof *index->buckets);
+    *index =
+        (struct symtab_index){lowest, buckets - 1, .next = alloc_zeroed(table->count, sizeof *index->next)};
+    while ((MAX(highest, lowest) - lowest) >> index->shift >= buckets)
+        index->shift++;
+    for (uint32_t i = 0; i < table->count; i++) {
+        const Elf64_Sym *symbol = &table->symbols[i];
+        if (!is_code(symbol))
+            continue;
+        struct bucket *bucket = &index->buckets[bucket_of(index, symbol->st_value)];
+        index->next[i] = bucket->first;
+        *bucket = (struct bucket){MAX(bucket->reach, symbol->st_value + extent(symbol)), i + 1};
     }
+    for (size_t i = 1; i < buckets; i++)
+        index->buckets[i].reach = MAX(index->buckets[i].reach, index->buckets[i - 1].reach);
+    return index;
+}
+
+// Of the functions that hold the address, the one that starts last is best, so lower buckets are left then.
+static const Elf64_Sym *search(const struct symtab *table, uint64_t address)
+{
+    const struct symtab_index *index = table->index;
+    const Elf64_Sym *best = NULL;
+    for (size_t bucket = bucket_of(index, address) + 1;
+         bucket-- > 0 && index->buckets[bucket].reach > address && !(best && best->st_size);)
+        for (uint32_t number = index->buckets[bucket].first; number; number = index->next[number - 1])
+            best = better_of(table, best, &table->symbols[number - 1], address);
     return best;
 }
 
 bool symtab_find(struct symtab *table, uint64_t address, struct symbol *found)
 {
-    if (table->scans < SCANS_BEFORE_SORTING && ++table->scans == SCANS_BEFORE_SORTING)
-        make_index(table);
-    const Elf64_Sym *best =
-        table->scans < SCANS_BEFORE_SORTING ? scan(table, address) : search(table, address);
+    if (!table->index && ++table->scans > SCANS_BEFORE_INDEX)
+        table->index = make_index(table);
+    const Elf64_Sym *best = table->index ? search(table, address) : scan(table, address);
     if (!best)
         return false;
     *found = (struct symbol){string_at(table->strings, best->st_name), best->st_value,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "record/symbols/binary.h"
-#include "record/symbols/ranges.h"
 
 // All zeros is an empty table.
 struct symtab {
@@ -10,7 +9,7 @@ struct symtab {
     size_t count;
     struct cursor strings;
     uint32_t scans;
-    struct ranges index; // made once scanning no longer pays
+    struct symtab_index *index; // made once scanning no longer pays
 };
 
 struct symbol {

@@ -2,6 +2,7 @@
 // of them. But the code that picks, an IFUNC's resolver, has the function's name and takes their addresses.
 #pragma once
 
+#include "record/symbols/ranges.h"
 #include "record/symbols/symtab.h"
 
 // All zeros before the first question.

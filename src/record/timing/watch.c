@@ -1,6 +1,7 @@
 #include "record/timing/watch.h"
 
 #include "base/clock.h"
+#include "core/budget.h"
 #include "record/devices/monitor.h"
 #include "record/system/procfs.h"
 
@@ -8,8 +9,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-// Counting shared pages stalls the job, so polls take at most one part in this of the time.
-enum { LEAST_INTERVAL_MS = 20, BUDGET_SHARE = 100, MOST_GPUS = 64 };
+enum { LEAST_INTERVAL_MS = 20, MOST_GPUS = 64 };
 
 struct gpu_use {
     double memory_kib; // of the job's processes, at the last poll
@@ -95,16 +95,14 @@ uint64_t watch_job(pid_t job, bool wants_gpus, struct watched *watched)
         monitor_start(&monitor);
     struct gpu_use uses[MOST_GPUS] = {0};
     AUTO(vec_free) id_list pids = {0};
-    for (uint64_t last_cost_ns = 0; !has_ended(job);) {
-        uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    for (struct budget polls = {0}; !has_ended(job);) {
+        budget_begin(&polls);
         list_tree(job, &pids);
         watched->memory_kib = fmax(watched->memory_kib, joint_memory_kib(&pids));
         poll_gpus(&monitor, &pids, uses, watched);
-        uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
-        // One poll that was slow by chance must not leave the job unwatched for seconds.
-        struct timespec pause =
-            ns_timespec(MAX(MIN(cost_ns, last_cost_ns) * BUDGET_SHARE, LEAST_INTERVAL_MS * NS_PER_MS));
-        last_cost_ns = cost_ns;
+        budget_end(&polls, 0);
+        // Counting shared pages stalls the job. But nothing else is done beside it, so polls get two shares.
+        struct timespec pause = ns_timespec(MAX(budget_pause_ns(&polls) / 2, LEAST_INTERVAL_MS * NS_PER_MS));
         sigtimedwait(&children, NULL, &pause);
     }
     uint64_t end_ns = clock_ns(CLOCK_MONOTONIC);

@@ -4,12 +4,13 @@
 #include "core/alloc.h"
 #include "core/match.h"
 #include "record/collect/files/rank_files.h"
+#include "record/collect/memory/memory.h"
 #include "record/collect/model/process.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { NOTABLE_KIB = 8 << 10, TIME_SHARE = 100, MOST_INODES = 1 << 16 };
+enum { NOTABLE_KIB = 8 << 10, MOST_INODES = 1 << 16 };
 
 struct mapped_region {
     uint64_t start, name_hash;
@@ -51,12 +52,12 @@ static void count_mapping(struct mapped_files *mapped, struct live_process *proc
 {
     const char *end = strchrnul(text, '\n'), *start = memchr(text, '/', (size_t)(end - text));
     uint64_t address = strtoull(text, NULL, 16);
-    if (!start || space_find(&process->space, address))
+    if (!start)
         return;
     AUTO(text_free) char *path = text_format("%.*s", (int)(end - start), start);
     bool is_memory =
         strstr(path, " (deleted)") || (starts_with(path, "/dev/") && !starts_with(path, "/dev/shm/"));
-    if (is_memory || fits_pattern(path, "@(*.so|*.so.*|/usr/lib/*)"))
+    if (is_memory || fits_pattern(path, "@(*.so|*.so.*|/usr/lib/*)") || space_find(&process->space, address))
         return;
     struct mapped_region key = {address, hash_bytes(path, strlen(path))};
     const struct mapped_region *before = mapped->regions.count ? table_find(&mapped->regions, &key) : NULL;
@@ -73,18 +74,21 @@ static void count_mapping(struct mapped_files *mapped, struct live_process *proc
 
 void mapped_files_look(struct mapped_files *mapped, struct live_process *process)
 {
-    mapped->shared_kib = MIN(mapped->shared_kib, process->shared_kib);
-    if (process->is_foreign || process->shared_kib < mapped->shared_kib + NOTABLE_KIB)
+    uint64_t data_kib = memory_mapped_data_kib(process), now_ns = clock_ns(CLOCK_MONOTONIC);
+    mapped->data_kib = MIN(mapped->data_kib, data_kib);
+    if (process->is_foreign || data_kib < mapped->data_kib + NOTABLE_KIB ||
+        budget_debt_ns(&mapped->looks, now_ns))
         return;
-    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns = clock_ns(CLOCK_MONOTONIC);
+    budget_begin(&mapped->looks);
     AUTO(buffer_free) struct buffer text = {0};
-    if (now_ns < mapped->next_ns || !proc_read_whole(process->pid, 0, "smaps", &text))
+    if (!proc_read_whole(process->pid, 0, "smaps", &text))
         return;
     struct table regions = TABLE_OF(struct mapped_region, resident_kib);
     for (const char *line = text.bytes, *end; line && (end = strchr(line, '\n')); line = end + 1)
         if (*line < 'A' || *line > 'Z')
             count_mapping(mapped, process, line, &regions);
     table_free(&mapped->regions);
-    *mapped = (struct mapped_files){regions, mapped->inodes, process->shared_kib,
-                                    now_ns + TIME_SHARE * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns)};
+    mapped->regions = regions;
+    mapped->data_kib = data_kib;
+    budget_end(&mapped->looks, now_ns);
 }

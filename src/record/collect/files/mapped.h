@@ -2,6 +2,7 @@
 // the process tells. Each way may miss some, so a file gets the larger of its two sums.
 #pragma once
 
+#include "core/budget.h"
 #include "core/table.h"
 
 struct file_sum;
@@ -10,11 +11,11 @@ struct live_process;
 // It starts as all zeros.
 struct mapped_files {
     struct table regions, inodes;
-    uint64_t shared_kib; // the process's, when it was last looked at
-    uint64_t next_ns;
+    uint64_t data_kib; // see memory_mapped_data_kib: at the last look, or the least since
+    struct budget looks;
 };
 
-// It looks only when the process's shared memory has grown, and for a small part of the time.
+// It looks only when the process's mapped data has grown, and for a small part of the time.
 void mapped_files_look(struct mapped_files *mapped, struct live_process *process);
 
 void mapped_files_add_told(struct mapped_files *mapped, struct file_sum *file, uint64_t inode, uint64_t kib);

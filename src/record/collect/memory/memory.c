@@ -13,9 +13,9 @@
 enum {
     LEAST_JOB_KIB = 8192, // a smaller one is not weighed
     GRAINS = 128,         // of the job's memory: see struct pagemap
-    BUDGET_SHARE = 200,   // weighing gets one part in this of the job's CPU time, or of a core
     LEAST_RISE_KIB = 8192,
     LEAST_STEP_BYTES = 2 << 20,
+    STEADY_PAUSES = 10, // see budget_pause_ns
 };
 
 #define MOST_CREDIT_NS (30 * NS_PER_MS)
@@ -27,7 +27,6 @@ struct job_memory *memory_of_job(struct job *job)
     if (!job->memory) {
         job->memory = alloc_zeroed(1, sizeof *job->memory);
         job->memory->stacks = TABLE_OF(struct block_stack, stack);
-        job->memory->credit_ns = MOST_CREDIT_NS;
     }
     return job->memory;
 }
@@ -72,10 +71,19 @@ void memory_inherit(struct live_process *process, const struct live_process *par
     memory->touches.bytes = parent->memory->touches.bytes;
 }
 
+// As a shell is while it waits for its child. What the child of a fork holds changes with its relatives.
+static bool is_as_weighed(const struct live_process *process)
+{
+    return process->memory && process->stat.has_execed &&
+           process->memory->weighed_cpu_ns == process->cpu_ns &&
+           process->memory->weighed_kib == process->private_kib + process->shared_kib;
+}
+
 // False if memory was freed meanwhile, so that the parts no longer make up the total.
 static bool weigh_job(struct job *job, uint64_t kib, struct snapshot *snapshot)
 {
     uint64_t lost_kib = 0;
+    bool awaited_names = job->memory->awaits_names;
     job->memory->awaits_names = false;
     VEC_EACH (entry, &job->processes) {
         struct live_process *process = *entry;
@@ -83,7 +91,8 @@ static bool weigh_job(struct job *job, uint64_t kib, struct snapshot *snapshot)
         if (!holds_memory(process) || (!process->image && !process->stat.has_execed &&
                                        proc_have_same_memory(process->pid, process->parent_pid)))
             continue;
-        weighing_run(process, kib * 1024 / GRAINS);
+        if (awaited_names || !is_as_weighed(process))
+            weighing_run(process, kib * 1024 / GRAINS);
         snapshot_merge(snapshot, &process->memory->weighed);
         uint64_t before_kib = process->private_kib + process->shared_kib;
         footprint_read_process(process);
@@ -93,9 +102,9 @@ static bool weigh_job(struct job *job, uint64_t kib, struct snapshot *snapshot)
 }
 
 // A host's ranks all start at once, so they share the credit that a job starts with.
-static int64_t most_credit_ns(const struct job *job)
+static uint64_t most_credit_ns(const struct job *job)
 {
-    return (int64_t)MAX(MOST_CREDIT_NS / MAX(job->collector->jobs.count, 1), LEAST_CREDIT_NS);
+    return MAX(MOST_CREDIT_NS / MAX(job->collector->jobs.count, 1), LEAST_CREDIT_NS);
 }
 
 // A new peak comes first. It is weighed even on debt, and the sooner the further it is above the last.
@@ -106,15 +115,17 @@ static bool is_due(const struct job *job, uint64_t kib, uint64_t now_ns)
     uint64_t idle_ns = since(memory->weighed_ns, now_ns);
     double rise_bytes = bytes - memory->highest_bytes;
     double steps = MIN(rise_bytes / MAX(bytes * LEAST_CHANGE, LEAST_STEP_BYTES), 10);
-    // One slow weighing says little of the next, and must not hide the peak that follows it.
-    uint64_t usual_ns = MIN(memory->cost_ns, memory->earlier_cost_ns ?: memory->cost_ns);
+    uint64_t debt_ns = budget_debt_ns(&memory->weighings, memory->earning_ns);
     if (bytes > memory->highest_bytes * (1 + LEAST_CHANGE))
-        return (memory->credit_ns > 0 && rise_bytes >= LEAST_RISE_KIB * 1024) ||
-               (double)idle_ns * steps > (double)(BUDGET_SHARE * usual_ns * job->collector->jobs.count);
+        return (debt_ns < most_credit_ns(job) && rise_bytes >= LEAST_RISE_KIB * 1024) ||
+               (double)idle_ns * steps >
+                   (double)(budget_pause_ns(&memory->weighings) * job->collector->jobs.count);
     bool has_changed = fabs(bytes - snapshot_bytes(&memory->latest, ALL_KINDS)) > bytes * LEAST_CHANGE;
-    return memory->credit_ns > most_credit_ns(job) / 2 &&
-           (has_changed || memory->awaits_names ||
-            idle_ns > MAX(STEADY_INTERVAL_NS, memory->cost_ns * 10 * BUDGET_SHARE));
+    // Below the peak, a weighing is only for the timeline.
+    uint64_t pauses = has_changed ? MIN(2 * job->collector->jobs.count, STEADY_PAUSES) : STEADY_PAUSES;
+    return debt_ns < most_credit_ns(job) / 2 &&
+           (memory->awaits_names || idle_ns > MAX(has_changed ? 0 : STEADY_INTERVAL_NS,
+                                                  pauses * budget_pause_ns(&memory->weighings)));
 }
 
 static void place_workers(struct job *job)
@@ -136,8 +147,7 @@ uint64_t memory_poll(struct job *job, uint64_t processes_kib, uint64_t now_ns)
     uint64_t kib = processes_kib + memory->files.unmapped_bytes / 1024;
     uint64_t cpu_us = job->resources.total.of[USED_CPU_US];
     uint64_t elapsed_ns = since(memory->polled_ns ?: job->start_ns, now_ns);
-    int64_t earned_ns = (int64_t)(MAX(elapsed_ns, since(memory->cpu_us, cpu_us) * NS_PER_US) / BUDGET_SHARE);
-    memory->credit_ns = MIN(memory->credit_ns + earned_ns, most_credit_ns(job));
+    memory->earning_ns += MAX(elapsed_ns, since(memory->cpu_us, cpu_us) * NS_PER_US);
     // At this rate it would gain a tenth in a quarter of a second.
     memory->is_rising =
         kib > memory->polled_kib + LEAST_RISE_KIB && (double)kib * 1024 > memory->highest_bytes &&
@@ -149,7 +159,7 @@ uint64_t memory_poll(struct job *job, uint64_t processes_kib, uint64_t now_ns)
     if (!job->sampling->traces_memory || kib < LEAST_JOB_KIB || !is_due(job, kib, now_ns))
         return kib;
 
-    uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    budget_begin(&memory->weighings);
     AUTO(snapshot_free) struct snapshot snapshot = {job_time_us(job, now_ns)};
     if (weigh_job(job, processes_kib, &snapshot)) {
         snapshot_fit(&snapshot, (double)processes_kib * 1024);
@@ -158,10 +168,21 @@ uint64_t memory_poll(struct job *job, uint64_t processes_kib, uint64_t now_ns)
         memory_offer_peak(memory, &snapshot);
     }
     memory->weighed_ns = now_ns;
-    memory->earlier_cost_ns = memory->cost_ns;
-    memory->cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
-    memory->credit_ns -= (int64_t)memory->cost_ns;
+    budget_end(&memory->weighings, memory->earning_ns);
     return kib;
+}
+
+uint64_t memory_mapped_data_kib(const struct live_process *process)
+{
+    if (!process->job->sampling->traces_memory)
+        return process->shared_kib;
+    // Weighing leaves out small files, of which there may be many.
+    uint64_t binary_bytes = 0;
+    VEC_EACH (mapping, &process->space.mappings)
+        binary_bytes += mapping->end - mapping->start;
+    uint32_t kinds = KIND_BIT(HOLDING_FILE) | KIND_BIT(HOLDING_SHARED);
+    double weighed_bytes = process->memory ? snapshot_bytes(&process->memory->weighed, kinds) : 0;
+    return MAX((uint64_t)weighed_bytes / 1024, since(binary_bytes / 1024, process->shared_kib));
 }
 
 bool memory_is_rising(const struct job *job)

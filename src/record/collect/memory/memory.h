@@ -22,6 +22,9 @@ void memory_inherit(struct live_process *process, const struct live_process *par
 // After each poll, with what the processes hold together. Returns that with the job's files in memory.
 uint64_t memory_poll(struct job *job, uint64_t processes_kib, uint64_t now_ns);
 
+// About how much of its resident memory is of mapped files that are not programs or libraries.
+uint64_t memory_mapped_data_kib(const struct live_process *process);
+
 // Whether the last poll found it well above the one before, and above its peak.
 bool memory_is_rising(const struct job *job);
 

@@ -16,7 +16,7 @@ struct process_memory {
     uint64_t slots; // see struct block_stack_record, for both; 0 if it has no blocks
     bool has_glibc_heap;
     struct snapshot weighed;
-    uint64_t weighed_kib; // its resident size then
+    uint64_t weighed_kib, weighed_cpu_ns; // its resident size and CPU time then
     struct touches touches;
     struct {
         uint64_t address, size, seen_bytes;
@@ -39,9 +39,10 @@ struct job_memory {
     bool awaits_names, peak_awaits_names; // of variables
     bool peak_is_written, is_rising, has_told_of_refusal;
     uint64_t polled_kib, polled_ns, cpu_us; // at the last poll
-    uint64_t weighed_ns, cost_ns;           // of the last weighing
-    uint64_t earlier_cost_ns;               // of the one before
-    int64_t credit_ns;                      // that may be spent on weighing
+    uint64_t weighed_ns;                    // the time of the last weighing
+    struct budget weighings;
+    uint64_t
+        earning_ns; // their clock: it goes with the job's CPU time, or with the wall time if that is faster
 };
 
 // Both make it if it is not there.

@@ -19,13 +19,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    LEAST_CHANGE_KIB = 4096,
-    MOST_ENTRIES = 50000,
-    MOST_DEPTH = 8,
-    MOST_NAMED_FILES = 8,
-    BUDGET_SHARE = 200
-};
+enum { LEAST_CHANGE_KIB = 4096, MOST_ENTRIES = 50000, MOST_DEPTH = 8, MOST_NAMED_FILES = 8 };
 
 #define CLOCK_SLACK_NS (100 * NS_PER_MS)
 #define FIRST_SEARCH_NS (40 * NS_PER_MS) // a job that ends sooner pays for none
@@ -260,11 +254,10 @@ void tmpfs_poll(struct tmpfs_files *files, struct job *job, uint64_t now_ns)
     if (!files->searched_kib ||
         MAX(machine_kib, files->searched_kib) - MIN(machine_kib, files->searched_kib) >= LEAST_CHANGE_KIB)
         files->owed_searches = 2;
-    if (files->owed_searches && now_ns + MOST_CREDIT_NS * BUDGET_SHARE >= files->paid_until_ns) {
-        uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (files->owed_searches && budget_debt_ns(&files->searches, now_ns) <= MOST_CREDIT_NS) {
+        budget_begin(&files->searches);
         search(files, job);
-        uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
-        files->paid_until_ns = MAX(files->paid_until_ns, now_ns) + cost_ns * BUDGET_SHARE;
+        budget_end(&files->searches, now_ns);
         files->searched_kib = machine_kib + 1;
         files->owed_searches--;
     }

@@ -2,6 +2,7 @@
 // cannot drop them as it does the page cache, but they are in no process's resident size unless it maps them.
 #pragma once
 
+#include "core/budget.h"
 #include "record/collect/memory/snapshot.h"
 
 struct job;
@@ -25,7 +26,7 @@ struct tmpfs_files {
     struct table files;    // of struct tmpfs_file
     uint64_t searched_kib; // the machine's shared memory at the last search, plus 1
     uint32_t owed_searches;
-    uint64_t paid_until_ns; // when the time that searches have taken will have been earned
+    struct budget searches;
     uint64_t file_bytes, unmapped_bytes;
 };
 

@@ -110,4 +110,5 @@ void weighing_run(struct live_process *process, uint64_t grain_bytes)
         VEC_PUSH(&weighing.parts, block->part);
     add_parts(&weighing, has_older, memory);
     memory->weighed_kib = process->private_kib + process->shared_kib;
+    memory->weighed_cpu_ns = process->cpu_ns;
 }

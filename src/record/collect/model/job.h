@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "channel/reader.h"
+#include "core/budget.h"
 #include "record/collect/model/survey.h"
 #include "record/collect/naming/hot_code.h"
 #include "record/collect/protocol.h"
@@ -32,8 +33,8 @@ struct resources {
     uint64_t polled_ns;
     struct reading slice;
     double memory_kib_ns, memory_ns;
-    uint64_t counting_debt_ns; // time spent on exact counts of memory, less what has been earned
-    uint64_t uncounted_kib;    // the shares of processes that have ended since the last count
+    struct budget counting; // for exact counts of memory
+    uint64_t uncounted_kib; // the shares of processes that have ended since the last count
 };
 
 // What the user has been told of the notes in a job's channel.

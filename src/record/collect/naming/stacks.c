@@ -152,8 +152,12 @@ static struct stack_step put_off(struct space *space, struct stack_step above, c
     if (is_new)
         known->id = VEC_PUSH(&binaries->pending->all, (struct pending_stack){*frame, above, space->pid});
     struct stack_step step = {.stack = PROVISIONAL | (uint32_t)known->id};
+    // A file is opened at once, before the job can remove it. The rest can wait until the stack is to be
+    // saved.
+    bool is_urgent = frame->script.code ? !scripts_has_name(binaries, frame->script)
+                                        : needs_location(frame) && !frame->binary->module;
     if (is_new)
-        worker_add(&binaries->worker, name_next, binaries);
+        (is_urgent ? worker_add : worker_add_later)(&binaries->worker, name_next, binaries);
     return stacks_is_pending(binaries, step.stack) ? step : settle(binaries, step);
 }
 

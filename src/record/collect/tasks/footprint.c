@@ -12,12 +12,16 @@
 
 #include <unistd.h>
 
-enum { DOUBT_PERCENT = 2, LEAST_DOUBT_KIB = 4096, ALIAS_STEP_KIB = 16384, BUDGET_SHARE = 200 };
+enum { DOUBT_PERCENT = 2, LEAST_DOUBT_KIB = 4096, ALIAS_STEP_KIB = 16384 };
 
 #define MOST_CREDIT_NS (200 * NS_PER_MS)
 
+// With no fork, the doubt is mostly about a few libraries, so counts get credit by its size.
+enum { CREDIT_NS_PER_KIB = 100 };
+
 struct estimate {
     uint64_t kib, resident_kib, changed_kib, processes;
+    bool has_forks;
 };
 
 static uint64_t distance(uint64_t a, uint64_t b)
@@ -50,14 +54,14 @@ static void check_aliases(struct live_process *process, uint32_t tid)
              least_kib = process->aliased_kib ? LEAST_DOUBT_KIB : ALIAS_STEP_KIB;
     uint64_t doubt_kib = MAX((process->private_kib + shared_kib) * DOUBT_PERCENT / 100, least_kib);
     if (distance(shared_kib, process->checked_kib) <= doubt_kib ||
-        (process->aliased_kib && resources->counting_debt_ns > MOST_CREDIT_NS))
+        (process->aliased_kib && budget_debt_ns(&resources->counting, resources->polled_ns) > MOST_CREDIT_NS))
         return;
     process->checked_kib = shared_kib;
     process->aliased_kib = 0;
     if (read_aliases(process, tid, "maps").mapped_kib > LEAST_DOUBT_KIB) {
-        uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        budget_begin(&resources->counting);
         process->aliased_kib = read_aliases(process, tid, "smaps").resident_kib;
-        resources->counting_debt_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+        budget_end(&resources->counting, resources->polled_ns);
         resources->has_aliases |= process->aliased_kib > LEAST_DOUBT_KIB;
     }
     read_sizes(process, tid); // it may have let them go meanwhile
@@ -111,7 +115,7 @@ static void start_count(struct live_process *process)
 static struct estimate estimate(struct job *job)
 {
     struct estimate sum = {0};
-    uint64_t largest_kib = 0, shared_then_kib = 0, shared_now_kib = 0,
+    uint64_t largest_kib = 0, shared_then_kib = 0, shared_now_kib = 0, private_change_kib = 0,
              page_kib = (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
     VEC_EACH (entry, &job->processes) {
         struct live_process *process = *entry;
@@ -124,16 +128,18 @@ static struct estimate estimate(struct job *job)
                          then->share_kib + process->private_kib);
         shared_then_kib = MAX(shared_then_kib, then->shared_kib);
         shared_now_kib = MAX(shared_now_kib, process->shared_kib);
+        sum.changed_kib += distance(process->shared_kib, then->shared_kib);
         // A write to a page that a fork shared changes no size, but is a fault.
-        sum.changed_kib += distance(process->private_kib, then->private_kib) +
-                           distance(process->shared_kib, then->shared_kib) +
-                           since(then->faults, process->stat.minor_faults) * page_kib;
+        private_change_kib += distance(process->private_kib, then->private_kib) +
+                              since(then->faults, process->stat.minor_faults) * page_kib;
+        sum.has_forks |= !process->stat.has_execed;
         sum.resident_kib += resident_kib(process);
         largest_kib = MAX(largest_kib, resident_kib(process));
         sum.processes++;
     }
     sum.kib = MIN(MAX(sum.kib + since(shared_then_kib, shared_now_kib), largest_kib), sum.resident_kib);
-    sum.changed_kib += job->resources.uncounted_kib;
+    // Only a fork shares private pages.
+    sum.changed_kib += job->resources.uncounted_kib + (sum.has_forks ? private_change_kib : 0);
     return sum;
 }
 
@@ -168,10 +174,9 @@ static void count_exactly(struct job *job, uint64_t doubt_kib)
     job->resources.uncounted_kib = 0;
 }
 
-uint64_t footprint_kib(struct job *job, uint64_t elapsed_ns)
+uint64_t footprint_kib(struct job *job)
 {
     struct resources *resources = &job->resources;
-    resources->counting_debt_ns = since(elapsed_ns / BUDGET_SHARE, resources->counting_debt_ns);
     struct estimate sum = estimate(job);
     if (sum.processes == 1) {
         VEC_EACH (process, &job->processes)
@@ -180,12 +185,13 @@ uint64_t footprint_kib(struct job *job, uint64_t elapsed_ns)
         resources->uncounted_kib = 0;
     }
     uint64_t doubt_kib = MAX(sum.kib * DOUBT_PERCENT / 100, LEAST_DOUBT_KIB);
-    if (MIN(sum.resident_kib - sum.kib, sum.changed_kib) <= doubt_kib ||
-        resources->counting_debt_ns > MOST_CREDIT_NS)
+    uint64_t unsure_kib = MIN(sum.resident_kib - sum.kib, sum.changed_kib);
+    uint64_t credit_ns = sum.has_forks ? MOST_CREDIT_NS : MIN(unsure_kib * CREDIT_NS_PER_KIB, MOST_CREDIT_NS);
+    if (unsure_kib <= doubt_kib || budget_debt_ns(&resources->counting, resources->polled_ns) > credit_ns)
         return sum.kib;
 
-    uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    budget_begin(&resources->counting);
     count_exactly(job, doubt_kib);
-    resources->counting_debt_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+    budget_end(&resources->counting, resources->polled_ns);
     return estimate(job).kib;
 }

@@ -9,5 +9,5 @@ struct live_process;
 // Reads a process's resident sizes, which is cheap.
 void footprint_read_process(struct live_process *process);
 
-// From the processes as they were just polled. `elapsed_ns` since the last call earns time for exact counts.
-uint64_t footprint_kib(struct job *job, uint64_t elapsed_ns);
+// From the processes as they were just polled.
+uint64_t footprint_kib(struct job *job);

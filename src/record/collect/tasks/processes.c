@@ -165,6 +165,7 @@ static void end_image(struct live_process *process, uint64_t end_ns)
         process->cpu_ns += unseen_ns;
     write_use(process, process->end_ns);
     tallies_write(process, process->end_ns, true);
+    worker_wake(&process->space.binaries->worker); // from now on, its program can be overwritten
 }
 
 void process_end(struct live_process *process, uint64_t end_ns)
@@ -189,6 +190,7 @@ struct live_process *process_exec(struct live_process *process, uint64_t now_ns,
     struct live_thread *first = thread_find(process, process->pid);
     if (first)
         outside_forget(first);
+    process->job->resources.uncounted_kib += process->counted.share_kib; // it shares no more with its parent
     if (!process->row && process->threads_ever == 1 && first && !first->end_ns) {
         process_set_image(process, 0);
         space_clear(&process->space);
