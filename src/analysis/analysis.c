@@ -151,6 +151,7 @@ static bool *trace_stacks(struct analysis *analysis)
             frame->line && analysis->is_own_file[frame->file] && !stack_ends_in_launch_stub(analysis, id);
         uint32_t caller = starts_worker[frame->function] ? 0 : stack_caller(analysis, id);
         analysis->stacks[id].own_frame = is_own ? stack->frame : analysis->stacks[caller].own_frame;
+        analysis->stacks[id].starts_worker = starts_worker[frame->function];
         analysis->has_own_lines |= is_own;
         analysis->stacks[id].spin = spin_of(analysis, frame->function);
         is_rooted[id] = stack->parent

@@ -41,6 +41,7 @@ struct stack_account {
     uint32_t own_frame;         // the innermost in the user's own source, or 0
     uint32_t size;              // the stacks with CPU time from here down, this one included
     enum spin spin;
+    bool starts_worker; // a forked one: the frames above it are its parent's
 };
 
 struct thread_account {

@@ -144,7 +144,12 @@ static const struct {
     [RUNTIME_OPENMP] = {"OpenMP", NULL,
                         LIST("gomp_*barrier_wait*", "kmp_wait_*", "kmp_flag*::wait", "kmp_hyper_barrier_*")},
     [RUNTIME_OPENBLAS] = {"OpenBLAS", "lib*openblas*", LIST("blas_thread_server", "exec_blas_async_wait")},
-    [RUNTIME_MKL] = {"MKL", "libmkl_*", LIST("mkl_serv_thread_yield")},
+    // The threads of its factorisations ask for a task again and again, until there is one.
+    [RUNTIME_MKL] = {"MKL", "libmkl_*",
+                     LIST("mkl_serv_thread_yield", "mkl_serv_trylock*", "mkl_serv_unlock*",
+                          "mkl_lapack_busy_wait", "mkl_*thread_team_ctxt_get_task*",
+                          "thread_team_ctxt_get_task_callback", "mkl_lapack_cdag1d_probe_task",
+                          "cdag1d_next_task")},
     [RUNTIME_TBB] = {"TBB", "libtbb[-.0-9]*", LIST("tbb::*::receive_or_steal_task*")},
     [RUNTIME_CUDA] = {"CUDA", NULL,
                       LIST("cuCtxSynchronize*", "cuStreamSynchronize*", "cuEventSynchronize",

@@ -98,6 +98,8 @@ def test_a_pool_works_for_the_line_that_waits_at_the_time(sonde, kind):
     assert "Programs" not in run.stderr
     listing = sonde("annotate", run.profile).stdout
     assert re.search(rf"{large['worker_s']:.3f} +(\S+ MiB +)?{large['line']}  .*large job", listing)
+    rows = json.loads(sonde("annotate", run.profile, "workers.py", "--json").stdout)
+    assert sum(row["total_s"] + row["worker_s"] for row in rows) < 1.1 * run.json["samples"]["cpu_s"]
     assert set(re.findall(r" line  .*/(\S+)$", listing, re.MULTILINE)) == {"workers.py"}
 
 

@@ -35,13 +35,30 @@ static uint32_t *list_frames(const struct profile *profile, struct subject subje
     return numbers;
 }
 
+// By stack, the CPU time of the forked workers below it.
+static uint64_t *measure_forked(const struct analysis *analysis)
+{
+    uint32_t count = profile_count(analysis->profile, ROW_STACK);
+    uint64_t *forked_us = alloc_zeroed(count, sizeof *forked_us);
+    for (uint32_t id = count; id-- > 1;)
+        forked_us[profile_stack(analysis->profile, id)->parent] +=
+            analysis->stacks[id].starts_worker ? analysis->stacks[id].total_us : forked_us[id];
+    return forked_us;
+}
+
+// A forked worker counts at the line that gave it work, and not also at the one that started it.
 static void add_time(const struct analysis *analysis, const double *workers_s, const uint32_t *numbers,
                      struct table *lines)
 {
+    AUTO(alloc_free) uint64_t *forked_us = measure_forked(analysis);
     for (uint32_t at = 1; at < analysis->stacks[0].size; at++) {
         uint32_t id = analysis->preorder[at], number = numbers[profile_stack(analysis->profile, id)->frame];
-        if (number)
-            stack_sum_add(&((struct listed_line *)table_row(lines, number - 1))->time, analysis, at);
+        if (!number)
+            continue;
+        struct stack_sum *time = &((struct listed_line *)table_row(lines, number - 1))->time;
+        uint64_t left_out_us = at >= time->counted_until ? forked_us[id] : 0;
+        stack_sum_add(time, analysis, at);
+        time->total_us -= left_out_us;
     }
     for (uint32_t id = 1; id < profile_count(analysis->profile, ROW_FRAME); id++)
         if (numbers[id])

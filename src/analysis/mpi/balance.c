@@ -1,5 +1,6 @@
 #include "analysis/mpi/balance.h"
 
+#include "analysis/mpi/late_step.h"
 #include "analysis/mpi/rank_times.h"
 #include "analysis/mpi/stacks.h"
 #include "analysis/site.h"
@@ -104,12 +105,13 @@ static struct contrast *contrast_stacks(const struct analysis *analysis, const s
 {
     const struct profile *profile = analysis->profile;
     struct contrast *stacks = alloc_zeroed(profile_count(profile, ROW_STACK), sizeof *stacks);
+    AUTO(alloc_free) bool *is_in_step = cause == IMBALANCE_STEPS ? late_step_find(analysis) : NULL;
     TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
         uint32_t id = rank_of_thread(profile, sample->thread);
         if (!balance->ranks[id] || sample->thread != balance->ranks[id]->leader.thread ||
             !analysis_selects(analysis, sample) ||
             (sample->state == STATE_RUNNING) != (cause != IMBALANCE_BLOCKED) ||
-            stack_mpi_function(profile, sample->stack))
+            stack_mpi_function(profile, sample->stack) || (is_in_step && !is_in_step[sample->stack]))
             continue;
         if (cause == IMBALANCE_STEPS)
             stacks[sample->stack].slowest_us += (double)sample->weight / balance->count;

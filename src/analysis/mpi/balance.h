@@ -21,7 +21,7 @@ struct balance_row {
     enum imbalance kind;
     const char *cause; // the kind's name
     double slowest_s, others_s;
-    struct place place; // where the slowest rank most exceeds the others; for steps, where all work most
+    struct place place; // where the slowest rank most exceeds the others; for steps, see late_step.h
     const char *caller;
 };
 

@@ -131,10 +131,12 @@ bool programs_are_several(const struct analysis *analysis, const struct sheet *p
     // Where the user has lines, those tell of small commands.
     double notable_percent = analysis->has_own_lines ? 10 : 2;
     static const double notable_s = 0.02;
-    double notable = 0, runs = 0, failed = 0;
+    double seen = 0, rest_percent = 0, rest_s = 0, runs = 0, failed = 0;
     SHEET_EACH (program_row, row, programs) {
-        notable += row->cpu_percent >= notable_percent && row->cpu_s >= notable_s &&
-                   library_kind_of(row->name) != LIBRARY_LAUNCHER;
+        if (library_kind_of(row->name) != LIBRARY_LAUNCHER && seen++ > 0) {
+            rest_percent += fmax(row->cpu_percent, 0);
+            rest_s += fmax(row->cpu_s, 0);
+        }
         runs += program_kind_of(row->name) == PROGRAM_OTHER ? row->runs : 0;
         failed += row->failed;
     }
@@ -144,7 +146,7 @@ bool programs_are_several(const struct analysis *analysis, const struct sheet *p
     double ranks = analysis->job.rank_count;
     bool is_repeated = first->runs > ranks && program_kind_of(first->name) == PROGRAM_OTHER;
     // A program under `timeout` or `nice` is not yet a workflow.
-    return notable > 1 || is_repeated ||
+    return (rest_percent >= notable_percent && rest_s >= notable_s) || is_repeated ||
            (failed > 0 && runs > 2 * ranks && !totals_succeeded(&analysis->job));
 }
 

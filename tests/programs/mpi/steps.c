@@ -8,15 +8,21 @@
 enum { STEPS = 30 };
 static int rank;
 
-SEPARATE static void advance(double seconds)
-{
+SEPARATE static void advance(double seconds){
     BURN(seconds) // the work
 }
 
-// Over the run, the two ranks do the same work.
+SEPARATE static void prepare(void)
+{
+    BURN(0.025)
+}
+
+// Over the run, the two ranks do the same work. The longer half of each step is even.
 static void take_turns(void)
 {
     for (int step = 0, sum = 0; step < STEPS; step++) {
+        prepare();
+        MPI_Barrier(MPI_COMM_WORLD);
         advance(step % 2 == rank ? 0.03 : 0.01);
         MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); // the turns
     }

@@ -1,6 +1,7 @@
 #include "analysis/mpi/balance.h"
 #include "analysis/code/hotspots.h"
 #include "analysis/fixture.h"
+#include "analysis/mpi/late_step.h"
 #include "analysis/mpi/rank_times.h"
 #include "channel/mpi_counters.h"
 #include "profile/narrow.h"
@@ -72,6 +73,51 @@ TEST(a_machine_that_is_crowded_for_all_does_not_hide_uneven_work)
     check_verdict(profile, "work", "solve", 3);
 }
 
+// Of 100 calls. Their tallies have only the nearest caller, as the probe's do.
+static void add_meeting(struct profile *profile, uint32_t thread, const char *path, double seconds,
+                        bool is_sampled)
+{
+    uint32_t caller = add_stack(profile, path), name = profile_intern(profile, "MPI_Barrier");
+    uint32_t function = DEFINE(profile, ROW_FUNCTION, function, name, .flags = FUNCTION_MPI);
+    uint32_t site = DEFINE(profile, ROW_STACK, stack, 0, profile_stack(profile, caller)->frame);
+    uint32_t calls = DEFINE(profile, ROW_TALLY, tally, 0, thread, TALLY_MPI_SITE, name, site,
+                            .forms = profile_intern(profile, SITE_FORMS));
+    uint32_t durations = DEFINE(profile, ROW_TALLY, tally, 0, thread, TALLY_MPI_DURATIONS, name, site,
+                                .forms = profile_intern(profile, "ssss"));
+    ADD(profile, ROW_COUNT, count, 0, 100, calls, SITE_CALLS);
+    ADD(profile, ROW_COUNT, count, 0, seconds * 1e9, calls, SITE_TIME);
+    ADD(profile, ROW_COUNT, count, 0, 100, durations, DURATION_CALLS);
+    if (is_sampled)
+        ADD(profile, ROW_SAMPLE, sample, .thread = thread, .weight = seconds * SECOND_US,
+            .stack = DEFINE(profile, ROW_STACK, stack, caller, DEFINE(profile, ROW_FRAME, frame, function)));
+}
+
+TEST(the_late_step_is_the_code_since_the_previous_meeting)
+{
+    const struct {
+        const char *even, *brief, *uneven, *wait;
+        bool is_brief_sampled;
+    } cases[] = {
+        {"main:3 even:20", "main:4", "main:5 uneven:30", "main:6"},
+        {"main:4 even:20", "main:5", "main:6 uneven:30", "main:3"},
+        {"main:3 even:20", "main:3 even:21", "main:4 uneven:30", "main:4 uneven:31"},
+        {"main:3 even:20", "main:4 sum:40", "main:5 uneven:30", "main:6 sum:40", true},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO(profile_free) struct profile *profile = profile_new();
+        uint32_t thread = add_rank(profile, 0, 10, 0);
+        add_time(profile, thread, STATE_RUNNING, 5, cases[i].even);
+        add_meeting(profile, thread, cases[i].brief, 0.01, cases[i].is_brief_sampled);
+        add_time(profile, thread, STATE_RUNNING, 3, cases[i].uneven);
+        add_meeting(profile, thread, cases[i].wait, 2, true);
+        ANALYSE(analysis, profile, 0);
+        AUTO(alloc_free) bool *is_in_step = late_step_find(analysis);
+        assert_non_null(is_in_step);
+        assert_false(is_in_step[add_stack(profile, cases[i].even)]);
+        assert_true(is_in_step[add_stack(profile, cases[i].uneven)]);
+    }
+}
+
 TEST(a_thread_that_only_communicates_does_not_stand_for_its_rank)
 {
     AUTO(profile_free) struct profile *profile = profile_new();
@@ -121,6 +167,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_cause_is_told_from_the_others),
         cmocka_unit_test(a_machine_that_is_crowded_for_all_does_not_hide_uneven_work),
+        cmocka_unit_test(the_late_step_is_the_code_since_the_previous_meeting),
         cmocka_unit_test(a_thread_that_only_communicates_does_not_stand_for_its_rank),
         cmocka_unit_test(spreads_and_selections_agree_with_sums_made_by_hand),
     };

@@ -20,12 +20,25 @@ static size_t count_notable(const struct sheet *sheet, size_t most)
     return count;
 }
 
-// For the user's function, where it is. For another, its library and the user's line that leads to it.
-static char *describe_origin(const struct profile *profile, const struct hotspot *row)
+static bool has_namesake_in_other_module(const struct sheet *functions, const struct hotspot *row)
 {
+    const struct hotspot *rows = SHEET_ROWS(hotspot, functions);
+    for (size_t i = 0; i < MIN(functions->row_count, MOST_FUNCTIONS); i++)
+        if (strcmp(rows[i].place.function ?: "", row->place.function ?: "") == 0 &&
+            strcmp(rows[i].module ?: "", row->module ?: "") != 0)
+            return true;
+    return false;
+}
+
+// For the user's function, where it is. For another, its library and the user's line that leads to it.
+static char *describe_origin(const struct sheet *functions, const struct hotspot *row)
+{
+    const struct profile *profile = functions->profile;
     const struct place *place = &row->place;
     struct buffer text = {0};
     if (place->file && row->own != 0) {
+        if (row->module && has_namesake_in_other_module(functions, row))
+            buffer_format(&text, "%s, ", path_name(row->module));
         figure_append_place(&text, place->file, place->line);
         return text.bytes;
     }
@@ -54,10 +67,10 @@ double section_functions(struct page *page, const struct analysis *analysis, con
     if (!count)
         return 0;
     for (const struct hotspot *row = SHEET_ROWS(hotspot, &functions); count--; row++)
-        sheet_add(&shown, (union cell[]){cell_text(row->place.function), cell_number(row->self_percent),
-                                         cell_number(row->self_s),
-                                         sheet_keep(&shown, describe_origin(analysis->profile, row)),
-                                         cell_number(NAN)});
+        sheet_add(&shown,
+                  (union cell[]){cell_text(row->place.function), cell_number(row->self_percent),
+                                 cell_number(row->self_s),
+                                 sheet_keep(&shown, describe_origin(&functions, row)), cell_number(NAN)});
     if (samples.unexplained_percent >= NOTABLE_UNEXPLAINED_PERCENT)
         sheet_add(&shown,
                   (union cell[]){cell_text("[not sampled]"), cell_number(samples.unexplained_percent),

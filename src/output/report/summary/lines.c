@@ -1,6 +1,7 @@
 // The user's lines, and how a script's time divides, in the summary.
 #include "analysis/code/hotspots.h"
 #include "analysis/figures.h"
+#include "analysis/workers/programs.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "output/report/summary/sections.h"
@@ -66,6 +67,10 @@ static void explain_no_lines(struct page *page, const struct analysis *analysis)
         const char *path = row->module, *program = path_name(path);
         if (!(flags & (MODULE_UNREADABLE | MODULE_STRIPPED | MODULE_NO_LINES)))
             break;
+        // The table of programs tells what there is to know of a pipeline's tools.
+        AUTO(sheet_free) struct sheet programs = query_run(analysis, &programs_table);
+        if (!path_is_own(path, NULL, 0) && programs_are_several(analysis, &programs))
+            return;
         if (program_kind_of(program) == PROGRAM_SHELL)
             page_say(page, STYLE_PLAIN, "No source lines: sonde does not see the lines of a shell script.");
         else if (flags & MODULE_UNREADABLE)

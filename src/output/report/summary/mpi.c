@@ -92,9 +92,14 @@ static void print_ranks(struct page *page, const struct analysis *analysis)
         show_rank(&shown, &rows[known / 2], " (median)");
         show_rank(&shown, &rows[known - 1], " (least)");
     }
-    text_print_sheet(page, &shown,
+    // Its rows say something only beside each other, so they are cut together, and late.
+    AUTO(page_close) struct page table = page_draft(page, NULL);
+    text_print_sheet(&table, &shown,
                      &(struct layout){{"rank", "working", "blocked", "in MPI", "host", "cores"}, "Ranks"},
                      shown.row_count);
+    size_t start = page->text.size;
+    buffer_append(&page->text, table.text.bytes, table.text.size);
+    page_mark_row(page, start, 1);
 }
 
 static void append_cause(struct buffer *line, const struct balance_row *balance)
@@ -127,7 +132,8 @@ static void append_slow_ranks(struct buffer *line, const struct balance_row *bal
 
 static void append_steps(struct buffer *line, const struct balance_row *balance)
 {
-    buffer_format(line, "The ranks take turns at being late. They work most in %s", balance->place.function);
+    buffer_format(line, "The ranks take turns at being late. Before they wait, they work most in %s",
+                  balance->place.function);
     if (balance->place.file) {
         buffer_text(line, " at ");
         figure_append_place(line, balance->place.file, balance->place.line);
