@@ -32,7 +32,7 @@ SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0
 MailProg=/bin/true
 KillWait=3
-NodeName=alpha,beta CPUs=4 State=UNKNOWN
+NodeName=alpha,beta CPUs=4 RealMemory=1000 State=UNKNOWN
 PartitionName=all Nodes=ALL Default=YES State=UP
 """
 

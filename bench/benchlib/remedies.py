@@ -1,27 +1,33 @@
 """Jobs with a known fault, and how to follow the advice that they get. The tests use them too."""
 
-import json
 import re
-import shutil
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
 from pathlib import Path
 from platform import machine
-from typing import Any
 
-from benchlib.command import ROOT, Command, Unmeasured, command
+from benchlib.command import ROOT, Command, command
+from benchlib.following import (
+    CPU_TIME,
+    MEMORY,
+    RESERVED_MEMORY,
+    TIME_WITHOUT_LINES,
+    Remedy,
+    Start,
+    edit,
+    expect,
+    quoted,
+    settings,
+)
+from benchlib.gpu_remedies import RECORDED
 from benchlib.mpi import ON_THIS_HOST_ONLY, OPEN_MPI
-from benchlib.profilers import SONDE_PATH
 from benchlib.slow_disk import mounted
 
 PROGRAMS = ROOT / "tests/programs/findings"
 PYTHON = ROOT / ".deps/science/bin/python"
 OPENBLAS = ROOT / ".deps/openblas/lib"
-
-Start = Callable[[], Command]
-Follow = Callable[[Command, str], Command]
+INTEL_MPI = ROOT / ".deps/impi/bin/mpiexec"
+JULIA = ROOT / ".deps/julia/bin/julia"
 
 
 def build(source: str, *flags: str, compiler: str = "cc") -> None:
@@ -46,10 +52,10 @@ def on_reference_blas() -> Command:
     return command("./job", LD_LIBRARY_PATH=f"{folder}:{OPENBLAS}", OPENBLAS_NUM_THREADS="1")
 
 
-def ranks(case: str, count: int = 2, source: str = "ranks.c", **variables: str) -> Start:
+def ranks(case: str) -> Start:
     def start() -> Command:
-        build(source, "-O2", "-g", "-fopenmp", compiler="mpicc.openmpi")
-        return command(OPEN_MPI, "-n", count, "./job", case, **ON_THIS_HOST_ONLY | variables)
+        build("ranks.c", "-O2", "-g", compiler="mpicc.openmpi")
+        return command(OPEN_MPI, "-n", 2, "./job", case, **ON_THIS_HOST_ONLY)
 
     return start
 
@@ -83,8 +89,7 @@ def slow_imports() -> Command:
 
 
 def unpack(job: Command, advice: str) -> Command:
-    if "tar -xf" not in advice:
-        raise Unmeasured(f"the advice is not to unpack an archive, but: {advice}")
+    expect("tar -xf", advice)
     return command("sh", "-c", 'tar -xf slow/env.tar && exec "$@"', "-", *job.words[:-1], "env/site-packages")
 
 
@@ -115,65 +120,87 @@ def commands() -> Command:
     return command("bash", "job.sh")
 
 
-def settings(job: Command, advice: str) -> Command:
-    """Sets each variable that the advice names, and gives the launcher the option that it names."""
-    variables = dict(re.findall(r"\b([A-Z_]{4,})=(\S*[^\s.,])", advice))
-    option = re.search(r"the option (.*?)[,.]", advice)
-    kept = {name: value for name, value in job.environment.items() if name != "GOMP_CPU_AFFINITY"}
-    return Command([job.words[0], *(option[1].split() if option else []), *job.words[1:]], kept | variables)
-
-
 def rebuild(job: Command, advice: str) -> Command:
     build("loops.c", "-g", *re.findall(r" (-[\w=-]+)", advice))
     return job
 
 
-def edit(words: str) -> Follow:
-    """The program has the change already, and the advice must ask for that one."""
-
-    def follow(job: Command, advice: str) -> Command:
-        if words not in advice:
-            raise Unmeasured(f"the advice is not `{words}`, but: {advice}")
-        return Command([*job.words, "repaired"], job.environment)
-
-    return follow
+def add_flag(job: Command, advice: str) -> Command:
+    build("loops.c", "-O2", *re.findall(r"Add (-\w+)", advice))
+    return job
 
 
-@dataclass
-class Outcome:
-    report: Any
-    rounds: int  # of a program that runs for a fixed time; otherwise 1
-
-    def finding(self, rule: str) -> Any:
-        return next((row for row in self.report["findings"] if row["id"] == rule), None)
+def compressing() -> Command:
+    return command("sh", "-c", "seq 250000 | xz -9 > numbers.xz")
 
 
-def profile(job: Command) -> Outcome:
-    shutil.rmtree("advised", ignore_errors=True)
-    rounds = re.search(
-        r"rounds (\d+)", command(SONDE_PATH, "-o", "advised", *job.words, **job.environment).output()
+def change_compressor(job: Command, advice: str) -> Command:
+    return command(*job.words[:-1], job.words[-1].replace("xz -9", quoted(advice)))
+
+
+def searching() -> Command:
+    Path("job.py").write_text(
+        'wanted = [f"read{number}" for number in range(300000)]\n'
+        "for name in map(str, range(250)):\n"
+        "    found = name in wanted\n"
     )
-    report = json.loads(command(SONDE_PATH, "report", "advised", "--json").output())
-    return Outcome(report, int(rounds[1]) if rounds else 1)
+    return command(PYTHON, "job.py")
 
 
-@dataclass
-class Remedy:
-    rule: str
-    name: str
-    start: Start
-    follow: Follow
-    saves_cpu: bool = False  # and not wall time
-    setting: Callable[[], AbstractContextManager[object]] = nullcontext
+def insert_before_loop(job: Command, advice: str) -> Command:
+    Path("job.py").write_text(Path("job.py").read_text().replace("\nfor", f"\n{quoted(advice)}\nfor"))
+    return job
 
-    def try_out(self) -> tuple[Outcome, Outcome]:
-        """Profiles the job in the current folder, follows the advice, and profiles it again."""
-        with self.setting():
-            job = self.start()
-            before = profile(job)
-            if not (finding := before.finding(self.rule)):
-                raise Unmeasured(f"{self.name} did not get {self.rule}, but {before.report['findings']}")
-            return before, profile(self.follow(job, finding["advice"]))
+
+def dispatching() -> Command:
+    Path("job.jl").write_text((PROGRAMS / "../generated/dispatch.jl").read_text())
+    return command(JULIA, "job.jl")
+
+
+def make_constant(job: Command, advice: str) -> Command:
+    expect("Make the globals on this line const", advice)
+    Path("job.jl").write_text("const " + Path("job.jl").read_text())
+    return job
+
+
+def given_mib(case: str, size: int) -> Start:
+    return native("memory.c", case, SLURM_CPUS_ON_NODE="1", SLURM_MEM_PER_NODE=str(size))
+
+
+def ask_for_it(job: Command, advice: str) -> Command:
+    (size,) = re.findall(r"--mem=(\d+)M", advice)
+    return Command(job.words, job.environment | {"SLURM_MEM_PER_NODE": size})
+
+
+def under_ulimit() -> Command:
+    return command("prlimit", f"--data={60 << 20}", *native("memory.c", "filling")().words)
+
+
+def bound_by(launcher: object, **variables: str) -> Start:
+    def start() -> Command:
+        job = on_threads("shared_loop")()
+        return command(launcher, "-n", 1, *job.words, **ON_THIS_HOST_ONLY | job.environment | variables)
+
+    return start
+
+
+def under_another_mpi() -> Command:
+    build("ranks.c", "-O2", "-g", compiler="mpicc.mpich")
+    return command(OPEN_MPI, "-n", 2, "./job", "shared", **ON_THIS_HOST_ONLY)
+
+
+def own_launcher(job: Command, advice: str) -> Command:
+    expect("mpirun of the MPI that it was built with; ldd", advice)
+    launcher = "mpirun.mpich" if "libmpich" in command("ldd", "job").output() else OPEN_MPI
+    return command(launcher, *job.words[1:], **job.environment)
+
+
+def has_counters() -> bool:
+    return any(Path("/sys/bus/event_source/devices").glob("*/events/cache?misses"))
+
+
+def chasing() -> Command:
+    return command("--counters", "cache", *native("memory.c", "chasing")().words)
 
 
 IN_SCRIPTS = [
@@ -185,22 +212,31 @@ IN_SCRIPTS = [
     Remedy("sparse-insert", "sparse", python("sparse"), edit("lil_matrix")),
     Remedy("polars-map", "map_elements", python("map_elements"), edit("as an expression")),
     Remedy("slow-compression", "compress", python("compress"), edit("compresslevel=1")),
+    Remedy("one-at-a-time", "cells", python("cells"), edit("df['c'] = df.a * df.b")),
+    Remedy("table-scan", "query", python("query"), edit("CREATE INDEX by_column ON")),
     Remedy("small-tasks", "imap", python("imap"), edit("chunksize=100")),
     Remedy("dplyr-rowwise", "by_rows", r("by_rows"), edit("pmax")),
     Remedy("uneven-workers", "workers", r("workers"), edit("mc.preschedule = FALSE")),
     Remedy("heavy-imports", "unused_import", python("unused_import"), edit("move the import")),
     Remedy("heavy-imports", "many_starts", python("many_starts"), edit("Start the script once")),
 ]
-IN_A_SHELL = Remedy("short-commands", "cut in a loop", commands, edit("`done | cut"))
+# Afterwards these get no advice at all.
+OF_WHOLE_JOBS = [
+    Remedy("short-commands", "cut in a loop", commands, edit("`done | cut")),
+    Remedy("slow-compressor", "xz -9", compressing, change_compressor),
+    Remedy("list-search", "names in a list", searching, insert_before_loop),
+    Remedy("ranks-not-connected", "MPICH under Open MPI", under_another_mpi, own_launcher),
+]
+FOR_RESOURCES = [
+    Remedy("near-memory-limit", "one array", given_mib("filling", 100), edit("in parts"), MEMORY),
+    Remedy("failed-allocation", "under ulimit -d", under_ulimit, edit("in parts"), MEMORY),
+    Remedy("allocation", "--mem=4000M", given_mib("filling", 4000), ask_for_it, RESERVED_MEMORY),
+    Remedy("no-debug-info", "no -g", native("loops.c", "recurrence", "-O2"), add_flag, TIME_WITHOUT_LINES),
+]
 BY_SETTINGS = [
     Remedy("oversubscribed", "a pool of processes", python("workers", 2), settings),
-    Remedy("idle-pool", "NumPy and sleep", python("naps", 2), settings, saves_cpu=True),
-    Remedy(
-        "launcher-binding",
-        "OpenMP under mpirun",
-        ranks("shared_loop", 1, "threads.c", OMP_NUM_THREADS="2"),
-        settings,
-    ),
+    Remedy("idle-pool", "NumPy and sleep", python("naps", 2), settings, CPU_TIME),
+    Remedy("launcher-binding", "Open MPI", bound_by(OPEN_MPI), settings),
     Remedy("serial-make", "six commands", make, settings),
     Remedy("idle-cores", "one OpenMP thread", on_threads("shared_loop", 1), settings),
     Remedy(
@@ -209,7 +245,11 @@ BY_SETTINGS = [
     Remedy("page-faults", "a large buffer", native("memory.c", "faulting"), settings),
     Remedy("reference-blas", "dgemm", on_reference_blas, settings),
 ]
-# The tests of findings have these, with twins that must get no advice at all.
+OTHER_LAUNCHERS = [
+    Remedy("launcher-binding", "MPICH", bound_by("mpirun.mpich", HYDRA_BINDING="core"), settings),
+    Remedy("launcher-binding", "Intel MPI", bound_by(INTEL_MPI, I_MPI_PIN_DOMAIN="1"), settings),
+]
+# The tests of findings, and of Julia, have these with their twins.
 BY_EDITS = [
     Remedy("unoptimised-build", "-O0", native("loops.c", "scalar", "-g"), rebuild),
     Remedy("scalar-hot-loop", "axpy", native("loops.c", "scalar"), rebuild),
@@ -220,6 +260,8 @@ BY_EDITS = [
     Remedy("allocator-heavy", "malloc in a loop", native("memory.c", "allocating"), edit("Allocate once")),
     Remedy("copy-heavy", "memcpy in a loop", native("memory.c", "copying"), edit("swap buffers")),
     Remedy("small-io", "fflush in a loop", native("memory.c", "writing"), edit("flush")),
+    Remedy("memory-growth", "a leak", given_mib("growing", 300), edit("Call free()"), MEMORY),
+    Remedy("dynamic-dispatch", "a global in Julia", dispatching, make_constant),
     Remedy("reopen-loop", "a Fortran log", fortran_records("reopen"), edit("Open the file once")),
     Remedy("text-format", "a Fortran array", fortran_records("text"), edit("unformatted")),
     Remedy("serial-phase", "OpenMP", on_threads("serial"), edit("parallel too")),
@@ -243,3 +285,5 @@ ON_A_SLOW_DISK = [
         ("one-rank-io", "two ranks", one_writer, edit("write its own part")),
     ]
 ]
+ANYWHERE = [*IN_SCRIPTS, *OF_WHOLE_JOBS, *BY_SETTINGS, *BY_EDITS, *ON_A_SLOW_DISK, *FOR_RESOURCES, *RECORDED]
+WITH_COUNTERS = [Remedy("cache-misses", "a shuffled list", chasing, edit("work in tiles"))]

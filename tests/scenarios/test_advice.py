@@ -1,12 +1,26 @@
 """Advice is followed to the letter, and is then no longer given. bench/groups/advice.py times the gain."""
 
 import os
+import re
 import subprocess
 
 import pytest
 
-from benchlib.remedies import BY_SETTINGS, IN_A_SHELL, IN_SCRIPTS, OPENBLAS, PROGRAMS, PYTHON
-from harness import line_of, need, need_that
+from benchlib.gpu_remedies import ON_A_GPU, RECORDED
+from benchlib.remedies import (
+    ANYWHERE,
+    BY_SETTINGS,
+    FOR_RESOURCES,
+    IN_SCRIPTS,
+    INTEL_MPI,
+    OF_WHOLE_JOBS,
+    OPENBLAS,
+    OTHER_LAUNCHERS,
+    PROGRAMS,
+    PYTHON,
+    WITH_COUNTERS,
+)
+from harness import ROOT, line_of, need, need_that
 
 CORES = sorted(os.sched_getaffinity(0))
 pytestmark = [
@@ -17,7 +31,7 @@ pytestmark = [
 
 @pytest.fixture(autouse=True)
 def on_two_cores_outside_slurm(monkeypatch, tmp_path):
-    need(PYTHON, "Rscript", "make", "mpirun.openmpi")
+    need(PYTHON, "Rscript", "make", "mpirun.openmpi", "mpirun.mpich", "xz")
     need_that(OPENBLAS.exists(), "OpenBLAS is not installed")
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith("SLURM_")]:
@@ -44,10 +58,34 @@ def test_a_change_to_a_script(remedy):
         assert parts_s <= line["self_s"] + 1e-5
 
 
-def test_a_command_in_a_shell_loop():
-    before, after = IN_A_SHELL.try_out()
-    assert "cut runs" in before.finding("short-commands")["text"]
+def test_every_rule_has_a_remedy():
+    table = (ROOT / "src/analysis/findings/findings.c").read_text()
+    rules = re.findall(r'\{"([a-z-]+)",\s+judge_', table)
+    assert len(rules) == table.count("judge_")
+    assert set(rules) == {remedy.rule for remedy in [*ANYWHERE, *WITH_COUNTERS, *ON_A_GPU]}
+
+
+@pytest.mark.parametrize("remedy", OF_WHOLE_JOBS, ids=lambda remedy: remedy.rule)
+def test_a_change_to_a_job(remedy):
+    before, after = remedy.try_out()
+    assert [row["id"] for row in before.report["findings"]] == [remedy.rule]
     assert after.report["findings"] == []
+
+
+@pytest.mark.parametrize("remedy", [*FOR_RESOURCES, *RECORDED], ids=lambda remedy: remedy.rule)
+def test_a_resource_falls(remedy):
+    before, after = remedy.try_out()
+    assert remedy.share_left(before, after) < 0.7
+    assert after.report["findings"] == []
+
+
+def test_unpacking_is_no_slow_compression_and_system_tools_need_no_debug_package(sonde):
+    packing = "head -c 4M /dev/zero | xz -0 > part.xz"
+    run = sonde.profile("sh", "-c", f"{packing}; yes part.xz | head -n 150 | xargs xz -dc | cksum")
+    assert run.json["programs"][0]["name"] == "xz"
+    assert run.json["findings_withheld"] != "the run was too short to judge"
+    assert run.json["findings"] == []
+    assert "debug package" not in run.stderr
 
 
 def test_a_sliding_window_is_no_growing_table(sonde):
@@ -57,8 +95,10 @@ def test_a_sliding_window_is_no_growing_table(sonde):
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("remedy", BY_SETTINGS, ids=lambda remedy: remedy.rule)
+@pytest.mark.parametrize("remedy", [*BY_SETTINGS, *OTHER_LAUNCHERS], ids=lambda remedy: remedy.rule)
 def test_a_setting(remedy):
+    if remedy.name == "Intel MPI":
+        need(INTEL_MPI)
     before, after = remedy.try_out()
     assert [row["id"] for row in before.report["findings"]] == [remedy.rule]
     assert after.report["findings"] == []

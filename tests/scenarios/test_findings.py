@@ -371,7 +371,7 @@ def test_slurm_allocation(sonde, build, tmp_path_factory):
         wasteful = batch("--cpus-per-task=2")
         assert list(wasteful) == ["idle-cores", "allocation"]
         assert "--mem=100M --cpus-per-task=1 --time=0:02:00" in wasteful["allocation"]["advice"]
-        assert list(batch("--cpus-per-task=1")) == ["allocation"]
+        assert batch(*re.findall(r"--[a-z-]+=[\w:]+", wasteful["allocation"]["advice"])) == {}
 
 
 def test_a_short_run_says_so(profile):

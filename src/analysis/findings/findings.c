@@ -10,14 +10,14 @@ enum { FEWEST_SAMPLES = 50 };
 // Each takes in those before it.
 enum need { NEEDS_NOTHING, NEEDS_TIME, NEEDS_SAMPLES };
 
-#define TABLE_RULES "pandas-apply", "pandas-iterrows", "dplyr-rowwise", "growing-table"
+#define TABLE_RULES "pandas-apply", "pandas-iterrows", "dplyr-rowwise", "growing-table", "one-at-a-time"
 #define CROWD_RULES "shared-core", "launcher-binding", "oversubscribed"
 
 static const struct rule {
     const char *id;
     judge *holds;
     enum need need;
-    const char *causes[7]; // earlier rules, of which this would be a mere symptom
+    const char *causes[8]; // earlier rules, of which this would be a mere symptom
 } rules[] = {
     {"ranks-not-connected", judge_ranks_not_connected, NEEDS_NOTHING},
     {"failed-allocation", judge_failed_allocation, NEEDS_NOTHING},
@@ -36,6 +36,13 @@ static const struct rule {
     {"polars-map", judge_polars_map, NEEDS_SAMPLES},
     {"sparse-insert", judge_sparse_insert, NEEDS_SAMPLES},
     {"slow-compression", judge_slow_compression, NEEDS_SAMPLES},
+    {"slow-compressor", judge_slow_compressor, NEEDS_TIME},
+    {"one-at-a-time",
+     judge_one_at_a_time,
+     NEEDS_SAMPLES,
+     {"pandas-apply", "pandas-iterrows", "growing-table"}},
+    {"list-search", judge_list_search, NEEDS_SAMPLES},
+    {"table-scan", judge_table_scan, NEEDS_SAMPLES},
     {"small-tasks", judge_small_tasks, NEEDS_SAMPLES},
     {"short-commands", judge_short_commands, NEEDS_TIME},
     {"page-faults", judge_page_faults, NEEDS_SAMPLES, {"growing-table", "short-commands"}},

@@ -65,7 +65,8 @@ static void chasing(bool is_repaired)
     unsigned *next = malloc(count * sizeof *next);
     for (size_t i = 0; i < count; i++)
         next[i] = (unsigned)((i * 1664525 + 1) & (tile - 1));
-    for (size_t i = 0; i < (is_repaired ? 160 : 8) * length; i++)
+    rounds = is_repaired ? 160 : 8;
+    for (size_t i = 0, steps = rounds * length; i < steps; i++)
         at = next[at];
     KEEP(at);
     free(next);
@@ -88,22 +89,27 @@ static void writing(bool is_repaired)
 
 static void growing(bool is_repaired)
 {
-    static char *kept[40];
     for (int step = 0; step < 40; step++) {
-        char **slot = &kept[is_repaired ? 0 : step];
-        *slot = memset(*slot ?: malloc(5 * length), 1, 5 * length);
-        KEEP(*slot);
+        char *block = memset(malloc(5 * length), 1, 5 * length);
+        KEEP(block);
         usleep(55000);
+        if (is_repaired)
+            free(block);
     }
 }
 
 static void filling(bool is_repaired)
 {
-    size_t size = (is_repaired ? 20 : 95) * length;
-    char *block = memset(malloc(size), 1, size);
-    KEEP(block);
-    usleep(450000);
-    free(block);
+    int parts = is_repaired ? 5 : 1;
+    for (int part = 0; part < parts; part++) {
+        size_t size = 95 * length / parts;
+        char *block = malloc(size);
+        if (!block)
+            exit(1);
+        KEEP(memset(block, 1, size));
+        usleep(450000 / parts);
+        free(block);
+    }
 }
 
 int main(int count, char **words)

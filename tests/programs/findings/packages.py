@@ -91,6 +91,27 @@ def compress(is_repaired):
     gzip.compress(data, compresslevel=1 if is_repaired else 9)  # compress
 
 
+def cells(is_repaired):
+    df = table(3000).assign(c=0.0)
+    if is_repaired:
+        df["c"] = df.a * df.b
+    else:
+        for row in df.index:
+            df.loc[row, "c"] = df.loc[row, "a"] * df.loc[row, "b"]  # cells
+
+
+def query(is_repaired):
+    import sqlite3
+
+    db = sqlite3.connect(":memory:")
+    db.execute("CREATE TABLE genes (name TEXT)")
+    db.executemany("INSERT INTO genes VALUES (?)", ([f"g{number}"] for number in range(30000)))
+    if is_repaired:
+        db.execute("CREATE INDEX by_column ON genes(name)")
+    for number in range(600):
+        db.execute("SELECT * FROM genes WHERE name = ?", [f"g{number}"]).fetchall()  # query
+
+
 def imap(is_repaired):
     with multiprocessing.Pool(2) as pool:
         sum(pool.imap(abs, range(25000), chunksize=100 if is_repaired else 1))  # imap

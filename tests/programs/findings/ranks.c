@@ -43,6 +43,13 @@ static void turns(bool is_repaired)
     }
 }
 
+static void shared(__attribute__((unused)) bool is_repaired)
+{
+    int size;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    BURN(0.6 / size)
+}
+
 static void sums(bool is_repaired)
 {
     enum { COUNT = 2000 };
@@ -60,6 +67,7 @@ int main(int count, char **words)
     CASE(last_step);
     CASE(chatter);
     CASE(turns);
+    CASE(shared);
     CASE(sums);
     MPI_Finalize();
 }

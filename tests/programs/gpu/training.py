@@ -6,7 +6,7 @@ import time
 
 import torch
 
-way = sys.argv[1]
+way, is_repaired = sys.argv[1], len(sys.argv) > 2
 
 
 def train():
@@ -16,10 +16,12 @@ def train():
     model = torch.compile(model) if way == "compile" else model
     batch, losses = torch.randn(128, 256, 512, device="cuda"), []
     for _ in range(30 if way == "fp32" else 120):
-        with torch.autocast("cuda", torch.bfloat16, enabled=way in ("bf16", "compile")):
+        with torch.autocast(
+            "cuda", torch.bfloat16, enabled=way in ("bf16", "compile") or (way == "fp32" and is_repaired)
+        ):
             loss = model(batch).square().mean()  # forward
         if way == "leak":
-            losses.append(loss)
+            losses.append(loss.item() if is_repaired else loss)
             time.sleep(0.1)
             continue
         loss.backward()

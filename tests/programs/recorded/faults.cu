@@ -139,16 +139,21 @@ static void throttled(bool is_repaired)
     }
 }
 
+// Four blocks leave nearly all of a large GPU idle.
+static void small(bool)
+{
+    float *device = on_device<float>(4 * THREADS);
+    for (int step = 0; step < 2000; step++)
+        advance<<<4, THREADS>>>(device, 400000);
+}
+
 int main(int count, char **words)
 {
     const struct {
         const char *name;
         void (*run)(bool is_repaired);
-    } cases[] = {{"unused", unused},
-                 {"starved", starved},
-                 {"tiny", tiny},
-                 {"pageable", pageable},
-                 {"throttled", throttled}};
+    } cases[] = {{"unused", unused},     {"starved", starved},     {"tiny", tiny},
+                 {"pageable", pageable}, {"throttled", throttled}, {"small", small}};
     for (auto each : cases)
         if (count > 1 && strcmp(each.name, words[1]) == 0)
             each.run(count > 2);

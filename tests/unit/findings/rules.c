@@ -175,6 +175,24 @@ TEST(an_allocation_that_fits_gets_no_advice)
     expect_of_time_limit(48 * 3600, "allocation ");
 }
 
+// Eight threads on four cores, each of which runs and waits for a core for these shares of the 10 s.
+static void expect_of_threads(double running, double starved, const char *ids)
+{
+    AUTO(profile_free) struct profile *profile = job_profile();
+    for (uint32_t tid = 100; tid < 108; tid++)
+        ADD(profile, ROW_THREAD_USE, thread_use, .starved_us = (uint64_t)(starved * 10 * SECOND_US),
+            .thread = add_thread(profile, tid, (uint64_t)(running * 10 * SECOND_US)));
+    add_end(profile, 10, 80 * running);
+    expect(profile, ids);
+}
+
+TEST(threads_that_often_block_behind_other_work_are_not_too_many)
+{
+    expect_of_threads(0.1, 0.6, "");
+    expect_of_threads(0.1, 0.9, "oversubscribed ");
+    expect_of_threads(0.45, 0.25, "oversubscribed ");
+}
+
 // Eight cores are asked for. All are busy for a part of the run, and one for the rest.
 static void expect_cores(uint64_t parallel_s, const char *option)
 {
@@ -209,6 +227,7 @@ int main(void)
         cmocka_unit_test(starvation_of_no_known_thread_gets_no_advice),
         cmocka_unit_test(a_function_of_the_users_is_not_the_c_librarys),
         cmocka_unit_test(a_gpu_at_its_power_limit_is_merely_busy),
+        cmocka_unit_test(threads_that_often_block_behind_other_work_are_not_too_many),
         cmocka_unit_test(cores_are_asked_for_by_what_they_save),
         cmocka_unit_test(an_allocation_that_fits_gets_no_advice),
     };

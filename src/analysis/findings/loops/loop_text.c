@@ -2,6 +2,7 @@
 
 #include "analysis/place.h"
 #include "core/alloc.h"
+#include "core/match.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -199,5 +200,45 @@ bool stage_is_rowwise(const struct analysis *analysis, const struct frame *frame
         if (!line || regroups || has_word(line, "group_by") || memmem(line, strcspn(line, "\n"), "<-", 2))
             break;
     }
+    return false;
+}
+
+// From the text after "NAME =".
+static bool makes_list(const char *value)
+{
+    AUTO(text_free) char *text = without_arguments(value + strspn(value, " "));
+    text[strcspn(text, "#")] = 0;
+    return fits_pattern(text, "@([[]*|list[(]|sorted[(]|*.@(split|splitlines|readlines|tolist)[(])*([ \r])");
+}
+
+char *list_searched_at(const struct analysis *analysis, const struct frame *frame)
+{
+    const char *line = source_line_text(analysis, frame) ?: "",
+               *name = find_word(line, line, "in", strlen("in"));
+    if (!name || opens_loop(line) || line_has_call(line))
+        return NULL;
+    name += strlen("in") + strspn(name + strlen("in"), " ");
+    size_t length = 0;
+    while (is_in_word(name[length]))
+        length++;
+    if (!length || name[length] == '[' || name[length] == '.')
+        return NULL;
+    for (struct frame at = *frame; at.line && frame->line - at.line < MOST_LINES_UP; at.line--) {
+        const char *above = source_line_text(analysis, &at) ?: "";
+        const char *use = find_word(above, above, name, length);
+        const char *sign = use ? use + length + strspn(use + length, " ") : "";
+        if (sign[0] == '=' && sign[1] != '=')
+            return makes_list(sign + 1) ? text_format("%.*s", (int)length, name) : NULL;
+    }
+    return NULL;
+}
+
+bool word_is_near(const struct analysis *analysis, const struct frame *frame, const char *word)
+{
+    enum { MOST_LINES = 8 };
+    struct frame at = *frame;
+    for (at.line -= MIN(at.line, MOST_LINES); at.line <= frame->line + MOST_LINES; at.line++)
+        if (has_word(source_line_text(analysis, &at) ?: "", word))
+            return true;
     return false;
 }

@@ -1,7 +1,8 @@
 // How the job's threads fit the cores, and its allocation. A thread that is ready to run counts as wanting a
-// core whether it got one or not, so what else runs on the machine makes no difference.
+// core whether it got one or not, since other work may run on the machine.
 #include "analysis/findings/rules/rules.h"
 #include "base/clock.h"
+#include "core/match.h"
 
 #include <string.h>
 
@@ -10,6 +11,7 @@ struct crowd {
     uint32_t host, cpu_list; // strings
     double cores, rank_cores;
     double threads, processes, ranks; // that are busy for most of the run
+    double unblocked;                 // of those threads: they hardly ever wait for anything but a core
     double running_s, starved_s;
     uint32_t last_rank;
 };
@@ -26,8 +28,8 @@ static struct table find_crowds(const struct analysis *analysis)
     for (uint32_t id = 1; id < profile_count(profile, ROW_THREAD); id++) {
         const struct thread_account *thread = &analysis->threads[id];
         double life_us = (double)since(profile_thread(profile, id)->start_us, thread->end_us);
-        if (life_us < analysis->job.wall_us / 2 ||
-            (double)(thread->running_us + thread->starved_us) < life_us / 4)
+        double ready_us = (double)(thread->running_us + thread->starved_us);
+        if (life_us < analysis->job.wall_us / 2 || ready_us < life_us / 4)
             continue;
         uint32_t rank_id = rank_of_thread(profile, id);
         const struct rank *rank = profile_rank(profile, rank_id);
@@ -36,6 +38,7 @@ static struct table find_crowds(const struct analysis *analysis)
         crowd->rank_cores = rank->cpu_limit_percent / 100.0;
         crowd->cores = bindings[id].cores ?: crowd->rank_cores;
         crowd->threads++;
+        crowd->unblocked += ready_us >= 0.8 * life_us;
         crowd->processes +=
             table_insert(&members, (uint32_t[]){crowd->cpu_list, profile_thread(profile, id)->process});
         crowd->ranks += crowd->last_rank != rank_id;
@@ -53,7 +56,9 @@ static struct crowd find_crush(const struct evidence *evidence, bool has_room)
     struct crowd worst = {0};
     TABLE_EACH (const struct crowd, crowd, &crowds) {
         double cores = ceil(crowd->cores);
-        if (cores > 0 && crowd->threads >= 1.5 * cores &&
+        // Behind others' work, a thread that is often woken looks busy, since each time it waits for a core.
+        bool fills_cores = crowd->running_s >= 0.75 * cores * evidence->wall_s;
+        if (cores > 0 && (fills_cores ? crowd->threads : crowd->unblocked) >= 1.5 * cores &&
             crowd->running_s + crowd->starved_s >= 1.2 * cores * evidence->wall_s &&
             (crowd->threads <= crowd->rank_cores) == has_room && crowd->starved_s > worst.starved_s)
             worst = *crowd;
@@ -79,6 +84,14 @@ bool judge_shared_core(struct evidence *evidence, struct finding *finding)
     return true;
 }
 
+static bool has_threads_of_mkl(const struct profile *profile)
+{
+    TABLE_EACH (const struct module, module, &profile->tables[ROW_MODULE])
+        if (fits_pattern(profile_string(profile, module->path), "*/libmkl_@(intel|gnu)_thread.*"))
+            return true;
+    return false;
+}
+
 // The variable that sets the size of the pool that is most at work or spinning. Null if it is none that has
 // one.
 static const char *pool_variable(struct evidence *evidence)
@@ -101,20 +114,28 @@ static const char *pool_variable(struct evidence *evidence)
     enum runtime most = RUNTIME_NONE;
     for (enum runtime runtime = RUNTIME_OPENMP; runtime < RUNTIME_OF_CALLER; runtime++)
         most = times_us[runtime] > times_us[most] ? runtime : most;
-    return variables[most];
+    // MKL's threads are OpenMP's, but its own variable overrides OpenMP's (oneMKL's Developer Guide, "Using
+    // Additional Threading Control").
+    bool is_for_mkl = most == RUNTIME_OPENMP && evidence_activities(evidence)->own_team_s == 0 &&
+                      has_threads_of_mkl(analysis->profile);
+    return variables[is_for_mkl ? RUNTIME_MKL : most];
 }
 
-// By the names in base/launchers.c.
+// By the names in base/launchers.c, and the launchers' manual pages. MPICH's mpiexec refuses a second
+// --bind-to. Intel's goes by the same name, and ignores the option.
 static char *advise_on_binding(const char *launcher, double cores)
 {
     if (strcmp(launcher, "slurm") == 0)
         return text_format("Give srun the option --cpus-per-task=%.0f", cores);
     if (strcmp(launcher, "pals") == 0)
         return text_format("Give mpiexec the options --depth %.0f --cpu-bind depth", cores);
-    if (strcmp(launcher, "aprun") == 0 || strcmp(launcher, "flux") == 0)
-        return text_format("Give %s the option -%c %.0f", launcher, *launcher == 'a' ? 'd' : 'c', cores);
+    if (strcmp(launcher, "aprun") == 0)
+        return text_format("Give aprun the option -d %.0f", cores);
+    if (strcmp(launcher, "flux") == 0)
+        return text_format("Give `flux run` the option --cores-per-task=%.0f", cores);
     if (strcmp(launcher, "mpirun") == 0 || strcmp(launcher, "mpiexec") == 0)
-        return text_format("Give %s the option --bind-to none", launcher);
+        return text_format("Give %s the option --bind-to none, in place of any other binding%s", launcher,
+                           strcmp(launcher, "mpiexec") == 0 ? " (with Intel MPI, set I_MPI_PIN=off)" : "");
     return NULL;
 }
 

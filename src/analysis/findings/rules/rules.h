@@ -39,7 +39,13 @@ judge judge_interpreter_loop, judge_gc_heavy, judge_gil_contention;
 
 // tables.c
 judge judge_pandas_apply, judge_pandas_iterrows, judge_dplyr_rowwise, judge_growing_table;
-judge judge_polars_map, judge_sparse_insert, judge_slow_compression;
+judge judge_polars_map, judge_sparse_insert, judge_slow_compression, judge_one_at_a_time;
+
+// searches.c
+judge judge_list_search, judge_table_scan;
+
+// compression.c
+judge judge_slow_compressor;
 
 // overheads.c
 judge judge_small_tasks, judge_short_commands;

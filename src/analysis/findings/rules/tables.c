@@ -2,15 +2,17 @@
 // stack.
 #include "analysis/findings/loops/loop_text.h"
 #include "analysis/findings/rules/rules.h"
+#include "core/match.h"
 
 #include <string.h>
 
 struct idiom {
     struct {
-        const char *name, *package; // without its class; a part of its file's path
-    } functions[5];
+        const char *name, *package; // a pattern, for the name without its class; a part of its file's path
+    } functions[2];
     bool runs_own_code; // which then counts too, as far as the interpreter's time goes
     bool (*fits)(struct evidence *evidence, uint32_t own_frame); // or null
+    double least_interpreted; // the share of its time that must be the interpreter's
 };
 
 static bool is_of_idiom(const struct profile *profile, const struct function *function,
@@ -18,9 +20,9 @@ static bool is_of_idiom(const struct profile *profile, const struct function *fu
 {
     const char *name = profile_string(profile, function->name), *dot = strrchr(name, '.');
     name = dot && function->language == LANGUAGE_PYTHON ? dot + 1 : name;
+    const char *path = cell_file(profile, function->file).text ?: "";
     for (size_t i = 0; i < COUNT_OF(idiom->functions) && idiom->functions[i].name; i++)
-        if (strcmp(name, idiom->functions[i].name) == 0 &&
-            strstr(cell_file(profile, function->file).text ?: "", idiom->functions[i].package))
+        if (strstr(path, idiom->functions[i].package) && fits_pattern(name, idiom->functions[i].name))
             return true;
     return false;
 }
@@ -67,7 +69,7 @@ static bool weigh(struct evidence *evidence, const struct idiom *idiom, struct f
     }
     *cpu_s = vote.total_s;
     return finding_weigh_vote(finding, evidence, &vote, 0.2) &&
-           (!idiom->runs_own_code || interpreter_s >= vote.total_s / 2);
+           interpreter_s >= idiom->least_interpreted * vote.total_s;
 }
 
 static bool judge_idiom(struct evidence *evidence, const struct idiom *idiom, struct finding *finding,
@@ -100,7 +102,7 @@ static bool may_be_by_rows(struct evidence *evidence, uint32_t frame)
 
 bool judge_pandas_apply(struct evidence *evidence, struct finding *finding)
 {
-    static const struct idiom idiom = {{{"apply_series_generator", "/pandas/"}}, true, may_be_by_rows};
+    static const struct idiom idiom = {{{"apply_series_generator", "/pandas/"}}, true, may_be_by_rows, 0.5};
     return judge_idiom(
         evidence, &idiom, finding, "DataFrame.apply, which calls your function for each row",
         "Call the function once, on whole columns: f(df) in place of df.apply(f, axis=1). In it, "
@@ -117,7 +119,7 @@ bool judge_pandas_iterrows(struct evidence *evidence, struct finding *finding)
 
 bool judge_polars_map(struct evidence *evidence, struct finding *finding)
 {
-    static const struct idiom idiom = {{{"map_elements", "/polars/"}, {"map_rows", "/polars/"}}};
+    static const struct idiom idiom = {{{"map_@(elements|rows)", "/polars/"}}};
     return judge_idiom(
         evidence, &idiom, finding, "handing each value from Polars to a Python function",
         "Write it as an expression, such as pl.col('x').sqrt() + 1. Or give map_batches a function "
@@ -131,10 +133,7 @@ static bool is_rowwise(struct evidence *evidence, uint32_t frame)
 
 bool judge_dplyr_rowwise(struct evidence *evidence, struct finding *finding)
 {
-    static const struct idiom idiom = {
-        {{"mutate", "<dplyr>"}, {"summarise", "<dplyr>"}, {"summarize", "<dplyr>"}, {"filter", "<dplyr>"}},
-        true,
-        is_rowwise};
+    static const struct idiom idiom = {{{"@(mutate|summari[sz]e|filter)", "<dplyr>"}}, true, is_rowwise, 0.5};
     return judge_idiom(
         evidence, &idiom, finding, "a stage that rowwise() runs once for each row",
         "Remove rowwise(), and use functions that take whole columns: pmax and pmin for max and "
@@ -164,9 +163,7 @@ bool judge_growing_table(struct evidence *evidence, struct finding *finding)
     static const struct idiom in_r = {{{"rbind", "<base>"}, {"bind_rows", "<dplyr>"}}, false, grows_in_loop};
     static const struct idiom in_pandas = {{{"concat", "/pandas/"}}, false, grows_in_loop};
     static const struct idiom in_numpy = {
-        {{"array_concatenate", ""}, {"append", "/numpy/"}, {"vstack", "/numpy/"}, {"hstack", "/numpy/"}},
-        false,
-        grows_in_loop};
+        {{"array_concatenate", ""}, {"@(append|[vh]stack)", "/numpy/"}}, false, grows_in_loop};
     static const char doing[] = "adding rows to a table in a loop, which copies the whole table each time";
     return judge_idiom(
                evidence, &in_r, finding, doing,
@@ -180,6 +177,40 @@ bool judge_growing_table(struct evidence *evidence, struct finding *finding)
                evidence, &in_numpy, finding, doing,
                "Keep the pieces in a list, with pieces.append(...), and join them once after the loop, "
                "with np.vstack(pieces) or np.hstack(pieces).");
+}
+
+// These all take whole arrays. Where the package's own Python is much of their time, each call gets very
+// little.
+bool judge_one_at_a_time(struct evidence *evidence, struct finding *finding)
+{
+    static const struct {
+        const char *name, *package, *title, *way;
+    } calls[] = {
+        {"__[gs]etitem__", "/pandas/core/indexing.py", "pandas' loc, iloc or at",
+         "whole columns, as in df['c'] = df.a * df.b, or df.loc[labels] with a list"},
+        {"@(sel|isel|interp)", "/xarray/", "xarray's selection",
+         "all the points, as in data.sel(x=xr.DataArray(xs), y=xr.DataArray(ys))"},
+        {"@(?(log)@(p[dm]f|cdf|sf)|ppf|rvs)", "/scipy/stats/", "a distribution of scipy.stats",
+         "an array, as in norm.pdf(values) or norm.rvs(size=count)"},
+        {"predict?(_proba)", "/sklearn/", "scikit-learn's predict", "all the rows, as in model.predict(X)"},
+        {"@(contains|covers|intersects|within|distance)", "/shapely/", "Shapely",
+         "an array of geometries, as in shapely.contains(polygon, points)"},
+        {"@(scatter|plot)", "/matplotlib/axes/", "Matplotlib",
+         "all the data: ax.scatter(xs, ys) for points, or a LineCollection for lines"},
+        {"@(subs|evalf)", "/sympy/", "SymPy's subs or evalf",
+         "an array: f = sympy.lambdify(symbols, expression) takes one, and gives numbers"},
+    };
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        struct idiom idiom = {{{calls[i].name, calls[i].package}}, false, is_in_loop, 0.2};
+        AUTO(text_free)
+        char *doing = text_format("%s, called in a loop with little data each time", calls[i].title);
+        AUTO(text_free)
+        char *advice =
+            text_format("If no round needs the result of another, make one call with %s.", calls[i].way);
+        if (judge_idiom(evidence, &idiom, finding, doing, advice))
+            return true;
+    }
+    return false;
 }
 
 // zlib takes deflate_slow for levels 4 to 9 (configuration_table in its deflate.c).

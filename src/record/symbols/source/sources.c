@@ -1,6 +1,7 @@
 #include "record/symbols/source/sources.h"
 
 #include "base/clock.h"
+#include "base/words.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "core/worker.h"
@@ -17,6 +18,7 @@ enum {
     CACHE_LIMIT_BYTES = 4 << 20,
     PIECE_LINES = 200, // a longer function is kept in pieces, so that its frames still share rows
     CONTEXT_LINES = 3,
+    MOST_LOOP_LINES = 40,
 };
 
 // A path, as a binary of one age names it.
@@ -183,15 +185,35 @@ static bool is_top_level(const char *function)
     return strcmp(function, "<module>") == 0 || strcmp(function, "<top level>") == 0;
 }
 
+// From the head of the innermost loop around a line, by their indentation. The advice reads it, and the head
+// of a loop with a slow body may get no sample of its own.
+static struct span span_from_loop(const struct text *text, uint32_t last)
+{
+    size_t depth = strspn(line_of(text, last), " \t");
+    for (uint32_t number = last - 1; depth && number && last - number <= MOST_LOOP_LINES; number--) {
+        const char *line = line_of(text, number);
+        size_t indent = strspn(line, " \t");
+        if (indent >= depth || strchr("#\r\n", line[indent]))
+            continue;
+        const char *rest = text_after(line + indent, "for") ?: text_after(line + indent, "while");
+        if (rest && (*rest == ' ' || *rest == '('))
+            return (struct span){number, last};
+        depth = indent;
+    }
+    return (struct span){last, last};
+}
+
 static struct span span_to_keep(struct sources *sources, const struct text *text, const struct frame *frame)
 {
     const struct function *function = profile_function(sources->profile, frame->function);
     struct span line = {frame->line, frame->line};
+    if (text->is_own && is_top_level(profile_string(sources->profile, function->name)))
+        return span_from_loop(text, frame->line);
     if (!text->is_own || function->file != frame->file || !function->line || function->line > frame->line)
         return line;
     bool added;
     struct measured_function *measured = table_upsert(&sources->functions, &frame->function, &added);
-    if (added && !is_top_level(profile_string(sources->profile, function->name)))
+    if (added)
         measured->line_count = function_line_count(line_of(text, function->line), function->language);
     uint32_t offset = frame->line - function->line, piece = offset - offset % PIECE_LINES;
     if (offset >= measured->line_count)
