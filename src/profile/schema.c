@@ -262,6 +262,7 @@ static const struct column core_columns[] = {
 static const struct column allocation_columns[] = {
     NUMBER(allocation, memory_mib), NUMBER(allocation, time_limit_s),  ID(allocation, rank, ROW_RANK),
     NUMBER(allocation, cpus),       NUMBER(allocation, cpus_per_task), NUMBER(allocation, has_gpus),
+    NUMBER(allocation, job),        NUMBER(allocation, task),          NUMBER(allocation, start_epoch_s),
 };
 
 static const struct column binding_columns[] = {

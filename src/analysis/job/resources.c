@@ -122,6 +122,8 @@ static const struct field job_fields[] = {
     {"start_epoch_s", FIELD_SECONDS},
     {"directory", FIELD_PATH},
     {"host", FIELD_TEXT},
+    {"slurm_job", FIELD_INTEGER},
+    {"task", FIELD_INTEGER},
     {"cpu_model", FIELD_TEXT},
     {"version", FIELD_TEXT},
     {"from_s", FIELD_SECONDS},
@@ -131,17 +133,14 @@ static const struct field job_fields[] = {
 
 static struct sheet job_sheet(const struct analysis *analysis)
 {
-    static const char *const endings[] = {
-        [FATE_EXIT] = "exit",       [FATE_VANISHED] = "without_notice",     [FATE_SIGNAL] = "signal",
-        [FATE_RUNNING] = "running", [FATE_OUT_OF_MEMORY] = "out_of_memory",
-    };
     const struct profile *profile = analysis->profile;
     const struct totals *job = &analysis->job;
     bool was_killed = job->fate == FATE_SIGNAL || job->fate == FATE_OUT_OF_MEMORY;
+    struct allocation slurm = allocation_of_job(profile);
     struct sheet sheet = sheet_new(profile, job_fields);
     sheet_add(&sheet, (union cell[]){
                           cell_id(job->first_rank->command),
-                          cell_text(endings[job->fate]),
+                          cell_text(fate_name(job->fate)),
                           cell_number(job->fate == FATE_EXIT ? (double)job->code : NAN),
                           cell_number(was_killed ? (double)job->code : NAN),
                           cell_number(job->is_complete),
@@ -154,6 +153,8 @@ static struct sheet job_sheet(const struct analysis *analysis)
                           cell_seconds((double)job->first_rank->start_epoch_us),
                           cell_string(profile, job->first_rank->directory),
                           cell_string(profile, job->first_rank->host),
+                          cell_nonzero(slurm.job),
+                          cell_number(cell_nonzero(slurm.task).number - 1),
                           cell_string(profile, job->first_rank->cpu_model),
                           cell_string(profile, job->first_rank->version),
                           cell_seconds(analysis->stretch.is_part ? analysis->stretch.start_us : NAN),

@@ -92,6 +92,15 @@ static enum fate fate_of(const struct end *end)
     return end && end->ending < COUNT_OF(fates) ? fates[end->ending] : FATE_VANISHED;
 }
 
+const char *fate_name(enum fate fate)
+{
+    static const char *const names[] = {
+        [FATE_EXIT] = "exit",       [FATE_VANISHED] = "without_notice",     [FATE_SIGNAL] = "signal",
+        [FATE_RUNNING] = "running", [FATE_OUT_OF_MEMORY] = "out_of_memory",
+    };
+    return names[fate];
+}
+
 // The signals with which a launcher, a scheduler or the user ends all the ranks.
 static bool was_told_to_end(const struct end *end)
 {

@@ -38,6 +38,16 @@ struct totals {
 struct totals totals_measure(const struct profile *profile);
 void totals_free(struct totals *job);
 
+// As in JSON.
+const char *fate_name(enum fate fate);
+
+// What Slurm gave it on its first host. All zeros outside Slurm.
+static inline struct allocation allocation_of_job(const struct profile *profile)
+{
+    const struct allocation *first = profile->tables[ROW_ALLOCATION].rows;
+    return profile_count(profile, ROW_ALLOCATION) ? *first : (struct allocation){0};
+}
+
 static inline bool totals_succeeded(const struct totals *job)
 {
     return job->fate == FATE_EXIT && !job->code;

@@ -6,9 +6,11 @@
 #include "hardware/lustre/striping.h"
 #include "profile/folder/claim.h"
 #include "profile/format.h"
+#include "profile/slurm_job.h"
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -20,6 +22,18 @@
 
 enum { PIECE_BYTES = 64 << 10 };
 
+// "-1234_17-node5" in a Slurm job, whose tasks may all start in one second and in one folder. Else null.
+static char *slurm_tail(void)
+{
+    struct slurm_job id = slurm_job_here();
+    if (!id.job)
+        return NULL;
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    AUTO(text_free) char *job = slurm_job_name(id);
+    return text_format("-%s-%.*s", job, (int)strcspn(host, "."), host);
+}
+
 static char *default_name(const char *program)
 {
     time_t now = time(NULL);
@@ -27,12 +41,14 @@ static char *default_name(const char *program)
     char stamp[32] = "";
     if (localtime_r(&now, &local))
         strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", &local);
-    AUTO(text_free) char *stem = text_format("%.64s", *path_name(program) ? path_name(program) : "job");
+    AUTO(text_free) char *tail = slurm_tail();
+    char *name = text_format("%.64s-%s%s" FORMAT_FOLDER_SUFFIX,
+                             *path_name(program) ? path_name(program) : "job", stamp, tail ?: "");
     // The name is there to be typed into a shell, so it needs no quotes and is not an option.
-    for (char *c = stem; *c; c++)
-        if (!isalnum((unsigned char)*c) && (c == stem || !strchr("._-+", *c)))
+    for (char *c = name; *c; c++)
+        if (!isalnum((unsigned char)*c) && (c == name || !strchr("._-+", *c)))
             *c = '_';
-    return text_format("%s-%s" FORMAT_FOLDER_SUFFIX, stem, stamp);
+    return name;
 }
 
 // "run.sonde" becomes "run-TAIL.sonde".

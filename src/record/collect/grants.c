@@ -1,6 +1,7 @@
 #include "record/collect/grants.h"
 
 #include "base/clock.h"
+#include "profile/slurm_job.h"
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
 #include "record/collect/model/thread.h"
@@ -22,6 +23,7 @@ void grants_note_allocation(struct job *job)
     if (!cpus)
         return;
     uint64_t start_s = number_in("SLURM_JOB_START_TIME"), end_s = number_in("SLURM_JOB_END_TIME");
+    struct slurm_job id = slurm_job_here();
     struct allocation allocation = {
         .memory_mib = number_in("SLURM_MEM_PER_NODE") ?: number_in("SLURM_MEM_PER_CPU") * cpus,
         .time_limit_s = start_s ? since(start_s, end_s) : 0,
@@ -29,6 +31,9 @@ void grants_note_allocation(struct job *job)
         .cpus = (uint32_t)cpus,
         .cpus_per_task = (uint32_t)number_in("SLURM_CPUS_PER_TASK"),
         .has_gpus = getenv("SLURM_JOB_GPUS") || getenv("SLURM_STEP_GPUS"),
+        .job = id.job,
+        .task = id.task,
+        .start_epoch_s = start_s,
     };
     recording_write(&job->recording, ROW_ALLOCATION, &allocation);
 }

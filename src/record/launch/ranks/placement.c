@@ -8,6 +8,7 @@
 #include "core/file.h"
 #include "job/relay/relay.h"
 #include "profile/folder/liveness.h"
+#include "profile/slurm_job.h"
 #include "record/system/procfs.h"
 
 #include <fcntl.h>
@@ -116,10 +117,11 @@ static bool place_under(const struct launcher *launcher, struct placement *place
         return false;
 
     place->launch_id = hash_bytes(id.bytes, id.size) | 1;
-    uint32_t step, job;
-    if (launcher->family == FAMILY_SLURM && launcher_number(environ, launcher->ids[0], &step) &&
-        launcher_number(environ, launcher->ids[1], &job))
-        snprintf(place->name, sizeof place->name, "%s-%u.%u", launcher->name, job, step);
+    uint32_t step;
+    struct slurm_job job = slurm_job_here();
+    AUTO(text_free) char *job_name = slurm_job_name(job);
+    if (launcher->family == FAMILY_SLURM && launcher_number(environ, launcher->ids[0], &step) && job.job)
+        snprintf(place->name, sizeof place->name, "%s-%s.%u", launcher->name, job_name, step);
     else
         placement_name_by_id(place);
     return true;
