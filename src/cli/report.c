@@ -3,9 +3,13 @@
 #include "cli/command.h"
 #include "cli/gpu_logs.h"
 #include "cli/saved.h"
+#include "cli/sets.h"
+#include "core/match.h"
 #include "output/report/document.h"
+#include "output/report/set.h"
 #include "output/report/summary/summary.h"
 #include "output/report/views.h"
+#include "profile/format.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -22,7 +26,8 @@ struct settings {
 
 static const struct option other_options[] = {
     {"json", 0, OPTION_FLAG, SETTING(json), NULL, "the view as JSON; with no view, the whole report"},
-    {"csv", 0, OPTION_FLAG, SETTING(csv), NULL, "the view as CSV; with no view, the functions"},
+    {"csv", 0, OPTION_FLAG, SETTING(csv), NULL,
+     "the view as CSV; with no view, the functions, or the runs of a set"},
     SELECTION_OPTIONS,
     OWN_OPTION,
     {"limit", 'n', OPTION_NUMBER, SETTING(limit), "ROWS", "show at most this many rows of text (40)", 1,
@@ -78,13 +83,15 @@ static bool is_regular_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-enum input { INPUT_PROFILE, INPUT_GMON, INPUT_GPU_LOGS };
+enum input { INPUT_PROFILE, INPUT_GMON, INPUT_GPU_LOGS, INPUT_SET };
 
 static enum input input_of(char **operands)
 {
     if (operands[0] && gpu_log_is_at(operands[0]))
         return INPUT_GPU_LOGS;
-    return operands[0] && operands[1] ? INPUT_GMON : INPUT_PROFILE;
+    bool are_two_files = operands[0] && operands[1] && !operands[2] && is_regular_file(operands[0]) &&
+                         is_regular_file(operands[1]);
+    return are_two_files && !ends_with(operands[0], FORMAT_FILE_SUFFIX) ? INPUT_GMON : INPUT_PROFILE;
 }
 
 static struct error *find_chosen_view(const struct settings *settings, struct view_request *request)
@@ -101,10 +108,14 @@ static struct error *find_chosen_view(const struct settings *settings, struct vi
     return NULL;
 }
 
-// What is no profile has only one table.
+// What is not one profile has fewer tables.
 static struct error *suit_input(const struct selection *selection, char **operands, enum input input,
                                 struct view_request *request)
 {
+    if (input == INPUT_SET && request->view && !sums_cover(request->table, request->view))
+        return error_new("--%s is a view of one profile; name it alone", request->view->name);
+    if (input == INPUT_SET)
+        return sets_check_selection(selection);
     if (input == INPUT_GPU_LOGS && request->view)
         return error_new("--%s is a view of a profile, but %s is a log", request->view->name, operands[0]);
     if (input == INPUT_GPU_LOGS &&
@@ -114,9 +125,6 @@ static struct error *suit_input(const struct selection *selection, char **operan
         return error_new("--from and --to need a profile: a log or a gmon.out is read whole");
     if (input != INPUT_GMON)
         return NULL;
-    if (operands[2] || !is_regular_file(operands[0]) || !is_regular_file(operands[1]))
-        return error_new("report takes one profile, or a program and its gmon.out, but '%s' follows '%s'",
-                         operands[1], operands[0]);
     if (request->view && request->view != view_named("calls")->view)
         return error_new("a gmon.out has no stacks, so --calls is its only view");
     request_view(request, view_named("calls"));
@@ -131,7 +139,7 @@ static struct error *read_request(const struct settings *settings, char **operan
         (err = suit_input(&settings->selection, operands, input, request)))
         return err;
     request->row_limit = settings->all ? SIZE_MAX : settings->limit;
-    if (!request->view && !settings->json && (settings->csv || request->row_limit))
+    if (!request->view && input != INPUT_SET && !settings->json && (settings->csv || request->row_limit))
         request_view(request, view_named("functions"));
     return NULL;
 }
@@ -147,18 +155,36 @@ static struct error *print_report(const struct analysis *analysis, const struct 
     return NULL;
 }
 
+static struct error *report_set(const path_list *paths, const struct settings *settings,
+                                const struct view_request *request)
+{
+    AUTO(set_free) struct set *set = NULL;
+    struct error *err = sets_read(paths, &settings->selection, settings->all, &set);
+    if (err)
+        return err;
+    if (request->view || request->format == FORMAT_CSV)
+        sets_tell_omissions(set);
+    AUTO(page_close) struct page page = page_open(stdout);
+    set_print(&page, set, request);
+    return NULL;
+}
+
 static struct error *report(void *untyped_settings, char **operands, int *status)
 {
     const struct settings *settings = untyped_settings;
     struct view_request request = {0};
     enum input input = input_of(operands);
-    struct error *err = read_request(settings, operands, input, &request);
-    if (err) {
+    AUTO(path_list_free) path_list paths = {0};
+    struct error *err = input == INPUT_PROFILE ? sets_find(operands, &paths) : NULL;
+    input = paths.count ? INPUT_SET : input;
+    if (err || (err = read_request(settings, operands, input, &request))) {
         *status = EXIT_USAGE;
         return err;
     }
     if (input == INPUT_GPU_LOGS)
         return gpu_logs_report(operands, request.format, request.row_limit);
+    if (input == INPUT_SET)
+        return report_set(&paths, settings, &request);
 
     AUTO(saved_close) struct saved saved;
     err = saved_read(operands[0], input == INPUT_GMON ? operands[1] : NULL, &settings->selection, &saved);
@@ -168,6 +194,7 @@ static struct error *report(void *untyped_settings, char **operands, int *status
 static const struct example examples[] = {
     {"sonde report", "the summary of the newest profile here"},
     {"sonde report --callers solve", "the lines that call a function"},
+    {"sonde report *-1234_*.sonde", "all the tasks of a job array, and what to ask Slurm for"},
     {"sonde report --where", "where a job that hangs is stuck"},
     {"sonde report run.sonde --lines --csv > lines.csv", "a view, for a spreadsheet"},
     {0},
@@ -175,7 +202,7 @@ static const struct example examples[] = {
 
 const struct command report_command = {
     .name = "report",
-    .usage = "[PROFILE | PROGRAM GMON.OUT | GPU-LOG...] [OPTIONS]",
+    .usage = "[PROFILE... | FOLDER | PROGRAM GMON.OUT | GPU-LOG...] [OPTIONS]",
     .summary = "Show a profile's summary, or one view of it, even while the job runs.",
     .examples = examples,
     .statuses = usual_statuses,

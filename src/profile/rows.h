@@ -417,6 +417,7 @@ struct allocation {
     uint32_t has_gpus;
     uint32_t job, task;     // in an array, the array's id and the task's index plus 1
     uint64_t start_epoch_s; // of the job, from which its time limit counts
+    uint64_t array_size;
 };
 
 // The cores that a busy thread may use, where those are not its rank's. Its last row holds.

@@ -41,7 +41,7 @@ def test_help_has_each_spelling(sonde):
         (["report", "-n3x"], "'3x' is not a whole number"),
         (["report", "--json", "--csv"], "choose one"),
         (["report", "--tree", "--lines"], "choose one"),
-        (["report", "a", "b"], "one profile"),
+        (["report", "a", "b"], "a: No such file"),
         (["diff", "before.sonde", ""], "is a variable not set?"),
         (["help", "reprot"], "did you mean report?"),
         (["help", "diff", "html"], "one command"),

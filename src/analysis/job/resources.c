@@ -135,14 +135,13 @@ static struct sheet job_sheet(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     const struct totals *job = &analysis->job;
-    bool was_killed = job->fate == FATE_SIGNAL || job->fate == FATE_OUT_OF_MEMORY;
     struct allocation slurm = allocation_of_job(profile);
     struct sheet sheet = sheet_new(profile, job_fields);
     sheet_add(&sheet, (union cell[]){
                           cell_id(job->first_rank->command),
                           cell_text(fate_name(job->fate)),
-                          cell_number(job->fate == FATE_EXIT ? (double)job->code : NAN),
-                          cell_number(was_killed ? (double)job->code : NAN),
+                          cell_number(totals_exit_code(job)),
+                          cell_number(totals_signal(job)),
                           cell_number(job->is_complete),
                           cell_seconds(job->wall_us),
                           USAGE_CELLS(job->usage),

@@ -48,6 +48,17 @@ static inline struct allocation allocation_of_job(const struct profile *profile)
     return profile_count(profile, ROW_ALLOCATION) ? *first : (struct allocation){0};
 }
 
+// Each is NaN if the job ended otherwise.
+static inline double totals_exit_code(const struct totals *job)
+{
+    return job->fate == FATE_EXIT ? (double)job->code : NAN;
+}
+
+static inline double totals_signal(const struct totals *job)
+{
+    return job->fate == FATE_SIGNAL || job->fate == FATE_OUT_OF_MEMORY ? (double)job->code : NAN;
+}
+
 static inline bool totals_succeeded(const struct totals *job)
 {
     return job->fate == FATE_EXIT && !job->code;

@@ -6,9 +6,6 @@
 #include "analysis/tables.h"
 #include "output/report/json.h"
 
-// It rises only when a name goes or changes its meaning.
-enum { SCHEMA_VERSION = 1 };
-
 // Those in the object of `outer`, or with null those at the top.
 static void put_tables(struct page *page, const struct analysis *analysis, const struct table_spec *outer)
 {

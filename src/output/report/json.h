@@ -4,6 +4,9 @@
 #include "analysis/sheet.h"
 #include "output/report/page.h"
 
+// It rises only when a name goes or changes its meaning.
+enum { SCHEMA_VERSION = 1 };
+
 void json_put_string(struct page *page, const char *text);
 
 void json_put_cell(struct page *page, const struct sheet *sheet, size_t row, size_t field);

@@ -34,6 +34,7 @@ void grants_note_allocation(struct job *job)
         .job = id.job,
         .task = id.task,
         .start_epoch_s = start_s,
+        .array_size = number_in("SLURM_ARRAY_TASK_COUNT"),
     };
     recording_write(&job->recording, ROW_ALLOCATION, &allocation);
 }

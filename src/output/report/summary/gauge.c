@@ -3,20 +3,12 @@
 #include "analysis/figures.h"
 #include "core/alloc.h"
 
-#include <string.h>
-
 enum { LEAST_SLICES_TO_DRAW = 4 };
 
-static void append_sparkline(struct buffer *line, const struct analysis *analysis, const struct gauge *gauge)
+void sparkline_append(struct buffer *line, const double *values, size_t count, double top)
 {
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇"};
     const size_t highest = COUNT_OF(bars) - 1;
-    double values[GAUGE_MAX_BARS], top = gauge->least_top;
-    size_t count = gauge_bar_count(analysis);
-    if (gauge->trend)
-        gauge->trend(analysis, values, count);
-    else
-        memcpy(values, gauge->values, count * sizeof *values);
     for (size_t i = 0; i < count; i++)
         top = fmax(top, values[i]);
     for (size_t i = 0; i < count; i++) {
@@ -46,7 +38,11 @@ void gauge_print(struct page *page, const struct analysis *analysis, const struc
     if ((gauge->trend || gauge->values) && analysis->timeline.count >= LEAST_SLICES_TO_DRAW &&
         line.size + 2 + GAUGE_MAX_BARS <= page->width) {
         buffer_text(&line, "  ");
-        append_sparkline(&line, analysis, gauge);
+        double values[GAUGE_MAX_BARS];
+        if (gauge->trend)
+            gauge->trend(analysis, values, gauge_bar_count(analysis));
+        sparkline_append(&line, gauge->trend ? values : gauge->values, gauge_bar_count(analysis),
+                         gauge->least_top);
     }
     page_say(page, STYLE_PLAIN, "%s", line.bytes);
 }

@@ -20,5 +20,9 @@ static inline size_t gauge_bar_count(const struct analysis *analysis)
     return MIN(analysis->timeline.count, GAUGE_MAX_BARS);
 }
 
+// A bar for each value, and a space for NaN. The highest bar is for `top`, or the largest value if that is
+// more.
+void sparkline_append(struct buffer *line, const double *values, size_t count, double top);
+
 void gauge_print(struct page *page, const struct analysis *analysis, const struct range *range,
                  const struct gauge *gauge);

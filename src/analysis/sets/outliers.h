@@ -1,0 +1,10 @@
+// The runs of a set that stand out, and why.
+#pragma once
+
+#include "analysis/sets/run.h"
+
+// Gives a cause to those that succeeded and stand out, and sets `needs_more` of all.
+void outliers_find(const run_list *runs, struct run_texts *texts);
+
+// Whether a run that stands out has notably more of a figure than is usual.
+bool outlier_has_more(const struct run_row *run, enum measured figure);
