@@ -1,4 +1,4 @@
-"""Real Chromium, through Playwright. A console message, an exception or a request fails the call."""
+"""A real browser, through Playwright. A console message, an exception or a request fails the call."""
 
 import json
 import shutil
@@ -7,15 +7,20 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-IS_INSTALLED = bool(
-    CHROMIUM and shutil.which("node") and (ROOT / ".deps/npm/node_modules/playwright-core").exists()
-)
+PATHS = {
+    "chromium": shutil.which("chromium") or shutil.which("chromium-browser"),
+    "firefox": shutil.which("firefox-esr") or shutil.which("firefox"),
+}
+
+
+def is_installed(name: str = "chromium") -> bool:
+    driver = ROOT / ".deps/npm/node_modules/playwright-1.63"
+    return bool(PATHS[name] and shutil.which("node") and driver.exists())
 
 
 class Browser:
-    def __init__(self) -> None:
-        words = ["node", str(ROOT / "tests/browser.mjs"), str(CHROMIUM)]
+    def __init__(self, name: str = "chromium") -> None:
+        words = ["node", str(ROOT / "tests/browser.mjs"), name, str(PATHS[name])]
         self.process = subprocess.Popen(
             words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
         )
@@ -39,6 +44,9 @@ class Browser:
             "return value"
         )
 
+    def resize(self, width: int, height: int = 900) -> None:
+        self.call("setViewportSize", {"width": width, "height": height})
+
     def open(self, path: Path, state: str = "") -> None:
         address = json.dumps(f"{path.resolve().as_uri()}#{state}")
         self.run('await page.goto("about:blank")')
@@ -47,11 +55,11 @@ class Browser:
     def text(self, selector: str) -> str:
         return str(self.call("innerText", selector))
 
-    def rows(self) -> list[dict[str, str]]:
-        """The rows of the panel's first table, each by its columns' titles."""
+    def rows(self, table: int = 0) -> list[dict[str, str]]:
+        """The rows of one of the panel's tables, each by its columns' titles."""
         titles, *rows = self.call(
             "evaluate",
-            "[...document.querySelector('#panel table').rows]"
+            f"[...document.querySelectorAll('#panel table')[{table}].rows]"
             ".map((row) => [...row.cells].map((cell) => cell.textContent))",
         )
         return [dict(zip(titles, row)) for row in rows]

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from browser import IS_INSTALLED, Browser
+from browser import Browser, is_installed
 from harness import Builder, Sonde, need_that
 from installed import folder_for_all
 
@@ -27,11 +27,23 @@ def sonde(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def browser():
-    need_that(IS_INSTALLED, "Chromium, Node or playwright-core is not installed")
-    browser = Browser()
-    yield browser
-    browser.close()
+def browsers():
+    """By name. Each is started once, when it is first needed."""
+    started = {}
+    yield started
+    for browser in started.values():
+        browser.close()
+
+
+@pytest.fixture
+def browser(browsers, request):
+    """Chromium, unless the test has a parameter for this fixture."""
+    name = getattr(request, "param", "chromium")
+    need_that(is_installed(name), f"{name}, Node or playwright-core is not installed")
+    if name not in browsers:
+        browsers[name] = Browser(name)
+    yield browsers[name]
+    browsers[name].run("await page.setViewportSize({ width: 1280, height: 900 })")
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
-// Usage: many_ranks RANK_FILE COUNT FOLDER   Makes a profile of COUNT ranks out of one real rank's file.
+// Usage: many_ranks RANK_FILE COUNT FOLDER [RANK]
+// Makes a profile of COUNT ranks out of one real rank's file, or only the file of one of those ranks.
 //
 // They differ in host, start and speed, each lacks a tenth of the samples, drawn at random, and each sample
 // has a weight of its own. The files are cut into chunks by time, as a collector's are.
@@ -87,7 +88,8 @@ int main(int argc, char **argv)
 {
     AUTO(profile_free) struct profile *model = NULL;
     AUTO(error_free)
-    struct error *err = argc == 4 ? profile_read(argv[1], &model) : error_new("three operands are needed");
+    struct error *err = argc == 4 || argc == 5 ? profile_read(argv[1], &model)
+                                               : error_new("three or four operands are needed");
     if (!model || !profile_count(model, ROW_END)) {
         (void)fprintf(stderr, "many_ranks: %s\n", err ? err->message : "the rank has not ended");
         return EXIT_FAILURE;
@@ -95,6 +97,7 @@ int main(int argc, char **argv)
     uint32_t count = (uint32_t)strtoul(argv[2], NULL, 10);
     ((struct rank *)table_row(&model->tables[ROW_RANK], 1))->size = count;
     for (uint32_t number = 0; number < count; number++)
-        write_rank(model, argv[3], number);
+        if (argc == 4 || number == strtoul(argv[4], NULL, 10))
+            write_rank(model, argv[3], number);
     return 0;
 }

@@ -10,7 +10,7 @@ from benchlib.command import ROOT, Unmeasured, command, compile_product, generat
 from benchlib.many_ranks import generate, record_model
 from benchlib.profilers import SONDE_PATH
 from benchlib.table import Row
-from browser import IS_INSTALLED, Browser
+from browser import Browser, is_installed
 
 # From the start of the navigation until the first full frame.
 OPENING = """(async () => {
@@ -83,7 +83,7 @@ def large() -> Iterator[Row]:
 
 
 def measure() -> Iterator[Row]:
-    if not IS_INSTALLED:
+    if not is_installed():
         raise Unmeasured("Chromium, Node or playwright-core is not installed")
     yield from typical()
     yield from large()

@@ -62,8 +62,3 @@ struct place place_of_frame(const struct analysis *analysis, struct sheet *sheet
     PLACE_COLUMN(row, source, FIELD_TEXT), PLACE_COLUMN(row, stale, FIELD_FLAG, .marks_stale = true)
 #define PLACE_COLUMNS(row) \
     PLACE_COLUMN(row, function, FIELD_FUNCTION), LINE_COLUMNS(row, "your line"), SOURCE_COLUMNS(row)
-
-// The line that the page links a row to, if the row has none of its own.
-#define LINK_COLUMNS(row)                                      \
-    PLACE_COLUMN(row, file, FIELD_PLACE, .is_for_page = true), \
-        PLACE_COLUMN(row, line, FIELD_INTEGER, .is_for_page = true)

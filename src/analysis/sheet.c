@@ -113,16 +113,19 @@ void sheet_order(struct sheet *sheet, const uint16_t cells[2], int (*compare)(co
     }
 }
 
+void sheet_mark_largest(const struct sheet *sheet, uint16_t cell, size_t count, bool *stays)
+{
+    AUTO(alloc_free) struct standing *order = rank_rows(sheet, (const uint16_t[2]){cell}, NULL);
+    for (size_t i = 0; i < MIN(count, sheet->row_count); i++)
+        stays[order[i].row] = true;
+}
+
 void sheet_keep_largest(struct sheet *sheet, const char *key, size_t count)
 {
     if (count >= sheet->row_count)
         return;
-    AUTO(alloc_free)
-    struct standing *order =
-        rank_rows(sheet, (const uint16_t[2]){sheet_cell_of(sheet, sheet_field(sheet, key))}, NULL);
     AUTO(alloc_free) bool *stays = alloc_zeroed(sheet->row_count, sizeof *stays);
-    for (size_t i = 0; i < count; i++)
-        stays[order[i].row] = true;
+    sheet_mark_largest(sheet, sheet_cell_of(sheet, sheet_field(sheet, key)), count, stays);
     sheet_keep_rows(sheet, stays);
 }
 

@@ -112,7 +112,8 @@ void sheet_order(struct sheet *sheet, const uint16_t cells[2], int (*compare)(co
 // Drops all but the `count` largest rows, which keep their order. Of equal rows the earlier stay.
 void sheet_keep_largest(struct sheet *sheet, const char *key, size_t count);
 
-// `stays` is by row.
+// `stays` is by row. The first sets it for the `count` rows in which a cell is largest.
+void sheet_mark_largest(const struct sheet *sheet, uint16_t cell, size_t count, bool *stays);
 void sheet_keep_rows(struct sheet *sheet, const bool *stays);
 
 static inline bool cell_is_blank(enum field_type type, double number)

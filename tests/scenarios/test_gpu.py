@@ -140,7 +140,7 @@ def test_readings_keep_the_job_apart_from_a_stranger(play):
     assert (device["utilisation_mean_percent"], device["power_mean_w"]) == (80, 200)
     assert (device["other_processes"], device["throttled_by"]) == (1, "heat")
     assert (device["throttled_clock_percent"], device["power_capped_s"]) == (pytest.approx(60, abs=0.1), 0)
-    assert "Throttled to 60% of its top clock rate" in run.stderr
+    assert "GPU 0 was throttled to 60% of its top clock rate" in run.stderr
     assert device["energy_j"] == pytest.approx(200 * run.json["wall_s"], rel=0.2)
     assert "These include 1 other process. This job's own memory: 1.0 GiB" in run.stderr
     assert {row["utilisation_percent"] for row in run.json["gpu"]["timeline"]} == {80}

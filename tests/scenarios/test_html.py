@@ -73,15 +73,14 @@ def sums(rows, names, key):
 
 def test_figures_equal_the_text_reports(show, stages):
     page = show(stages, "view=code&table=functions")
-    printed = [line.split()[:5] for line in stages.report("--functions").splitlines()[1:4]]
-    for row, words in zip(page.rows(), printed):
-        shown = [number(row[title]) for title in ("self %", "self", "total %", "total")]
-        # A tie is rounded either way.
-        assert shown == pytest.approx([number(word) for word in words[:4]], rel=0.03, abs=0.0011)
+    printed = [line.split()[:4] for line in stages.report("--functions").splitlines()[1:]]
+    assert len(printed) > 5
+    for row, words in zip(page.rows(), printed[:10]):
+        assert [row[title].removesuffix(" s") for title in ("self %", "self", "total %", "total")] == words
     assert [row["function"] for row in page.rows()[:3]] == [
         row["name"] for row in stages.json["functions"][:3]
     ]
-    assert number(page.text(".figures dd")) == pytest.approx(stages.json["wall_s"], abs=0.0051)
+    assert f"Time     {page.text('.figures dd')} wall" in stages.stderr
     assert page.text("footer").splitlines()[-2] in stages.stderr
 
 
@@ -135,7 +134,7 @@ def test_flame_graph(show, stages):
     assert page.text("#box b") == "all"
 
     page.call("click", "#flames", {"position": {"x": 5, "y": 30}, "modifiers": ["Shift"]})
-    assert "void mix(" in page.text("#chosen")
+    assert "// the mixing" in page.text("#chosen")
 
 
 def test_tables_sort_and_filter(show, stages):
@@ -242,7 +241,7 @@ def test_mpi(show, halo):
 def test_one_slow_rank_among_many_stays_in_sight(show, halo, sonde):
     run = Run(sonde, sonde.folder / "many.sonde", 0, "", "")
     drive("many_ranks", halo.profile / "rank-0.prof", 600, run.profile)
-    drive("many_ranks", halo.profile / "rank-1.prof", 600, sonde.folder / "slow")
+    drive("many_ranks", halo.profile / "rank-1.prof", 600, sonde.folder / "slow", 3)
     (sonde.folder / "slow/rank-3.prof").replace(run.profile / "rank-3.prof")
     page = show(run, "view=ranks")
     assert "folded into" in page.text("#stretch")
@@ -308,7 +307,11 @@ def test_very_many_stacks_keep_their_totals(show, sonde):
     assert added
     assert all(time_s <= exact[line] + 1e-6 for line, time_s in added.items())
     page.call("click", "nav >> text=Code")
-    assert f"first 10,000 of {len(run.json['own_lines']):,} rows" in page.text("#panel")
+    assert re.search(rf"the 10,\d\d\d largest of {len(run.json['own_lines']):,} rows", page.text("#panel"))
+    page.call("click", "#sort-total_percent")
+    assert number(page.rows()[0]["total %"]) == round(
+        max(row["total_percent"] for row in run.json["own_lines"]), 1
+    )
 
 
 def test_gpu(show, sonde, tmp_path):
@@ -346,7 +349,7 @@ def test_a_real_pytorch_job(show, sonde):
     run = recorded(sonde, "torch-starved")
     page = show(run, "view=gpu")
     assert run.json["findings"][0]["advice"] in page.text("body")
-    assert page.rows()[0]["kernel"] == run.json["gpu"]["kernels"][0]["name"]
+    assert page.call("getAttribute", "#panel td.function", "title") == run.json["gpu"]["kernels"][0]["name"]
     page = show(recorded(sonde, "torch-tuned"))
     assert seconds_of(page, "gpu_wait") > 1
     assert (sonde.folder / "page.html").stat().st_size < 300e3
@@ -358,16 +361,25 @@ def test_jax_waits_for_its_gpu_on_a_lock(show, sonde):
     assert run.json["gpu"]["wait_s"] < 0.2
     assert seconds_of(page, "gpu_wait") > 2 > 0.3 > seconds_of(page, "waiting")
 
-    # Packing loses nothing that a table shows.
+    assert (sonde.folder / "page.html").stat().st_size < 300e3
+    assert f"largest of {len(run.json['regions']):,} rows" in page.text("#panel")
+
+    # Packing loses nothing that a table shows, but for the template arguments of the longest names.
     tables = page.call(
         "evaluate", "import('sonde/packing.js').then(({ data }) => JSON.stringify(data.tables))"
     )
     rows = {table["name"]: table["rows"] for table in json.loads(tables)}
-    for name in "functions", "lines", "regions", "threads", "processes":
+    for name in "functions", "lines", "threads", "processes":
         for row, reported in zip(rows[name], run.json[name], strict=True):
-            shared = {key: value for key, value in reported.items() if key in row}
-            assert len(shared) > 4
-            assert {key: row[key] for key in shared} == pytest.approx(shared, rel=0.005, abs=1e-9)
+            assert len(row.keys() & reported.keys()) > 4
+            for key in row.keys() & reported.keys():
+                if key == "name" and len(reported[key]) > 140:
+                    assert "…" in row[key] and len(row[key]) <= 140
+                else:
+                    half_digit = 0.05051 if key.endswith("percent") else 0.000501
+                    assert row[key] == pytest.approx(reported[key], abs=half_digit)
+    longest = sorted(run.json["regions"], key=lambda row: -row["total_s"])[:400]
+    assert {row["name"] for row in longest} <= {row["name"] for row in rows["regions"]}
 
 
 def test_regions_of_a_python_job(show, sonde):

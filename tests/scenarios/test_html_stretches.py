@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -48,13 +49,15 @@ WALL_TIMES = """(async () => {
 SHAPES = """import("sonde/packing.js").then(({ data }) =>
   data.tables.map(({ name, columns, rows, series, moments }) =>
     ({ name, columns, rows,
+       summed: series?.roles.filter(({ role }) => role !== "name").map(({ key }) => key) ?? [],
        keys: series?.roles.map(({ key }) => key) ?? (moments && columns.map(({ key }) => key)) })))"""
 
 HOST_TABLES = {"functions", "lines", "own-lines", "modules", "events", "waits", "regions", "counters", "mpi"}
 HOST_TABLES |= {"mpi-sites", "mpi-sizes", "ranks", "where-ranks", "threads", "processes", "files"}
-GPU_TABLES = {"kernels", "copies", "gpu-waits", "gpu-idle", "gpus"}
-WHOLE_RUN_TABLES = {"memory"}  # the page says that a stretch does not narrow these
+GPU_TABLES = {"kernels", "gpu-lines", "copies", "gpu-waits", "gpu-idle", "gpus"}
+PEAK_TABLES = {"memory"}  # test_html_links.py narrows these
 IDENTIFIERS = {"tid", "pid", "rank", "min_bytes", "from", "to"}
+HALF_DIGITS = {"seconds": 0.000501, "percent": 0.05051, "ratio": 0.005051}
 NUMBERS = {"integer", "count", "bytes", "seconds", "duration", "percent", "ratio"}
 
 
@@ -69,6 +72,11 @@ def phases(tmp_path_factory, build):
     )
 
 
+@pytest.fixture(scope="module")
+def stand_ins(tmp_path_factory):
+    return StandIns(tmp_path_factory.mktemp("stand-ins"))
+
+
 def sums(rows, names, key):
     totals = {}
     for row in rows:
@@ -81,8 +89,10 @@ def reported(run, view, *options):
     return json.loads(run.report(f"--{view}", "--json", *options))
 
 
-def assert_same_rows(shown, printed, columns, span_s, where):
-    """The page keeps fewer digits than JSON, so rows that are nearly equal may change places."""
+def assert_same_rows(shown, printed, columns, where, span_s=None, summed=()):
+    """The page keeps fewer digits than JSON, so rows that are nearly equal may change places. A figure
+    that it has not summed itself has just the digits that are shown."""
+    columns = [column for column in columns if column["type"] != "sites"]
     names = [column["key"] for column in columns if column["type"] not in NUMBERS | {"stack"}]
     companions = {"place": "line", "depth": "name"}
     names += [companions[column["type"]] for column in columns if column["type"] in companions]
@@ -98,9 +108,10 @@ def assert_same_rows(shown, printed, columns, span_s, where):
         assert order(ours)[0] == order(theirs)[0], where
         for column in figures:
             key, kind = column["key"], column["type"]
-            slack = {"seconds": 2e-4, "duration": 1e-7, "percent": 0.01 + 0.01 / span_s, "ratio": 1e-3}.get(
-                kind, 1
-            )
+            slacks = HALF_DIGITS
+            if span_s and key in summed:
+                slacks = {"seconds": 2e-4, "percent": 0.01 + 0.01 / span_s, "ratio": 1e-3}
+            slack = (slacks | {"duration": 1e-7}).get(kind, 1)
             digits = 6e-3 if kind in ("duration", "bytes") else 1e-4
             assert ours[key] == pytest.approx(theirs[key], rel=digits, abs=slack), (*where, key, theirs)
 
@@ -113,11 +124,12 @@ def assert_page_is_the_report(page, run, expected_tables, shares=((0, 0.5), (0.3
     edges_s = added["edges_s"]
     for shape in shapes:
         printed = reported(run, shape["name"])
-        assert_same_rows(shape["rows"], printed, shape["columns"], edges_s[-1], [shape["name"]])
-    shapes = [shape for shape in shapes if shape["name"] not in WHOLE_RUN_TABLES]
+        assert_same_rows(shape["rows"], printed, shape["columns"], [shape["name"]])
+    shapes = [shape for shape in shapes if shape["name"] not in PEAK_TABLES]
     if run.json["mpi_peers"]:
         columns = [{"key": key, "type": "count"} for key in ("from", "to", "messages", "bytes")]
-        shapes.append({"name": "mpi-peers", "columns": columns, "keys": [each["key"] for each in columns]})
+        keys = [each["key"] for each in columns]
+        shapes.append({"name": "mpi-peers", "columns": columns, "keys": keys, "summed": keys})
     for share in shares:
         start, end = (round(each * (len(edges_s) - 1)) for each in share)
         page.open(run.sonde.folder / "page.html", f"time={start}-{end}")
@@ -135,7 +147,7 @@ def assert_page_is_the_report(page, run, expected_tables, shares=((0, 0.5), (0.3
             if name == "where-ranks":  # the page has only the first eight ranges of a list
                 for row in tables[name] + printed:
                     row["ranks"] = row["ranks"].split(" and ")[0].split(", ")[:8]
-            assert_same_rows(tables[name], printed, columns, span_s, [name, *options])
+            assert_same_rows(tables[name], printed, columns, [name, *options], span_s, shape["summed"])
     page.open(run.sonde.folder / "page.html")
 
 
@@ -274,12 +286,12 @@ def test_too_many_regions_for_each_slice_are_said_to_be_spread(show, sonde):
     page = show(run, f"view=regions&time=0-{vaguest_us.index(max(vaguest_us))}")
     assert "spread evenly" in page.text("#panel")
     calls = column(page.call("evaluate", NARROWED)["regions"], "name", "calls")
-    assert calls["r2999"] == pytest.approx(calls["r0"], rel=0.2, abs=4)
+    assert len(calls) >= 500
+    assert min(calls.values()) == pytest.approx(max(calls.values()), rel=0.2, abs=4)
 
 
 @pytest.mark.statistical
-def test_a_gpus_tables(show, sonde, tmp_path):
-    stand_ins = StandIns(tmp_path)
+def test_a_gpus_tables(show, sonde, stand_ins, tmp_path):
     steps = "basics", "idle", "rest", "rest", "streams"
     run = sonde.profile(stand_ins.job, *steps, env=stand_ins.environment(tmp_path))
     page = show(run, "view=gpu")
@@ -299,6 +311,33 @@ def test_a_gpus_tables(show, sonde, tmp_path):
     (resting,) = tables["gpus"]
     assert (resting["busy_s"], resting["idle_s"]) == pytest.approx((0, span_s), abs=1e-3)
     assert resting["energy_j"] == pytest.approx(device["power_mean_w"] * span_s, rel=0.3)
+
+
+def test_several_gpus(show, sonde, stand_ins):
+    steps = "basics", "second_device", "streams", "rest"
+    run = sonde.profile(stand_ins.job, *steps, env=stand_ins.environment(sonde.folder, "hot", gpus=3))
+    assert_page_is_the_report(show(run), run, GPU_TABLES - {"gpu-idle"}, [(0.3, 0.8)])
+    page = show(run, "view=gpu&table=gpus")
+    assert [(row["GPU"], row["used"]) for row in page.rows()] == [("0", "yes"), ("1", "yes"), ("2", "no")]
+    warnings = page.text("#warnings")
+    assert "GPU 0 was throttled" in warnings and "GPU 1 was throttled" in warnings
+    assert re.search("GPU 2 .* never used", warnings)
+
+
+def test_mpi_with_gpus(show, sonde, stand_ins):
+    need("mpicc.mpich", "mpirun.mpich")
+    stand_ins.build("../html/gpu_ranks.c")
+    environment = stand_ins.environment(sonde.folder, gpus=2) | MPI_ENVIRONMENT
+    run = sonde.profile("mpirun.mpich", "-n", 2, stand_ins.folder / "gpu_ranks", env=environment)
+    page = show(run)
+    assert_page_is_the_report(page, run, {"kernels", "gpus", "mpi", "ranks"}, [(0.5, 1)])
+    assert {"time-mpi", "time-gpu_wait"} <= set(
+        page.run("return page.$$eval('.parts li', (all) => all.map(({ id }) => id))")
+    )
+    page.call("click", "nav >> text=GPU")
+    assert [(row["kernel"], row["calls"]) for row in page.rows()] == [("relax", "10")]
+    page.call("click", "#panel td.function a")
+    assert "// the launch" in page.text("#chosen")
 
 
 def test_an_idle_h100_leads_to_its_line(show, sonde):

@@ -1,4 +1,5 @@
 // The boxes of a flame graph. They are made as they come into sight, so a large tree costs little.
+import { heaviestFirst, vote } from "sonde/sites.js";
 
 /** @import {Tree, Weights} from "sonde/tree.js" */
 
@@ -10,6 +11,7 @@
  * @property {number[]} nodes  where the function is in the tree
  * @property {number[]} tips  in an inverted graph, for each of those the node whose time it stands for
  * @property {Box[]} [children]
+ * @property {{file: number, line: number} | null} [line]
  */
 
 export class Boxes {
@@ -79,6 +81,26 @@ export class Boxes {
       while (node && func[node] === box.func) node = parent[node];
       if (node) add(node, box.tips[i]);
     });
+  }
+
+  /**
+   * The line that has most of a box's time, which in an inverted graph is the one that calls the box above. For a
+   * function with no source, it is the user's line that leads there.
+   * @param {Box} box
+   */
+  lineOf(box) {
+    if (box.line !== undefined) return box.line;
+    const { tree, isInverted } = this;
+    const [{ self, total }] = this.weights;
+    /** @type {Map<{file: number, line: number}, number>} */
+    const weights = new Map();
+    box.nodes.forEach((node, i) => {
+      const time_s = isInverted ? self[box.tips[i]] : total[node];
+      if (!tree.frameOf(node).line)
+        while (node && !tree.data.files[tree.frameOf(node).file].own) node = tree.parent[node];
+      if (tree.frameOf(node).line) vote(weights, tree.frameOf(node), time_s);
+    });
+    return (box.line = heaviestFirst(weights)[0] ?? null);
   }
 
   /** The box at the end of a path such as "3.0.12", or as far along it as there is one. @param {string} path */

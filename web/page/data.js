@@ -20,6 +20,15 @@
  * @property {number[]} vaguest_us  by the edge before a step, the longest time over which a value was spread across it
  * @property {string | null} caveat
  *
+ * @typedef {{state?: string, function: string, file: string | null, line: number | null}} Site
+ *
+ * @typedef {object} Sites  where a table's rows come from
+ * @property {(Site & {row: number})[]} all  the heaviest of each row first
+ * @property {number} grain  as in a series
+ * @property {number[]} sites  by mark. Only the sites of rows that have several have marks
+ * @property {number[]} steps  by mark
+ * @property {number[]} levels  by mark, the site's weight in that step: 4 more for each doubling
+ *
  * @typedef {object} Table
  * @property {string} name
  * @property {string} help
@@ -27,17 +36,20 @@
  * @property {string} title
  * @property {{order: number, title: string, by: string | null}} [overview]
  * @property {Column[]} columns
- * @property {Row[]} rows  the first of `row_count`
+ * @property {string | null} [related]  a table whose rows share sites with these
+ * @property {Row[]} rows  some or all of `row_count`
  * @property {number} row_count
  * @property {Series} [series]
  * @property {Row[]} [moments]  where threads or ranks were in each step
- * @property {string} [lack]  why it has neither
+ * @property {Row[]} [peaks]  the largest rows at the peak of each bin, which is their `step`
+ * @property {string} [lack]  why it has none of those
+ * @property {Sites} [sites]
  *
  * @typedef {{name: string, module: string | null, kind: string, file: number, line: number}} Func
  *
  * @typedef {object} TreeData
  * @property {number[]} nodes  pairs: parent and frame. Node 0 is the root, and parents come first
- * @property {number[]} frames  the function of each
+ * @property {{func: number, file: number, line: number}[]} frames  with a line only if the file has source
  * @property {number[]} cells  fours: step, node, 1 for a wait or 0 for CPU time, and microseconds
  * @property {Func[]} functions
  * @property {{path: string | null, own: boolean, stale: boolean}[]} files
@@ -57,9 +69,7 @@
  * @property {ByBin} gpu_percent
  * @property {ByBin} gpu_memory_bytes
  *
- * @typedef {object} Heat  rows of `bins` values, by bin or by step, each for `group` ranks, from the rank `first` on
- * @property {number} first
- * @property {number} last
+ * @typedef {object} Heat  rows of `bins` values, by bin or by step, each for `group` of the run's `rank_numbers`
  * @property {number} group
  * @property {number} bins
  * @property {ByBin} values
@@ -70,7 +80,6 @@
  * @property {Matrix & {series?: Series, lack?: string}} [timed]  whose cells are the rows of its series
  *
  * @typedef {object} Memory
- * @property {{title: string, values: ByBin}[]} layers  bytes by line
  * @property {TreeData} tree  at the peak, in step 0, with bytes for microseconds
  * @property {{title: string, bytes: number}[]} others  what has no stack
  *
@@ -81,6 +90,8 @@
  * @property {Table[]} tables
  * @property {{file: number, line: number, text: string}[]} sources
  * @property {Row[]} findings
+ * @property {{text: string, is_alarm: boolean}[]} warnings  those of the summary
+ * @property {number[]} rank_numbers  in order
  * @property {Record<string, Heat>} [heat]
  * @property {Matrix} [matrix]
  * @property {Memory} [memory]

@@ -2,38 +2,52 @@
 
 /** @typedef {number | null | undefined} Figure */
 
-const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
-
 /** @param {(value: number) => string} write @returns {(value: Figure) => string} */
 const known = (write) => (value) =>
   typeof value === "number" && Number.isFinite(value)
     ? (value < 0 ? "−" : "") + write(Math.abs(value))
     : "n/a";
 
-export const count = known((value) => grouped.format(value));
-export const percent = known((value) => `${value.toFixed(1)}%`);
-const ratio = known((value) => value.toFixed(2));
-export const cores = known((value) => (value < 100 ? value.toFixed(1) : count(value)));
-export const seconds = known(
-  (value) => `${value < 1000 ? value.toFixed(value > 0 && value < 0.0995 ? 3 : 2) : count(value)} s`,
-);
+/** As printf writes it: `toFixed` would round an exact half up, and not to the even digit. @param {number} value @param {number} decimals */
+export function fixed(value, decimals) {
+  const down = value.toFixed(decimals + 1).slice(0, decimals ? -1 : -2);
+  const isHalf = (value * 2 ** (decimals + 1)) % 2 === 1;
+  return isHalf && Number(down.at(-1)) % 2 === 0 ? down : value.toFixed(decimals);
+}
+
+export const count = known((value) => fixed(value, 0).replace(/\B(?=(\d{3})+$)/g, ","));
+export const percent = known((value) => `${fixed(value, 1)}%`);
+const ratio = known((value) => fixed(value, 2));
+export const cores = known((value) => fixed(value, 1));
+
+/** In a sentence, and in a table. */
+export const seconds = known((value) => `${fixed(value, value > 0 && value < 0.0995 ? 3 : 2)} s`);
+export const tabledSeconds = known((value) => `${fixed(value, 3)} s`);
 
 export const duration = known((value) => {
   const units = ["s", "ms", "µs", "ns"];
   let unit = 0;
   for (; value > 0 && value < 0.9995 && unit + 1 < units.length; unit++) value *= 1000;
-  return `${value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0)} ${units[unit]}`;
+  return `${fixed(value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0)} ${units[unit]}`;
 });
 
 export const bytes = known((value) => {
   const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
   let unit = 0;
   for (; value >= 1000 && unit + 1 < units.length; unit++) value /= 1024;
-  return `${value.toFixed(unit && value < 99.95 ? 1 : 0)} ${units[unit]}`;
+  return `${fixed(value, unit && value < 99.95 ? 1 : 0)} ${units[unit]}`;
 });
 
 /** By the type of a column. @type {Record<string, (value: Figure) => string>} */
-export const writers = { integer: known(String), count, percent, ratio, seconds, duration, bytes };
+export const writers = {
+  integer: known(String),
+  count,
+  percent,
+  ratio,
+  seconds: tabledSeconds,
+  duration,
+  bytes,
+};
 
 /** A moment of the run, in the form that suits `latest_s`. @param {number} time_s */
 export function clock(time_s, latest_s = time_s) {

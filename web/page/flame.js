@@ -4,6 +4,7 @@ import { startDrawing } from "sonde/canvas.js";
 import { choice, fill, h, hideTip, note, showTip } from "sonde/dom.js";
 import { counted, fileName, percent } from "sonde/figures.js";
 import { matchesSearch, searched } from "sonde/frame.js";
+import { shorten } from "sonde/names.js";
 import * as state from "sonde/state.js";
 
 /** @import {Box, Boxes} from "sonde/boxes.js" */
@@ -52,13 +53,9 @@ function layOut(boxes, zoomed, look, width) {
   return placed;
 }
 
-/** Template arguments go first, and then the end. @param {CanvasRenderingContext2D} pen @param {string} name @param {number} room */
+/** @param {CanvasRenderingContext2D} pen @param {string} name @param {number} room */
 function fit(pen, name, room) {
-  if (pen.measureText(name).width <= room) return name;
-  let short = name;
-  for (let before = ""; before !== short;) [before, short] = [short, short.replace(/(\w)<[^<>]*>/g, "$1")];
-  const { width } = pen.measureText(short);
-  return width <= room ? short : `${short.slice(0, Math.max(0, (short.length * room) / width - 2))}…`;
+  return shorten(name, Math.floor((name.length * room) / pen.measureText(name).width));
 }
 
 /** Python's top levels all have one name, so they get their file's. @param {Boxes} boxes @param {Box} box */
@@ -96,7 +93,8 @@ function neighbour(placed, from, key) {
   return beside?.depth === from.depth ? beside : undefined;
 }
 
-/** @param {HTMLCanvasElement} canvas @param {Boxes} boxes @param {Placed[]} placed @param {Placed} start @param {Look} look @param {Element} status */
+/** @param {HTMLCanvasElement} canvas @param {Boxes} boxes @param {Placed[]} placed @param {Placed} start @param {Look} look @param {Element} status
+ * @returns {(isWanted: (box: Box) => boolean) => void}  which goes on to the next such box */
 function respond(canvas, boxes, placed, start, look, status) {
   const cursor = /** @type {HTMLElement} */ (canvas.nextElementSibling);
   let current = start;
@@ -123,6 +121,12 @@ function respond(canvas, boxes, placed, start, look, status) {
     if (href) location.hash = href;
     else if (box) state.go({ zoom: pathOf(box) });
   };
+  /** @param {Placed | undefined} to */
+  const reveal = (to) => {
+    select(to ?? current);
+    cursor.classList.add("moved");
+    cursor.scrollIntoView({ block: "nearest" });
+  };
   select(start);
   canvas.onmouseleave = hideTip;
   canvas.onclick = (event) => open(under(event)?.box, event.shiftKey);
@@ -142,9 +146,13 @@ function respond(canvas, boxes, placed, start, look, status) {
   canvas.onkeydown = (event) => {
     if (event.key === "Enter") open(current.box, event.shiftKey);
     else if (event.key === "Escape") open(boxes.root, false);
-    else if (event.key.startsWith("Arrow")) select(neighbour(placed, current, event.key) ?? current);
+    else if (event.key.startsWith("Arrow")) reveal(neighbour(placed, current, event.key));
     else return;
     event.preventDefault();
+  };
+  return (isWanted) => {
+    const wanted = placed.filter(({ box }) => isWanted(box));
+    reveal(wanted[(wanted.indexOf(current) + 1) % wanted.length]);
   };
 }
 
@@ -168,6 +176,7 @@ export function drawFlames(panel, boxes, look) {
   const found = boxes.find(state.get("zoom"));
   const zoomed = look.size(found.times_s) ? found : boxes.root;
   const isFound = searched() ? boxes.tree.data.functions.map(({ name }) => matchesSearch(name)) : null;
+  const next = h("button", { id: "next" }, "Next");
   panel.append(
     h(
       "div",
@@ -176,6 +185,7 @@ export function drawFlames(panel, boxes, look) {
       ...look.controls,
       zoomed.parent && h("button", { click: () => state.go({ zoom: "" }) }, "Zoom out"),
       isFound && h("span", { id: "found" }, `Found: ${look.describe(boxes.timeUnder(isFound))}`),
+      isFound && next,
       h("span", { class: "legend" }, ...look.legend),
     ),
   );
@@ -186,6 +196,14 @@ export function drawFlames(panel, boxes, look) {
   panel.append(status, h("div", { class: "plot" }, canvas, h("div", { class: "cursor" })));
   const placed = layOut(boxes, zoomed, look, canvas.clientWidth);
   paint(canvas, boxes, placed, look, isFound);
-  respond(canvas, boxes, placed, placed.find(({ box }) => box === zoomed) ?? placed[0], look, status);
+  const goOn = respond(
+    canvas,
+    boxes,
+    placed,
+    placed.find(({ box }) => box === zoomed) ?? placed[0],
+    look,
+    status,
+  );
+  next.onclick = () => goOn(({ func }) => Boolean(isFound?.[func]));
   if (placed[placed.length - 1].depth + 1 === MOST_ROWS) panel.append(note("Zoom in to see deeper calls."));
 }

@@ -7,7 +7,7 @@ import { evenAxis, KEYS_HINT, steer } from "sonde/squares.js";
 import * as state from "sonde/state.js";
 import { paintTimeAxis } from "sonde/timelines.js";
 
-/** @import {Heat} from "sonde/data.js" */
+/** @import {Heat, Row} from "sonde/data.js" */
 /** @import {Job} from "sonde/job.js" */
 
 const MOST_STRIPES = 128;
@@ -43,17 +43,33 @@ function makeStripes(heat, bin, rows, size, top) {
   });
 }
 
-/** @param {HTMLElement} panel @param {Job} job @param {Record<string, Heat>} maps */
-export function drawHeat(panel, job, maps) {
+/** The map that is chosen, and the rows of it that are in sight. @param {Record<string, Heat>} maps */
+function chosenMap(maps) {
   const keys = Object.keys(MEASURES).filter((key) => key === "cpu_percent" || maps[key].values.some(Boolean));
   const key = state.oneOf("heat", keys);
-  const [heat, { title, write, leastTop }] = [maps[key], MEASURES[key]];
-  const { values, bins, first, last, group } = heat;
-  const rows = state.span("ranks", values.length / bins) ?? { start: 0, end: values.length / bins };
+  const all = maps[key].values.length / maps[key].bins;
+  return { keys, key, heat: maps[key], rows: state.span("ranks", all) ?? { start: 0, end: all } };
+}
+
+/** The rows of a table whose ranks are in sight. @param {Job} job @param {Row[]} ranks */
+export function zoomedRanks({ run }, ranks) {
+  if (!run.heat || !state.get("ranks")) return ranks;
+  const { heat, rows } = chosenMap(run.heat);
+  const shown = new Set(run.rank_numbers.slice(rows.start * heat.group, rows.end * heat.group));
+  return ranks.filter(({ rank }) => shown.has(rank));
+}
+
+/** @param {HTMLElement} panel @param {Job} job @param {Record<string, Heat>} maps */
+export function drawHeat(panel, job, maps) {
+  const { keys, key, heat, rows } = chosenMap(maps);
+  const { title, write, leastTop } = MEASURES[key];
+  const { values, bins, group } = heat;
+  const numbers = job.run.rank_numbers;
+  const rankAt = (/** @type {number} */ at) => numbers[at];
   const rowCount = rows.end - rows.start;
   const size = Math.ceil(rowCount / MOST_STRIPES);
   const top = job.once(`top ${key}`, () => Math.max(leastTop, largest(values)));
-  const rankOf = (/** @type {number} */ row) => Math.min(last + 1, first + row * group);
+  const placeOf = (/** @type {number} */ row) => Math.min(numbers.length, row * group);
   const { edges_s, start, end } = job.axis(bins);
   const shownBins = evenAxis(start, end, 1).values;
   const stripes = job.once(`stripes ${key} ${state.get("ranks")}`, () =>
@@ -69,7 +85,7 @@ export function drawHeat(panel, job, maps) {
   const height = Math.min(3 * MOST_STRIPES, 28 * rowCount);
   const label = `${title}, by rank and time. ${KEYS_HINT}`;
   const canvas = h("canvas", { id: "heat", tabindex: 0, role: "application", "aria-label": label });
-  const stripeAxis = evenAxis(rankOf(rows.start), rankOf(rows.end), size * group);
+  const stripeAxis = evenAxis(placeOf(rows.start), placeOf(rows.end), size * group);
   const { cursor, readout } = steer(canvas, {
     key: "cell",
     rows: stripeAxis,
@@ -79,13 +95,26 @@ export function drawHeat(panel, job, maps) {
       const bin = start + column;
       const shown = stripes[column][stripe];
       const when = period(edges_s[bin], edges_s[bin + 1]);
-      return [rankNames(rankOf(shown.start), rankOf(shown.end)), when, `${title} ${write(shown.value)}`];
+      return [
+        rankNames(rankAt, placeOf(shown.start), placeOf(shown.end)),
+        when,
+        `${title} ${write(shown.value)}`,
+      ];
     },
-    zoomIn: ({ y }) => (rowCount > 32 ? { ranks: closer(rows, y) } : {}),
+    zoomIn: ({ y }, [stripe, column]) => {
+      if (rowCount <= 32) return {};
+      const shown = stripes[column][stripe];
+      if (size === 1 || shown.end - shown.start > 1) return { ranks: closer(rows, y) };
+      // It stands out, so it is what the reader has come for.
+      return {
+        ranks: closer(rows, (shown.start - rows.start) / rowCount, 0),
+        cell: `${placeOf(shown.start)}-${start + column}`,
+      };
+    },
     zoomOut: { ranks: wider(rows, values.length / bins) },
     zoomAll: { ranks: "" },
   });
-  const axis = rankAxis(rankOf(rows.start), rankOf(rows.end), "top");
+  const axis = rankAxis(rankAt, placeOf(rows.start), placeOf(rows.end), "top");
   axis.style.height = `${height}px`;
   panel.append(
     h(

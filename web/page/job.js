@@ -1,5 +1,5 @@
 // One run, and its figures for the stretch of time that the reader has chosen.
-import { sum } from "sonde/figures.js";
+import { place, sum } from "sonde/figures.js";
 import { narrowedRows } from "sonde/series.js";
 import * as state from "sonde/state.js";
 import { Tree } from "sonde/tree.js";
@@ -75,6 +75,20 @@ export class Job {
     return Math.max(kernel_s, this.weights().total[0]);
   }
 
+  /** The share of the stretch for which the job was blocked. Reading, and waiting for a GPU, may use a core instead. */
+  get idleShare() {
+    const { waiting, io, gpu_wait } = this.run.timelines.activities_us;
+    const span_s = this.bounds_s[1] - this.bounds_s[0];
+    const unused_s = span_s - this.cpu_s / this.run.rank_count;
+    const held_s = sum([waiting, io, gpu_wait].flatMap((times_us) => this.within(times_us))) / 1e6;
+    return this.weights(true).total[0] && Math.min(unused_s, held_s) / span_s;
+  }
+
+  /** Whether the views open on waits, and not on CPU time. */
+  get mostlyWaits() {
+    return this.isNarrowed && this.idleShare > 0.5;
+  }
+
   /** @param {string} name */
   table(name) {
     return this.run.tables.find((table) => table.name === name);
@@ -91,9 +105,18 @@ export class Job {
     return table ? (this.isNarrowed && this.narrowedRows(table)) || table.rows : [];
   }
 
-  /** The address of a line's source, if the page has any of that file. @param {string | null} path @param {number} [line] */
+  /** The address of a line's source, if the page has any of that file. @param {string | null} path @param {number | null} [line] */
   sourceLink(path, line) {
     const id = this.fileIds.get(path);
     return id && this.texts[id].size ? state.link({ view: "source", file: id, line: line || "" }) : undefined;
+  }
+
+  /** The same for "solver.c:12", if only one file can be meant. @param {string} text */
+  placeLink(text) {
+    const line = Number(text.slice(text.lastIndexOf(":") + 1));
+    const files = this.run.tree.files.filter(
+      ({ path }, id) => path && this.texts[id].has(line) && place(path, line) === text,
+    );
+    return files.length === 1 ? this.sourceLink(files[0].path, line) : undefined;
   }
 }

@@ -39,25 +39,35 @@ export function narrowedMatrix(job, matrix) {
   return { block: timed.block, cells };
 }
 
-/** By square, row after row. @param {Matrix} matrix  @param {Range} from @param {Range} to @param {number} size  ranks in a square */
-function addUpSquares({ cells, block }, from, to, size) {
+/**
+ * The page's ranks and those that they send to, each with its place on both axes. A block takes up `block` places.
+ * @param {Job} job @param {Matrix} matrix
+ */
+function arrange({ run }, { cells, block }) {
+  const used = new Set(run.rank_numbers.map((rank) => Math.floor(rank / block)));
+  for (let at = 0; at < cells.length; at += 4) used.add(cells[at]).add(cells[at + 1]);
+  const blocks = [...used].sort((a, b) => a - b);
+  const lastBlock = blocks[blocks.length - 1];
+  const lastRank = Math.max(lastBlock * block, run.rank_numbers[run.rank_numbers.length - 1]);
+  return {
+    ranks: (blocks.length - 1) * block + lastRank - lastBlock * block + 1,
+    placeOf: new Map(blocks.map((each, i) => [each, i * block])),
+    rankAt: (/** @type {number} */ at) => blocks[Math.floor(at / block)] * block + (at % block),
+  };
+}
+
+/** By square, row after row. @param {Matrix} matrix @param {Map<number, number>} placeOf @param {Range} from @param {Range} to @param {number} size  ranks in a square */
+function addUpSquares({ cells }, placeOf, from, to, size) {
   const [rows, side] = [from, to].map(({ start, end }) => Math.ceil((end - start) / size));
   const sums = { bytes: new Float64Array(rows * side), messages: new Float64Array(rows * side) };
   for (let at = 0; at < cells.length; at += 4) {
-    const [sender, receiver] = [cells[at] * block, cells[at + 1] * block];
+    const [sender, receiver] = [placeOf.get(cells[at]) ?? -1, placeOf.get(cells[at + 1]) ?? -1];
     if (sender < from.start || sender >= from.end || receiver < to.start || receiver >= to.end) continue;
     const square = Math.floor((sender - from.start) / size) * side + Math.floor((receiver - to.start) / size);
     sums.bytes[square] += cells[at + 2];
     sums.messages[square] += cells[at + 3];
   }
   return sums;
-}
-
-/** @param {Matrix} matrix @param {Job} job */
-function countRanks({ cells, block }, job) {
-  let last = 0;
-  for (let at = 0; at < cells.length; at += 4) last = Math.max(last, cells[at], cells[at + 1]);
-  return Math.min((last + 1) * block, Math.max(last * block + 1, job.run.rank_count));
 }
 
 /** @param {HTMLCanvasElement} canvas @param {Axis[]} axes @param {(square: number) => number} shareOf  NaN for none */
@@ -81,7 +91,7 @@ function paint(canvas, axes, shareOf) {
 export function drawMatrix(panel, job, whole) {
   const matrix = job.isNarrowed ? job.once("matrix", () => narrowedMatrix(job, whole)) : whole;
   const { block } = matrix;
-  const ranks = countRanks(whole, job);
+  const { ranks, placeOf, rankAt } = job.once("axes", () => arrange(job, matrix));
   const [from, to] = ["from", "to"].map((name) => {
     const { start, end } = state.span(name, ranks) ?? { start: 0, end: ranks };
     return { start: start - (start % block), end: Math.min(ranks, Math.ceil(end / block) * block) };
@@ -90,7 +100,7 @@ export function drawMatrix(panel, job, whole) {
   const size = Math.ceil(shown / block / MOST_SQUARES) * block;
   const [rows, columns] = [from, to].map(({ start, end }) => evenAxis(start, end, size));
   const side = columns.values.length;
-  const sums = addUpSquares(matrix, from, to, size);
+  const sums = addUpSquares(matrix, placeOf, from, to, size);
   const key = state.get("traffic") === "messages" ? "messages" : "bytes";
   const write = key === "bytes" ? bytes : count;
   const top = largest(sums[key]);
@@ -99,7 +109,8 @@ export function drawMatrix(panel, job, whole) {
   const label = `Traffic by sender and receiver. ${KEYS_HINT}`;
   const canvas = h("canvas", { id: "matrix", tabindex: 0, role: "application", "aria-label": label });
   /** @param {Range} range @param {number} i */
-  const names = ({ start, end }, i) => rankNames(start + i * size, Math.min(end, start + (i + 1) * size));
+  const names = ({ start, end }, i) =>
+    rankNames(rankAt, start + i * size, Math.min(end, start + (i + 1) * size));
   const zoomAll = { from: "", to: "" };
   const { cursor, readout } = steer(canvas, {
     key: "pair",
@@ -114,7 +125,7 @@ export function drawMatrix(panel, job, whole) {
     zoomOut: { from: wider(from, ranks), to: wider(to, ranks) },
     zoomAll,
   });
-  const senders = rankAxis(from.start, from.end, "top");
+  const senders = rankAxis(rankAt, from.start, from.end, "top");
   senders.style.height = `${extent}px`;
   const isWhole = job.isNarrowed && matrix === whole;
   panel.append(
@@ -135,7 +146,7 @@ export function drawMatrix(panel, job, whole) {
         { class: "plot", style: `width: ${extent}px` },
         canvas,
         cursor,
-        rankAxis(to.start, to.end, "left"),
+        rankAxis(rankAt, to.start, to.end, "left"),
       ),
       readout,
     ),

@@ -1,11 +1,11 @@
 // Memory by line over time, and its flame graph.
 import { pointerShare } from "sonde/canvas.js";
 import { h, hideTip, showTip, swatch } from "sonde/dom.js";
-import { bytes, period } from "sonde/figures.js";
+import { bytes, largest, period, place, sum } from "sonde/figures.js";
 import { binAt, paintTracks, track } from "sonde/timelines.js";
 import { Tree } from "sonde/tree.js";
 
-/** @import {Memory} from "sonde/data.js" */
+/** @import {Memory, Row} from "sonde/data.js" */
 /** @import {Job} from "sonde/job.js" */
 
 /** These can be told apart by readers who confuse red and green. */
@@ -18,19 +18,48 @@ export function peakTree({ tree, others }) {
   for (const { title, bytes: size } of others) {
     data.cells.push(0, data.nodes.length / 2, 0, size);
     data.nodes.push(0, data.frames.length);
-    data.frames.push(data.functions.length);
+    data.frames.push({ func: data.functions.length, file: 0, line: 0 });
     data.functions.push({ name: `[${title}]`, module: null, kind: "remark", file: 0, line: 0 });
   }
   return new Tree(data);
 }
 
-/** @param {HTMLElement} panel @param {Job} job @param {Memory} memory */
-export function drawMemoryLines(panel, { edges_s }, memory) {
-  const layers = memory.layers.map((layer, i) => ({ ...layer, colour: COLOURS[i] }));
-  if (!layers.length) return;
+/** The lines that ever held most, and all the rest. @param {Job} job @param {Row[]} peaks */
+function findLayers({ bins, run }, peaks) {
+  /** @type {Map<string, {title: string, row?: Row, values: number[]}>} */
+  const lines = new Map();
+  for (const row of peaks) {
+    const key = row.file ? `${row.file}:${row.line}` : row.held_by;
+    const line = lines.get(key) ?? {
+      title: row.file ? place(row.file, row.line) : key,
+      row,
+      values: Array(bins).fill(0),
+    };
+    lines.set(key, line);
+    line.values[row.step] += row.resident_bytes;
+  }
+  const layers = [...lines.values()]
+    .sort((a, b) => largest(b.values) - largest(a.values))
+    .slice(0, COLOURS.length - 1);
+  const rest = run.timelines.memory_bytes.map((all, bin) =>
+    Math.max(0, (all ?? 0) - sum(layers.map(({ values }) => values[bin]))),
+  );
+  return [
+    ...layers.map((layer, i) => ({ ...layer, colour: COLOURS[i] })),
+    { title: "all the rest", row: undefined, values: rest, colour: COLOURS[COLOURS.length - 1] },
+  ];
+}
+
+/** @param {HTMLElement} panel @param {Job} job @param {Row[]} peaks */
+export function drawMemoryLines(panel, job, peaks) {
+  const { edges_s } = job;
+  const layers = findLayers(job, peaks);
   const lines = track("Memory", layers, bytes);
   const canvas = h("canvas", { id: "memory-lines", role: "img", "aria-label": "Memory by line over time" });
-  const legend = layers.map(({ title, colour }) => swatch(colour, title));
+  const legend = layers.map(({ title, colour, row }) => {
+    const href = row && job.sourceLink(row.file, row.line);
+    return swatch(colour, href ? h("a", { href }, title) : title);
+  });
   const labels = h("div", { class: "labels" }, "By line", h("small", {}, `0 to ${bytes(lines.top)}`));
   panel.append(
     h("div", { class: "toolbar" }, h("span", { class: "legend" }, ...legend)),

@@ -13,48 +13,72 @@ function addUpChanges(values, size, count) {
 
 /**
  * The cell of a text is the change in its number from the row above.
- * @param {{fields: {key: string, is_text: boolean}[], cells: any[]}} sheet @param {(string | null)[]} texts
+ * @param {{key: string, is_text: boolean, cells: any[]}[]} columns @param {(string | null)[]} texts
  */
-function unpackRows({ fields, cells }, texts) {
-  const numbers = fields.map(() => 0);
-  return Array.from({ length: cells.length / fields.length }, (_, index) => {
-    /** @type {Row} */
-    const row = {};
-    fields.forEach(({ key, is_text }, field) => {
-      const cell = cells[index * fields.length + field];
-      row[key] = is_text ? texts[(numbers[field] += cell)] : cell;
-    });
-    return row;
-  });
+function unpackRows(columns, texts) {
+  const rows = columns[0].cells.map(() => /** @type {Row} */ ({}));
+  for (const { key, is_text, cells } of columns) {
+    if (is_text) addUpChanges(cells, 1, 1);
+    rows.forEach((row, i) => (row[key] = is_text ? texts[cells[i]] : cells[i]));
+  }
+  return rows;
 }
 
-/** As put_rows_of_nodes wrote them. @param {number[]} rows @param {number[]} nodes */
-function unpackRowsOfNodes(rows, nodes) {
-  const [AS_PARENT, AS_FRAME] = [-2, -3];
+/** @param {Row[]} rows @param {string} key */
+function addUpColumn(rows, key) {
+  for (let i = 1; i < rows.length; i++) rows[i][key] += rows[i - 1][key];
+}
+
+/** As put_tree wrote it. @param {any} tree */
+function unpackTree(tree) {
+  const { parents, frames, places, cells } = tree;
+  let known = 0;
+  tree.nodes = parents.flatMap((/** @type {number} */ back, /** @type {number} */ node) => [
+    node - back,
+    frames[node] ? frames[node] - 1 : known++,
+  ]);
+  addUpColumn((tree.frames = places), "func");
+  tree.cells = new Array(4 * cells.steps.length);
+  for (let i = 0; i < cells.steps.length; i++) {
+    tree.cells[4 * i] = cells.steps[i];
+    tree.cells[4 * i + 1] = cells.nodes[i];
+    tree.cells[4 * i + 2] = Number(cells.times_us[i] < 0);
+    tree.cells[4 * i + 3] = Math.abs(cells.times_us[i]);
+  }
+  addUpChanges(tree.cells, 4, 2);
+}
+
+/** As put_rows_of_nodes wrote them. @param {{nodes: any[], firsts: any[]}} series @param {number[]} nodes */
+function unpackRowsOfNodes({ nodes: laters, firsts }, nodes) {
+  const rows = new Int32Array(nodes.length / 2);
   /** @type {number[]} */
   const byFrame = [];
-  rows.forEach((code, node) => {
+  for (let node = 0, last = -1; node < rows.length; node++) {
     const [parent, frame] = [nodes[2 * node], nodes[2 * node + 1]];
+    const code = frame < byFrame.length ? laters[node - byFrame.length] : firsts[frame];
     byFrame[frame] = rows[node] =
-      code === AS_PARENT ? rows[parent] : code === AS_FRAME ? byFrame[frame] : code;
-  });
+      code === false ? rows[parent] : code === true ? byFrame[frame] : (last += code);
+  }
+  return Array.from(rows);
 }
 
 /** @param {any} data @returns {Run | Difference} */
 function unpack(data) {
-  const { tree, memory, tables, matrix, texts } = data;
-  const trees = memory ? [tree, memory.tree] : [tree];
-  for (const holder of [...trees, ...tables])
-    for (const key of ["functions", "files", "rows", "moments"])
+  const { tree, memory, tables, matrix, texts, rank_numbers } = data;
+  const trees = [tree, memory?.tree].filter(Boolean);
+  const siteLists = tables.flatMap((/** @type {Row} */ { sites }) => sites ?? []);
+  for (const holder of [...trees, ...tables, ...siteLists])
+    for (const key of ["functions", "files", "places", "rows", "moments", "peaks", "all"])
       if (holder[key]) holder[key] = unpackRows(holder[key], texts);
-  for (const { nodes, frames, cells } of trees) {
-    addUpChanges(nodes, 2, 2);
-    addUpChanges(frames, 1, 1);
-    addUpChanges(cells, 4, 2);
+  trees.forEach(unpackTree);
+  for (const { all, sites, steps } of siteLists) {
+    addUpColumn(all, "row");
+    for (const values of [sites, steps]) addUpChanges(values, 1, 1);
   }
+  addUpChanges(rank_numbers ?? [], 1, 1);
   for (const blocks of [matrix, matrix?.timed]) if (blocks) addUpChanges(blocks.cells, 4, 2);
   for (const holder of [matrix?.timed, ...tables]) if (holder?.series) addUpChanges(holder.series.rows, 1, 1);
-  for (const { series } of tables) if (series?.nodes) unpackRowsOfNodes(series.nodes, tree.nodes);
+  for (const { series } of tables) if (series?.nodes) series.nodes = unpackRowsOfNodes(series, tree.nodes);
   return data;
 }
 

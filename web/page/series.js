@@ -1,6 +1,6 @@
 // A table's rows for the chosen stretch. Its steps are added up by the roles of its columns, as
 // src/analysis/query/query.c does for the text, and nothing here knows what a table means.
-import { duration, sum } from "sonde/figures.js";
+import { duration, largest, sum } from "sonde/figures.js";
 
 /** @import {Role, Row, Series, Table} from "sonde/data.js" */
 /** @import {Job} from "sonde/job.js" */
@@ -76,7 +76,7 @@ function seriesRows(job, wholes, series) {
   const [first, second] = series.order.map((cell) => cells[cell]);
   if (first) numbers.sort((a, b) => first[b] - first[a] || (second ? second[b] - second[a] : 0));
   /** @type {Row[]} */
-  const rows = numbers.map((row) => ({ whole: wholes[row] }));
+  const rows = numbers.map((row) => ({ whole: wholes[row], number: row }));
   for (const column of series.roles.filter(({ key }) => key in wholes[0])) {
     const { key, role, type } = column;
     const figure = figureOf(job, wholes, series, cells, column);
@@ -89,8 +89,18 @@ function seriesRows(job, wholes, series) {
   return rows;
 }
 
+/** Those of the stretch's fullest bin. @param {Job} job @param {Row[]} wholes @param {Row[]} peaks */
+function peakRows(job, wholes, peaks) {
+  const { memory_bytes } = job.run.timelines;
+  const inside = job.within(memory_bytes);
+  if (largest(inside) === largest(memory_bytes)) return wholes;
+  const fullest = job.axis(job.bins).start + inside.lastIndexOf(largest(inside));
+  return peaks.filter(({ step }) => step === fullest);
+}
+
 /** Null if the page has only the rows of the whole run. @param {Job} job @param {Table} table @returns {Row[] | null} */
-export function narrowedRows(job, { rows, series, moments }) {
+export function narrowedRows(job, { rows, series, moments, peaks }) {
+  if (peaks) return peakRows(job, rows, peaks);
   if (series) return seriesRows(job, rows, series);
   if (!moments) return null;
   return job.stretch.end === job.steps ? rows : moments.filter(({ step }) => step === job.stretch.end - 1);

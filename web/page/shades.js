@@ -1,7 +1,6 @@
 // What the heat map and the matrix share: one scale of colour, and an axis of ranks.
 import { ramp, ticks } from "sonde/canvas.js";
 import { h } from "sonde/dom.js";
-import { count } from "sonde/figures.js";
 
 const STEPS = 64;
 
@@ -16,25 +15,30 @@ export function shadeLegend(low, high) {
   return h("span", { class: "legend" }, low, h("i", { class: "ramp" }), high);
 }
 
-/** Labels for the ranks from `start` to before `end`. @param {number} start @param {number} end @param {"top" | "left"} side */
-export function rankAxis(start, end, side) {
-  const ranks = end - start > 1 ? ticks(start, end - 1, Math.min(8, end - start - 1)) : [start];
-  const at = (/** @type {number} */ rank) => `${side}: ${(100 * (rank + 0.5 - start)) / (end - start)}%`;
+/**
+ * A chart has only the ranks that the page has, side by side. This gives the number of the one at a place.
+ * @typedef {(at: number) => number} Numbering
+ */
+
+/** Labels for the places from `start` to before `end`. @param {Numbering} rankAt @param {number} start @param {number} end @param {"top" | "left"} side */
+export function rankAxis(rankAt, start, end, side) {
+  const places = end - start > 1 ? ticks(start, end - 1, Math.min(8, end - start - 1)) : [start];
+  const style = (/** @type {number} */ at) => `${side}: ${(100 * (at + 0.5 - start)) / (end - start)}%`;
   return h(
     "div",
     { class: `axis by-${side}` },
-    ...ranks.map((rank) => h("span", { style: at(rank) }, count(rank))),
+    ...places.map((at) => h("span", { style: style(at) }, String(rankAt(at)))),
   );
 }
 
-/** @param {number} start @param {number} end */
-export function rankNames(start, end) {
-  return end - start > 1 ? `ranks ${count(start)} to ${count(end - 1)}` : `rank ${count(start)}`;
+/** @param {Numbering} rankAt @param {number} start @param {number} end */
+export function rankNames(rankAt, start, end) {
+  return end - start > 1 ? `ranks ${rankAt(start)} to ${rankAt(end - 1)}` : `rank ${rankAt(start)}`;
 }
 
-/** An eighth of a range, round a place in it. @param {{start: number, end: number}} range @param {number} share */
-export function closer({ start, end }, share) {
-  const size = Math.min(end - start, Math.max(16, Math.ceil((end - start) / 8)));
+/** A part of a range, round a place in it. @param {{start: number, end: number}} range @param {number} share */
+export function closer({ start, end }, share, part = 1 / 8) {
+  const size = Math.min(end - start, Math.max(16, Math.ceil((end - start) * part)));
   const first = Math.min(Math.max(start, Math.round(start + share * (end - start) - size / 2)), end - size);
   return `${first}-${first + size}`;
 }

@@ -1,6 +1,6 @@
 // Source, with the time on each line.
 import { h, note } from "sonde/dom.js";
-import { count, counted, largest, percent, seconds, sum } from "sonde/figures.js";
+import { count, counted, largest, percent, seconds, sum, tabledSeconds } from "sonde/figures.js";
 import { foldedNote } from "sonde/flame.js";
 import { matchesSearch, searched } from "sonde/frame.js";
 import * as state from "sonde/state.js";
@@ -61,7 +61,7 @@ function sourceRow(
       { class: "number bar", style: `--share: ${self_percent ?? 0}%` },
       self_s ? percent(self_percent) : "",
     ),
-    ...[self_s, total_s, worker_s, waited_s].map((time_s) => figure(time_s ? seconds(time_s) : "")),
+    ...[self_s, total_s, worker_s, waited_s].map((time_s) => figure(time_s ? tabledSeconds(time_s) : "")),
     h("td", { class: "runs" }, typeof runs === "number" && `×${count(runs)}`),
     h("td", { class: "number faint" }, String(number)),
     h("td", { class: "code" }, searched() && matchesSearch(text) ? h("mark", {}, code) : code),
@@ -115,11 +115,12 @@ function listing(texts, times, chosen, hottest_s) {
 /** @param {HTMLElement} panel @param {Job} job */
 export function drawSource(panel, job) {
   const times = job.once("source", () => timesByFile(job));
+  const timeOf = job.mostlyWaits ? (/** @type {Row} */ row) => row.waited_s ?? 0 : workOf;
   const files = job.run.tree.files
     .map((file, id) => ({
       ...file,
       id,
-      time_s: sum([...times[id].values()].map(workOf)),
+      time_s: sum([...times[id].values()].map(timeOf)),
     }))
     .filter(({ id }) => job.texts[id].size)
     .sort((a, b) => Number(b.own) - Number(a.own) || b.time_s - a.time_s);
@@ -132,7 +133,8 @@ export function drawSource(panel, job) {
   const [texts, rows] = [job.texts[file.id], [...times[file.id]]];
   const found = searched() ? [...texts].filter(([, text]) => matchesSearch(text)).map(([line]) => line) : [];
   const hottest_s = largest(rows.map(([, row]) => workOf(row)));
-  const hottest = rows.find(([, row]) => hottest_s > 0 && workOf(row) === hottest_s)?.[0] ?? 0;
+  const longest_s = largest(rows.map(([, row]) => timeOf(row)));
+  const hottest = rows.find(([, row]) => longest_s > 0 && timeOf(row) === longest_s)?.[0] ?? 0;
   const chosen = Number(state.get("line")) || found[0] || hottest;
   const scroller = listing(texts, times[file.id], chosen, hottest_s);
   const lines = job.table(file.own ? "own-lines" : "lines");

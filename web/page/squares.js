@@ -14,7 +14,7 @@ import * as state from "sonde/state.js";
  * @property {Axis} columns
  * @property {number} height  of the squares, in pixels
  * @property {(row: number, column: number) => string[]} describe
- * @property {(shares: {x: number, y: number}) => state.Change} zoomIn
+ * @property {(shares: {x: number, y: number}, square: number[]) => state.Change} zoomIn
  * @property {state.Change} zoomOut
  * @property {state.Change} zoomAll
  */
@@ -72,11 +72,11 @@ export function steer(canvas, { key, rows, columns, height, describe, zoomIn, zo
   };
   canvas.onclick = (event) => {
     const at = pointed(event);
-    if (at) state.go({ ...choose(at.square), ...zoomIn(at.shares) });
+    if (at) state.go({ ...choose(at.square), ...zoomIn(at.shares, at.square) });
   };
   canvas.onkeydown = (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const closer = { ...choose(chosen), ...zoomIn({ x: (left + right) / 2, y: (top + bottom) / 2 }) };
+    const closer = { ...choose(chosen), ...zoomIn({ x: (left + right) / 2, y: (top + bottom) / 2 }, chosen) };
     const zoom = { Enter: closer, "+": closer, "-": zoomOut, Escape: zoomAll }[event.key];
     const move = MOVES[event.key];
     if (!zoom && !move) return;

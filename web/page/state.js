@@ -61,13 +61,17 @@ export function watch(draw) {
     const successor = document.getElementById(focused.id) ?? card?.querySelector("canvas, #listing");
     if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
   };
-  addEventListener("popstate", redraw);
+  addEventListener("popstate", () => (chosenTheme ? amend({ theme: chosenTheme }) : redraw()));
   addEventListener("resize", redraw);
   prefersDark.addEventListener("change", redraw);
   redraw();
 }
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+
+/** It is no step, so Back keeps it. */
+let chosenTheme = "";
+export const flipTheme = () => amend({ theme: (chosenTheme = isDark() ? "light" : "dark") });
 
 export function isDark() {
   return get("theme") ? get("theme") === "dark" : prefersDark.matches;

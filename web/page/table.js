@@ -1,23 +1,39 @@
 // A table that can be sorted and searched.
 import { h, note } from "sonde/dom.js";
-import { count, fileName, largest, place, writers } from "sonde/figures.js";
+import { count, fileName, largest, place, sum, writers } from "sonde/figures.js";
 import { matchesSearch, searched } from "sonde/frame.js";
+import { shorten } from "sonde/names.js";
 import * as state from "sonde/state.js";
 
-/** @import {Column, Row} from "sonde/data.js" */
-/** @typedef {(path: string | null, line?: number) => string | undefined} Linker */
+/** @import {Column, Row, Site} from "sonde/data.js" */
+/** @typedef {(path: string | null, line?: number | null) => string | undefined} Linker */
+/** @typedef {(row: Row) => {href: string, text: string} | undefined} Relater */
 
 const USUAL_ROWS = 50;
 const MORE_ROWS = 200;
+const SHOWN_SITES = 2;
+const LEAST_NAME = 32;
 
 /** Integers whose digits are not grouped. */
-const IDENTIFIERS = ["pid", "parent_pid", "tid", "rank", "slowest_rank"];
+const IDENTIFIERS = ["pid", "parent_pid", "tid", "rank", "slowest_rank", "max_rank"];
 
 /** @param {Column} column */
 const isNumeric = (column) => column.type in writers;
 
 /** @param {Column} column */
 const isPath = ({ type }) => type === "place" || type === "path";
+
+/** @param {Site} site */
+function siteText({ state: doing, function: name, file, line }) {
+  return (
+    (doing && doing !== "running" ? `${doing}: ` : "") +
+    (file ? place(file, line) : shorten(name, LEAST_NAME))
+  );
+}
+
+/** Where a narrow screen has no columns, these come first in a row. @param {Column} column */
+const isNaming = (column) =>
+  isNumeric(column) ? ["rank", "pid", "tid"].includes(column.key) : column.key !== "source";
 
 /** @param {Column} column @param {Row} row @returns {string} */
 function textOf({ key, type }, row) {
@@ -26,28 +42,48 @@ function textOf({ key, type }, row) {
   if (type in writers) return (key.startsWith("change") && value > 0 ? "+" : "") + writers[type](value);
   if (value === null || value === undefined) return "";
   if (type === "place") return place(value, row[key.replace("file", "line")]);
+  if (type === "sites") return value.map(siteText).join(", ");
   if (type === "path") return fileName(value);
   if (type === "command") return value.join(" ");
   if (type === "flag") return value ? "yes" : "no";
   return type === "depth" ? row.name : value;
 }
 
-/** @param {Column} column @param {Row} row @param {number} fullBar  0 for no bar @param {Linker} [linker] */
-function cell(column, row, fullBar, linker) {
+/** The heaviest, each with its link. @param {Site[]} sites @param {Linker} [linker] */
+function siteLinks(sites, linker) {
+  const links = sites.slice(0, SHOWN_SITES).map((site) => {
+    const href = linker?.(site.file, site.line);
+    return h(href ? "a" : "span", { href }, siteText(site));
+  });
+  return sites.length > SHOWN_SITES ? [...links, h("small", {}, "…")] : links;
+}
+
+/** @param {Column} column @param {Row} row @param {number} fullBar  0 for no bar @param {number} room  for a name @param {Linker} [linker] */
+function cell(column, row, fullBar, room, linker) {
   const { key, type } = column;
   const text = textOf(column, row);
+  const naming = isNaming(column) ? " naming" : "";
   if (isNumeric(column)) {
     const hasBar = fullBar > 0 && row[key] > 0;
     const style = hasBar ? `--share: ${Math.min(100, (100 * row[key]) / fullBar)}%` : undefined;
-    return h("td", { class: hasBar ? "number bar" : "number", style }, text);
+    const marks = `number${hasBar ? " bar" : ""}${text === "n/a" ? " unknown" : naming}`;
+    return h("td", { class: marks, style, "data-title": titleOf(column).replace(/ %$/, "") }, text);
   }
+  if (type === "sites")
+    return h("td", { class: "place sites naming", title: text }, ...siteLinks(row.sites, linker));
   const leadsToSource = ["place", "function", "depth"].includes(type) || key === "source";
-  const callerLink = () => (type === "function" ? linker?.(row.own_file, row.own_line) : undefined);
-  const href = leadsToSource && text ? (linker?.(row.file, row.line) ?? callerLink()) : undefined;
+  const [site] = row.sites ?? [];
+  const siteLink = () => (site && type !== "place" ? linker?.(site.file, site.line) : undefined);
+  const href = leadsToSource && text ? (linker?.(row.file, row.line) ?? siteLink()) : undefined;
   const title = isPath(column) ? (row[key] ?? "") : text;
   const style = type === "depth" && !state.get("sort") ? `padding-left: ${0.6 + row.depth}em` : undefined;
-  const content = href ? h("a", { href, tabindex: -1 }, text) : text;
-  return h("td", { class: key === "source" ? key : type, title, style }, content);
+  const shown = type === "function" ? shorten(text, room) : text;
+  const content = href ? h("a", { href, tabindex: -1 }, shown) : shown;
+  return h(
+    "td",
+    { class: (key === "source" ? key : type) + naming, title, style, "data-title": titleOf(column) },
+    content,
+  );
 }
 
 /** The first click puts the largest figures first, or names in order. @param {Column} column */
@@ -81,34 +117,57 @@ function sorted(columns, rows) {
 
 /** Those that have a value in some row. @param {Column[]} columns @param {Row[]} rows */
 function usedColumns(columns, rows) {
-  return columns.filter(({ key }) => rows.some((row) => row[key] !== null && row[key] !== undefined));
+  return columns.filter(({ key }) =>
+    rows.some((row) => row[key] !== null && row[key] !== undefined && row[key].length !== 0),
+  );
 }
 
-/** @param {Column[]} columns @param {Row[]} rows @param {(column: Column) => Node} header @param {Linker} [linker] */
-function grid(columns, rows, header, linker) {
+/** The letters of a function's name: about what the other columns leave, at 7 pixels each. @param {Column[]} columns @param {Row[]} rows */
+function roomForNames(columns, rows) {
+  const longest = columns
+    .filter(({ type }) => type === "function")
+    .map(({ key }) => largest(rows.map((row) => row[key]?.length ?? 0)));
+  const others = columns.length - longest.length;
+  const letters = Math.max(2 * LEAST_NAME, (Math.min(innerWidth, 1440) - 120 * others) / 7);
+  const short = longest.filter((length) => length < letters / longest.length);
+  return Math.floor((letters - sum(short)) / (longest.length - short.length));
+}
+
+/** @param {Column[]} columns @param {Row[]} rows @param {(column: Column) => Node} header @param {Linker} [linker] @param {Relater} [relater] */
+function grid(columns, rows, header, linker, relater) {
+  const room = roomForNames(columns, rows);
+  const related = rows.map((row) => relater?.(row));
+  const hasRelated = related.some(Boolean);
   const barred = columns.find(({ key }) =>
     /^(self_percent|percent|mpi_percent|time_s|total_s|running_s|cpu_s)$/.test(key),
   );
   const fullBar = barred?.type === "percent" ? 100 : largest(rows.map((row) => row[barred?.key ?? ""] ?? 0));
-  const body = rows.map((row) =>
+  const body = rows.map((row, i) =>
     h(
       "tr",
       { class: row.verdict },
-      ...columns.map((column) => cell(column, row, column === barred ? fullBar : 0, linker)),
+      ...columns.map((column) => cell(column, row, column === barred ? fullBar : 0, room, linker)),
+      hasRelated &&
+        h("td", { class: "related" }, related[i] && h("a", { href: related[i].href }, related[i].text)),
     ),
   );
-  // A row's links all lead to one place, so the Tab key stops at only one of them.
+  // The links of a row's name, place and source all lead to one line, so the Tab key stops at only one of them.
   for (const row of body)
     (row.querySelector(".place a") ?? row.querySelector("a"))?.removeAttribute("tabindex");
-  const table = h("table", {}, h("thead", {}, h("tr", {}, ...columns.map(header))), h("tbody", {}, ...body));
+  const table = h(
+    "table",
+    {},
+    h("thead", {}, h("tr", {}, ...columns.map(header), hasRelated && h("th"))),
+    h("tbody", {}, ...body),
+  );
   return h("div", { class: "scroller" }, table);
 }
 
-/** Some rows as they are. @param {Column[]} columns @param {Row[]} rows @param {Linker} [linker] */
-export function plainTable(columns, rows, linker) {
+/** Some rows as they are. @param {Column[]} columns @param {Row[]} rows @param {Linker} [linker] @param {Relater} [relater] */
+export function plainTable(columns, rows, linker, relater) {
   const header = (/** @type {Column} */ column) =>
     h("th", { class: isNumeric(column) ? "number" : undefined }, titleOf(column));
-  return grid(usedColumns(columns, rows), rows, header, linker);
+  return grid(usedColumns(columns, rows), rows, header, linker, relater);
 }
 
 /** By the words and identifiers that they show, and by whole paths. @param {Column[]} columns @param {Row[]} rows */
@@ -127,8 +186,8 @@ export function noRowsNote(isNarrowed) {
   return note(isNarrowed ? "Nothing in this stretch of time." : "The run has no samples.");
 }
 
-/** @param {Column[]} allColumns @param {Row[]} allRows @param {Linker} [linker] */
-export function fullTable(allColumns, allRows, linker) {
+/** @param {Column[]} allColumns @param {Row[]} allRows @param {Linker} [linker] @param {Relater} [relater] */
+export function fullTable(allColumns, allRows, linker, relater) {
   const columns = usedColumns(allColumns, allRows);
   const rows = sorted(columns, rowsFound(columns, allRows));
   if (!rows.length) return noRowsNote(true);
@@ -141,13 +200,13 @@ export function fullTable(allColumns, allRows, linker) {
   return h(
     "div",
     {},
-    grid(columns, rows.slice(0, limit), sortingHeader, linker),
+    grid(columns, rows.slice(0, limit), sortingHeader, linker, relater),
     rows.length > limit && note(`${count(limit)} of ${count(rows.length)} rows. `, more),
   );
 }
 
 /** Says so if the page has only a part of a table. @param {import("sonde/data.js").Table} table @param {string} command */
 export function cutNote({ rows, row_count }, command) {
-  const text = `The page holds the first ${count(rows.length)} of ${count(row_count)} rows. All are in `;
+  const text = `The page holds the ${count(rows.length)} largest of ${count(row_count)} rows. All are in `;
   return row_count > rows.length && note(text, h("code", {}, command), ".");
 }

@@ -14,10 +14,15 @@ export class Tree {
     this.nextSibling = new Int32Array(this.size);
     for (let node = 1; node < this.size; node++) {
       const parent = (this.parent[node] = data.nodes[2 * node]);
-      this.func[node] = data.frames[data.nodes[2 * node + 1]];
+      this.func[node] = data.frames[data.nodes[2 * node + 1]].func;
       this.nextSibling[node] = this.firstChild[parent];
       this.firstChild[parent] = node;
     }
+  }
+
+  /** @param {number} node */
+  frameOf(node) {
+    return this.data.frames[this.data.nodes[2 * node + 1]];
   }
 
   /** CPU time or waits, in the steps from `start` to before `end`. @param {{start: number, end: number}} steps */

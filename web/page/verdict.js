@@ -1,6 +1,6 @@
 // The top of a run's page: where the wall time went, and what to try.
 import { fill, h, note, swatch } from "sonde/dom.js";
-import { bytes, cores, counted, percent, place, seconds, sum, largest } from "sonde/figures.js";
+import { bytes, cores, counted, fixed, percent, place, seconds, sum, largest } from "sonde/figures.js";
 
 /** @import {Job} from "sonde/job.js" */
 
@@ -70,11 +70,36 @@ function division(job) {
     ),
   );
   return [
-    h("h2", {}, `${share(most).toFixed(0)}% of ${of} went to ${most.phrase}`),
+    h("h2", {}, `${fixed(share(most), 0)}% of ${of} went to ${most.phrase}`),
     h("div", { class: "division" }, ...bars),
     h("ul", { class: "parts" }, ...labels),
     job.run.rank_count > 1 && note(`Means over ${counted(job.run.rank_count, "rank")}.`),
   ];
+}
+
+/** A sentence, in which each line of the source is a link. @param {Job} job @param {string} text */
+function linked(job, text) {
+  return text.split(/([^\s(]+:\d+)/).map((part, i) => {
+    const href = i % 2 ? job.placeLink(part) : undefined;
+    return href ? h("a", { href }, part) : part;
+  });
+}
+
+/** Those of the summary. @param {Job} job */
+export function warnings(job) {
+  const element = h("section", {
+    class: "card",
+    id: "warnings",
+    hidden: job.run.warnings.length ? undefined : "",
+  });
+  const draw = () =>
+    fill(
+      element,
+      ...job.run.warnings.map(({ text, is_alarm }) =>
+        h("p", { class: is_alarm ? "alarm" : undefined }, ...linked(job, text)),
+      ),
+    );
+  return { element, draw };
 }
 
 /** @param {Job} job @param {import("sonde/data.js").Row} row */
@@ -83,8 +108,8 @@ function finding(job, { id, text, advice, file, line, seconds: stake_s }) {
   return h(
     "li",
     {},
-    h("p", {}, text),
-    advice && h("p", { class: "advice" }, advice),
+    h("p", {}, ...linked(job, text)),
+    advice && h("p", { class: "advice" }, ...linked(job, advice)),
     note(
       typeof stake_s === "number" && h("span", {}, `${seconds(stake_s)} at stake`),
       file && h(href ? "a" : "span", { href }, place(file, line)),

@@ -4,11 +4,18 @@
 #include "analysis/charts/curve.h"
 #include "analysis/job/wall_split.h"
 
-// A row of the curve is the mean of `group` ranks with neighbouring numbers.
+// The ids of the profile's ranks, in the order of their numbers. The caller frees it.
+uint32_t *ranks_in_order(const struct analysis *analysis);
+
+// A row of the curve is the mean of `group` ranks that are neighbours in that order.
 struct heat {
     struct curve curve;
-    uint32_t first, last, group, rows;
+    uint32_t group, rows;
+    uint32_t *row_of; // by a rank's id; the caller frees it
 };
+
+// Whether so many bins leave room for groups of one.
+bool heat_has_each_rank(const struct bins *bins);
 
 // The percentage of the wall time that went to one use.
 struct heat heat_of_use(const struct bins *steps, const struct wall_split *splits, enum wall_use shown);

@@ -182,7 +182,7 @@ const struct table_spec functions_table = {
                "each function's least, mean and most CPU time over the ranks",
                {{"rank_min_s", "rank_mean_s", "rank_max_s", "max_rank", "name", "module", "file"}},
                no_samples}},
-    .page = {"Code", "Functions", {"own_file"}, {70, .by = "self_s"}},
+    .page = {"Code", "Functions", .overview = {70, .by = "self_s"}, .sites = "your line"},
     .diff = {"functions", "Functions (self time)", CELL(hotspot, self_s), MEASURE_SAMPLES, 12, true,
              identify_function}};
 
@@ -314,4 +314,4 @@ const struct table_spec modules_table = {
                "CPU time by program and library",
                {{"self_percent", "self_s", "total_percent", "total_s", "module", "names", "path"}},
                no_samples}},
-    .page = {"Code", "Libraries"}};
+    .page = {"Code", "Libraries", .sites = "your line"}};

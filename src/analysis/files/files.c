@@ -111,8 +111,11 @@ static void choose_sites(struct query *query, const struct file_names *names)
         struct vote key = {row->key, site_of(sites, tally->stack, STATE_DISK)};
         key.site.call = 0;
         struct vote *vote = table_upsert(&votes, &key, NULL);
-        vote->weight += (key.site.own_frame ? OWN_WEIGHT : 1) *
-                        (double)tallies_get(&analysis->tallies, id, FILE_SITE_TIME);
+        double weight = key.site.own_frame ? OWN_WEIGHT : 1;
+        vote->weight += weight * (double)tallies_get(&analysis->tallies, id, FILE_SITE_TIME);
+        if (query->steps)
+            query_add_counter(query, query_site(query, row, site_of(sites, tally->stack, STATE_RUNNING)), id,
+                              FILE_SITE_TIME, weight / 1e9);
         if (vote->weight > row->site_votes) {
             row->site_votes = vote->weight;
             row->site = vote->site;
@@ -176,10 +179,9 @@ static void emit(struct query *query)
                                             rank_of_thread(query->profile, tally->thread), id});
     }
     add_other(query, parts.items, parts.count);
-    if (query->steps)
-        return;
     choose_sites(query, &names);
-    describe_rows(query, parts.items, parts.count);
+    if (!query->steps)
+        describe_rows(query, parts.items, parts.count);
 }
 
 static bool describe(struct query *query, void *untyped)
@@ -298,6 +300,7 @@ const struct table_spec files_table = {
                  "requests_below_16k", "requests_below_128k", "requests_below_1m", "requests_from_1m",
                  "mapped_bytes"}},
                no_files}},
-    .page = {"Files", "Files", .overview = {75, .by = "cost_s", .matters = files_matter}},
+    .page = {"Files", "Files", .overview = {75, .by = "cost_s", .matters = files_matter},
+             .sites = "your line"},
     .diff = {"files", "Files", CELL(file_row, cost_s), MEASURE_CLOCK, 2, true, identify},
 };

@@ -29,7 +29,8 @@ static void emit(struct query *query)
 {
     struct site_time {
         struct site site;
-        uint64_t row, time_ns;
+        uint64_t row;
+        double time_ns;
     };
     const struct analysis *analysis = query->analysis;
     AUTO(gpu_sites_free) struct gpu_sites sites = {analysis};
@@ -52,11 +53,13 @@ static void emit(struct query *query)
         if (query->variant == SITES_ALONE)
             launches_add(&launches, NULL, id, WORK_TIME_NS, 1e-9);
         add_tally(&launches, row, id);
+        if (query->steps && query->variant <= COPIES)
+            launches_add(&launches, query_site(query, row, site), id, WORK_TIME_NS, 1e-9);
         struct site_time *time =
             table_upsert(&times, &(struct site_time){site, table_index(&query->rows, row)}, NULL);
-        time->time_ns += tallies_get(&analysis->tallies, id, WORK_TIME_NS);
-        if ((double)time->time_ns >= row->heaviest_ns) {
-            row->heaviest_ns = (double)time->time_ns;
+        time->time_ns += growth_in_stretch(analysis, id, WORK_TIME_NS);
+        if (time->time_ns >= row->heaviest_ns) {
+            row->heaviest_ns = time->time_ns;
             row->heaviest_site = site;
         }
     }
@@ -169,7 +172,7 @@ const struct table_spec gpu_kernels_table = {
                {{"time_s", "error_s", "calls", "mean_s", "name", "file", "grid", "block", "registers",
                  "shared_bytes", "occupancy_percent"}},
                no_gpu_work}},
-    .page = {"GPU", "Kernels", .overview = {30}},
+    .page = {"GPU", "Kernels", .overview = {30}, .sites = "your line"},
     .diff = {"kernels", "GPU kernels", CELL(gpu_work_row, time_s), MEASURE_CLOCK, 2, true}};
 
 const struct table_spec gpu_copies_table = {
@@ -183,7 +186,7 @@ const struct table_spec gpu_copies_table = {
                "copies and memsets on GPUs, by direction",
                {{"time_s", "error_s", "calls", "bytes", "bytes_per_s", "direction", "host_memory", "file"}},
                no_gpu_work}},
-    .page = {"GPU", "Copies"},
+    .page = {"GPU", "Copies", .sites = "your line"},
     .diff = {"copies", "GPU copies", CELL(gpu_work_row, time_s), MEASURE_CLOCK, 1, true}};
 
 const struct table_spec gpu_lines_table = {
@@ -196,7 +199,8 @@ const struct table_spec gpu_lines_table = {
     .views = {{"gpu-lines",
                "GPU time by the line that launched it",
                {{"time_s", "error_s", "calls", "estimated_calls", "name", "host_memory", "file", "source"}},
-               no_gpu_work}}};
+               no_gpu_work}},
+    .page = {"GPU", "Work by line"}};
 
 const struct table_spec gpu_own_lines_table = {
     "own_lines",

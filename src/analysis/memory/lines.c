@@ -57,11 +57,6 @@ static struct memory_key key_at(const struct analysis *analysis, const struct ho
     return key;
 }
 
-struct memory_key memory_key_of(const struct analysis *analysis, const struct holding *row)
-{
-    return key_at(analysis, row, analysis->stacks[row->stack].own_frame);
-}
-
 static const char *words_for(struct sheet *sheet, const struct memory_row *row)
 {
     const struct function *function = profile_function(sheet->profile, row->key.function);
@@ -100,9 +95,9 @@ struct builder {
 static struct memory_key key_of(struct builder *builder, const struct holding *holding)
 {
     struct memory_key key =
-        holding->device
-            ? key_at(builder->analysis, holding, gpu_site_of(&builder->gpu_sites, holding->stack).own_frame)
-            : memory_key_of(builder->analysis, holding);
+        key_at(builder->analysis, holding,
+               holding->device ? gpu_site_of(&builder->gpu_sites, holding->stack).own_frame
+                               : builder->analysis->stacks[holding->stack].own_frame);
     key.stack = builder->is_by_stack ? holding->stack : 0;
     return key;
 }
@@ -159,12 +154,12 @@ static void add_last(struct builder *builder, const uint32_t *devices)
         }
 }
 
-// With no span, it is by stack.
-static struct sheet build(const struct analysis *analysis, const struct field *fields,
+// With no span, it does not look for growth.
+static struct sheet build(const struct analysis *analysis, const struct field *fields, bool is_by_stack,
                           const struct memory_peak *peak, const struct growth_span *span)
 {
     struct sheet sheet = SHEET_OF(memory_row, analysis->profile, fields);
-    struct builder builder = {analysis, TABLE_OF(struct memory_row, kind), !span, {analysis}};
+    struct builder builder = {analysis, TABLE_OF(struct memory_row, kind), is_by_stack, {analysis}};
     for (uint32_t id = 1; id <= analysis->job.rank_count; id++)
         add_rank(&builder, peak, id);
     if (peak->has_rows && peak->unseen_bytes >= 1)
@@ -208,14 +203,6 @@ char *memory_row_title(const struct memory_row *row)
     return title.bytes;
 }
 
-char *memory_key_title(const struct analysis *analysis, struct memory_key key)
-{
-    AUTO(sheet_free) struct sheet texts = {analysis->profile};
-    struct memory_row row = {key};
-    describe(analysis, &texts, &row);
-    return memory_row_title(&row);
-}
-
 #define MEMORY_COLUMNS                                                                                     \
     COLUMN(memory_row, kind, FIELD_TEXT), COLUMN(memory_row, name, FIELD_TEXT), PLACE_COLUMNS(memory_row), \
         {"held_by", FIELD_TEXT, "held by", .cell = CELL(memory_row, what)},                                \
@@ -239,7 +226,7 @@ static const struct field stack_fields[] = {MEMORY_COLUMNS, COLUMN(memory_row, s
 struct sheet memory_lines_at(const struct analysis *analysis, const struct memory_peak *peak,
                              struct growth_span span)
 {
-    return build(analysis, line_fields, peak, &span);
+    return build(analysis, line_fields, false, peak, &span);
 }
 
 static struct sheet lines_sheet(const struct analysis *analysis)
@@ -251,7 +238,30 @@ static struct sheet lines_sheet(const struct analysis *analysis)
 static struct sheet stacks_sheet(const struct analysis *analysis)
 {
     AUTO(memory_peak_free) struct memory_peak peak = memory_peak_find(analysis);
-    return build(analysis, stack_fields, &peak, NULL);
+    return build(analysis, stack_fields, true, &peak, NULL);
+}
+
+static struct sheet peaks_sheet(const struct bins *bins)
+{
+    enum { MOST_ROWS_IN_BIN = 20, LEAST_PERCENT = 1 };
+    static const struct field fields[] = {
+        MEMORY_COLUMNS, COLUMN(memory_row, step, FIELD_INTEGER, .is_for_page = true), {0}};
+    struct sheet all = SHEET_OF(memory_row, bins->analysis->profile, fields);
+    for (uint32_t bin = 0; bin < bins_count(bins); bin++) {
+        AUTO(memory_peak_free)
+        struct memory_peak peak = memory_peak_within(
+            bins->analysis, (struct when){bins->edges_us.items[bin], bins->edges_us.items[bin + 1]});
+        AUTO(sheet_free) struct sheet lines = build(bins->analysis, fields, false, &peak, NULL);
+        for (size_t i = 0; i < MIN(lines.row_count, MOST_ROWS_IN_BIN); i++) {
+            struct memory_row row = SHEET_ROWS(memory_row, &lines)[i];
+            if (!(row.percent >= LEAST_PERCENT))
+                break;
+            describe(bins->analysis, &all, &row); // so that its texts outlive `lines`
+            row.step = bin;
+            sheet_add(&all, &row);
+        }
+    }
+    return all;
 }
 
 static void identify(struct item *item, const void *untyped)
@@ -279,7 +289,7 @@ const struct table_spec memory_lines_table = {
                {{"resident_bytes", "percent", "allocated_bytes", "now_bytes", "growth_bytes_per_s",
                  "rank_min_bytes", "rank_max_bytes", "max_rank", "file", "held_by"}},
                no_rows}},
-    .page = {"Memory", "Memory at its peak", .overview = {25, .matters = matters}},
+    .page = {"Memory", "Memory at its peak", .overview = {25, .matters = matters}, .peaks = peaks_sheet},
     .diff = {"memory_lines", "Memory by line", CELL(memory_row, resident_bytes), MEASURE_DRAWN_BYTES, 1,
              .identify = identify},
 };

@@ -23,6 +23,7 @@ struct memory_row {
     double last_bytes;         // in a job that is running
     double rank_min_bytes, rank_mean_bytes, rank_max_bytes, max_rank;
     union cell stack;
+    double step;    // the page's bin whose peak it is of
     bool is_cached; // on a GPU, by a framework
 };
 
@@ -35,11 +36,8 @@ struct growth_span {
 struct sheet memory_lines_at(const struct analysis *analysis, const struct memory_peak *peak,
                              struct growth_span span);
 
-struct memory_key memory_key_of(const struct analysis *analysis, const struct holding *row);
-
 // Null if no row kept growing.
 const struct memory_row *memory_fastest_growing(const struct sheet *lines);
 
 // "solver.c:12", or words for a row that has no line. The caller frees it.
 char *memory_row_title(const struct memory_row *row);
-char *memory_key_title(const struct analysis *analysis, struct memory_key key);

@@ -19,17 +19,19 @@ struct holdings *memory_snapshots_at(const struct analysis *analysis, const uint
     return ranks;
 }
 
-static struct slice fullest_slice(const struct analysis *analysis)
+static struct slice fullest_slice(const struct analysis *analysis, struct when when)
 {
     struct slice fullest = {0};
     TABLE_EACH (const struct slice, slice, &analysis->timeline)
-        fullest = slice->memory_max_bytes >= fullest.memory_max_bytes ? *slice : fullest;
+        if (slice->end_us > when.start_us && slice->end_us <= when.end_us &&
+            slice->memory_max_bytes >= fullest.memory_max_bytes)
+            fullest = *slice;
     return fullest;
 }
 
 // A rank's own peak is saved in finer detail, but need not be when the job's was. It is taken if it was then,
 // or if the rank held nearly as much then.
-static void take_own_peaks(const struct analysis *analysis, const struct slice *slice,
+static void take_own_peaks(const struct analysis *analysis, const struct slice *slice, struct when when,
                            struct memory_peak *peak)
 {
     static const double nearly = 0.9;
@@ -37,14 +39,12 @@ static void take_own_peaks(const struct analysis *analysis, const struct slice *
     SNAPSHOTS_EACH (snapshot, analysis->profile, 0)
         if (!snapshot.first->device && snapshot.first->is_peak)
             own[snapshot.first->rank] = snapshot;
-    const struct stretch *stretch = &analysis->stretch;
     for (uint32_t id = 1; id <= analysis->job.rank_count; id++) {
         const struct rank_span *span = &analysis->job.ranks[id];
         if ((double)(span->offset_us + span->wall_us) <= slice->start_us && span->end)
             peak->ranks[id] = (struct holdings){0};
         double time_us = own[id].first ? memory_time_us(analysis, own[id].first) : NAN;
-        if (isnan(time_us) ||
-            (stretch->is_part && (time_us < stretch->start_us || time_us > stretch->end_us)))
+        if (isnan(time_us) || time_us < when.start_us || time_us > when.end_us)
             continue;
         if (analysis->job.rank_count == 1)
             peak->time_us = time_us;
@@ -56,10 +56,18 @@ static void take_own_peaks(const struct analysis *analysis, const struct slice *
 
 struct memory_peak memory_peak_find(const struct analysis *analysis)
 {
-    struct slice slice = fullest_slice(analysis);
-    struct memory_peak peak = {memory_range(analysis).max, slice.end_us,
-                               memory_snapshots_at(analysis, NULL, slice.end_us)};
-    take_own_peaks(analysis, &slice, &peak);
+    const struct stretch *stretch = &analysis->stretch;
+    return memory_peak_within(analysis, stretch->is_part ? (struct when){stretch->start_us, stretch->end_us}
+                                                         : (struct when){-INFINITY, INFINITY});
+}
+
+struct memory_peak memory_peak_within(const struct analysis *analysis, struct when when)
+{
+    struct slice slice = fullest_slice(analysis, when);
+    struct memory_peak peak = {isinf(when.end_us) ? memory_range(analysis).max
+                                                  : cell_nonzero(slice.memory_max_bytes).number,
+                               slice.end_us, memory_snapshots_at(analysis, NULL, slice.end_us)};
+    take_own_peaks(analysis, &slice, when, &peak);
     double bytes = 0;
     for (uint32_t id = 1; id <= analysis->job.rank_count; id++)
         bytes += holdings_bytes(peak.ranks[id]);

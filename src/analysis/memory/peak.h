@@ -15,6 +15,7 @@ struct memory_peak {
 };
 
 struct memory_peak memory_peak_find(const struct analysis *analysis);
+struct memory_peak memory_peak_within(const struct analysis *analysis, struct when when);
 void memory_peak_free(struct memory_peak *peak);
 
 #define MEMORY_PEAK_EACH(row, peak, analysis)                              \

@@ -20,14 +20,19 @@ uint32_t mpi_site_frame(const struct analysis *analysis, uint32_t stack)
     return own ? own : profile_stack(analysis->profile, stack)->frame;
 }
 
+static void add_time(struct query *query, double *cell, uint32_t id)
+{
+    for (size_t counter = 0; counter < SITE_COUNTERS; counter++)
+        if (site_counter_is_time(counter))
+            query_add_counter(query, cell, id, counter, 1e-9);
+}
+
 static void add_site(struct query *query, struct mpi_call_row *row, uint32_t id, double waiting_share)
 {
     const struct tallies *tallies = &query->analysis->tallies;
     query_add_counter(query, &row->calls, id, SITE_CALLS, 1);
     query_add_counter(query, &row->bytes, id, SITE_BYTES, 1);
-    for (size_t counter = 0; counter < SITE_COUNTERS; counter++)
-        if (site_counter_is_time(counter))
-            query_add_counter(query, &row->time_s, id, counter, 1e-9);
+    add_time(query, &row->time_s, id);
     waiting_add(query, &row->waiting_s, id, waiting_share);
     row->is_split = !isnan(waiting_share);
     if (row->is_split)
@@ -101,11 +106,12 @@ static void emit(struct query *query)
         uint32_t frame = mpi_site_frame(analysis, tally->stack);
         struct mpi_call_row *row = query_row(query, &(struct mpi_call_key){tally->name, by_site ? frame : 0});
         add_site(query, row, id, shares[id]);
-        uint64_t time_ns = tallies_get(&analysis->tallies, id, SITE_TIME);
-        if (by_site || (profile_frame(query->profile, frame)->file && time_ns >= row->slowest_ns)) {
-            row->slowest_ns = time_ns;
-            row->frame = frame;
-        }
+        if (!by_site && query->steps)
+            add_time(query,
+                     query_site(query, row,
+                                (struct site){.own_frame = frame,
+                                              .function = profile_frame(query->profile, frame)->function}),
+                     id);
     }
     if (!query->rows.count)
         return;
@@ -121,7 +127,7 @@ static bool describe(struct query *query, void *untyped)
 {
     struct mpi_call_row *row = untyped;
     row->function = profile_string(query->profile, row->key.name);
-    const struct frame *frame = profile_frame(query->profile, row->frame);
+    const struct frame *frame = profile_frame(query->profile, row->key.frame);
     row->place = place_of_frame(query->analysis, &query->sheet, frame);
     row->module = cell_module(query->profile, profile_function(query->profile, frame->function)->module).text;
     row->role = mpi_role_of(row->function);
@@ -143,7 +149,7 @@ static bool describe(struct query *query, void *untyped)
         COLUMN(mpi_call_row, mean_bytes, FIELD_BYTES, "each", RATIO(mpi_call_row, bytes, calls)), \
         COLUMN(mpi_call_row, unsized, FIELD_INTEGER, .role = ROLE_WHOLE_RUN)
 
-static const struct field function_fields[] = {CALL_COLUMNS, LINK_COLUMNS(mpi_call_row), {0}};
+static const struct field function_fields[] = {CALL_COLUMNS, {0}};
 static const struct field site_fields[] = {
     CALL_COLUMNS,
     {"caller", FIELD_FUNCTION, .cell = CELL(mpi_call_row, place.function)},
@@ -167,7 +173,7 @@ const struct table_spec mpi_functions_table = {
                "MPI calls by function",
                {{"percent", "time_s", "waiting_s", "transfer_s", "calls", "bytes", "mean_bytes", "function"}},
                no_mpi}},
-    .page = {"MPI", "Calls"},
+    .page = {"MPI", "Calls", .sites = "at"},
     .diff = {"mpi", "MPI calls", CELL(mpi_call_row, time_s), MEASURE_CLOCK, 2, true}};
 
 const struct table_spec mpi_sites_table = {

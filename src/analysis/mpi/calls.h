@@ -10,7 +10,7 @@ struct mpi_call_row {
         uint32_t name, frame;
     } key;
     const char *function, *module;
-    struct place place; // of a function, its slowest call site
+    struct place place; // of a site
     double calls, bytes, time_s, percent, mean_bytes;
     double waiting_s, transfer_s; // parts of the time: see waiting.h
     const char *late_ranks;       // of a site: those that the others wait for there; or null
@@ -19,8 +19,6 @@ struct mpi_call_row {
 
     // Of the whole run.
     bool has_size, moved_bytes, is_split;
-    uint64_t slowest_ns;
-    uint32_t frame; // of `place`
 };
 
 // By function, and by function and call site; the longest first.

@@ -138,6 +138,7 @@ static void add_leaders(struct query *query, rank_rows rows)
         double time_s = (double)sample->weight / 1e6;
         query_add(query, sample->state == STATE_RUNNING ? &row->work_s : &row->blocked_s, when, time_s);
         query_add(query, &row->unseen_s, when, -time_s);
+        query_add_sample_site(query, row, sample);
     }
     TABLE_EACH (const struct thread_use, use, &profile->tables[ROW_THREAD_USE]) {
         uint32_t rank = rank_of_thread(profile, use->thread);
@@ -228,4 +229,4 @@ const struct table_spec ranks_table = {
                {{"rank", "wall_s", "compute_s", "mpi_s", "mpi_percent", "nccl_s", "waiting_s", "work_s",
                  "blocked_s", "starved_s", "peak_bytes", "host", "cores"}},
                "The profile has no ranks."}},
-    .page = {"Ranks", "Ranks"}};
+    .page = {"Ranks", "Ranks", .sites = "outside MPI at", .most_rows = UINT32_MAX}};

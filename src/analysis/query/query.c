@@ -34,6 +34,7 @@ static void query_free(struct query *query)
     sheet_free(&query->sheet);
     alloc_free(&query->is_peak);
     vec_free(&query->is_present);
+    alloc_free(&query->sites);
 }
 
 static void *start_row(struct query *query, union cell *row, bool is_present)
@@ -77,6 +78,11 @@ static void add_to_series(struct query *query, uint32_t row, uint16_t cell, stru
 
 void query_add(struct query *query, double *cell, struct when when, double amount)
 {
+    if (cell == &query->site_cell) {
+        if (query->site != NO_ROW && amount > 0)
+            series_add(query->series->site_times, query->site, 1, false, when, amount);
+        return;
+    }
     uint32_t row = cell ? table_index(&query->rows, cell) : 0;
     uint16_t number = cell ? (uint16_t)(cell - (double *)table_row(&query->rows, row) + 1) : 0;
     bool is_peak = number && query->is_peak[number];
@@ -104,6 +110,29 @@ void query_add_counter(struct query *query, double *cell, uint32_t tally, size_t
     for (struct growth growth = growth_of(query->analysis, tally, counter, query->is_timed);
          growth_next(&growth);)
         query_add(query, cell, growth.when, growth_change(&growth) * scale);
+}
+
+double *query_site(struct query *query, const void *row, struct site site)
+{
+    uint32_t index = table_index(&query->rows, row);
+    site.call = 0;
+    query->site = query->series && index < query->series_rows && (site.own_frame || site.function)
+                      ? series_site(query->series, (struct row_site){index, site})
+                      : NO_ROW;
+    return &query->site_cell;
+}
+
+void query_add_sample_site(struct query *query, const void *row, const struct sample *sample)
+{
+    if (!query->series)
+        return;
+    query->sites = query->sites ?: sites_find(query->analysis);
+    struct site site = site_of(query->sites, sample->stack, sample->state);
+    // With no source of the user's, the function that runs says more than the one that led to it.
+    if (!site.own_frame && sample->state == STATE_RUNNING)
+        site.function = stack_tip(query->profile, sample->stack)->function;
+    query_add(query, query_site(query, row, site), query_when_sampled(query, sample),
+              (double)sample->weight / 1e6);
 }
 
 void query_add_stacks(struct query *query, const uint32_t *rows)

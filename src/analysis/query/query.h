@@ -31,6 +31,9 @@ struct query {
     bool needs_facts; // for a row to be present
     VEC(bool) is_present;
     double whole;
+    struct site *sites; // by stack, once they are needed
+    uint32_t site;      // that `site_cell` stands for; or NO_ROW
+    double site_cell;
 };
 
 struct sheet query_run_for(const struct analysis *analysis, const struct table_spec *spec,
@@ -74,6 +77,14 @@ static inline void query_add_whole(struct query *query, struct when when, double
 {
     query_add(query, NULL, when, amount);
 }
+
+// For a table whose rows come from several lines, and that names a column for them in its page_spec. The
+// facts of this cell say how much of a row came from one site. They count only step by step. It lasts until
+// the next.
+double *query_site(struct query *query, const void *row, struct site site);
+
+// The same for the time of a sample, at its own site.
+void query_add_sample_site(struct query *query, const void *row, const struct sample *sample);
 
 // Gives the facts of ROLE_SELF and ROLE_TOTAL, and makes the CPU time the whole. `rows` has, by stack, the
 // index of its row or NO_ROW.

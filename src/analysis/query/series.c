@@ -7,9 +7,12 @@ enum { MOST_VALUES = 1000000 };
 
 struct series series_new(const struct bins *steps)
 {
-    return (struct series){steps, 1, SET_OF(struct series_entry),
+    return (struct series){steps,
+                           1,
+                           SET_OF(struct series_entry),
                            .wholes = alloc_zeroed(bins_count(steps), sizeof(double)),
-                           .vaguest_us = alloc_zeroed(bins_count(steps), sizeof(double))};
+                           .vaguest_us = alloc_zeroed(bins_count(steps), sizeof(double)),
+                           .sites = SET_OF(struct row_site)};
 }
 
 void series_free(struct series *series)
@@ -21,6 +24,17 @@ void series_free(struct series *series)
     alloc_free(&series->wholes);
     alloc_free(&series->vaguest_us);
     alloc_free(&series->rows_of_stacks);
+    table_free(&series->sites);
+    if (series->site_times)
+        series_free(series->site_times);
+    alloc_free(&series->site_times);
+}
+
+uint32_t series_site(struct series *series, struct row_site site)
+{
+    if (!series->site_times)
+        *(series->site_times = alloc_zeroed(1, sizeof *series)) = series_new(series->steps);
+    return table_index(&series->sites, table_upsert(&series->sites, &site, NULL));
 }
 
 static uint32_t entry_of(struct series *series, uint32_t step, uint32_t row)

@@ -41,6 +41,15 @@ struct page_spec {
                            // first; or null
         bool (*matters)(const struct analysis *analysis, const struct sheet *sheet); // null if it always does
     } overview;
+
+    // The title of a column with the lines that each row comes from in the chosen stretch; or null. It takes
+    // the place of a field with that title. The lines are those of query_site, or else of the row's stacks.
+    const char *sites;
+    const char *related; // the view of a table whose rows lead here, and back, by the sites that they share
+    uint32_t most_rows;  // if it differs from the page's usual limit
+
+    // For a table that is of a peak: its rows at the peak of each bin, which is their field "step".
+    struct sheet (*peaks)(const struct bins *bins);
 };
 
 // How `sonde diff` compares a table.

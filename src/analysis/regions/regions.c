@@ -171,27 +171,16 @@ static int by_order(const void *first, const void *second)
     return COMPARE(a->order, b->order) ?: COMPARE(a->key.part, b->key.part);
 }
 
-static void find_hottest_lines(struct query *query)
+static void add_sites(struct query *query)
 {
-    struct vote {
-        uint32_t region, frame;
-        uint64_t time_us;
-    };
     const struct profile *profile = query->profile;
-    AUTO(table_free) struct table votes = TABLE_OF(struct vote, time_us);
-    AUTO(alloc_free) struct vote *winners = alloc_zeroed(profile_count(profile, ROW_REGION), sizeof *winners);
-    TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
-        uint32_t frame = query->analysis->stacks[sample->stack].own_frame;
-        for (uint32_t id = sample->region; id && frame && !sample->event;
+    TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE])
+        for (uint32_t id = sample->region; id && analysis_selects(query->analysis, sample);
              id = profile_region(profile, id)->parent) {
-            struct vote *vote = table_upsert(&votes, &(struct vote){id, frame}, NULL);
-            vote->time_us += sample->weight;
-            winners[id] = vote->time_us > winners[id].time_us ? *vote : winners[id];
+            const struct region_row *row = table_find(&query->rows, &(struct region_key){id});
+            if (row && query->analysis->stacks[sample->stack].own_frame)
+                query_add_sample_site(query, row, sample);
         }
-    }
-    QUERY_EACH (region_row, row, query)
-        row->place = place_of_frame(query->analysis, &query->sheet,
-                                    profile_frame(profile, winners[row->key.region].frame));
 }
 
 static void emit(struct query *query)
@@ -204,8 +193,8 @@ static void emit(struct query *query)
         row->order = branches[row->key.region].order;
         row->depth = branches[row->key.region].depth;
     }
-    if (query->analysis->selection.is_for_page && query->rows.count && !query->steps)
-        find_hottest_lines(query);
+    if (query->steps && query->rows.count)
+        add_sites(query);
     const char *lack = growth_lack(query->analysis);
     query->sheet.lack = query->rows.count >= NAMES_SAVED_BY_SLICE ? lack : NULL;
     query->sheet.caveat = !labels->count ? "Only calls that began in this stretch of time are counted."
@@ -267,7 +256,6 @@ static const struct field fields[] = {
     COLUMN(region_row, rank, FIELD_INTEGER),
     COLUMN(region_row, tid, FIELD_INTEGER),
     COLUMN(region_row, core, FIELD_INTEGER),
-    LINK_COLUMNS(region_row),
     COUNTED_COLUMN(region_row),
     {0},
 };
@@ -288,7 +276,7 @@ const struct table_spec regions_table = {
                  "slowest_thread_s"}},
                no_regions,
                .limit_by = "total_s"}},
-    .page = {"Regions", "Regions", .overview = {60}},
+    .page = {"Regions", "Regions", .overview = {60}, .sites = "your line", .most_rows = 500},
     .diff = {"regions", "Regions", CELL(region_row, total_s), MEASURE_CLOCK, 2, false, identify}};
 
 const struct table_spec region_parts_table = {

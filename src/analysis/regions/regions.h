@@ -3,7 +3,6 @@
 // times.
 #pragma once
 
-#include "analysis/place.h"
 #include "analysis/regions/counters.h"
 
 // One region, or one part of it.
@@ -20,7 +19,6 @@ struct region_row {
     // Of the whole run.
     double min_s, mean_s, max_s, threads, slowest_thread_s, open_calls;
     struct region_times times;
-    struct place place; // the user's line that has most of the time inside it
     size_t order;
 };
 

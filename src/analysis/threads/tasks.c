@@ -29,10 +29,15 @@ static void emit_threads(struct query *query)
         query_add(query, &row->running_s, when, (double)use->running_us / 1e6);
         query_add(query, &row->starved_s, when, (double)use->starved_us / 1e6);
     }
-    TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE])
-        if (sample->state != STATE_RUNNING && sample->thread && analysis_selects(analysis, sample))
+    TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
+        if (!sample->thread || !analysis_selects(analysis, sample))
+            continue;
+        if (sample->state != STATE_RUNNING)
             query_add(query, &thread_row(query, sample->thread)->waiting_s, query_when_sampled(query, sample),
                       (double)sample->weight / 1e6);
+        if (query->steps)
+            query_add_sample_site(query, thread_row(query, sample->thread), sample);
+    }
 }
 
 static bool describe_thread(struct query *query, void *untyped)
@@ -79,7 +84,7 @@ const struct table_spec threads_table = {
                "each thread's running, waiting and starved time",
                {{"pid", "tid", "running_s", "waiting_s", "starved_s", "life_s", "name"}},
                "No thread was seen."}},
-    .page = {"Threads", "Threads", {"rank"}}};
+    .page = {"Threads", "Threads", {"rank"}, .sites = "mostly at", .related = "waits"}};
 
 double starved_us(const struct analysis *analysis)
 {

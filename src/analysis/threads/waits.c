@@ -224,7 +224,8 @@ const struct table_spec waits_table = {
                "blocked time by your own lines",
                {{"time_s", "delay_s", "threads", "state", "object", "file", "function", "call", "source"}},
                no_waits}},
-    .page = {"Waits", "Waits", .overview = {80, .by = "delay_s", .matters = held_job_up}},
+    .page = {"Waits", "Waits", .overview = {80, .by = "delay_s", .matters = held_job_up},
+             .related = "threads"},
     .diff = {"waits", "Waits that delayed the job", CELL(wait_row, delay_s), MEASURE_POLLS, 2, true,
              identify}};
 

@@ -222,7 +222,7 @@ static const struct offer *find_giver(const struct study *study, const struct re
 static void add_charge(struct study *study, const struct demand *demand, uint32_t own_frame, double weight_us)
 {
     uint32_t rank = profile_process(study->analysis->profile, demand->process)->rank;
-    VEC_PUSH(&study->charges, (struct charge){own_frame, rank, demand->time_us, weight_us});
+    VEC_PUSH(&study->charges, (struct charge){own_frame, rank, demand->process, demand->time_us, weight_us});
 }
 
 // What the workers of one team of a process were charged to a line; with no line, to the one that has most.

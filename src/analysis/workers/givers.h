@@ -9,7 +9,7 @@
 
 // Some of the workers' time in one time slice.
 struct charge {
-    uint32_t own_frame, rank;
+    uint32_t own_frame, rank, process;
     uint64_t time_us;
     double weight_us;
 };

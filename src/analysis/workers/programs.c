@@ -1,6 +1,7 @@
 #include "analysis/workers/programs.h"
 
 #include "analysis/query/query.h"
+#include "analysis/workers/givers.h"
 #include "analysis/workers/stages.h"
 #include "core/alloc.h"
 
@@ -79,6 +80,26 @@ static void add_run(struct query *query, const struct relative *family, const st
     row->written_bytes += own_bytes(use, &borrowed[id], 1);
 }
 
+// A program's own lines, or else those that it works for.
+static void add_sites(struct query *query, const struct relative *family)
+{
+    const struct analysis *analysis = query->analysis;
+    TABLE_EACH (const struct sample, sample, &query->profile->tables[ROW_SAMPLE]) {
+        uint64_t program = family[profile_thread(query->profile, sample->thread)->process].program;
+        if (sample->state == STATE_RUNNING && analysis->stacks[sample->stack].own_frame &&
+            analysis_selects(analysis, sample))
+            query_add_sample_site(query, query_row(query, &program), sample);
+    }
+    AUTO(vec_free) charge_list charges = charge_work(analysis);
+    VEC_EACH (charge, &charges) {
+        struct site site = {.own_frame = charge->own_frame,
+                            .function = profile_frame(query->profile, charge->own_frame)->function};
+        query_add(query,
+                  query_site(query, query_row(query, &(uint64_t){family[charge->process].program}), site),
+                  query_when(query, charge->rank, charge->time_us), charge->weight_us / 1e6);
+    }
+}
+
 static void emit(struct query *query)
 {
     const struct analysis *analysis = query->analysis;
@@ -101,6 +122,8 @@ static void emit(struct query *query)
         query_add(query, &row->cpu_s, when, cpu_s);
         query_add_whole(query, when, cpu_s);
     }
+    if (query->steps)
+        add_sites(query, family);
     AUTO(table_free) struct table holdups = holdups_find(analysis, family);
     TABLE_EACH (const struct holdup, holdup, &holdups) {
         uint32_t id = (uint32_t)holdup->process;
@@ -178,7 +201,8 @@ const struct table_spec programs_table = {
                {{"cpu_percent", "cpu_s", "runs", "peak_bytes", "read_bytes", "written_bytes", "awaited_s",
                  "failed", "failure", "label"}},
                "No process was seen."}},
-    .page = {"Threads", "Programs", .overview = {10, .by = "cpu_s", .matters = programs_are_several}},
+    .page = {"Threads", "Programs", .overview = {10, .by = "cpu_s", .matters = programs_are_several},
+             .sites = "your line"},
     .diff = {"programs", "Programs (CPU time)", CELL(program_row, cpu_s), MEASURE_SAMPLES, 2, true,
              .is_coarse = true},
 };

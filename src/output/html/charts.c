@@ -15,8 +15,8 @@ static void put_curve(struct page *page, const char *key, struct curve curve, si
 static void put_heat(struct page *page, const char *key, struct heat heat)
 {
     put_key(page, key);
-    buffer_format(&page->text, "{\"first\":%u,\"last\":%u,\"group\":%u,\"bins\":%u", heat.first, heat.last,
-                  heat.group, bins_count(heat.curve.bins));
+    buffer_format(&page->text, "{\"group\":%u,\"bins\":%u", heat.group, bins_count(heat.curve.bins));
+    free(heat.row_of);
     put_curve(page, "values", heat.curve, heat.rows);
     buffer_text(&page->text, "}");
 }
@@ -41,20 +41,33 @@ static void put_timelines(struct page *page, const struct bins *bins, const stru
     buffer_text(&page->text, "}");
 }
 
+static void put_rank_numbers(struct page *page, const struct analysis *analysis)
+{
+    AUTO(alloc_free) uint32_t *ids = ranks_in_order(analysis);
+    put_key(page, "rank_numbers");
+    buffer_text(&page->text, "[");
+    for (uint32_t i = 0, before = 0; i < analysis->job.rank_count; i++)
+        put_change(page, &before, profile_rank(analysis->profile, ids[i])->number);
+    buffer_text(&page->text, "]");
+}
+
 void put_charts(struct page *page, const struct bins *steps)
 {
     const struct analysis *analysis = steps->analysis;
     AUTO(bins_free) struct bins bins = bins_new(analysis, MOST_STEPS);
     AUTO(alloc_free) struct wall_split *splits = wall_splits_measure(steps);
     put_timelines(page, &bins, steps, splits);
+    put_rank_numbers(page, analysis);
     if (analysis->job.rank_count < 2)
         return;
+    // A slow rank is found more easily in coarse time than among its neighbours.
+    const struct bins *fine = heat_has_each_rank(&bins) || bins_count(steps) == 1 ? &bins : steps;
     buffer_text(&page->text, ",\"heat\":{");
     put_heat(page, "mpi_percent",
-             analysis->profile->is_folded ? heat_of_readings(&bins, HEAT_MPI)
+             analysis->profile->is_folded ? heat_of_readings(fine, HEAT_MPI)
                                           : heat_of_use(steps, splits, WALL_MPI));
     put_heat(page, "computing_percent", heat_of_use(steps, splits, WALL_COMPUTING));
-    put_heat(page, "cpu_percent", heat_of_readings(&bins, HEAT_CPU));
-    put_heat(page, "memory_mib", heat_of_readings(&bins, HEAT_MEMORY));
+    put_heat(page, "cpu_percent", heat_of_readings(fine, HEAT_CPU));
+    put_heat(page, "memory_mib", heat_of_readings(fine, HEAT_MEMORY));
     buffer_text(&page->text, "}");
 }

@@ -3,6 +3,7 @@
 #include "analysis/figures.h"
 #include "base/hash.h"
 #include "core/alloc.h"
+#include "output/report/glyphs.h"
 #include "output/report/json.h"
 
 #include <string.h>
@@ -43,23 +44,35 @@ static bool is_text(const struct field *field)
     return field->type < FIELD_COMMAND || field->type == FIELD_STACK;
 }
 
+// Among thousands of names of C++, the longest would be a sixth of the page. They are cut as on a terminal.
 static uint32_t number_cell(struct texts *texts, const struct sheet *sheet, size_t row, size_t field)
 {
+    enum { MOST_NAME_COLUMNS = 140, MOST_WHOLE_NAMES = 5000 };
     const union cell *cell = sheet_value(sheet, row, field);
-    if (sheet->fields[field].type != FIELD_STACK)
-        return number_text(texts, cell->text);
+    enum field_type type = sheet->fields[field].type;
     AUTO(buffer_free) struct buffer names = {0};
-    figure_append_stack(&names, sheet->profile, cell->id, " ← ");
-    return number_text(texts, names.bytes);
+    if (type == FIELD_STACK) {
+        figure_append_stack(&names, sheet->profile, cell->id, " ← ");
+    } else if (type == FIELD_FUNCTION && sheet->row_count > MOST_WHOLE_NAMES && cell->text &&
+               strlen(cell->text) > MOST_NAME_COLUMNS) {
+        glyphs_append(&names, cell->text);
+        glyphs_fit(&names, MOST_NAME_COLUMNS, CUT_NAME);
+    }
+    return number_text(texts, names.bytes ?: cell->text);
 }
 
-// A table shows three digits of a short time, and the others would be most of its bytes.
+// With the digits that a table shows, so that it is rounded only once. The others would be most of its bytes.
 static void put_figure(struct page *page, const struct sheet *sheet, size_t row, size_t field)
 {
-    const union cell *cell = sheet_value(sheet, row, field);
+    static const int decimals[FIELD_RATIO + 1] = {
+        [FIELD_SECONDS] = 3, [FIELD_PERCENT] = 1, [FIELD_RATIO] = 2};
+    enum field_type type = sheet->fields[field].type;
+    double value = sheet_value(sheet, row, field)->number;
     put_comma(page);
-    if (sheet->fields[field].type == FIELD_DURATION && fabs(cell->number) < 100)
-        buffer_format(&page->text, "%.3g", cell->number);
+    if (type == FIELD_DURATION && fabs(value) < 100)
+        buffer_format(&page->text, "%.3g", value);
+    else if (decimals[type] && isfinite(value) && value != 0)
+        buffer_format(&page->text, "%.*f", decimals[type], value);
     else
         json_put_cell(page, sheet, row, field);
 }
@@ -67,23 +80,22 @@ static void put_figure(struct page *page, const struct sheet *sheet, size_t row,
 void put_rows(struct page *page, struct texts *texts, const char *key, const struct sheet *sheet)
 {
     put_key(page, key);
-    buffer_text(&page->text, "{\"fields\":[");
-    for (const struct field *field = sheet->fields; field < sheet->fields + sheet->field_count; field++) {
+    buffer_text(&page->text, "[");
+    for (size_t field = 0; field < sheet->field_count; field++) {
+        bool has_texts = is_text(&sheet->fields[field]);
         put_comma(page);
-        buffer_format(&page->text, "{\"key\":\"%s\",\"is_text\":%s}", field->key,
-                      is_text(field) ? "true" : "false");
-    }
-    buffer_text(&page->text, "],\"cells\":[");
-    AUTO(alloc_free) uint32_t *above = alloc_zeroed(sheet->field_count + 1, sizeof *above);
-    for (size_t row = 0; row < sheet->row_count; row++) {
-        for (size_t field = 0; field < sheet->field_count; field++) {
-            if (is_text(&sheet->fields[field]))
-                put_change(page, &above[field], number_cell(texts, sheet, row, field));
+        buffer_format(&page->text, "{\"key\":\"%s\",\"is_text\":%s,\"cells\":[", sheet->fields[field].key,
+                      has_texts ? "true" : "false");
+        uint32_t above = 0;
+        for (size_t row = 0; row < sheet->row_count; row++) {
+            if (has_texts)
+                put_change(page, &above, number_cell(texts, sheet, row, field));
             else
                 put_figure(page, sheet, row, field);
         }
+        buffer_text(&page->text, "]}");
     }
-    buffer_text(&page->text, "]}");
+    buffer_text(&page->text, "]");
 }
 
 const char *type_name(enum field_type type)

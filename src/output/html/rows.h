@@ -1,4 +1,5 @@
-// Sheets in few bytes: keys stand once in a sheet, and texts once in a page. web/page/packing.js undoes it.
+// Sheets in few bytes: they go column by column, and texts stand once in a page. web/page/packing.js undoes
+// it.
 #pragma once
 
 #include "analysis/sheet.h"

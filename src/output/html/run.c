@@ -13,6 +13,7 @@
 #include "output/report/document.h"
 #include "output/report/json.h"
 #include "output/report/summary/sections.h"
+#include "output/report/summary/summary.h"
 
 enum { MOST_SOURCE_BYTES = 4 << 20 };
 
@@ -38,12 +39,28 @@ static void put_job(struct page *page, const struct analysis *analysis)
                   analysis->profile->is_folded ? "true" : "false");
 }
 
+static void put_warnings(struct page *page, const struct analysis *analysis)
+{
+    AUTO(vec_free) warning_list warnings = summary_warnings(page, analysis);
+    put_key(page, "warnings");
+    buffer_text(&page->text, "[");
+    VEC_EACH (warning, &warnings) {
+        put_comma(page);
+        buffer_format(&page->text,
+                      "{\"is_alarm\":%s,\"text\":", warning->style == STYLE_ALARM ? "true" : "false");
+        json_put_string(page, warning->text);
+        buffer_text(&page->text, "}");
+        free(warning->text);
+    }
+    buffer_text(&page->text, "]");
+}
+
 // The sentences with which the summary ends.
 static void put_remarks(struct page *page, const struct analysis *analysis)
 {
     AUTO(capture_close) struct capture remarks;
     capture_open(&remarks);
-    section_starvation(&remarks.page, analysis);
+    section_counts(&remarks.page, analysis);
     section_gaps(&remarks.page, analysis);
     section_samples(&remarks.page, analysis);
     put_key(page, "remarks");
@@ -89,6 +106,7 @@ void html_write_run(FILE *out, const struct analysis *analysis)
     texts_open(&texts);
     buffer_text(&page->text, "{\"page\":\"run\",");
     put_job(page, analysis);
+    put_warnings(page, analysis);
     put_remarks(page, analysis);
     put_charts(page, &steps);
     put_matrix(page, &steps);

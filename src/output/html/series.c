@@ -44,6 +44,14 @@ static double unit_of(const struct bins *steps, const struct measure *measure, e
     return type == FIELD_DURATION ? 1e-9 : fmin(1e-3, pow(10, floor(log10(most)) - DIGITS));
 }
 
+// A duration is shown with three.
+static double first_digits(double value)
+{
+    enum { DIGITS = 4 };
+    double last = pow(10, fmax(0, ceil(log10(fabs(value))) - DIGITS));
+    return last * round(value / last);
+}
+
 static void put_measure(struct page *page, const struct series *series, const struct measure *measure,
                         enum field_type type)
 {
@@ -52,7 +60,7 @@ static void put_measure(struct page *page, const struct series *series, const st
     buffer_format(&page->text, "{\"cell\":%u,\"unit\":%.9g,\"is_peak\":%s,\"values\":[", measure->cell, unit,
                   measure->is_peak ? "true" : "false");
     VEC_EACH (value, &measure->values)
-        put_integer(page, *value / unit);
+        put_integer(page, type == FIELD_DURATION ? first_digits(*value / unit) : *value / unit);
     buffer_text(&page->text, "]}");
 }
 

@@ -1,4 +1,5 @@
-// The HTML round a page's data. No text of the profile's is in it but as base64, so none can become markup.
+// The HTML round a page's data. No text of the profile's is in it but as digits, so none can become markup.
+#include "base/words.h"
 #include "core/alloc.h"
 #include "output/html/data.h"
 #include "output/report/json.h"
@@ -7,7 +8,7 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { TIGHT_LEVEL = 6, MOST_TIGHT_BYTES = 4 << 20, QUICK_LEVEL = 3 };
+enum { TIGHT_LEVEL = 7, MOST_TIGHT_BYTES = 4 << 20, QUICK_LEVEL = 3 };
 
 static const char boot_name[] = "boot.js";
 
@@ -27,17 +28,16 @@ static const char *file_text(const char *name)
     return *file ? after(file) : "";
 }
 
-static void append_base64(struct buffer *out, const void *untyped_bytes, size_t size)
+// Five digits for four bytes, which is 6% less than base64. They are the characters from '(' on, without '<'.
+static void append_base85(struct buffer *out, const uint8_t *bytes, size_t size)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    const uint8_t *bytes = untyped_bytes;
-    char *text = buffer_extend(out, (size + 2) / 3 * 4);
-    for (size_t at = 0; at < size; at += 3) {
+    char *text = buffer_extend(out, (size + 3) / 4 * 5);
+    for (size_t at = 0; at < size; at += 4) {
         uint32_t group = 0;
-        for (size_t i = 0; i < 3; i++)
-            group = group << 8 | (at + i < size ? bytes[at + i] : 0);
         for (size_t i = 0; i < 4; i++)
-            *text++ = (char)(at + i <= size ? digits[group >> (18 - 6 * i) & 63] : '=');
+            group = group << 8 | (at + i < size ? bytes[at + i] : 0);
+        for (size_t i = 0; i < 5; i++, group /= 85)
+            *text++ = (char)('(' + group % 85 + (group % 85 >= '<' - '('));
     }
 }
 
@@ -49,9 +49,25 @@ static void append_packed(struct buffer *out, const char *id, const char *json)
     if (compress2(packed, &size, (const Bytef *)json, length,
                   length < MOST_TIGHT_BYTES ? TIGHT_LEVEL : QUICK_LEVEL) != Z_OK)
         abort();
-    buffer_format(out, "<script type=\"text/plain\" id=\"%s\">", id);
-    append_base64(out, packed, size);
+    buffer_format(out, "<script type=\"text/plain\" id=\"%s\" data-size=\"%lu\">", id, size);
+    append_base85(out, packed, size);
     buffer_text(out, "</script>\n");
+}
+
+// Without the comments that fill whole lines, which are a quarter of the modules. Lines keep their numbers.
+static void append_code(struct buffer *code, const char *text)
+{
+    buffer_text(code, "");
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+        const char *start = text + strspn(text, " ");
+        const char *closing = text_after(start, "/*") ? strstr(start, "*/\n") : NULL;
+        if (closing && closing == strstr(start, "*/"))
+            for (; end < closing; end = strchr(end + 1, '\n'))
+                buffer_text(code, "\n");
+        else if (!text_after(start, "//"))
+            buffer_append(code, start, (size_t)(end - start));
+        buffer_text(code, "\n");
+    }
 }
 
 static void append_modules(struct buffer *out)
@@ -60,10 +76,12 @@ static void append_modules(struct buffer *out)
     capture_open(&modules);
     buffer_text(&modules.page.text, "{");
     for (const char *file = html_files; *file; file = after(after(file))) {
-        if (!strstr(file, ".js") || strcmp(file, boot_name) == 0)
+        if (strcmp(file, boot_name) == 0)
             continue;
+        AUTO(buffer_free) struct buffer code = {0};
+        append_code(&code, after(file));
         put_key(&modules.page, file);
-        json_put_string(&modules.page, after(file));
+        json_put_string(&modules.page, code.bytes);
     }
     buffer_text(&modules.page.text, "}");
     append_packed(out, "modules", capture_text(&modules));
@@ -72,13 +90,14 @@ static void append_modules(struct buffer *out)
 void shell_write(FILE *out, struct capture *data)
 {
     AUTO(page_close) struct page page = {.out = out};
-    buffer_format(&page.text,
-                  "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-                  "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
-                  "style-src 'unsafe-inline'; script-src 'unsafe-inline' data:\">\n"
-                  "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                  "<link rel=\"icon\" href=\"data:,\">\n<title>sonde</title>\n<style>\n%s</style>\n",
-                  file_text("style.css"));
+    buffer_text(&page.text,
+                "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+                "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+                "style-src 'unsafe-inline'; script-src 'unsafe-inline' data:\">\n"
+                "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                "<link rel=\"icon\" href=\"data:,\">\n<title>sonde</title>\n"
+                "<style>#loading { animation: 0s 3s backwards late } @keyframes late { from { visibility: "
+                "hidden } }</style>\n");
     append_modules(&page.text);
     append_packed(&page.text, "data", capture_text(data));
     buffer_format(

@@ -10,36 +10,51 @@ static uint32_t renumber(struct table *used, uint32_t id)
     return table_index(used, table_upsert(used, &id, NULL));
 }
 
+// Each list is of one kind of number, which compresses best. A frame is 0 when it is first used.
 static void put_nodes(struct page *page, const struct pruned *pruned, struct table *frames)
 {
-    put_key(page, "nodes");
-    buffer_text(&page->text, "[");
-    struct stack node_before = {0};
+    buffer_text(&page->text, ",\"parents\":[");
+    TABLE_EACH (const struct stack, node, &pruned->nodes)
+        put_integer(page, table_index(&pruned->nodes, node) - node->parent);
+    buffer_text(&page->text, "],\"frames\":[");
     TABLE_EACH (const struct stack, node, &pruned->nodes) {
-        put_change(page, &node_before.parent, node->parent);
-        put_change(page, &node_before.frame, renumber(frames, node->frame));
+        uint32_t known = frames->count, frame = renumber(frames, node->frame);
+        put_integer(page, frame < known ? frame + 1 : 0);
     }
-    buffer_text(&page->text, "],\"cells\":[");
-    struct load cell_before = {0};
-    TABLE_EACH (const struct load, cell, &pruned->cells) {
-        put_change(page, &cell_before.bin, cell->bin);
-        put_change(page, &cell_before.stack, cell->stack);
-        put_integer(page, (double)cell->is_wait);
-        put_integer(page, cell->time_us);
-    }
-    buffer_text(&page->text, "]");
+    struct load before = {0};
+    buffer_text(&page->text, "],\"cells\":{\"steps\":[");
+    TABLE_EACH (const struct load, cell, &pruned->cells)
+        put_change(page, &before.bin, cell->bin);
+    buffer_text(&page->text, "],\"nodes\":[");
+    TABLE_EACH (const struct load, cell, &pruned->cells)
+        put_change(page, &before.stack, cell->stack);
+    buffer_text(&page->text, "],\"times_us\":[");
+    TABLE_EACH (const struct load, cell, &pruned->cells)
+        put_integer(page, cell->is_wait ? -cell->time_us : cell->time_us);
+    buffer_text(&page->text, "]}");
 }
 
-static void put_frames(struct page *page, const struct profile *profile, const struct table *frames,
-                       struct table *functions)
+// Only a line whose text the page may have is of use.
+static void put_frames(struct page *page, struct texts *texts, const struct profile *profile,
+                       const struct table *frames, struct table *functions)
 {
-    put_key(page, "frames");
-    buffer_text(&page->text, "[");
-    uint32_t before = 0;
-    TABLE_EACH (const uint32_t, id, frames)
-        put_change(page, &before,
-                   renumber(functions, *id >= FOLDED ? FOLDED : profile_frame(profile, *id)->function));
-    buffer_text(&page->text, "]");
+    static const struct field fields[] = {
+        {"func", FIELD_INTEGER}, {"file", FIELD_INTEGER}, {"line", FIELD_INTEGER}, {0}};
+    AUTO(alloc_free) bool *has_text = alloc_zeroed(profile_count(profile, ROW_FILE), sizeof *has_text);
+    TABLE_EACH (const struct source, source, &profile->tables[ROW_SOURCE])
+        has_text[source->file] = true;
+    AUTO(sheet_free) struct sheet sheet = sheet_new(profile, fields);
+    double before = 0;
+    TABLE_EACH (const uint32_t, id, frames) {
+        const struct frame *frame = profile_frame(profile, *id >= FOLDED ? 0 : *id);
+        double function = renumber(functions, *id >= FOLDED ? FOLDED : frame->function);
+        bool is_shown = has_text[frame->file];
+        sheet_add(&sheet,
+                  (union cell[]){cell_number(function - before), cell_number(is_shown ? frame->file : 0),
+                                 cell_number(is_shown ? frame->line : 0)});
+        before = function;
+    }
+    put_rows(page, texts, "places", &sheet);
 }
 
 static const char *kind_of(const struct tree *tree, const struct function *function)
@@ -91,30 +106,40 @@ void put_tree(struct page *page, struct texts *texts, const struct tree *tree)
     buffer_format(&page->text, "{\"folded_stacks\":%.0f,\"folded_cpu_us\":%.0f", pruned->folded_stacks,
                   pruned->folded_cpu_us);
     put_nodes(page, pruned, &frames);
-    put_frames(page, tree->profile, &frames, &functions);
+    put_frames(page, texts, tree->profile, &frames, &functions);
     put_functions(page, texts, tree, &functions);
     put_files(page, texts, tree);
     buffer_text(&page->text, "}");
 }
 
-// Most nodes have their parent's row, or that of the last node with their frame, and those take a code.
+// Most nodes have their parent's row, or that of the last node with their frame, and those take a code. Where
+// both would do, the last code is repeated. Any other row is written as its change from the last such. The
+// first node of each frame is in a list of its own, so that the other is nearly all one code.
 void put_rows_of_nodes(struct page *page, const struct tree *tree, const struct analysis *analysis,
                        const uint32_t *rows_of_stacks)
 {
-    enum { NONE = -1, AS_PARENT = -2, AS_FRAME = -3 };
+    static const char as_parent[] = "false", as_frame[] = "true";
     AUTO(alloc_free) uint32_t *rows = tree_rows_of_nodes(tree, analysis, rows_of_stacks);
-    AUTO(alloc_free)
-    uint32_t *last_nodes = alloc_zeroed(profile_count(tree->profile, ROW_FRAME), sizeof *last_nodes);
+    AUTO(table_free) struct table frames = SET_OF(uint32_t);
+    AUTO(alloc_free) uint32_t *by_frame = alloc_zeroed(tree->pruned.nodes.count, sizeof *by_frame);
+    AUTO(page_close) struct page firsts = page_draft(page, NULL);
+    buffer_text(&firsts.text, "[");
     buffer_text(&page->text, ",\"nodes\":[");
-    for (uint32_t id = 0; id < tree->pruned.nodes.count; id++) {
+    const char *code = as_frame;
+    for (uint32_t id = 0, before = 0; id < tree->pruned.nodes.count; id++) {
         const struct stack *node = table_row(&tree->pruned.nodes, id);
-        uint32_t last = node->frame < FOLDED ? last_nodes[node->frame] : 0;
-        put_integer(page, last && rows[last] == rows[id]         ? AS_FRAME
-                          : id && rows[node->parent] == rows[id] ? AS_PARENT
-                          : rows[id] == NO_ROW                   ? NONE
-                                                                 : (double)rows[id]);
-        if (node->frame < FOLDED)
-            last_nodes[node->frame] = id;
+        uint32_t known = frames.count, frame = renumber(&frames, node->frame);
+        struct page *list = frame < known ? page : &firsts;
+        bool is_as_frame = frame < known && by_frame[frame] == rows[id];
+        bool is_as_parent = id && rows[node->parent] == rows[id];
+        if (is_as_frame || is_as_parent) {
+            code = is_as_frame && is_as_parent ? code : is_as_frame ? as_frame : as_parent;
+            put_comma(list);
+            buffer_text(&list->text, code);
+        } else {
+            put_change(list, &before, rows[id] + 1); // NO_ROW becomes 0
+        }
+        by_frame[frame] = rows[id];
     }
-    buffer_text(&page->text, "]");
+    buffer_format(&page->text, "],\"firsts\":%.*s]", (int)firsts.text.size, firsts.text.bytes);
 }

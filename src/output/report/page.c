@@ -54,7 +54,7 @@ void page_put(struct page *page, enum style style, const char *text)
 {
     static const char *const codes[] = {
         [STYLE_HEADING] = "\033[1m", [STYLE_FAINT] = "\033[2m", [STYLE_ALARM] = "\033[1;31m"};
-    bool is_styled = page->has_styles && style != STYLE_PLAIN && *text;
+    bool is_styled = page->has_styles && codes[style] && *text;
     if (is_styled)
         buffer_text(&page->text, codes[style]);
     buffer_text(&page->text, text);
@@ -115,6 +115,8 @@ void page_say(struct page *page, enum style style, const char *format, ...)
     va_start(arguments, format);
     AUTO(text_free) char *text = text_vformat(format, arguments);
     va_end(arguments);
+    if (page->warnings && style >= STYLE_WARNING)
+        VEC_PUSH(page->warnings, (struct page_warning){style, text_copy(text)});
     wrap(page, style, text, 0, HANGING_INDENT);
 }
 

@@ -13,16 +13,24 @@ struct page_row {
 };
 typedef VEC(struct page_row) page_rows;
 
+// A warning is plain on a terminal. Like an alarm, it stands at the top of the HTML page too.
+enum style { STYLE_PLAIN, STYLE_HEADING, STYLE_FAINT, STYLE_WARNING, STYLE_ALARM };
+
+struct page_warning {
+    enum style style;
+    char *text;
+};
+typedef VEC(struct page_warning) warning_list;
+
 struct page {
     FILE *out; // null in a draft
     struct buffer text;
     size_t width; // of tables, in columns
     bool wraps;   // sentences keep to the width too; in a log they stay whole, to be searched for
     bool has_styles;
-    page_rows *rows; // or null
+    page_rows *rows;        // or null
+    warning_list *warnings; // which gets those that page_say is given; or null
 };
-
-enum style { STYLE_PLAIN, STYLE_HEADING, STYLE_FAINT, STYLE_ALARM };
 
 // The width is that of the terminal, or else $COLUMNS.
 struct page page_open(FILE *out);

@@ -23,10 +23,12 @@ TEST(a_hot_line_outlives_its_paths)
     tree_prune(&tree);
     put_tree(&data.page, &texts, &tree);
 
-    // The root, [folded] below it, and the hot line below that, with all the time. Ids are changes.
+    // The root, [folded] below it, and the hot line below that, with all the time. A parent is written as how
+    // far back it is.
     const char *text = capture_text(&data);
     assert_non_null(strstr(text, "\"folded_stacks\":200000,"));
-    assert_non_null(strstr(text, "\"nodes\":[0,0,0,1,1,1],\"cells\":[0,2,0,800000000]"));
+    assert_non_null(strstr(text, "\"parents\":[0,1,1],"));
+    assert_non_null(strstr(text, "\"nodes\":[2],\"times_us\":[800000000]"));
     assert_int_equal(((const struct stack *)table_row(&tree.pruned.nodes, 2))->frame, hot);
     tree_free(&tree);
 }

@@ -37,13 +37,19 @@ static void print_gauges(struct page *page, const struct analysis *analysis, con
     }
 }
 
+// " on node7", unless it is on the first rank's host.
+static char *host_of(const struct analysis *analysis, const struct gpu_row *device)
+{
+    const char *host = device->host;
+    bool is_elsewhere = host && host != cell_string(analysis->profile, analysis->job.first_rank->host).text;
+    return is_elsewhere ? text_format(" on %s", host) : text_copy("");
+}
+
 static char *label_of(const struct analysis *analysis, const struct gpu_row *device)
 {
-    double number = device->number;
-    const char *host = device->host, *name = device->name;
-    bool is_elsewhere = host && host != cell_string(analysis->profile, analysis->job.first_rank->host).text;
-    return text_format("GPU %-4s %s%s%s", isnan(number) ? "" : figure_fixed(number, 0).text, name ? name : "",
-                       is_elsewhere ? " on " : "", is_elsewhere ? host : "");
+    AUTO(text_free) char *host = host_of(analysis, device);
+    return text_format("GPU %-4s %s%s", isnan(device->number) ? "" : figure_fixed(device->number, 0).text,
+                       device->name ?: "", host);
 }
 
 static void print_remarks(struct page *page, const struct gpu_row *device)
@@ -58,13 +64,25 @@ static void print_remarks(struct page *page, const struct gpu_row *device)
         page_say(page, STYLE_PLAIN, "  Busy for %s and idle for %s, from the job's first work at %s.",
                  figure_duration(busy_s).text, figure_duration(device->idle_s).text,
                  figure_duration(device->first_work_s).text);
-    double clock_percent = device->throttled_clock_percent;
-    AUTO(text_free)
-    char *clock =
-        isnan(clock_percent) ? NULL : text_format(" to %.0f%% of its top clock rate", clock_percent);
-    if (device->throttled_by)
-        page_say(page, STYLE_PLAIN, "  Throttled%s for %s s, by %s.", clock ?: "",
+}
+
+static void print_throttling(struct page *page, const struct analysis *analysis, const struct sheet *devices)
+{
+    size_t count = 0;
+    SHEET_EACH (gpu_row, device, devices) {
+        if (!device->throttled_by || count++ >= MOST_IN_FULL)
+            continue;
+        double percent = device->throttled_clock_percent;
+        AUTO(text_free)
+        char *clock = isnan(percent) ? NULL : text_format(" to %.0f%% of its top clock rate", percent);
+        AUTO(text_free) char *host = host_of(analysis, device);
+        page_say(page, STYLE_WARNING, "GPU%s%s%s was throttled%s for %s s, by %s.",
+                 isnan(device->number) ? "" : " ",
+                 isnan(device->number) ? "" : figure_fixed(device->number, 0).text, host, clock ?: "",
                  figure_seconds(device->throttled_s).text, device->throttled_by);
+    }
+    if (count > MOST_IN_FULL)
+        page_say(page, STYLE_WARNING, "%zu GPUs in all were throttled.", count);
 }
 
 static void print_device(struct page *page, const struct analysis *analysis, const struct gpu_row *device)
@@ -102,11 +120,12 @@ void section_gpus(struct page *page, const struct analysis *analysis)
     for (size_t row = 0; row < used.row_count && used.row_count <= MOST_IN_FULL; row++)
         print_device(page, analysis, &SHEET_ROWS(gpu_row, &used)[row]);
     section_say_more(page, used.row_count, MOST_DEVICES, "gpus");
+    print_throttling(page, analysis, &used);
     if (unused == 1)
-        page_say(page, STYLE_PLAIN, "%s   given to the job, and never used", label);
+        page_say(page, STYLE_WARNING, "%s   given to the job, and never used", label);
     else if (unused)
-        page_say(page, STYLE_PLAIN, "GPUs     %zu of the %zu that the job was given were never used", unused,
-                 all);
+        page_say(page, STYLE_WARNING, "GPUs     %zu of the %zu that the job was given were never used",
+                 unused, all);
 }
 
 // Prints the first rows of a table that is in order of time, as far as they matter beside `whole_s`.
@@ -181,7 +200,7 @@ double section_gpu_work(struct page *page, const struct analysis *analysis, cons
     const struct gpu_totals *totals = SHEET_ROWS(gpu_totals, &sheet);
     double operations = totals->operations, work_s = totals->work_s;
     if (was_used_untraced(analysis))
-        page_say(page, STYLE_PLAIN,
+        page_say(page, STYLE_WARNING,
                  "Kernels were not traced: tracing was off, failed, or was another tool's.");
     if (!(operations > 0))
         return 0;

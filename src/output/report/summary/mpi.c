@@ -154,17 +154,17 @@ static void print_balance(struct page *page, const struct analysis *analysis)
              figure_percent(balance->load_balance_percent).text,
              figure_percent(balance->communication_percent).text);
     if (starved_us(analysis) >= fmax(notable_s * 1e6, analysis->cpu_us / 2))
-        page_say(page, STYLE_PLAIN,
+        page_say(page, STYLE_WARNING,
                  "The ranks lacked cores. Much of their time in MPI may be waiting for a free core.");
     if (saving_s < fmax(notable_s, notable_share * wall_s))
         return;
 
     AUTO(buffer_free) struct buffer line = {0};
     (balance->kind == IMBALANCE_STEPS ? append_steps : append_slow_ranks)(&line, balance);
-    page_say(page, STYLE_PLAIN, "%s.", line.bytes);
+    page_say(page, STYLE_WARNING, "%s.", line.bytes);
     // What evening out would save in a job that never got to its end is anyone's guess.
     if (totals_succeeded(&analysis->job))
-        page_say(page, STYLE_PLAIN, "An even balance would save %s s of the %s s.%s",
+        page_say(page, STYLE_WARNING, "An even balance would save %s s of the %s s.%s",
                  figure_seconds(saving_s).text, figure_seconds(wall_s).text,
                  balance->kind == IMBALANCE_STARVED ? " See what else runs on its cores." : "");
 }

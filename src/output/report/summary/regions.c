@@ -55,13 +55,13 @@ static void print_affinity(struct page *page, const struct analysis *analysis)
     double busy = affinity.busy_threads, moved = affinity.moved_threads;
     double sharers = affinity.smt_threads;
     if (moved)
-        page_say(page, STYLE_PLAIN,
+        page_say(page, STYLE_WARNING,
                  "%.0f of %.0f counted %s moved between cores, and found %s caches cold. To stop that, set "
                  "OMP_PLACES=cores OMP_PROC_BIND=close, or use taskset or the launcher's binding.",
                  moved, busy, plural(busy, "thread", "threads"), plural(moved, "its", "their"));
     if (sharers)
         page_say(
-            page, STYLE_PLAIN,
+            page, STYLE_WARNING,
             "%.0f counted threads shared a core through SMT, and so its caches and cycles. To stop that, set "
             "OMP_PLACES=cores OMP_PROC_BIND=spread, with no more threads than physical cores.",
             sharers);

@@ -185,6 +185,21 @@ static void print_within(struct page *page, const struct analysis *analysis, siz
     }
 }
 
+warning_list summary_warnings(const struct page *like, const struct analysis *analysis)
+{
+    warning_list warnings = {0};
+    struct wall_times wall = wall_times_measure(analysis);
+    AUTO(page_close) struct page draft = page_draft(like, NULL);
+    draft.warnings = &warnings;
+    for (const struct section *section = sections; section < sections + COUNT_OF(sections); section++) {
+        if (section->print_costed)
+            section->print_costed(&draft, analysis, &wall);
+        else if (section->print != section_findings) // which take long, and are no warnings
+            section->print(&draft, analysis);
+    }
+    return warnings;
+}
+
 void summary_print(struct page *page, const struct analysis *analysis)
 {
     print_within(page, analysis, MOST_LINES - 2); // as after the run, which adds two lines

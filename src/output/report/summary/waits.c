@@ -69,7 +69,7 @@ void section_starvation(struct page *page, const struct analysis *analysis)
         return;
     double starved_s = starved_us(analysis) / 1e6;
     if (starved_s >= fmax(notable_s, notable_share * analysis->cpu_us / 1e6))
-        page_say(page, STYLE_PLAIN, "Threads waited %s s in total for a free core.",
+        page_say(page, STYLE_WARNING, "Threads waited %s s in total for a free core.",
                  figure_seconds(starved_s).text);
 }
 
