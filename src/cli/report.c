@@ -194,7 +194,7 @@ static struct error *report(void *untyped_settings, char **operands, int *status
 static const struct example examples[] = {
     {"sonde report", "the summary of the newest profile here"},
     {"sonde report --callers solve", "the lines that call a function"},
-    {"sonde report *-1234_*.sonde", "all the tasks of a job array, and what to ask Slurm for"},
+    {"sonde report .", "all the profiles here, such as a job array's"},
     {"sonde report --where", "where a job that hangs is stuck"},
     {"sonde report run.sonde --lines --csv > lines.csv", "a view, for a spreadsheet"},
     {0},
