@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import signal
 import sys
 import time
@@ -10,7 +11,8 @@ from pathlib import Path
 
 from benchlib import group, machine, manual
 from benchlib.command import Unmeasured
-from benchlib.results import HEADING, Result, misses, origin_lines, read_results, table_line
+from benchlib.results import HEADING, Result, origin_lines, read_results, table_line
+from benchlib.table import MISSED
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -20,8 +22,10 @@ def parse_arguments() -> argparse.Namespace:
         epilog="Exits with 1 if a target is missed, and with 2 if a group fails. The other groups still run.",
     )
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of {', '.join(group.FILES)}; or all")
-    parser.add_argument("--write", action="store_true", help=f"put the rows into {manual.NAME}")
-    parser.add_argument(
+    modes = parser.add_mutually_exclusive_group()
+    modes.add_argument("--quick", action="store_true", help="run each thing once, to see that it works")
+    modes.add_argument("--write", action="store_true", help="put the rows into the manual")
+    modes.add_argument(
         "--write-from", type=Path, metavar="FILE", help="put another run's output there, and measure nothing"
     )
     arguments = parser.parse_args()
@@ -58,7 +62,7 @@ def measure_all(names: list[str], is_written: bool) -> int:
     each = ", ".join(f"{name} {time_s:.0f}" for name, time_s in seconds.items())
     print(f"It took {sum(seconds.values()):.0f} s: {each}.", file=sys.stderr)
     left_out = [name for name in names if name not in results and name not in failures]
-    missed = [name for name, result in results.items() if misses(result)]
+    missed = [name for name, result in results.items() if result.count(MISSED)]
     for what, groups in ("Left out", left_out), ("Missed a target", missed), ("Failed", failures):
         if groups:
             print(f"{what}: {', '.join(groups)}", file=sys.stderr)
@@ -70,13 +74,15 @@ def write_from(path: Path, names: list[str]) -> None:
     if not results:
         raise Unmeasured(f"{path} has no rows of a whole group, as bench/run prints them")
     manual.write(results)
-    print(f"Wrote {', '.join(results)} into {manual.NAME}", file=sys.stderr)
+    print(f"Wrote {', '.join(results)} into the manual", file=sys.stderr)
 
 
 def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a running group is ended too
     arguments = parse_arguments()
     names = arguments.groups or list(group.FILES)
+    if arguments.quick:
+        os.environ["SONDE_BENCH_QUICK"] = "1"
     try:
         if arguments.write or arguments.write_from:
             manual.require_tables(names)

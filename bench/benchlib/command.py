@@ -19,6 +19,7 @@ from benchlib.table import Figures
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "bench/programs"
 BUILD = Path(os.environ.get("SONDE_TEST_BUILD", ROOT / "build"))
+IS_QUICK = "SONDE_BENCH_QUICK" in os.environ  # as bench/run --quick sets it
 
 T = TypeVar("T")
 
@@ -39,13 +40,18 @@ class Command:
     environment: dict[str, str] = field(default_factory=dict)
 
     @contextmanager
-    def started(self) -> Iterator[subprocess.Popen[bytes]]:
+    def started(self, folder: Path = Path()) -> Iterator[subprocess.Popen[bytes]]:
         """Waits for the command when the block ends. Its output goes to the files `stdout` and `stderr`."""
         environment = {**os.environ, **self.environment} if self.environment else None
-        with open("stdout", "wb") as stdout, open("stderr", "wb") as stderr:
+        with open(folder / "stdout", "wb") as stdout, open(folder / "stderr", "wb") as stderr:
             try:
                 process = subprocess.Popen(
-                    self.words, env=environment, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
+                    self.words,
+                    cwd=folder,
+                    env=environment,
+                    stdin=subprocess.DEVNULL,
+                    stdout=stdout,
+                    stderr=stderr,
                 )
             except OSError as error:
                 raise Unmeasured(error) from error
@@ -53,7 +59,7 @@ class Command:
             yield process
         finally:
             if process.wait():
-                complaint = Path("stderr").read_text(errors="replace").strip()[-500:]
+                complaint = (folder / "stderr").read_text(errors="replace").strip()[-500:]
                 raise Unmeasured(
                     f"`{shlex.join(self.words)[:200]}` ended with status {process.returncode}: {complaint}"
                 )
@@ -67,7 +73,7 @@ class Command:
     def cost(self, rounds: int = 1) -> Cost:
         """The least time of the rounds. The peak of a child of Python would include Python's own."""
         timed = Command(["time", "-f", "%M", "-o", "peak", *self.words], self.environment)
-        return Cost(min(timed.wall_s() for _ in range(rounds)), 1024 * int(Path("peak").read_text()))
+        return Cost(min(timed.wall_s() for _ in repeats(rounds)), 1024 * int(Path("peak").read_text()))
 
     def output(self) -> str:
         self.wall_s()
@@ -76,6 +82,20 @@ class Command:
 
 def command(*words: object, **environment: str) -> Command:
     return Command([str(word) for word in words], environment)
+
+
+@contextmanager
+def inside(folder: Path) -> Iterator[None]:
+    before = Path.cwd()
+    os.chdir(folder)
+    try:
+        yield
+    finally:
+        os.chdir(before)
+
+
+def repeats(count: int) -> range:
+    return range(1 if IS_QUICK else count)
 
 
 def compile_program(name: str, *flags: str) -> Path:
@@ -110,7 +130,7 @@ def median_wall_s(commands: Mapping[str, Command], budget_s: float, rounds: int 
     """The commands take turns, so that noise hits all alike; each stops when it has used the budget."""
     times: dict[str, list[float]] = {name: [] for name in commands}
     waiting = dict(commands)
-    for _ in range(rounds):
+    for _ in repeats(rounds):
         for name in list(waiting):
             wall_s = attempt(name, waiting[name].wall_s)
             if wall_s is not None:

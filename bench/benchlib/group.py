@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -14,6 +13,7 @@ from benchlib.command import ROOT, Unmeasured
 
 FILES = {path.stem: path for path in sorted((ROOT / "bench/groups").glob("*.py"))}
 LIMIT_S = float(os.environ.get("SONDE_BENCH_LIMIT_S", "300"))
+ENDED = 128 + signal.SIGTERM
 
 
 def end_processes(leader: int) -> None:
@@ -26,16 +26,18 @@ def rows_of(name: str) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         words = [sys.executable, "-m", __name__, name, folder]
         with subprocess.Popen(words, stdout=subprocess.PIPE, text=True, start_new_session=True) as process:
-            timer = threading.Timer(LIMIT_S, end_processes, [process.pid])
-            timer.start()
+            signal.signal(signal.SIGALRM, lambda *_: end_processes(process.pid))
+            signal.setitimer(signal.ITIMER_REAL, LIMIT_S)
             try:
-                yield from (line.rstrip() for line in process.stdout or [])
+                for line in process.stdout or []:
+                    signal.setitimer(signal.ITIMER_REAL, LIMIT_S)
+                    yield line.rstrip()
                 status = process.wait()
             finally:
-                timer.cancel()
+                signal.setitimer(signal.ITIMER_REAL, 0)
                 end_processes(process.pid)
-    if status == -signal.SIGTERM:
-        raise Unmeasured(f"it was ended; a group may take {LIMIT_S:g} s (SONDE_BENCH_LIMIT_S)")
+    if status in (-signal.SIGTERM, ENDED):
+        raise Unmeasured(f"it was ended; a row may take {LIMIT_S:g} s (SONDE_BENCH_LIMIT_S)")
     if status:
         raise Unmeasured(f"it ended with status {status}, for the reason above")
 
@@ -43,6 +45,7 @@ def rows_of(name: str) -> Iterator[str]:
 def print_rows(name: str, folder: str) -> None:
     rows, sys.stdout = sys.stdout, sys.stderr
     os.chdir(folder)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(ENDED))  # a frozen job would otherwise stay for ever
     try:
         for row in runpy.run_path(str(FILES[name]))["measure"]():
             print(row.markdown(), file=rows, flush=True)

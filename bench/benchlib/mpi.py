@@ -2,12 +2,10 @@
 
 import os
 import re
-import statistics
 from typing import Any
 
-from benchlib.command import ROOT, Command, Unmeasured, attempt, command
+from benchlib.command import ROOT, Command, Unmeasured, command
 from benchlib.profilers import SONDE, sampled_report
-from benchlib.table import Row
 
 ON_THIS_HOST_ONLY = dict(re.findall(r"(?m)^(\w+)=(.*)", (ROOT / "scripts/mpi.env").read_text()))
 MPIP = os.environ.get("SONDE_BENCH_MPIP")
@@ -33,20 +31,3 @@ def counted_report() -> Any:
     if not report["mpi"]:
         raise Unmeasured("sonde counted no MPI calls")
     return report
-
-
-def slowdown(name: str, ways: dict[str, Command], budget_s: float) -> Row:
-    """The median over pairs of runs, whose order alternates. A peer is far off, so it runs only once."""
-    pair = [("floor", ways.pop("floor")), ("sonde", ways.pop("sonde"))]
-    rounds: list[dict[str, float]] = []
-    while len(rounds) < 2 or sum(sum(each.values()) for each in rounds) < budget_s:
-        rounds.append({way: launch.wall_s() for way, launch in pair})
-        pair.reverse()
-    counted_report()
-    ratios = sorted(each["sonde"] / each["floor"] - 1 for each in rounds)
-    bare_s = statistics.median(each["floor"] for each in rounds)
-    peers_s = {way: attempt(way, launch.wall_s) for way, launch in ways.items()}
-    peers = {way: wall_s and wall_s / bare_s - 1 for way, wall_s in peers_s.items()}
-    spread = f"{len(ratios)} pairs, from {ratios[0]:+.1%} to {ratios[-1]:+.1%}"
-    what = f"{name} on 2 ranks, {bare_s:.2f} s bare ({spread}): slower by"
-    return Row(what, "%", {"sonde": statistics.median(ratios), **peers}, 0.01)

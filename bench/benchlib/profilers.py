@@ -49,6 +49,7 @@ PERF = Profiler(
     "perf.data",
     lambda _: command("perf", "report", "--stdio", "--no-children", "--no-inline", "-g", "none"),
 )
+PERF_STAT = Profiler("perf stat", command("perf", "stat"), "")
 
 GPERFTOOLS = Profiler(
     "gperftools",

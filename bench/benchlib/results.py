@@ -6,8 +6,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from benchlib.table import MET, MISSED
-
 HEADING = "| Group | What | sonde | Floor | Peers | Target | Result |\n|---|---|---|---|---|---|---|"
 
 
@@ -16,13 +14,12 @@ class Result:
     origin: str  # the machine and the date
     rows: list[str] = field(default_factory=list)  # without the group's cell
 
+    def count(self, *verdicts: str) -> int:
+        return sum(cells(row)[-1] in verdicts for row in self.rows)
 
-def misses(result: Result) -> int:
-    return sum(row.endswith(f"| {MISSED} |") for row in result.rows)
 
-
-def targets(result: Result) -> int:
-    return misses(result) + sum(row.endswith(f"| {MET} |") for row in result.rows)
+def cells(row: str) -> list[str]:
+    return [cell.strip() for cell in row.strip("|").split("|")]
 
 
 def table_line(name: str, row: str, is_first: bool) -> str:

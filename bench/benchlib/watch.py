@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import select
-import statistics
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -94,16 +93,14 @@ def watch(profiler: Profiler, job: Command) -> Costs:
     return Costs(cpu_share, max(peaks), exit_to_report_s, profiler.profile_bytes())
 
 
-def watch_each(job: Command, profilers: list[Profiler] = PROFILERS, rounds: int = 1) -> Mapping[str, Figures]:
-    """For each member of Costs, the medians under each profiler that it applies to. Peers run once."""
-    figures: dict[str, dict[str, float | None]] = {member: {} for member in Costs.__annotations__}
-    for profiler in profilers:
-        runs = [
-            attempt(profiler.name, watch, profiler, job) for _ in range(rounds if profiler is SONDE else 1)
-        ]
-        for member, by_profiler in figures.items():
-            if None in runs:
-                by_profiler[profiler.name] = None
-            elif getattr(runs[0], member) is not None:
-                by_profiler[profiler.name] = statistics.median(getattr(run, member) for run in runs)
-    return figures
+def watch_each(job: Command, profilers: list[Profiler] = PROFILERS) -> Mapping[str, Figures]:
+    """For each member of Costs, its figure under each profiler that it applies to."""
+    runs = {profiler.name: attempt(profiler.name, watch, profiler, job) for profiler in profilers}
+    return {
+        member: {
+            name: getattr(run, member, None)
+            for name, run in runs.items()
+            if run is None or getattr(run, member) is not None
+        }
+        for member in Costs.__annotations__
+    }

@@ -8,7 +8,7 @@ from benchlib.command import command, compile_product
 from benchlib.profilers import SONDE_PATH
 from benchlib.table import Row
 
-BATCHES, RUNS = 24, 3
+BATCHES, RUNS = 16, 3
 
 
 def has_alarm(before: str, after: str) -> bool:

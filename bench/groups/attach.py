@@ -22,6 +22,7 @@ from benchlib.command import (
     command,
     compile_program,
     median_wall_s,
+    repeats,
 )
 from benchlib.lammps import melt_for
 from benchlib.profilers import RATE, SONDE_PATH
@@ -114,7 +115,7 @@ def report_of(profile: str) -> dict[str, Any]:
 
 def slowdown(what: str, job: Command, peers: dict[str, Tool], limit: float) -> Row:
     def lost(tool: Tool | None) -> float:
-        return min(lost_share(job, tool) for _ in range(2))  # other programs can only add to it
+        return min(lost_share(job, tool) for _ in repeats(2))  # other programs can only add to it
 
     bare = lost(None)
     tools = {**peers, "sonde": sonde}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from statistics import median
 
 from benchlib.command import (
     PROGRAMS,
@@ -14,6 +15,7 @@ from benchlib.command import (
     compile_product,
     generate_stacks,
     median_wall_s,
+    repeats,
 )
 from benchlib.mpi import ON_THIS_HOST_ONLY
 from benchlib.profilers import PYTHON_BINDING, SONDE_PATH
@@ -53,7 +55,7 @@ def in_forms(name: str, operands: list[str], *options: str) -> dict[str, Command
 
 
 def slowest(what: str, commands: Mapping[str, Command]) -> Row:
-    times = {name: sorted(each.wall_s() for _ in range(5))[2] for name, each in commands.items()}
+    times = {name: median(each.wall_s() for _ in repeats(3)) for name, each in commands.items()}
     name = max(times, key=lambda name: times[name])
     return Row(f"{what}, the slowest of {len(times)} (`{name}`)", "ms", {"sonde": times[name]}, LIMIT_S)
 
@@ -87,7 +89,7 @@ def large() -> Iterator[Row]:
     # The least that pprof does with the data: it reads it, and lists the functions.
     pprof_s = attempt("pprof", command("go", "tool", "pprof", "-top", f"{one}.pb.gz").wall_s)
     limit_s = min(LARGE_LIMIT_S, pprof_s / 2) if pprof_s else LARGE_LIMIT_S
-    times = {name: each.cost(rounds=2).wall_s for name, each in (of_stacks(one, two) | exports(one)).items()}
+    times = {name: each.wall_s() for name, each in (of_stacks(one, two) | exports(one)).items()}
     for name, wall_s in times.items():
         yield Row(f"A million stacks: `{name}`", "s", {"sonde": wall_s, "pprof -top": pprof_s}, limit_s)
     for form in FORMS:

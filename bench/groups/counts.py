@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchlib.command import PROGRAMS, ROOT, Command, Unmeasured, command, compile_program, median_wall_s
+from benchlib.command import (
+    PROGRAMS,
+    ROOT,
+    Command,
+    Unmeasured,
+    command,
+    compile_program,
+    median_wall_s,
+    repeats,
+)
 from benchlib.profilers import SONDE_PATH, sampled_report
 from benchlib.table import Row
 
@@ -14,7 +23,7 @@ PYTHONS = [Path("/usr/bin/python3"), *sorted(ROOT.glob(".deps/python3.*/bin/pyth
 
 
 def call_s(job: Command) -> float:
-    return min(float(job.output()) for _ in range(3)) / CALLS_IN_A_ROUND
+    return min(float(job.output()) for _ in repeats(3)) / CALLS_IN_A_ROUND
 
 
 def python_calls(python: Path) -> Row:
@@ -45,7 +54,7 @@ def python_calls(python: Path) -> Row:
 def compiled_calls() -> Row:
     program = compile_program("small_calls.c", "-pg")
     bare_s, sonde_s = (
-        min(float(command(*words, program).output()) for _ in range(3)) for words in ([], [SONDE_PATH])
+        min(float(command(*words, program).output()) for _ in repeats(3)) for words in ([], [SONDE_PATH])
     )
     return Row(
         "A call in a `-pg` build", "ns", {"sonde": sonde_s, "floor": bare_s}, 1.25 * bare_s, "1.25 times bare"

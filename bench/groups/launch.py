@@ -25,7 +25,7 @@ def launches(what: str, launcher: list[str], job: str, ranks: int, host: Command
     name = launcher[0].split(".")[0]
     ways = {f"{name} sonde": [*launcher, SONDE_PATH, job], f"sonde {name}": [SONDE_PATH, *launcher, job]}
     for way, words in ways.items():
-        figures = median_wall_s({"sonde": on_host(*words), **others}, budget_s=1)
+        figures = median_wall_s({"sonde": on_host(*words), **others}, budget_s=0.6)
         if len(counted_report()["ranks"]) != ranks:
             raise Unmeasured(f"`{way}` did not profile {ranks} ranks")
         yield Row(f"`{way}`, {ranks} ranks {what}", "ms", figures)

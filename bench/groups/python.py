@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from benchlib.command import PROGRAMS, ROOT, Command, Unmeasured, command, median_wall_s
+from benchlib.command import PROGRAMS, ROOT, Command, Unmeasured, command, median_wall_s, repeats
 from benchlib.profilers import RATE, SONDE, SONDE_PATH, TICK_S, Profiler, sampled_report, under_each
 from benchlib.table import Row
 
@@ -27,7 +27,7 @@ PROFILERS = [
 def lost_share(job: Command) -> float:
     # py-spy often ends with a failure once its child is gone, and talks on standard output.
     forgiving = Command(["sh", "-c", '"$@" | grep "^[0-9]"', "sh", *job.words], job.environment)
-    return min(float(forgiving.output()) for _ in range(2))  # other programs can only add to it
+    return min(float(forgiving.output()) for _ in repeats(2))  # other programs can only add to it
 
 
 def slowdown(what: str, depth: int, idle_threads: int, limit: float) -> Row:
@@ -52,7 +52,7 @@ def added_to_start() -> Row:
     job = command(PYTHON, "-S", "-c", "pass")
     loop = ["sh", "-c", 'for i in $(seq 20); do "$@"; done', "sh", *job.words]
     bare = Command(loop)
-    times = median_wall_s({"floor": bare, "sonde": SONDE.around(bare)}, budget_s=2)
+    times = median_wall_s({"floor": bare, "sonde": SONDE.around(bare)}, budget_s=1)
     added_s = ((times["sonde"] or 0) - (times["floor"] or 0)) / 20
     return Row("Python: added to each start and end", "ms", {"sonde": added_s}, 0.002)
 

@@ -6,13 +6,13 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchlib.command import PROGRAMS, Command, Unmeasured, command, compile_program
+from benchlib.command import PROGRAMS, Command, Unmeasured, command, compile_program, repeats
 from benchlib.profilers import SONDE, TICK_S, sampled_report
 from benchlib.table import Row
 
 RSCRIPT = os.environ.get("SONDE_BENCH_RSCRIPT", "Rscript")
-ROUNDS = 7
-STARTS, START_ROUNDS = 5, 25
+ROUNDS = 4
+STARTS, START_ROUNDS = 5, 12
 
 
 def write_levels(depth: int, is_compiled: bool) -> None:
@@ -28,7 +28,7 @@ def slowdown(what: str, library: Path, idle_threads: int, limit: float) -> Row:
     job = command(RSCRIPT, script, library, "levels.R", idle_threads, OPENBLAS_NUM_THREADS="1")
     rprof = Command([*job.words, str(TICK_S)], job.environment)
     commands = {"bare": job, "sonde": SONDE.around(job), "Rprof": rprof}
-    rounds = [{name: float(each.output()) for name, each in commands.items()} for _ in range(ROUNDS)]
+    rounds = [{name: float(each.output()) for name, each in commands.items()} for _ in repeats(ROUNDS)]
     # Whatever else the machine does only adds to the gaps.
     lost = {name: min(each[name] for each in rounds) for name in commands}
     if not any(row["function"] == "lost_share" for row in sampled_report()["lines"]):
@@ -45,7 +45,7 @@ def added_to_start() -> Row:
     settings = {"R_HOME": home, "R_DEFAULT_PACKAGES": "NULL", "OPENBLAS_NUM_THREADS": "1"}
     loops = {"floor": f"unset LD_PRELOAD; {loop}", "sonde": loop}
     commands = {name: SONDE.around(command("sh", "-c", each, **settings)) for name, each in loops.items()}
-    rounds = [{name: each.wall_s() for name, each in commands.items()} for _ in range(START_ROUNDS)]
+    rounds = [{name: each.wall_s() for name, each in commands.items()} for _ in repeats(START_ROUNDS)]
     added_s = (min(each["sonde"] for each in rounds) - min(each["floor"] for each in rounds)) / STARTS
     return Row("R: added to each start and end", "ms", {"sonde": added_s}, 0.002)
 

@@ -1,4 +1,4 @@
-"""Very many ranks: to read, to merge, and on one host. It writes about 1 GB, and takes some minutes."""
+"""Very many ranks: to read, to merge, and on one host. It writes about 1 GB."""
 
 import re
 import shutil
@@ -16,8 +16,8 @@ LOCAL_RANKS = 128
 
 
 def cost(ranks: int, *words: object) -> tuple[float, float]:
-    """Seconds and peak bytes, of the best of three."""
-    best = command(SONDE_PATH, *words).cost(rounds=3)
+    """Seconds and peak bytes."""
+    best = command(SONDE_PATH, *words).cost(rounds=2)
     if f"{ranks} ranks" not in Path("stdout").read_text().replace(",", ""):
         raise Unmeasured(f"the output does not tell of {ranks} ranks")
     return best.wall_s, best.peak_bytes

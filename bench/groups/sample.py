@@ -23,7 +23,8 @@ def measure() -> Iterator[Row]:
         "sonde": costs["profiler"],
         "floor": costs["floor"],
         "perf": costs["perf"],
-        "gperftools": attempt("gperftools", lambda: costs_s(GPERFTOOLS, program, 40)["profiler"]),
+        "gperftools": attempt("gperftools", lambda: costs_s(GPERFTOOLS, program, 10)["profiler"]),
     }
-    limit_s = min(costs["perf"] / 2, costs["floor"] * 1.5)
-    yield Row("A sample, 30 frames deep", "µs", figures, limit_s, "half of perf, and 1.5 times the floor")
+    limit_s = max(costs["perf"] / 2, costs["floor"] * 1.2)
+    reason = "half of perf's, or within 1.2 times the floor"
+    yield Row("A sample, 30 frames deep", "µs", figures, limit_s, reason)

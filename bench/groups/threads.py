@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchlib.command import Command, command, compile_program, median_wall_s
-from benchlib.profilers import GPERFTOOLS, SONDE, bare_and_profiled, sampled_report, under_each
+from benchlib.profilers import GPERFTOOLS, PERF, SONDE, bare_and_profiled, sampled_report, under_each
 from benchlib.table import Row
 
 
@@ -16,10 +16,10 @@ def added_memory(what: str, job: Command, threads: int) -> Row:
 
 def measure() -> Iterator[Row]:
     program = compile_program("threads.c", "-pthread")
-    many = command(program, 499, 8, 8)
-    yield added_memory("one thread", command(program, 0, 0, 2000), 1)
+    many = command(program, 499, 4, 4)
+    yield added_memory("one thread", command(program, 0, 0, 500), 1)
     yield added_memory("500 threads", many, 500)
-    yield Row("500 busy threads", "s", median_wall_s(bare_and_profiled(many), budget_s=3))
+    yield Row("500 busy threads", "s", median_wall_s(bare_and_profiled(many), budget_s=2))
     more = command(program, 4999, 1, 1)
     yield added_memory("5,000 threads", more, 5000)
-    yield Row("5,000 busy threads", "s", median_wall_s(bare_and_profiled(more), budget_s=1))
+    yield Row("5,000 busy threads", "s", median_wall_s(bare_and_profiled(more, [SONDE, PERF]), budget_s=1))

@@ -1,23 +1,21 @@
-"""Quantum ESPRESSO, a large MPI code in Fortran: what a profile costs, and whether its figures are right."""
+"""Whether sonde's shares are right: against Quantum ESPRESSO's own timers, and Julia's own profiler."""
 
 from __future__ import annotations
 
+import math
 import re
-import sys
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 from benchlib.command import ROOT, Command, attempt, command
-from benchlib.mpi import ON_THIS_HOST_ONLY, slowdown, ways_to_launch
-from benchlib.profilers import PERF, SONDE, sampled_report
+from benchlib.jobs import DEPS, ONE_THREAD, SOURCES
+from benchlib.mpi import ON_THIS_HOST_ONLY
+from benchlib.profilers import PERF, SONDE, TICK_S, sampled_report
 from benchlib.table import Row
-from benchlib.watch import watch_each
 
-# Debian's build is stripped, so its routines could not be held against their timers.
-BIN = ROOT / ".deps/qe/bin"
-INPUT = ROOT / "bench/inputs/silicon.pw"
-SETTINGS = {**ON_THIS_HOST_ONLY, "OMP_NUM_THREADS": "1"}
 TIMERS = ["init_run", "electrons", "forces", "c_bands", "sum_band", "v_of_rho", "cegterg", "h_psi"]
+JULIA_JOB = [DEPS / "julia/bin/julia", ROOT / "tests/programs/generated/split.jl"]
+SECONDS = 4
+SPLIT = {"sixty": 0.6, "thirty": 0.3, "ten": 0.1}
 
 
 def timed_shares(output: str) -> dict[str, float]:
@@ -45,7 +43,9 @@ def perf_error(job: Command) -> float:
     return largest_error({name: float(percent) for percent, name in rows}, timed)
 
 
-def one_rank(job: Command) -> Iterator[Row]:
+def quantum_espresso() -> Iterator[Row]:
+    """It is conda-forge's build. Debian's is stripped, so its routines could not be held against timers."""
+    job = command(DEPS / "qe/bin/pw.x", "-in", SOURCES / "silicon.pw", **ON_THIS_HOST_ONLY, **ONE_THREAD)
     errors = {"perf": attempt("perf", perf_error, job), "sonde": sonde_error(job)}
     samples = sampled_report()["samples"]
     what = f"Quantum ESPRESSO: the largest difference from {len(TIMERS)} of its own timers"
@@ -53,16 +53,31 @@ def one_rank(job: Command) -> Iterator[Row]:
     yield Row("Its stacks that are broken", "%", {"sonde": 1 - samples["rooted_percent"] / 100}, 0.01)
     unexplained = abs(1 - samples["coverage_percent"] / 100)
     yield Row("Its CPU time that no sample explains", "%", {"sonde": unexplained}, 0.02)
-    costs = watch_each(job, [SONDE, PERF])
-    yield Row("From its exit to the summary", "ms", costs["exit_to_report_s"], 0.05)
-    yield Row(f"Its profile, of {sampled_report()['wall_s']:.0f} s", "KB", costs["profile_bytes"], 35e3)
-    yield Row("Its collector's memory", "MB", costs["memory_bytes"], 30e6)
+
+
+def shares(amounts: dict[str, float]) -> dict[str, float]:
+    return {name: amount / sum(amounts.values()) for name, amount in amounts.items()}
+
+
+def julia() -> Iterator[Row]:
+    lines = command(*JULIA_JOB, SECONDS, "profile").output().splitlines()
+    counts = {name: float(count) for name, count in map(str.split, lines)}
+    SONDE.around(command(*JULIA_JOB, SECONDS)).output()
+    report = sampled_report()
+    seconds = {row["name"]: row["total_s"] for row in report["functions"] if row["name"] in counts}
+    ours, theirs = shares(seconds), shares(counts)
+    difference = max(abs(ours.get(name, 0) - share) for name, share in theirs.items())
+    error = 1.96 * 0.5 * math.sqrt(1 / sum(counts.values()) + TICK_S / sum(seconds.values()))
+    what = "Julia, 60/30/10: largest difference from `@profile`"
+    yield Row(what, "points", {"sonde": difference}, error, "the sampling error")
+    errors = {
+        tool: max(abs(found.get(name, 0) - share) for name, share in SPLIT.items())
+        for tool, found in {"sonde": ours, "`@profile`": theirs}.items()
+    }
+    yield Row("The same, from the true split", "points", errors)
+    yield Row("Julia: incomplete stacks", "%", {"sonde": 1 - report["samples"]["rooted_percent"] / 100}, 0.01)
 
 
 def measure() -> Iterator[Row]:
-    if not (BIN / "pw.x").exists() or not Path("/usr/share/espresso/pseudo").exists():
-        print("applications is left out: it needs conda-forge's qe and Debian's data for it", file=sys.stderr)
-        return
-    job = command(BIN / "pw.x", "-in", INPUT, **SETTINGS)
-    yield from one_rank(job)
-    yield slowdown("Quantum ESPRESSO", ways_to_launch(job, 2, str(BIN / "mpirun")), budget_s=15)
+    yield from quantum_espresso()
+    yield from julia()

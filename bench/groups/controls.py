@@ -1,0 +1,65 @@
+"""Whether taking turns, the method of the group `jobs`, finds what is known to be there."""
+
+import re
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchlib.command import command, repeats
+from benchlib.jobs import lammps, salt
+from benchlib.profilers import SONDE
+from benchlib.slowdown import rounds_in_turns, slowdown
+from benchlib.table import Row
+from benchlib.turns import confined, folder_of, in_turns
+
+STEPS, MORE, BUDGET_S = 400, 0.02, 45
+
+# Runs the job beside a process that sleeps, and prints the CPU time of that and of sonde's processes.
+WATCHED = """sleep 1000 & "$@"
+for pid in $! $(cat /proc/$PPID/task/$PPID/children); do
+    echo $(cat /proc/$pid/comm /proc/$pid/schedstat)
+done
+kill $!"""
+
+
+def steps_for_more_work() -> int:
+    """The start of LAMMPS does not grow with its steps."""
+    wall_s = lammps(STEPS).wall_s()
+    loop_s = float(re.findall(r"Loop time of (\S+)", Path("stdout").read_text())[0])
+    return STEPS + round(STEPS * MORE * wall_s / loop_s)
+
+
+def known_differences(inputs: Path) -> Iterator[Row]:
+    steps = {"bare": STEPS, "same": STEPS, "more": steps_for_more_work()}
+    jobs = {name: confined(lammps(count), 2) for name, count in steps.items()}
+    rounds = rounds_in_turns(jobs, inputs, BUDGET_S)
+    for name, what, truth in ("same", "against itself", 0), ("more", f"with {MORE:.0%} more work", MORE):
+        found = slowdown(rounds, name)
+        what = f"LAMMPS {what} reads {found:+.1%}: off by"
+        yield Row(what, "points", {"sonde": abs(found - truth)}, found.error, "its interval")
+
+
+def collector_s(output: str) -> float:
+    """Less what the turns cost any process, which the bare job is made to pay too."""
+    cpu_ns = dict(re.findall(r"(?m)^(collector|sleep) (\d+)", output))
+    return (int(cpu_ns["collector"]) - int(cpu_ns["sleep"])) / 1e9
+
+
+def work_for_frozen_time(inputs: Path) -> Row:
+    job = salt(STEPS)
+    bare = confined(job, 1)
+    watched = confined(SONDE.around(command("sh", "-c", WATCHED, "sh", *job.words, **job.environment)), 1)
+    shares = []
+    for _ in repeats(2):
+        bare_s = in_turns({"bare": bare, "sonde": watched}, inputs)["bare"]
+        in_turns_s = collector_s((folder_of("sonde") / "stdout").read_text())
+        shares.append((in_turns_s - collector_s(watched.output())) / bare_s)
+    what = "The collector's work in turns, beyond that in a normal run"
+    return Row(what, "%", {"sonde": statistics.mean(shares)}, 0.005, "of the job's time")
+
+
+def measure() -> Iterator[Row]:
+    inputs = Path("none")
+    inputs.mkdir()
+    yield from known_differences(inputs)
+    yield work_for_frozen_time(inputs)
