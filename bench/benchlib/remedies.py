@@ -1,6 +1,7 @@
 """Jobs with a known fault, and how to follow the advice that they get. The tests use them too."""
 
 import re
+import shutil
 import sys
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -31,7 +32,11 @@ JULIA = ROOT / ".deps/julia/bin/julia"
 
 
 def build(source: str, *flags: str, compiler: str = "cc") -> None:
-    command(compiler, PROGRAMS / source, "-o", "job", *flags, "-lm").output()
+    """As ./job. Many remedies share a build."""
+    kept = Path("_".join([compiler, source, *flags]).replace("/", "_"))
+    if not kept.exists():
+        command(compiler, PROGRAMS / source, "-o", kept, *flags, "-lm").output()
+    shutil.copy(kept, "job")
 
 
 def native(source: str, case: str, *flags: str, **variables: str) -> Start:

@@ -192,6 +192,21 @@ def test_each_way_to_fail_is_counted_once(sonde, tmp_path):
     }
 
 
+def test_a_package_goes_by_its_folder(sonde, tmp_path):
+    (tmp_path / "solver").mkdir()
+    (tmp_path / "solver/__main__.py").touch()
+    run = sonde.profile(sys.executable, tmp_path / "solver/__main__.py")
+    assert [row["script"] for row in run.json["programs"]] == ["solver/__main__.py"]
+
+
+def test_many_small_programs_together_get_a_table(sonde, build, tmp_path):
+    steps = [f"{build('wall/stage.c')} 1 0.4 0"]
+    steps += [f"{shutil.copy(build('wall/stage.c'), tmp_path / f'step{n}')} 1 0.04 0" for n in range(4)]
+    run = sonde.profile("sh", "-c", f"({'; '.join(steps)}) > /dev/null")
+    assert headings(run.stderr)[1] == "Programs"
+    assert re.search(r"^  main .* step\d, stage.c:\d+$", run.stderr, re.MULTILINE), run.stderr
+
+
 def test_a_command_that_system_runs_tells_of_its_own_failure(sonde):
     run = sonde.profile(sys.executable, "-c", "import os; assert os.system('exec ls missing') == 512")
     assert programs(run)["ls"]["failed"] == 1

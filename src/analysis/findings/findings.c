@@ -93,7 +93,7 @@ static const struct rule {
     {"gpu-oversized", judge_gpu_oversized, NEEDS_TIME, {"gpu-starved"}},
     {"pageable-copies", judge_pageable_copies, NEEDS_TIME},
     {"gpu-throttled", judge_gpu_throttled, NEEDS_TIME},
-    {"allocation", judge_allocation, NEEDS_TIME},
+    {"allocation", judge_allocation, NEEDS_TIME, {"oversubscribed"}},
 };
 
 static enum need needs_met(const struct analysis *analysis)

@@ -80,6 +80,16 @@ static void find_failures(const struct analysis *analysis, const image_list *ima
     family[0].status = 0;
 }
 
+// The main file of a Python package goes with its folder.
+static const char *script_name(const char *path)
+{
+    const char *name = path_name(path);
+    if (name == path || strcmp(name, "__main__.py") != 0)
+        return name;
+    const char *slash = memrchr(path, '/', (size_t)(name - path) - 1);
+    return slash ? slash + 1 : path;
+}
+
 // Null if the code is on the command line.
 static const char *find_script(const char *command, size_t size, enum program_kind kind, bool *is_module)
 {
@@ -93,7 +103,7 @@ static const char *find_script(const char *command, size_t size, enum program_ki
             strchr(word, 0) + 1 < command + size)
             word = strchr(word, 0) + 1; // the option's value
         else if (*word && *word != '-')
-            return path_name(word);
+            return script_name(word);
     }
     return NULL;
 }

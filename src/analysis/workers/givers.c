@@ -16,7 +16,7 @@ enum { WAITS = UINT32_MAX, WAITS_FOR_CHILD = WAITS - 1, RUNS_ALONE = WAITS - 2 }
 struct descent {
     uint32_t team;        // the library that its thread started in; 0 if it runs a script
     uint32_t called_team; // the innermost team's library below the own frame
-    bool is_in_script, is_in_library_script;
+    bool is_in_script, is_in_library_script, is_in_import, is_in_openmp;
 };
 
 // The time of a process's workers that has no own frame.
@@ -49,6 +49,7 @@ struct study {
     struct descent *descents; // by stack
     struct table demands, offers, lines;
     charge_list charges;
+    bool has_own_team; // the user's code runs in an OpenMP region
 };
 
 static void find_teams(struct study *study)
@@ -59,6 +60,9 @@ static void find_teams(struct study *study)
         struct descent descent = study->descents[profile_stack(profile, id)->parent];
         bool is_own = study->analysis->stacks[id].own_frame == profile_stack(profile, id)->frame;
         descent.is_in_script |= function_is_script(function);
+        descent.is_in_import |= (function->flags & FUNCTION_IMPORT) != 0;
+        descent.is_in_openmp |= study->analysis->libraries[function->module] == LIBRARY_OPENMP;
+        study->has_own_team |= is_own && descent.is_in_openmp;
         descent.is_in_library_script =
             !is_own && (descent.is_in_library_script || function_is_script(function));
         if (descent.is_in_script)
@@ -100,13 +104,16 @@ static void add_demand(struct study *study, uint32_t thread, uint32_t stack, uin
     ((struct demand *)table_upsert(&study->demands, &key, NULL))->weight_us += (double)weight_us;
 }
 
+// A library's team that sleeps, and hardly ever works, is not one that the job relies on.
 static bool is_idling(const struct study *study, const struct sample *sample)
 {
     const struct analysis *analysis = study->analysis;
-    return analysis->stacks[sample->stack].spin == SPIN_FOR_TEAM &&
-           !analysis->threads[sample->thread].is_main &&
-           (sample->state == STATE_RUNNING ||
-            analysis->libraries[study->descents[sample->stack].team] == LIBRARY_OPENMP);
+    const struct thread_account *thread = &analysis->threads[sample->thread];
+    if (analysis->stacks[sample->stack].spin != SPIN_FOR_TEAM || thread->is_main)
+        return false;
+    return sample->state == STATE_RUNNING ||
+           (analysis->libraries[study->descents[sample->stack].team] == LIBRARY_OPENMP &&
+            (study->has_own_team || thread->sampled_us - thread->spin_us >= thread->waiting_us / 20));
 }
 
 static void find_demands(struct study *study, const struct relative *family)
@@ -136,16 +143,16 @@ static void find_demands(struct study *study, const struct relative *family)
 static void add_offer(struct study *study, const struct sample *sample, uint32_t deed)
 {
     const struct analysis *analysis = study->analysis;
+    // No line is at fault for a pool that idles during an import.
+    bool has_no_line = study->is_of_idling && study->descents[sample->stack].is_in_import;
+    uint32_t own_frame = has_no_line ? 0 : analysis->stacks[sample->stack].own_frame;
     uint64_t times_us[] = {ANY_TIME, slice_of(study, sample->time_us)};
     for (size_t i = 0; i < (times_us[1] == ANY_TIME ? 1 : 2); i++) {
         struct offer key = {profile_thread(analysis->profile, sample->thread)->process, deed, times_us[i]};
         struct offer *offer = table_upsert(&study->offers, &key, NULL);
         bool is_new;
-        struct offered_line *line =
-            table_upsert(&study->lines,
-                         &(struct offered_line){table_index(&study->offers, offer),
-                                                analysis->stacks[sample->stack].own_frame},
-                         &is_new);
+        struct offered_line *line = table_upsert(
+            &study->lines, &(struct offered_line){table_index(&study->offers, offer), own_frame}, &is_new);
         if (is_new) {
             line->previous = offer->last_line;
             offer->last_line = study->lines.count;
@@ -254,8 +261,10 @@ static void meet_demands(struct study *study, const struct relative *family)
         for (uint32_t at = demand->is_met ? offer->last_line : 0; at;) {
             const struct offered_line *line = table_row(&study->lines, at - 1);
             double weight_us = demand->weight_us * line->weight_us / offer->weight_us;
-            add_charge(study, demand, line->own_frame, weight_us);
-            note_habit(&habits, demand, line->own_frame, weight_us);
+            if (line->own_frame) {
+                add_charge(study, demand, line->own_frame, weight_us);
+                note_habit(&habits, demand, line->own_frame, weight_us);
+            }
             at = line->previous;
         }
     }
