@@ -102,6 +102,7 @@ def test_a_setting(remedy):
     before, after = remedy.try_out()
     assert [row["id"] for row in before.report["findings"]] == [remedy.rule]
     assert after.report["findings"] == []
+    assert not any("import" in (row["source"] or "") for row in before.report["idle_lines"])
 
 
 def test_garbage_collection_at_exit_gets_no_advice(sonde):

@@ -417,6 +417,9 @@ def test_a_manager_is_no_imbalance(sonde, compile_for, naps):
     if naps:
         computing_s, blocked_s = map(float, re.search(r"^  0 +(\S+) +(\S+)", run.stderr, re.M).groups())
         assert blocked_s > max(0.4, computing_s)
+        for width in (20, 30, 40, 50):
+            summary = sonde("report", run.profile, env=os.environ | {"COLUMNS": str(width)}).stdout
+            assert re.findall(r"^  ([01]) +\d", summary, re.M) in ([], ["0", "1"]), summary
     else:
         assert site_of(run, "MPI_Recv")["waiting_s"] > 0.5
 

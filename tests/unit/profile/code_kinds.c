@@ -28,6 +28,8 @@ TEST(functions_go_by_their_names_and_libraries)
     assert_int_equal(code_kind_of("dgemm_", LIBRARY_TUNED_BLAS), CODE_OTHER);
     assert_int_equal(code_kind_of("cudaStreamSynchronize", LIBRARY_OTHER), CODE_GPU_SYNC);
     assert_int_equal(code_kind_of("", LIBRARY_OTHER), CODE_OTHER);
+    assert_int_equal(runtime_waiting_in("mkl_thread_team_ctxt_get_task_internal"), RUNTIME_MKL);
+    assert_int_equal(runtime_waiting_in("mkl_lapack_dgetrf_local_team"), RUNTIME_NONE);
 }
 
 int main(void)

@@ -14,7 +14,7 @@ static const struct compressor {
     {"xz", "-1 -T0", 6, 4},
     {"gzip", "-1", 6, 4},
     {"pigz", "-1", 6, 4},
-    {"zstd", "-3 -T0", 3, 10},
+    {"zstd", "-3 -T0", 3, 16},
 };
 
 // The last level among the arguments holds.
