@@ -4,19 +4,13 @@
 
 #include <string.h>
 
-const struct command *const commands[] = {&run_command,
-                                          &report_command,
-                                          &attach_command,
-                                          &annotate_command,
-                                          &diff_command,
-                                          &html_command,
-                                          &export_command,
-                                          &time_command,
-                                          &merge_command,
-                                          &doctor_command,
-                                          &gpu_command,
-                                          &help_command,
-                                          NULL};
+const struct command *const commands[] = {&run_command,    &report_command,
+                                          &attach_command, &annotate_command,
+                                          &diff_command,   &scale_command,
+                                          &html_command,   &export_command,
+                                          &time_command,   &merge_command,
+                                          &doctor_command, &gpu_command,
+                                          &help_command,   NULL};
 
 const struct command *command_find(const char *name)
 {

@@ -34,12 +34,16 @@ struct command {
     // An error is printed, and ends sonde with `*status`, or with EXIT_FAILURE if that is still 0.
     struct error *(*run)(void *settings, char **operands, int *status);
 
+    // For a command that takes profiles or else a job: whether its first operand starts a job. Or null.
+    bool (*is_job)(const char *word);
+
     // In place of `options`, for a table that is made from another.
     const struct option *(*make_options)(void);
 };
 
 extern const struct command run_command, attach_command, merge_command, report_command, annotate_command,
-    diff_command, html_command, export_command, time_command, doctor_command, gpu_command, help_command;
+    diff_command, scale_command, html_command, export_command, time_command, doctor_command, gpu_command,
+    help_command;
 
 // With a null after them. The first is `run`, which needs no name.
 extern const struct command *const commands[];
@@ -47,6 +51,12 @@ extern const struct command *const commands[];
 const struct command *command_find(const char *name);
 struct guess command_guess(const char *name);
 const struct option *command_options(const struct command *command);
+
+// By the first of them, which may be null.
+static inline enum operands operands_of(const struct command *command, const char *first)
+{
+    return first && command->is_job && command->is_job(first) ? OPERANDS_JOB : command->operands;
+}
 
 // From "sonde" on. The caller frees it.
 char *command_synopsis(const struct command *command);

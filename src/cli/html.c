@@ -3,6 +3,8 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/saved.h"
+#include "cli/study/names.h"
+#include "cli/study/reader.h"
 #include "core/alloc.h"
 #include "output/report/page.h"
 
@@ -21,9 +23,20 @@ static const struct option options[] = {
     {0},
 };
 
+static struct error *html_of_study(const struct settings *settings, char **operands)
+{
+    AUTO(saved_study_close) struct saved_study saved;
+    return saved_study_open(operands, 1, NULL,
+                            (struct study_request){.efficiency_percent = USUAL_EFFICIENCY_PERCENT},
+                            &settings->selection, &saved)
+               ?: saved_study_write_page(&saved, settings->output, operands[0]);
+}
+
 static struct error *html(void *untyped_settings, char **operands, int *status)
 {
     const struct settings *settings = untyped_settings;
+    if (operands[0] && !operands[1] && folder_is_study(operands[0]))
+        return html_of_study(settings, operands);
     if (operands[0] && operands[1]) {
         *status = EXIT_USAGE;
         return error_new(

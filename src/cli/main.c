@@ -35,14 +35,15 @@ static struct error *start(const struct command *command, char **argv, int *stat
         const char *name = command == &run_command ? "" : command->name, *space = *name ? " " : "";
         err = error_new("no command to run; try `sonde %s%s./program`, or `sonde %s%s--help`", name, space,
                         name, space);
-    } else if (command->operands == OPERANDS_PROFILES && has_empty_word(argv)) {
+    } else if (operands_of(command, argv[0]) == OPERANDS_PROFILES && has_empty_word(argv)) {
         *status = EXIT_USAGE;
         err = error_new("an argument is empty; is a variable not set?");
     } else {
         err = command->run(settings, argv, status);
-        if (err && command->operands == OPERANDS_PROFILES)
+        if (err && operands_of(command, argv[0]) == OPERANDS_PROFILES)
             typo_hint_for_operands(command, argv, err);
-        else if (err && command == &run_command && (*status == EXIT_NOT_FOUND || *status == EXIT_CANNOT_RUN))
+        else if (err && (command == &run_command || command == &scale_command) &&
+                 (*status == EXIT_NOT_FOUND || *status == EXIT_CANNOT_RUN))
             typo_hint_for_job(argv[0], err);
     }
     options_release(command_options(command), settings);

@@ -170,7 +170,7 @@ struct error *parse_words(const struct command *command, char **argv, void *sett
         struct error *err = NULL;
         if (!takes_options || word[0] != '-' || !word[1]) {
             *operand++ = word;
-            takes_options &= command->operands != OPERANDS_JOB;
+            takes_options &= operands_of(command, argv[0]) != OPERANDS_JOB;
         } else if (strcmp(word, "--") == 0) {
             takes_options = false;
         } else {

@@ -34,6 +34,15 @@ const struct status diff_statuses[] = {
     {0},
 };
 
+const struct status scale_statuses[] = {
+    {"0", "done"},
+    {"1", "there are not two counts to compare, or a file cannot be written"},
+    {"any", "that of the first run that failed; after Ctrl-C, that signal ends sonde too"},
+    USAGE_STATUS,
+    START_STATUSES,
+    {0},
+};
+
 const struct status doctor_statuses[] = {
     {"0", "done, even if some checks failed"},
     {"1", "the answer cannot be written"},

@@ -15,4 +15,4 @@ struct status {
 };
 
 extern const struct status usual_statuses[], run_statuses[], time_statuses[], diff_statuses[],
-    doctor_statuses[];
+    scale_statuses[], doctor_statuses[];

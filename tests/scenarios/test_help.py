@@ -75,6 +75,8 @@ def test_each_status_is_given_for_its_reason(project, tmp_path):
             "1": ["quick.sonde", "slow.sonde", "--fail-above", "5%"],
             "2": ["missing.sonde", "after.sonde"],
         },
+        "scale": {status: ["--threads", "1,2", *words] for status, words in of_a_job.items()}
+        | {"0": ["--threads", "1,2", "before.sonde", "run.sonde"], "1": ["run.sonde"]},
         "doctor": {"0": ["--counters", "cache"]},
         "help": {"0": []},
         "gpu": {"0": ["--help"]},

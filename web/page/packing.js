@@ -62,7 +62,7 @@ function unpackRowsOfNodes({ nodes: laters, firsts }, nodes) {
   return Array.from(rows);
 }
 
-/** @param {any} data @returns {Run | Difference} */
+/** @param {any} data @returns {Run | Difference | import("sonde/study.js").Study} */
 function unpack(data) {
   const { tree, memory, tables, matrix, texts, rank_numbers } = data;
   const trees = [tree, memory?.tree].filter(Boolean);

@@ -2,6 +2,7 @@
 
 #include "analysis/figures.h"
 #include "analysis/place.h"
+#include "analysis/scaling/width.h"
 #include "analysis/threads/tasks.h"
 #include "core/alloc.h"
 #include "core/file.h"
@@ -42,7 +43,14 @@ bool programs_are_related(const struct analysis *before, const struct analysis *
     return !first_count || !second_count || list_landmarks(after, first) < first_count + second_count;
 }
 
-static void warn(struct sheet *sheet, const char *id, char *text)
+struct sheet warnings_new(void)
+{
+    static const struct field fields[] = {
+        COLUMN(warning, id, FIELD_TEXT), COLUMN(warning, text, FIELD_TEXT), {0}};
+    return sheet_new(NULL, fields);
+}
+
+void warning_add(struct sheet *sheet, const char *id, char *text)
 {
     sheet_add(sheet, &(struct warning){id, sheet_keep(sheet, text).text});
 }
@@ -55,14 +63,15 @@ static void check_endings(const struct side sides[2], struct sheet *sheet)
             const struct totals *job = &sides[side].runs[run]->job;
             const char *when = side ? "after" : "before";
             if (!job->is_complete)
-                warn(sheet, "incomplete",
-                     text_format("The profile of a run %s is incomplete: the job still runs or was killed, "
-                                 "or the file is damaged.",
-                                 when));
+                warning_add(
+                    sheet, "incomplete",
+                    text_format("The profile of a run %s is incomplete: the job still runs or was killed, "
+                                "or the file is damaged.",
+                                when));
             else if (job->fate != FATE_EXIT || job->code != first->code)
-                warn(sheet, "ending",
-                     text_format("A run %s ended with %s %u, so the work may not be the same.", when,
-                                 job->fate == FATE_EXIT ? "status" : "signal", job->code));
+                warning_add(sheet, "ending",
+                            text_format("A run %s ended with %s %u, so the work may not be the same.", when,
+                                        job->fate == FATE_EXIT ? "status" : "signal", job->code));
         }
 }
 
@@ -106,19 +115,48 @@ static void check_crowding(const struct side sides[2], struct sheet *sheet)
     double change_s = after.wall_s - before.wall_s;
     double crowding_s = after.lost_s - before.lost_s * after.cpu_s / before.cpu_s;
     if (fabs(change_s) >= fmax(least_change_s, least_share * before.wall_s) && crowding_s / change_s >= 0.5)
-        warn(sheet, "starved",
-             text_format("Much of the change is in waiting for a free core: %s s before, and %s s after.",
-                         figure_seconds(before.lost_s).text, figure_seconds(after.lost_s).text));
+        warning_add(
+            sheet, "starved",
+            text_format("Much of the change is in waiting for a free core: %s s before, and %s s after.",
+                        figure_seconds(before.lost_s).text, figure_seconds(after.lost_s).text));
+}
+
+// Timing may hide a worker in one run, so the run that had most speaks for its side.
+static uint32_t count_workers(const struct side *side)
+{
+    uint32_t most = 0;
+    for (size_t i = 0; i < side->count; i++) {
+        AUTO(sharing_free) struct sharing sharing = sharing_measure(side->runs[i]);
+        most = MAX(most, width_measure(&sharing));
+    }
+    return most;
+}
+
+static void check_counts(const struct side sides[2], bool are_related, struct sheet *sheet)
+{
+    const char *pointer =
+        are_related ? " `sonde scale` on the same two profiles tells what keeps more cores from paying." : "";
+    uint32_t before = sides[0].runs[0]->job.rank_count, after = sides[1].runs[0]->job.rank_count;
+    bool have_same_ranks = before == after;
+    if (!have_same_ranks)
+        warning_add(
+            sheet, "ranks",
+            text_format(
+                "The ranks differ: %u before, and %u after. All but the wall time is summed over them.%s",
+                before, after, pointer));
+    if (are_related && (before = count_workers(&sides[0])) != (after = count_workers(&sides[1])))
+        warning_add(
+            sheet, "threads",
+            text_format("The threads or processes that work side by side differ: %u before, and %u after.%s",
+                        before, after, have_same_ranks ? pointer : ""));
 }
 
 struct sheet likeness_sheet(const struct side sides[2], bool are_related, bool *is_sound)
 {
-    static const struct field fields[] = {
-        COLUMN(warning, id, FIELD_TEXT), COLUMN(warning, text, FIELD_TEXT), {0}};
-    struct sheet sheet = sheet_new(NULL, fields);
+    struct sheet sheet = warnings_new();
     const struct analysis *before = sides[0].runs[0], *after = sides[1].runs[0];
     if (!are_related)
-        warn(
+        warning_add(
             &sheet, "unrelated",
             text_copy(
                 "These programs share no function, source file or name, so only their totals are compared."));
@@ -128,14 +166,11 @@ struct sheet likeness_sheet(const struct side sides[2], bool are_related, bool *
     const char *old_model = profile_string(before->profile, before->job.first_rank->cpu_model);
     const char *new_model = profile_string(after->profile, after->job.first_rank->cpu_model);
     if (strcmp(old_model, new_model) != 0)
-        warn(&sheet, "cpu", text_format("The CPUs differ: %s before, and %s after.", old_model, new_model));
-    if (before->job.rank_count != after->job.rank_count)
-        warn(&sheet, "ranks",
-             text_format(
-                 "The ranks differ: %u before, and %u after. All but the wall time is summed over them.",
-                 before->job.rank_count, after->job.rank_count));
+        warning_add(&sheet, "cpu",
+                    text_format("The CPUs differ: %s before, and %s after.", old_model, new_model));
+    check_counts(sides, are_related, &sheet);
     if (are_related && !have_same_arguments(before, after))
-        warn(&sheet, "arguments", text_copy("The commands' arguments differ."));
+        warning_add(&sheet, "arguments", text_copy("The commands' arguments differ."));
     check_crowding(sides, &sheet);
     return sheet;
 }

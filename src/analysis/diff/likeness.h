@@ -16,5 +16,9 @@ struct warning {
     const char *id, *text;
 };
 
+// A sheet of those. It takes over each text.
+struct sheet warnings_new(void);
+void warning_add(struct sheet *sheet, const char *id, char *text);
+
 // A row for each reason to doubt it. `is_sound` is false if one of them is grave.
 struct sheet likeness_sheet(const struct side sides[2], bool are_related, bool *is_sound);

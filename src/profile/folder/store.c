@@ -34,7 +34,7 @@ static char *slurm_tail(void)
     return text_format("-%s-%.*s", job, (int)strcspn(host, "."), host);
 }
 
-static char *default_name(const char *program)
+char *store_default_name(const char *program)
 {
     time_t now = time(NULL);
     struct tm local;
@@ -210,7 +210,7 @@ void store_open(struct store *store, const char *wanted, const char *program, ui
                 uint64_t launch_id, const struct arrival *arrival)
 {
     *store = (struct store){.default_name = launch_id ? text_format("%s" FORMAT_FOLDER_SUFFIX, program)
-                                                      : default_name(program),
+                                                      : store_default_name(program),
                             .file_name = text_format(FORMAT_FILE_NAME, rank),
                             .launch_id = launch_id,
                             .wanted = wanted ? text_copy(wanted) : NULL,
@@ -234,8 +234,8 @@ char *store_reserve(const char *wanted, const char *name, const char *program, u
                     unsigned first_place)
 {
     AUTO(store_close)
-    struct store store = {.default_name =
-                              name ? text_format("%s" FORMAT_FOLDER_SUFFIX, name) : default_name(program),
+    struct store store = {.default_name = name ? text_format("%s" FORMAT_FOLDER_SUFFIX, name)
+                                               : store_default_name(program),
                           .file_name = text_format(".trial-%jx", (uintmax_t)clock_ns(CLOCK_REALTIME)),
                           .launch_id = launch_id,
                           .wanted = wanted ? text_copy(wanted) : NULL,
@@ -266,7 +266,7 @@ char *store_name_for_ranks(const char *directory, const char *wanted, const char
     AUTO(text_free) char *path = realpath(given, NULL) ?: text_copy(given);
     if (*wanted && !holds_other_things(path))
         return with_tail(path, "ranks");
-    AUTO(text_free) char *name = default_name(launcher);
+    AUTO(text_free) char *name = store_default_name(launcher);
     return text_format("%s/%s", path, name);
 }
 

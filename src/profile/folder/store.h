@@ -22,6 +22,9 @@ struct store {
     size_t size; // that the file has
 };
 
+// That of a profile that the user has not named. The caller frees it.
+char *store_default_name(const char *program);
+
 // `wanted` is the folder that the user named, or null for one named after `program` and the time. The ranks
 // of a launch give its id, and its name as `program`, and then all come to the same folder. `arrival` may be
 // null. It touches no disk.

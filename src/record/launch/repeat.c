@@ -4,7 +4,6 @@
 #include "profile/folder/repeats.h"
 #include "profile/read.h"
 #include "record/launch/ranks/placement.h"
-#include "record/launch/spawn.h"
 #include "record/launch/supervise.h"
 
 #include <limits.h>
@@ -39,53 +38,64 @@ static __attribute__((noreturn)) void run_once(const struct launch_options *opti
     _exit(supervise_end_like(result.wait_status));
 }
 
-static struct error *check_repeatable(void)
+static struct error *check_repeatable(const char *option)
 {
     struct placement place = placement_find();
     if (placement_has_company(&place))
-        return error_new("a rank cannot be repeated by itself: write `sonde --repeat N %s ...`",
+        return error_new("a rank cannot be repeated by itself: write `sonde %s %s ...`", option,
                          place.launcher);
     struct stat input;
     struct pollfd pending = {STDIN_FILENO, POLLIN};
     if (fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode) &&
         poll(&pending, 1, INPUT_PATIENCE_MS) > 0 && pending.revents & POLLIN)
-        return error_new("--repeat cannot give a pipe's input to every run: redirect it from a file");
+        return error_new("`sonde %s` cannot give a pipe's input to every run: redirect it from a file",
+                         option);
     return NULL;
 }
 
-static struct error *run_all(const struct launch_options *options, char **command, struct handover *handover,
-                             struct launch_result *result)
+struct error *repeater_open(const char *option, struct repeater *repeater)
 {
-    struct inherited_signals inherited;
-    spawn_take_signals(&inherited);
-    off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    for (unsigned number = 1; number <= options->runs && !result->wait_status && !result->trouble; number++) {
-        AUTO(text_free) char *output = number > 1 ? repeat_path(result->folder, number) : NULL;
-        struct launch_options each = *options;
-        each.output = output ? output : options->output;
-        each.is_quiet = true;
-        *handover = (struct handover){0};
-        lseek(STDIN_FILENO, input_start, SEEK_SET);
-        pid_t parent = getpid(), supervisor = fork();
-        if (supervisor == 0) {
-            supervise_on_behalf_of(parent);
-            run_once(&each, command, &inherited, handover);
-        }
-        if (supervisor < 0)
-            return error_from_errno("cannot start run %u", number);
-        struct outcome outcome;
-        supervise_job(supervisor, NULL, -1, &outcome);
-        if (handover->status)
-            return error_new("%s", handover->complaint);
-        result->wait_status = (int)outcome.wait_status;
-        if (*handover->complaint || !*handover->folder)
-            result->trouble = error_new("run %u: %s", number,
-                                        *handover->complaint ? handover->complaint : "there is no profile");
-        if (number == 1 || result->wait_status) {
-            text_free(&result->folder);
-            result->folder = text_copy(handover->folder);
-        }
+    *repeater = (struct repeater){.input_start = lseek(STDIN_FILENO, 0, SEEK_CUR)};
+    repeater->handover =
+        mmap(NULL, sizeof *repeater->handover, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct error *err =
+        repeater->handover == MAP_FAILED ? error_from_errno("cannot repeat") : check_repeatable(option);
+    if (!err)
+        spawn_take_signals(&repeater->inherited);
+    return err;
+}
+
+void repeater_close(struct repeater *repeater)
+{
+    if (repeater->handover != MAP_FAILED)
+        munmap(repeater->handover, sizeof *repeater->handover);
+}
+
+struct error *repeater_run(struct repeater *repeater, const struct launch_options *options, char **command,
+                           struct repetition *run, int *status)
+{
+    struct handover *handover = repeater->handover;
+    struct launch_options quiet = *options;
+    quiet.is_quiet = true;
+    *handover = (struct handover){0};
+    lseek(STDIN_FILENO, repeater->input_start, SEEK_SET);
+    pid_t parent = getpid(), supervisor = fork();
+    if (supervisor == 0) {
+        supervise_on_behalf_of(parent);
+        run_once(&quiet, command, &repeater->inherited, handover);
     }
+    if (supervisor < 0)
+        return error_from_errno("cannot start a run");
+    struct outcome outcome;
+    int interruption = supervise_job(supervisor, NULL, -1, &outcome);
+    if (handover->status) {
+        *status = handover->status;
+        return error_new("%s", handover->complaint);
+    }
+    *run = (struct repetition){(int)outcome.wait_status, interruption, handover->folder,
+                               *handover->complaint ? handover->complaint
+                               : *handover->folder  ? NULL
+                                                    : "there is no profile"};
     return NULL;
 }
 
@@ -93,18 +103,27 @@ struct error *repeat_run(const struct launch_options *options, char **command, s
                          int *status)
 {
     *status = 125;
-    struct error *err = check_repeatable();
+    AUTO(repeater_close) struct repeater repeater;
+    struct error *err = repeater_open("--repeat N", &repeater);
     if (err)
         return err;
-    struct handover *handover =
-        mmap(NULL, sizeof *handover, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (handover == MAP_FAILED)
-        return error_from_errno("cannot repeat");
     result->speaks = true;
-    err = run_all(options, command, handover, result);
-    *status = handover->status ? handover->status : *status;
-    munmap(handover, sizeof *handover);
-    if (!err && !result->trouble && !options->is_quiet)
+    for (unsigned number = 1; number <= options->runs && !result->wait_status && !result->trouble; number++) {
+        AUTO(text_free) char *output = number > 1 ? repeat_path(result->folder, number) : NULL;
+        struct launch_options each = *options;
+        each.output = output ? output : options->output;
+        struct repetition run = {0};
+        if ((err = repeater_run(&repeater, &each, command, &run, status)))
+            return err;
+        result->wait_status = run.wait_status;
+        if (run.trouble)
+            result->trouble = error_new("run %u: %s", number, run.trouble);
+        if (number == 1 || result->wait_status) {
+            text_free(&result->folder);
+            result->folder = text_copy(run.folder);
+        }
+    }
+    if (!result->trouble && !options->is_quiet)
         result->trouble = profile_read(result->folder, &result->profile);
-    return err;
+    return NULL;
 }

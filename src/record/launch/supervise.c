@@ -129,12 +129,21 @@ static uint64_t next_look_ns(const struct job_group *group, const struct witness
     return MIN(counts_due_ns ?: UINT64_MAX, now_ns + FOLLOW_INTERVAL_NS);
 }
 
-void supervise_job(pid_t job, struct run_counters *counters, int socket, struct outcome *outcome)
+// One that is ignored, as under nohup, asks for nothing.
+bool signal_interrupts(int signo)
+{
+    struct sigaction action;
+    return (signo == SIGINT || signo == SIGTERM || signo == SIGHUP || signo == SIGQUIT) &&
+           sigaction(signo, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
+}
+
+int supervise_job(pid_t job, struct run_counters *counters, int socket, struct outcome *outcome)
 {
     AUTO(job_group_close) struct job_group group = job_group_open(job, behalf ?: getpid());
     struct witness witness = {.socket = -1};
     sigset_t all;
     sigfillset(&all);
+    int interruption = 0;
     for (bool has_ended = false; !has_ended;) {
         siginfo_t info;
         uint64_t due_ns =
@@ -145,6 +154,7 @@ void supervise_job(pid_t job, struct run_counters *counters, int socket, struct 
             has_ended = follow_job(&group, &witness, socket);
         } else if (signo > 0 && !(signo == SIGCONT && info.si_pid == witness.pid)) {
             pass_on(&group, &witness, &info);
+            interruption = signal_interrupts(signo) ? signo : interruption;
         } else if (signo < 0 && errno == EAGAIN) {
             if (!witness.pid)
                 witness_start(&witness, job);
@@ -153,6 +163,7 @@ void supervise_job(pid_t job, struct run_counters *counters, int socket, struct 
     }
     reap(job, outcome);
     witness_stop(&witness);
+    return interruption;
 }
 
 int supervise_end_like(int wait_status)
