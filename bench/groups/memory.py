@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import statistics
 from collections.abc import Iterator
 
 from benchlib.command import PROGRAMS, ROOT, Command, attempt, command, compile_program, median_wall_s
@@ -18,15 +19,12 @@ def added_to_a_pair() -> Row:
     floor = compile_program("allocations.c", "-DFLOOR", "-shared", "-fPIC", "-fno-builtin").rename("floor.so")
     job = command(compile_program("allocations.c", "-fno-builtin"))
 
-    def pair_s(run: Command, rounds: int) -> float:
-        return min(float(re.findall(r"(?m)^ns (.*)", run.output())[0]) for _ in range(rounds)) / 1e9
+    def added_s(tool: Profiler) -> float:
+        outputs = [tool.around(job).output() for _ in range(1 if tool is HEAPTRACK else 5)]
+        return statistics.median(float(re.findall(r"(?m)^ns (.*)", output)[0]) for output in outputs) / 1e9
 
-    bare_s = pair_s(job, 3)
     least = Profiler("floor", command(LD_PRELOAD=str(floor.resolve())), "")
-    figures = under_each(
-        lambda tool: pair_s(tool.around(job), 1 if tool is HEAPTRACK else 3) - bare_s,
-        [SONDE, least, HEAPTRACK],
-    )
+    figures = under_each(added_s, [SONDE, least, HEAPTRACK])
     floor_s = figures["floor"]
     return Row(
         "Added to a `malloc` and `free`", "ns", figures, floor_s and 1.5 * floor_s, "1.5 times the floor"

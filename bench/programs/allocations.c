@@ -1,6 +1,7 @@
-// With no argument, prints the least nanoseconds that a malloc and a free take. With one, holds that many
-// blocks of 1,704 bytes for a while. Built with -DFLOOR, it is a library that does the least that a tracer
-// can.
+// With no argument, prints the nanoseconds that wrappers add to a malloc and a free. Rounds through the usual
+// names and straight to the C library take turns, so that the machine's noise cancels. With an argument,
+// holds that many blocks of 1,704 bytes for a while. Built with -DFLOOR, it is a library that does the least
+// that a tracer can.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,10 +9,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#ifdef FLOOR
 void *__libc_malloc(size_t size);
 void __libc_free(void *address);
 
+#ifdef FLOOR
 static __thread __attribute__((tls_model("initial-exec"))) int64_t countdown;
 static volatile uint8_t filter[1 << 15];
 
@@ -36,24 +37,36 @@ static double now_ns(void)
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
+static void *volatile kept;
+
+static __attribute__((noipa)) double pair_ns(void *(*allocate)(size_t), void (*release)(void *))
+{
+    enum { PAIRS = 20000 };
+    double start_ns = now_ns();
+    for (size_t i = 0; i < PAIRS; i++)
+        release(kept = allocate(16 + i % 8 * 16));
+    return (now_ns() - start_ns) / PAIRS;
+}
+
+static int by_value(const void *left, const void *right)
+{
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
+}
+
 int main(int count, char **arguments)
 {
-    enum { ROUNDS = 10, PAIRS = 2000000, BLOCK_BYTES = 1704, HELD_S = 8 };
-    static void *volatile kept;
+    enum { ROUNDS = 501, BLOCK_BYTES = 1704, HELD_S = 8 };
     if (count > 1) {
         for (long i = strtol(arguments[1], NULL, 10); i > 0; i--)
             kept = memset(malloc(BLOCK_BYTES), 1, BLOCK_BYTES);
         sleep(HELD_S);
         return !kept;
     }
-    double least_ns = 1e18;
-    for (int round = 0; round < ROUNDS; round++) {
-        double start_ns = now_ns();
-        for (size_t i = 0; i < PAIRS; i++)
-            free(kept = malloc(16 + i % 8 * 16));
-        double pair_ns = (now_ns() - start_ns) / PAIRS;
-        least_ns = pair_ns < least_ns ? pair_ns : least_ns;
-    }
-    printf("ns %f\n", least_ns);
+    double added_ns[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++)
+        added_ns[round] = pair_ns(malloc, free) - pair_ns(__libc_malloc, __libc_free);
+    qsort(added_ns, ROUNDS, sizeof *added_ns, by_value);
+    printf("ns %f\n", added_ns[ROUNDS / 2]);
 }
 #endif

@@ -2,11 +2,13 @@
 
 #include "base/compiler.h"
 #include "base/descriptors.h"
+#include "base/hash.h"
 #include "base/syscall.h"
 
 #include <elf.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // The kernel's limits.
@@ -69,10 +71,29 @@ static bool begins_foreign(union beginning *beginning)
            (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != __ehdr_start.e_machine);
 }
 
-bool program_is_foreign(const char *path)
+// It changes when the file does. 0 if there is no such file.
+static __attribute__((noinline)) uint64_t mark_of(const char *path)
 {
+    struct statx file = {0};
+    if (SYSCALL(statx, AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_INO | STATX_SIZE | STATX_CTIME, &file) < 0)
+        return 0;
+    uint64_t mark =
+        hash_mix(hash_mix(0, (uint64_t)file.stx_dev_major << 32 | file.stx_dev_minor), file.stx_ino);
+    return hash_mix(hash_mix(mark, file.stx_size),
+                    (uint64_t)file.stx_ctime.tv_sec << 32 | file.stx_ctime.tv_nsec);
+}
+
+bool program_is_foreign(const char *path, struct native_programs *known)
+{
+    uint64_t mark = known ? mark_of(path) : 0;
+    _Atomic uint64_t *slot = mark ? &known->marks[mark % COUNT_OF(known->marks)] : NULL;
     union beginning beginning;
-    return open_and_read(path, &beginning) && begins_foreign(&beginning);
+    if ((slot && *slot == mark) || !open_and_read(path, &beginning))
+        return false;
+    bool is_foreign = begins_foreign(&beginning);
+    if (slot && !is_foreign)
+        *slot = mark;
+    return is_foreign;
 }
 
 bool program_is_foreign_at(int fd)

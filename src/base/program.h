@@ -5,8 +5,15 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
-bool program_is_foreign(const char *path);
+// Marks of files that were found not to be foreign, which spare a look inside. Processes may share them.
+struct native_programs {
+    _Atomic uint64_t marks[64];
+};
+
+// `known` may be null.
+bool program_is_foreign(const char *path, struct native_programs *known);
 bool program_is_foreign_at(int fd);
 
 // Puts in `path` the first program that execvp would try to run, or nothing. `folders` is the value of PATH,

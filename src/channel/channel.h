@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/compiler.h"
+#include "base/program.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -90,6 +91,7 @@ struct channel_header {
     struct {
         _Atomic uint32_t count, detail;
     } notes[NOTE_KINDS];
+    struct native_programs native_programs;
     _Atomic uint32_t owners[CHANNEL_MAX_BLOCKS]; // the image that holds each block, or 0
 };
 

@@ -6,6 +6,7 @@
 // one to the tallies that libsonde makes. With another version, libsonde runs as it does without sonde.
 #pragma once
 
+#include "base/moment.h"
 #include "channel/records.h"
 
 #include <stdbool.h>
@@ -103,6 +104,9 @@ struct probe_api {
     // walk runs on the agent's stack, since the job's may be nearly full.
     volatile uint64_t *(*tally_apart)(const struct tally_request *request);
     uint32_t (*capture_apart)(uint64_t *frames, uint32_t capacity);
+
+    // Zeros, until the job forbids itself to read the CPU's clock. Then the last moment at which it could.
+    const volatile struct moment *last_moment;
 };
 
 _Static_assert(offsetof(struct probe_api, tally) == 40 && offsetof(struct probe_api, follow_region) == 56 &&

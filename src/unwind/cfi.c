@@ -40,6 +40,7 @@ struct machine {
     const struct unwind_entry *entry;
     struct cfi_row *row;
     uint64_t location; // the address from which `row` holds
+    uint64_t reached;  // the last location that is not past the address that was asked for
     uint64_t address;  // of the bytes in `in`
     uint64_t skip;     // bytes after the present instruction that belong to it
     struct cursor in;
@@ -172,6 +173,7 @@ static bool run_program(struct machine *machine, struct memory *tables, struct a
 {
     machine->address = program.start;
     while (machine->address < program.end && machine->location <= pc) {
+        machine->reached = machine->location;
         machine->in = memory_view(tables, machine->address,
                                   MIN(program.end - machine->address, LONGEST_INSTRUCTION_BYTES));
         machine->skip = 0;
@@ -199,7 +201,7 @@ bool cfi_row_at(struct memory *tables, const struct unwind_entry *entry, uint64_
     struct machine machine; // not zeroed: the remembered rows are most of it
     machine.entry = entry;
     machine.row = row;
-    machine.location = entry->code.start;
+    machine.reached = machine.location = entry->code.start;
     machine.remembered_count = 0;
     machine.initial = *row = (struct cfi_row){0};
     if (entry->return_register >= REGISTER_COUNT || !run_program(&machine, tables, entry->shared_program, pc))
@@ -207,6 +209,9 @@ bool cfi_row_at(struct memory *tables, const struct unwind_entry *entry, uint64_
     machine.initial = *row;
     if (!run_program(&machine, tables, entry->own_program, pc))
         return false;
+    row->code = machine.location > pc
+                    ? (struct address_range){machine.reached, MIN(machine.location, entry->code.end)}
+                    : (struct address_range){machine.location, entry->code.end};
     if (MACHINE_LINKS)
         include_return_address(row, &row->registers[entry->return_register]);
     return true;

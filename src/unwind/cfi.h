@@ -24,6 +24,7 @@ struct cfi_rule {
 struct cfi_row {
     struct cfi_rule cfa;
     struct cfi_rule registers[REGISTER_COUNT];
+    struct address_range code; // for which it holds
 };
 
 // False if the instructions are damaged or not understood.

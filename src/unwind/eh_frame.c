@@ -1,5 +1,7 @@
 #include "unwind/eh_frame.h"
 
+#include "unwind/rule.h"
+
 // A pointer's encoding: the low four bits give its form, and the next three what it is relative to.
 enum {
     FORM_NATIVE = 0x0,
@@ -16,6 +18,8 @@ enum {
 };
 
 enum { LONGEST_HEADER_BYTES = 96, LONGEST_ENTRY_BYTES = 1 << 20 };
+
+enum { MOST_UNCACHED_PAIRS = 128 }; // a search that has come down to so few needs a page, or at times two
 
 static uint64_t read_number(struct cursor *in, uint64_t encoding)
 {
@@ -42,10 +46,22 @@ static uint64_t read_number(struct cursor *in, uint64_t encoding)
     }
 }
 
-// The address of the last FDE that starts at or before `pc`, or 0.
-static uint64_t search_index(struct memory *memory, uint64_t index, uint64_t pc)
+static bool read_pair(struct memory *memory, uint64_t address, struct rule_cache *cache, uint64_t key,
+                      uint64_t *pair)
 {
-    struct cursor in = memory_view(memory, index, 4 + 2 * sizeof(uint64_t));
+    if (cache && rule_cache_find_word(cache, key, pair))
+        return true;
+    if (!memory_word(memory, address, pair))
+        return false;
+    if (cache)
+        rule_cache_add_word(cache, key, *pair);
+    return true;
+}
+
+// The address of the last FDE that starts at or before `pc`, or 0.
+static uint64_t search_index(struct memory *memory, struct eh_frame_index index, uint64_t pc)
+{
+    struct cursor in = memory_view(memory, index.address, 4 + 2 * sizeof(uint64_t));
     uint64_t version = cursor_uint(&in, 1), section_encoding = cursor_uint(&in, 1);
     uint64_t count_encoding = cursor_uint(&in, 1), table_encoding = cursor_uint(&in, 1);
     read_number(&in, section_encoding);
@@ -54,10 +70,13 @@ static uint64_t search_index(struct memory *memory, uint64_t index, uint64_t pc)
         (table_encoding != (RELATIVE_TO_INDEX | FORM_S32) && table_encoding != FORM_U32))
         return 0;
 
-    uint64_t table = index + cursor_offset(&in), base = table_encoding == FORM_U32 ? 0 : index;
+    uint64_t table = index.address + cursor_offset(&in),
+             base = table_encoding == FORM_U32 ? 0 : index.address;
     while (low < high) {
         uint64_t middle = low + (high - low) / 2, pair;
-        if (!memory_word(memory, table + middle * sizeof pair, &pair))
+        if (!read_pair(memory, table + middle * sizeof pair,
+                       high - low > MOST_UNCACHED_PAIRS ? index.cache : NULL,
+                       RULE_KEY_INDEX | (index.code_start + middle), &pair))
             return 0;
         if (base + (uint64_t)(int32_t)pair <= pc) {
             found = base + (uint64_t)(int32_t)(pair >> 32);
@@ -160,9 +179,10 @@ bool eh_frame_scan(struct memory *memory, struct address_range frames, uint64_t 
     return false;
 }
 
-bool eh_frame_find_moved(struct memory *memory, uint64_t index, uint64_t bias, uint64_t pc,
-                         struct unwind_entry *entry)
+bool eh_frame_find(struct memory *memory, struct eh_frame_index index, uint64_t pc,
+                   struct unwind_entry *entry)
 {
-    uint64_t fde = index ? search_index(memory, index, pc - bias) : 0;
-    return fde && eh_frame_read(memory, fde + bias, entry) && pc >= entry->code.start && pc < entry->code.end;
+    uint64_t fde = index.address ? search_index(memory, index, pc - index.bias) : 0;
+    return fde && eh_frame_read(memory, fde + index.bias, entry) && pc >= entry->code.start &&
+           pc < entry->code.end;
 }

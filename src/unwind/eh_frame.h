@@ -26,14 +26,16 @@ bool eh_frame_read(struct memory *memory, uint64_t fde, struct unwind_entry *ent
 bool eh_frame_scan(struct memory *memory, struct address_range frames, uint64_t pc,
                    struct unwind_entry *entry);
 
-// `index` is the address of the module's .eh_frame_hdr, and `bias` is added to the addresses in that. False
-// if no entry covers `pc`.
-bool eh_frame_find_moved(struct memory *memory, uint64_t index, uint64_t bias, uint64_t pc,
-                         struct unwind_entry *entry);
+// A module's .eh_frame_hdr.
+struct eh_frame_index {
+    uint64_t address;
+    uint64_t bias; // is added to the addresses in it
 
-// For the module's own index, which moves with it.
-static inline bool eh_frame_find(struct memory *memory, uint64_t index, uint64_t pc,
-                                 struct unwind_entry *entry)
-{
-    return eh_frame_find_moved(memory, index, 0, pc, entry);
-}
+    // Each page that a search enters costs a system call, so the entries that all searches pass are cached.
+    struct rule_cache *cache; // or null
+    uint64_t code_start;      // see RULE_KEY_INDEX
+};
+
+// False if no entry covers `pc`.
+bool eh_frame_find(struct memory *memory, struct eh_frame_index index, uint64_t pc,
+                   struct unwind_entry *entry);

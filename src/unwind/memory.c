@@ -59,7 +59,9 @@ bool memory_allows_in_place(struct memory *memory, uint64_t address, size_t size
     for (uint64_t page = address - address % SMALLEST_PAGE_BYTES; page < address + size;
          page += SMALLEST_PAGE_BYTES) {
         uint64_t index = memory_steady_page(memory, page);
-        if (index < MEMORY_NOTED_PAGES && memory->readable[index / 64] >> index % 64 & 1)
+        if (index >= MEMORY_NOTED_PAGES)
+            return false;
+        if (memory->readable[index / 64] >> index % 64 & 1)
             continue;
         if (!memory_is_readable(page))
             return false;

@@ -10,8 +10,8 @@ enum { SMALLEST_PAGE_BYTES = 4096 };
 
 enum { MEMORY_WINDOW_BYTES = 1024, MEMORY_VIEW_BYTES = MEMORY_WINDOW_BYTES / 2 };
 
-// So many pages at the start of a steady range are asked about only once.
-enum { MEMORY_NOTED_PAGES = 2048 };
+// Only so many pages at the start of a steady range are read in place.
+enum { MEMORY_NOTED_PAGES = 2048, MEMORY_STEADY_BYTES = (MEMORY_NOTED_PAGES - 1) * SMALLEST_PAGE_BYTES };
 
 struct memory_source {
     // Copies as many of the bytes as can be read, and returns how many.

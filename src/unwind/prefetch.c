@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { MOST_ATTEMPTS = 4 };
+enum { MOST_ATTEMPTS = 4, CACHE_LINE_BYTES = 64 };
 
 // The kernel pins a page for each remote piece, but merely copies each local one. So within one process it is
 // ten times faster to write the pieces to the buffer than to read the buffer from them.
@@ -23,6 +23,11 @@ void prefetch_begin(struct prefetch *prefetch, long tid, bool is_own_process)
     uint64_t offset = 0, end = prefetch->wanted_bytes;
     prefetch->fetched_list ^= 1;
     struct piece *pieces = prefetch->lists[prefetch->fetched_list];
+    // The kernel would wait for each piece in turn to come from memory. This instruction cannot fault.
+    for (uint32_t i = 0; is_own_process && i < count; i++)
+        for (uint64_t at = pieces[i].address & -CACHE_LINE_BYTES; at < pieces[i].address + pieces[i].size;
+             at += CACHE_LINE_BYTES)
+            __builtin_prefetch((const void *)at);
     for (int attempt = 0; attempt < MOST_ATTEMPTS && done < count; attempt++) {
         struct piece buffer = {(uint64_t)prefetch->bytes + offset, end - offset};
         long got = gather(tid, is_own_process, pieces + done, count - done, buffer);

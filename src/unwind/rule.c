@@ -70,13 +70,45 @@ struct rule rule_from_row(struct memory *tables, const struct unwind_entry *entr
     return rule.offset == offset ? rule : general;
 }
 
+void rule_cache_add_word(struct rule_cache *cache, uint64_t key, uint64_t word)
+{
+    struct rule_entry *entry = rule_cache_entry(cache, key);
+    atomic_store_explicit(&entry->rule, word, memory_order_relaxed);
+    atomic_store_explicit(&entry->pc_xor_rule, key ^ rule_cache_check(word), memory_order_relaxed);
+}
+
 void rule_cache_add(struct rule_cache *cache, uint64_t pc, struct rule rule)
 {
     uint64_t word;
     memcpy(&word, &rule, sizeof word);
-    struct rule_entry *entry = rule_cache_entry(cache, pc);
-    atomic_store_explicit(&entry->rule, word, memory_order_relaxed);
-    atomic_store_explicit(&entry->pc_xor_rule, pc ^ rule_cache_check(word), memory_order_relaxed);
+    rule_cache_add_word(cache, pc, word);
+}
+
+static const uint16_t block_sizes[] = {2048, 256, 32};
+
+// No two blocks have the same middle.
+static uint64_t block_key(uint64_t pc, uint64_t size)
+{
+    return RULE_KEY_BLOCK | ((pc & -size) + size / 2);
+}
+
+void rule_cache_add_nearby(struct rule_cache *cache, uint64_t pc, struct address_range span, struct rule rule)
+{
+    for (size_t i = 0; i < COUNT_OF(block_sizes); i++) {
+        uint64_t size = block_sizes[i], start = pc & -size;
+        if (start >= span.start && start + size <= span.end) {
+            rule_cache_add(cache, block_key(pc, size), rule);
+            return;
+        }
+    }
+}
+
+bool rule_cache_find_nearby(struct rule_cache *cache, uint64_t pc, struct rule *rule)
+{
+    for (size_t i = 0; i < COUNT_OF(block_sizes); i++)
+        if (rule_cache_find(cache, block_key(pc, block_sizes[i]), rule))
+            return true;
+    return false;
 }
 
 void rule_cache_forget(struct rule_cache *cache, uint64_t start, uint64_t end)
@@ -84,7 +116,8 @@ void rule_cache_forget(struct rule_cache *cache, uint64_t start, uint64_t end)
     for (struct rule_entry *entry = cache->entries; entry < cache->entries + COUNT_OF(cache->entries);
          entry++) {
         uint64_t check = rule_cache_check(atomic_load_explicit(&entry->rule, memory_order_relaxed));
-        if ((atomic_load_explicit(&entry->pc_xor_rule, memory_order_relaxed) ^ check) - start < end - start)
+        uint64_t key = atomic_load_explicit(&entry->pc_xor_rule, memory_order_relaxed) ^ check;
+        if ((key & ~(RULE_KEY_BLOCK | RULE_KEY_INDEX)) - start < end - start)
             atomic_store_explicit(&entry->pc_xor_rule, check, memory_order_relaxed);
     }
 }

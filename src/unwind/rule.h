@@ -35,6 +35,11 @@ struct rule rule_from_row(struct memory *tables, const struct unwind_entry *entr
 
 enum { RULE_CACHE_BITS = 13 };
 
+// The cache's keys are addresses of code. With one of these bits, a key stands for something else, which is
+// forgotten together with the code at that address.
+#define RULE_KEY_BLOCK (1ULL << 63) // the rule of a whole block; the address is that of its middle
+#define RULE_KEY_INDEX (1ULL << 62) // entry n of a module's index; the address is n bytes into its code
+
 // Threads and signal handlers share it with no lock: an entry that was read half-written does not match.
 struct rule_cache {
     struct rule_entry {
@@ -55,15 +60,29 @@ static inline uint64_t rule_cache_check(uint64_t word)
     return word * 0xd6e8feb86659fd93;
 }
 
-static inline bool rule_cache_find(struct rule_cache *cache, uint64_t pc, struct rule *rule)
+static inline bool rule_cache_find_word(struct rule_cache *cache, uint64_t key, uint64_t *word)
 {
-    struct rule_entry *entry = rule_cache_entry(cache, pc);
-    uint64_t word = atomic_load_explicit(&entry->rule, memory_order_relaxed);
-    __builtin_memcpy(rule, &word, sizeof word);
-    return (atomic_load_explicit(&entry->pc_xor_rule, memory_order_relaxed) ^ rule_cache_check(word)) == pc;
+    struct rule_entry *entry = rule_cache_entry(cache, key);
+    *word = atomic_load_explicit(&entry->rule, memory_order_relaxed);
+    return (atomic_load_explicit(&entry->pc_xor_rule, memory_order_relaxed) ^ rule_cache_check(*word)) == key;
 }
 
+static inline bool rule_cache_find(struct rule_cache *cache, uint64_t pc, struct rule *rule)
+{
+    uint64_t word;
+    bool is_found = rule_cache_find_word(cache, pc, &word);
+    __builtin_memcpy(rule, &word, sizeof word);
+    return is_found;
+}
+
+void rule_cache_add_word(struct rule_cache *cache, uint64_t key, uint64_t word);
 void rule_cache_add(struct rule_cache *cache, uint64_t pc, struct rule rule);
+
+// Most samples stop at an instruction that none has met before, but near one that has. So a rule that holds
+// for all of `span` is also kept for the largest aligned block round `pc` that lies inside that.
+void rule_cache_add_nearby(struct rule_cache *cache, uint64_t pc, struct address_range span,
+                           struct rule rule);
+bool rule_cache_find_nearby(struct rule_cache *cache, uint64_t pc, struct rule *rule);
 
 // For code that is unloaded.
 void rule_cache_forget(struct rule_cache *cache, uint64_t start, uint64_t end);

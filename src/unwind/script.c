@@ -5,9 +5,11 @@
 #include <stdatomic.h>
 #include <string.h>
 
-uint64_t script_recall(const struct script_walk *walk, uint64_t key)
+uint64_t script_recall(struct script_walk *walk, uint64_t key)
 {
     key = hash_mix(key, walk->cache_salt);
+    if (walk->recalled_count < COUNT_OF(walk->recalled))
+        walk->recalled[walk->recalled_count++] = key % SCRIPT_CACHE_SETS;
     struct script_entry *set = walk->cache->sets[key % SCRIPT_CACHE_SETS];
     for (int way = 0; way < SCRIPT_CACHE_WAYS; way++) {
         uint64_t value = atomic_load_explicit(&set[way].value, memory_order_acquire);
@@ -123,6 +125,15 @@ static void mix_one(struct script_walk *walk, struct trace *trace, uint64_t oute
     interleave(walk, trace);
 }
 
+// The job has pushed them out of the CPU's caches since the last walk, and they come faster all at once.
+static void begin_walk(struct script_walk *walk)
+{
+    for (uint32_t i = 0; i < walk->recalled_count; i++)
+        __builtin_prefetch(walk->cache->sets[walk->recalled[i]]);
+    walk->recalled_count = 0;
+    prefetch_begin(&walk->prefetch, walk->tid, walk->is_own_thread);
+}
+
 uint32_t script_mix(struct script_walk *walk, const struct interpreter *interpreters, struct trace *trace)
 {
     bool has_begun = false;
@@ -131,7 +142,7 @@ uint32_t script_mix(struct script_walk *walk, const struct interpreter *interpre
         if (!outermost || !interpreter_types[kind].walk)
             continue;
         if (!has_begun)
-            prefetch_begin(&walk->prefetch, walk->tid, walk->is_own_thread);
+            begin_walk(walk);
         has_begun = true;
         walk->kind = kind;
         walk->interpreter = &interpreters[kind];

@@ -80,6 +80,9 @@ struct script_walk {
     const struct trace *native; // with its stack pointers
     struct trace frames;
     const char *remark; // to go below all the frames, native ones too; or null
+    uint32_t recalled_count;
+    uint16_t
+        recalled[TRACE_MAX_FRAMES]; // the cache's sets that this walk has used, and the next is likely to
     struct prefetch prefetch;
     struct script_code code; // to fill in for script_define
 
@@ -114,5 +117,5 @@ static inline uint32_t script_define(struct script_walk *walk)
 
 // A cache for ids, frames and the like, which may forget. Addresses are freed and used again, so a key is a
 // hash of enough of an object's contents to tell it from its successor. Zero is what was not remembered.
-uint64_t script_recall(const struct script_walk *walk, uint64_t key);
+uint64_t script_recall(struct script_walk *walk, uint64_t key);
 void script_remember(const struct script_walk *walk, uint64_t key, uint64_t value);

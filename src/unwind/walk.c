@@ -18,7 +18,9 @@ static bool find_entry(const struct walk *walk, const struct unwind_tables *plac
     memory_set_steady(tables, place->steady_start, place->steady_end);
     if (place->frames.start)
         return eh_frame_scan(tables, place->frames, address, entry);
-    return eh_frame_find_moved(tables, place->index, place->index_bias, address, entry);
+    struct eh_frame_index index = {place->index, place->index_bias,
+                                   place->code_start ? walk->walker->cache : NULL, place->code_start};
+    return eh_frame_find(tables, index, address, entry);
 }
 
 bool walk_entry(const struct walk *walk, uint64_t address, struct memory *tables, struct unwind_entry *entry)
@@ -41,6 +43,10 @@ static struct rule rule_for_generated_code(const struct walk *walk)
 // False outside all modules, and for generated code that no table covers.
 static __attribute__((noinline)) bool learn_rule(const struct walk *walk, uint64_t address, struct rule *rule)
 {
+    if (rule_cache_find_nearby(walk->walker->cache, address, rule)) {
+        rule_cache_add(walk->walker->cache, address, *rule);
+        return true;
+    }
     struct unwind_tables place;
     if (!walk->walker->find_tables(walk->walker->context, address, &place))
         return false;
@@ -53,8 +59,11 @@ static __attribute__((noinline)) bool learn_rule(const struct walk *walk, uint64
     // Older kernels give their signal trampoline tables that skip a frame.
     *rule = (struct rule){.kind = !has_entry || entry.is_signal_frame ? instructions_rule(&tables, address)
                                                                       : RULE_NONE};
-    if (rule->kind == RULE_NONE && has_entry && cfi_row_at(&tables, &entry, address, &row))
+    if (rule->kind == RULE_NONE && has_entry && cfi_row_at(&tables, &entry, address, &row)) {
         *rule = instructions_amend_rule(&tables, address, entry.code, rule_from_row(&tables, &entry, &row));
+        if (!MACHINE_LINKS) // where calls link, the next instruction's may be amended
+            rule_cache_add_nearby(walk->walker->cache, address, row.code, *rule);
+    }
     if (!has_entry && walk->walker->find_rule)
         walk->walker->find_rule(walk->walker->context, address, rule);
     rule_cache_add(walk->walker->cache, address, *rule);

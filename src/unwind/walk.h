@@ -10,6 +10,7 @@ struct unwind_tables {
     uint64_t steady_start, steady_end; // see memory_set_steady; empty if it might be unmapped meanwhile
     struct address_range frames;       // the .eh_frame of generated code, which has no index; or empty
     uint64_t index_bias;               // for an index that was made from the file
+    uint64_t code_start; // the module's, if its index may be cached until that code is forgotten; or 0
 };
 
 // A thread's own stack can have guard pages inside it, round the stacks of coroutines, and wrong tables can

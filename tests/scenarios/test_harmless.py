@@ -152,6 +152,12 @@ def test_a_32_bit_program_gets_no_warning_from_its_loader(sonde, build, starter,
     run_unharmed(sonde, *starter, name, env=os.environ | {"PATH": path})
 
 
+def test_a_program_that_is_replaced_by_a_32_bit_one_gets_no_warning_either(sonde, build):
+    need("/lib/ld-linux.so.2")
+    script = f"cp /bin/true tool && ./tool && ./tool && cp {build('harm/narrow.c')} tool && ./tool"
+    run_unharmed(sonde, "sh", "-c", script)
+
+
 def test_java(sonde, build):
     need("javac", "java")
     run = run_unharmed(sonde, "java", "-cp", build("harm/Busy.java").parent, "Busy")

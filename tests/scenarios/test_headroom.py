@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from harness import control_group, need
+from linking import LINK, regions_of
 
 X86_ONLY = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 can start a call again")
 
@@ -98,6 +99,13 @@ def test_a_thread_whose_state_forbids_a_sample_lives(sonde, build, way, note):
 def test_an_mpi_call_reads_no_clock_that_the_job_has_turned_off(sonde, build):
     need("mpicc.mpich")
     assert sonde.profile(build("harm/mpi_without_clock.c")).stdout == "ok\n"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 can turn its clock off")
+def test_regions_read_no_clock_that_the_job_has_turned_off(sonde, build):
+    run = sonde.profile(build("harm/regions_without_clock.c", f"gcc -O1 {{src}} -o {{exe}} {LINK}"))
+    assert run.stdout == "ok\n"
+    assert regions_of(run)["before"]["total_s"] >= 0.019
 
 
 def test_a_system_call_from_an_ifunc_resolver(sonde, build):

@@ -4,6 +4,8 @@ target_sources(sonde-agent PRIVATE $<TARGET_OBJECTS:sonde_job_files>)
 target_compile_options(sonde-agent PRIVATE -ftls-model=initial-exec)
 # Fewer segments are fewer system calls and page faults in each process of the job.
 target_link_options(sonde-agent PRIVATE -nostartfiles LINKER:-z,noseparate-code,-z,norelro,-z,nodelete)
+# See LARGE_BSS in base/compiler.h.
+target_link_options(sonde-agent PRIVATE LINKER:--sort-section=name)
 set(versions ${CMAKE_CURRENT_SOURCE_DIR}/${CMAKE_SYSTEM_PROCESSOR}/versions.map)
 target_link_options(sonde-agent PRIVATE LINKER:--version-script=${versions})
 # The version of the C library's oldest functions.

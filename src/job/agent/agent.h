@@ -19,7 +19,8 @@ struct agent {
     struct channel_address address;
     uint64_t first_stack_pointer;
     bool is_under_valgrind;
-    void (*before_exit)(void); // see struct probe_api
+    void (*before_exit)(void);          // see struct probe_api
+    volatile struct moment last_moment; // likewise
 };
 
 extern struct agent agent;

@@ -50,12 +50,13 @@ static bool is_foreign(const struct launch *launch)
         return program_is_foreign_at(launch->fd);
     if (launch->is_in_folder && *launch->path != '/')
         return false; // it is not looked at
+    struct native_programs *known = agent.channel.header ? &agent.channel.header->native_programs : NULL;
     if (!launch->searches)
-        return program_is_foreign(launch->path);
+        return program_is_foreign(launch->path, known);
     const char *folders = variable_in(environ, "PATH=");
     char path[program_path_bytes(launch->path, folders)];
     program_find(launch->path, folders, path);
-    return program_is_foreign(path);
+    return program_is_foreign(path, known);
 }
 
 static int launch_for_loader(const struct launch *launch, char *const *environment)

@@ -19,10 +19,14 @@ struct range {
 };
 
 // What limits_map has made, with the guards.
-static struct {
-    _Atomic uint32_t count;
-    struct range ranges[MOST_MAPPINGS];
-} mapped;
+static _Atomic uint32_t mapped_count;
+
+static struct range *mapped_range(uint32_t index)
+{
+    static struct range first; // most processes need no other
+    static LARGE_BSS struct range others[MOST_MAPPINGS - 1];
+    return index ? &others[index - 1] : &first;
+}
 
 static atomic_bool has_locked;
 
@@ -73,7 +77,7 @@ long limits_map(size_t size)
     if (has_locked)
         SYSCALL(munlock, guard, GUARD_BYTES + size);
     long memory = guard + GUARD_BYTES, rc = SYSCALL(mprotect, memory, size, PROT_READ | PROT_WRITE);
-    uint32_t index = rc < 0 ? MOST_MAPPINGS : mapped.count++;
+    uint32_t index = rc < 0 ? MOST_MAPPINGS : mapped_count++;
     if (index >= MOST_MAPPINGS) {
         SYSCALL(munmap, guard, GUARD_BYTES + size);
         return rc < 0 ? rc : -ENOMEM;
@@ -81,7 +85,7 @@ long limits_map(size_t size)
     // One touch would fill a whole huge page. From Linux 6.7, MAP_STACK rules that out too: see mmap(2).
     if (size >= SMALLEST_HUGE_PAGE_BYTES)
         SYSCALL(madvise, memory, size, MADV_NOHUGEPAGE);
-    mapped.ranges[index] = (struct range){(uint64_t)guard, (uint64_t)memory + size};
+    *mapped_range(index) = (struct range){(uint64_t)guard, (uint64_t)memory + size};
     return memory;
 }
 
@@ -123,8 +127,8 @@ static void take_mapping(struct survey *survey, struct range rest)
         struct range ours =
             rest.start == (uint64_t)agent.channel.header ? rest : (struct range){rest.end, rest.end};
         ours = first_in(rest, ours, (struct range){(uint64_t)__ehdr_start, (uint64_t)_end});
-        for (uint32_t i = 0; i < MIN(mapped.count, MOST_MAPPINGS); i++)
-            ours = first_in(rest, ours, mapped.ranges[i]);
+        for (uint32_t i = 0; i < MIN(mapped_count, MOST_MAPPINGS); i++)
+            ours = first_in(rest, ours, *mapped_range(i));
         take_part(survey, (struct range){rest.start, ours.start}, false);
         take_part(survey, ours, true);
         rest.start = ours.end;

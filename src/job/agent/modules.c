@@ -28,10 +28,11 @@ struct module {
     bool is_open; // dlopen named it, and dlclose has not yet: so it cannot go with another library
 };
 
-struct rule_cache modules_rule_cache;
+LARGE_BSS struct rule_cache modules_rule_cache;
 
 // Readers take no lock. One that sees a slot change gets a wrong address, which it reads through the kernel.
-static struct {
+// Every process touches its start, so it comes before all that is LARGE_BSS.
+static __attribute__((section(".bss.first"))) struct {
     atomic_bool is_locked;
     _Atomic uint32_t count, misses;
     uint32_t scans, used_slots;
@@ -72,7 +73,7 @@ static bool read_path(struct scan *scan, const struct link_map *link, char *path
     uint64_t name = (uint64_t)(link->l_prev ? link->l_name : agent_arguments()[0]);
     if (!memory_read_string(&scan->checked, name, path, PATH_MAX))
         return false;
-    if (path[0] == '/' || link->l_addr == agent_auxiliary(AT_SYSINFO_EHDR))
+    if (path[0] == '/')
         return true;
     long length = SYSCALL(getcwd, path, PATH_MAX);
     if (length <= 0)
@@ -81,11 +82,19 @@ static bool read_path(struct scan *scan, const struct link_map *link, char *path
     return memory_read_string(&scan->checked, name, path + length, PATH_MAX - (size_t)length);
 }
 
+static const char *path_of(struct scan *scan, const struct link_map *link)
+{
+    static LARGE_BSS char
+        path[PATH_MAX]; // under the lock; even pthread_exit loads a library, on the smallest stack
+    bool is_vdso = link->l_prev && link->l_addr == agent_auxiliary(AT_SYSINFO_EHDR);
+    if (is_vdso || (scan->list_is_still && link->l_prev && link->l_name[0] == '/'))
+        return link->l_name;
+    return read_path(scan, link, path) ? path : "";
+}
+
 static void report_module(struct scan *scan, const struct link_map *link, const struct loaded_module *loaded)
 {
-    static char path[PATH_MAX]; // under the lock; even pthread_exit loads a library, on the smallest stack
-    if (!read_path(scan, link, path))
-        path[0] = 0;
+    const char *path = path_of(scan, link);
     struct stat file = {0};
     if (!loaded->build_id_size)
         SYSCALL(newfstatat, AT_FDCWD, path, &file, 0);
@@ -136,10 +145,15 @@ static struct module *make_room(struct scan *scan, const struct loaded_module *l
 static struct module *add_module(struct scan *scan, const struct link_map *address,
                                  const struct link_map *link)
 {
+    // While the loader waits for us, nothing is unmapped. One question to the kernel then serves a whole
+    // page.
+    uint64_t headers = link->l_prev ? link->l_addr : agent_auxiliary(AT_PHDR);
+    if (scan->list_is_still)
+        memory_set_steady(&scan->checked, headers, (headers | (SMALLEST_PAGE_BYTES - 1)) + 1);
     struct loaded_module loaded;
-    bool found = link->l_prev ? loaded_module_at(&scan->checked, link->l_addr, &loaded)
-                              : loaded_module_from(&scan->checked, agent_auxiliary(AT_PHDR),
-                                                   agent_auxiliary(AT_PHNUM), link->l_addr, &loaded);
+    bool found = link->l_prev ? loaded_module_at(&scan->checked, headers, &loaded)
+                              : loaded_module_from(&scan->checked, headers, agent_auxiliary(AT_PHNUM),
+                                                   link->l_addr, &loaded);
     struct module *module = found && loaded.dynamic == (uint64_t)link->l_ld ? make_room(scan, &loaded) : NULL;
     if (!module)
         return NULL;
@@ -149,9 +163,12 @@ static struct module *add_module(struct scan *scan, const struct link_map *addre
         scripts_notice(scan->writer, scan->tid, link, &loaded);
         generated_notice(link);
     }
-    module->tables = (struct unwind_tables){.index = loaded.unwind_index};
-    if (scan->is_first)
-        module->tables = (struct unwind_tables){loaded.unwind_index, loaded.tables_start, loaded.tables_end};
+    module->tables = (struct unwind_tables){.index = loaded.unwind_index, .code_start = loaded.start};
+    // Linkers put the tables last in their segment, after constants of any size.
+    if (scan->is_first) {
+        module->tables.steady_start = MAX(loaded.tables_start, since(MEMORY_STEADY_BYTES, loaded.tables_end));
+        module->tables.steady_end = loaded.tables_end;
+    }
     module->link = address;
     module->dynamic = loaded.dynamic;
     module->seen_in_scan = modules.scans;

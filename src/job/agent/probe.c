@@ -219,4 +219,5 @@ const struct probe_api sonde_probe_api = {
     .is_recording = agent_is_on,
     .tally_apart = tally_apart,
     .capture_apart = capture_apart,
+    .last_moment = &agent.last_moment,
 };

@@ -31,17 +31,31 @@ static void withdraw(void)
     thread_leave();
 }
 
+// Strict mode turns the clock off too (seccomp_set_mode_strict in Linux's kernel/seccomp.c).
+static void withdraw_from_clock(void)
+{
+    if (agent.pid && !agent.last_moment.ticks) {
+        agent.last_moment.ns = agent_clock_ns(CLOCK_MONOTONIC);
+        agent.last_moment.ticks = ticks_now();
+    }
+    withdraw();
+}
+
 // A filter with no program is refused: that is how a library asks whether the kernel has filters.
 static void before_prctl(int option, long mode, long program)
 {
-    if ((option == PR_SET_TSC && mode == PR_TSC_SIGSEGV) || (option == SET_SYSCALL_USER_DISPATCH && mode) ||
-        (option == PR_SET_SECCOMP && (mode == SECCOMP_MODE_STRICT || program)))
+    if ((option == PR_SET_TSC && mode == PR_TSC_SIGSEGV) ||
+        (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT))
+        withdraw_from_clock();
+    else if ((option == SET_SYSCALL_USER_DISPATCH && mode) || (option == PR_SET_SECCOMP && program))
         withdraw();
 }
 
 static void before_seccomp(unsigned operation, unsigned flags, long program)
 {
-    if (operation == SECCOMP_SET_MODE_STRICT ? !flags : operation == SECCOMP_SET_MODE_FILTER && program)
+    if (operation == SECCOMP_SET_MODE_STRICT && !flags)
+        withdraw_from_clock();
+    else if (operation == SECCOMP_SET_MODE_FILTER && program)
         withdraw();
 }
 

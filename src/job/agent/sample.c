@@ -13,8 +13,24 @@ enum { FRAMES_PER_SAMPLE = 4096, MOST_SKIPPED_SAMPLES = 64, FRAMES_PER_CHECKED_R
 
 __thread volatile uint64_t *volatile sample_charged_counter;
 
+// The job pushes the rules out of the CPU's caches, and a walk would wait for each in turn.
+static void fetch_recent_rules(const struct thread *thread)
+{
+    for (uint32_t i = 0; i < thread->recent_rule_count; i++)
+        __builtin_prefetch(&modules_rule_cache.entries[thread->recent_rules[i]]);
+}
+
+static void note_recent_rules(struct thread *thread)
+{
+    thread->recent_rule_count = MIN(thread->trace.count, COUNT_OF(thread->recent_rules));
+    for (uint32_t i = 0; i < thread->recent_rule_count; i++)
+        thread->recent_rules[i] = (uint16_t)(rule_cache_entry(&modules_rule_cache, thread->trace.frames[i]) -
+                                             modules_rule_cache.entries);
+}
+
 void sample_walk_native(struct thread *thread, struct registers *registers, bool keeps_pointers)
 {
+    fetch_recent_rules(thread);
     // Coroutines and signal handlers run on stacks whose bounds we do not know.
     uint64_t sp = registers->value[REGISTER_SP];
     bool is_own_stack = sp >= thread->stack_start + MACHINE_RED_ZONE_BYTES && sp < thread->stack_end;
@@ -25,6 +41,7 @@ void sample_walk_native(struct thread *thread, struct registers *registers, bool
     thread->trace.keeps_pointers = keeps_pointers;
     generated_before_walk(thread);
     walk_stack(&walker, &thread->stack, registers, &thread->trace);
+    note_recent_rules(thread);
     generated_report(thread, thread->trace.frames, thread->trace.count);
 }
 

@@ -14,7 +14,7 @@
 atomic_bool scripts_are_present;
 
 static struct interpreter interpreters[INTERPRETER_KINDS];
-static _Alignas(64) struct script_cache known_code;
+static LARGE_BSS _Alignas(64) struct script_cache known_code;
 
 // A program that refers to a library's variable has the copy that counts.
 static struct extent find_export(const void *module, const char *name)
@@ -25,7 +25,7 @@ static struct extent find_export(const void *module, const char *name)
 
 static bool program_name_starts_with(const char *prefix)
 {
-    static char path[PATH_MAX]; // under the lock of the modules
+    static LARGE_BSS char path[PATH_MAX]; // under the lock of the modules
     path[MAX(SYSCALL(readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1), 0)] = 0;
     return text_after(path_name(path), prefix) != NULL;
 }

@@ -9,7 +9,7 @@
 
 #include <signal.h>
 
-// What a sample touches comes first, and together.
+// Until its first sample, a thread touches only the first page of this.
 struct thread {
     uint64_t pointer; // see machine_thread_pointer; 0 unless the thread is sampled
     uint32_t tid;
@@ -22,17 +22,20 @@ struct thread {
     uint64_t stack_start, stack_end; // no other thread will unmap what lies between them
     struct channel_writer writer;
     struct trigger trigger;
-    struct trace trace;
-    struct memory stack;
-    struct proven_steps proven_steps;
+    uint32_t recent_rule_count;
+    uint16_t recent_rules[128]; // the entries of the rule cache that the last walk used
 
     struct channel_writer tally_writer;
     struct thread *_Atomic next_free;
     void *(*routine)(void *);
     void *argument;
     size_t stack_bytes;
-    uint64_t inherited_block;  // see mask_pretended_block
-    stack_t job_stack;         // the alternate one that the program believes it has
+    uint64_t inherited_block; // see mask_pretended_block
+    stack_t job_stack;        // the alternate one that the program believes it has
+
+    struct proven_steps proven_steps;
+    struct memory stack;
+    struct trace trace;
     struct script_walk script; // large, and untouched unless there is an interpreter
 };
 

@@ -13,12 +13,12 @@ enum {
     MOST_FIRST_WALKS = 128, // that are made however little time a file has taken
     MOST_SITES = 1024,
     MOST_SITES_OF_ROW = 64,
-    MOST_ROWS_A_WALK = 128, // its cost, in that of adding a row
+    MOST_WALK_US = 100,
 };
 
-// Draws are spaced by what they cost, since the rate of ticks is not known here. The files of the system
-// and pipes are used by nearly every short process, which must not pay for a first, cold walk.
-enum { LEAST_SPACING = 32, USUAL_SPACING = 512, SYSTEM_SPACING = 1024, NAMELESS_SPACING = 16384 };
+// The files of the system and pipes are used by nearly every short process, which must not pay for a first,
+// cold walk. Later draws are spaced by so many times what they cost.
+enum { FIRST_DUE_US = 3000, NAMELESS_DUE_US = 50000, LEAST_SPACING = 32, USUAL_SPACING = 512 };
 
 struct file_site {
     struct file_site *next;
@@ -29,12 +29,11 @@ struct file_site {
 // Under the lock.
 static struct {
     uint32_t rows, first_walks, sites;
-    uint64_t cheapest_row_ticks;
 } made;
 
 static volatile uint64_t *add_tally(const struct path_node *node, uint32_t key)
 {
-    static char text[PATH_TEXT_BYTES];
+    static LARGE_BSS char text[PATH_TEXT_BYTES];
     path_node_text(node, text);
     return files.agent->tally_apart(
         &(struct tally_request){.kind = TALLY_FILE, .key = key, .name = text, .forms = FILE_JOB_FORMS});
@@ -47,31 +46,36 @@ static bool deserves_first_walk(const struct path_node *node)
            (!files.is_system_program || *files.has_scripts);
 }
 
-struct file_row *file_row_add(struct path_node *node)
+// Under the lock.
+static void add_row(struct path_node *node)
 {
-    uint64_t start = ticks_now();
-    AUTO(files_unlock) struct files_lock lock = files_lock();
-    uint64_t ticks = ticks_since(start) + 1;
-    struct file_row *row = lock.is_held ? node->value ?: files_take(sizeof *row) : NULL;
+    struct file_row *row = node->value ?: files_take(sizeof *row);
     if (!row || row->image == files.image)
-        return row;
-    made.cheapest_row_ticks = MIN(made.cheapest_row_ticks ?: ticks, ticks);
-    uint64_t spacing = !node->parent ? NAMELESS_SPACING : SYSTEM_SPACING;
+        return;
+    uint64_t due_us = node->parent ? FIRST_DUE_US : NAMELESS_DUE_US;
     // After a fork, the counters are the parent's. What the collector was told still holds.
     *row = (struct file_row){.counters = (uint64_t *)add_tally(node, made.rows),
                              .key = made.rows,
-                             .due_ticks = 4 * spacing * made.cheapest_row_ticks,
+                             .due_ticks = due_us * ticks_in_about_a_microsecond(),
                              .told_hash = row->told_hash};
     made.rows++;
     __atomic_store_n(&row->image, files.image, __ATOMIC_RELEASE);
     node->value = row;
-    return row;
+}
+
+struct file_row *file_row_add(struct path_node *node)
+{
+    AUTO(files_unlock) struct files_lock lock = files_lock();
+    if (!lock.is_held)
+        return NULL;
+    add_row(node);
+    return node->value;
 }
 
 // Under the lock. Null if there is no room.
 static volatile uint64_t *find_site(struct file_row *row)
 {
-    static uint64_t frames[TRACE_MAX_FRAMES];
+    static LARGE_BSS uint64_t frames[TRACE_MAX_FRAMES];
     uint32_t count = files.agent->capture_apart(frames, COUNT_OF(frames));
     uint64_t hash = hash_bytes(frames, count * sizeof *frames);
     for (const struct file_site *site = row->sites; site; site = site->next)
@@ -131,14 +135,14 @@ void file_row_draw(struct path_node *node, struct file_row *row, struct file_cal
     row->drawn_ticks += row->undrawn_ticks + 1;
     row->undrawn_ticks = 0;
     // A walk that took long may just have lost its core.
-    uint64_t cost = MIN(ticks_since(start), MOST_ROWS_A_WALK * made.cheapest_row_ticks);
+    uint64_t cost = MIN(ticks_since(start), MOST_WALK_US * ticks_in_about_a_microsecond());
     row->due_ticks = MAX(LEAST_SPACING * cost, MIN(row->drawn_ticks, USUAL_SPACING * cost));
 }
 
 // The collector counts the distinct files. This filter spares it most of those that it has heard of.
 static void tell_of(struct file_row *row, struct path_place place)
 {
-    static uint64_t recent[512];
+    static LARGE_BSS uint64_t recent[512];
     uint64_t *told = place.hash == place.node->path_hash || !row->told_hash
                          ? &row->told_hash
                          : &recent[place.hash % COUNT_OF(recent)];
@@ -188,11 +192,12 @@ static bool is_descriptor_link(const char *path)
 void count_path_call(struct path_call call, int fd, bool has_failed, uint64_t ticks)
 {
     struct path_place place = {0};
-    if (call.path && (!has_failed || follows_lookup(errno)))
-        place = place_of_path(call.folder, call.path, call.is_written);
-    if (fd >= 0 && place.node && is_descriptor_link(call.path))
+    bool is_link = fd >= 0 && call.path && is_descriptor_link(call.path);
+    if (is_link)
         place = descriptor_resolve(fd);
-    else if (fd >= 0)
+    else if (call.path && (!has_failed || follows_lookup(errno)))
+        place = place_of_path(call.folder, call.path, call.is_written, add_row);
+    if (fd >= 0 && !is_link)
         descriptor_set(fd, place);
     count_call(place, fd, call.counter, has_failed, ticks);
 }
@@ -204,6 +209,10 @@ int count_close(int fd, int (*close_it)(void *), void *subject)
     if (!place.node || !files.image)
         return close_it(subject);
     descriptor_forget(fd);
+    // The child of a fork often closes what it has inherited and never used. That is not worth a row.
+    const struct file_row *row = place.node->value;
+    if (row && row->image != files.image)
+        return close_it(subject);
     uint64_t start = ticks_now();
     int result = close_it(subject);
     count_call(place, -1, FILE_METADATA_TIME, result < 0, ticks_since(start));

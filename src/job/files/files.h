@@ -14,6 +14,10 @@ void files_start(const struct probe_api *agent, uint64_t page_bytes, const char 
                  const atomic_bool *has_scripts);
 void files_after_fork(void);
 
+// For the wrapper of vfork, which is in assembly, since the child would overwrite a frame of ours. It jumps
+// to what this returns.
+void *files_before_vfork(void);
+
 // For good: from now on the wrappers only pass calls on.
 void files_stop(void);
 

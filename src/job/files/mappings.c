@@ -19,8 +19,8 @@ struct mapping {
 static struct {
     _Atomic unsigned count; // of the slots up to the last that is in use
     uint64_t first_ticks, spent_ticks;
-    struct mapping slots[MOST_MAPPINGS];
 } mappings;
+static LARGE_BSS struct mapping slots[MOST_MAPPINGS];
 
 // A job may map a huge file again for each batch.
 static bool can_afford(uint64_t bytes)
@@ -46,7 +46,7 @@ static void tell(uint32_t key, uint64_t inode, uint64_t bytes, uint64_t own_read
 // (proc_pid_pagemap(5)).
 static uint64_t resident_bytes(struct mapping mapping)
 {
-    static uint64_t entries[2048];
+    static LARGE_BSS uint64_t entries[2048];
     const uint64_t wanted = 1ULL << 63 | 1ULL << 61;
     long fd = SYSCALL(openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -78,7 +78,7 @@ static void settle(struct mapping *slot, uint64_t start, size_t size)
     struct mapping mapping = *slot;
     if (lock.is_held && overlaps(slot, start, size)) {
         slot->end = 0;
-        while (mappings.count && !mappings.slots[mappings.count - 1].end)
+        while (mappings.count && !slots[mappings.count - 1].end)
             mappings.count--;
         bytes = can_afford(mapping.end - mapping.start) ? resident_bytes(mapping) : 0;
         mappings.spent_ticks += ticks_since(start_ticks);
@@ -92,8 +92,8 @@ static void settle(struct mapping *slot, uint64_t start, size_t size)
 void files_unmapping(const void *start, size_t size)
 {
     for (unsigned i = 0; files.image && i < mappings.count; i++)
-        if (overlaps(&mappings.slots[i], (uint64_t)start, size))
-            settle(&mappings.slots[i], (uint64_t)start, size);
+        if (overlaps(&slots[i], (uint64_t)start, size))
+            settle(&slots[i], (uint64_t)start, size);
 }
 
 void files_mapped(const void *start, size_t size, int fd)
@@ -110,10 +110,10 @@ void files_mapped(const void *start, size_t size, int fd)
     if (!lock.is_held)
         return;
     unsigned i = 0;
-    while (i < MOST_MAPPINGS && mappings.slots[i].end)
+    while (i < MOST_MAPPINGS && slots[i].end)
         i++;
     if (i < MOST_MAPPINGS) {
-        mappings.slots[i] = (struct mapping){(uint64_t)start, (uint64_t)start + size, file.stx_ino, node};
+        slots[i] = (struct mapping){(uint64_t)start, (uint64_t)start + size, file.stx_ino, node};
         mappings.count = MAX(mappings.count, i + 1);
     }
     mappings.first_ticks = mappings.first_ticks ?: start_ticks;

@@ -19,7 +19,7 @@ static void *take_node(__attribute__((unused)) struct path_tree *owner, size_t b
 static struct path_tree tree = {take_node};
 static struct path_place working_directory;
 
-static char kernel_path[PATH_MAX]; // under the lock
+static LARGE_BSS char kernel_path[PATH_MAX]; // under the lock
 
 static void store(struct path_place *slot, struct path_place place)
 {
@@ -44,7 +44,7 @@ static void remember(int fd, struct path_place place)
 
 void descriptor_set(int fd, struct path_place place)
 {
-    if (place.node && !(files.image && files.agent->is_recording()))
+    if (place.node && !(files.image && files_is_own_process()))
         place = (struct path_place){0};
     struct path_place *slot = descriptor_slot(fd);
     if (LIKELY(slot)) {
@@ -134,7 +134,8 @@ static struct path_place find_working_directory(void)
     return place;
 }
 
-struct path_place place_of_path(int folder, const char *path, bool is_written)
+struct path_place place_of_path(int folder, const char *path, bool is_written,
+                                void (*on_new)(struct path_node *node))
 {
     struct path_place from = {0};
     if (*path != '/') {
@@ -147,5 +148,9 @@ struct path_place place_of_path(int folder, const char *path, bool is_written)
     if (LIKELY(place.node))
         return place;
     AUTO(files_unlock) struct files_lock lock = files_lock();
-    return lock.is_held ? path_tree_find(&tree, from, path, mode | PATH_MAY_ADD) : place;
+    if (lock.is_held)
+        place = path_tree_find(&tree, from, path, mode | PATH_MAY_ADD);
+    if (place.node)
+        on_new(place.node);
+    return place;
 }

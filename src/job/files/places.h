@@ -56,7 +56,9 @@ static inline void descriptor_forget(int fd)
     descriptor_set(fd, (struct path_place){0});
 }
 
-// `folder` is a descriptor, or AT_FDCWD. The path must be readable.
-struct path_place place_of_path(int folder, const char *path, bool is_written);
+// `folder` is a descriptor, or AT_FDCWD. The path must be readable. If the lock is taken to add it, then
+// `on_new` is called under that lock.
+struct path_place place_of_path(int folder, const char *path, bool is_written,
+                                void (*on_new)(struct path_node *node));
 
 void working_directory_forget(void);

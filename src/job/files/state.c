@@ -8,6 +8,7 @@
 #include "job/files/streams.h"
 #include "job/probe/lookup.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -52,7 +53,7 @@ struct files_lock files_lock(void)
     enum { PAUSE_NS = 50 * NS_PER_US, ATTEMPTS = NS_PER_S / PAUSE_NS };
     struct files_lock lock = {0};
     uint32_t image = files.image;
-    if (!image || !files.agent->is_recording())
+    if (!image || !files_is_own_process())
         return lock;
     for (int i = 0; i < ATTEMPTS; i++) {
         SYSCALL(rt_sigprocmask, SIG_SETMASK, &(uint64_t){UINT64_MAX}, &lock.mask, sizeof lock.mask);
@@ -79,16 +80,41 @@ static void *map_memory(size_t bytes)
     return syscall_failed(memory) ? NULL : (void *)memory;
 }
 
-// A page with MADV_WIPEONFORK is all zeros in any child (madvise(2)). A short process is spared making it.
+// A child may be running on our memory: since this thread called vfork, or for good since a call of clone.
+static __thread bool has_called_vfork __attribute__((tls_model("initial-exec")));
+static atomic_bool has_called_clone;
+
+void *files_before_vfork(void)
+{
+    has_called_vfork = true;
+    return (void *)NEXT(vfork);
+}
+
+// It is variadic in the C library, whose last three arguments are passed on whether or not they were given.
+EXPORT int wrapped_clone(int (*routine)(void *), void *stack, int flags, void *argument, void *parent_tid,
+                         void *thread_pointer, void *child_tid) __asm__("clone");
+
+int wrapped_clone(int (*routine)(void *), void *stack, int flags, void *argument, void *parent_tid,
+                  void *thread_pointer, void *child_tid)
+{
+    if (flags & CLONE_VM)
+        has_called_clone = true;
+    return NEXT(clone)(routine, stack, flags, argument, parent_tid, thread_pointer, child_tid);
+}
+
+// A page with MADV_WIPEONFORK is all zeros in any child with memory of its own (madvise(2)). A short process
+// is spared making it.
 bool files_is_own_process(void)
 {
     enum { CALLS_WITHOUT_PAGE = 32, WIPE_ON_FORK = 18 };
     static volatile bool *_Atomic page;
     static _Atomic uint64_t calls;
-    if (page && *page)
+    if (LIKELY(page && *page && !has_called_clone && !has_called_vfork))
         return true;
     if (!files.agent->is_recording())
         return false;
+    if (!has_called_clone)
+        has_called_vfork = false;
     if (++calls == CALLS_WITHOUT_PAGE) {
         bool *memory = map_memory(1);
         page = memory && SYSCALL(madvise, memory, 1, WIPE_ON_FORK) == 0 ? memory : NULL;
@@ -101,7 +127,7 @@ bool files_is_own_process(void)
 void *files_take(size_t bytes)
 {
     enum { CHUNK_BYTES = 128 << 10 };
-    static _Alignas(16) char first[16 << 10];
+    static LARGE_BSS _Alignas(16) char first[16 << 10];
     static struct {
         char *chunk; // null for the first
         size_t used;

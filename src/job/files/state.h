@@ -28,7 +28,7 @@ struct files_lock {
 struct files_lock files_lock(void);
 void files_unlock(struct files_lock *lock);
 
-// False in the child of a raw fork, which must not write records in its parent's name. It is soon cheap.
+// False in the child of a vfork or a raw fork, which must not write in its parent's name. It is soon cheap.
 bool files_is_own_process(void);
 
 // Under the lock: zeroed memory that is never given back, or null.

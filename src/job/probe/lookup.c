@@ -69,8 +69,15 @@ static uint32_t find_by_gnu_hash(const struct exports *exports, const char *name
 {
     uint32_t hash = hash_of_symbol(name);
     uint32_t bucket_count = exports->gnu_hash[0], first_index = exports->gnu_hash[1];
-    const uint32_t *buckets = exports->gnu_hash + 4 + 2 * (size_t)exports->gnu_hash[2];
-    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+    uint32_t filter_words = exports->gnu_hash[2], shift = exports->gnu_hash[3];
+    // The loader has just read this Bloom filter, and not the buckets (do_lookup_x in glibc's
+    // elf/dl-lookup.c).
+    const uint64_t *filter = (const uint64_t *)(exports->gnu_hash + 4);
+    uint64_t word = bucket_count ? filter[hash / 64 & (filter_words - 1)] : 0;
+    if (!(word >> hash % 64 & word >> (hash >> shift) % 64 & 1))
+        return 0;
+    const uint32_t *buckets = (const uint32_t *)(filter + filter_words);
+    for (uint32_t index = buckets[hash % bucket_count]; index; index++) {
         uint32_t link = buckets[bucket_count + index - first_index];
         if ((link | 1) == (hash | 1) && defines(exports, index, name))
             return index;

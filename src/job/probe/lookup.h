@@ -2,9 +2,11 @@
 // glibc 2.34 needs a library that the job may not have.
 #pragma once
 
+#include "base/compiler.h"
 #include "unwind/interpreter.h"
 
 #include <link.h>
+#include <stdatomic.h>
 
 // Only glibc has it, and a program of musl must start with the agent preloaded.
 #pragma weak _r_debug
@@ -35,8 +37,9 @@ void *lookup_next(void *_Atomic *cache, const char *name);
 void *lookup_next_older(const char *name);
 
 // NEXT(sigaction)(...) calls the function that the job would have called without us.
-#define NEXT(name)                                      \
-    ({                                                  \
-        static void *_Atomic cache;                     \
-        (__typeof__(name) *)lookup_next(&cache, #name); \
+#define NEXT(name)                                                                                    \
+    ({                                                                                                \
+        static void *_Atomic cache;                                                                   \
+        void *hidden_function = atomic_load_explicit(&cache, memory_order_relaxed);                   \
+        (__typeof__(name) *)(LIKELY(hidden_function) ? hidden_function : lookup_next(&cache, #name)); \
     })

@@ -16,7 +16,7 @@ static ALWAYS_INLINE void push(struct region_thread *thread, struct node *node)
     call->node = node;
     call->cpu_number = cpu_number_now();
     thread->region = node->id;
-    call->start_ticks = ticks_now();
+    call->start_ticks = library_ticks();
     if (LIKELY(!node->open_calls++))
         node->first.totals[REGION_OPEN] = call->start_ticks;
 }
@@ -58,7 +58,7 @@ static ALWAYS_INLINE struct account *pop(struct region_thread *thread, uint64_t 
 
 void call_end(struct region_thread *thread)
 {
-    uint64_t end_ticks = ticks_now();
+    uint64_t end_ticks = library_ticks();
     struct node *node = thread->top->node;
     bool is_counted = thread->meter && node->open_calls == 1 && node->tree == &thread->tree;
     if (is_counted)
@@ -173,7 +173,7 @@ static __attribute__((noinline)) void end(const char *text, size_t size)
     if (LIKELY(is_usual(thread, text, size))) {
         struct name name = name_of(text, size);
         if (LIKELY(name_equals(&name, &thread->top->node->name))) {
-            pop(thread, ticks_now());
+            pop(thread, library_ticks());
             return;
         }
     }
@@ -240,7 +240,7 @@ void sonde_leave(size_t depth)
 {
     struct region_thread *thread = depth ? this_thread : NULL;
     if (LIKELY(is_plain(thread) && thread->top == thread->calls + depth))
-        pop(thread, ticks_now());
+        pop(thread, library_ticks());
     else if (thread)
         leave_with_care(thread, depth);
 }

@@ -7,7 +7,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-struct library library;
+static const struct moment never;
+struct library library = {.last_moment = &never};
 
 static void turn_on(void)
 {
@@ -33,6 +34,8 @@ static __attribute__((constructor)) void start(void)
 {
     if (probe_connect(PROBE_API_UP_TO(follow_region)))
         library_turn_on();
+    if (probe_agent && probe_agent->size_bytes >= PROBE_API_UP_TO(last_moment))
+        library.last_moment = probe_agent->last_moment;
     alone_start();
 }
 

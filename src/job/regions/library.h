@@ -14,11 +14,19 @@ struct library {
     atomic_bool is_on, wants_counters;
     _Atomic uint32_t last_id;
     struct moment start;
+    const volatile struct moment *last_moment; // see struct probe_api; never null
 };
 
 extern struct library library __attribute__((visibility("hidden")));
 
 void library_turn_on(void);
+
+// Time stands still once the job has turned the CPU's clock off, since a read would kill it.
+static inline uint64_t library_ticks(void)
+{
+    uint64_t last_ticks = library.last_moment->ticks;
+    return LIKELY(!last_ticks) ? ticks_now() : last_ticks;
+}
 
 // Zeroed counters that last as long as the process: in the profile if there is one, and else on the heap.
 // Null if there is no memory.

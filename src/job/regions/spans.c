@@ -57,7 +57,7 @@ static uint64_t start(const struct name *name)
             node->first.totals[0]++;
         return 0;
     }
-    *span = (struct span){++spans.started * MOST_OPEN + (uint64_t)(span - spans.all), node, ticks_now()};
+    *span = (struct span){++spans.started * MOST_OPEN + (uint64_t)(span - spans.all), node, library_ticks()};
     if (!node->first.totals[REGION_OPEN])
         node->first.totals[REGION_OPEN] = span->start_ticks;
     return span->id;
@@ -78,7 +78,7 @@ uint64_t sonde_span_start(const char *text)
 
 void sonde_span_end(uint64_t id)
 {
-    uint64_t end_ticks = ticks_now();
+    uint64_t end_ticks = library_ticks();
     pthread_mutex_lock(&spans.lock);
     struct span *span = id % MOST_OPEN < spans.used ? &spans.all[id % MOST_OPEN] : NULL;
     if (id && span && span->id == id) {

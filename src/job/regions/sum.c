@@ -10,7 +10,7 @@ const char *const sum_time_labels[] = {"calls", "total_s", "self_s", "min_s", "m
 
 void sum_clear(struct sum *sum)
 {
-    struct moment now = moment_now();
+    struct moment now = library.last_moment->ticks ? *library.last_moment : moment_now();
     sum->counting = counting_get();
     sum->times = (struct region_times){0};
     sum->now_ticks = now.ticks;

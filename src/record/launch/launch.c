@@ -53,7 +53,7 @@ static struct error *prepare_sampling(const struct launch_options *options, cons
     struct error *err = address ? NULL : channel_create(&settings, 0, channel);
     if (address && !*address)
         err = error_new("no shared memory is available");
-    if (!err && program && program_is_foreign(program))
+    if (!err && program && program_is_foreign(program, NULL))
         err = error_new("the program is 32-bit, or for another kind of machine");
     if (!err)
         err = environment_preload(environment, AGENT_FILE_NAME);

@@ -51,7 +51,7 @@ static struct extent find_collector(struct exported exported)
     for (uint64_t at = caller.start + 1, target; exported.unwind_index && at <= caller.end; at++) {
         struct unwind_entry entry;
         if (instructions_direct_call(exported.memory, at, &target) &&
-            eh_frame_find(exported.memory, exported.unwind_index, target, &entry) &&
+            eh_frame_find(exported.memory, (struct eh_frame_index){exported.unwind_index}, target, &entry) &&
             entry.code.start == target)
             return (struct extent){entry.code.start, entry.code.end};
     }

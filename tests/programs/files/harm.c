@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -141,25 +142,34 @@ static void *touch_many(void *start)
     return NULL;
 }
 
+static int kept, other;
+
+static int redirect(__attribute__((unused)) void *unused)
+{
+    dup2(other, kept);
+    close(STDOUT_FILENO);
+    create("other.txt");
+    close(other);
+    _exit(create("child.txt") < 0);
+}
+
 // What a child of a vfork does to its descriptors is not its parent's.
 static void start_children(void)
 {
+    static _Alignas(16) char stack[1 << 16];
     pthread_t threads[2];
     pthread_create(&threads[0], NULL, touch_many, "one");
     pthread_create(&threads[1], NULL, touch_many, "two");
-    int kept = create("kept.txt"), other = create("other.txt"), status;
-    for (unsigned i = 0; i < 60; i++) {
+    kept = create("kept.txt");
+    other = create("other.txt");
+    for (int i = 0, status; i < 60; i++) {
         // NOLINTBEGIN(clang-analyzer-*): shells and Python do as much after a vfork
-        pid_t child = i % 3 == 0   ? vfork()
+        pid_t child = i >= 55 ? clone(redirect, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, NULL)
+                      : i % 3 == 0 ? vfork()
                       : i % 3 == 1 ? fork()
                                    : (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
-        if (!child) {
-            dup2(other, kept);
-            close(STDOUT_FILENO);
-            create("other.txt");
-            close(other);
-            _exit(create("child.txt") < 0);
-        }
+        if (!child)
+            redirect(NULL);
         // NOLINTEND(clang-analyzer-*)
         assert(waitpid(child, &status, 0) == child && status == 0 && write(kept, "x", 1) == 1);
     }

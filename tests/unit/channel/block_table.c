@@ -29,7 +29,7 @@ TEST(a_table_that_overflows_keeps_each_lines_bytes_and_every_large_block)
         assert_true(may_hold || !was_held);
         assert_true(was_held || i % LARGE_EVERY);
     }
-    assert_int_equal(block_table.count, 0);
+    assert_int_equal(block_totals.count, 0);
     for (size_t i = 0; i < BLOCK_HASHES; i++)
         assert_int_equal(block_table.filter[i], 0);
 }

@@ -1,7 +1,8 @@
 #include "unit.h"
 
+#include "unwind/instructions.h"
 #include "unwind/loaded.h"
-#include "unwind/walk.h"
+#include "unwind/step.h"
 
 #include <alloca.h>
 #include <dlfcn.h>
@@ -17,7 +18,7 @@ static bool find_tables(void *context, uint64_t pc, struct unwind_tables *tables
     struct loaded_module module;
     if (!dladdr((void *)pc, &library) || !loaded_module_at(context, (uint64_t)library.dli_fbase, &module))
         return false;
-    *tables = (struct unwind_tables){.index = module.unwind_index};
+    *tables = (struct unwind_tables){.index = module.unwind_index, .code_start = module.start};
     return true;
 }
 
@@ -119,12 +120,47 @@ TEST(the_cache_forgets_unloaded_code_and_never_gives_anothers_rule)
     assert_true(found > 4000);
 }
 
+TEST(a_rule_from_the_cache_is_the_one_that_the_tables_give)
+{
+    struct memory memory;
+    memory_open(&memory, memory_of_thread(gettid()), 1, UINT64_MAX);
+    Dl_info libc;
+    struct loaded_module module;
+    assert_true(dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &libc) &&
+                loaded_module_at(&memory, (uint64_t)libc.dli_fbase, &module));
+    struct walk walk = {&(struct walker){&cache, find_tables, &memory}, &memory};
+    int compared = 0, nearby = 0;
+    for (uint64_t seed = 1, place = 0, i = 0; i < 4000; i++) {
+        place = i % 40 ? place : module.start + random_next(&seed) % (module.end - module.start - 600);
+        uint64_t pc = place + random_next(&seed) % 600;
+        struct unwind_entry entry;
+        struct cfi_row row;
+        if (!eh_frame_find(&memory, (struct eh_frame_index){module.unwind_index}, pc, &entry) ||
+            entry.is_signal_frame || !cfi_row_at(&memory, &entry, pc, &row))
+            continue;
+        struct rule rule,
+            expected = instructions_amend_rule(&memory, pc, entry.code, rule_from_row(&memory, &entry, &row));
+        nearby += rule_cache_find_nearby(&cache, pc, &rule);
+        rule = walk_rule(&walk, pc);
+        assert_memory_equal(&rule, &expected, sizeof rule);
+        compared++;
+    }
+    assert_true(compared > 2000 && (MACHINE_LINKS || nearby > 500));
+
+    rule_cache_forget(&cache, module.start, module.end);
+    for (uint64_t pc = module.start, word; pc < module.end; pc += 7) {
+        assert_false(rule_cache_find_nearby(&cache, pc, &(struct rule){0}));
+        assert_false(rule_cache_find_word(&cache, RULE_KEY_INDEX | pc, &word));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(walks_agree_with_the_compilers_unwinder),
         cmocka_unit_test(a_trace_of_any_depth_keeps_both_ends_in_order),
         cmocka_unit_test(the_cache_forgets_unloaded_code_and_never_gives_anothers_rule),
+        cmocka_unit_test(a_rule_from_the_cache_is_the_one_that_the_tables_give),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,6 +32,15 @@ function machine_call_on_stack
     .cfi_endproc
     .size machine_call_on_stack, . - machine_call_on_stack
 
+// See files_before_vfork.
+function vfork
+    bl files_before_vfork
+    mov x16, x0
+    leave
+    br x16
+    .cfi_endproc
+    .size vfork, . - vfork
+
 // An ordinary call, after the profiled function's prologue. Only GCC passes that function's return address in
 // x0, but it is in its frame record too. The C library wants x0 and the link register as they came.
 function sonde_mcount

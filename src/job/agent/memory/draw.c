@@ -46,13 +46,13 @@ static __thread struct {
 
 // Calls of about one size, from one place at one depth of the stack. They count in two entries, and go by the
 // less thinned, so a site that shares one entry with a busy site keeps its blocks. Races cost only accuracy.
-static struct site {
+static LARGE_BSS struct site {
     _Atomic uint64_t walked_ns;
     _Atomic uint32_t skips; // for each block that is kept
     atomic_bool has_freed;  // since its last walk
 } sites[2][SITES];
 
-static _Atomic uint64_t known_stacks[KNOWN_STACKS];
+static LARGE_BSS _Atomic uint64_t known_stacks[KNOWN_STACKS];
 static bool has_glibc_heap;
 static _Atomic uint64_t mean_walk_ns;
 static uint64_t stack_salt; // an address means something else after an exec
@@ -71,7 +71,7 @@ static float next_chance(void)
 static uint64_t update_interval(void)
 {
     uint64_t interval_bytes = (uint64_t)FIRST_INTERVAL_BYTES
-                              << MIN(block_table.count / BLOCKS_PER_DOUBLING, 24);
+                              << MIN(block_totals.count / BLOCKS_PER_DOUBLING, 24);
     interval_bytes = MAX(interval_bytes, mean_walk_ns * BYTES_PER_WALK_NS & -FIRST_INTERVAL_BYTES);
     size_t certain_bytes = interval_bytes / 2 - DRAW_EXTRA_BYTES;
     if (atomic_load_explicit(&draw_certain_bytes, memory_order_relaxed) != certain_bytes)
@@ -189,7 +189,7 @@ static bool is_among_first(const struct block *block)
     static _Atomic uint32_t count;
     if (atomic_load_explicit(&count, memory_order_relaxed) >= FIRST_BLOCKS)
         return false;
-    bool is_small = (float)block_table.small_bytes + (float)block->size * block->multiple < FIRST_BYTES;
+    bool is_small = (float)block_totals.small_bytes + (float)block->size * block->multiple < FIRST_BYTES;
     count += is_small ? 1 : FIRST_BLOCKS;
     return is_small;
 }

@@ -17,6 +17,7 @@ enum {
     WINDOWS = 256, // through which all the process's pages are looked at
     MOST_WINDOWS_PER_BLOCK = 64,
     WINDOW_PAGES = 8,
+    MOST_PAGES_A_CALL = 1024,
     MOST_PROBES = 16,
 };
 
@@ -26,16 +27,24 @@ static _Atomic uint64_t next_peak_bytes = LEAST_PEAK_BYTES;
 static float resident_share(uint64_t address, uint64_t size, uint64_t peak_bytes)
 {
     uint64_t page_bytes = agent_auxiliary(AT_PAGESZ), window_bytes = WINDOW_PAGES * page_bytes;
-    uint64_t windows = MIN(size / MAX(peak_bytes / WINDOWS, window_bytes), MOST_WINDOWS_PER_BLOCK),
-             present = 0;
-    for (uint64_t i = 0; i < windows; i++) {
-        uint8_t pages[WINDOW_PAGES] = {0};
-        uint64_t middle = address + size / windows * i + size / windows / 2;
-        SYSCALL(mincore, (middle - window_bytes / 2) & -page_bytes, window_bytes, pages);
-        for (size_t page = 0; page < WINDOW_PAGES; page++)
-            present += pages[page] & 1;
+    uint64_t windows = MIN(size / MAX(peak_bytes / WINDOWS, window_bytes), MOST_WINDOWS_PER_BLOCK);
+    if (!windows)
+        return 1;
+    // A call costs far more than a page, so all pages are looked at if that takes no more calls.
+    uint64_t calls = size / page_bytes / MOST_PAGES_A_CALL + 1, window_pages = WINDOW_PAGES, present = 0;
+    if (calls <= windows) {
+        windows = calls;
+        window_pages = size / page_bytes / calls;
     }
-    return windows ? (float)present / (float)(windows * WINDOW_PAGES) : 1;
+    for (uint64_t i = 0; i < windows; i++) {
+        uint8_t pages[MOST_PAGES_A_CALL];
+        uint64_t middle = address + size / windows * i + size / windows / 2,
+                 bytes = window_pages * page_bytes;
+        if (SYSCALL(mincore, (middle - bytes / 2) & -page_bytes, bytes, pages) == 0)
+            for (size_t page = 0; page < window_pages; page++)
+                present += pages[page] & 1;
+    }
+    return (float)present / (float)(windows * window_pages);
 }
 
 // The first line takes those for which there is no room.
@@ -85,7 +94,7 @@ static struct rusage own_usage(void)
 void peak_check(void)
 {
     uint64_t next_bytes = next_peak_bytes;
-    if (!agent.image || !block_table.count || next_bytes == UINT64_MAX)
+    if (!agent.image || !block_totals.count || next_bytes == UINT64_MAX)
         return;
     uint64_t bytes = (uint64_t)own_usage().ru_maxrss * 1024;
     uint64_t step_bytes = MAX(bytes / STEPS_PER_DOUBLING, LEAST_STEP_BYTES);
@@ -96,7 +105,7 @@ void peak_check(void)
 
 void peak_after_fork(void)
 {
-    if (block_table.count)
+    if (block_totals.count)
         next_peak_bytes = UINT64_MAX;
 }
 
@@ -112,7 +121,7 @@ struct touch_counts peak_count_touches(void)
     faults_before = faults;
     if (!new_faults && peak_before)
         return (struct touch_counts){0};
-    uint64_t small = block_table.small_bytes,
+    uint64_t small = block_totals.small_bytes,
              small_gain = since(atomic_exchange(&small_before, small), small);
     uint64_t gain = since(atomic_exchange(&peak_before, peak) ?: peak, peak);
     return (struct touch_counts){(uint32_t)new_faults, (uint32_t)(since(small_gain, gain) / 1024)};

@@ -4,7 +4,8 @@
 
 _Static_assert(BLOCK_HASHES == 1 << (64 - 49), "block_hash must reach every slot");
 
-struct block_table block_table;
+struct block_totals block_totals;
+LARGE_BSS struct block_table block_table;
 
 static struct block_slot *bucket_of(uint64_t address)
 {
@@ -35,8 +36,8 @@ static bool claim(struct block_slot *slot, uint64_t address)
         return false;
     if (address != BLOCK_FREE) {
         block_table.filter[block_hash(address)]--;
-        block_table.count--;
-        block_table.small_bytes -= small_bytes_of(&slot->block);
+        block_totals.count--;
+        block_totals.small_bytes -= small_bytes_of(&slot->block);
     }
     return true;
 }
@@ -45,8 +46,8 @@ static void fill(struct block_slot *slot, uint64_t address, struct block block)
 {
     slot->block = block;
     block_table.filter[block_hash(address)]++;
-    block_table.count++;
-    block_table.small_bytes += small_bytes_of(&block);
+    block_totals.count++;
+    block_totals.small_bytes += small_bytes_of(&block);
     atomic_store_explicit(&slot->address, address, memory_order_release);
 }
 
@@ -59,7 +60,7 @@ static void share_slot(struct block_slot *bucket, uint64_t address, struct block
     float own = weight_of(&block), others = weight_of(&lightest->block), both = own + others;
     // The other block is never out of its slot while it is kept, or its owner could free it unseen.
     if (chance * both >= own) {
-        block_table.small_bytes += lightest->block.size < BLOCK_LARGE_BYTES ? (uint64_t)own : 0;
+        block_totals.small_bytes += lightest->block.size < BLOCK_LARGE_BYTES ? (uint64_t)own : 0;
         lightest->block.multiple *= both / others;
     } else if (other != BLOCK_BUSY && claim(lightest, other)) {
         block.multiple *= both / own;
@@ -69,8 +70,8 @@ static void share_slot(struct block_slot *bucket, uint64_t address, struct block
 
 void blocks_add(uint64_t address, struct block block, float chance)
 {
-    if (!atomic_load_explicit(&block_table.filter_mask, memory_order_relaxed))
-        block_table.filter_mask = BLOCK_HASHES - 1;
+    if (!atomic_load_explicit(&block_totals.were_any, memory_order_relaxed))
+        block_totals.were_any = true;
     struct block_slot *bucket = bucket_of(address);
     // An earlier block at this address was freed behind our back.
     struct block_slot *slot = blocks_may_hold((void *)address) ? slot_with(bucket, address) : NULL;

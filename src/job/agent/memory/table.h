@@ -1,6 +1,7 @@
 // The process's side of channel/blocks.h. It takes no lock, so any thread or signal handler may use it.
 #pragma once
 
+#include "base/compiler.h"
 #include "channel/blocks.h"
 
 #include <stdbool.h>
@@ -8,14 +9,18 @@
 // With more hashes than slots, fewer calls of free get past the filter in vain.
 enum { HASHES_PER_SLOT = 2, BLOCK_HASHES = HASHES_PER_SLOT * BLOCK_SLOTS };
 
-struct block_table {
-    _Atomic uint32_t filter_mask; // 0 until there is a block, so that a short process touches one page
+struct block_totals {
+    atomic_bool were_any; // until then the table's pages are left untouched
     _Alignas(64) _Atomic uint32_t count;
     _Atomic uint64_t small_bytes; // that the blocks below BLOCK_LARGE_BYTES stand for, roughly
+};
+
+struct block_table {
     _Alignas(64) _Atomic uint8_t filter[BLOCK_HASHES]; // how many blocks have each hash
     _Alignas(64) struct block_slot slots[BLOCK_SLOTS];
 };
 
+extern struct block_totals block_totals __attribute__((visibility("hidden")));
 extern struct block_table block_table __attribute__((visibility("hidden")));
 
 static inline uint32_t block_hash(uint64_t address)
@@ -25,9 +30,9 @@ static inline uint32_t block_hash(uint64_t address)
 
 static inline bool blocks_may_hold(const void *address)
 {
-    uint32_t mask = atomic_load_explicit(&block_table.filter_mask, memory_order_relaxed);
-    return atomic_load_explicit(&block_table.filter[block_hash((uint64_t)address) & mask],
-                                memory_order_relaxed);
+    return LIKELY(atomic_load_explicit(&block_totals.were_any, memory_order_relaxed)) &&
+           UNLIKELY(atomic_load_explicit(&block_table.filter[block_hash((uint64_t)address)],
+                                         memory_order_relaxed));
 }
 
 // Where there is no room, it and the lightest of its neighbours draw lots, and the winner stands for both.

@@ -5,10 +5,13 @@
 #include "job/probe/lookup.h"
 
 static struct {
-    struct sigaction actions[NSIG];  // as the job set them: for our signal, and for those in `altered`
+    struct sigaction action;         // for our signal, as the job set it
     _Atomic uint64_t altered;        // signals for which the kernel was given something else
     _Atomic sighandler_t go_handler; // the one that its runtime has for all signals; or null
 } job;
+
+// As the job set them, for the signals in `job.altered`.
+static LARGE_BSS struct sigaction actions[NSIG];
 
 static bool is_handler(sighandler_t handler)
 {
@@ -32,7 +35,7 @@ static bool job_handles_signals(void)
             is_handler(kernels_handler(signo)))
             return true;
     }
-    return is_handler(job.actions[SAMPLE_SIGNAL].sa_handler);
+    return is_handler(job.action.sa_handler);
 }
 
 // A job with no handlers never sees EINTR, so it need not expect it. One with handlers may be owed this one.
@@ -46,7 +49,7 @@ static void hide_interruption(ucontext_t *context)
 static void deliver(int signo, struct sigaction *action, const struct signal_frame *frame)
 {
     uint64_t mask = action->sa_mask.__val[0] | (action->sa_flags & SA_NODEFER ? 0 : SIGNAL_BIT(signo));
-    if (!is_handler(job.actions[SAMPLE_SIGNAL].sa_handler))
+    if (!is_handler(job.action.sa_handler))
         mask &= ~SIGNAL_BIT(SAMPLE_SIGNAL);
     struct delivery delivery = {action->sa_sigaction, signo, mask | frame->context->uc_sigmask.__val[0],
                                 action->sa_flags & SA_ONSTACK, .may_move = !job.go_handler};
@@ -60,7 +63,7 @@ static void deliver(int signo, struct sigaction *action, const struct signal_fra
 // again, and it takes no harm from one too many.
 static bool is_for_go_too(const struct thread *thread, const ucontext_t *context)
 {
-    return job.go_handler && job.go_handler == job.actions[SAMPLE_SIGNAL].sa_handler &&
+    return job.go_handler && job.go_handler == job.action.sa_handler &&
            !(thread && mask_seems_blocked(context));
 }
 
@@ -86,11 +89,11 @@ static void on_signal(int signo, siginfo_t *info, void *context)
             hide_interruption(context);
         if (LIKELY(!is_for_go_too(thread, context)))
             return;
-    } else if ((thread && mask_defer_signal(info, context)) || !is_handler(job.actions[signo].sa_handler)) {
+    } else if ((thread && mask_defer_signal(info, context)) || !is_handler(job.action.sa_handler)) {
         hide_interruption(context);
         return;
     }
-    deliver(signo, &job.actions[signo], &(struct signal_frame){info, context, __builtin_return_address(0)});
+    deliver(signo, &job.action, &(struct signal_frame){info, context, __builtin_return_address(0)});
 }
 
 static bool is_crash_signal(int signo)
@@ -98,22 +101,31 @@ static bool is_crash_signal(int signo)
     return CRASH_SIGNALS & SIGNAL_BIT(signo);
 }
 
-// If the signal is one of a crash, and the kernel has its default action. Valgrind reports a crash itself,
-// and takes a fault that is sent again for one of its own.
-static void watch_for_crash(int signo)
+// Valgrind reports a crash itself, and takes a fault that is sent again for one of its own.
+static bool can_watch(int signo)
 {
-    if (!is_crash_signal(signo) || agent.is_under_valgrind || !agent_is_on() ||
-        kernels_handler(signo) != SIG_DFL)
-        return;
-    job.actions[signo].sa_handler = SIG_DFL;
+    return is_crash_signal(signo) && !agent.is_under_valgrind && kernels_handler(signo) == SIG_DFL;
+}
+
+static void stand_in_for_default(int signo)
+{
     job.altered |= SIGNAL_BIT(signo);
     machine_install_handler(signo, crash_on_signal);
+}
+
+// If the signal is one of a crash, and the kernel has its default action.
+static void watch_for_crash(int signo)
+{
+    if (!can_watch(signo) || !agent_is_on())
+        return;
+    actions[signo].sa_handler = SIG_DFL;
+    stand_in_for_default(signo);
 }
 
 // Stands in for each handler that has SA_ONSTACK, and for a crash's that has SA_RESETHAND.
 static void on_stacked_signal(int signo, siginfo_t *info, void *context)
 {
-    struct sigaction action = job.actions[signo];
+    struct sigaction action = actions[signo];
     if (action.sa_flags & SA_RESETHAND)
         watch_for_crash(signo);
     deliver(signo, &action, &(struct signal_frame){info, context, __builtin_return_address(0)});
@@ -126,10 +138,11 @@ static bool is_stand_in(sighandler_t handler)
 
 void signals_start(void)
 {
-    job.actions[SAMPLE_SIGNAL].sa_handler = kernels_handler(SAMPLE_SIGNAL);
+    job.action.sa_handler = kernels_handler(SAMPLE_SIGNAL);
     machine_install_handler(SAMPLE_SIGNAL, on_signal);
     for (int signo = 1; signo < __SIGRTMIN; signo++)
-        watch_for_crash(signo);
+        if (can_watch(signo))
+            stand_in_for_default(signo);
 }
 
 static bool kernel_has_our_handler(void)
@@ -139,7 +152,7 @@ static bool kernel_has_our_handler(void)
 
 struct signals_bequest signals_before_exec(void)
 {
-    bool is_ignored = job.actions[SAMPLE_SIGNAL].sa_handler == SIG_IGN && kernel_has_our_handler();
+    bool is_ignored = job.action.sa_handler == SIG_IGN && kernel_has_our_handler();
     if (is_ignored)
         SYSCALL(rt_sigaction, SAMPLE_SIGNAL, (&(struct kernel_action){(void *)SIG_IGN}), NULL,
                 sizeof(uint64_t));
@@ -157,10 +170,10 @@ void signals_after_exec(struct signals_bequest bequest)
 // The child of a vfork has handlers of its own and takes no samples, so what it sets goes to the kernel.
 static int exchange_our_action(const struct sigaction *action, struct sigaction *old)
 {
-    struct sigaction before = job.actions[SAMPLE_SIGNAL];
+    struct sigaction before = job.action;
     if (agent_is_on()) {
         if (action)
-            job.actions[SAMPLE_SIGNAL] = *action;
+            job.action = *action;
     } else if (kernel_has_our_handler()) {
         NEXT(sigaction)(SAMPLE_SIGNAL, action, NULL);
     } else {
@@ -217,7 +230,7 @@ void signals_restore_actions(void)
 {
     for (int signo = 1; signo < NSIG; signo++)
         if (job.altered & SIGNAL_BIT(signo) && is_stand_in(kernels_handler(signo)))
-            NEXT(sigaction)(signo, &job.actions[signo], NULL);
+            NEXT(sigaction)(signo, &actions[signo], NULL);
 }
 
 // After the kernel was given an action just as the job set it.
@@ -228,7 +241,7 @@ static void forget_altering(int signo)
     struct sigaction now;
     if (is_crash_signal(signo) && agent_is_on() && NEXT(sigaction)(signo, NULL, &now) == 0 &&
         now.sa_handler == SIG_DFL) {
-        job.actions[signo] = now;
+        actions[signo] = now;
         watch_for_crash(signo);
     }
 }
@@ -242,11 +255,11 @@ EXPORT int sigaction(int signo, const struct sigaction *action, struct sigaction
 
     bool was_altered = job.altered & SIGNAL_BIT(signo);
     bool alters = action && needs_altering(signo, action) && agent_is_on();
-    struct sigaction before = job.actions[signo], substitute;
+    struct sigaction before = actions[signo], substitute;
     if (alters) {
         if (is_action_of_go(signo, action))
             job.go_handler = action->sa_handler;
-        job.actions[signo] = *action;
+        actions[signo] = *action;
         substitute = altered(signo, *action);
     }
     if (NEXT(sigaction)(signo, alters ? &substitute : action, old) < 0)
@@ -273,7 +286,7 @@ static sighandler_t set_handler(handler_setter *next, int signo, sighandler_t ha
     }
     sighandler_t old = next(signo, handler);
     if (is_stand_in(old))
-        old = job.actions[signo].sa_handler;
+        old = actions[signo].sa_handler;
     if (old != SIG_ERR && handler != SIG_HOLD)
         forget_altering(signo);
     return old;

@@ -20,6 +20,21 @@ machine_call_on_stack:
     .cfi_endproc
     .size machine_call_on_stack, . - machine_call_on_stack
 
+// See files_before_vfork.
+    .globl vfork
+    .type vfork, @function
+vfork:
+    .cfi_startproc
+    endbr64
+    push %rax
+    .cfi_def_cfa_offset 16
+    call files_before_vfork
+    pop %rcx
+    .cfi_def_cfa_offset 8
+    jmp *%rax
+    .cfi_endproc
+    .size vfork, . - vfork
+
 // Unwinders know a signal frame by exactly these two instructions, where no unwind entry covers them or the
 // byte before.
     nop
