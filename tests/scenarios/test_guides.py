@@ -98,3 +98,12 @@ def test_gpu_shows_what_the_recorded_profiles_give(tmp_path):
     for commands, shown in zip(blocks_in(text), blocks_in(text, ""), strict=True):
         printed = shell(commands, tmp_path, COLUMNS="120").splitlines()
         assert set(shown.splitlines()) - {"..."} <= set(printed)
+
+
+def test_cores(tmp_path):
+    need("gcc")
+    output = shell(among_the_examples("".join(blocks_in(guide("cores")))), tmp_path)
+    assert len(set(re.findall(r"^energy \S+", output, re.M))) == 1
+    # The losses depend on what else the machine is doing.
+    study = json.loads(Sonde(tmp_path / EXAMPLES)("scale", "study", "--json").stdout)
+    assert [point["cores"] for point in study["points"]] == [1, 2]
