@@ -58,7 +58,8 @@ def r_fit() -> Command:
 
 
 def julia() -> Command:
-    return command(DEPS / "julia/bin/julia", SOURCES / "cluster.jl", **ONE_THREAD)
+    """With io_uring, libuv would have a kernel thread that spins after every thaw."""
+    return command(DEPS / "julia/bin/julia", SOURCES / "cluster.jl", UV_USE_IO_URING="0", **ONE_THREAD)
 
 
 def bwa_pipeline() -> Command:

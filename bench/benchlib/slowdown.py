@@ -29,7 +29,7 @@ def mean_and_error(values: list[float]) -> Estimate:
     return Estimate(statistics.mean(values), t * statistics.stdev(values) / math.sqrt(len(values)))
 
 
-def rounds_in_turns(jobs: Mapping[str, Command], inputs: Path, budget_s: float) -> Rounds:
+def rounds_in_turns(jobs: Mapping[str, Command], budget_s: float, inputs: Path | None = None) -> Rounds:
     start_s = time.monotonic()
     rounds = [in_turns(jobs, inputs)]
     while not IS_QUICK and (

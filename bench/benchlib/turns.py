@@ -154,13 +154,15 @@ def folder_of(name: str) -> Path:
     return Path("turns", re.sub(r"\W", "_", name))
 
 
-def in_turns(jobs: Mapping[str, Command], inputs: Path) -> dict[str, float]:
-    """The time that each was thawed, from its start to its exit. Each runs in a new copy of `inputs`."""
+def in_turns(jobs: Mapping[str, Command], inputs: Path | None = None) -> dict[str, float]:
+    """The time that each was thawed, from its start to its exit. Each has a new folder, with any `inputs`."""
     shutil.rmtree("turns", ignore_errors=True)
     with ExitStack() as stack:
         sides = {}
         for name in random.sample(list(jobs), len(jobs)):
-            shutil.copytree(inputs, folder_of(name), copy_function=os.link)
+            folder_of(name).mkdir(parents=True)
+            if inputs:
+                shutil.copytree(inputs, folder_of(name), copy_function=os.link, dirs_exist_ok=True)
             sides[name] = stack.enter_context(frozen_at_start(jobs[name], folder_of(name)))
         with ahead_of_the_jobs():
             turns = count()

@@ -29,10 +29,10 @@ def steps_for_more_work() -> int:
     return STEPS + round(STEPS * MORE * wall_s / loop_s)
 
 
-def known_differences(inputs: Path) -> Iterator[Row]:
+def known_differences() -> Iterator[Row]:
     steps = {"bare": STEPS, "same": STEPS, "more": steps_for_more_work()}
     jobs = {name: confined(lammps(count), 2) for name, count in steps.items()}
-    rounds = rounds_in_turns(jobs, inputs, BUDGET_S)
+    rounds = rounds_in_turns(jobs, BUDGET_S)
     for name, what, truth in ("same", "against itself", 0), ("more", f"with {MORE:.0%} more work", MORE):
         found = slowdown(rounds, name)
         what = f"LAMMPS {what} reads {found:+.1%}: off by"
@@ -45,13 +45,13 @@ def collector_s(output: str) -> float:
     return (int(cpu_ns["collector"]) - int(cpu_ns["sleep"])) / 1e9
 
 
-def work_for_frozen_time(inputs: Path) -> Row:
+def work_for_frozen_time() -> Row:
     job = salt(STEPS)
     bare = confined(job, 1)
     watched = confined(SONDE.around(command("sh", "-c", WATCHED, "sh", *job.words, **job.environment)), 1)
     shares = []
     for _ in repeats(2):
-        bare_s = in_turns({"bare": bare, "sonde": watched}, inputs)["bare"]
+        bare_s = in_turns({"bare": bare, "sonde": watched})["bare"]
         in_turns_s = collector_s((folder_of("sonde") / "stdout").read_text())
         shares.append((in_turns_s - collector_s(watched.output())) / bare_s)
     what = "The collector's work in turns, beyond that in a normal run"
@@ -59,7 +59,5 @@ def work_for_frozen_time(inputs: Path) -> Row:
 
 
 def measure() -> Iterator[Row]:
-    inputs = Path("none")
-    inputs.mkdir()
-    yield from known_differences(inputs)
-    yield work_for_frozen_time(inputs)
+    yield from known_differences()
+    yield work_for_frozen_time()

@@ -1,14 +1,15 @@
 """What counting files costs, beside the libdarshan.so (built without MPI) that SONDE_BENCH_DARSHAN names."""
 
 import os
-import statistics
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchlib.command import ROOT, Command, Unmeasured, command, compile_program
 from benchlib.profilers import SONDE, SONDE_PATH, Profiler, sampled_report
+from benchlib.slowdown import rounds_in_turns, slowdown
 from benchlib.table import Row
+from benchlib.turns import confined
 
 PYTHON = ROOT / ".deps/science/bin/python"
 DARSHAN = os.environ.get("SONDE_BENCH_DARSHAN")
@@ -28,18 +29,14 @@ def ways(job: Command) -> dict[str, Command]:
     return result
 
 
-def slowdown(what: str, job: Command, rounds: int) -> Row:
+def slower_by(what: str, job: Command) -> Row:
     """Sonde is set against itself with --no-file-trace, and Darshan against the bare job."""
     floors = {"sonde": UNTRACED.around(job), "Darshan": job}
     figures = {}
     job.wall_s()
     for name, way in ways(job).items():
-        ratios = []
-        for turn in range(rounds):
-            pair = [way, floors[name]][:: 1 if turn % 2 else -1]
-            times = {id(each): each.wall_s() for each in pair}
-            ratios.append(times[id(way)] / times[id(floors[name])] - 1)
-        figures[name] = statistics.median(ratios)
+        pair = {"bare": confined(floors[name], 2), name: confined(way, 2)}
+        figures[name] = slowdown(rounds_in_turns(pair, budget_s=8), name)
     return Row(f"{what}: slower by", "%", figures, 0.02)
 
 
@@ -70,7 +67,7 @@ def measure() -> Iterator[Row]:
         path = Path(f"tree/part{number // 500}/sample{number}.txt")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(bytes(1000))
-    yield slowdown("`tar` of 50,000 files", command("tar", "-cf", "tree.tar", "tree"), 9)
-    yield slowdown("`import pandas`", command(PYTHON, "-c", "import pandas"), 9)
-    yield slowdown("An HDF5 writer", command(PYTHON, "-c", HDF5_WRITER), 5)
+    yield slower_by("`tar` of 50,000 files", command("tar", "-cf", "tree.tar", Path("tree").resolve()))
+    yield slower_by("`import pandas`", command(PYTHON, "-c", "import pandas"))
+    yield slower_by("An HDF5 writer", command(PYTHON, "-c", HDF5_WRITER))
     yield from million_files(program)

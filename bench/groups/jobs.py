@@ -28,7 +28,7 @@ def row_of(job: Job, inputs: Path) -> Row:
 
     def beside_bare(profiler: Profiler, share: float) -> Rounds:
         pair = {"bare": job.confined(run), profiler.name: job.confined(profiler.around(run))}
-        return rounds_in_turns(pair, inputs, share * BUDGET_S)
+        return rounds_in_turns(pair, share * BUDGET_S, inputs)
 
     theirs = attempt(PERF.name, beside_bare, PERF, PEER_SHARE)
     ours = beside_bare(SONDE, 1 - PEER_SHARE)

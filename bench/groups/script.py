@@ -21,8 +21,7 @@ def measure() -> Iterator[Row]:
     floor = Profiler("floor", command(LD_PRELOAD=str(Path("empty.so").resolve())), "")
     tools = [Profiler("bare", command(), ""), SONDE, floor, PERF]
     jobs = {f"{tool.name} {count}": tool.around(script(count)) for tool in tools for count in (0, PROCESSES)}
-    Path("none").mkdir()
-    rounds = rounds_in_turns(jobs, Path("none"), budget_s=25)
+    rounds = rounds_in_turns(jobs, budget_s=25)
     each_s = {
         tool.name: [
             (each[f"{tool.name} {PROCESSES}"] - each[f"{tool.name} 0"]) / PROCESSES for each in rounds

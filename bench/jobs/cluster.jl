@@ -25,4 +25,4 @@ function simulate(stars, steps, step_size)
     end
 end
 
-simulate(300, 2500, 0.002)
+simulate(300, 5000, 0.002)
