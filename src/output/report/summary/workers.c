@@ -15,7 +15,7 @@ static void print_slowest_stage(struct page *page, const struct analysis *analys
     const struct program_row *stage = SHEET_ROWS(program_row, programs);
     double wall_s = analysis->job.rank_wall_us / 1e6;
     if (stage->awaited_s >= 4 * notable_delay_s(analysis))
-        page_say(page, STYLE_PLAIN, "The other stages wait for %s, for %s s of the %s s.", stage->label,
+        page_say(page, STYLE_WARNING, "The other stages wait for %s, for %s s of the %s s.", stage->label,
                  figure_seconds(fmin(stage->awaited_s, wall_s)).text, figure_seconds(wall_s).text);
 }
 
@@ -29,7 +29,7 @@ static void print_failures(struct page *page, const struct sheet *programs)
             buffer_format(&list, "%s%s (%.0f of %.0f, %s)", list.size ? ", " : "", row->label, row->failed,
                           fmax(row->runs, row->failed), row->failure);
     if (count)
-        page_say(page, STYLE_PLAIN, "Runs that failed: %s%s", list.bytes,
+        page_say(page, STYLE_WARNING, "Runs that failed: %s%s", list.bytes,
                  count > MOST_NAMED ? ", and more." : ".");
 }
 
@@ -79,7 +79,7 @@ double section_pools(struct page *page, const struct analysis *analysis, const s
     if (!pools.row_count || pool->lost_s < fmax(0.05, run_s / 10) || pool->lost_s < pool->most_s / 5)
         return 0;
     page_say(
-        page, STYLE_PLAIN,
+        page, STYLE_WARNING,
         "Uneven workers: %.0f %s of %s worked for %s s to %s s each. Equal shares would end %s s sooner.",
         pool->workers, pool->kind, pool->name, figure_seconds(pool->least_s).text,
         figure_seconds(pool->most_s).text, figure_seconds(pool->lost_s).text);
