@@ -68,6 +68,7 @@ def typical() -> Iterator[Row]:
     yield from page("examples/mmm.cpp", ["html", "mmm.sonde"], 300e3, 0.1)
     for name, what in ("heat", "CUDA"), ("torch-starved", "PyTorch"):
         yield from page(f"{what} on an H100", ["html", str(ROOT / "tests/profiles/gpu" / name)], 300e3, 0.1)
+    yield from page("JAX on an H100", ["html", str(ROOT / "tests/profiles/gpu/jax-tuned")], 300e3)
     record_model("melt", 6)
     yield from page("LAMMPS, 2 ranks, 6 s", ["html", "melt"], 300e3, 0.1)
 

@@ -350,6 +350,8 @@ def test_a_real_pytorch_job(show, sonde):
     page = show(run, "view=gpu")
     assert run.json["findings"][0]["advice"] in page.text("body")
     assert page.call("getAttribute", "#panel td.function", "title") == run.json["gpu"]["kernels"][0]["name"]
+    kernels = [row["kernel"] for row in page.rows()[:20]]
+    assert "<…direct_copy_kernel_cuda…>" in kernels[0] and len(set(kernels)) > 17
     page = show(recorded(sonde, "torch-tuned"))
     assert seconds_of(page, "gpu_wait") > 1
     assert (sonde.folder / "page.html").stat().st_size < 300e3

@@ -20,3 +20,26 @@ export function shorten(name, most) {
   const head = Math.floor(most / 2);
   return `${last.slice(0, head)}…${last.slice(last.length - (most - head - 1))}`;
 }
+
+/**
+ * By name, its short form. Those that would come out the same, as most kernels of PyTorch do, get back the rarest
+ * word of their template arguments.
+ * @param {string[]} names @param {number} most
+ */
+export function shortenApart(names, most) {
+  /** @type {Map<string, Set<string>>} */
+  const twins = new Map();
+  for (const name of names)
+    twins.set(shorten(name, most), (twins.get(shorten(name, most)) ?? new Set()).add(name));
+  const shown = new Map();
+  for (const [short, group] of twins) {
+    const wordsOf = [...group].map((name) => new Set(name.match(/\w+/g)));
+    const uses = (/** @type {string} */ word) => wordsOf.filter((words) => words.has(word)).length;
+    [...group].forEach((name, i) => {
+      const [word] = [...wordsOf[i]].sort((a, b) => uses(a) - uses(b) || b.length - a.length);
+      const hint = group.size > 1 && uses(word) < group.size && `<…${shorten(word, most >> 1)}…>`;
+      shown.set(name, hint ? shorten(name, most + 3 - hint.length).replace("<…>", hint) : short);
+    });
+  }
+  return shown;
+}

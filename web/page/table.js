@@ -2,7 +2,7 @@
 import { h, note } from "sonde/dom.js";
 import { count, fileName, largest, place, sum, writers } from "sonde/figures.js";
 import { matchesSearch, searched } from "sonde/frame.js";
-import { shorten } from "sonde/names.js";
+import { shorten, shortenApart } from "sonde/names.js";
 import * as state from "sonde/state.js";
 
 /** @import {Column, Row, Site} from "sonde/data.js" */
@@ -12,7 +12,8 @@ import * as state from "sonde/state.js";
 const USUAL_ROWS = 50;
 const MORE_ROWS = 200;
 const SHOWN_SITES = 2;
-const LEAST_NAME = 32;
+const SITE_LETTERS = 32;
+const LEAST_NAMES = 60; // letters, of all the functions in a row
 
 /** Integers whose digits are not grouped. */
 const IDENTIFIERS = ["pid", "parent_pid", "tid", "rank", "slowest_rank", "max_rank"];
@@ -27,7 +28,7 @@ const isPath = ({ type }) => type === "place" || type === "path";
 function siteText({ state: doing, function: name, file, line }) {
   return (
     (doing && doing !== "running" ? `${doing}: ` : "") +
-    (file ? place(file, line) : shorten(name, LEAST_NAME))
+    (file ? place(file, line) : shorten(name, SITE_LETTERS))
   );
 }
 
@@ -58,8 +59,8 @@ function siteLinks(sites, linker) {
   return sites.length > SHOWN_SITES ? [...links, h("small", {}, "…")] : links;
 }
 
-/** @param {Column} column @param {Row} row @param {number} fullBar  0 for no bar @param {number} room  for a name @param {Linker} [linker] */
-function cell(column, row, fullBar, room, linker) {
+/** @param {Column} column @param {Row} row @param {number} fullBar  0 for no bar @param {Map<string, string>} names  the short forms @param {Linker} [linker] */
+function cell(column, row, fullBar, names, linker) {
   const { key, type } = column;
   const text = textOf(column, row);
   const naming = isNaming(column) ? " naming" : "";
@@ -77,7 +78,7 @@ function cell(column, row, fullBar, room, linker) {
   const href = leadsToSource && text ? (linker?.(row.file, row.line) ?? siteLink()) : undefined;
   const title = isPath(column) ? (row[key] ?? "") : text;
   const style = type === "depth" && !state.get("sort") ? `padding-left: ${0.6 + row.depth}em` : undefined;
-  const shown = type === "function" ? shorten(text, room) : text;
+  const shown = type === "function" ? names.get(text) : text;
   const content = href ? h("a", { href, tabindex: -1 }, shown) : shown;
   return h(
     "td",
@@ -122,20 +123,24 @@ function usedColumns(columns, rows) {
   );
 }
 
-/** The letters of a function's name: about what the other columns leave, at 7 pixels each. @param {Column[]} columns @param {Row[]} rows */
-function roomForNames(columns, rows) {
-  const longest = columns
+/** Functions get about what the other columns leave, at 7 pixels for a letter. @param {Column[]} columns @param {Row[]} rows */
+function shortNames(columns, rows) {
+  const lists = columns
     .filter(({ type }) => type === "function")
-    .map(({ key }) => largest(rows.map((row) => row[key]?.length ?? 0)));
-  const others = columns.length - longest.length;
-  const letters = Math.max(2 * LEAST_NAME, (Math.min(innerWidth, 1440) - 120 * others) / 7);
-  const short = longest.filter((length) => length < letters / longest.length);
-  return Math.floor((letters - sum(short)) / (longest.length - short.length));
+    .map((column) => rows.map((row) => textOf(column, row)));
+  const letters = Math.max(
+    LEAST_NAMES,
+    (Math.min(innerWidth, 1440) - 120 * (columns.length - lists.length)) / 7,
+  );
+  const short = lists
+    .map((list) => largest(list.map(({ length }) => length)))
+    .filter((length) => length < letters / lists.length);
+  return shortenApart(lists.flat(), Math.floor((letters - sum(short)) / (lists.length - short.length)));
 }
 
 /** @param {Column[]} columns @param {Row[]} rows @param {(column: Column) => Node} header @param {Linker} [linker] @param {Relater} [relater] */
 function grid(columns, rows, header, linker, relater) {
-  const room = roomForNames(columns, rows);
+  const names = shortNames(columns, rows);
   const related = rows.map((row) => relater?.(row));
   const hasRelated = related.some(Boolean);
   const barred = columns.find(({ key }) =>
@@ -146,7 +151,7 @@ function grid(columns, rows, header, linker, relater) {
     h(
       "tr",
       { class: row.verdict },
-      ...columns.map((column) => cell(column, row, column === barred ? fullBar : 0, room, linker)),
+      ...columns.map((column) => cell(column, row, column === barred ? fullBar : 0, names, linker)),
       hasRelated &&
         h("td", { class: "related" }, related[i] && h("a", { href: related[i].href }, related[i].text)),
     ),

@@ -95,6 +95,7 @@ export function warnings(job) {
   const draw = () =>
     fill(
       element,
+      job.isNarrowed && note("In the whole run:"),
       ...job.run.warnings.map(({ text, is_alarm }) =>
         h("p", { class: is_alarm ? "alarm" : undefined }, ...linked(job, text)),
       ),

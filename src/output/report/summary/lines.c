@@ -74,8 +74,8 @@ static void explain_no_lines(struct page *page, const struct analysis *analysis)
         if (program_kind_of(program) == PROGRAM_SHELL)
             page_say(page, STYLE_WARNING, "No source lines: sonde does not see the lines of a shell script.");
         else if (flags & MODULE_UNREADABLE)
-            page_say(page, STYLE_WARNING, "No source lines: %s was deleted or rebuilt before it could be read.",
-                     program);
+            page_say(page, STYLE_WARNING,
+                     "No source lines: %s was deleted or rebuilt before it could be read.", program);
         else
             page_say(page, STYLE_WARNING, "No source lines: %s has no debug information. %s", program,
                      path_is_own(path, NULL, 0) ? "Build it with -g." : "Install its debug package.");
