@@ -52,6 +52,11 @@ class Browser:
         self.run('await page.goto("about:blank")')
         self.run(f'await page.goto({address}); await page.waitForSelector("#panel *")')
 
+    def go(self, state: str) -> "Browser":
+        """To another address in the open page, which is quicker than opening it again."""
+        self.call("evaluate", f"location.hash = {json.dumps(state)}")
+        return self
+
     def text(self, selector: str) -> str:
         return str(self.call("innerText", selector))
 

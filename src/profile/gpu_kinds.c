@@ -6,6 +6,7 @@
 #include "base/compiler.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 bool code_compiles_kernels(const char *function, const char *path)
 {
@@ -24,8 +25,10 @@ bool code_compiles_kernels(const char *function, const char *path)
         {"*/cupy/cuda/compiler.py", "*"},
         {"*/numba*/cuda/dispatcher.py", "*.compile"},
     };
+    const char *name = path_name(path);
     for (size_t i = 0; i < COUNT_OF(compilers); i++)
-        if (fnmatch(compilers[i].path, path, 0) == 0 && fits_pattern(function, compilers[i].function))
+        if (strcmp(name, path_name(compilers[i].path)) == 0 && fnmatch(compilers[i].path, path, 0) == 0 &&
+            fits_pattern(function, compilers[i].function))
             return true;
     return false;
 }

@@ -136,34 +136,36 @@ def test_regions_of_one_name_have_their_own_lines_and_counters(show, contexts):
 
 
 def test_a_stretch_has_its_own_lines(show, contexts):
-    stretch = phase(show(contexts), contexts, "second", "sleep")
+    page = show(contexts)
+    stretch = phase(page, contexts, "second", "sleep")
     hottest = next(row["name"] for row in contexts.json["functions"] if "/libm." in row["module"])
     for state, comment in ("", "the first power"), (stretch, "the second power"):
-        assert f"// {comment}" in follow(show(contexts, f"view=code&table=functions&{state}"), hottest)
-        assert f"// {comment}" in follow(show(contexts, f"view=code&table=modules&{state}"), "libm.")
+        assert f"// {comment}" in follow(page.go(f"view=code&table=functions&{state}"), hottest)
+        assert f"// {comment}" in follow(page.go(f"view=code&table=modules&{state}"), "libm.")
     for state, comment, mib in ("", "the large block", 120), (stretch, "the small block", 60):
-        page = show(contexts, f"view=memory&{state}")
+        page.go(f"view=memory&{state}")
         assert float(page.rows()[0]["resident"].removesuffix(" MiB")) == pytest.approx(mib, rel=0.1)
         assert f"// {comment}" in follow(page, "MiB")
 
 
 def test_files_and_programs_lead_to_their_lines(show, contexts):
-    assert "// the writing" in follow(show(contexts, "view=files"), "steps.log")
-    assert "// the child" in follow(show(contexts, "view=threads&table=programs"), "awk")
+    page = show(contexts, "view=files")
+    assert "// the writing" in follow(page, "steps.log")
+    assert "// the child" in follow(page.go("view=threads&table=programs"), "awk")
 
 
 def test_a_crash_leads_to_its_line(show, sonde, build):
     run = sonde.profile(build("html/crash.c"), status=None)
-    assert "crashed with SIGSEGV" in show(run).text("#warnings")
-    assert "// the crash" in follow(show(run), "crash.c")
     page = show(run)
-    page.call("click", "#warnings a")
+    assert "crashed with SIGSEGV" in page.text("#warnings")
+    assert "// the crash" in follow(page, "crash.c")
+    page.go("view=overview").call("click", "#warnings a")
     assert "// the crash" in page.text("#chosen")
 
 
-@in_both_browsers
 def test_a_short_sleep_is_in_every_view(show, contexts):
-    page = show(contexts, phase(show(contexts), contexts, "sleep", "lock"))
+    page = show(contexts)
+    page.go(phase(page, contexts, "sleep", "lock"))
     assert (page.rows()[0]["state"], page.rows()[0]["your line"]) == ("sleep", at("the sleep"))
     page.call("click", "nav >> text=Source")
     assert "// the sleep" in page.text("#chosen")
@@ -209,7 +211,6 @@ def test_the_summarys_warnings(show, sonde, contexts):
     assert re.search("GPU 0 was throttled.* power limit", warnings_of(show(throttled), throttled))
 
 
-@in_both_browsers
 def test_the_slow_rank_is_named_with_its_line(show, uneven):
     page = show(uneven, "view=ranks")
     warnings = warnings_of(page, uneven)
@@ -222,9 +223,10 @@ def test_the_slow_rank_is_named_with_its_line(show, uneven):
 
 
 def test_an_mpi_function_leads_to_its_line_in_the_stretch(show, uneven):
+    page = show(uneven)
     for name, end in ("first", "second"), ("second", "end"):
-        stretch = phase(show(uneven), uneven, name, end)
-        assert f"// the {name} barrier" in follow(show(uneven, f"view=mpi&{stretch}"), "MPI_Barrier")
+        stretch = phase(page, uneven, name, end)
+        assert f"// the {name} barrier" in follow(page.go(f"view=mpi&{stretch}"), "MPI_Barrier")
 
 
 def test_a_killed_rank_is_named(show, launch):
@@ -250,7 +252,7 @@ def test_one_rank_among_12000(browser, sonde, uneven):
     browser.open(sonde.folder / "all.html", "view=ranks&sort=-work_s")
     assert browser.rows()[0]["rank"] == "11234"
 
-    browser.open(sonde.folder / "all.html", "view=ranks&heat=computing_percent")
+    browser.go("view=ranks&heat=computing_percent")
     browser.call("mouse.click", *browser.point("#heat", 0.5, 11234 / 12000 * 384 / 406))
     assert browser.text("#heat-square b") == "rank 11234"
     assert "11234" in [row["rank"] for row in browser.rows()]

@@ -87,7 +87,7 @@ function tableTab(table) {
 }
 
 /** @param {Difference} difference */
-export function showDifference(difference) {
+export function show(difference) {
   const { sides, tables, text, verdict } = difference;
   const tree = new Tree(difference.tree);
   const weights = [0, 1].map((start) => tree.weigh({ start, end: start + 1 }));

@@ -33,11 +33,11 @@ export function shortenApart(names, most) {
     twins.set(shorten(name, most), (twins.get(shorten(name, most)) ?? new Set()).add(name));
   const shown = new Map();
   for (const [short, group] of twins) {
-    const wordsOf = [...group].map((name) => new Set(name.match(/\w+/g)));
+    const wordsOf = [...group].map((name) => new Set(name.match(/[a-z_]\w*/gi)));
     const uses = (/** @type {string} */ word) => wordsOf.filter((words) => words.has(word)).length;
     [...group].forEach((name, i) => {
       const [word] = [...wordsOf[i]].sort((a, b) => uses(a) - uses(b) || b.length - a.length);
-      const hint = group.size > 1 && uses(word) < group.size && `<…${shorten(word, most >> 1)}…>`;
+      const hint = word && uses(word) < group.size && `<…${shorten(word, most >> 1)}…>`;
       shown.set(name, hint ? shorten(name, most + 3 - hint.length).replace("<…>", hint) : short);
     });
   }

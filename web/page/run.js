@@ -207,7 +207,7 @@ function stretchReminder(job) {
 }
 
 /** @param {Run} run */
-export function showRun(run) {
+export function show(run) {
   const job = new Job(run);
   /** @type {Tab[]} */
   const source = [{ name: "source", title: "Source", draw: (panel) => drawSource(panel, job) }];

@@ -10,7 +10,7 @@ import { cutNote, fullTable } from "sonde/table.js";
 
 /**
  * @typedef {object} Study  as in `sonde scale --json`
- * @property {"scale"} page
+ * @property {"study"} page
  * @property {string} command
  * @property {string} scaling
  * @property {string | null} remedy
@@ -48,7 +48,7 @@ function tableTab({ losses_cores }, table) {
 }
 
 /** @param {Study} study */
-export function showStudy(study) {
+export function show(study) {
   const { command, scaling, points, predictions, warnings, remedy, advice, least_percent } = study;
   const causes = CAUSES.filter(({ key }) => points.some((point) => Math.abs(point[key]) >= 0.5));
   const places = ["speedup", "efficiency", "losses"].map((id) => h("div", { id, style: "min-width: 0" }));

@@ -26,5 +26,5 @@ void put_integers(struct page *page, const char *key, const double *values, size
 // The same as its change from `*before`, which then becomes it. Ids compress far better so.
 void put_change(struct page *page, uint32_t *before, uint32_t value);
 
-// Writes the whole HTML file round the data.
+// Writes the whole HTML file round the data. They begin with {"page":"NAME", and web/page/NAME.js shows them.
 void shell_write(FILE *out, struct capture *data);

@@ -16,7 +16,7 @@ void html_write_study(FILE *out, const struct study *study)
     struct page *page = &data.page;
     AUTO(texts_close) struct texts texts;
     texts_open(&texts);
-    buffer_format(&page->text, "{\"page\":\"scale\",\"least_percent\":%.0f,",
+    buffer_format(&page->text, "{\"page\":\"study\",\"least_percent\":%.0f,",
                   study->request.efficiency_percent);
     json_put_members(page, &study->outcome, 0);
     put_sheet(page, "warnings", &study->warnings);

@@ -1,6 +1,7 @@
 // The HTML round a page's data. No text of the profile's is in it but as digits, so none can become markup.
 #include "base/words.h"
 #include "core/alloc.h"
+#include "core/table.h"
 #include "output/html/data.h"
 #include "output/report/json.h"
 
@@ -9,8 +10,6 @@
 #include <zlib.h>
 
 enum { TIGHT_LEVEL = 7, MOST_TIGHT_BYTES = 4 << 20, QUICK_LEVEL = 3 };
-
-static const char boot_name[] = "boot.js";
 
 // See CMakeLists.txt.
 extern const char html_files[];
@@ -70,19 +69,36 @@ static void append_code(struct buffer *code, const char *text)
     }
 }
 
-static void append_modules(struct buffer *out)
+// Unless it is there already, and then those that it imports by a statement.
+static void put_module(struct page *page, const char *name, struct table *known)
+{
+    static const char import[] = " from \"sonde/";
+    const char *text = file_text(name);
+    if (!table_insert(known, &text))
+        return;
+    AUTO(buffer_free) struct buffer code = {0};
+    append_code(&code, text);
+    put_key(page, name);
+    json_put_string(page, code.bytes);
+    for (const char *at = code.bytes; (at = strstr(at, import));) {
+        at += strlen(import);
+        AUTO(text_free) char *imported = text_format("%.*s", (int)strcspn(at, "\""), at);
+        put_module(page, imported, known);
+    }
+}
+
+// A page has only the modules of its kind, which its data begin with.
+static void append_modules(struct buffer *out, const char *data)
 {
     AUTO(capture_close) struct capture modules;
     capture_open(&modules);
+    AUTO(table_free) struct table known = SET_OF(const char *);
+    const char *kind = text_after(data, "{\"page\":\"");
+    AUTO(text_free) char *first = text_format("%.*s.js", (int)strcspn(kind, "\""), kind);
     buffer_text(&modules.page.text, "{");
-    for (const char *file = html_files; *file; file = after(after(file))) {
-        if (strcmp(file, boot_name) == 0)
-            continue;
-        AUTO(buffer_free) struct buffer code = {0};
-        append_code(&code, after(file));
-        put_key(&modules.page, file);
-        json_put_string(&modules.page, code.bytes);
-    }
+    put_module(&modules.page, "style.css", &known);
+    put_module(&modules.page, "main.js", &known);
+    put_module(&modules.page, first, &known);
     buffer_text(&modules.page.text, "}");
     append_packed(out, "modules", capture_text(&modules));
 }
@@ -98,11 +114,11 @@ void shell_write(FILE *out, struct capture *data)
                 "<link rel=\"icon\" href=\"data:,\">\n<title>sonde</title>\n"
                 "<style>#loading { animation: 0s 3s backwards late } @keyframes late { from { visibility: "
                 "hidden } }</style>\n");
-    append_modules(&page.text);
+    append_modules(&page.text, capture_text(data));
     append_packed(&page.text, "data", capture_text(data));
     buffer_format(
         &page.text,
         "<body>\n<p id=\"loading\">This page needs JavaScript, and a browser from 2023 or later.</p>\n"
         "<script>\n%s</script>\n</html>\n",
-        file_text(boot_name));
+        file_text("boot.js"));
 }
