@@ -3,10 +3,10 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/saved.h"
+#include "cli/sets.h"
 #include "cli/study/names.h"
 #include "cli/study/reader.h"
 #include "core/alloc.h"
-#include "output/report/page.h"
 
 struct settings {
     const char *output;
@@ -32,47 +32,65 @@ static struct error *html_of_study(const struct settings *settings, char **opera
                ?: saved_study_write_page(&saved, settings->output, operands[0]);
 }
 
+static void write_run(FILE *out, const void *analysis)
+{
+    html_write_run(out, analysis);
+}
+
+static void write_set(FILE *out, const void *set)
+{
+    html_write_set(out, set);
+}
+
+static struct error *html_of_set(const struct settings *settings, path_list *paths)
+{
+    AUTO(set_free) struct set *set = NULL;
+    struct error *err = sets_read(paths, &settings->selection, false, &set);
+    if (err)
+        return err;
+    sets_tell_omissions(set);
+    if (!set->runs.row_count)
+        return error_new("no run has ended yet");
+    double job = SHEET_ROWS(set_overview, &set->overview)->slurm_job;
+    AUTO(text_free) char *name = isnan(job) ? text_copy("runs.html") : text_format("runs-%.0f.html", job);
+    VEC_PUSH(paths, NULL);
+    return output_save_page(settings->output, name, (const char *const *)paths->items, write_set, set);
+}
+
 static struct error *html(void *untyped_settings, char **operands, int *status)
 {
     const struct settings *settings = untyped_settings;
     if (operands[0] && !operands[1] && folder_is_study(operands[0]))
         return html_of_study(settings, operands);
-    if (operands[0] && operands[1]) {
+    AUTO(path_list_free) path_list paths = {0};
+    struct error *err = sets_find(operands, &paths);
+    if (err || (paths.count && (err = sets_check_selection(&settings->selection)))) {
         *status = EXIT_USAGE;
-        return error_new(
-            "html takes one profile; name the file to write with -o, or see `sonde diff --html`");
+        return err;
     }
+    if (paths.count)
+        return html_of_set(settings, &paths);
     struct selection selection = settings->selection;
     selection.is_for_page = true;
     AUTO(saved_close) struct saved saved;
-    struct error *err = saved_open(operands[0], &selection, &saved);
+    err = saved_open(operands[0], &selection, &saved);
     if (err)
         return err;
-    AUTO(text_free) char *named = settings->output ? NULL : saved_output_name(&saved, ".html");
-    const char *path = named ? named : settings->output;
-    AUTO(output_close) struct output output;
-    err = output_open(path, !named, (const char *[]){saved.path, NULL}, &output);
-    if (err)
-        return err;
-    html_write_run(output.stream, saved.analysis);
-    err = output_commit(&output);
-    if (err)
-        return err;
-    if (named)
-        page_tell(STYLE_PLAIN, "Saved %s, for any browser", named);
-    output_tell_if_private(&output, path);
-    return NULL;
+    AUTO(text_free) char *name = saved_output_name(&saved, ".html");
+    return output_save_page(settings->output, name, (const char *[]){saved.path, NULL}, write_run,
+                            saved.analysis);
 }
 
 static const struct example examples[] = {
     {"sonde html", "of the newest profile here, and named for it"},
     {"sonde html run.sonde -o report.html", "name both"},
+    {"sonde html .", "of all the profiles here, such as a job array's"},
     {0},
 };
 
 const struct command html_command = {
     .name = "html",
-    .usage = "[PROFILE] [OPTIONS]",
+    .usage = "[PROFILE... | FOLDER] [OPTIONS]",
     .summary = "Write a profile as one page that opens offline.",
     .examples = examples,
     .statuses = usual_statuses,

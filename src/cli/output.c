@@ -112,6 +112,22 @@ void output_tell_if_private(const struct output *output, const char *path)
         page_tell(STYLE_PLAIN, "Only you can read %s. To share it, run `chmod a+r` on it.", path);
 }
 
+struct error *output_save_page(const char *path, const char *usual_name, const char *const *profiles,
+                               page_writer *write_page, const void *subject)
+{
+    AUTO(output_close) struct output output;
+    struct error *err = output_open(path ?: usual_name, path != NULL, profiles, &output);
+    if (err)
+        return err;
+    write_page(output.stream, subject);
+    if ((err = output_commit(&output)))
+        return err;
+    if (!path)
+        page_tell(STYLE_PLAIN, "Saved %s, for any browser", usual_name);
+    output_tell_if_private(&output, path ?: usual_name);
+    return NULL;
+}
+
 void output_close(struct output *output)
 {
     if (output->stream)

@@ -26,5 +26,11 @@ struct error *output_commit(struct output *output);
 // Says how to share the file, if nobody else can read it.
 void output_tell_if_private(const struct output *output, const char *path);
 
+// All of the above, for a page. It is saved as `path`, or if that is null as `usual_name`, which is then
+// told.
+typedef void page_writer(FILE *out, const void *subject);
+struct error *output_save_page(const char *path, const char *usual_name, const char *const *profiles,
+                               page_writer *write_page, const void *subject);
+
 // Removes whatever was not committed, as an interrupt also does.
 void output_close(struct output *output);

@@ -1,5 +1,6 @@
 #include "cli/sets.h"
 
+#include "cli/study/names.h"
 #include "output/report/set.h"
 
 #include <string.h>
@@ -34,6 +35,8 @@ struct error *sets_find(char **operands, path_list *paths)
         struct stat status;
         if (is_set && stat(*operand, &status) < 0)
             return error_from_errno("%s", *operand);
+        if (!is_set && folder_is_study(*operand))
+            return error_new("%s is a scaling study; read it with `sonde scale %s`", *operand, *operand);
         is_set |= profiles_find(*operand, paths);
     }
     if (!is_set)
@@ -55,11 +58,11 @@ struct error *sets_read(const path_list *paths, const struct selection *selectio
 {
     *set = set_new(paths, selection, is_whole);
     for (size_t i = 0; i < paths->count; i++)
-        if ((*set)->rows[i].cause != CAUSE_DAMAGED && (*set)->rows[i].cause != CAUSE_ONE_RANK)
+        if ((*set)->rows[i].cause != WHY_DAMAGED && (*set)->rows[i].cause != WHY_ONE_RANK)
             return NULL;
     const struct run_row *first = (*set)->rows;
-    return first->cause == CAUSE_DAMAGED ? error_new("%s", first->reason)
-                                         : error_new("%s is %s", first->profile, first->reason);
+    return first->cause == WHY_DAMAGED ? error_new("%s", first->reason)
+                                       : error_new("%s is %s", first->profile, first->reason);
 }
 
 void sets_tell_omissions(const struct set *set)

@@ -1,10 +1,12 @@
 #include "profile/code_kinds.h"
 
+#include "base/hash.h"
 #include "base/launchers.h"
 #include "base/words.h"
 #include "core/alloc.h"
 #include "core/file.h"
 #include "core/match.h"
+#include "core/memo.h"
 
 // The first that fits holds.
 static const struct {
@@ -26,12 +28,21 @@ static const struct {
     {LIBRARY_BLAS, "@(libblas.|libRblas.|librefblas|libgslcblas)*"},
 };
 
-enum library_kind library_kind_of(const char *path)
+static enum library_kind match_library(const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
         if (fits_pattern(libraries[i].is_for_path ? path : path_name(path), libraries[i].pattern))
             return libraries[i].kind;
     return LIBRARY_OTHER;
+}
+
+// The runs of a set have the same libraries, and matching them costs twice what reading a run does.
+enum library_kind library_kind_of(const char *path)
+{
+    static struct memo memo;
+    uint64_t hash = hash_bytes(path, strlen(path));
+    uint32_t kind;
+    return memo_recall(&memo, hash, &kind) ? kind : memo_keep(&memo, hash, match_library(path));
 }
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})

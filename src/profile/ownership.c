@@ -1,6 +1,8 @@
 #include "profile/ownership.h"
 
 #include "base/compiler.h"
+#include "base/hash.h"
+#include "core/memo.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -128,6 +130,17 @@ static bool is_under(const char *path, const char *directory)
     return strncmp(path, directory, length) == 0 && path[length] == '/';
 }
 
+static bool is_installed(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(system_roots); i++)
+        if (is_under(path, system_roots[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(package_patterns); i++)
+        if (fnmatch(package_patterns[i], path, 0) == 0)
+            return true;
+    return has_spack_hash(path) || has_inductor_hash(path);
+}
+
 bool path_is_own(const char *path, const char *directories, size_t size)
 {
     for (size_t at = 0; at < size; at += strlen(directories + at) + 1)
@@ -135,11 +148,8 @@ bool path_is_own(const char *path, const char *directories, size_t size)
             return true;
     if (size || path[0] != '/')
         return false;
-    for (size_t i = 0; i < COUNT_OF(system_roots); i++)
-        if (is_under(path, system_roots[i]))
-            return false;
-    for (size_t i = 0; i < COUNT_OF(package_patterns); i++)
-        if (fnmatch(package_patterns[i], path, 0) == 0)
-            return false;
-    return !has_spack_hash(path) && !has_inductor_hash(path);
+    static struct memo memo; // for the many runs of a set
+    uint64_t hash = hash_bytes(path, strlen(path));
+    uint32_t is_own;
+    return memo_recall(&memo, hash, &is_own) ? is_own : memo_keep(&memo, hash, !is_installed(path));
 }

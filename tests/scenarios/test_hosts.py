@@ -1,5 +1,6 @@
 """Launches across two hosts, under Open MPI, MPICH and Slurm."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -173,3 +174,28 @@ def test_the_time_limit_leaves_a_merged_report(cluster, slurm, sonde, build):
     check_stopped_job(
         cluster, slurm, sonde, build, lambda _: wait_until(lambda: "TIME LIMIT" in log.read_text(), 150)
     )
+
+
+def test_an_array_is_reported_and_runs_again_with_the_lines_that_are_advised(cluster, slurm, sonde, build):
+    def submit(*lines):
+        """Gives the job's id, once it has ended."""
+        command = f"{SONDE} {build('sets/task.c')} in_$SLURM_ARRAY_TASK_ID"
+        (sonde.folder / "script").write_text("\n".join(["#!/bin/sh", *lines, command, ""]))
+        job = launch(cluster, sonde, "sbatch", "--parsable", "script", **slurm).stdout.strip()
+        wait_until(lambda: not launch(cluster, sonde, "squeue", "-h", "-j", job, **slurm).stdout, 90)
+        return int(job)
+
+    for index, text in enumerate(["ok", "crash", "ok", "ok " + "x" * 3_000_000]):
+        (sonde.folder / f"in_{index}").write_text(text)
+    job = submit("#SBATCH --array=0-3 --cpus-per-task=2 --mem=400M --time=30")
+    first = json.loads(sonde("report", ".", "--json").stdout)
+    assert [run["cause"] == "crash" for run in first["runs"]] == [False, True, False, False]
+    assert {run["host"] for run in first["runs"]} == {"alpha", "beta"}
+    for index, run in enumerate(first["runs"]):
+        assert run["profile"].endswith(f"-{job}_{index}-{run['host']}.sonde")
+    assert first["saved_core_hours"] == pytest.approx(first["reserved_core_hours"] / 2, abs=1e-5)
+
+    job = submit(first["requests"][1]["sbatch"])
+    again = json.loads(sonde("report", *sonde.folder.glob(f"*-{job}_*.sonde"), "--json").stdout)
+    assert (again["task"], again["exit_code"]) == (3, 0)
+    assert again["memory_bytes"]["limit"] == first["requests"][1]["memory_bytes"]

@@ -545,7 +545,7 @@ def test_files_and_mistakes(sonde):
     assert sonde("html", "-o", "-").stdout == (sonde.folder / "run1.html").read_text()
     for words, status, complaint in [
         (["html", "absent.sonde"], 1, "absent.sonde"),
-        (["html", "one", "two"], 125, "one profile"),
+        (["html", "one", "two"], 125, "one: No such file"),
         (["html", "-o", "absent/page.html"], 1, "cannot write absent/page.html"),
         (["html", "-o", "/dev/full"], 1, "No space left"),
         (["html", "-o", run.profile / "rank-0.prof"], 1, "a part of a profile"),

@@ -16,7 +16,7 @@ const SITE_LETTERS = 32;
 const LEAST_NAMES = 60; // letters, of all the functions in a row
 
 /** Integers whose digits are not grouped. */
-const IDENTIFIERS = ["pid", "parent_pid", "tid", "rank", "slowest_rank", "max_rank"];
+const IDENTIFIERS = ["pid", "parent_pid", "tid", "rank", "slowest_rank", "max_rank", "task"];
 
 /** @param {Column} column */
 const isNumeric = (column) => column.type in writers;
@@ -34,7 +34,7 @@ function siteText({ state: doing, function: name, file, line }) {
 
 /** Where a narrow screen has no columns, these come first in a row. @param {Column} column */
 const isNaming = (column) =>
-  isNumeric(column) ? ["rank", "pid", "tid"].includes(column.key) : column.key !== "source";
+  isNumeric(column) ? ["rank", "pid", "tid", "task"].includes(column.key) : column.key !== "source";
 
 /** @param {Column} column @param {Row} row @returns {string} */
 function textOf({ key, type }, row) {

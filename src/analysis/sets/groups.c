@@ -18,7 +18,7 @@ static char *describe(const run_list *runs)
         enum measured figure;
         const char *words;
     } parts[] = {{RUN_WALL, "time"}, {RUN_PEAK, "memory"}, {RUN_READ, "reading"}, {RUN_WRITTEN, "writing"}};
-    enum cause cause = runs->items[0]->cause;
+    enum run_cause cause = runs->items[0]->cause;
     if (cause_is_failure(cause) || cause_leaves_out(cause))
         return NULL;
     struct buffer text = {0};
@@ -27,7 +27,7 @@ static char *describe(const run_list *runs)
         AUTO(vec_free) value_list ratios = {0};
         VEC_EACH (run, runs)
             if ((*run)->usual[figure] > 0 &&
-                (figure == RUN_WALL ? cause != CAUSE_MEMORY : outlier_has_more(*run, figure)))
+                (figure == RUN_WALL ? cause != WHY_MEMORY : outlier_has_more(*run, figure)))
                 VEC_PUSH(&ratios, (*run)->figures[figure] / (*run)->usual[figure]);
         values_sort(&ratios);
         double ratio = quantile(&ratios, cause_is_host(cause) ? 0.5 : 1);
@@ -56,7 +56,7 @@ static const struct field fields[] = {
     {0},
 };
 
-struct sheet groups_sheet(const run_list *runs, enum cause first, enum cause end, bool names_job,
+struct sheet groups_sheet(const run_list *runs, enum run_cause first, enum run_cause end, bool names_job,
                           size_t most_names)
 {
     AUTO(table_free) struct table groups = TABLE_OF(struct group, runs);

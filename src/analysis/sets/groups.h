@@ -10,9 +10,9 @@ struct group_row {
     double runs;
     const char *example; // the profile of one of them
     struct place place;
-    enum cause cause;
+    enum run_cause cause;
 };
 
 // Of those whose cause is from `first` up to `end`. The largest group comes first.
-struct sheet groups_sheet(const run_list *runs, enum cause first, enum cause end, bool names_job,
+struct sheet groups_sheet(const run_list *runs, enum run_cause first, enum run_cause end, bool names_job,
                           size_t most_names);

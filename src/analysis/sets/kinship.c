@@ -112,7 +112,6 @@ void kinship_leave_out_others(const run_list *runs, struct run_texts *texts)
             continue;
         AUTO(buffer_free) struct buffer command = {0};
         figure_append_command(&command, texts->strings, runs->items[head]->command.id);
-        run_set_cause(runs->items[i], texts, CAUSE_UNRELATED, "another program, as in `%.80s`",
-                      command.bytes);
+        run_set_cause(runs->items[i], texts, WHY_UNRELATED, "another program, as in `%.80s`", command.bytes);
     }
 }

@@ -84,9 +84,9 @@ static void judge_host(const run_list *here, const run_list *all, struct run_tex
     VEC_EACH (run, here) {
         compare_with(*run, others);
         if (is_crowded)
-            run_set_cause(*run, texts, CAUSE_CROWDED_HOST, "waited for a free core on %s", first->host);
+            run_set_cause(*run, texts, WHY_CROWDED_HOST, "waited for a free core on %s", first->host);
         else
-            run_set_cause(*run, texts, CAUSE_SLOW_HOST, "%s is probably a slow host%s", first->host,
+            run_set_cause(*run, texts, WHY_SLOW_HOST, "%s is probably a slow host%s", first->host,
                           has_like_cpu ? "" : ", with another CPU");
     }
 }
@@ -136,16 +136,15 @@ static void explain_length(struct run_row *run, struct run_texts *texts, const s
     bool computed_more = is_far_above(run, norms, RUN_CPU, 1.5);
     bool host_is_usual = host->runs.count > 1 && 1.5 * host->norms[RUN_CPU].median <= run->figures[RUN_CPU];
     if (more[RUN_STARVED] >= more[RUN_WALL] / 2 && !computed_more)
-        run_set_cause(run, texts, CAUSE_CROWDED_HOST, "waited for a free core on %s",
-                      run->host ?: "its host");
+        run_set_cause(run, texts, WHY_CROWDED_HOST, "waited for a free core on %s", run->host ?: "its host");
     else if (is_larger)
-        run_set_cause(run, texts, CAUSE_INPUT, "a larger input");
+        run_set_cause(run, texts, WHY_INPUT, "a larger input");
     else if (!computed_more)
-        run_set_cause(run, texts, CAUSE_WAITING, "waited longer");
+        run_set_cause(run, texts, WHY_WAITING, "waited longer");
     else if (host_is_usual)
-        run_set_cause(run, texts, CAUSE_WORK, "more work, on a host whose other runs were faster");
+        run_set_cause(run, texts, WHY_WORK, "more work, on a host whose other runs were faster");
     else
-        run_set_cause(run, texts, CAUSE_WORK_OR_HOST, "more work or a slow host: too few runs there to tell");
+        run_set_cause(run, texts, WHY_WORK_OR_HOST, "more work or a slow host: too few runs there to tell");
 }
 
 static bool ended_early(const struct run_row *run, const struct norm *wall)
@@ -163,12 +162,25 @@ static run_list runs_without_cause(const run_list *runs)
     return plain;
 }
 
+// Next time, any task may land on the slowest host.
+static void allow_for_slow_hosts(const run_list *runs, const struct table *hosts)
+{
+    double factor = 1;
+    TABLE_EACH (const struct host_runs, host, hosts)
+        if (cause_is_host(host->runs.items[0]->cause))
+            factor = fmax(factor, host->norms[RUN_WALL].median / host->runs.items[0]->usual[RUN_WALL]);
+    VEC_EACH (run, runs)
+        if (!(*run)->cause)
+            (*run)->job_s += (factor - 1) * (*run)->figures[RUN_WALL];
+}
+
 void outliers_find(const run_list *runs, struct run_texts *texts)
 {
     AUTO(vec_free) run_list succeeded = runs_without_cause(runs);
     if (succeeded.count < FEWEST_RUNS)
         return;
     AUTO(hosts_runs_free) struct table hosts = judge_hosts(&succeeded, texts);
+    allow_for_slow_hosts(&succeeded, &hosts);
     AUTO(vec_free) run_list usual = runs_without_cause(runs);
     struct norm all[RUN_FIGURES];
     norms_measure(&usual, all);
@@ -184,11 +196,10 @@ void outliers_find(const run_list *runs, struct run_texts *texts)
             if (is_long)
                 explain_length(run, texts, norms, host);
             else if (is_large)
-                run_set_cause(run, texts, CAUSE_MEMORY, "more memory");
+                run_set_cause(run, texts, WHY_MEMORY, "more memory");
             else
-                run_set_cause(run, texts, CAUSE_EARLY, "ended early, with exit 0");
+                run_set_cause(run, texts, WHY_EARLY, "ended early, with exit 0");
         }
-        // Next time, any task may land on that host.
         run->needs_more = is_large || (is_long && !cause_is_host(run->cause));
     }
 }

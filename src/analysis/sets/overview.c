@@ -24,8 +24,7 @@ static void add_spread(struct sheet *sheet, const run_list *runs, enum measured 
     row.max = quantile(&values, 1);
     row.limit = cell_nonzero(row.limit).number;
     VEC_EACH (value, &values)
-        row.bins[(size_t)fmin(fmax(0, SPREAD_BINS * (*value - row.min) / (row.max - row.min)),
-                              SPREAD_BINS - 1)]++;
+        row.bins[(size_t)fmin(fmax(0, SPREAD_BINS * *value / row.max), SPREAD_BINS - 1)]++;
     sheet_add(sheet, &row);
 }
 

@@ -24,7 +24,7 @@ struct need {
 // Nobody knows how much a run lacked that was stopped, so it gets twice what it had.
 static struct need need_of(const struct run_row *run)
 {
-    double limit_s = run->cause == CAUSE_TIME_LIMIT ? (double)run->asked.time_limit_s : 0;
+    double limit_s = run->cause == WHY_TIME_LIMIT ? (double)run->asked.time_limit_s : 0;
     return (struct need){
         run->needed_cores,
         fmax(mib_to_ask_for(run->node_bytes), ceil(2 * run->wanted_bytes / 0x1p20 / 100) * 100),
@@ -66,7 +66,7 @@ static void sort_into_kinds(const run_list *runs, run_list members[KINDS])
             struct run_row *run = runs->items[i];
             struct task_kind *task = table_upsert(&tasks, &(uint64_t){run->asked.task ?: ~i}, NULL);
             enum kind kind = run->wanted_bytes > 0                          ? OUT_OF_MEMORY
-                             : run->cause == CAUSE_TIME_LIMIT               ? OUT_OF_TIME
+                             : run->cause == WHY_TIME_LIMIT                 ? OUT_OF_TIME
                              : run->needs_more || run->needed_cores > cores ? LARGER
                                                                             : USUAL;
             task->kind = MAX(task->kind, kind);
@@ -82,7 +82,7 @@ static void cover_failures(const run_list *runs, struct need *need, bool has_mod
     VEC_EACH (at, runs) {
         const struct run_row *run = *at;
         if (!cause_is_failure(run->cause) ||
-            (has_model && run->wanted_bytes == 0 && run->cause != CAUSE_TIME_LIMIT))
+            (has_model && run->wanted_bytes == 0 && run->cause != WHY_TIME_LIMIT))
             continue;
         need->mib = fmax(need->mib, (double)run->asked.memory_mib);
         need->minutes = fmax(need->minutes, ceil((double)run->asked.time_limit_s / 60));

@@ -13,5 +13,5 @@ struct request_row {
     const char *sbatch;
 };
 
-// The usual runs come first. Each run, and each index of an array, is in one row.
+// The usual runs come first. No run, and no index of an array, is in two rows.
 struct sheet requests_sheet(const run_list *runs, bool names_job);

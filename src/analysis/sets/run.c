@@ -26,29 +26,30 @@ struct place run_keep_place(struct run_texts *texts, const struct place *place)
                           run_keep(texts, place->source)};
 }
 
-void run_set_cause(struct run_row *run, struct run_texts *texts, enum cause cause, const char *format, ...)
+void run_set_cause(struct run_row *run, struct run_texts *texts, enum run_cause cause, const char *format,
+                   ...)
 {
-    static const char *const ids[CAUSES] = {
-        [CAUSE_OUT_OF_MEMORY] = "out-of-memory",
-        [CAUSE_REFUSAL] = "failed-allocation",
-        [CAUSE_TIME_LIMIT] = "time-limit",
-        [CAUSE_CRASH] = "crash",
-        [CAUSE_SIGNAL] = "signal",
-        [CAUSE_VANISHED] = "without-notice",
-        [CAUSE_EXIT] = "exit",
-        [CAUSE_INPUT] = "large-input",
-        [CAUSE_WORK] = "more-work",
-        [CAUSE_WORK_OR_HOST] = "more-work-or-slow-host",
-        [CAUSE_WAITING] = "waiting",
-        [CAUSE_MEMORY] = "more-memory",
-        [CAUSE_SLOW_HOST] = "slow-host",
-        [CAUSE_CROWDED_HOST] = "crowded-host",
-        [CAUSE_EARLY] = "ended-early",
-        [CAUSE_RUNNING] = "running",
-        [CAUSE_DAMAGED] = "damaged",
-        [CAUSE_ONE_RANK] = "one-rank",
-        [CAUSE_UNRELATED] = "unrelated",
-        [CAUSE_RAN_AGAIN] = "ran-again",
+    static const char *const ids[RUN_CAUSES] = {
+        [WHY_OUT_OF_MEMORY] = "out-of-memory",
+        [WHY_REFUSAL] = "failed-allocation",
+        [WHY_TIME_LIMIT] = "time-limit",
+        [WHY_CRASH] = "crash",
+        [WHY_SIGNAL] = "signal",
+        [WHY_VANISHED] = "without-notice",
+        [WHY_EXIT] = "exit",
+        [WHY_INPUT] = "large-input",
+        [WHY_WORK] = "more-work",
+        [WHY_WORK_OR_HOST] = "more-work-or-slow-host",
+        [WHY_WAITING] = "waiting",
+        [WHY_MEMORY] = "more-memory",
+        [WHY_SLOW_HOST] = "slow-host",
+        [WHY_CROWDED_HOST] = "crowded-host",
+        [WHY_EARLY] = "ended-early",
+        [WHY_RUNNING] = "running",
+        [WHY_DAMAGED] = "damaged",
+        [WHY_ONE_RANK] = "one-rank",
+        [WHY_UNRELATED] = "unrelated",
+        [WHY_RAN_AGAIN] = "ran-again",
     };
     va_list arguments;
     va_start(arguments, format);
@@ -70,10 +71,10 @@ void run_find_place(struct run_row *run, struct run_texts *texts, const struct a
       seen = {&places_table, offsetof(struct position_row, place)},
       computed = {&own_lines_table, offsetof(struct hotspot, place)},
       waited = {&waits_table, offsetof(struct wait_row, place), CELL(wait_row, delay_s)};
-    static const struct source_of_place *const sources[CAUSES] = {
-        [CAUSE_OUT_OF_MEMORY] = &held, [CAUSE_MEMORY] = &held,           [CAUSE_TIME_LIMIT] = &seen,
-        [CAUSE_SIGNAL] = &seen,        [CAUSE_VANISHED] = &seen,         [CAUSE_INPUT] = &computed,
-        [CAUSE_WORK] = &computed,      [CAUSE_WORK_OR_HOST] = &computed, [CAUSE_WAITING] = &waited,
+    static const struct source_of_place *const sources[RUN_CAUSES] = {
+        [WHY_OUT_OF_MEMORY] = &held, [WHY_MEMORY] = &held,           [WHY_TIME_LIMIT] = &seen,
+        [WHY_SIGNAL] = &seen,        [WHY_VANISHED] = &seen,         [WHY_INPUT] = &computed,
+        [WHY_WORK] = &computed,      [WHY_WORK_OR_HOST] = &computed, [WHY_WAITING] = &waited,
     };
     const struct source_of_place *source = sources[run->cause];
     if (!source)
@@ -111,7 +112,7 @@ static bool explain_refusal(struct run_row *run, struct run_texts *texts, const 
         return false;
     // More memory from Slurm would not help with these.
     bool is_too_large = refusal->size_bytes > analysis->job.machine_memory_bytes;
-    run_set_cause(run, texts, CAUSE_REFUSAL, "%s",
+    run_set_cause(run, texts, WHY_REFUSAL, "%s",
                   refusal->gpu   ? "out of GPU memory"
                   : is_too_large ? "asked for more memory than the machine has"
                                  : "a request for memory failed");
@@ -126,7 +127,7 @@ static bool explain_crash(struct run_row *run, struct run_texts *texts, const st
     const struct crash_row *crash = SHEET_ROWS(crash_row, &crashes);
     if (!crashes.row_count)
         return false;
-    run_set_cause(run, texts, CAUSE_CRASH, "crashed with %s", figure_signal((uint32_t)crash->signal).text);
+    run_set_cause(run, texts, WHY_CRASH, "crashed with %s", figure_signal((uint32_t)crash->signal).text);
     run->place = run_keep_place(texts, &crash->place);
     return true;
 }
@@ -139,17 +140,17 @@ static void explain_failure(struct run_row *run, struct run_texts *texts, const 
     if (!is_certain && (explain_refusal(run, texts, analysis) || explain_crash(run, texts, analysis)))
         return;
     if (!is_certain && reached_time_limit(run, job)) {
-        run_set_cause(run, texts, CAUSE_TIME_LIMIT, "reached the time limit");
+        run_set_cause(run, texts, WHY_TIME_LIMIT, "reached the time limit");
     } else if (is_certain || (totals_was_cut_short(job) && host_is_nearly_full(host))) {
-        run_set_cause(run, texts, CAUSE_OUT_OF_MEMORY, "%sout of memory", is_certain ? "" : "probably ");
+        run_set_cause(run, texts, WHY_OUT_OF_MEMORY, "%sout of memory", is_certain ? "" : "probably ");
         // The kernel may also kill for what other jobs hold, long before this one's limit.
         run->wanted_bytes = fmax(host->peak_bytes, fmin(host->limit_bytes, 2 * host->peak_bytes));
     } else if (job->fate == FATE_SIGNAL) {
-        run_set_cause(run, texts, CAUSE_SIGNAL, "killed by %s", figure_signal(job->code).text);
+        run_set_cause(run, texts, WHY_SIGNAL, "killed by %s", figure_signal(job->code).text);
     } else if (job->fate == FATE_EXIT) {
-        run_set_cause(run, texts, CAUSE_EXIT, "exit %u", job->code);
+        run_set_cause(run, texts, WHY_EXIT, "exit %u", job->code);
     } else {
-        run_set_cause(run, texts, CAUSE_VANISHED, "ended without notice");
+        run_set_cause(run, texts, WHY_VANISHED, "ended without notice");
     }
     run_find_place(run, texts, analysis);
 }
@@ -200,7 +201,7 @@ void run_reduce(struct run_row *run, struct run_texts *texts, const struct analy
 {
     run->slurm_job = run->task = run->place.line = NAN;
     if (!analysis) {
-        run_set_cause(run, texts, CAUSE_DAMAGED, "%s", problem);
+        run_set_cause(run, texts, WHY_DAMAGED, "%s", problem);
         return;
     }
     const struct totals *job = &analysis->job;
@@ -217,11 +218,11 @@ void run_reduce(struct run_row *run, struct run_texts *texts, const struct analy
     // A launch that failed may well lack some ranks.
     bool may_lack_its_end = job->fate == FATE_VANISHED || totals_succeeded(job);
     if (job->rank_count == 1 && job->first_rank->size > 1 && !analysis->profile->problems.count)
-        run_set_cause(run, texts, CAUSE_ONE_RANK, "only one rank of a launch; name its folder instead");
+        run_set_cause(run, texts, WHY_ONE_RANK, "only one rank of a launch; name its folder instead");
     else if (job->fate == FATE_RUNNING)
-        run_set_cause(run, texts, CAUSE_RUNNING, "still running");
+        run_set_cause(run, texts, WHY_RUNNING, "still running");
     else if (analysis->profile->problems.count && may_lack_its_end)
-        run_set_cause(run, texts, CAUSE_DAMAGED, "%s", analysis->profile->problems.items[0]);
+        run_set_cause(run, texts, WHY_DAMAGED, "%s", analysis->profile->problems.items[0]);
     else if (!totals_succeeded(job))
         explain_failure(run, texts, analysis, hosts->fullest);
 }

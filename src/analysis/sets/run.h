@@ -5,50 +5,50 @@
 
 #include <pthread.h>
 
-enum cause {
-    CAUSE_NONE,
+enum run_cause {
+    WHY_NONE,
 
     // Why a run failed.
-    CAUSE_OUT_OF_MEMORY,
-    CAUSE_REFUSAL,
-    CAUSE_TIME_LIMIT,
-    CAUSE_CRASH,
-    CAUSE_SIGNAL,
-    CAUSE_VANISHED,
-    CAUSE_EXIT,
+    WHY_OUT_OF_MEMORY,
+    WHY_REFUSAL,
+    WHY_TIME_LIMIT,
+    WHY_CRASH,
+    WHY_SIGNAL,
+    WHY_VANISHED,
+    WHY_EXIT,
 
     // Why one that succeeded stands out.
-    CAUSE_INPUT,
-    CAUSE_WORK,
-    CAUSE_WORK_OR_HOST,
-    CAUSE_WAITING,
-    CAUSE_MEMORY,
-    CAUSE_SLOW_HOST,
-    CAUSE_CROWDED_HOST,
-    CAUSE_EARLY,
+    WHY_INPUT,
+    WHY_WORK,
+    WHY_WORK_OR_HOST,
+    WHY_WAITING,
+    WHY_MEMORY,
+    WHY_SLOW_HOST,
+    WHY_CROWDED_HOST,
+    WHY_EARLY,
 
     // Why one is left out.
-    CAUSE_RUNNING,
-    CAUSE_DAMAGED,
-    CAUSE_ONE_RANK,
-    CAUSE_UNRELATED,
-    CAUSE_RAN_AGAIN,
-    CAUSES
+    WHY_RUNNING,
+    WHY_DAMAGED,
+    WHY_ONE_RANK,
+    WHY_UNRELATED,
+    WHY_RAN_AGAIN,
+    RUN_CAUSES
 };
 
-static inline bool cause_is_failure(enum cause cause)
+static inline bool cause_is_failure(enum run_cause cause)
 {
-    return cause > CAUSE_NONE && cause < CAUSE_INPUT;
+    return cause > WHY_NONE && cause < WHY_INPUT;
 }
 
-static inline bool cause_is_host(enum cause cause)
+static inline bool cause_is_host(enum run_cause cause)
 {
-    return cause == CAUSE_SLOW_HOST || cause == CAUSE_CROWDED_HOST;
+    return cause == WHY_SLOW_HOST || cause == WHY_CROWDED_HOST;
 }
 
-static inline bool cause_leaves_out(enum cause cause)
+static inline bool cause_leaves_out(enum run_cause cause)
 {
-    return cause >= CAUSE_RUNNING;
+    return cause >= WHY_RUNNING;
 }
 
 enum measured { RUN_WALL, RUN_CPU, RUN_BUSY, RUN_STARVED, RUN_PEAK, RUN_READ, RUN_WRITTEN, RUN_FIGURES };
@@ -62,7 +62,7 @@ struct run_row {
     const char *cause_id, *reason;
     struct place place; // of the cause
 
-    enum cause cause;
+    enum run_cause cause;
     uint64_t marks[RUN_MARKS]; // runs that share one are of the same program; 0 for none
     struct allocation asked;
     double needed_cores;                   // by each rank, as from cores_to_ask_for
@@ -91,7 +91,8 @@ void run_reduce(struct run_row *run, struct run_texts *texts, const struct analy
 
 // With its id, and a few words for the user.
 PRINTF(4)
-void run_set_cause(struct run_row *run, struct run_texts *texts, enum cause cause, const char *format, ...);
+void run_set_cause(struct run_row *run, struct run_texts *texts, enum run_cause cause, const char *format,
+                   ...);
 
 // The line that has most of what the run's cause is about.
 void run_find_place(struct run_row *run, struct run_texts *texts, const struct analysis *analysis);

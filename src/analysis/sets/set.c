@@ -14,7 +14,7 @@
 #define NAMING_COLUMNS                                                               \
     COLUMN(run_row, profile, FIELD_PATH), COLUMN(run_row, slurm_job, FIELD_INTEGER), \
         COLUMN(run_row, task, FIELD_INTEGER)
-#define CAUSE_COLUMNS \
+#define WHY_COLUMNS \
     {"cause", FIELD_TEXT, .cell = CELL(run_row, cause_id)}, COLUMN(run_row, reason, FIELD_TEXT)
 
 static const struct field run_fields[] = {
@@ -32,7 +32,7 @@ static const struct field run_fields[] = {
     FIGURE("written_bytes", RUN_WRITTEN, FIELD_BYTES),
     COLUMN(run_row, ranks, FIELD_INTEGER),
     COLUMN(run_row, start_epoch_s, FIELD_SECONDS),
-    CAUSE_COLUMNS,
+    WHY_COLUMNS,
     PLACE_COLUMN(run_row, function, FIELD_FUNCTION),
     LINE_COLUMNS(run_row, "your line"),
     PLACE_COLUMN(run_row, source, FIELD_TEXT),
@@ -40,7 +40,7 @@ static const struct field run_fields[] = {
     {0},
 };
 
-static const struct field left_out_fields[] = {NAMING_COLUMNS, CAUSE_COLUMNS, {0}};
+static const struct field left_out_fields[] = {NAMING_COLUMNS, WHY_COLUMNS, {0}};
 
 static void reduce(void *context, size_t index, const struct analysis *analysis, const char *problem)
 {
@@ -74,7 +74,7 @@ static void leave_out_mended(const run_list *runs, struct run_texts *texts)
                 latest->start_epoch_s = fmax(latest->start_epoch_s, run->start_epoch_s);
             else if (is_judging && run->asked.task && cause_is_failure(run->cause) &&
                      run->start_epoch_s < latest->start_epoch_s)
-                run_set_cause(run, texts, CAUSE_RAN_AGAIN, "failed, but succeeded when run again");
+                run_set_cause(run, texts, WHY_RAN_AGAIN, "failed, but succeeded when run again");
         }
     }
 }
@@ -124,9 +124,9 @@ struct set *set_new(const path_list *paths, const struct selection *selection, b
     }
     size_t most_names = is_whole ? SIZE_MAX : MOST_NAMES;
     set->names_job = has_several_arrays(&all);
-    set->failures = groups_sheet(&all, CAUSE_OUT_OF_MEMORY, CAUSE_INPUT, set->names_job, most_names);
-    set->outliers = groups_sheet(&all, CAUSE_INPUT, CAUSE_RUNNING, set->names_job, most_names);
-    set->omissions = groups_sheet(&all, CAUSE_RUNNING, CAUSES, set->names_job, most_names);
+    set->failures = groups_sheet(&all, WHY_OUT_OF_MEMORY, WHY_INPUT, set->names_job, most_names);
+    set->outliers = groups_sheet(&all, WHY_INPUT, WHY_RUNNING, set->names_job, most_names);
+    set->omissions = groups_sheet(&all, WHY_RUNNING, RUN_CAUSES, set->names_job, most_names);
     set->requests = requests_sheet(&runs, set->names_job);
     set->spreads = spreads_sheet(&runs);
     set->overview = overview_sheet(set, &runs, &all);

@@ -24,7 +24,7 @@ struct spread_row {
     const char *key, *title;
     double min, median, p90, max;
     double limit;             // the most that one asked for
-    double bins[SPREAD_BINS]; // runs, in equal steps from `min` to `max`
+    double bins[SPREAD_BINS]; // runs, in equal steps from 0 to `max`
     enum field_type type;
 };
 

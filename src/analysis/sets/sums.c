@@ -76,7 +76,7 @@ static void choose_runs(struct adder *adder, const run_list *runs, bool is_exact
              end++)
             sum_s += sorted.items[end]->figures[RUN_WALL];
         for (size_t i = first; i < end; i++) {
-            enum cause cause = sorted.items[i]->cause;
+            enum run_cause cause = sorted.items[i]->cause;
             size_t weight = i == (first + end) / 2 ? end - first : 0;
             if (weight || (cause && !cause_is_failure(cause) && !cause_is_host(cause)))
                 VEC_PUSH(&adder->chosen, (struct chosen){sorted.items[i], weight});

@@ -79,6 +79,11 @@ void saved_study_close(struct saved_study *saved)
     catalogue_free(&saved->catalogue);
 }
 
+static void write_study(FILE *out, const void *study)
+{
+    html_write_study(out, study);
+}
+
 struct error *saved_study_write_page(const struct saved_study *saved, const char *path, const char *first)
 {
     AUTO(vec_free) VEC(const char *) profiles = {0};
@@ -86,18 +91,7 @@ struct error *saved_study_write_page(const struct saved_study *saved, const char
         VEC_PUSH(&profiles, (*trial)->path);
     VEC_PUSH(&profiles, NULL);
     AUTO(text_free)
-    char *named = path ? NULL
-                       : saved_output_name(&(struct saved){(char *)first},
-                                           folder_is_study(first) ? ".html" : "-scale.html");
-    AUTO(output_close) struct output output;
-    struct error *err = output_open(path ?: named, !named, profiles.items, &output);
-    if (err)
-        return err;
-    html_write_study(output.stream, &saved->study);
-    if ((err = output_commit(&output)))
-        return err;
-    if (named)
-        page_tell(STYLE_PLAIN, "Saved %s, for any browser", named);
-    output_tell_if_private(&output, path ?: named);
-    return NULL;
+    char *name =
+        saved_output_name(&(struct saved){(char *)first}, folder_is_study(first) ? ".html" : "-scale.html");
+    return output_save_page(path, name, profiles.items, write_study, &saved->study);
 }

@@ -43,22 +43,14 @@ static struct figure figure_hours(double hours)
     return hours >= 99.5 ? figure_count(hours) : figure_fixed(hours, (int)fmin(1 - floor(log10(hours)), 6));
 }
 
-char *set_title(const struct set *set)
-{
-    const struct set_overview *overview = overview_of(set);
-    struct buffer title = {0};
-    buffer_format(&title, "%s %s %s ", figure_count(overview->runs).text,
-                  plural(overview->runs, "run", "runs"), overview->commands_differ ? "like" : "of");
-    figure_append_command(&title, set->texts.strings, overview->command.id);
-    return title.bytes;
-}
-
 static void print_heading(struct page *page, const struct set *set)
 {
     const struct set_overview *overview = overview_of(set);
-    AUTO(text_free) char *title = set_title(set);
-    AUTO(buffer_free) struct buffer safe = {0}, line = {0};
-    glyphs_append(&safe, title);
+    AUTO(buffer_free) struct buffer title = {0}, safe = {0}, line = {0};
+    buffer_format(&title, "%s %s %s ", figure_count(overview->runs).text,
+                  plural(overview->runs, "run", "runs"), overview->commands_differ ? "like" : "of");
+    figure_append_command(&title, set->texts.strings, overview->command.id);
+    glyphs_append(&safe, title.bytes);
     glyphs_fit(&safe, page->width, CUT_END);
     page_say(page, STYLE_HEADING, "%s", safe.bytes);
     buffer_format(&line, "%s succeeded and %s failed, on %s %s", figure_count(overview->succeeded).text,
@@ -113,21 +105,21 @@ static void print_spreads(struct page *page, const struct set *set)
 static void say_more(struct page *page, size_t count, size_t shown)
 {
     if (count > shown)
-        page_say(page, STYLE_FAINT, "      and %s more; --all shows them",
+        page_say(page, STYLE_FAINT, "      and %s more: sonde report --all",
                  figure_count((double)(count - shown)).text);
 }
 
 static void append_place(struct buffer *text, const struct group_row *group)
 {
-    static const char *const links[CAUSES] = {[CAUSE_OUT_OF_MEMORY] = "most held by",
-                                              [CAUSE_MEMORY] = "most held by",
-                                              [CAUSE_TIME_LIMIT] = "last at",
-                                              [CAUSE_SIGNAL] = "last at",
-                                              [CAUSE_VANISHED] = "last at",
-                                              [CAUSE_INPUT] = "most at",
-                                              [CAUSE_WORK] = "most at",
-                                              [CAUSE_WORK_OR_HOST] = "most at",
-                                              [CAUSE_WAITING] = "most at"};
+    static const char *const links[RUN_CAUSES] = {[WHY_OUT_OF_MEMORY] = "most held by",
+                                                  [WHY_MEMORY] = "most held by",
+                                                  [WHY_TIME_LIMIT] = "last at",
+                                                  [WHY_SIGNAL] = "last at",
+                                                  [WHY_VANISHED] = "last at",
+                                                  [WHY_INPUT] = "most at",
+                                                  [WHY_WORK] = "most at",
+                                                  [WHY_WORK_OR_HOST] = "most at",
+                                                  [WHY_WAITING] = "most at"};
     const struct place *place = &group->place;
     if (!place->file && !place->function)
         return;
@@ -177,6 +169,8 @@ static void print_failures(struct page *page, const struct set *set, size_t row_
         return;
     print_heading_of_part(page, "Failed");
     print_groups(page, &set->failures, row_limit ?: USUAL_FAILURES);
+    page_say(page, STYLE_FAINT, "      To look at one: sonde report %s",
+             SHEET_ROWS(group_row, &set->failures)->example);
     if (overview_of(set)->failed_array)
         print_for_script(page, "      To run them again: --array=", overview_of(set)->failed_array);
 }
@@ -212,7 +206,9 @@ static void print_sums(struct page *page, const struct set *set, size_t row_limi
         bool is_code = table->spec == &own_lines_table || table->spec == &functions_table;
         size_t count = 0, most = row_limit ?: is_code ? USUAL_LINES : USUAL_OTHERS;
         while (count < MIN(table->sheet.row_count, most) &&
-               SHEET_ROWS(sum_row, &table->sheet)[count].percent >= (row_limit ? 1 : NOTABLE_PERCENT))
+               SHEET_ROWS(sum_row, &table->sheet)[count].percent >= (row_limit ? 1
+                                                                     : is_code ? NOTABLE_PERCENT
+                                                                               : 2 * NOTABLE_PERCENT))
             count++;
         if (!count || table->sheet.row_count <= table->spec->diff.is_coarse ||
             (table->spec == &functions_table && has_own_lines && !row_limit))
@@ -264,32 +260,38 @@ static void print_estimate(struct page *page, const struct set *set)
 {
     const struct set_overview *overview = overview_of(set);
     if (overview->summed_runs < overview->runs)
-        page_say(page, STYLE_FAINT, "Shares and advice are estimated from %s of the runs; --all reads each.",
+        page_say(page, STYLE_FAINT,
+                 "Shares and advice are estimated from %s of the runs; `sonde report --all` reads each.",
                  figure_count(overview->summed_runs).text);
 }
 
-static void print_summary(struct page *page, const struct set *set, size_t row_limit)
+static void print_summary(struct page *page, const struct set *set, size_t row_limit, bool has_tables)
 {
     if (!set->runs.row_count) {
-        page_say(page, STYLE_ALARM, "There is no run to report on yet.");
-        set_print_omissions(page, set, row_limit);
-        return;
+        page_say(page, STYLE_ALARM, "No run has ended yet.");
+    } else {
+        print_heading(page, set);
+        if (has_tables)
+            print_spreads(page, set);
     }
-    print_heading(page, set);
-    print_spreads(page, set);
     print_failures(page, set, row_limit);
     if (set->outliers.row_count)
         print_heading_of_part(page, "Stand out");
     print_groups(page, &set->outliers, row_limit ?: USUAL_GROUPS);
     print_requests(page, set);
-    print_sums(page, set, row_limit);
+    if (has_tables)
+        print_sums(page, set, row_limit);
     print_findings(page, set, row_limit ?: USUAL_FINDINGS, true);
-    page_end_line(page);
-    set_print_omissions(page, set, row_limit);
     print_estimate(page, set);
-    if (set->failures.row_count)
-        page_say(page, STYLE_FAINT, "To look at one that failed: sonde report %s",
-                 SHEET_ROWS(group_row, &set->failures)->example);
+    if (set->omissions.row_count)
+        page_end_line(page);
+    set_print_omissions(page, set, row_limit);
+}
+
+void set_print_verdict(struct page *page, const struct set *set)
+{
+    enum { MOST_ROWS = 12 };
+    print_summary(page, set, MOST_ROWS, false);
 }
 
 static void put_list(struct page *page, const char *key, const struct sheet *sheet)
@@ -333,7 +335,7 @@ void set_print(struct page *page, const struct set *set, const struct view_reque
     } else if (request->format == FORMAT_JSON) {
         print_json(page, set);
     } else {
-        print_summary(page, set, request->row_limit);
+        print_summary(page, set, request->row_limit, true);
     }
     if (request->table && request->format == FORMAT_TEXT)
         print_estimate(page, set);

@@ -7,8 +7,8 @@
 // With no view, the summary, the whole of it as JSON, or the runs as CSV. A view is one that sums_sheet has.
 void set_print(struct page *page, const struct set *set, const struct view_request *request);
 
-// Parts of the summary. A row limit of 0 is the usual one.
-void set_print_omissions(struct page *page, const struct set *set, size_t row_limit);
+// The summary's sentences without its tables, in paragraphs that each start with a heading.
+void set_print_verdict(struct page *page, const struct set *set);
 
-// "500 runs of ./app". The bytes are not yet safe to show, and the caller frees them.
-char *set_title(const struct set *set);
+// A row limit of 0 is the usual one.
+void set_print_omissions(struct page *page, const struct set *set, size_t row_limit);
