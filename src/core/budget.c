@@ -12,7 +12,13 @@ void budget_end(struct budget *budget, uint64_t now_ns)
 {
     budget->earlier_cost_ns = budget->cost_ns;
     budget->cost_ns = since(budget->cpu_before_ns, clock_ns(CLOCK_THREAD_CPUTIME_ID));
-    budget->paid_until_ns = MAX(budget->paid_until_ns, now_ns) + budget->cost_ns * BUDGET_SHARE;
+    budget->paid_until_ns = MAX(budget->paid_until_ns, now_ns);
+    budget_charge(budget, budget->cost_ns);
+}
+
+void budget_charge(struct budget *budget, uint64_t cost_ns)
+{
+    budget->paid_until_ns += cost_ns * BUDGET_SHARE;
 }
 
 uint64_t budget_debt_ns(const struct budget *budget, uint64_t now_ns)

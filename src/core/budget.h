@@ -18,6 +18,9 @@ struct budget {
 void budget_begin(struct budget *budget);
 void budget_end(struct budget *budget, uint64_t now_ns);
 
+// Adds to the debt of the last use.
+void budget_charge(struct budget *budget, uint64_t cost_ns);
+
 // The CPU time that is spent and not yet paid for.
 uint64_t budget_debt_ns(const struct budget *budget, uint64_t now_ns);
 

@@ -1,9 +1,13 @@
 #include "core/file.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { LEAST_READ_BYTES = 4000 };
 
 struct error *file_read(const char *path, size_t limit_bytes, struct buffer *contents)
 {
@@ -13,7 +17,9 @@ struct error *file_read(const char *path, size_t limit_bytes, struct buffer *con
     if (fd < 0)
         return error_from_errno("%s", path);
     while (contents->size <= limit_bytes) {
-        size_t before = contents->size, room = MAX(before, 4000);
+        // Room that the caller has made is used first.
+        size_t before = contents->size, room = since(before + 1, contents->capacity);
+        room = room && contents->capacity > LEAST_READ_BYTES ? room : MAX(before, LEAST_READ_BYTES);
         ssize_t got = read(fd, buffer_extend(contents, room), room);
         buffer_truncate(contents, before + (size_t)MAX(got, 0));
         if (got == 0)

@@ -26,6 +26,9 @@ void workers_start(void)
 {
     // An arena for each thread would take 64 MB of address space (mallopt(3), M_ARENA_MAX).
     mallopt(M_ARENA_MAX, 1);
+    // Buffers for whole files come and go all the time, and each page that is given back costs a fault again.
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
     pthread_mutex_lock(&lock);
     news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 }

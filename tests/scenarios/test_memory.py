@@ -215,7 +215,7 @@ def test_the_page_and_pprof(sonde, build, show):
     place = f"holders.c:{line_of(HOLDERS, 'plain')}"
     assert page.rows()[0]["your line"] == place
     assert page.text("#panel .legend").startswith(place)
-    page.call("mouse.move", *page.point("#memory-lines", 0.9, 0.5))
+    page.call("mouse.move", *page.point("#memory-lines", 0.7, 0.5))  # the last slice may see the exit
     assert re.search(rf"{place} (9\d\.\d|10\d) MiB", page.text("#tip"))
     page = show(run, "view=flames&of=memory")
     assert re.search(r"15\d MiB, 100", page.text("#box"))

@@ -1,18 +1,16 @@
 #include "record/collect/collector.h"
 
-#include "base/hash.h"
 #include "core/alloc.h"
-#include "core/budget.h"
 #include "record/collect/gpu/gpus.h"
 #include "record/collect/ingest.h"
 #include "record/collect/job.h"
 #include "record/collect/listener.h"
-#include "record/collect/memory/memory.h"
 #include "record/collect/model/collector.h"
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
 #include "record/collect/model/thread.h"
 #include "record/collect/outside/outside.h"
+#include "record/collect/pace.h"
 #include "record/collect/resources.h"
 #include "record/collect/tasks/processes.h"
 #include "record/collect/tasks/tree.h"
@@ -22,14 +20,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The first polls come sooner, so that a short job is seen at all.
-#define FIRST_INTERVAL_NS (6 * NS_PER_MS)
-#define USUAL_INTERVAL_NS (100 * NS_PER_MS)
-#define RISING_INTERVAL_NS (25 * NS_PER_MS) // while memory rises fast, since a kill may be near
-#define LONGEST_INTERVAL_NS (500 * NS_PER_MS)
-
 // A poll that is later than this, for whatever reason, cannot say what happened since the last.
 #define MOST_LATE_NS (2 * NS_PER_S)
+#define LEAST_STOP_NS (100 * NS_PER_MS)
 #define WORD_OF_STOP_NS (250 * NS_PER_MS)
 
 #define LATE_WRITES_NS (60 * NS_PER_S)
@@ -145,7 +138,7 @@ static uint64_t check_for_missed_time(struct collector *collector, uint64_t inte
     sigaddset(&resumed, SIGCONT);
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), late_ns = since(collector->polled_ns + interval_ns, now_ns);
     bool was_stopped =
-        late_ns > USUAL_INTERVAL_NS && sigtimedwait(&resumed, NULL, &(struct timespec){0}) == SIGCONT;
+        late_ns > LEAST_STOP_NS && sigtimedwait(&resumed, NULL, &(struct timespec){0}) == SIGCONT;
     if (was_stopped || late_ns > MOST_LATE_NS)
         collector->survey.missed_since_ns = collector->survey.missed_since_ns ?: collector->polled_ns;
     if (was_stopped) {
@@ -162,17 +155,17 @@ static void drain_jobs(struct collector *collector, uint64_t now_ns)
 }
 
 // Only the polling itself is timed: the drain costs the same, however we space polls.
-static void poll_jobs(struct collector *collector, uint64_t interval_ns, struct budget *polls)
+static void poll_jobs(struct collector *collector, struct pace *pace)
 {
     collector->survey.missed_since_ns = 0;
-    drain_jobs(collector, check_for_missed_time(collector, interval_ns));
+    drain_jobs(collector, check_for_missed_time(collector, pace->next_ns - pace->polled_ns));
     uint64_t now_ns = check_for_missed_time(collector, 0);
-    budget_begin(polls);
+    budget_begin(&pace->polls);
     survey(collector);
     bool may_have_grown = any_process_started(collector), any_changed = false;
     VEC_EACH (job, &collector->jobs)
         any_changed |= tree_poll(*job, now_ns, may_have_grown);
-    budget_end(polls, now_ns);
+    budget_end(&pace->polls, now_ns);
 
     if (any_changed)
         drain_jobs(collector, clock_ns(CLOCK_MONOTONIC));
@@ -182,6 +175,10 @@ static void poll_jobs(struct collector *collector, uint64_t interval_ns, struct 
             tree_settle(*job, now_ns);
         resources_add_poll(*job, now_ns);
         job_add_missed_time(*job, now_ns);
+    }
+    pace_plan(pace, collector);
+    collector->survey.next_poll_ns = pace->next_ns;
+    VEC_EACH (job, &collector->jobs) {
         // A slice that ended after the job would leave its last one no time.
         const struct live_process *root = process_by_pid(collector, (*job)->pid);
         if (!job_is_over(*job) && root && !root->has_vanished)
@@ -225,41 +222,6 @@ static void advance_jobs(struct collector *collector)
     }
 }
 
-static uint64_t total_cpu_us(const struct collector *collector)
-{
-    uint64_t cpu_us = 0;
-    VEC_EACH (job, &collector->jobs)
-        cpu_us += (*job)->resources.total.of[USED_CPU_US];
-    return cpu_us;
-}
-
-struct pace {
-    uint64_t start_ns, polled_ns, next_ns;
-    uint64_t cpu_us;
-    struct budget polls; // a share of the job's CPU time, or of a core
-};
-
-// Each interval is drawn evenly from a half to one and a half times the mean. Wherever one poll finds a job
-// in a rhythm that fits the mean or the tick, the next then finds it anywhere.
-static void plan_next_poll(struct pace *pace, const struct collector *collector)
-{
-    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), cpu_us = total_cpu_us(collector);
-    uint64_t busy_cores = since(pace->cpu_us, cpu_us) * NS_PER_US / MAX(since(pace->polled_ns, now_ns), 1);
-    uint64_t affordable_ns = MIN(budget_pause_ns(&pace->polls) / MAX(busy_cores, 1), LONGEST_INTERVAL_NS);
-    uint64_t age_ns = since(pace->start_ns, now_ns);
-    uint64_t interval_ns = MAX(USUAL_INTERVAL_NS, affordable_ns);
-    VEC_EACH (job, &collector->jobs)
-        if (memory_is_rising(*job))
-            interval_ns = MAX(RISING_INTERVAL_NS, affordable_ns / 8);
-    if (age_ns < interval_ns)
-        interval_ns = MAX(age_ns, FIRST_INTERVAL_NS);
-    else
-        interval_ns = interval_ns / 2 + hash_mix(now_ns, 0) % interval_ns;
-    pace->next_ns = now_ns + interval_ns;
-    pace->polled_ns = now_ns;
-    pace->cpu_us = cpu_us;
-}
-
 // Nobody waits for this. If a disk that hung comes back, the profile there is completed.
 static void await_late_writes(void)
 {
@@ -270,16 +232,14 @@ static void await_late_writes(void)
 
 void collector_run(struct collector *collector)
 {
-    uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
-    struct pace pace = {start_ns, start_ns, start_ns + FIRST_INTERVAL_NS};
+    struct pace pace = pace_start();
     workers_start();
     while (collector->jobs.count || collector->finished_jobs.count ||
            listener_await_job(&collector->listener)) {
         if (wait_for_work(collector, pace.next_ns)) {
             listener_admit(collector->listener);
-            poll_jobs(collector, pace.next_ns - pace.polled_ns, &pace.polls);
+            poll_jobs(collector, &pace);
             finish_jobs(collector);
-            plan_next_poll(&pace, collector);
         }
         advance_jobs(collector);
     }

@@ -222,7 +222,7 @@ void job_record(struct job *job, uint64_t now_ns)
     uint64_t now_us = job_time_us(job, now_ns);
     if (recording_slice_is_due(&job->recording, now_us))
         end_slice(job, now_ns, false);
-    if (recording_save_is_due(&job->recording, now_us)) {
+    if (recording_save_is_due(&job->recording, job_time_us(job, MAX(now_ns, job->survey->next_poll_ns)))) {
         bool has_new_slice = job->recording.slice_start_us > job->recording.saved_us;
         write_positions(job, has_new_slice ? SIZE_MAX : POSITIONS_BETWEEN_SLICES);
         job->recording.saver.follows_launch = job->socket >= 0;

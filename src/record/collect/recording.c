@@ -14,7 +14,7 @@ enum {
     MOST_SLICE_US = 30000000,
     SLICES_PER_DOUBLING = 100,
     SLICE_SLACK_US = 50000, // polls are irregular
-    SAVE_INTERVAL_US = 750000,
+    SAVE_INTERVAL_US = 900000,
 };
 
 // A long run has far more samples than any figure needs. Past this, each slice keeps a fair draw of its rows.
@@ -187,9 +187,9 @@ void recording_end_slice(struct recording *recording, uint64_t now_us)
     recording->slice_start_us = now_us;
 }
 
-bool recording_save_is_due(const struct recording *recording, uint64_t now_us)
+bool recording_save_is_due(const struct recording *recording, uint64_t next_us)
 {
-    return since(recording->saved_us, now_us) >= SAVE_INTERVAL_US;
+    return since(recording->saved_us, next_us) >= SAVE_INTERVAL_US;
 }
 
 static void write_samples(struct recording *recording, struct table *samples)

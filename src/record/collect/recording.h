@@ -45,8 +45,9 @@ uint64_t recording_slice_us(uint64_t start_us);
 bool recording_slice_is_due(const struct recording *recording, uint64_t now_us);
 void recording_end_slice(struct recording *recording, uint64_t now_us);
 
-// What is written is kept in memory until it is saved, which is due a little more often than each second.
-bool recording_save_is_due(const struct recording *recording, uint64_t now_us);
+// What is written is kept in memory until it is saved. That is due if at the next chance, `next_us`, the last
+// save would be nearly a second old.
+bool recording_save_is_due(const struct recording *recording, uint64_t next_us);
 void recording_save(struct recording *recording, uint64_t now_us);
 
 // Writes the held rows whose stacks have names by now; or all of them, with a note, if it `gives_up_names`.

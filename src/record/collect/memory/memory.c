@@ -15,6 +15,7 @@ enum {
     GRAINS = 128,         // of the job's memory: see struct pagemap
     LEAST_RISE_KIB = 8192,
     LEAST_STEP_BYTES = 2 << 20,
+    CREDIT_NS_PER_KIB = 50,
     STEADY_PAUSES = 10, // see budget_pause_ns
 };
 
@@ -101,10 +102,12 @@ static bool weigh_job(struct job *job, uint64_t kib, struct snapshot *snapshot)
     return (double)lost_kib < (double)kib * SAME_PEAK;
 }
 
-// A host's ranks all start at once, so they share the credit that a job starts with.
-static uint64_t most_credit_ns(const struct job *job)
+// A host's ranks all start at once, so they share the credit that a job starts with. A small job keeps some
+// of it for a larger peak.
+static uint64_t most_credit_ns(const struct job *job, uint64_t kib)
 {
-    return MAX(MOST_CREDIT_NS / MAX(job->collector->jobs.count, 1), LEAST_CREDIT_NS);
+    uint64_t credit_ns = MIN(MAX(kib * CREDIT_NS_PER_KIB, MOST_CREDIT_NS / 3), MOST_CREDIT_NS);
+    return MAX(credit_ns / MAX(job->collector->jobs.count, 1), LEAST_CREDIT_NS);
 }
 
 // A new peak comes first. It is weighed even on debt, and the sooner the further it is above the last.
@@ -114,16 +117,18 @@ static bool is_due(const struct job *job, uint64_t kib, uint64_t now_ns)
     double bytes = (double)kib * 1024;
     uint64_t idle_ns = since(memory->weighed_ns, now_ns);
     double rise_bytes = bytes - memory->highest_bytes;
-    double steps = MIN(rise_bytes / MAX(bytes * LEAST_CHANGE, LEAST_STEP_BYTES), 10);
     uint64_t debt_ns = budget_debt_ns(&memory->weighings, memory->earning_ns);
+    uint64_t credit_ns = most_credit_ns(job, kib);
+    double least_step_bytes = debt_ns < credit_ns ? LEAST_STEP_BYTES : LEAST_RISE_KIB * 1024;
+    double steps = MIN(rise_bytes / MAX(bytes * LEAST_CHANGE, least_step_bytes), 10);
     if (bytes > memory->highest_bytes * (1 + LEAST_CHANGE))
-        return (debt_ns < most_credit_ns(job) && rise_bytes >= LEAST_RISE_KIB * 1024) ||
+        return (debt_ns < credit_ns && rise_bytes >= LEAST_RISE_KIB * 1024) ||
                (double)idle_ns * steps >
                    (double)(budget_pause_ns(&memory->weighings) * job->collector->jobs.count);
     bool has_changed = fabs(bytes - snapshot_bytes(&memory->latest, ALL_KINDS)) > bytes * LEAST_CHANGE;
     // Below the peak, a weighing is only for the timeline.
     uint64_t pauses = has_changed ? MIN(2 * job->collector->jobs.count, STEADY_PAUSES) : STEADY_PAUSES;
-    return debt_ns < most_credit_ns(job) / 2 &&
+    return debt_ns < credit_ns / 2 &&
            (memory->awaits_names || idle_ns > MAX(has_changed ? 0 : STEADY_INTERVAL_NS,
                                                   pauses * budget_pause_ns(&memory->weighings)));
 }

@@ -168,8 +168,10 @@ static void write_batch(void *argument)
     AUTO(alloc_free) struct hot_batch *batch = argument;
     struct recording *recording = batch->recording;
     vec_sort(batch->instructions.rows, batch->instructions.count, sizeof(struct hot_place), by_address);
+    // A place that still has no name is in no stack, as inside MPI or a JIT compiler, so no listing shows it.
     TABLE_EACH (const struct hot_place, place, &batch->instructions)
-        place = write_function(batch, recording->binaries, recording, place) - 1;
+        if (binaries_known_location(place->binary, place->address))
+            place = write_function(batch, recording->binaries, recording, place) - 1;
     table_free(&batch->instructions);
     recording->open_tasks--;
 }

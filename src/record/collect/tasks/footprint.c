@@ -16,12 +16,13 @@ enum { DOUBT_PERCENT = 2, LEAST_DOUBT_KIB = 4096, ALIAS_STEP_KIB = 16384 };
 
 #define MOST_CREDIT_NS (200 * NS_PER_MS)
 
-// With no fork, the doubt is mostly about a few libraries, so counts get credit by its size.
-enum { CREDIT_NS_PER_KIB = 100 };
+// With no fork, the doubt is mostly about a few libraries. Counts then get credit by its size, and one that
+// changes nothing is charged so many times more.
+enum { CREDIT_NS_PER_KIB = 100, NEEDLESS_FINE = 7 };
 
 struct estimate {
     uint64_t kib, resident_kib, changed_kib, processes;
-    bool has_forks;
+    uint64_t forked_kib; // the private memory of the children of forks, which may be their parents' too
 };
 
 static uint64_t distance(uint64_t a, uint64_t b)
@@ -132,14 +133,14 @@ static struct estimate estimate(struct job *job)
         // A write to a page that a fork shared changes no size, but is a fault.
         private_change_kib += distance(process->private_kib, then->private_kib) +
                               since(then->faults, process->stat.minor_faults) * page_kib;
-        sum.has_forks |= !process->stat.has_execed;
+        sum.forked_kib += process->stat.has_execed ? 0 : process->private_kib;
         sum.resident_kib += resident_kib(process);
         largest_kib = MAX(largest_kib, resident_kib(process));
         sum.processes++;
     }
     sum.kib = MIN(MAX(sum.kib + since(shared_then_kib, shared_now_kib), largest_kib), sum.resident_kib);
     // Only a fork shares private pages.
-    sum.changed_kib += job->resources.uncounted_kib + (sum.has_forks ? private_change_kib : 0);
+    sum.changed_kib += job->resources.uncounted_kib + (sum.forked_kib ? private_change_kib : 0);
     return sum;
 }
 
@@ -186,12 +187,16 @@ uint64_t footprint_kib(struct job *job)
     }
     uint64_t doubt_kib = MAX(sum.kib * DOUBT_PERCENT / 100, LEAST_DOUBT_KIB);
     uint64_t unsure_kib = MIN(sum.resident_kib - sum.kib, sum.changed_kib);
-    uint64_t credit_ns = sum.has_forks ? MOST_CREDIT_NS : MIN(unsure_kib * CREDIT_NS_PER_KIB, MOST_CREDIT_NS);
+    bool has_forks = sum.forked_kib > doubt_kib;
+    uint64_t credit_ns = has_forks ? MOST_CREDIT_NS : MIN(unsure_kib * CREDIT_NS_PER_KIB, MOST_CREDIT_NS);
     if (unsure_kib <= doubt_kib || budget_debt_ns(&resources->counting, resources->polled_ns) > credit_ns)
         return sum.kib;
 
     budget_begin(&resources->counting);
     count_exactly(job, doubt_kib);
     budget_end(&resources->counting, resources->polled_ns);
-    return estimate(job).kib;
+    uint64_t kib = estimate(job).kib;
+    if (!has_forks && distance(kib, sum.kib) <= doubt_kib)
+        budget_charge(&resources->counting, NEEDLESS_FINE * resources->counting.cost_ns);
+    return kib;
 }

@@ -147,6 +147,7 @@ static bool read_text(struct sources *sources, struct text *text, const char *pa
 {
     if (sources->cached_bytes > CACHE_LIMIT_BYTES)
         drop_contents(sources);
+    buffer_extend(&text->contents, text->stamp.size_bytes + 1); // so that it is read in one piece
     worker_unlock(path);
     AUTO(error_free) struct error *err = file_read(path, FILE_LIMIT_BYTES, &text->contents);
     worker_lock();

@@ -1,0 +1,18 @@
+// When the collector polls next.
+#pragma once
+
+#include "core/budget.h"
+
+struct collector;
+
+struct pace {
+    uint64_t start_ns, polled_ns, next_ns;
+    uint64_t cpu_us;     // of all jobs, at the last poll
+    uint32_t cores;      // that the collector may use
+    struct budget polls; // the caller times them
+};
+
+struct pace pace_start(void);
+
+// After each poll.
+void pace_plan(struct pace *pace, const struct collector *collector);
