@@ -228,6 +228,7 @@ void job_record(struct job *job, uint64_t now_ns)
         job->recording.saver.follows_launch = job->socket >= 0;
         agent_notes_write(job);
         memory_write_peak(job);
+        worker_wake(&job->collector->binaries.worker); // the rows wait for their names
         recording_save(&job->recording, now_us);
     }
 }

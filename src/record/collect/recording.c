@@ -257,7 +257,6 @@ void recording_release(struct recording *recording, bool gives_up_names)
 void recording_save(struct recording *recording, uint64_t now_us)
 {
     recording->saved_us = now_us;
-    worker_wake(&recording->binaries->worker);
     buffer_append(&recording->held, &(uint8_t){ROW_NONE}, 1);
     release_rows(recording, false);
 }
