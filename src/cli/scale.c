@@ -107,7 +107,7 @@ static struct error *check_job(char **command, shape_list *shapes, bool marks_ra
 {
     if (shapes->count < 2)
         return error_new(
-            "to run a study, give two counts or more, as in --threads 1,2,4,8 or --ranks 1,2,4,8");
+            "%s is no saved profile; to run it, give two counts or more, as in --threads 1,2,4,8", *command);
     VEC_SORT(shapes, by_cores);
     for (size_t i = 1; i < shapes->count; i++)
         if (by_cores(&shapes->items[i - 1], &shapes->items[i]) == 0)

@@ -124,8 +124,10 @@ static void check_crowding(const struct side sides[2], struct sheet *sheet)
 // Timing may hide a worker in one run, so the run that had most speaks for its side.
 static uint32_t count_workers(const struct side *side)
 {
-    uint32_t most = 0;
+    uint32_t most = 1;
     for (size_t i = 0; i < side->count; i++) {
+        if (profile_count(side->runs[i]->profile, ROW_THREAD) <= side->runs[i]->job.rank_count + 1)
+            continue;
         AUTO(sharing_free) struct sharing sharing = sharing_measure(side->runs[i]);
         most = MAX(most, width_measure(&sharing));
     }

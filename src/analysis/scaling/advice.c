@@ -202,7 +202,9 @@ static void doubt_likeness(const struct study *study, struct sheet *sheet)
 {
     const struct scale_trial *first = study->trials.items[0], *program = first, *cpu = first,
                              *unsampled = first;
+    bool is_stale = false;
     VEC_EACH (trial, &study->trials) {
+        is_stale |= (*trial)->is_stale;
         program = strcmp((*trial)->program, first->program) != 0 ? *trial : program;
         cpu = strcmp((*trial)->cpu_model, first->cpu_model) != 0 ? *trial : cpu;
         unsampled = (*trial)->unsampled > unsampled->unsampled ? *trial : unsampled;
@@ -214,6 +216,9 @@ static void doubt_likeness(const struct study *study, struct sheet *sheet)
     if (cpu != first)
         warning_add(sheet, "cpu",
                     text_format("The CPUs differ: %s, and %s.", first->cpu_model, cpu->cpu_model));
+    if (is_stale)
+        warning_add(sheet, "stale",
+                    text_copy("A source file is newer than its binary, so its lines may have moved."));
     if (unsampled->unsampled > 0.25)
         warning_add(sheet, "unsampled",
                     text_format("Much of the CPU time has no samples, so serial code may be taken for "

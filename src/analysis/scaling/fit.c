@@ -11,6 +11,11 @@ enum { TERMS = 3 };
 
 // A model is dropped if its chi-square exceeds the best one's by more than this.
 static const double most_excess = 6;
+
+// A real program mixes several overheads, which no one model has. So the interval is wider by this share for
+// each doubling of the cores.
+static const double model_error = 0.06;
+
 static const double normal_95 = 1.96;
 
 static double linear(double cores)
@@ -23,7 +28,13 @@ static double all_to_all(double cores)
     return cores * log2(cores);
 }
 
-static double (*const growths[])(double cores) = {log2, sqrt, linear, all_to_all};
+// That of a halo in two dimensions, which shrinks, but more slowly than the work.
+static double surface(double cores)
+{
+    return 1 / sqrt(cores);
+}
+
+static double (*const growths[])(double cores) = {surface, log2, sqrt, linear, all_to_all};
 
 struct terms {
     double of[TERMS];
@@ -57,7 +68,7 @@ static struct terms solve(const struct terms *rows, struct terms right)
 }
 
 struct model {
-    double wall_s, error_s, chi_square;
+    double wall_s, below_s, above_s, chi_square;
 };
 
 // Cores are counted in units of the first measurement's, which keeps the terms of one size.
@@ -76,13 +87,23 @@ static struct model fit_one(double (*growth)(double), const struct measurement *
         }
     }
     struct terms factors = solve(matrix, right), wanted = terms_at(growth, cores / unit);
-    struct model model = {dot(factors, wanted), sqrt(dot(wanted, solve(matrix, wanted)))};
+    // No overhead is negative, so its factor and that factor's interval are cut at zero. `along` is the
+    // inverse matrix's column for it, which says how the other factors follow.
+    struct terms along = solve(matrix, (struct terms){{0, 0, 1}});
+    double overhead = factors.of[2], reach = sqrt(along.of[2]), slope = dot(wanted, along) / along.of[2];
+    for (int i = 0; i < TERMS; i++)
+        factors.of[i] -= fmin(0, overhead) * along.of[i] / along.of[2];
+    double rest_s = sqrt(fmax(0, dot(wanted, solve(matrix, wanted)) - pow(slope * reach, 2)));
+    double less_s = hypot(rest_s, slope * fmin(reach, fmax(0, overhead)));
+    double more_s = hypot(rest_s, slope * fmax(0, reach + fmin(0, overhead)));
+    struct model model = {dot(factors, wanted), slope > 0 ? less_s : more_s, slope > 0 ? more_s : less_s};
     for (const struct measurement *at = measurements; at < measurements + count; at++)
         model.chi_square +=
             pow(normal_95 * (dot(factors, terms_at(growth, at->cores / unit)) - at->wall_s) / at->error_s, 2);
     // A model that misses the measurements by more than their noise will miss the future by more too.
-    if (count > TERMS)
-        model.error_s *= sqrt(fmax(1, model.chi_square / (double)(count - TERMS)));
+    double misfit = sqrt(fmax(1, model.chi_square / fmax(1, (double)count - TERMS)));
+    model.below_s *= misfit;
+    model.above_s *= misfit;
     return model;
 }
 
@@ -106,12 +127,14 @@ struct forecast fit_predict(const struct measurement *measurements, size_t count
         double weight = exp((best - model->chi_square) / 2);
         weights += weight;
         sum_s += weight * model->wall_s;
-        forecast.low_s = fmin(forecast.low_s, model->wall_s - model->error_s);
-        forecast.high_s = fmax(forecast.high_s, model->wall_s + model->error_s);
+        forecast.low_s = fmin(forecast.low_s, model->wall_s - model->below_s);
+        forecast.high_s = fmax(forecast.high_s, model->wall_s + model->above_s);
     }
-    // A fit may fall below zero. Nothing is promised that is better than a perfect speed-up from the last.
     const struct measurement *last = &measurements[count - 1];
-    double ideal = last->cores / cores;
+    double ideal = last->cores / cores, slack = pow(1 + model_error, -log2(ideal));
+    forecast.low_s /= slack;
+    forecast.high_s *= slack;
+    // Nothing is promised that is better than a perfect speed-up from the last count.
     forecast.low_s = fmax(forecast.low_s, ideal * fmax(last->wall_s - last->error_s, last->wall_s / 2));
     forecast.wall_s = fmax(sum_s / weights, ideal * last->wall_s);
     forecast.high_s = fmax(forecast.high_s, ideal * (last->wall_s + last->error_s));

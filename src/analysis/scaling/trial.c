@@ -54,6 +54,7 @@ static void add_spendings(struct scale_trial *trial, const struct sharing *shari
         double sum_s = 0;
         for (int cause = 0; cause < CAUSES; cause++)
             sum_s += row->seconds[cause];
+        trial->is_stale |= row->place.stale != 0;
         struct spending key = {enter(catalogue, &matching, &row->place, false, sum_s),
                                enter(catalogue, &matching, &row->place, true, sum_s)};
         if (row->key.caller) {

@@ -27,6 +27,7 @@ struct scale_trial {
     double starved_percent; // of the core time, work waited for a core
     double unsampled;       // a share of the CPU time
     bool shares_cores;      // two threads ran on one physical core
+    bool is_stale;          // a source file with time in it is newer than its binary
     char *command, *program, *cpu_model;
     struct table spendings;
 };

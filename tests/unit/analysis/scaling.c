@@ -300,7 +300,7 @@ TEST(a_run_that_lacked_cores_gives_way_to_one_that_had_them)
     assert_non_null(strstr(sheet_text(&study.warnings, 0, "text"), "1 of 2 runs had fewer free cores"));
 }
 
-// Programs with a serial part and overheads of two kinds at once, measured with an error of 2%.
+// Programs with a serial part, uneven work and overheads of two kinds, measured with an error of 2%.
 TEST(a_prediction_for_16_from_1_to_8_covers_the_true_time)
 {
     enum { TRIALS = 1000, COUNTS = 4 };
@@ -309,10 +309,12 @@ TEST(a_prediction_for_16_from_1_to_8_covers_the_true_time)
     for (int trial = 0; trial < TRIALS; trial++) {
         double serial = 0.3 * uniform(&seed), tree = 0.02 * uniform(&seed), chain = 0.004 * uniform(&seed),
                true_s = 0;
+        double uneven = trial % 2 ? uniform(&seed) / 2 : 0;
         struct measurement measured[COUNTS + 1];
         for (int i = 0; i <= COUNTS; i++) {
             double cores = 1 << i;
-            true_s = serial + (1 - serial) / cores + tree * i + chain * (cores - 1);
+            true_s = serial + (1 - serial) * ((1 - uneven) / cores + 2 * uneven / (cores + 1)) + tree * i +
+                     chain * (cores - 1);
             measured[i] = (struct measurement){cores, true_s * (1 + 0.01 * normal(&seed)), 0.02 * true_s};
         }
         struct forecast forecast = fit_predict(measured, COUNTS, 16);
@@ -322,7 +324,7 @@ TEST(a_prediction_for_16_from_1_to_8_covers_the_true_time)
         assert_true(isnan(fit_predict(measured, 2, 16).wall_s));
     }
     assert_in_range(covered, TRIALS * 95 / 100, TRIALS);
-    assert_in_range(narrow, TRIALS * 8 / 10, TRIALS);
+    assert_in_range(narrow, TRIALS / 2, TRIALS);
 }
 
 int main(void)
