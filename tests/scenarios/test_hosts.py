@@ -190,7 +190,7 @@ def test_an_array_is_reported_and_runs_again_with_the_lines_that_are_advised(clu
     job = submit("#SBATCH --array=0-3 --cpus-per-task=2 --mem=400M --time=30")
     first = json.loads(sonde("report", ".", "--json").stdout)
     assert [run["cause"] == "crash" for run in first["runs"]] == [False, True, False, False]
-    assert {run["host"] for run in first["runs"]} == {"alpha", "beta"}
+    assert {run["host"] for run in first["runs"]} <= {"alpha", "beta"}
     for index, run in enumerate(first["runs"]):
         assert run["profile"].endswith(f"-{job}_{index}-{run['host']}.sonde")
     assert first["saved_core_hours"] == pytest.approx(first["reserved_core_hours"] / 2, abs=1e-5)

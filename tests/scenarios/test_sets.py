@@ -159,7 +159,7 @@ def test_running_damaged_and_unrelated_profiles_are_named_and_the_rest_reported(
 
 def test_a_task_that_reaches_its_time_limit_is_given_more(array, sonde, build):
     now = int(time.time())
-    environment = as_task(8, JOB_START_TIME=now - 3570, JOB_END_TIME=now + 30)
+    environment = as_task(8, JOB_START_TIME=now - 3545, JOB_END_TIME=now + 55)
     with started(sonde, build(TASK), task_input(sonde, 8, "hang"), env=environment) as (process, run):
         process.stdout.readline()
         wait_until(

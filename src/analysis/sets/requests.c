@@ -12,7 +12,7 @@ static const struct {
     const char *id, *words;
 } kinds[KINDS] = {
     {"usual", "as usual"},
-    {"larger", "that need more"},
+    {"larger", "with larger needs"},
     {"time-limit", "that ran out of time"},
     {"out-of-memory", "that ran out of memory"},
 };
@@ -53,23 +53,42 @@ static double usual_cores(const run_list *runs)
     return quantile(&cores, 0.9);
 }
 
+static enum kind kind_of(const struct run_row *run, double cores)
+{
+    if (run->wanted_bytes > 0)
+        return OUT_OF_MEMORY;
+    if (run->cause == WHY_TIME_LIMIT)
+        return OUT_OF_TIME;
+    return run->needs_more || run->needed_cores > cores ? LARGER : USUAL;
+}
+
+static bool is_within(struct need need, struct need given)
+{
+    return need.mib <= given.mib && need.minutes <= given.minutes &&
+           (isnan(given.cores) || need.cores <= given.cores);
+}
+
+// A run that stands out stays with the usual ones if their request fits it.
 static void sort_into_kinds(const run_list *runs, run_list members[KINDS])
 {
     struct task_kind {
         uint64_t task;
         enum kind kind;
     };
-    AUTO(table_free) struct table tasks = TABLE_OF(struct task_kind, kind);
     double cores = usual_cores(runs);
+    AUTO(vec_free) run_list plain = {0};
+    VEC_EACH (run, runs)
+        if (kind_of(*run, cores) == USUAL)
+            VEC_PUSH(&plain, *run);
+    struct need usual = need_of_all(&plain);
+    AUTO(table_free) struct table tasks = TABLE_OF(struct task_kind, kind);
     for (int is_sorting = 0; is_sorting < 2; is_sorting++) {
         for (size_t i = 0; i < runs->count; i++) {
             struct run_row *run = runs->items[i];
             struct task_kind *task = table_upsert(&tasks, &(uint64_t){run->asked.task ?: ~i}, NULL);
-            enum kind kind = run->wanted_bytes > 0                          ? OUT_OF_MEMORY
-                             : run->cause == WHY_TIME_LIMIT                 ? OUT_OF_TIME
-                             : run->needs_more || run->needed_cores > cores ? LARGER
-                                                                            : USUAL;
-            task->kind = MAX(task->kind, kind);
+            enum kind kind = kind_of(run, cores);
+            if (kind > task->kind && !(kind == LARGER && is_within(need_of(run), usual)))
+                task->kind = kind;
             if (is_sorting)
                 VEC_PUSH(&members[task->kind], run);
         }
@@ -168,13 +187,7 @@ struct sheet requests_sheet(const run_list *runs, bool names_job)
     VEC_EACH (run, runs)
         has_model |= !cause_is_failure((*run)->cause);
 
-    struct need usual = need_of_all(&members[USUAL]), larger = need_of_all(&members[LARGER]), least = {0};
-    if (larger.mib <= usual.mib && larger.minutes <= usual.minutes && larger.cores <= usual.cores) {
-        VEC_EACH (run, &members[LARGER])
-            VEC_PUSH(&members[USUAL], *run);
-        members[LARGER].count = 0;
-        runs_sort(&members[USUAL]);
-    }
+    struct need least = {0};
     for (enum kind kind = USUAL; kind < KINDS; kind++) {
         struct need need = need_of_all(&members[kind]);
         // A run that was stopped may be as large as any that ended.

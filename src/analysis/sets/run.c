@@ -12,6 +12,8 @@
 #include "analysis/threads/waits.h"
 #include "core/alloc.h"
 
+#include <signal.h>
+
 const char *run_keep(struct run_texts *texts, const char *text)
 {
     pthread_mutex_lock(&texts->lock);
@@ -146,7 +148,10 @@ static void explain_failure(struct run_row *run, struct run_texts *texts, const 
         // The kernel may also kill for what other jobs hold, long before this one's limit.
         run->wanted_bytes = fmax(host->peak_bytes, fmin(host->limit_bytes, 2 * host->peak_bytes));
     } else if (job->fate == FATE_SIGNAL) {
-        run_set_cause(run, texts, WHY_SIGNAL, "killed by %s", figure_signal(job->code).text);
+        // Before Slurm 23.02, a job is not told its time limit.
+        bool may_be_limit = job->code == SIGTERM && run->asked.job && !run->asked.time_limit_s;
+        run_set_cause(run, texts, WHY_SIGNAL, "killed by %s%s", figure_signal(job->code).text,
+                      may_be_limit ? " (the time limit, or scancel)" : "");
     } else if (job->fate == FATE_EXIT) {
         run_set_cause(run, texts, WHY_EXIT, "exit %u", job->code);
     } else {

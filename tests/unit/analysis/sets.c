@@ -169,6 +169,7 @@ TEST(one_large_task_does_not_raise_the_request_of_the_others)
     uint64_t seed = 4;
     AUTO(array_free) struct array *array = array_new(10, 1, &seed);
     array->rows[4].node_bytes = array->rows[4].figures[RUN_PEAK] = 6000.0 * MIB;
+    array->rows[7].figures[RUN_WALL] *= 3; // it stands out, but needs no more
     outliers_find(&array->runs, &array->texts);
     AUTO(sheet_free) struct sheet sheet = requests_sheet(&array->runs, false);
     const struct request_row *requests = SHEET_ROWS(request_row, &sheet);
@@ -176,7 +177,7 @@ TEST(one_large_task_does_not_raise_the_request_of_the_others)
     assert_string_equal(requests[0].sbatch,
                         "#SBATCH --cpus-per-task=1 --mem=1300M --time=0:16:00 --array=0-3,5-9");
     assert_string_equal(requests[1].sbatch, "#SBATCH --cpus-per-task=1 --mem=7500M --time=0:16:00 --array=4");
-    assert_float_equal(requests[0].saved_core_hours, 9 * 3 * 600 / 3600.0, 1e-6);
+    assert_float_equal(requests[0].saved_core_hours, (8 + 3) * 3 * 600 / 3600.0, 1e-6);
 }
 
 int main(void)
