@@ -25,7 +25,7 @@ def salt(steps: int) -> Command:
     return command("lmp", "-in", SOURCES / "salt.lammps", "-var", "steps", steps, **ON_THIS_HOST_ONLY)
 
 
-def lammps(steps: int = 800) -> Command:
+def lammps(steps: int = 600) -> Command:
     return on_two_ranks(*salt(steps).words)
 
 
@@ -68,7 +68,7 @@ def bwa_pipeline() -> Command:
     genome = "".join(draw.choices("ACGT", k=2_000_000))
     Path("genome.fa").write_text(f">chromosome\n{genome}\n")
     with open("reads.fq", "w") as reads:
-        for number in range(100_000):
+        for number in range(80_000):
             start = draw.randrange(len(genome) - 150)
             bases = list(genome[start : start + 150])
             for place in draw.sample(range(150), 3):
@@ -81,7 +81,7 @@ def bwa_pipeline() -> Command:
 
 def make_build() -> Command:
     """A library of files that differ only in their names."""
-    for number in range(100):
+    for number in range(80):
         Path(f"part{number}.c").write_text(
             (SOURCES / "part.c").read_text().replace("part_", f"part{number}_")
         )
@@ -117,5 +117,5 @@ JOBS = {
     "r": Job("A fit in R", 1, r_fit),
     "julia": Job("A simulation in Julia", 1, julia),
     "bwa": Job("bwa and samtools in a pipeline", 2, bwa_pipeline, is_crowded=True),
-    "make": Job("`make -j 2` of 100 C files", 2, make_build),
+    "make": Job("`make -j 2` of 80 C files", 2, make_build),
 }

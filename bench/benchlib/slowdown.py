@@ -22,11 +22,20 @@ Rounds = list[dict[str, float]]
 
 
 def mean_and_error(values: list[float]) -> Estimate:
-    freedom = len(values) - 1
+    """Without about a fifth at each end, since a stall of the machine spoils a round.
+
+    For the interval, each value left out counts as the nearest one kept (Yuen's trimmed t).
+    """
+    cut = (len(values) - 1) // 5
+    kept = sorted(values)[cut : len(values) - cut]
+    freedom = len(kept) - 1
     if not freedom:
-        return Estimate(values[0], math.inf)
+        return Estimate(kept[0], math.inf)
+    clipped = kept + [kept[0], kept[-1]] * cut
+    middle = statistics.fmean(clipped)
+    squares = sum((value - middle) ** 2 for value in clipped)
     t = STUDENTS_T[freedom - 1] if freedom <= len(STUDENTS_T) else 2.4 / freedom + 1.96
-    return Estimate(statistics.mean(values), t * statistics.stdev(values) / math.sqrt(len(values)))
+    return Estimate(statistics.fmean(kept), t * math.sqrt(squares / (len(kept) * freedom)))
 
 
 def rounds_in_turns(jobs: Mapping[str, Command], budget_s: float, inputs: Path | None = None) -> Rounds:

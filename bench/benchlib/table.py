@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -47,7 +48,7 @@ class Row:
             return "n/a"
         scaled = figure / UNITS[self.unit]
         number = f"{scaled:,.0f}" if abs(scaled) >= 99.5 else f"{round(scaled, 3) + 0:.3g}"
-        if isinstance(figure, Estimate):
+        if isinstance(figure, Estimate) and figure.error < math.inf:
             number = f"{round(scaled, 1) + 0:.1f} ± {figure.error / UNITS[self.unit]:.1f}"
         return number + ("%" if self.unit == "%" else f" {self.unit}")
 

@@ -88,6 +88,10 @@ class Side:
             self.cgroup.write("procs", sleeper.pid)
 
     def take_turn(self, length_s: float) -> None:
+        """A sleep passes while its job is frozen. The last to end must gain as much by that as the first."""
+        if self.has_ended:
+            time.sleep(length_s)
+            return
         start_s = time.perf_counter()
         self.cgroup.write("freeze", 0)
         self.has_ended = bool(select.select([self.pidfd], [], [], length_s)[0])
@@ -170,6 +174,6 @@ def in_turns(jobs: Mapping[str, Command], inputs: Path | None = None) -> dict[st
                 if next(turns) % TURNS_BETWEEN_COUNTS == 2:
                     even_out(waiting)
                 length_s = random.uniform(SHORTEST_TURN_S, LONGEST_TURN_S)
-                for side in random.sample(waiting, len(waiting)):
+                for side in random.sample(list(sides.values()), len(sides)):
                     side.take_turn(length_s)
     return {name: side.thawed_s for name, side in sides.items()}

@@ -25,6 +25,6 @@ def measure() -> Iterator[Row]:
 
     program = compile_program("threads.c", "-pthread")
     for what, idle_threads, cpu_limit, memory_limit in CASES:
-        costs = watch_each(command(program, idle_threads, 0, 4000), [SONDE, PERF])
+        costs = watch_each(command(program, idle_threads, 0, 7000), [SONDE, PERF])
         yield Row(f"Collector's CPU, {what}", "%", costs["cpu_share"], cpu_limit, "of a core")
         yield Row("Its memory", "MB", costs["memory_bytes"], memory_limit)

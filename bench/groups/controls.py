@@ -8,11 +8,12 @@ from pathlib import Path
 from benchlib.command import command, repeats
 from benchlib.jobs import lammps, salt
 from benchlib.profilers import SONDE
-from benchlib.slowdown import rounds_in_turns, slowdown
+from benchlib.slowdown import mean_and_error, rounds_in_turns, slowdown
 from benchlib.table import Row
 from benchlib.turns import confined, folder_of, in_turns
 
-STEPS, MORE, BUDGET_S = 400, 0.02, 45
+STEPS, MORE_STEPS = 360, 8  # whole periods of the neighbour lists
+BUDGET_S = 45
 
 # Runs the job beside a process that sleeps, and prints the CPU time of that and of sonde's processes.
 WATCHED = """sleep 1000 & "$@"
@@ -22,18 +23,17 @@ done
 kill $!"""
 
 
-def steps_for_more_work() -> int:
-    """The start of LAMMPS does not grow with its steps."""
+def share_of_steps() -> float:
+    """Of the time of LAMMPS. The rest is its start and its exit."""
     wall_s = lammps(STEPS).wall_s()
-    loop_s = float(re.findall(r"Loop time of (\S+)", Path("stdout").read_text())[0])
-    return STEPS + round(STEPS * MORE * wall_s / loop_s)
+    return float(re.findall(r"Loop time of (\S+)", Path("stdout").read_text())[0]) / wall_s
 
 
 def known_differences() -> Iterator[Row]:
-    steps = {"bare": STEPS, "same": STEPS, "more": steps_for_more_work()}
-    jobs = {name: confined(lammps(count), 2) for name, count in steps.items()}
-    rounds = rounds_in_turns(jobs, BUDGET_S)
-    for name, what, truth in ("same", "against itself", 0), ("more", f"with {MORE:.0%} more work", MORE):
+    more = MORE_STEPS / STEPS * statistics.median(share_of_steps() for _ in repeats(3))
+    steps = {"bare": STEPS, "same": STEPS, "more": STEPS + MORE_STEPS}
+    rounds = rounds_in_turns({name: confined(lammps(count), 2) for name, count in steps.items()}, BUDGET_S)
+    for name, what, truth in ("same", "against itself", 0), ("more", f"with {more:.1%} more work", more):
         found = slowdown(rounds, name)
         what = f"LAMMPS {what} reads {found:+.1%}: off by"
         yield Row(what, "points", {"sonde": abs(found - truth)}, found.error, "its interval")
@@ -50,12 +50,12 @@ def work_for_frozen_time() -> Row:
     bare = confined(job, 1)
     watched = confined(SONDE.around(command("sh", "-c", WATCHED, "sh", *job.words, **job.environment)), 1)
     shares = []
-    for _ in repeats(2):
+    for _ in repeats(3):
         bare_s = in_turns({"bare": bare, "sonde": watched})["bare"]
         in_turns_s = collector_s((folder_of("sonde") / "stdout").read_text())
         shares.append((in_turns_s - collector_s(watched.output())) / bare_s)
-    what = "The collector's work in turns, beyond that in a normal run"
-    return Row(what, "%", {"sonde": statistics.mean(shares)}, 0.005, "of the job's time")
+    what = "The collector's work in turns, beyond a normal run's, as a share of the job"
+    return Row(what, "%", {"sonde": mean_and_error(shares)})
 
 
 def measure() -> Iterator[Row]:

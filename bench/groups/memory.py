@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 import statistics
 from collections.abc import Iterator
+from pathlib import Path
 
-from benchlib.command import PROGRAMS, ROOT, Command, attempt, command, compile_program, median_wall_s
+from benchlib.command import ROOT, Command, attempt, command, compile_program, repeats
+from benchlib.jobs import JOBS, r_fit
 from benchlib.lammps import melt
-from benchlib.profilers import SONDE, UNTRACED, Profiler, bare_and_profiled, sampled_report, under_each
+from benchlib.profilers import SONDE, UNTRACED, Profiler, sampled_report, under_each
+from benchlib.slowdown import rounds_in_turns, slowdown
 from benchlib.table import Row
+from benchlib.turns import confined
 
-PYTHON = ROOT / ".deps/science/bin/python3"
 HEAPTRACK = Profiler("heaptrack", command("heaptrack", "-o", "heaptrack.out"), "heaptrack.out*")
 
 
@@ -20,7 +23,7 @@ def added_to_a_pair() -> Row:
     job = command(compile_program("allocations.c", "-fno-builtin"))
 
     def added_s(tool: Profiler) -> float:
-        outputs = [tool.around(job).output() for _ in range(1 if tool is HEAPTRACK else 5)]
+        outputs = [tool.around(job).output() for _ in repeats(1 if tool is HEAPTRACK else 5)]
         return statistics.median(float(re.findall(r"(?m)^ns (.*)", output)[0]) for output in outputs) / 1e9
 
     least = Profiler("floor", command(LD_PRELOAD=str(floor.resolve())), "")
@@ -31,29 +34,32 @@ def added_to_a_pair() -> Row:
     )
 
 
-def real_job(what: str, job: Command, peers: dict[str, Command]) -> Iterator[Row]:
-    commands = bare_and_profiled(job, [UNTRACED, SONDE]) | peers
-    times = dict(median_wall_s(commands, budget_s=5))
-    bare_s = times.pop("floor") or 0
-    yield Row(f"{what}: slowdown", "%", {name: s and s / bare_s - 1 for name, s in times.items()}, 0.01)
+def slower_by(job: Command) -> Row:
+    """Sonde is set against itself without the trace. The peers are far off, so they run once."""
+    memray = command(job.words[0], "-m", "memray", "run", "--native", *job.words[1:], **job.environment)
+    bare_s = job.wall_s()
+    peers = {"memray": memray, "heaptrack": HEAPTRACK.around(job)}
+    figures = {name: attempt(name, lambda run: run.wall_s() / bare_s - 1, run) for name, run in peers.items()}
+    pair = {"bare": confined(UNTRACED.around(job), 1), "sonde": confined(SONDE.around(job), 1)}
+    figures["sonde"] = slowdown(rounds_in_turns(pair, budget_s=20, inputs=Path("pandas")), "sonde")
+    return Row("pandas and scikit-learn: slower by", "%", figures, 0.01)
+
+
+def unexplained(what: str, job: Command) -> Row:
     SONDE.around(job).wall_s()
     rows = sampled_report()["memory_lines"]
-    unexplained = sum(row["percent"] for row in rows if row["kind"] == "unexplained") / 100 if rows else None
-    yield Row("Its unexplained memory", "%", {"sonde": unexplained}, 0.1)
+    share = sum(row["percent"] for row in rows if row["kind"] == "unexplained") / 100 if rows else None
+    return Row(f"{what}: unexplained memory", "%", {"sonde": share}, 0.1)
 
 
 def measure() -> Iterator[Row]:
     yield added_to_a_pair()
-    script = PROGRAMS / "tables.py"
-    memray = command(PYTHON, "-m", "memray", "run", "--native", "--force", "-o", "memray.out", script)
-    jobs = {
-        "A pandas script": command(PYTHON, script, OMP_NUM_THREADS="1"),
-        "LAMMPS": melt("run 500"),
-        "A C++ compile": command("g++", "-O2", "-c", "-include", "regex", ROOT / "examples/mmm.cpp"),
-        "An R model fit": command("Rscript", PROGRAMS / "model.R", OMP_NUM_THREADS="1"),
-    }
-    for what, job in jobs.items():
-        peer = {"memray": Command(memray.words, job.environment)} if "pandas" in what else {}
-        # heaptrack does not follow children, and a compiler and Rscript do their work in those.
-        peer |= {"heaptrack": HEAPTRACK.around(job)} if job.words[0] not in ("g++", "Rscript") else {}
-        yield from attempt(what, list, real_job(what, job, peer)) or []
+    script = JOBS["pandas"].prepare(Path("pandas"))
+    Path("readings.csv").symlink_to("pandas/readings.csv")
+    yield slower_by(script)
+    yield unexplained("pandas and scikit-learn", script)
+    yield unexplained("LAMMPS", melt("run 500"))
+    yield unexplained(
+        "A C++ compile", command("g++", "-O2", "-c", "-include", "regex", ROOT / "examples/mmm.cpp")
+    )
+    yield unexplained("A fit in R", r_fit())

@@ -8,7 +8,7 @@ from benchlib.profilers import PERF, SONDE, Profiler
 from benchlib.slowdown import mean_and_error, rounds_in_turns
 from benchlib.table import Row
 
-PROCESSES = 2000
+PROCESSES = 1000
 
 
 def script(processes: int) -> Command:

@@ -16,10 +16,10 @@ def added_memory(what: str, job: Command, threads: int) -> Row:
 
 def measure() -> Iterator[Row]:
     program = compile_program("threads.c", "-pthread")
-    many = command(program, 499, 4, 4)
+    many = command(program, 499, 2, 2)
     yield added_memory("one thread", command(program, 0, 0, 500), 1)
     yield added_memory("500 threads", many, 500)
-    yield Row("500 busy threads", "s", median_wall_s(bare_and_profiled(many), budget_s=2))
+    yield Row("500 busy threads", "s", median_wall_s(bare_and_profiled(many), budget_s=1))
     more = command(program, 4999, 1, 1)
     yield added_memory("5,000 threads", more, 5000)
     yield Row("5,000 busy threads", "s", median_wall_s(bare_and_profiled(more, [SONDE, PERF]), budget_s=1))

@@ -82,11 +82,16 @@ def test_the_manual_has_a_table_for_every_group():
     assert sorted(placed) == sorted(path.stem for path in (ROOT / "bench/groups").glob("*.py"))
 
 
-@pytest.mark.parametrize("rounds", [2, 3, 7, 10, 11, 30])
+@pytest.mark.parametrize("rounds", [2, 3, 6, 8, 11, 16])
 def test_an_interval_covers_the_truth_19_times_in_20(rounds):
     draw = random.Random(rounds)
-    estimates = [mean_and_error([draw.gauss(5, 2) for _ in range(rounds)]) for _ in range(2000)]
-    assert sum(abs(each - 5) <= each.error for each in estimates) / 2000 == pytest.approx(0.95, abs=0.015)
+    estimates = [mean_and_error([draw.gauss(5, 2) for _ in range(rounds)]) for _ in range(10_000)]
+    assert sum(abs(each - 5) <= each.error for each in estimates) / 10_000 == pytest.approx(0.95, abs=0.015)
+
+
+def test_one_spoilt_round_does_not_move_the_figure():
+    estimate = mean_and_error([1.9, 2.1, 2.0, 30, 1.8, 2.2, 2.0])
+    assert estimate == pytest.approx(2.04) and estimate.error < 0.3
 
 
 @pytest.mark.parametrize(
