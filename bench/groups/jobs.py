@@ -42,7 +42,7 @@ def mean_of(rows: list[Row], tool: str) -> Estimate | None:
     figures = [figure for row in rows if isinstance(figure := row.figures.get(tool), Estimate)]
     if len(figures) < len(rows):
         return None
-    return Estimate(statistics.mean(figures), math.hypot(*(each.error for each in figures)) / len(figures))
+    return Estimate(statistics.fmean(figures), math.hypot(*(each.error for each in figures)) / len(figures))
 
 
 def measure() -> Iterator[Row]:
