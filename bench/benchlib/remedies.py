@@ -140,7 +140,7 @@ def compressing() -> Command:
 
 
 def change_compressor(job: Command, advice: str) -> Command:
-    return command(*job.words[:-1], job.words[-1].replace("xz -9", quoted(advice)))
+    return command(*job.words[:-1], job.words[-1].replace("-9", quoted(advice)))
 
 
 def searching() -> Command:
@@ -152,8 +152,10 @@ def searching() -> Command:
     return command(PYTHON, "job.py")
 
 
-def insert_before_loop(job: Command, advice: str) -> Command:
-    Path("job.py").write_text(Path("job.py").read_text().replace("\nfor", f"\n{quoted(advice)}\nfor"))
+def search_a_set(job: Command, advice: str) -> Command:
+    making, test = advice.split("`")[1::2]
+    script = Path("job.py").read_text().replace("in wanted", test)
+    Path("job.py").write_text(script.replace("\nfor", f"\n{making}\nfor"))
     return job
 
 
@@ -218,7 +220,7 @@ IN_SCRIPTS = [
     Remedy("polars-map", "map_elements", python("map_elements"), edit("as an expression")),
     Remedy("slow-compression", "compress", python("compress"), edit("compresslevel=1")),
     Remedy("one-at-a-time", "cells", python("cells"), edit("df['c'] = df.a * df.b")),
-    Remedy("table-scan", "query", python("query"), edit("CREATE INDEX by_column ON")),
+    Remedy("table-scan", "query", python("query"), edit("ON your_table(name)")),
     Remedy("small-tasks", "imap", python("imap"), edit("chunksize=100")),
     Remedy("dplyr-rowwise", "by_rows", r("by_rows"), edit("pmax")),
     Remedy("uneven-workers", "workers", r("workers"), edit("mc.preschedule = FALSE")),
@@ -229,7 +231,7 @@ IN_SCRIPTS = [
 OF_WHOLE_JOBS = [
     Remedy("short-commands", "cut in a loop", commands, edit("`done | cut")),
     Remedy("slow-compressor", "xz -9", compressing, change_compressor),
-    Remedy("list-search", "names in a list", searching, insert_before_loop),
+    Remedy("list-search", "names in a list", searching, search_a_set),
     Remedy("ranks-not-connected", "MPICH under Open MPI", under_another_mpi, own_launcher),
 ]
 FOR_RESOURCES = [

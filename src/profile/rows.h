@@ -418,6 +418,7 @@ struct allocation {
     uint32_t job, task;     // in an array, the array's id and the task's index plus 1
     uint64_t start_epoch_s; // of the job, from which its time limit counts
     uint64_t array_size;
+    uint64_t job_cpus; // in a step, whose own are `cpus`: the job's, if each of its nodes has as many
 };
 
 // The cores that a busy thread may use, where those are not its rank's. Its last row holds.

@@ -263,7 +263,7 @@ static const struct column allocation_columns[] = {
     NUMBER(allocation, memory_mib), NUMBER(allocation, time_limit_s),  ID(allocation, rank, ROW_RANK),
     NUMBER(allocation, cpus),       NUMBER(allocation, cpus_per_task), NUMBER(allocation, has_gpus),
     NUMBER(allocation, job),        NUMBER(allocation, task),          NUMBER(allocation, start_epoch_s),
-    NUMBER(allocation, array_size),
+    NUMBER(allocation, array_size), NUMBER(allocation, job_cpus),
 };
 
 static const struct column binding_columns[] = {

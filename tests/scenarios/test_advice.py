@@ -94,6 +94,20 @@ def test_a_sliding_window_is_no_growing_table(sonde):
     assert "growing-table" not in run.stderr
 
 
+@pytest.mark.parametrize(
+    ("job", "rule"),
+    [
+        (("Rscript", PROGRAMS / "packages.R", "models"), "interpreter-loop"),
+        ((PYTHON, PROGRAMS / "packages.py", "heads"), "one-at-a-time"),
+    ],
+    ids=["lm", "head"],
+)
+def test_what_a_package_does_inside_is_not_the_users_to_change(sonde, job, rule):
+    run = sonde.profile(*job)
+    assert run.json["findings_withheld"] is None
+    assert rule not in [row["id"] for row in run.json["findings"]]
+
+
 @pytest.mark.alone
 @pytest.mark.parametrize("remedy", [*BY_SETTINGS, *OTHER_LAUNCHERS], ids=lambda remedy: remedy.rule)
 def test_a_setting(remedy):

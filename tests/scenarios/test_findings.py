@@ -357,8 +357,8 @@ def test_slurm_allocation(sonde, build, tmp_path_factory):
     with two_hosts(tmp_path_factory.mktemp("cluster")) as cluster:
         environment = OUTSIDE_SLURM | start_slurm(cluster)
 
-        def batch(*options):
-            script = f"{SONDE} {build('findings/loops.c')} recurrence; touch ended"
+        def batch(*options, line=None):
+            script = (line or f"{SONDE} {build('findings/loops.c')} recurrence") + "; touch ended"
             words = [*cluster.alpha.prefix(sonde.folder), "sbatch", *options, "--wrap", script]
             subprocess.run(words, env=environment, check=True, capture_output=True)
             wait_until((sonde.folder / "ended").exists)
@@ -372,6 +372,11 @@ def test_slurm_allocation(sonde, build, tmp_path_factory):
         assert list(wasteful) == ["idle-cores", "allocation"]
         assert "--mem=100M --cpus-per-task=1 --time=0:02:00" in wasteful["allocation"]["advice"]
         assert batch(*re.findall(r"--[a-z-]+=[\w:]+", wasteful["allocation"]["advice"])) == {}
+
+        # This Slurm binds no task, so taskset does.
+        step = f"OMP_NUM_THREADS=2 srun -n1 -c1 taskset -c {min(os.sched_getaffinity(0))} {SONDE}"
+        crowded = batch("-c2", line=f"{step} {build('findings/threads.c')} shared_loop")
+        assert "give srun --cpus-per-task=2." in crowded["oversubscribed"]["advice"]
 
 
 def test_a_short_run_says_so(profile):

@@ -1,6 +1,7 @@
 #include "record/collect/grants.h"
 
 #include "base/clock.h"
+#include "base/launchers.h"
 #include "profile/slurm_job.h"
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
@@ -9,11 +10,23 @@
 #include "record/system/host.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 // 0 if it is not set.
 static uint64_t number_in(const char *variable)
 {
     return strtoull(getenv(variable) ?: "", NULL, 10);
+}
+
+// The list is written as "72(x2),36": see srun(1).
+static uint64_t job_cpus_around_step(void)
+{
+    uint32_t step;
+    bool is_step = launcher_number(environ, "SLURM_STEP_ID", &step) && !getenv("SLURM_PTY_PORT");
+    return is_step && !strchr(getenv("SLURM_JOB_CPUS_PER_NODE") ?: "", ',')
+               ? number_in("SLURM_JOB_CPUS_PER_NODE")
+               : 0;
 }
 
 void grants_note_allocation(struct job *job)
@@ -35,6 +48,7 @@ void grants_note_allocation(struct job *job)
         .task = id.task,
         .start_epoch_s = start_s,
         .array_size = number_in("SLURM_ARRAY_TASK_COUNT"),
+        .job_cpus = job_cpus_around_step(),
     };
     recording_write(&job->recording, ROW_ALLOCATION, &allocation);
 }

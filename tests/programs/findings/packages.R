@@ -22,6 +22,10 @@ by_rows <- function() {
     ungroup()
 }
 
+models <- function() {
+  for (i in 1:1200) lm(dist ~ speed, cars)
+}
+
 workers <- function() {
   task <- function(number) for (i in seq_len(if (number %% 2) 1500 else 10)) sum(sin(1:1e4))
   parallel::mclapply(1:8, task, mc.cores = 2, mc.preschedule = !is_repaired) # workers

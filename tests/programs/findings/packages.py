@@ -100,6 +100,12 @@ def cells(is_repaired):
             df.loc[row, "c"] = df.loc[row, "a"] * df.loc[row, "b"]  # cells
 
 
+def heads(_):
+    df = table(30)
+    for _ in range(40000):
+        df.head()  # it calls iloc
+
+
 def query(is_repaired):
     import sqlite3
 
@@ -107,7 +113,7 @@ def query(is_repaired):
     db.execute("CREATE TABLE genes (name TEXT)")
     db.executemany("INSERT INTO genes VALUES (?)", ([f"g{number}"] for number in range(30000)))
     if is_repaired:
-        db.execute("CREATE INDEX by_column ON genes(name)")
+        db.execute("CREATE INDEX IF NOT EXISTS genes_name ON genes(name)")
     for number in range(600):
         db.execute("SELECT * FROM genes WHERE name = ?", [f"g{number}"]).fetchall()  # query
 

@@ -2,6 +2,7 @@
 #include "analysis/findings/findings.h"
 #include "analysis/fixture.h"
 #include "channel/regions.h"
+#include "core/match.h"
 #include "hardware/nvidia/nvml.h"
 
 // The ids, with a space after each.
@@ -193,6 +194,54 @@ TEST(threads_that_often_block_behind_other_work_are_not_too_many)
     expect_of_threads(0.45, 0.25, "oversubscribed ");
 }
 
+static void expect_advice_in_step(uint64_t job_cpus, const char *ending)
+{
+    AUTO(profile_free) struct profile *profile = job_profile();
+    for (uint32_t tid = 100; tid < 108; tid++)
+        ADD(profile, ROW_THREAD_USE, thread_use, .starved_us = 5 * SECOND_US,
+            .thread = add_thread(profile, tid, 5 * SECOND_US));
+    add_end(profile, 10, 40);
+    ADD(profile, ROW_ALLOCATION, allocation, .rank = 1, .cpus = 4, .job_cpus = job_cpus);
+    ANALYSE(analysis, profile, 0);
+    AUTO(sheet_free) struct sheet findings = query_run(analysis, &findings_table);
+    assert_int_equal(findings.row_count, 1);
+    assert_true(ends_with(sheet_text(&findings, 0, "advice"), ending));
+}
+
+TEST(a_crowded_step_may_take_more_of_its_jobs_cores)
+{
+    expect_advice_in_step(32, "give srun --cpus-per-task=8.");
+    expect_advice_in_step(4, "use 4 threads.");
+    expect_advice_in_step(0, "use 4 threads.");
+}
+
+// It is busy for the whole run, and writes a tenth of what it reads.
+static void expect_of_compressor(const char *line, bool is_whole_job, const char *ids)
+{
+    AUTO(profile_free) struct profile *profile = job_profile();
+    AUTO(text_free) char *words = text_copy(line);
+    for (char *rest = words; strsep(&rest, " ");)
+        continue;
+    uint32_t command = profile_intern_bytes(profile, words, strlen(line) + 1);
+    uint32_t process = DEFINE(profile, ROW_PROCESS, process, .rank = 1, .pid = 101, .command = command);
+    if (is_whole_job)
+        ((struct rank *)table_row(&profile->tables[ROW_RANK], 1))->command = command;
+    ADD(profile, ROW_PROCESS_USE, process_use, 10 * SECOND_US, 10 * SECOND_US, .process = process,
+        .threads = 1, .read_bytes = 1000, .written_bytes = 100);
+    add_end(profile, 10, 10);
+    expect(profile, ids);
+}
+
+TEST(a_compressor_is_slow_only_where_it_compresses_in_passing)
+{
+    expect_of_compressor("xz -k9e a", false, "slow-compressor ");
+    expect_of_compressor("xz a", true, "slow-compressor ");
+    expect_of_compressor("xz -9 a", true, "");
+    expect_of_compressor("gzip --best a", true, "");
+    expect_of_compressor("gzip -vt a.gz", false, "");
+    expect_of_compressor("gzip -c1 a", false, "");
+}
+
 // Eight cores are asked for. All are busy for a part of the run, and one for the rest.
 static void expect_cores(uint64_t parallel_s, const char *option)
 {
@@ -228,6 +277,8 @@ int main(void)
         cmocka_unit_test(a_function_of_the_users_is_not_the_c_librarys),
         cmocka_unit_test(a_gpu_at_its_power_limit_is_merely_busy),
         cmocka_unit_test(threads_that_often_block_behind_other_work_are_not_too_many),
+        cmocka_unit_test(a_crowded_step_may_take_more_of_its_jobs_cores),
+        cmocka_unit_test(a_compressor_is_slow_only_where_it_compresses_in_passing),
         cmocka_unit_test(cores_are_asked_for_by_what_they_save),
         cmocka_unit_test(an_allocation_that_fits_gets_no_advice),
     };

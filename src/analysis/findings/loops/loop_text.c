@@ -1,46 +1,14 @@
 #include "analysis/findings/loops/loop_text.h"
 
+#include "analysis/findings/loops/line_words.h"
 #include "analysis/place.h"
 #include "core/alloc.h"
-#include "core/match.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LINES_UP = 200, LARGEST_TILE = 128 };
-
-static bool is_in_word(char letter)
-{
-    return isalnum((unsigned char)letter) || letter == '_';
-}
-
-// The next place in a line where the word stands whole, in any case; or null.
-static const char *find_word(const char *line, const char *from, const char *word, size_t length)
-{
-    for (const char *at = from; *at && *at != '\n'; at++)
-        if (strncasecmp(at, word, length) == 0 && !is_in_word(at[length]) &&
-            (at == line || !is_in_word(at[-1])))
-            return at;
-    return NULL;
-}
-
-static bool has_word(const char *line, const char *word)
-{
-    return find_word(line, line, word, strlen(word));
-}
-
-static bool opens_loop(const char *line)
-{
-    static const char *const words[] = {"for", "while", "do", "repeat", "sapply", "vapply"};
-    const char *code_end = line + strcspn(line, "#!/\"'\n");
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        const char *at = find_word(line, line, words[i], strlen(words[i]));
-        if (at && at < code_end)
-            return true;
-    }
-    return false;
-}
+enum { LARGEST_TILE = 128 };
 
 const char *loop_header_of(const struct analysis *analysis, const struct frame *frame)
 {
@@ -74,18 +42,6 @@ enum sharing work_sharing_of(const struct analysis *analysis, const struct frame
             return SHARING_NONE;
     }
     return SHARING_UNKNOWN;
-}
-
-// The text up to its line's end or an unmatched ")", less all that is in parentheses.
-static char *without_arguments(const char *text)
-{
-    char *kept = alloc_zeroed(strcspn(text, "\n") + 1, 1), *end = kept;
-    for (int depth = 0; *text && *text != '\n' && depth >= 0; text++) {
-        if (!depth)
-            *end++ = *text;
-        depth += (*text == '(') - (*text == ')');
-    }
-    return kept;
 }
 
 // Of a call's arguments, from after its "(".
@@ -200,45 +156,5 @@ bool stage_is_rowwise(const struct analysis *analysis, const struct frame *frame
         if (!line || regroups || has_word(line, "group_by") || memmem(line, strcspn(line, "\n"), "<-", 2))
             break;
     }
-    return false;
-}
-
-// From the text after "NAME =".
-static bool makes_list(const char *value)
-{
-    AUTO(text_free) char *text = without_arguments(value + strspn(value, " "));
-    text[strcspn(text, "#")] = 0;
-    return fits_pattern(text, "@([[]*|list[(]|sorted[(]|*.@(split|splitlines|readlines|tolist)[(])*([ \r])");
-}
-
-char *list_searched_at(const struct analysis *analysis, const struct frame *frame)
-{
-    const char *line = source_line_text(analysis, frame) ?: "",
-               *name = find_word(line, line, "in", strlen("in"));
-    if (!name || opens_loop(line) || line_has_call(line))
-        return NULL;
-    name += strlen("in") + strspn(name + strlen("in"), " ");
-    size_t length = 0;
-    while (is_in_word(name[length]))
-        length++;
-    if (!length || name[length] == '[' || name[length] == '.')
-        return NULL;
-    for (struct frame at = *frame; at.line && frame->line - at.line < MOST_LINES_UP; at.line--) {
-        const char *above = source_line_text(analysis, &at) ?: "";
-        const char *use = find_word(above, above, name, length);
-        const char *sign = use ? use + length + strspn(use + length, " ") : "";
-        if (sign[0] == '=' && sign[1] != '=')
-            return makes_list(sign + 1) ? text_format("%.*s", (int)length, name) : NULL;
-    }
-    return NULL;
-}
-
-bool word_is_near(const struct analysis *analysis, const struct frame *frame, const char *word)
-{
-    enum { MOST_LINES = 8 };
-    struct frame at = *frame;
-    for (at.line -= MIN(at.line, MOST_LINES); at.line <= frame->line + MOST_LINES; at.line++)
-        if (has_word(source_line_text(analysis, &at) ?: "", word))
-            return true;
     return false;
 }

@@ -31,10 +31,3 @@ bool line_rebuilds_variable(const char *line);
 
 // Whether a frame's line is a stage of one of dplyr's pipes, in which the rows are grouped by rowwise().
 bool stage_is_rowwise(const struct analysis *analysis, const struct frame *frame);
-
-// The name after `in` on a frame's line of Python, if the line calls nothing and a line above makes that name
-// a list; or null. The caller frees it.
-char *list_searched_at(const struct analysis *analysis, const struct frame *frame);
-
-// Whether the word, in any case, is within a few lines of a frame's.
-bool word_is_near(const struct analysis *analysis, const struct frame *frame, const char *word);

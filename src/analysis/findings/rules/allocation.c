@@ -1,6 +1,51 @@
-// What to ask Slurm for next time.
+// What the job was given and did not use, and what to ask Slurm for next time.
 #include "analysis/findings/rules/rules.h"
 #include "analysis/findings/sizing.h"
+
+static bool uses_gpus(const struct profile *profile)
+{
+    TABLE_EACH (const struct gpu, gpu, &profile->tables[ROW_GPU])
+        if (gpu->flags & GPU_USED)
+            return true;
+    return false;
+}
+
+// A serial program on a workstation is at no fault. Cores are idle if they were reserved, or if the program
+// could use them as it is. Half of them may be the second threads of physical cores, and whoever binds a
+// thread means it.
+bool judge_idle_cores(struct evidence *evidence, struct finding *finding)
+{
+    const struct analysis *analysis = evidence->analysis;
+    const struct hosts *hosts = evidence_hosts(evidence);
+    if (!hosts->fullest || uses_gpus(analysis->profile) ||
+        hosts->fullest->peak_bytes > hosts->fullest->limit_bytes / 2)
+        return false;
+    const struct allocation *allocation = hosts->fullest->allocation;
+    double each = fmax(hosts->peak_cores, evidence_team(evidence)->threads);
+    double used = each * hosts->fullest->ranks, given = analysis->job.cpu_limit_percent / 100;
+    double parallel_s = evidence_activities(evidence)->own_team_s;
+    bool has_openmp = evidence_reaches(evidence, parallel_s, 0.3);
+    if (allocation)
+        given = analysis->job.rank_count > 1 ? allocation->cpus : fmin(given, allocation->cpus);
+    else if (!has_openmp || analysis->job.rank_count > 1 || profile_count(analysis->profile, ROW_BINDING))
+        return false;
+    bool is_meant = has_openmp || (allocation && allocation->cpus_per_task > 1);
+    if (!(2 * used < given || (2 * used == given && each == 1 && is_meant)) ||
+        evidence->cpu_s < evidence->run_s / 2)
+        return false;
+    finding->seconds =
+        evidence_wall_s(evidence, has_openmp ? parallel_s : evidence->cpu_s) * (1 - used / given);
+    finding->text = text_format("%s %.0f cores%s, and used %.0f.",
+                                allocation ? "You reserved" : "The program has OpenMP loops. It had", given,
+                                hosts->all.count > 1 ? " on a node" : "", used);
+    double share = floor(given / hosts->fullest->ranks);
+    finding->advice =
+        has_openmp ? text_format("Set OMP_NUM_THREADS=%.0f.", share)
+                   : text_format("Ask for --ntasks=%u --cpus-per-task=%.0f, or tell the program to use "
+                                 "%.0f threads.",
+                                 analysis->job.rank_count, each, share);
+    return true;
+}
 
 bool judge_allocation(struct evidence *evidence, struct finding *finding)
 {

@@ -1,4 +1,4 @@
-// How the job's threads fit the cores, and its allocation. A thread that is ready to run counts as wanting a
+// How the job's threads fit the cores. A thread that is ready to run counts as wanting a
 // core whether it got one or not, since other work may run on the machine.
 #include "analysis/findings/rules/rules.h"
 #include "base/clock.h"
@@ -171,6 +171,19 @@ bool judge_launcher_binding(struct evidence *evidence, struct finding *finding)
     return true;
 }
 
+// What srun could give each task out of its job's cores; 0 if that is no gain.
+static double cores_beyond_step(struct evidence *evidence, const struct crowd *crowd)
+{
+    const struct host *host = evidence_hosts(evidence)->fullest;
+    const char *launcher =
+        profile_string(evidence->analysis->profile, (uint32_t)evidence->analysis->job.first_rank->launcher);
+    if (!host || !host->allocation || (*launcher && strcmp(launcher, "slurm") != 0))
+        return 0;
+    double each =
+        fmin(floor((double)host->allocation->job_cpus / host->ranks), ceil(crowd->threads / crowd->ranks));
+    return each >= 2 * crowd->cores ? each : 0;
+}
+
 static char *advise_on_crowd(struct evidence *evidence, const struct crowd *crowd)
 {
     double cores = ceil(crowd->cores), each = fmax(1, floor(cores / crowd->processes));
@@ -185,6 +198,10 @@ static char *advise_on_crowd(struct evidence *evidence, const struct crowd *crow
     else if (crowd->threads > crowd->processes)
         buffer_format(&advice, "Tell the program to use %.0f %s%s. ", each, plural(each, "thread", "threads"),
                       crowd->processes > 1 ? " in each process" : "");
+    double more = cores_beyond_step(evidence, crowd);
+    if (more > 0)
+        buffer_format(&advice, "Or, if no other step uses the job's cores, give srun --cpus-per-task=%.0f. ",
+                      more);
     buffer_truncate(&advice, advice.size - 1);
     return advice.bytes;
 }
@@ -235,50 +252,5 @@ bool judge_idle_pool(struct evidence *evidence, struct finding *finding)
                     evidence_percent(evidence, spin_s), figure_seconds(work_s).text);
     finding->advice =
         text_format("Set %s=1. The job will take about as long, and needs fewer cores.", variable);
-    return true;
-}
-
-static bool uses_gpus(const struct profile *profile)
-{
-    TABLE_EACH (const struct gpu, gpu, &profile->tables[ROW_GPU])
-        if (gpu->flags & GPU_USED)
-            return true;
-    return false;
-}
-
-// A serial program on a workstation is at no fault. Cores are idle if they were reserved, or if the program
-// could use them as it is. Half of them may be the second threads of physical cores, and whoever binds a
-// thread means it.
-bool judge_idle_cores(struct evidence *evidence, struct finding *finding)
-{
-    const struct analysis *analysis = evidence->analysis;
-    const struct hosts *hosts = evidence_hosts(evidence);
-    if (!hosts->fullest || uses_gpus(analysis->profile) ||
-        hosts->fullest->peak_bytes > hosts->fullest->limit_bytes / 2)
-        return false;
-    const struct allocation *allocation = hosts->fullest->allocation;
-    double each = fmax(hosts->peak_cores, evidence_team(evidence)->threads);
-    double used = each * hosts->fullest->ranks, given = analysis->job.cpu_limit_percent / 100;
-    double parallel_s = evidence_activities(evidence)->own_team_s;
-    bool has_openmp = evidence_reaches(evidence, parallel_s, 0.3);
-    if (allocation)
-        given = analysis->job.rank_count > 1 ? allocation->cpus : fmin(given, allocation->cpus);
-    else if (!has_openmp || analysis->job.rank_count > 1 || profile_count(analysis->profile, ROW_BINDING))
-        return false;
-    bool is_meant = has_openmp || (allocation && allocation->cpus_per_task > 1);
-    if (!(2 * used < given || (2 * used == given && each == 1 && is_meant)) ||
-        evidence->cpu_s < evidence->run_s / 2)
-        return false;
-    finding->seconds =
-        evidence_wall_s(evidence, has_openmp ? parallel_s : evidence->cpu_s) * (1 - used / given);
-    finding->text = text_format("%s %.0f cores%s, and used %.0f.",
-                                allocation ? "You reserved" : "The program has OpenMP loops. It had", given,
-                                hosts->all.count > 1 ? " on a node" : "", used);
-    double share = floor(given / hosts->fullest->ranks);
-    finding->advice =
-        has_openmp ? text_format("Set OMP_NUM_THREADS=%.0f.", share)
-                   : text_format("Ask for --ntasks=%u --cpus-per-task=%.0f, or tell the program to use "
-                                 "%.0f threads.",
-                                 analysis->job.rank_count, each, share);
     return true;
 }

@@ -57,10 +57,10 @@ judge judge_heavy_imports;
 judge judge_dynamic_dispatch;
 
 // core.c
-judge judge_shared_core, judge_launcher_binding, judge_oversubscribed, judge_idle_pool, judge_idle_cores;
+judge judge_shared_core, judge_launcher_binding, judge_oversubscribed, judge_idle_pool;
 
 // allocation.c
-judge judge_allocation;
+judge judge_idle_cores, judge_allocation;
 
 // processes.c
 judge judge_serial_make, judge_uneven_workers;

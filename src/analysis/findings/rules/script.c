@@ -4,6 +4,8 @@
 #include "analysis/findings/rules/rules.h"
 #include "analysis/place.h"
 
+#include <string.h>
+
 static bool is_in_r(const struct evidence *evidence, uint32_t frame)
 {
     const struct profile *profile = evidence->analysis->profile;
@@ -35,7 +37,32 @@ static bool may_be_builtin(const struct evidence *evidence, uint32_t frame, enum
     return !line || (looping == LOOPING_ITSELF ? line_calls_bulk_builtin(line) : line_has_call(line));
 }
 
-// What a package's own Python does under a line, as in a training loop, is not the user's to vectorise.
+// R's packages have no lines, so their time counts for the user's. By frame, this is the time in the R
+// functions that a package's function calls, as lm() does. Base R, and a thin wrapper such as rnorm(), are
+// the loop's own steps.
+static double *measure_r_packages(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    double *times_s = alloc_zeroed(profile_count(profile, ROW_FRAME), sizeof *times_s);
+    enum depth { OUTSIDE, ENTERED, INSIDE };
+    AUTO(alloc_free) uint8_t *depths = alloc_zeroed(profile_count(profile, ROW_STACK), 1);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
+        const struct stack *stack = profile_stack(profile, id);
+        const struct function *function = profile_function(profile, stack_tip(profile, id)->function);
+        uint32_t own_frame = analysis->stacks[id].own_frame;
+        depths[id] = stack->frame == own_frame ? OUTSIDE : depths[stack->parent];
+        if (function->language == LANGUAGE_R && !(function->flags & FUNCTION_PRIMITIVE)) {
+            const char *file = cell_file(profile, function->file).text ?: "";
+            depths[id] = depths[id]                                    ? INSIDE
+                         : *file == '<' && strcmp(file, "<base>") != 0 ? ENTERED
+                                                                       : OUTSIDE;
+        }
+        times_s[own_frame] += depths[id] == INSIDE ? (double)analysis->stacks[id].self_us / 1e6 : 0;
+    }
+    return times_s;
+}
+
+// What a package's own code does under a line, as in a training loop, is not the user's to vectorise.
 bool judge_interpreter_loop(struct evidence *evidence, struct finding *finding)
 {
     const struct analysis *analysis = evidence->analysis;
@@ -46,10 +73,12 @@ bool judge_interpreter_loop(struct evidence *evidence, struct finding *finding)
     AUTO(table_free) struct table seen = SET_OF(uint32_t[2]);
     const uint8_t *looping = evidence_looping(evidence);
     AUTO(line_vote_free) struct line_vote vote = LINE_VOTE;
+    AUTO(alloc_free) double *in_packages_s = measure_r_packages(analysis);
     double cpu_s = 0;
     for (uint32_t id = 1; id < profile_count(profile, ROW_FRAME); id++) {
         const struct frame *frame = profile_frame(profile, id);
         double line_s = analysis->is_own_file[frame->file] ? overhead_of_line(evidence, &lines, frame) : 0;
+        line_s -= in_packages_s[id];
         if (line_s > 0 && looping[id] && !may_be_builtin(evidence, id, looping[id]) &&
             table_insert(&seen, (uint32_t[]){frame->file, frame->line})) {
             cpu_s += line_s;

@@ -1,5 +1,6 @@
 // Loops that go through all the data each time that they look something up.
-#include "analysis/findings/loops/loop_text.h"
+#include "analysis/code/scripts.h"
+#include "analysis/findings/loops/search_text.h"
 #include "analysis/findings/rules/rules.h"
 #include "core/match.h"
 
@@ -21,12 +22,20 @@ bool judge_list_search(struct evidence *evidence, struct finding *finding)
     AUTO(text_free) char *name = list_searched_at(analysis, frame);
     if (!name)
         return false;
+    // An operator of a library's, such as NumPy's `@`, may be on the same line.
+    AUTO(table_free) struct table lines = script_lines_measure(analysis, true);
+    if (script_line_times(analysis, &lines, frame).seconds[WORK_NATIVE] > 0.8 * vote.seconds)
+        return false;
     finding->seconds = evidence_wall_s(evidence, vote.seconds);
     finding_at_frame(finding, evidence, vote.frame);
-    finding->text = text_format("%.0f%% of the CPU time goes to `in`, which goes through the whole list %s.",
-                                evidence_percent(evidence, vote.seconds), name);
-    finding->advice = text_format(
-        "Use a set: write `%s = set(%s)` before the loop, and add() in place of append().", name, name);
+    finding->text =
+        text_format("%.0f%% of the CPU time goes to `in`, which searches the list `%s` item by item.",
+                    evidence_percent(evidence, vote.seconds), name);
+    // The list stays, since the job may rely on its order and on its repeated items.
+    finding->advice =
+        text_format("Write `%s_set = set(%s)` before the loop, and test `in %s_set`. Where the loop "
+                    "changes the list, change the set too.",
+                    name, name, name);
     return true;
 }
 
@@ -71,17 +80,19 @@ bool judge_table_scan(struct evidence *evidence, struct finding *finding)
             times_s[works[id]] += (double)analysis->stacks[id].self_us / 1e6;
     // Where much is outside SQLite, the query returns many of the rows that it reads.
     if (!evidence_reaches(evidence, vote.seconds, 0.3) || times_s[SQL_NONE] > 0.1 * vote.seconds ||
-        times_s[SQL_STEPPING] < 0.02 * vote.seconds ||
-        times_s[SQL_NO_INDEX_WOULD_HELP] > 0.02 * vote.seconds ||
-        !word_is_near(analysis, profile_frame(profile, vote.frame), "where"))
+        times_s[SQL_STEPPING] < 0.02 * vote.seconds || times_s[SQL_NO_INDEX_WOULD_HELP] > 0.02 * vote.seconds)
+        return false;
+    AUTO(text_free) char *column = column_searched_at(analysis, profile_frame(profile, vote.frame));
+    if (!column)
         return false;
     finding->seconds = evidence_wall_s(evidence, vote.seconds);
     finding_at_frame(finding, evidence, vote.frame);
     finding->text =
         text_format("%.0f%% of the CPU time goes to SQLite, which reads a whole table for each query.",
                     evidence_percent(evidence, vote.seconds));
-    finding->advice =
-        text_copy("Before the loop, index the column that WHERE tests: CREATE INDEX by_column ON "
-                  "your_table(your_column).");
+    finding->advice = text_format(
+        "Before the loop, run `CREATE INDEX IF NOT EXISTS your_table_%s ON your_table(%s)`, with your "
+        "table's name.",
+        column, column);
     return true;
 }

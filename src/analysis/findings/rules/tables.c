@@ -1,5 +1,6 @@
 // Slow ways to fill or go through a table, in Python and R. Each is known by a package's function on the
 // stack.
+#include "analysis/findings/loops/line_words.h"
 #include "analysis/findings/loops/loop_text.h"
 #include "analysis/findings/rules/rules.h"
 #include "core/match.h"
@@ -13,6 +14,7 @@ struct idiom {
     bool runs_own_code; // which then counts too, as far as the interpreter's time goes
     bool (*fits)(struct evidence *evidence, uint32_t own_frame); // or null
     double least_interpreted; // the share of its time that must be the interpreter's
+    const char *word;         // a pattern for one that the user's line must have; or null
 };
 
 static bool is_of_idiom(const struct profile *profile, const struct function *function,
@@ -25,6 +27,11 @@ static bool is_of_idiom(const struct profile *profile, const struct function *fu
         if (strstr(path, idiom->functions[i].package) && fits_pattern(name, idiom->functions[i].name))
             return true;
     return false;
+}
+
+static const char *line_of(const struct evidence *evidence, uint32_t frame)
+{
+    return source_line_text(evidence->analysis, profile_frame(evidence->analysis->profile, frame)) ?: "";
 }
 
 // By stack, the user's line that led to the idiom; 0 outside it. Null if the job never was in it.
@@ -43,7 +50,8 @@ static uint32_t *find_callers(struct evidence *evidence, const struct idiom *idi
         if (own_frame != stack->frame || idiom->runs_own_code)
             callers[id] = callers[stack->parent];
         if (!callers[id] && own_frame && marks[stack_tip(profile, id)->function] &&
-            (!idiom->fits || idiom->fits(evidence, own_frame)))
+            (!idiom->fits || idiom->fits(evidence, own_frame)) &&
+            (!idiom->word || has_word_like(line_of(evidence, own_frame), idiom->word)))
             callers[id] = own_frame;
     }
     return callers;
@@ -84,20 +92,13 @@ static bool judge_idiom(struct evidence *evidence, const struct idiom *idiom, st
     return true;
 }
 
-static const char *line_of(const struct evidence *evidence, uint32_t frame)
-{
-    return source_line_text(evidence->analysis, profile_frame(evidence->analysis->profile, frame)) ?: "";
-}
-
 // An apply over the columns makes a call for each, and those are few.
 static bool may_be_by_rows(struct evidence *evidence, uint32_t frame)
 {
     const char *line = line_of(evidence, frame);
     size_t length = strcspn(line, "\n");
-    int open_brackets = 0;
-    for (size_t i = 0; i < length; i++)
-        open_brackets += (line[i] == '(') - (line[i] == ')');
-    return open_brackets > 0 || (memmem(line, length, "axis", 4) && !memmem(line, length, "axis=0", 6));
+    return parentheses_left_open(line) > 0 ||
+           (memmem(line, length, "axis", 4) && !memmem(line, length, "axis=0", 6));
 }
 
 bool judge_pandas_apply(struct evidence *evidence, struct finding *finding)
@@ -180,14 +181,15 @@ bool judge_growing_table(struct evidence *evidence, struct finding *finding)
 }
 
 // These all take whole arrays. Where the package's own Python is much of their time, each call gets very
-// little.
+// little. The user's line must make the call, since other functions of a package use them too.
 bool judge_one_at_a_time(struct evidence *evidence, struct finding *finding)
 {
     static const struct {
         const char *name, *package, *title, *way;
+        const char *word; // in the source, if that is not the name
     } calls[] = {
         {"__[gs]etitem__", "/pandas/core/indexing.py", "pandas' loc, iloc or at",
-         "whole columns, as in df['c'] = df.a * df.b, or df.loc[labels] with a list"},
+         "whole columns, as in df['c'] = df.a * df.b, or df.loc[labels] with a list", "?(i)@(loc|at)"},
         {"@(sel|isel|interp)", "/xarray/", "xarray's selection",
          "all the points, as in data.sel(x=xr.DataArray(xs), y=xr.DataArray(ys))"},
         {"@(?(log)@(p[dm]f|cdf|sf)|ppf|rvs)", "/scipy/stats/", "a distribution of scipy.stats",
@@ -201,12 +203,13 @@ bool judge_one_at_a_time(struct evidence *evidence, struct finding *finding)
          "an array: f = sympy.lambdify(symbols, expression) takes one, and gives numbers"},
     };
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
-        struct idiom idiom = {{{calls[i].name, calls[i].package}}, false, is_in_loop, 0.2};
+        struct idiom idiom = {
+            {{calls[i].name, calls[i].package}}, false, is_in_loop, 0.2, calls[i].word ?: calls[i].name};
         AUTO(text_free)
         char *doing = text_format("%s, called in a loop with little data each time", calls[i].title);
         AUTO(text_free)
-        char *advice =
-            text_format("If no round needs the result of another, make one call with %s.", calls[i].way);
+        char *advice = text_format("If no call needs the result of an earlier one, make one call with %s.",
+                                   calls[i].way);
         if (judge_idiom(evidence, &idiom, finding, doing, advice))
             return true;
     }
@@ -219,7 +222,7 @@ bool judge_slow_compression(struct evidence *evidence, struct finding *finding)
     static const struct idiom idiom = {{{"deflate_slow", ""}}};
     return judge_idiom(
         evidence, &idiom, finding, "compressing with zlib, at level 4 or more",
-        "If the file may be a little larger, use level 1: complevel=1 in netCDF4, compression_opts=1 in "
+        "If a slightly larger file is acceptable, use level 1: complevel=1 in netCDF4, compression_opts=1 in "
         "h5py, compresslevel=1 in Python's gzip, or compression = 1 in R's gzfile. Where no level can be "
         "set, turn compression off.");
 }
