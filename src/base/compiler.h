@@ -11,6 +11,9 @@
 // pages: each page that a process touches costs it a fault, and another after each fork.
 #define LARGE_BSS __attribute__((section(".bss.large")))
 
+// For what every sample runs. The linker puts these together, so a sample has few pages of code to fetch.
+#define EACH_SAMPLE __attribute__((hot))
+
 // Calls `release` with the variable's address when it leaves scope.
 #define AUTO(release) __attribute__((cleanup(release), unused))
 

@@ -108,8 +108,8 @@ void channel_seal(struct channel_writer *writer, uint32_t image)
     *writer = (struct channel_writer){0};
 }
 
-void *channel_reserve(const struct channel *channel, struct channel_writer *writer, uint32_t image,
-                      enum record_type type, size_t size)
+EACH_SAMPLE void *channel_reserve(const struct channel *channel, struct channel_writer *writer,
+                                  uint32_t image, enum record_type type, size_t size)
 {
     if (size > sizeof writer->block->bytes)
         return NULL;

@@ -44,7 +44,7 @@ static size_t fetch_through_kernel(long tid, uint64_t address, void *bytes, size
     return (size_t)MAX(got, 0);
 }
 
-struct memory_source memory_of_thread(long tid)
+EACH_SAMPLE struct memory_source memory_of_thread(long tid)
 {
     return (struct memory_source){fetch_through_kernel, tid};
 }

@@ -19,7 +19,7 @@ static void straighten(uint64_t *words, uint32_t oldest)
     reverse(words + HALF, words + TRACE_MAX_FRAMES);
 }
 
-void trace_finish(struct trace *trace)
+EACH_SAMPLE void trace_finish(struct trace *trace)
 {
     trace->count = MIN(trace->depth, TRACE_MAX_FRAMES);
     if (LIKELY(trace->depth == trace->count))

@@ -167,7 +167,7 @@ static void open_page(struct walk *walk, uint64_t address)
 }
 
 // See struct proven_steps.
-static __attribute__((noinline)) void enter_page(struct walk *walk, uint64_t slot)
+static EACH_SAMPLE __attribute__((noinline)) void enter_page(struct walk *walk, uint64_t slot)
 {
     if (!extent_holds(walk->own_stack, slot))
         return;
@@ -190,7 +190,7 @@ static inline bool read_return_address(struct walk *walk, uint64_t slot, uint64_
     return memory_word(walk->stack, slot, saved);
 }
 
-static inline enum step step_by_rule(struct walk *walk, struct rule rule)
+static EACH_SAMPLE inline enum step step_by_rule(struct walk *walk, struct rule rule)
 {
     struct registers *registers = walk->registers;
     if (MACHINE_LINKS && UNLIKELY(!register_is_known(registers, REGISTER_SP)) && rule.kind == RULE_FROM_SP)
@@ -247,7 +247,7 @@ static inline enum step step(struct walk *walk)
     return rule.kind == RULE_ROOT || is_loader ? STEP_AT_ROOT : step_out_of_stub(walk);
 }
 
-bool walk_onward(struct walk *walk, struct trace *trace, uint32_t most_steps)
+EACH_SAMPLE bool walk_onward(struct walk *walk, struct trace *trace, uint32_t most_steps)
 {
     enum step outcome = STEP_FAILED;
     while (most_steps-- > 0 && (outcome = step(walk)) == STEP_DONE)
@@ -259,8 +259,8 @@ bool walk_onward(struct walk *walk, struct trace *trace, uint32_t most_steps)
     return outcome == STEP_AT_ROOT;
 }
 
-void walk_stack(const struct walker *walker, struct memory *stack, struct registers *registers,
-                struct trace *trace)
+EACH_SAMPLE void walk_stack(const struct walker *walker, struct memory *stack, struct registers *registers,
+                            struct trace *trace)
 {
     struct walk walk = {walker, stack, registers, .was_interrupted = true,
                         .own_stack = {stack->direct_start, stack->direct_end}};

@@ -56,7 +56,7 @@ uint64_t agent_auxiliary(uint64_t type)
     return 0;
 }
 
-uint64_t agent_clock_ns(clockid_t clock)
+EACH_SAMPLE uint64_t agent_clock_ns(clockid_t clock)
 {
     struct timespec now = {0};
     if (agent.read_clock)
@@ -66,7 +66,7 @@ uint64_t agent_clock_ns(clockid_t clock)
     return timespec_ns(now);
 }
 
-uint32_t agent_cpu_number(void)
+EACH_SAMPLE uint32_t agent_cpu_number(void)
 {
     unsigned number = 0;
     if (agent.read_cpu)
@@ -76,7 +76,7 @@ uint32_t agent_cpu_number(void)
     return number;
 }
 
-void *agent_reserve(struct channel_writer *writer, enum record_type type, size_t size)
+EACH_SAMPLE void *agent_reserve(struct channel_writer *writer, enum record_type type, size_t size)
 {
     // Another thread can turn the agent off at any moment.
     uint32_t image = __atomic_load_n(&agent.image, __ATOMIC_RELAXED);
@@ -88,7 +88,7 @@ void *agent_reserve(struct channel_writer *writer, enum record_type type, size_t
     return record;
 }
 
-void agent_commit(struct channel_writer *writer, struct record *record, uint32_t tid)
+EACH_SAMPLE void agent_commit(struct channel_writer *writer, struct record *record, uint32_t tid)
 {
     channel_commit(writer, record, tid, agent_clock_ns(CLOCK_MONOTONIC));
 }

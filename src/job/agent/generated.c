@@ -111,7 +111,7 @@ static void refresh(void)
     jit_refresh(generated.table, memory_of_thread(generated.holder->tid));
 }
 
-void generated_before_walk(struct thread *thread)
+EACH_SAMPLE void generated_before_walk(struct thread *thread)
 {
     if (UNLIKELY(generated.has_list) && lock(thread)) {
         refresh();
@@ -210,7 +210,7 @@ static void look_further(void)
     report_perf_map();
 }
 
-void generated_report(struct thread *thread, const uint64_t *frames, uint32_t count)
+EACH_SAMPLE void generated_report(struct thread *thread, const uint64_t *frames, uint32_t count)
 {
     if (UNLIKELY(atomic_load_explicit(&generated.has_met_unknown_code, memory_order_relaxed))) {
         generated.has_met_unknown_code = false;

@@ -28,7 +28,7 @@ static void note_recent_rules(struct thread *thread)
                                              modules_rule_cache.entries);
 }
 
-void sample_walk_native(struct thread *thread, struct registers *registers, bool keeps_pointers)
+EACH_SAMPLE void sample_walk_native(struct thread *thread, struct registers *registers, bool keeps_pointers)
 {
     fetch_recent_rules(thread);
     // Coroutines and signal handlers run on stacks whose bounds we do not know.
@@ -45,7 +45,7 @@ void sample_walk_native(struct thread *thread, struct registers *registers, bool
     generated_report(thread, thread->trace.frames, thread->trace.count);
 }
 
-void sample_walk(struct thread *thread, struct registers *registers)
+EACH_SAMPLE void sample_walk(struct thread *thread, struct registers *registers)
 {
     sample_walk_native(thread, registers, atomic_load_explicit(&scripts_are_present, memory_order_acquire));
     if (thread->trace.keeps_pointers)
@@ -75,7 +75,7 @@ void sample_call_aside(void (*function)(void *), void *argument)
     SYSCALL(rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
 }
 
-static void record_sample(void *context)
+static EACH_SAMPLE void record_sample(void *context)
 {
     struct thread *thread = this_thread;
     const struct trace *trace = &thread->trace;
@@ -105,8 +105,9 @@ static void record_sample(void *context)
         trigger_stop(&thread->trigger);
 }
 
-void sample_take(struct thread *thread, const siginfo_t *info, ucontext_t *context)
+EACH_SAMPLE void sample_take(struct thread *thread, const siginfo_t *info, ucontext_t *context)
 {
+    __builtin_prefetch(thread->writer.block, 1); // the collector's reads take it out of our cache
     thread->events = UNLIKELY(info->si_code == POLL_IN) ? sampled_event_take(thread->trigger.rings) : 0;
     uint64_t weight_ns = thread->events ? 0 : trigger_weight_ns(&thread->trigger, info);
     if (UNLIKELY(!weight_ns && !thread->events))

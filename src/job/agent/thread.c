@@ -37,7 +37,7 @@ static struct thread *state_by_variable(uint64_t pointer)
     return is_readable ? *variable : NULL;
 }
 
-struct thread *thread_interrupted(const ucontext_t *context)
+EACH_SAMPLE struct thread *thread_interrupted(const ucontext_t *context)
 {
     if (UNLIKELY(!agent.image))
         return NULL;

@@ -209,7 +209,7 @@ void trigger_stop(struct trigger *trigger)
     *trigger = (struct trigger){.timer = -1};
 }
 
-bool trigger_sent(const siginfo_t *info)
+EACH_SAMPLE bool trigger_sent(const siginfo_t *info)
 {
     // Events send POLL_IN, because of F_SETSIG (fcntl(2)). A socket's own SIGURG comes as SI_KERNEL.
     return info->si_code == POLL_IN || (info->si_code == SI_TIMER && info->si_value.sival_int == TIMER_MARK);
@@ -266,7 +266,7 @@ static void watch_for_crowd(struct trigger *trigger, uint64_t elapsed_ns)
         set_timer(trigger->timer, SHORT_INTERVAL_NS, SHORT_INTERVAL_NS);
 }
 
-uint64_t trigger_weight_ns(struct trigger *trigger, const siginfo_t *info)
+EACH_SAMPLE uint64_t trigger_weight_ns(struct trigger *trigger, const siginfo_t *info)
 {
     if (UNLIKELY(info->si_code == POLL_IN))
         return event_weight_ns(trigger);

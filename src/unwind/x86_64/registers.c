@@ -11,7 +11,7 @@ static inline void from_saved(struct registers *registers, const greg_t *saved)
     registers->known = REGISTER_BIT(REGISTER_COUNT) - 1;
 }
 
-void registers_from_signal(struct registers *registers, const ucontext_t *context)
+EACH_SAMPLE void registers_from_signal(struct registers *registers, const ucontext_t *context)
 {
     from_saved(registers, context->uc_mcontext.gregs);
 }

@@ -23,8 +23,9 @@ enum {
     BLOCKS_PER_DOUBLING = 1024,
     BYTES_PER_WALK_NS = 32,
     MOST_MEAN_WALK_NS = 64 * NS_PER_US,
-    WALK_SHARE = 200,               // walks get one part in this of a thread's time
-    MOST_CREDIT_NS = 4 * NS_PER_MS, // which is also what a thread starts with
+    WALK_SHARE = 200, // walks get one part in this of a thread's time
+    FIRST_CREDIT_NS = NS_PER_MS / 2,
+    MOST_CREDIT_NS = 4 * NS_PER_MS,
     COLD_SITE_NS = 100 * NS_PER_MS, // one that has had no walk for so long is no longer thinned
     HEAVY_BYTES = 4 << 20, // a block that stands for this much is thinned only for its own site's cost
     FIRST_BLOCKS = 64,
@@ -149,7 +150,8 @@ static __attribute__((noinline)) uint64_t tell_stack(void *address, size_t size)
 static uint64_t pay_for_walk(uint64_t start_ns)
 {
     uint64_t now_ns = agent_clock_ns(CLOCK_MONOTONIC), spent_ns = since(start_ns, now_ns);
-    int64_t earned_ns = (int64_t)(since(own.credited_at_ns, now_ns) / WALK_SHARE);
+    int64_t earned_ns =
+        own.credited_at_ns ? (int64_t)(since(own.credited_at_ns, now_ns) / WALK_SHARE) : FIRST_CREDIT_NS;
     own.credit_ns = MAX(MIN(own.credit_ns + earned_ns, MOST_CREDIT_NS) - (int64_t)spent_ns, 0);
     own.credited_at_ns = now_ns;
     atomic_store_explicit(&mean_walk_ns, (7 * mean_walk_ns + MIN(spent_ns, MOST_MEAN_WALK_NS)) / 8,

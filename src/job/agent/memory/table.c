@@ -2,14 +2,19 @@
 
 #include <stddef.h>
 
-_Static_assert(BLOCK_HASHES == 1 << (64 - 49), "block_hash must reach every slot");
+_Static_assert(BLOCK_HASHES == 1 << (64 - 49), "block_hash must reach all of the filter");
 
 struct block_totals block_totals;
 LARGE_BSS struct block_table block_table;
 
+static size_t bucket_number(uint64_t address)
+{
+    return address * 0x9e3779b97f4a7c15 / (UINT64_MAX / BLOCK_BUCKETS + 1);
+}
+
 static struct block_slot *bucket_of(uint64_t address)
 {
-    return &block_table.slots[block_hash(address) / HASHES_PER_SLOT & -BLOCK_BUCKET_SLOTS];
+    return &block_table.slots[bucket_number(address) * BLOCK_BUCKET_SLOTS];
 }
 
 static struct block_slot *slot_with(struct block_slot *bucket, uint64_t address)
@@ -36,6 +41,7 @@ static bool claim(struct block_slot *slot, uint64_t address)
         return false;
     if (address != BLOCK_FREE) {
         block_table.filter[block_hash(address)]--;
+        block_table.bucket_counts[bucket_number(address)]--;
         block_totals.count--;
         block_totals.small_bytes -= small_bytes_of(&slot->block);
     }
@@ -46,6 +52,7 @@ static void fill(struct block_slot *slot, uint64_t address, struct block block)
 {
     slot->block = block;
     block_table.filter[block_hash(address)]++;
+    block_table.bucket_counts[bucket_number(address)]++;
     block_totals.count++;
     block_totals.small_bytes += small_bytes_of(&block);
     atomic_store_explicit(&slot->address, address, memory_order_release);
@@ -75,7 +82,10 @@ void blocks_add(uint64_t address, struct block block, float chance)
     struct block_slot *bucket = bucket_of(address);
     // An earlier block at this address was freed behind our back.
     struct block_slot *slot = blocks_may_hold((void *)address) ? slot_with(bucket, address) : NULL;
-    if (claim(slot, address) || claim(slot = slot_with(bucket, BLOCK_FREE), BLOCK_FREE))
+    // An empty bucket is written to at once, since a read of a new page would cost a second fault.
+    bool is_empty = !block_table.bucket_counts[bucket_number(address)];
+    if (claim(slot, address) || (is_empty && claim(slot = bucket, BLOCK_FREE)) ||
+        claim(slot = slot_with(bucket, BLOCK_FREE), BLOCK_FREE))
         fill(slot, address, block);
     else
         share_slot(bucket, address, block, chance);
@@ -93,17 +103,15 @@ bool blocks_take(uint64_t address, struct block *block)
 
 bool blocks_hold(uint64_t address)
 {
-    return address > BLOCK_BUSY && slot_with(bucket_of(address), address);
+    return address > BLOCK_BUSY && block_table.bucket_counts[bucket_number(address)] &&
+           slot_with(bucket_of(address), address);
 }
 
 void blocks_visit(void (*visit)(void *context, uint64_t address, const struct block *block), void *context)
 {
     for (uint32_t first = 0; first < BLOCK_SLOTS; first += BLOCK_BUCKET_SLOTS) {
-        uint64_t counts[2];
-        _Static_assert(sizeof counts / HASHES_PER_SLOT == BLOCK_BUCKET_SLOTS, "these are a bucket's counts");
-        __builtin_memcpy(counts, (const char *)block_table.filter + (size_t)first * HASHES_PER_SLOT,
-                         sizeof counts);
-        for (uint32_t i = first; (counts[0] | counts[1]) && i < first + BLOCK_BUCKET_SLOTS; i++) {
+        bool is_empty = !block_table.bucket_counts[first / BLOCK_BUCKET_SLOTS];
+        for (uint32_t i = first; !is_empty && i < first + BLOCK_BUCKET_SLOTS; i++) {
             uint64_t address = block_table.slots[i].address;
             struct block block = block_table.slots[i].block;
             if (address > BLOCK_BUSY)

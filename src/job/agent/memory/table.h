@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 // With more hashes than slots, fewer calls of free get past the filter in vain.
-enum { HASHES_PER_SLOT = 2, BLOCK_HASHES = HASHES_PER_SLOT * BLOCK_SLOTS };
+enum { BLOCK_HASHES = 2 * BLOCK_SLOTS, BLOCK_BUCKETS = BLOCK_SLOTS / BLOCK_BUCKET_SLOTS };
 
 struct block_totals {
     atomic_bool were_any; // until then the table's pages are left untouched
@@ -17,15 +17,17 @@ struct block_totals {
 
 struct block_table {
     _Alignas(64) _Atomic uint8_t filter[BLOCK_HASHES]; // how many blocks have each hash
+    _Atomic uint8_t bucket_counts[BLOCK_BUCKETS];      // so that the pages of empty ones are left untouched
     _Alignas(64) struct block_slot slots[BLOCK_SLOTS];
 };
 
 extern struct block_totals block_totals __attribute__((visibility("hidden")));
 extern struct block_table block_table __attribute__((visibility("hidden")));
 
+// Blocks in the same 64 KiB share one cache line of the filter, so most calls of free find it warm.
 static inline uint32_t block_hash(uint64_t address)
 {
-    return (uint32_t)(address * 0x9e3779b97f4a7c15 >> 49);
+    return (uint32_t)((address >> 16) * 0x9e3779b97f4a7c15 >> 49 ^ address * 0x9e3779b97f4a7c15 >> 58);
 }
 
 static inline bool blocks_may_hold(const void *address)

@@ -77,7 +77,7 @@ static void pass_over_late_sample(ucontext_t *context)
         machine_restart_call(context, SYSCALL(gettid));
 }
 
-static void on_signal(int signo, siginfo_t *info, void *context)
+static EACH_SAMPLE void on_signal(int signo, siginfo_t *info, void *context)
 {
     struct thread *thread = thread_interrupted(context);
     if (LIKELY(trigger_sent(info))) {

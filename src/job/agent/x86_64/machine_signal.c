@@ -21,7 +21,7 @@ int machine_install_handler(int signo, signal_handler *handler)
     return (int)SYSCALL(rt_sigaction, signo, &action, NULL, sizeof action.mask);
 }
 
-uint64_t machine_thread_pointer(void)
+EACH_SAMPLE uint64_t machine_thread_pointer(void)
 {
     static uint64_t features; // with the lowest bit set once they are known
     if (UNLIKELY(!features))
