@@ -84,8 +84,8 @@ static bool read_path(struct scan *scan, const struct link_map *link, char *path
 
 static const char *path_of(struct scan *scan, const struct link_map *link)
 {
-    static LARGE_BSS char
-        path[PATH_MAX]; // under the lock; even pthread_exit loads a library, on the smallest stack
+    // Under the lock. Even pthread_exit loads a library, on the smallest stack.
+    static LARGE_BSS char path[PATH_MAX];
     bool is_vdso = link->l_prev && link->l_addr == agent_auxiliary(AT_SYSINFO_EHDR);
     if (is_vdso || (scan->list_is_still && link->l_prev && link->l_name[0] == '/'))
         return link->l_name;
@@ -145,8 +145,7 @@ static struct module *make_room(struct scan *scan, const struct loaded_module *l
 static struct module *add_module(struct scan *scan, const struct link_map *address,
                                  const struct link_map *link)
 {
-    // While the loader waits for us, nothing is unmapped. One question to the kernel then serves a whole
-    // page.
+    // While the loader waits for us, nothing is unmapped. So one check serves the whole page.
     uint64_t headers = link->l_prev ? link->l_addr : agent_auxiliary(AT_PHDR);
     if (scan->list_is_still)
         memory_set_steady(&scan->checked, headers, (headers | (SMALLEST_PAGE_BYTES - 1)) + 1);

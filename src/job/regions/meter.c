@@ -57,8 +57,8 @@ void meter_abandon(struct meter *meter)
 
 static void read_gauge(struct open_set *opened, struct mark *mark)
 {
-    const struct counter_set *set =
-        library.last_moment->ticks ? NULL : opened->gauge.set; // it reads the clock
+    // A gauge reads the CPU's clock too.
+    const struct counter_set *set = library.last_moment->ticks ? NULL : opened->gauge.set;
     bool is_read = set && gauge_read(&opened->gauge, &mark->reading);
     if (set && !is_read) {
         gauge_close(&opened->gauge);
