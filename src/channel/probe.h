@@ -6,7 +6,6 @@
 // one to the tallies that libsonde makes. With another version, libsonde runs as it does without sonde.
 #pragma once
 
-#include "base/moment.h"
 #include "channel/records.h"
 
 #include <stdbool.h>
@@ -106,6 +105,7 @@ struct probe_api {
     uint32_t (*capture_apart)(uint64_t *frames, uint32_t capacity);
 
     // Zeros, until the job forbids itself to read the CPU's clock. Then the last moment at which it could.
+    // The struct is in base/moment.h.
     const volatile struct moment *last_moment;
 };
 

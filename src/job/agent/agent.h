@@ -2,6 +2,7 @@
 // descriptor, and where it cannot do something it tells the collector and lets the job go on.
 #pragma once
 
+#include "base/moment.h"
 #include "base/syscall.h"
 #include "channel/probe.h"
 #include "channel/writer.h"
