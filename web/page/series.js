@@ -76,7 +76,7 @@ function seriesRows(job, wholes, series) {
   const [first, second] = series.order.map((cell) => cells[cell]);
   if (first) numbers.sort((a, b) => first[b] - first[a] || (second ? second[b] - second[a] : 0));
   /** @type {Row[]} */
-  const rows = numbers.map((row) => ({ whole: wholes[row], number: row }));
+  const rows = numbers.map((row) => ({ whole: wholes[row], ordinal: row }));
   for (const column of series.roles.filter(({ key }) => key in wholes[0])) {
     const { key, role, type } = column;
     const figure = figureOf(job, wholes, series, cells, column);

@@ -25,38 +25,41 @@ function sitesOfStacks(job, rows) {
 
 /** By row. @param {Job} job @param {Sites} sites @returns {Site[][]} */
 function sitesOfFacts({ isNarrowed, stretch }, { all, grain, sites, steps, levels }) {
-  /** @type {Map<Site, number>[]} */
-  const weights = [];
-  all.forEach((site, i) => {
-    const isAlone = all[i - 1]?.row !== site.row && all[i + 1]?.row !== site.row;
-    weights[site.row] ??= new Map();
-    if (isAlone || !isNarrowed) vote(weights[site.row], site, 1);
+  const weights = new Float64Array(all.length);
+  for (let mark = 0; isNarrowed && mark < sites.length; mark++)
+    if (steps[mark] + grain > stretch.start && steps[mark] < stretch.end)
+      weights[sites[mark]] += 2 ** (levels[mark] / 4);
+  /** @type {number[][]} */
+  const byRow = [];
+  all.forEach(({ row }, i) => {
+    const isAlone = all[i - 1]?.row !== row && all[i + 1]?.row !== row;
+    if (weights[i] || isAlone || !isNarrowed) (byRow[row] ??= []).push(i);
   });
-  sites.forEach((site, mark) => {
-    if (isNarrowed && steps[mark] + grain > stretch.start && steps[mark] < stretch.end)
-      vote(weights[all[site].row], all[site], 2 ** (levels[mark] / 4));
-  });
-  return weights.map(heaviestFirst);
+  return byRow.map((list) => list.sort((a, b) => weights[b] - weights[a]).map((i) => all[i]));
 }
 
-/** Those of the stretch, each with its `number` in the whole run's table and its `sites`. @param {Job} job @param {Table} table @returns {Row[]} */
+/** Those of the stretch, each given its `ordinal` in the whole run's table and its `sites`. @param {Job} job @param {Table} table @returns {Row[]} */
 export function sitedRows(job, table) {
-  if (!table.related && !table.columns.some(({ type }) => type === "sites")) return job.rows(table.name);
+  const rows = job.rows(table.name);
+  if (!table.related && !table.columns.some(({ type }) => type === "sites")) return rows;
   return job.once(`sited ${table.name}`, () => {
     const nodes = table.series?.nodes;
     const byRow = nodes ? sitesOfStacks(job, nodes) : table.sites ? sitesOfFacts(job, table.sites) : [];
-    return job.rows(table.name).map((row, i) => {
-      const number = row.number ?? i;
-      return { ...row, number, sites: byRow[number] ?? [] };
-    });
+    rows.forEach((row, i) => (row.sites = byRow[(row.ordinal ??= i)] ?? []));
+    return rows;
   });
 }
 
-/** A row that is a site has no others. @param {Row} row @returns {string[]} */
-const siteNames = (row) =>
-  ("state" in row ? [row] : row.sites).map(
-    (/** @type {Site} */ site) => `${site.state} ${site.function} ${site.file} ${site.line}`,
+/** Whether two rows share a site. One that is a site has no others. @param {Row} first @param {Row} second */
+function shareSite(first, second) {
+  /** @type {Site[][]} */
+  const [ours, theirs] = [first, second].map((row) => ("state" in row ? [row] : row.sites));
+  return ours.some((a) =>
+    theirs.some(
+      (b) => a.line === b.line && a.function === b.function && a.state === b.state && a.file === b.file,
+    ),
   );
+}
 
 /**
  * Gives the link from a row to those of the related table that share a site with it, if there are any.
@@ -65,23 +68,22 @@ const siteNames = (row) =>
 export function relatedLinker(job, table) {
   const other = job.table(table.related ?? "");
   if (!other) return () => undefined;
-  const names = job.once(`names ${other.name}`, () => new Set(sitedRows(job, other).flatMap(siteNames)));
+  const others = sitedRows(job, other);
   const change = { view: other.tab.toLowerCase(), table: other.name, sort: "", rows: "", search: "" };
   return (row) =>
-    siteNames(row).some((name) => names.has(name))
-      ? { href: state.link({ ...change, with: row.number }), text: other.title }
+    others.some((each) => shareSite(row, each))
+      ? { href: state.link({ ...change, with: row.ordinal }), text: other.title }
       : undefined;
 }
 
 /** If the reader came by such a link, the row that it was in and the rows that it leads to. @param {Job} job @param {Table} table */
 export function relatedRows(job, table) {
   const other = state.get("with") && job.table(table.related ?? "");
-  const from = other && sitedRows(job, other).find(({ number }) => number === Number(state.get("with")));
+  const from = other && sitedRows(job, other).find(({ ordinal }) => ordinal === Number(state.get("with")));
   if (!other || !from) return null;
-  const names = new Set(siteNames(from));
   return {
     other,
     from,
-    rows: sitedRows(job, table).filter((row) => siteNames(row).some((name) => names.has(name))),
+    rows: sitedRows(job, table).filter((row) => shareSite(row, from)),
   };
 }
