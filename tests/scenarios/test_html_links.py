@@ -1,5 +1,6 @@
 """The page's rows and boxes lead to the lines of their own context, and it has the summary's warnings."""
 
+import json
 import os
 import re
 import subprocess
@@ -224,9 +225,22 @@ def test_the_slow_rank_is_named_with_its_line(show, uneven):
 
 def test_an_mpi_function_leads_to_its_line_in_the_stretch(show, uneven):
     page = show(uneven)
-    for name, end in ("first", "second"), ("second", "end"):
-        stretch = phase(page, uneven, name, end)
-        assert f"// the {name} barrier" in follow(page.go(f"view=mpi&{stretch}"), "MPI_Barrier")
+    edges_s = [edge_us / 1e6 for edge_us in page.call("evaluate", EDGES)]
+    followed = set()
+    for step, (start_s, end_s) in enumerate(zip(edges_s, edges_s[1:])):
+        sites = json.loads(uneven.report("--mpi-sites", "--json", "--from", start_s, "--to", end_s))
+        barriers = [row for row in sites if row["function"] == "MPI_Barrier"]
+        if barriers and barriers[0]["time_s"] > 0.01 + 1.5 * sum(row["time_s"] for row in barriers[1:]):
+            (row,) = [
+                row
+                for row in page.go(f"view=mpi&time={step}-{step + 1}").rows()
+                if row["function"] == "MPI_Barrier"
+            ]
+            assert row["at"].startswith(f"uneven.c:{barriers[0]['line']}")
+            if barriers[0]["line"] not in followed:
+                assert barriers[0]["source"] in follow(page, "MPI_Barrier")
+            followed.add(barriers[0]["line"])
+    assert len(followed) == 2
 
 
 def test_a_killed_rank_is_named(show, launch):
@@ -252,8 +266,17 @@ def test_one_rank_among_12000(browser, sonde, uneven):
     browser.open(sonde.folder / "all.html", "view=ranks&sort=-work_s")
     assert browser.rows()[0]["rank"] == "11234"
 
-    browser.go("view=ranks&heat=computing_percent")
-    browser.call("mouse.click", *browser.point("#heat", 0.5, 11234 / 12000 * 384 / 406))
+    # Where it is furthest from being in MPI, as the others are.
+    when = browser.go("view=ranks").call(
+        "evaluate",
+        """import("sonde/packing.js").then(({ data: { heat, timelines: { edges_us } } }) => {
+          const { values, bins } = heat.mpi_percent;
+          const gaps = values.slice(0, bins).map((first, bin) => first - (values[11234 * bins + bin] ?? 100));
+          const bin = gaps.indexOf(Math.max(...gaps));
+          return (edges_us[bin] + edges_us[bin + 1]) / 2 / edges_us[bins];
+        })""",
+    )
+    browser.call("mouse.click", *browser.point("#heat", when, 11234 / 12000 * 384 / 406))
     assert browser.text("#heat-square b") == "rank 11234"
     assert "11234" in [row["rank"] for row in browser.rows()]
 

@@ -47,7 +47,7 @@ function findTracks({ run, edges_s, stepEdges_s, canNarrow }) {
   const moves = [...one("Read", "io", rate(read_bytes)), ...one("Write", "written", rate(written_bytes))];
   const gpu = track("GPU busy", one("GPU busy", "gpu_wait", gpu_percent), percent, 100);
   const mpi =
-    run.is_folded && run.heat?.mpi_percent.bins === cpu_us.length
+    run.is_folded && run.heat
       ? means(run.heat.mpi_percent)
       : shares.find(({ colour }) => colour === "mpi")?.values;
   // An idle GPU is worth seeing.

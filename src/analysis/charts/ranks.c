@@ -19,11 +19,6 @@ uint32_t *ranks_in_order(const struct analysis *analysis)
     return ids;
 }
 
-bool heat_has_each_rank(const struct bins *bins)
-{
-    return bins->analysis->job.rank_count <= MOST_HEAT_CELLS / bins_count(bins);
-}
-
 static struct heat heat_new(const struct bins *bins)
 {
     uint32_t count = bins->analysis->job.rank_count;

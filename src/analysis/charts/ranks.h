@@ -14,9 +14,6 @@ struct heat {
     uint32_t *row_of; // by a rank's id; the caller frees it
 };
 
-// Whether so many bins leave room for groups of one.
-bool heat_has_each_rank(const struct bins *bins);
-
 // The percentage of the wall time that went to one use.
 struct heat heat_of_use(const struct bins *steps, const struct wall_split *splits, enum wall_use shown);
 

@@ -79,7 +79,7 @@ static void add_to_series(struct query *query, uint32_t row, uint16_t cell, stru
 void query_add(struct query *query, double *cell, struct when when, double amount)
 {
     if (cell == &query->site_cell) {
-        if (query->site != NO_ROW && amount > 0)
+        if (query->site != NO_ROW && fabs(amount) > 0)
             series_add(query->series->site_times, query->site, 1, false, when, amount);
         return;
     }

@@ -60,14 +60,12 @@ void put_charts(struct page *page, const struct bins *steps)
     put_rank_numbers(page, analysis);
     if (analysis->job.rank_count < 2)
         return;
-    // A slow rank is found more easily in coarse time than among its neighbours.
-    const struct bins *fine = heat_has_each_rank(&bins) || bins_count(steps) == 1 ? &bins : steps;
     buffer_text(&page->text, ",\"heat\":{");
     put_heat(page, "mpi_percent",
-             analysis->profile->is_folded ? heat_of_readings(fine, HEAT_MPI)
+             analysis->profile->is_folded ? heat_of_readings(&bins, HEAT_MPI)
                                           : heat_of_use(steps, splits, WALL_MPI));
     put_heat(page, "computing_percent", heat_of_use(steps, splits, WALL_COMPUTING));
-    put_heat(page, "cpu_percent", heat_of_readings(fine, HEAT_CPU));
-    put_heat(page, "memory_mib", heat_of_readings(fine, HEAT_MEMORY));
+    put_heat(page, "cpu_percent", heat_of_readings(&bins, HEAT_CPU));
+    put_heat(page, "memory_mib", heat_of_readings(&bins, HEAT_MEMORY));
     buffer_text(&page->text, "}");
 }

@@ -29,9 +29,10 @@ static const struct row_site *site_at(const struct series *series, uint32_t inde
     return table_row(&series->sites, index);
 }
 
+// A call that ends takes back the time for which it was open, which may leave a little less than nothing.
 static double weight_of(const struct series *times, const struct series_entry *entry)
 {
-    return measure_value(times->measures.items, table_index(&times->entries, entry));
+    return fmax(0, measure_value(times->measures.items, table_index(&times->entries, entry)));
 }
 
 // By entry, its weight over the largest that its row has in that step. The caller frees it.
@@ -47,7 +48,7 @@ static double *weigh(const struct series *series, struct origin *origins)
                 table_upsert(&steps, &(struct step_of_row){origin->row, entry->first_step}, NULL);
             double weight = weight_of(times, entry);
             step->most = fmax(step->most, weight);
-            if (pass == 0)
+            if (pass == 0 || weight == 0)
                 continue;
             shares[table_index(&times->entries, entry)] = weight / step->most;
             origin->weight += weight;
@@ -65,10 +66,13 @@ static uint32_t *put_origins(struct page *page, struct texts *texts, const struc
                                           {"line", FIELD_INTEGER},      {0}};
     const struct analysis *analysis = series->steps->analysis;
     AUTO(vec_free) VEC(struct origin *) order = {0};
-    for (uint32_t i = 0; i < series->sites.count; i++)
+    size_t row_count = 1;
+    for (uint32_t i = 0; i < series->sites.count; i++) {
         VEC_PUSH(&order, &origins[i]);
+        row_count = MAX(row_count, origins[i].row + 1UL);
+    }
     VEC_SORT(&order, by_row_and_weight);
-    uint32_t *counts = alloc_zeroed(order.items[order.count - 1]->row + 1ULL, sizeof *counts);
+    uint32_t *counts = alloc_zeroed(row_count, sizeof *counts);
     AUTO(sheet_free) struct sheet sheet = sheet_new(analysis->profile, fields);
     uint32_t seen[2] = {0}, row = 0;
     VEC_EACH (each, &order) {
@@ -107,7 +111,7 @@ static void put_times(struct page *page, const struct series *times, const struc
                       const double *shares, const uint32_t *counts)
 {
     enum { USUAL_MARKS = 3000, LEVELS_IN_DOUBLING = 4 };
-    static const double least_shares[] = {0, 0.25, 1};
+    static const double least_shares[] = {1e-9, 0.25, 1};
     AUTO(vec_free) VEC(struct mark) marks = {0};
     for (size_t i = 0; i == 0 || (i < COUNT_OF(least_shares) && marks.count > USUAL_MARKS); i++) {
         marks.count = 0;

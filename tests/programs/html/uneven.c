@@ -1,15 +1,9 @@
 // Three ranks pass messages round, and the others have none. Rank 2 works longest before each of two
 // barriers. With an argument, rank 1 is killed.
-#include "stamp.h"
+#include "../work.h"
 
 #include <mpi.h>
 #include <signal.h>
-
-static void stamp_once(int rank, const char *name)
-{
-    if (rank == 0)
-        stamp(name);
-}
 
 int main(int argc, char **argv)
 {
@@ -21,13 +15,10 @@ int main(int argc, char **argv)
     if (argc == 1 && rank < 3)
         MPI_Sendrecv_replace(&word, 1, MPI_INT, (rank + 1) % 3, 0, (rank + 2) % 3, 0, MPI_COMM_WORLD,
                              MPI_STATUS_IGNORE);
-    stamp_once(rank, "first");
     BURN(rank == 2 ? 0.2 : 0.01); // the first work
     MPI_Barrier(MPI_COMM_WORLD);  // the first barrier
-    stamp_once(rank, "second");
     BURN(rank == 2 ? 0.1 : 0.01); // the second work
     MPI_Barrier(MPI_COMM_WORLD);  // the second barrier
-    stamp_once(rank, "end");
     MPI_Finalize();
     return 0;
 }
