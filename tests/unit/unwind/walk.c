@@ -125,7 +125,7 @@ TEST(a_rule_from_the_cache_is_the_one_that_the_tables_give)
     struct memory memory;
     memory_open(&memory, memory_of_thread(gettid()), 1, UINT64_MAX);
     Dl_info libc;
-    struct loaded_module module;
+    struct loaded_module module = {0};
     assert_true(dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &libc) &&
                 loaded_module_at(&memory, (uint64_t)libc.dli_fbase, &module));
     struct walk walk = {&(struct walker){&cache, find_tables, &memory}, &memory};

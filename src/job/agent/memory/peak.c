@@ -37,7 +37,7 @@ static float resident_share(uint64_t address, uint64_t size, uint64_t peak_bytes
         window_pages = size / page_bytes / calls;
     }
     for (uint64_t i = 0; i < windows; i++) {
-        uint8_t pages[MOST_PAGES_A_CALL];
+        uint8_t pages[MOST_PAGES_A_CALL] = {0};
         uint64_t middle = address + size / windows * i + size / windows / 2,
                  bytes = window_pages * page_bytes;
         if (SYSCALL(mincore, (middle - bytes / 2) & -page_bytes, bytes, pages) == 0)
