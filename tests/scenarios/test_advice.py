@@ -24,7 +24,6 @@ from harness import ROOT, line_of, need, need_that
 
 CORES = sorted(os.sched_getaffinity(0))
 pytestmark = [
-    pytest.mark.statistical,
     pytest.mark.skipif(CORES[:2] != [0, 1], reason="it needs cores 0 and 1"),
 ]
 

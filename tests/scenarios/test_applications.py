@@ -13,7 +13,6 @@ MPI = os.environ | MPI_ENVIRONMENT
 
 
 # LAMMPS's own table is in wall time.
-@pytest.mark.statistical
 @pytest.mark.alone
 def test_lammps_agrees_with_its_own_table_and_with_the_kernel(sonde):
     need("lmp")

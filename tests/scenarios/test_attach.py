@@ -46,7 +46,6 @@ def has_deadlock(snapshot):
     return snapshot["deadlocks"]
 
 
-@pytest.mark.statistical
 def test_a_native_job_is_profiled_from_now_on(sonde, build):
     need_event("task-clock")
     with running("sh", "-c", '"$0" "$1" thread; true', build("attach/split.c"), FOR_EVER) as job:
@@ -63,7 +62,6 @@ def test_a_native_job_is_profiled_from_now_on(sonde, build):
     assert line_of("attach/split.c", "the wait") in [row["line"] for row in run.json["waits"]]
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize("language", SCRIPTS)
 def test_a_script_has_its_functions_and_lines(sonde, language):
     need_event("task-clock")
@@ -259,7 +257,6 @@ def test_a_process_that_is_not_dumpable_is_refused_in_one_sentence(user):
     assert "not dumpable" in result.stderr
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize("program", ["split", "static"])
 def test_without_ptrace_native_stacks_come_from_the_files(user, program):
     """Yama refuses the same call."""
@@ -280,7 +277,6 @@ def test_without_ptrace_native_stacks_come_from_the_files(user, program):
     assert len(snapshot["gaps"]) == 1
 
 
-@pytest.mark.statistical
 def test_without_perf_events_a_script_and_its_waits_are_still_seen(user):
     user.refused = "perf_event_open"
     with user.start("/usr/bin/python3", "split.py", 1, says_ready=True) as job:

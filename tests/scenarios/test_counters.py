@@ -151,7 +151,6 @@ def test_sample_on_page_faults(sonde, cases, more):
     assert run.seconds("work_inside") == pytest.approx(0.1, abs=0.04)
 
 
-@pytest.mark.statistical
 @pytest.mark.hardware
 @pytest.mark.usefixtures("perf_events")
 def test_an_event_that_is_sampled_at_a_rate_adds_up(sonde, cases):

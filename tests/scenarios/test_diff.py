@@ -31,7 +31,6 @@ def row_of(table, name):
     return row
 
 
-@pytest.mark.statistical
 @pytest.mark.sanitize
 @pytest.mark.parametrize("options", [[], ["--no-source"]])
 def test_code_is_matched_across_a_new_name_and_moved_lines(sonde, options):
@@ -160,7 +159,6 @@ def test_repeating_stops_at_a_failure_and_refuses_a_pipe(sonde):
     assert result.returncode == 125 and "pipe" in result.stderr and not result.stdout
 
 
-@pytest.mark.statistical
 def test_regions_are_compared(sonde):
     (sonde.folder / "app.c").write_text("""#include <sonde.h>
         #include <stdlib.h>

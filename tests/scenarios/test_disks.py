@@ -60,7 +60,6 @@ def test_a_file_that_is_damaged_in_mid_run_is_written_again(sonde, build, harm):
     assert_is_whole(run)
 
 
-@pytest.mark.statistical
 def test_a_write_that_hangs_stops_no_poll_and_is_given_up(sonde, build):
     with bad_disk(sonde, build, "*/run1.sonde/*", HANGING="write") as environment:
         run = sonde.profile(build(WAITS), 1, env=environment)
@@ -72,7 +71,6 @@ def test_a_write_that_hangs_stops_no_poll_and_is_given_up(sonde, build):
     assert run.json["waits"] == rescued.json["waits"]
 
 
-@pytest.mark.statistical
 def test_names_that_come_late_cost_nothing(sonde, build):
     with (
         bad_disk(sonde, build, "*/three_waits", HANGING="open") as environment,
@@ -138,7 +136,6 @@ def test_a_rank_is_polled_while_gcov_runs_for_another(sonde, build):
     assert all(waits_of(run))
 
 
-@pytest.mark.statistical
 def test_time_that_the_collector_missed_is_shown_as_not_seen(sonde, build):
     with started(sonde, build(WAITS), "1") as (process, run):
         assert process.stdout.readline() == "first\n"

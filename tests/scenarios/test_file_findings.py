@@ -14,7 +14,7 @@ from launching import MPI_ENVIRONMENT
 RULES = """many-files reopen-loop sync-loop small-requests small-io repeated-reads text-format
 shared-imports one-rank-io"""
 
-pytestmark = [pytest.mark.statistical, pytest.mark.hardware]
+pytestmark = pytest.mark.hardware
 
 
 @pytest.fixture

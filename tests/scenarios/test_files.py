@@ -180,7 +180,6 @@ def test_ranks(sonde, build):
     assert rows["together.bin"]["function"] == "main"
 
 
-@pytest.mark.statistical
 def test_a_wait_names_its_object(sonde):
     run = sonde.profile(sys.executable, PROGRAMS / "files/waits.py")
     port, pid = run.stdout.split()

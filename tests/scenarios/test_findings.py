@@ -53,7 +53,6 @@ def assert_healthy(run):
     assert run.json["findings"] == [], run.stderr
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("rule", "source", "case", "marks", "words"),
     [
@@ -74,7 +73,6 @@ def test_serial_faults(profile, build, rule, source, case, marks, words):
     assert_healthy(twin)
 
 
-@pytest.mark.statistical
 def test_fortran_order(profile, build):
     need("gfortran")
     program = build("findings/order.f90")
@@ -83,7 +81,6 @@ def test_fortran_order(profile, build):
     assert_healthy(profile(program, "repaired"))
 
 
-@pytest.mark.statistical
 @vectors
 @pytest.mark.parametrize(("case", "words"), [("scalar", f"-O3 {NATIVE}"), ("reduction", "simd reduction")])
 def test_scalar_loops(profile, build, case, words):
@@ -92,7 +89,6 @@ def test_scalar_loops(profile, build, case, words):
     assert_healthy(profile(build("findings/loops.c", VECTORISED), case))
 
 
-@pytest.mark.statistical
 @vectors
 def test_division_by_one_value(profile, build):
     program = build("findings/loops.c", VECTORISED)
@@ -101,7 +97,6 @@ def test_division_by_one_value(profile, build):
     assert_healthy(profile(program, "division", "repaired"))
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize("case", ["recurrence", "tridiagonal", "lagged", "sieve"])
 def test_loops_that_only_look_faulty(profile, build, case):
     assert_healthy(profile(build("findings/loops.c"), case))
@@ -123,7 +118,6 @@ def test_build_flags(profile, build, compiler, rules):
     assert [row["id"] for row in run.json["findings"]] == rules
 
 
-@pytest.mark.statistical
 def test_reference_blas(profile, build):
     def linked_to(library):
         need_that(library.exists(), f"{library} is not installed")
@@ -136,7 +130,6 @@ def test_reference_blas(profile, build):
     assert_healthy(profile(linked_to(ROOT / ".deps/openblas/lib/libopenblas.so.0"), OPENBLAS_NUM_THREADS="1"))
 
 
-@pytest.mark.statistical
 @pytest.mark.hardware
 def test_cache_misses(sonde, build):
     """Without a PMU, tests/unit/findings has the same two cases."""
@@ -147,7 +140,6 @@ def test_cache_misses(sonde, build):
     finding(sonde.profile(program, "chasing", options=options, env=OUTSIDE_SLURM), "cache-misses")
 
 
-@pytest.mark.statistical
 def test_memory_growth(profile, build):
     program = build("findings/memory.c")
     with control_group("memory", {"memory.limit_in_bytes": "1G"}, {"memory.max": "1G"}) as prefix:
@@ -171,7 +163,6 @@ def test_a_kill_for_memory_is_judged_however_short_the_run(profile, build):
     assert "killed" in finding(run, "near-memory-limit")["text"]
 
 
-@pytest.mark.statistical
 @two_cores
 @pytest.mark.parametrize(
     ("rule", "case", "marks", "words"),
@@ -195,7 +186,6 @@ def test_a_deadlock_is_no_contention(profile, build):
     assert_healthy(run)
 
 
-@pytest.mark.statistical
 @two_cores
 def test_threads_and_cores(profile, build):
     def run(threads, **variables):
@@ -209,7 +199,6 @@ def test_threads_and_cores(profile, build):
     assert_healthy(run("2"))
 
 
-@pytest.mark.statistical
 @two_cores
 def test_a_crowded_machine_is_not_the_jobs_fault(profile, build):
     with subprocess.Popen(["taskset", "-c", str(CORES[0]), "sh", "-c", "while :; do :; done"]) as other:
@@ -223,7 +212,6 @@ def test_a_crowded_machine_is_not_the_jobs_fault(profile, build):
     assert_healthy(run)
 
 
-@pytest.mark.statistical
 def test_python(profile):
     command = ["/usr/bin/python3", PROGRAMS / "findings/scripts.py", "loop"]
     need_that(subprocess.call([command[0], "-c", "import numpy"]) == 0, "NumPy is not installed")
@@ -236,7 +224,6 @@ def test_a_python_loop_takes_in_what_it_calls(profile):
     finding(run, "interpreter-loop", "scripts.py", "helper")
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize(("rule", "largest"), [("copy-heavy", 1 << 25), ("page-faults", 1 << 17)])
 def test_appending_to_an_array(profile, rule, largest):
     """Whether the kernel sees the memory come and go depends on the largest block that malloc keeps."""
@@ -248,12 +235,10 @@ def test_appending_to_an_array(profile, rule, largest):
     assert "final size" in finding(run, rule, "scripts.py", "to a copy")["advice"]
 
 
-@pytest.mark.statistical
 def test_python_builtins(profile):
     assert_healthy(profile("/usr/bin/python3", PROGRAMS / "findings/scripts.py", "builtins"))
 
 
-@pytest.mark.statistical
 @two_cores
 def test_gil(profile):
     command = ["/usr/bin/python3", PROGRAMS / "findings/scripts.py", "threads"]
@@ -261,7 +246,6 @@ def test_gil(profile):
     assert_healthy(profile(*command, "repaired"))
 
 
-@pytest.mark.statistical
 def test_python_garbage(profile):
     command = ["/usr/bin/python3", PROGRAMS / "findings/scripts.py", "garbage"]
     run = profile(*command)
@@ -272,7 +256,6 @@ def test_python_garbage(profile):
     assert {row["id"] for row in twin.json["findings"]} <= set(others)
 
 
-@pytest.mark.statistical
 def test_r_garbage(profile):
     need("Rscript")
     command = ["Rscript", PROGRAMS / "findings/garbage.R"]
@@ -281,7 +264,6 @@ def test_r_garbage(profile):
     assert_healthy(profile(*command, "repaired", **kept))
 
 
-@pytest.mark.statistical
 @two_cores
 @pytest.mark.alone
 @pytest.mark.parametrize(("rule", "case"), [("rank-imbalance", "uneven"), ("small-messages", "chatter")])
@@ -294,7 +276,6 @@ def test_mpi(profile, build, rule, case):
     assert_healthy(profile(*command, "repaired", **MPI_ENVIRONMENT))
 
 
-@pytest.mark.statistical
 @two_cores
 @pytest.mark.alone
 def test_ranks_that_have_finished(profile, build):
@@ -333,7 +314,6 @@ def on_gpu(profile, stand_ins, tmp_path):
     )
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("rule", "case"), [("gpu-starved", "starved"), ("tiny-kernels", "tiny"), ("pageable-copies", "pageable")]
 )
@@ -342,7 +322,6 @@ def test_gpu_faults(on_gpu, rule, case):
     assert_healthy(on_gpu(case, "repaired"))
 
 
-@pytest.mark.statistical
 def test_idle_and_hot_gpus(on_gpu):
     assert "gave it no work" in finding(on_gpu("unused"), "gpu-unused")["text"]
     slurm = {"SLURM_CPUS_ON_NODE": "1", "SLURM_JOB_GPUS": "0,1"}

@@ -14,8 +14,6 @@ SPLIT = {"sixty": 0.6, "thirty": 0.3, "ten": 0.1}
 STATIC = "gcc -O2 -g -static -pthread {src} -o {exe}"
 RATE = ["--rate=1000"]
 
-pytestmark = pytest.mark.statistical
-
 
 @pytest.fixture(autouse=True)
 def perf_events():

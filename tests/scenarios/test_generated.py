@@ -25,7 +25,6 @@ def assert_named(run):
 
 
 @writes_x86
-@pytest.mark.statistical
 @pytest.mark.parametrize("words", [["list", 4], ["map", 4], ["list", 4, "fork"], ["map", 4, "fork"]], ids=str)
 def test_code_at_a_reused_address_has_the_name_of_its_time(sonde, build, words):
     run = sonde.profile(build("generated/compiler.c"), *words)
@@ -52,7 +51,6 @@ def test_damaged_lists_and_objects_harm_nothing(sonde, build):
 
 
 @writes_x86
-@pytest.mark.statistical
 @pytest.mark.parametrize("way", ["list", "map"])
 def test_attach_names_it_too(sonde, build, way):
     need_event("task-clock")

@@ -131,7 +131,6 @@ def test_watch_looks_again(stand_ins, tmp_path):
     assert (used[0], used[-1]) == (0, GIB)
 
 
-@pytest.mark.statistical
 @pytest.mark.sanitize
 def test_readings_keep_the_job_apart_from_a_stranger(play):
     run = play("basics", "rest", "rest", plays="stranger hot")
@@ -192,7 +191,6 @@ def test_nvml_costs_nothing_else_when_it_fails(play, plays, rests, words):
     assert run.json["waits"]
 
 
-@pytest.mark.statistical
 def test_ranks_share_one_reading_of_a_gpu(sonde, stand_ins, tmp_path):
     launch = {"PMIX_NAMESPACE": tmp_path.name + str(os.getpid())}
     command = [SONDE, "-q", "-o", tmp_path / "ranks.sonde", stand_ins.job, "streams", "rest", "rest"]
@@ -288,7 +286,6 @@ def test_a_launch_that_finds_the_queue_full_is_a_wait(play):
     assert gpu["launch_s"] < held_s / 2 < gpu["wait_s"]
 
 
-@pytest.mark.statistical
 def test_idle_time_is_charged_to_what_ran_then(play):
     gpu = play("idle").json["gpu"]
     assert gpu["devices"][0]["busy_s"] == pytest.approx(0.36, abs=1e-4)
@@ -324,7 +321,6 @@ def test_threads_of_a_killed_job_are_last_seen_though_its_end_is_slow(play):
     assert sorted(row["tid"] == row["pid"] for row in doomed) == [False, True]
 
 
-@pytest.mark.statistical
 def test_time_in_a_launch_stub_belongs_to_the_launch(sonde, stand_ins, tmp_path):
     stand_ins.build("stubs.cpp")
     run = sonde.profile(stand_ins.folder / "stubs", env=stand_ins.environment(tmp_path))

@@ -37,7 +37,6 @@ def advice(document):
     return {row["id"]: row for row in document["findings"]}
 
 
-@pytest.mark.statistical
 @pytest.mark.sanitize
 def test_fast_launches_are_sampled(play):
     run = play("fast", plays="talkative")
@@ -96,19 +95,16 @@ def test_mapped_memory_counts_once_and_a_reset_frees_the_rest(play):
     assert held == [(line_of("gpu/loops.c", "afresh"), 4 * GIB), (line_of("gpu/loops.c", "own"), 2 * GIB)]
 
 
-@pytest.mark.statistical
 def test_the_parts_are_those_of_the_steady_time_alone(play):
     steady = play("burst", plays="hard briefly").json["gpu"]["steady"]
     assert steady["multiprocessor_percent"] == pytest.approx(90, abs=2)
 
 
-@pytest.mark.statistical
 def test_nccl_behind_a_kernel_leaves_the_computing_whole(play):
     (rank,) = play("overlap").json["ranks"]
     assert (rank["nccl_s"], rank["wall_s"] - rank["compute_s"]) == pytest.approx((1, 0.5), abs=0.2)
 
 
-@pytest.mark.statistical
 def test_the_line_that_fills_a_gpu(play):
     run = play("leak", status=1)
     leak, weights = (row_at(run.json["gpu"]["memory_lines"], mark) for mark in ("leak", "weights"))
@@ -119,7 +115,6 @@ def test_the_line_that_fills_a_gpu(play):
     assert "on the GPU failed at loops.c" in run.stderr
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("kernel", "plays", "limit", "rules"),
     [
@@ -144,7 +139,6 @@ def test_what_limits_a_busy_gpu(play, kernel, plays, limit, rules):
         assert parts == (pytest.approx([90, 70, GIB], rel=0.01) if plays else [None] * 3)
 
 
-@pytest.mark.statistical
 def test_a_compiled_backward_pass_belongs_to_its_line(sonde, stand_ins, build, tmp_path):
     torch = tmp_path / "site-packages/torch"
     files = {
@@ -193,7 +187,6 @@ def test_compiling_is_start_up_and_its_cache_is_not_your_code(sonde, stand_ins, 
     ]
 
 
-@pytest.mark.statistical
 def test_nccl_is_communication(sonde, stand_ins, tmp_path):
     command = [SONDE, "-q", "-o", tmp_path / "ranks.sonde", stand_ins.folder / "loops", "reduce"]
     launch = {"PMIX_NAMESPACE": tmp_path.name + str(os.getpid())}

@@ -84,7 +84,6 @@ def test_figures_equal_the_text_reports(show, stages):
     assert page.text("footer").splitlines()[-2] in stages.stderr
 
 
-@pytest.mark.statistical
 def test_the_verdict_divides_the_wall_time(show, stages):
     page = show(stages)
     parts = page.call(
@@ -514,7 +513,6 @@ def test_the_shortest_and_damaged_profiles(show, sonde, stages):
         assert not re.search(r"NaN|undefined|null", visit_everything(page))
 
 
-@pytest.mark.statistical
 def test_before_and_after(browser, stages, build):
     sonde, after = stages.sonde, stages.sonde.profile(build("html/stages.cpp"), "quick")
     result = sonde("diff", stages.profile, after.profile, "--html")
@@ -556,7 +554,6 @@ def test_files_and_mistakes(sonde):
     assert sorted(path.name for path in sonde.folder.iterdir()) == ["run1.html", "run1.sonde"]
 
 
-@pytest.mark.statistical
 def test_the_source_opens_at_the_line_with_the_busiest_workers(show, sonde):
     run = sonde.profile(sys.executable, PROGRAMS / "wall/workers.py", "processes")
     assert "# large job" in show(run, "view=source").text("#chosen")

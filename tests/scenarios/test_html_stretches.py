@@ -176,7 +176,6 @@ def test_no_step_has_more_than_all_its_time_in_mpi(show, phases):
     assert max(percent for _, _, percent in show(phases).call("evaluate", WALL_TIMES)) <= 100
 
 
-@pytest.mark.statistical
 def test_each_phase_has_its_own_figures(show, phases):
     early, late = halves(show(phases), phases, pause_of(phases))
     for tables, step, messages, size in (early, 1, 30, 100), (late, 2, 10, 5000):
@@ -290,7 +289,6 @@ def test_too_many_regions_for_each_slice_are_said_to_be_spread(show, sonde):
     assert min(calls.values()) == pytest.approx(max(calls.values()), rel=0.2, abs=4)
 
 
-@pytest.mark.statistical
 def test_a_gpus_tables(show, sonde, stand_ins, tmp_path):
     steps = "basics", "idle", "rest", "rest", "streams"
     run = sonde.profile(stand_ins.job, *steps, env=stand_ins.environment(tmp_path))

@@ -15,7 +15,6 @@ def plain_julia(monkeypatch, tmp_path):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
 
 
-@pytest.mark.statistical
 def test_a_task_has_its_functions_and_lines(sonde):
     run = sonde.profile(JULIA, "--threads=2", PROGRAMS / "generated/split.jl", 1)
     stacks, rounds_s = stacks_of(run), run.seconds("rounds")

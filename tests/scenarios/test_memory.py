@@ -82,24 +82,20 @@ def test_pages_that_a_fork_shares_count_once(sonde, build):
     assert_holds(sonde.profile(build(HOLDERS), "forks"), HOLDERS, {"parent": 100, "child": 60})
 
 
-@pytest.mark.statistical
 def test_a_peak_between_two_polls_has_its_line(sonde, build):
     assert_holds(sonde.profile(build(HOLDERS), "spike"), HOLDERS, {"base": 40, "spike": 80})
 
 
-@pytest.mark.statistical
 def test_a_private_allocator_is_charged_by_first_touch(sonde, build):
     run = sonde.profile(build(HOLDERS), "reserve")
     [row] = rows_at(run, HOLDERS, "touch")
     assert (row["kind"], row["resident_bytes"] / MIB) == ("first_touch", pytest.approx(160, rel=0.15))
 
 
-@pytest.mark.statistical
 def test_thinning_a_site_that_churns_leaves_the_others_exact(sonde, build):
     assert_holds(sonde.profile(build(HOLDERS), "churn"), HOLDERS, {"among churn": 95.4})
 
 
-@pytest.mark.statistical
 def test_a_killed_job_leaves_its_table_and_the_line_that_grew(sonde, build):
     run = sonde.profile(build(HOLDERS), "leak", status=-signal.SIGKILL)
     assert_holds(run, HOLDERS, {"steady": 100, "leak": 100})
@@ -108,14 +104,12 @@ def test_a_killed_job_leaves_its_table_and_the_line_that_grew(sonde, build):
     assert "growing, " in run.stderr
 
 
-@pytest.mark.statistical
 def test_garbage_that_piles_up_before_a_kill_is_no_leak(sonde, build):
     run = sonde.profile(build(HOLDERS), "garbage", status=-signal.SIGKILL)
     growing = [row["line"] for row in run.json["memory_lines"] if row["growth_bytes_per_s"]]
     assert growing == [line_of(HOLDERS, "beside garbage")], run.report("--memory")
 
 
-@pytest.mark.statistical
 def test_a_cgroups_kill_leads_with_memory(sonde, build):
     program, limits = build(HOLDERS), ({"memory.limit_in_bytes": "180M"}, {"memory.max": "180M"})
     with control_group("memory", *limits) as prefix:
@@ -143,7 +137,6 @@ def test_a_request_past_ulimit_has_its_line_and_size(sonde, build):
     assert "ulimit" in finding(run, "failed-allocation")["text"]
 
 
-@pytest.mark.statistical
 def test_cxx(sonde, build):
     source = "memory/vectors.cpp"
     run = sonde.profile(build(source), status=-signal.SIGABRT)
@@ -158,7 +151,6 @@ def test_fortran(sonde, build):
     assert mib_of(run, "static", "geometry") == pytest.approx(64, abs=4)
 
 
-@pytest.mark.statistical
 def test_python(sonde):
     need_that(SCIENCE.exists(), "the environment with NumPy and Arrow is not installed")
     source = "memory/arrays.py"

@@ -347,7 +347,6 @@ def test_the_table_agrees_with_the_standard_prototypes():
             )
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize("way", ["work", "poll"])
 def test_uneven_work_is_traced_to_its_rank_and_code(sonde, compile_for, way, monkeypatch):
     monkeypatch.setenv("OMPI_MCA_mpi_yield_when_idle", "0")  # a poll that yields gets no samples under load
@@ -387,7 +386,6 @@ def site_of(run, function):
 
 
 @pytest.mark.alone
-@pytest.mark.statistical
 def test_ranks_that_take_turns_at_being_late(sonde, compile_for):
     run = launch(sonde, "mpich", compile_for("mpich", "steps.c"), "turns")
     site, balance = site_of(run, "MPI_Allreduce"), run.json["balance"]
@@ -399,7 +397,6 @@ def test_ranks_that_take_turns_at_being_late(sonde, compile_for):
 
 
 @pytest.mark.alone
-@pytest.mark.statistical
 def test_large_messages_are_transfer(sonde, compile_for):
     run = launch(sonde, "openmpi", compile_for("openmpi", "steps.c"), "transfers")
     site = site_of(run, "MPI_Alltoall")
@@ -408,7 +405,6 @@ def test_large_messages_are_transfer(sonde, compile_for):
     assert "rank-imbalance" not in run.stderr
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize("naps", [[], ["naps"]])
 def test_a_manager_is_no_imbalance(sonde, compile_for, naps):
     run = launch(sonde, "openmpi", compile_for("openmpi", "steps.c"), "manager", *naps)

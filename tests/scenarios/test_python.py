@@ -66,7 +66,6 @@ def test_the_offsets_are_those_of_the_headers(python, build):
     assert subprocess.run(checker, check=True, capture_output=True, text=True).stdout == "checked\n"
 
 
-@pytest.mark.statistical
 def test_lines_get_their_shares_and_callers_their_callees(python, sonde):
     run = sonde.profile(python, SCRIPTS / "split.py")
     seventy, thirty = (own_line(run, "split.py", mark)["self_s"] for mark in ["seventy", "thirty"])
@@ -82,7 +81,6 @@ def test_lines_get_their_shares_and_callers_their_callees(python, sonde):
     assert not [row for row in run.json["functions"] if row["name"].startswith(("_PyEval", "PyObject"))]
 
 
-@pytest.mark.statistical
 def test_each_kind_of_frame_is_seen(python, sonde):
     folder = sonde.folder / "données 数据"
     shutil.copytree(SCRIPTS, folder)
@@ -145,7 +143,6 @@ def test_freed_code_does_not_lend_its_name(python, sonde):
         assert under(stacks, f"made_{letters}", callee) == pytest.approx(under(stacks, callee)) != 0
 
 
-@pytest.mark.statistical
 def test_waits_have_lines_and_the_gil_is_named(python, sonde):
     waits = sonde.profile(python, SCRIPTS / "waits.py").json["waits"]
     nap = next(row for row in waits if row["state"] == "sleep")
@@ -175,7 +172,6 @@ def test_a_storm_harms_nothing(python, sonde):
         assert not callees & {"recurse", "fail", "chain", "through_c", "<module>"} - {caller}
 
 
-@pytest.mark.statistical
 def test_time_is_split_by_line(sonde):
     run = sonde.profile(SYSTEM, SCRIPTS / "products.py", 10)
     inner, blas, importing = (own_line(run, "products.py", mark) for mark in ["inner", "blas", "import"])
@@ -191,7 +187,6 @@ def test_time_is_split_by_line(sonde):
     assert "return a @ b" in run.report("--script-lines")
 
 
-@pytest.mark.statistical
 def test_the_hottest_line_agrees_with_py_spy(sonde):
     spy = ROOT / ".deps/python-peers/bin/py-spy"
     need(spy)

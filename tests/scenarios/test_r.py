@@ -72,7 +72,6 @@ def assert_split(run):
     assert seventy / (seventy + thirty) == pytest.approx(float(run.stdout), abs=sampling_error(0.7, samples))
 
 
-@pytest.mark.statistical
 @on_each_layout
 def test_lines_get_their_shares_and_callers_their_callees(rscript, sonde, monkeypatch):
     monkeypatch.setenv("SPLIT_S", "1.2")
@@ -108,7 +107,6 @@ def test_each_way_to_run_a_script_gives_lines(sonde, monkeypatch, command):
     assert hottest["line"] in (line_of("split.R", "seventy"), line_of("split.R", "thirty"))
 
 
-@pytest.mark.statistical
 @on_each_layout
 @pytest.mark.parametrize("options", [[], ["--r-lines"]], ids=["plain", "r-lines"])
 def test_each_kind_of_frame_is_seen(rscript, sonde, build, options):
@@ -213,7 +211,6 @@ def test_mpi_calls_through_a_package_have_the_scripts_lines(rscript, sonde, buil
     assert calls == {line_of("binding.R", "often"): 300, line_of("binding.R", "seldom"): 100}
 
 
-@pytest.mark.statistical
 def test_blas_workers_are_visible(sonde, monkeypatch):
     """conda-forge's R has OpenBLAS."""
     need(VERSIONS["4.6"])
@@ -234,7 +231,6 @@ def test_a_script_from_a_pipe_is_left_to_r(sonde):
     assert sonde.profile("bash", "-c", 'R --no-echo -f <(echo "$0")', script).stdout == "ok"
 
 
-@pytest.mark.statistical
 def test_rprof_works_and_agrees(sonde):
     """Both watch one run, but not at the same moments."""
     need("Rscript")
@@ -293,7 +289,6 @@ def test_the_parser_and_the_lines_agree_with_r(rscript, build):
     assert found > 0.95 * words > 0
 
 
-@pytest.mark.statistical
 def test_each_stage_of_a_pipe_has_its_line(sonde):
     need_that(subprocess.call(["Rscript", "-e", "library(magrittr)"]) == 0, "magrittr is not installed")
     seconds = Counter()

@@ -39,7 +39,6 @@ def test_children_that_have_exited_count_once(sonde, build, how):
     assert 0 <= run.json["minor_faults"] - 48 * MIB / os.sysconf("SC_PAGE_SIZE") < 2000
 
 
-@pytest.mark.statistical
 def test_killed_children_that_nobody_waits_for_count_up_to_their_last_sample(sonde, build):
     report = sonde.profile(build("resources/children.c"), "killed").json
     assert report["user_s"] + report["system_s"] == pytest.approx(0.6, abs=0.08)

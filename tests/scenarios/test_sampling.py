@@ -9,7 +9,6 @@ from harness import line_of, need_event, sampling_error
 SPLITS = "sampling/splits.c"
 
 
-@pytest.mark.statistical
 def test_sixty_thirty_ten_by_function_and_by_line(sonde, build):
     run = sonde.profile(build(SPLITS), "functions")
     samples = run.json["samples"]
@@ -30,14 +29,12 @@ def assert_even_split(run, first, second):
     )
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize("mode", ["threads", "openmp", "c11"])
 def test_one_thread_against_several(sonde, build, mode):
     assert_even_split(sonde.profile(build(SPLITS), mode), "first", "second")
 
 
 # On a crowded core, threads take their turns just after a tick, and so hide from the next.
-@pytest.mark.statistical
 @pytest.mark.alone
 def test_one_long_thread_against_thousands_of_short_ones(sonde, build):
     run = sonde.profile(build(SPLITS), "short-threads")
@@ -45,7 +42,6 @@ def test_one_long_thread_against_thousands_of_short_ones(sonde, build):
     assert_even_split(run, "first", "second")
 
 
-@pytest.mark.statistical
 @pytest.mark.hardware
 @pytest.mark.parametrize("arguments", [[1_700_000], [1_000_000, "short-threads"]], ids=["loop", "threads"])
 def test_a_job_that_keeps_step_with_the_tick_on_a_crowded_core(sonde, build, arguments):
@@ -57,7 +53,6 @@ def test_a_job_that_keeps_step_with_the_tick_on_a_crowded_core(sonde, build, arg
     assert seen_s == pytest.approx(1.5, rel=0.25)
 
 
-@pytest.mark.statistical
 @pytest.mark.hardware
 @pytest.mark.parametrize("options", [[], ["--rate", "100"]], ids=["usual", "slow"])
 def test_time_in_the_kernel_on_a_crowded_core(sonde, build, options):
@@ -77,13 +72,11 @@ def test_without_perf_events_the_error_of_a_crowded_job_covers_its_bias(sonde, b
     assert "crowded core" in " ".join(run.stderr.split())
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize("mode", ["long-calls", "short-calls"])
 def test_system_calls_against_computing(sonde, build, mode):
     assert_even_split(sonde.profile(build(SPLITS), mode), "in_user", "in_kernel")
 
 
-@pytest.mark.statistical
 @pytest.mark.hardware
 @pytest.mark.parametrize("mode", ["long-calls", "short-calls"])
 def test_a_rate_above_the_tick(sonde, build, mode):
@@ -97,7 +90,6 @@ def test_a_rate_above_the_tick(sonde, build, mode):
     assert run.seconds("in_kernel") == pytest.approx(second_s, rel=0.4)
 
 
-@pytest.mark.statistical
 def test_a_rate_above_the_tick_falls_back_on_it_where_perf_events_are_refused(sonde, build):
     refusing = [build("launch/confined.c"), "perf_event_open"]
     run = sonde.profile(build(SPLITS), "alone", options=["--rate", "5000"], prefix=refusing)
@@ -106,7 +98,6 @@ def test_a_rate_above_the_tick_falls_back_on_it_where_perf_events_are_refused(so
     assert run.json["samples"]["count"] < 1000
 
 
-@pytest.mark.statistical
 def test_a_rate_below_the_tick(sonde, build):
     run = sonde.profile(build(SPLITS), "alone", options=["--rate", "50"])
     assert run.json["samples"]["count"] == pytest.approx(30, abs=3)
@@ -127,7 +118,6 @@ def test_libraries_that_take_turns_at_one_address_keep_their_own_names(sonde, bu
     assert run.json["samples"]["rooted_percent"] >= 97
 
 
-@pytest.mark.statistical
 def test_a_library_with_no_start_up_code_is_found(sonde, build):
     program = build("sampling/plugins.c")
     run = sonde.profile(program, "bare", cwd=program.parent)

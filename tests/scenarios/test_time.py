@@ -75,7 +75,6 @@ def test_its_own_errors_are_125_and_run_nothing(both, arguments):
     assert ours[2].startswith("sonde: ")
 
 
-@pytest.mark.statistical
 def test_the_figures_agree(both):
     work = "import time; x = bytearray(50 << 20)\nwhile time.process_time() < 0.2: pass"
     reports = both("-f", "%M %R %U %S %e", sys.executable, "-c", work)

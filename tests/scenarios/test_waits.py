@@ -24,7 +24,6 @@ def assert_lives_add_up(run):
 
 
 # Without optimisation every frame needs the frame pointer, which the kernel hides in a blocked thread.
-@pytest.mark.statistical
 @pytest.mark.sanitize
 @pytest.mark.parametrize("compiler", ["gcc -O2", "gcc -O0", "clang -O2 -fno-omit-frame-pointer"])
 def test_each_kind_of_wait_is_on_its_line(sonde, build, compiler):
@@ -36,21 +35,18 @@ def test_each_kind_of_wait_is_on_its_line(sonde, build, compiler):
     assert_lives_add_up(run)
 
 
-@pytest.mark.statistical
 def test_a_wait_in_a_signal_handler_has_its_callers(sonde, build):
     stacks = sonde.profile(build("waits/in_handler.c")).report("--wait-stacks", "--csv")
     [wait] = [row for row in stacks.splitlines() if "< handle <" in row]
     assert "raise < main <" in wait
 
 
-@pytest.mark.statistical
 def test_a_wait_that_the_kernel_resumes_keeps_its_kind(sonde, build):
     run = sonde.profile(build("waits/resumed.c"))
     for kind in ("sleep", "poll", "lock"):
         assert waited_s(run, "waits/resumed.c", kind, kind) > 0.25, kind
 
 
-@pytest.mark.statistical
 @pytest.mark.hardware
 @pytest.mark.parametrize("shares_core", [False, True])
 def test_waiting_for_a_disk(sonde, build, shares_core):
@@ -61,7 +57,6 @@ def test_waiting_for_a_disk(sonde, build, shares_core):
     assert waited_s(run, "waits/on_disk.c", "disk", "disk") > 0.2
 
 
-@pytest.mark.statistical
 def test_waits_that_are_far_shorter_than_a_poll(sonde, build):
     run = sonde.profile(build("waits/fitful.c"))
     [thread] = run.json["threads"]
@@ -70,7 +65,6 @@ def test_waits_that_are_far_shorter_than_a_poll(sonde, build):
     assert_lives_add_up(run)
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("work_us", "first_us", "second_us"),
     [(0, 50_000, 50_000), (0, 1000, 3000), (1500, 100, 900)],

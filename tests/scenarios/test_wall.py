@@ -40,7 +40,6 @@ def blas(tmp_path_factory):
     return folder / "libcblas.so.3", os.environ | environment
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_a_thread_at_a_barrier_waits_in_openmp(sonde, build, compiler):
     need(compiler)
@@ -63,7 +62,6 @@ def test_a_team_that_sleeps_is_idle_too(sonde, build):
     assert "`#pragma omp for schedule(dynamic)`" in advice
 
 
-@pytest.mark.statistical
 def test_a_job_that_sleeps_while_a_stripped_pool_spins_is_a_job_that_sleeps(sonde, build, blas):
     library, environment = blas
     run = sonde.profile(build("wall/products.c"), library, "idle", env=environment)
@@ -75,7 +73,6 @@ def test_a_job_that_sleeps_while_a_stripped_pool_spins_is_a_job_that_sleeps(sond
     assert run.json["idle_lines"][0] == line(run, "idle_lines", "products.c", "pause")
 
 
-@pytest.mark.statistical
 def test_a_blas_team_works_for_the_line_that_called_it(sonde, build, blas):
     library, environment = blas
     run = sonde.profile(build("wall/products.c"), library, "busy", env=environment)
@@ -84,7 +81,6 @@ def test_a_blas_team_works_for_the_line_that_called_it(sonde, build, blas):
     assert line(run, "own_lines", "products.c", "serial")["worker_s"] < 0.02
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize("kind", ["threads", "processes"])
 def test_a_pool_works_for_the_line_that_waits_at_the_time(sonde, kind):
     run = sonde.profile(sys.executable, PROGRAMS / "wall/workers.py", kind)
@@ -103,7 +99,6 @@ def test_a_pool_works_for_the_line_that_waits_at_the_time(sonde, kind):
     assert set(re.findall(r" line  .*/(\S+)$", listing, re.MULTILINE)) == {"workers.py"}
 
 
-@pytest.mark.statistical
 def test_a_static_command_works_for_the_line_that_ran_it(sonde, build):
     run = sonde.profile(
         sys.executable, PROGRAMS / "wall/workers.py", "commands", build("wall/stage.c", STATIC)
@@ -112,7 +107,6 @@ def test_a_static_command_works_for_the_line_that_ran_it(sonde, build):
     assert line(run, "own_lines", "workers.py", "large command")["worker_s"] == pytest.approx(0.75, abs=0.13)
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize("kind", ["threads", "processes"])
 def test_uneven_workers_are_reported(sonde, kind):
     run = sonde.profile(sys.executable, PROGRAMS / "wall/workers.py", f"uneven {kind}")
@@ -124,7 +118,6 @@ def test_uneven_workers_are_reported(sonde, kind):
     assert f"Uneven workers: 2 {kind}" in run.stderr
 
 
-@pytest.mark.statistical
 def test_a_worker_with_almost_no_work_is_no_helper(sonde, build):
     code = (
         "import subprocess, sys\n"
@@ -165,7 +158,6 @@ def test_a_pipeline_is_told_by_program(sonde):
     assert "The other stages wait for slow" in run.stderr
 
 
-@pytest.mark.statistical
 @pytest.mark.usefixtures("stages")
 @pytest.mark.parametrize("is_sampled", [True, False])
 def test_diff_blames_the_static_program_that_became_slower(sonde, build, is_sampled):
