@@ -159,6 +159,7 @@ static void poll_jobs(struct collector *collector, struct pace *pace)
 {
     collector->survey.missed_since_ns = 0;
     drain_jobs(collector, check_for_missed_time(collector, pace->next_ns - pace->polled_ns));
+    pace_see_drain(pace, collector);
     uint64_t now_ns = check_for_missed_time(collector, 0);
     budget_begin(&pace->polls);
     survey(collector);
@@ -176,7 +177,7 @@ static void poll_jobs(struct collector *collector, struct pace *pace)
         resources_add_poll(*job, now_ns);
         job_add_missed_time(*job, now_ns);
     }
-    pace_plan(pace, collector);
+    pace_plan(pace, collector, clock_ns(CLOCK_MONOTONIC));
     collector->survey.next_poll_ns = pace->next_ns;
     VEC_EACH (job, &collector->jobs) {
         // A slice that ended after the job would leave its last one no time.

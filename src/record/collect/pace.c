@@ -31,22 +31,23 @@ struct pace pace_start(void)
                                       : MOST_CORES};
 }
 
-static bool fills_channel(const struct job *job)
+void pace_see_drain(struct pace *pace, const struct collector *collector)
 {
-    return job->channel.copies.size * CHANNEL_SHARE >
-           (size_t)job->channel.channel.block_count * CHANNEL_BLOCK_BYTES;
+    pace->has_many_records = false;
+    VEC_EACH (job, &collector->jobs)
+        pace->has_many_records |= (*job)->channel.copies.size * CHANNEL_SHARE >
+                                  (size_t)(*job)->channel.channel.block_count * CHANNEL_BLOCK_BYTES;
 }
 
 // Each interval is drawn evenly from a half to one and a half times the mean. Wherever one poll finds a job
 // in a rhythm that fits the mean or the tick, the next then finds it anywhere.
-void pace_plan(struct pace *pace, const struct collector *collector)
+void pace_plan(struct pace *pace, const struct collector *collector, uint64_t now_ns)
 {
-    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), age_ns = since(pace->start_ns, now_ns), cpu_us = 0;
-    bool is_rising = false, has_many_records = false;
+    uint64_t age_ns = since(pace->start_ns, now_ns), cpu_us = 0;
+    bool is_rising = false;
     VEC_EACH (job, &collector->jobs) {
         cpu_us += (*job)->resources.total.of[USED_CPU_US];
         is_rising |= memory_is_rising(*job);
-        has_many_records |= fills_channel(*job);
     }
     uint64_t busy_percent =
         since(pace->cpu_us, cpu_us) * NS_PER_US * 100 / MAX(since(pace->polled_ns, now_ns), 1);
@@ -56,7 +57,7 @@ void pace_plan(struct pace *pace, const struct collector *collector)
     uint64_t interval_ns = MAX(USUAL_INTERVAL_NS, affordable_ns);
     if (is_rising)
         interval_ns = MAX(RISING_INTERVAL_NS, affordable_ns / 8);
-    else if (busy_percent >= (uint64_t)pace->cores * FULL_PERCENT && !has_many_records)
+    else if (busy_percent >= (uint64_t)pace->cores * FULL_PERCENT && !pace->has_many_records)
         interval_ns = MAX(interval_ns, MIN(age_ns / POLLS_PER_DOUBLING, NO_FREE_CORE_INTERVAL_NS));
     if (age_ns < interval_ns)
         interval_ns = MAX(age_ns, FIRST_INTERVAL_NS);
