@@ -61,13 +61,18 @@ static const char *interpreter_of(char *script)
     return start;
 }
 
+static bool is_elf(const union beginning *beginning)
+{
+    return memcmp(beginning->header.e_ident, ELFMAG, SELFMAG) == 0;
+}
+
 static bool begins_foreign(union beginning *beginning)
 {
     for (int depth = 0; memcmp(beginning->text, "#!", strlen("#!")) == 0; depth++)
         if (depth == MOST_INTERPRETERS || !open_and_read(interpreter_of(beginning->text), beginning))
             return false;
     const Elf64_Ehdr *header = &beginning->header;
-    return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+    return is_elf(beginning) &&
            (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != __ehdr_start.e_machine);
 }
 
@@ -90,8 +95,9 @@ bool program_is_foreign(const char *path, struct native_programs *known)
     union beginning beginning;
     if ((slot && *slot == mark) || !open_and_read(path, &beginning))
         return false;
-    bool is_foreign = begins_foreign(&beginning);
-    if (slot && !is_foreign)
+    // A script's mark does not change when its interpreter does.
+    bool is_program = is_elf(&beginning), is_foreign = begins_foreign(&beginning);
+    if (slot && is_program && !is_foreign)
         *slot = mark;
     return is_foreign;
 }

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Marks of files that were found not to be foreign, which spare a look inside. Processes may share them.
+// Marks of ELF files that were found not to be foreign, which spare a look inside. Processes may share them.
 struct native_programs {
     _Atomic uint64_t marks[64];
 };
