@@ -234,6 +234,13 @@ def test_no_harm(sonde, build, case):
         assert (rows["kept.txt"]["written_bytes"], written) == (60, 1060)
 
 
+def test_a_file_that_is_used_in_the_midst_of_vfork(sonde, build):
+    script = f'LD_PRELOAD=$LD_PRELOAD:{build("files/before_vfork.c")} exec "$0" children'
+    run = sonde.profile("sh", "-c", script, build("files/harm.c"))
+    assert run.stdout == "ok\n"
+    assert by_name(run)["kept.txt"]["written_bytes"] == 60
+
+
 def test_on_glibc_2_28(sonde, build):
     root = ROOT / f".deps/env/{platform.machine()}-conda-linux-gnu/sysroot"
     need_that(root.exists(), "the sysroot of glibc 2.28 is not installed")

@@ -80,13 +80,15 @@ static void *map_memory(size_t bytes)
     return syscall_failed(memory) ? NULL : (void *)memory;
 }
 
-// A child may be running on our memory: since this thread called vfork, or for good since a call of clone.
-static __thread bool has_called_vfork __attribute__((tls_model("initial-exec")));
+// A child may be running on our memory: for some calls after this thread's vfork, or for good after a clone.
+// The first calls may come before the child does, from a signal handler or from another wrapper of vfork.
+enum { DOUBTS_PER_VFORK = 32 };
+static __thread uint8_t vfork_doubts __attribute__((tls_model("initial-exec")));
 static atomic_bool has_called_clone;
 
 void *files_before_vfork(void)
 {
-    has_called_vfork = true;
+    vfork_doubts = DOUBTS_PER_VFORK;
     return (void *)NEXT(vfork);
 }
 
@@ -109,12 +111,12 @@ bool files_is_own_process(void)
     enum { CALLS_WITHOUT_PAGE = 32, WIPE_ON_FORK = 18 };
     static volatile bool *_Atomic page;
     static _Atomic uint64_t calls;
-    if (LIKELY(page && *page && !has_called_clone && !has_called_vfork))
+    if (LIKELY(page && *page && !has_called_clone && !vfork_doubts))
         return true;
     if (!files.agent->is_recording())
         return false;
-    if (!has_called_clone)
-        has_called_vfork = false;
+    if (!has_called_clone && vfork_doubts)
+        vfork_doubts--;
     if (++calls == CALLS_WITHOUT_PAGE) {
         bool *memory = map_memory(1);
         page = memory && SYSCALL(madvise, memory, 1, WIPE_ON_FORK) == 0 ? memory : NULL;
