@@ -23,6 +23,12 @@ struct block {
     uint8_t overhead_bytes; // that the allocator adds to it
 };
 
+// What the draw adds to the variance of a line's bytes, if this block stands for `bytes` of them.
+static inline float block_variance(const struct block *block, float bytes)
+{
+    return bytes * bytes * (1 - 1 / block->multiple);
+}
+
 struct block_slot {
     _Atomic uint64_t address;
     struct block block;
@@ -46,7 +52,9 @@ struct peak_record {
     struct record record;
     uint64_t peak_bytes; // the kernel's
     struct peak_line {
-        uint64_t stack, is_mapping;
+        uint64_t stack;
+        uint32_t is_mapping;
+        float variance;
         uint64_t resident_bytes, allocated_bytes; // both 0 in a line that is not used
     } lines[PEAK_MOST_LINES];
 };

@@ -66,8 +66,9 @@ static void add_block(void *context, uint64_t address, const struct block *block
     struct peak_line *line = line_for(record, block);
     float share = resident_share(address, block->size, record->peak_bytes);
     line->allocated_bytes += (uint64_t)((float)block->size * block->multiple) ?: 1;
-    line->resident_bytes +=
-        (uint64_t)((float)(block->size + block->overhead_bytes) * block->multiple * share);
+    float bytes = (float)(block->size + block->overhead_bytes) * block->multiple * share;
+    line->resident_bytes += (uint64_t)bytes;
+    line->variance += block_variance(block, bytes);
 }
 
 static void tell(void *peak_bytes)

@@ -72,6 +72,7 @@ void weighing_add_blocks(struct weighing *weighing)
         struct pages pages = weigh_block(weighing, block, start, end);
         pages.file = 0;
         pages_add(&placed.part.pages, pages, block->multiple);
+        placed.part.variance = block_variance(block, (float)placed.part.pages.own);
         VEC_PUSH(&weighing->blocks, placed);
         if (start == memory->latest.address)
             memory->latest.seen_bytes = (uint64_t)pages.own;

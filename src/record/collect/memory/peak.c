@@ -30,13 +30,15 @@ void memory_on_peak(struct live_process *process, const struct record *record)
     struct job *job = process->job;
     struct process_memory *own = memory_of_process(process);
     AUTO(snapshot_free) struct snapshot part = {0}, whole = {job_time_us(job, record->time_ns)};
-    for (const struct peak_line *line = told->lines; line < told->lines + PEAK_MOST_LINES; line++)
-        snapshot_add(&part,
-                     (struct holder){line == told->lines ? HOLDING_UNEXPLAINED
-                                     : line->is_mapping  ? HOLDING_MAPPING
-                                                         : HOLDING_HEAP,
-                                     memory_stack(job->memory, line->stack)},
-                     (double)line->resident_bytes, line == told->lines ? 0 : (double)line->allocated_bytes);
+    for (const struct peak_line *line = told->lines; line < told->lines + PEAK_MOST_LINES; line++) {
+        struct holder holder = {line == told->lines ? HOLDING_UNEXPLAINED
+                                : line->is_mapping  ? HOLDING_MAPPING
+                                                    : HOLDING_HEAP,
+                                memory_stack(job->memory, line->stack)};
+        snapshot_add(&part, holder, (double)line->resident_bytes,
+                     line == told->lines ? 0 : (double)line->allocated_bytes);
+        snapshot_add_variance(&part, holder, line->variance);
+    }
     double block_bytes = snapshot_bytes(&part, ALL_KINDS), peak_bytes = (double)told->peak_bytes;
     // It takes pages that were only read for resident ones. And its peak may be an earlier one.
     if (process->is_foreign || block_bytes > peak_bytes * 1.1 ||

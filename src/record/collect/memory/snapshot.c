@@ -38,6 +38,12 @@ void snapshot_add(struct snapshot *snapshot, struct holder holder, double reside
     line->allocated_bytes += allocated_bytes;
 }
 
+void snapshot_add_variance(struct snapshot *snapshot, struct holder holder, double variance)
+{
+    if (variance > 0 && isfinite(variance))
+        line_of(snapshot, &holder)->variance += variance;
+}
+
 void snapshot_merge(struct snapshot *job, const struct snapshot *process)
 {
     TABLE_EACH (const struct held, line, &process->lines) {
@@ -48,6 +54,7 @@ void snapshot_merge(struct snapshot *job, const struct snapshot *process)
                                         : sum->resident_bytes + line->resident_bytes;
         sum->allocated_bytes = is_shared ? MAX(sum->allocated_bytes, line->allocated_bytes)
                                          : sum->allocated_bytes + line->allocated_bytes;
+        sum->variance += line->variance;
     }
 }
 
@@ -59,18 +66,43 @@ double snapshot_bytes(const struct snapshot *snapshot, uint32_t kinds)
     return bytes;
 }
 
+// Both return how much they took.
+static double take_from_kinds(struct snapshot *snapshot, uint32_t kinds, double excess)
+{
+    double present = snapshot_bytes(snapshot, kinds), taken = MIN(present, excess);
+    TABLE_EACH (struct held, line, &snapshot->lines)
+        if (kinds & KIND_BIT(line->holder.kind) && taken > 0)
+            line->resident_bytes *= 1 - taken / present;
+    return taken;
+}
+
+// By least squares, and up to three standard deviations.
+static double take_from_draws(struct snapshot *snapshot, double excess)
+{
+    double variance = 0, taken = 0;
+    TABLE_EACH (const struct held, line, &snapshot->lines)
+        variance += line->variance;
+    TABLE_EACH (struct held, line, &snapshot->lines) {
+        if (!(line->variance > 0 && line->resident_bytes > 0))
+            continue;
+        double part = MIN(MIN(excess, 3 * sqrt(variance)) * line->variance / variance, line->resident_bytes);
+        line->allocated_bytes *= 1 - part / line->resident_bytes;
+        line->resident_bytes -= part;
+        taken += part;
+    }
+    return taken;
+}
+
 void snapshot_fit(struct snapshot *snapshot, double bytes)
 {
-    static const uint32_t order[] = {KIND_BIT(HOLDING_UNEXPLAINED), KIND_BIT(HOLDING_FREED), ALL_KINDS};
     double excess = snapshot_bytes(snapshot, ALL_KINDS) - bytes;
     snapshot_add(snapshot, (struct holder){HOLDING_UNEXPLAINED}, -excess, 0);
-    for (size_t i = 0; i < COUNT_OF(order) && excess > 0; i++) {
-        double present = snapshot_bytes(snapshot, order[i]), taken = MIN(present, excess);
-        TABLE_EACH (struct held, line, &snapshot->lines)
-            if (order[i] & KIND_BIT(line->holder.kind) && taken > 0)
-                line->resident_bytes *= 1 - taken / present;
-        excess -= taken;
-    }
+    if (excess <= 0)
+        return;
+    excess -= take_from_kinds(snapshot, KIND_BIT(HOLDING_UNEXPLAINED), excess);
+    excess -= take_from_kinds(snapshot, KIND_BIT(HOLDING_FREED), excess);
+    excess -= take_from_draws(snapshot, excess);
+    take_from_kinds(snapshot, ALL_KINDS, excess);
 }
 
 double snapshot_distance(const struct snapshot *a, const struct snapshot *b)

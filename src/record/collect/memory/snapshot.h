@@ -11,6 +11,7 @@ struct holder {
 struct held {
     struct holder holder;
     double resident_bytes, allocated_bytes;
+    double variance; // of the resident bytes, where they come from a draw of blocks
 };
 
 // All zeros is an empty one.
@@ -25,6 +26,8 @@ void snapshot_copy(struct snapshot *to, const struct snapshot *from);
 void snapshot_add(struct snapshot *snapshot, struct holder holder, double resident_bytes,
                   double allocated_bytes);
 
+void snapshot_add_variance(struct snapshot *snapshot, struct holder holder, double variance);
+
 // Adds a process to its job. What processes can share counts as in the one that has most of it.
 void snapshot_merge(struct snapshot *job, const struct snapshot *process);
 
@@ -36,7 +39,7 @@ double snapshot_bytes(const struct snapshot *snapshot, uint32_t kinds);
 #define KINDS_OF_BLOCKS (KIND_BIT(HOLDING_HEAP) | KIND_BIT(HOLDING_MAPPING))
 
 // Makes it add up to `bytes`. What is missing is unexplained. What is too much comes first off the lines that
-// were themselves found as a remainder, and then off all.
+// were themselves found as a remainder, then off those whose draw was rough, and then off all.
 void snapshot_fit(struct snapshot *snapshot, double bytes);
 
 // The sum of the changes of all lines.

@@ -80,6 +80,7 @@ static void add_parts(struct weighing *weighing, bool has_older, struct process_
         snapshot_add(&memory->weighed, part->holder,
                      bytes + (has_older ? 0 : part->pages.common * common_share),
                      has_older ? MIN(part->allocated_bytes, bytes) : part->allocated_bytes);
+        snapshot_add_variance(&memory->weighed, part->holder, part->variance);
     }
     snapshot_add(&memory->weighed, (struct holder){HOLDING_CODE}, shared_bytes - sum.file, 0);
 

@@ -12,7 +12,7 @@ void weighing_run(struct live_process *process, uint64_t grain_bytes);
 struct part {
     struct holder holder;
     struct pages pages;
-    double allocated_bytes;
+    double allocated_bytes, variance;
 };
 
 struct placed_block {
