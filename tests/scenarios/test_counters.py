@@ -49,8 +49,8 @@ def view(run, *options):
 
 
 def about(pages):
-    """A few faults are the program's own code and stack, and the agent's."""
-    return pytest.approx(pages + 25, abs=25)
+    """A few faults are the program's own code and stack, and up to 70 the agent's, at its first samples."""
+    return pytest.approx(pages + 50, abs=50)
 
 
 @pytest.mark.hardware

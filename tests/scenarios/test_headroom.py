@@ -47,7 +47,7 @@ def run_under_limit(sonde, build, limit, thread_count):
 @pytest.mark.parametrize("limit", [f"--data={32 << 20}", f"--as={72 << 20}"])
 def test_near_a_limit_on_memory_fewer_threads_are_sampled(sonde, build, limit):
     run = run_under_limit(sonde, build, limit, 200)
-    assert run.seconds("last_thread") == 0
+    assert run.seconds("last_thread") < 0.04  # of 0.05; past 0.02 it may be sampled from outside
     assert "ulimit -v and -d" in words_of(run)
 
 

@@ -98,6 +98,7 @@ def test_a_rate_above_the_tick_falls_back_on_it_where_perf_events_are_refused(so
     assert run.json["samples"]["count"] < 1000
 
 
+@pytest.mark.alone
 def test_a_rate_below_the_tick(sonde, build):
     run = sonde.profile(build(SPLITS), "alone", options=["--rate", "50"])
     assert run.json["samples"]["count"] == pytest.approx(30, abs=3)
