@@ -3,6 +3,7 @@
 #include "analysis/gpu/launch_stubs.h"
 #include "analysis/place.h"
 #include "analysis/query/growth.h"
+#include "analysis/query/shelf.h"
 #include "analysis/query/stretch.h"
 #include "base/clock.h"
 #include "core/alloc.h"
@@ -240,6 +241,7 @@ struct analysis *analysis_new(const struct profile *profile, const struct select
     analysis->source_lines = source_lines_index(profile);
     analysis->tallies = tallies_add_up(profile);
     analysis->history = history_new();
+    analysis->shelf = shelf_new();
     analysis->counts = counts_measure(profile, &analysis->tallies,
                                       !analysis_is_narrowed(analysis) && !analysis->stretch.is_part);
     account_for_processes(analysis);
@@ -265,6 +267,7 @@ void analysis_free(struct analysis **analysis)
     table_free(&(*analysis)->source_lines);
     bins_free(&(*analysis)->slices);
     history_free(&(*analysis)->history);
+    shelf_free(&(*analysis)->shelf);
     counts_free(&(*analysis)->counts);
     tallies_free(&(*analysis)->tallies);
     free((*analysis)->stacks);

@@ -85,6 +85,7 @@ struct analysis {
     struct counts counts;
     struct tallies tallies;  // of the whole run
     struct history *history; // of those: see query/growth.h
+    struct shelf *shelf;
 
     uint64_t sample_count, rooted_count;
     double sampled_us, spin_us;

@@ -40,6 +40,17 @@ struct sheet sheet_of_row(const struct profile *profile, const struct field *fie
     return sheet;
 }
 
+struct sheet sheet_copy_rows(const struct sheet *sheet)
+{
+    struct sheet copy = *sheet;
+    memset(&copy.cells, 0, sizeof copy.cells);
+    memset(&copy.kept, 0, sizeof copy.kept);
+    copy.row_count = 0;
+    for (size_t row = 0; row < sheet->row_count; row++)
+        sheet_add(&copy, sheet_row(sheet, row));
+    return copy;
+}
+
 union cell sheet_keep(struct sheet *sheet, char *text)
 {
     if (text)

@@ -98,6 +98,9 @@ void sheet_free(struct sheet *sheet);
 struct sheet sheet_of_row(const struct profile *profile, const struct field *fields, const void *row,
                           size_t size);
 
+// A sheet with rows of its own, whose texts are still those of the original.
+struct sheet sheet_copy_rows(const struct sheet *sheet);
+
 // Appends a typed row, or else one cell for each field.
 void sheet_add(struct sheet *sheet, const void *row);
 

@@ -1,26 +1,8 @@
 #include "analysis/tallies.h"
 
-#include "base/compiler.h"
 #include "channel/channel.h"
-#include "channel/probe.h"
 #include "core/alloc.h"
-
-// No record could hold more, and a damaged profile must not cost memory for them.
-enum { MOST_COUNTERS = 1024 };
-
-// 0 for a counter that its tally lacks.
-static char form_of(const struct profile *profile, const struct count *count)
-{
-    uint32_t forms = profile_tally(profile, count->tally)->forms;
-    if (count->counter >= MIN(profile_string_size(profile, forms), MOST_COUNTERS))
-        return 0;
-    return profile_string(profile, forms)[count->counter];
-}
-
-uint64_t count_apply(const struct profile *profile, const struct count *count, uint64_t before)
-{
-    return count->value + (counter_is_sum(form_of(profile, count)) ? before : 0);
-}
+#include "profile/count_totals.h"
 
 static void list_by_kind(const struct profile *profile, struct tallies *tallies)
 {
@@ -37,35 +19,27 @@ static void list_by_kind(const struct profile *profile, struct tallies *tallies)
 
 struct tallies tallies_add_up(const struct profile *profile)
 {
+    struct tallies tallies = {0};
+    const struct table *totals = &profile->tables[ROW_COUNT];
+    if (!counts_are_totals(profile)) {
+        tallies.own_totals = count_totals(profile, 0);
+        totals = &tallies.own_totals;
+    }
+    tallies.totals = totals->rows;
     uint32_t tally_count = profile_count(profile, ROW_TALLY);
-    struct tallies tallies = {.starts = alloc_zeroed(tally_count + 1, sizeof *tallies.starts),
-                              .firsts = alloc_zeroed(tally_count, sizeof *tallies.firsts)};
-    AUTO(alloc_free) uint16_t *ends = alloc_zeroed(tally_count, sizeof *ends);
-    TABLE_EACH (const struct count, count, &profile->tables[ROW_COUNT]) {
-        if (!form_of(profile, count))
-            continue;
-        if (!ends[count->tally] || count->counter < tallies.firsts[count->tally])
-            tallies.firsts[count->tally] = (uint16_t)count->counter;
-        ends[count->tally] = (uint16_t)MAX(ends[count->tally], count->counter + 1);
-    }
+    tallies.starts = alloc_zeroed(tally_count + 1ULL, sizeof *tallies.starts);
+    TABLE_EACH (const struct count, total, totals)
+        tallies.starts[total->tally + 1]++;
     for (uint32_t id = 0; id < tally_count; id++)
-        tallies.starts[id + 1] = tallies.starts[id] + ends[id] - tallies.firsts[id];
-
-    tallies.values = alloc_zeroed(tallies.starts[tally_count] + 1, sizeof *tallies.values);
-    TABLE_EACH (const struct count, count, &profile->tables[ROW_COUNT]) {
-        size_t place = tallies_place(&tallies, count->tally, count->counter);
-        if (place != SIZE_MAX)
-            tallies.values[place] = count_apply(profile, count, tallies.values[place]);
-    }
+        tallies.starts[id + 1] += tallies.starts[id];
     list_by_kind(profile, &tallies);
     return tallies;
 }
 
 void tallies_free(struct tallies *tallies)
 {
-    alloc_free(&tallies->values);
+    table_free(&tallies->own_totals);
     alloc_free(&tallies->starts);
-    alloc_free(&tallies->firsts);
     alloc_free(&tallies->heads);
     alloc_free(&tallies->nexts);
 }

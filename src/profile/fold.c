@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "channel/mpi_counters.h"
-#include "channel/probe.h"
 #include "core/alloc.h"
+#include "profile/count_totals.h"
 #include "profile/holdings.h"
 #include "profile/schema.h"
 
@@ -39,10 +39,7 @@ struct fold_rule {
 static void add_count(const struct profile *profile, void *sum, const void *more)
 {
     struct count *total = sum;
-    uint32_t forms = profile_tally(profile, total->tally)->forms;
-    bool is_sum = total->counter < profile_string_size(profile, forms) &&
-                  counter_is_sum(profile_string(profile, forms)[total->counter]);
-    total->value = (is_sum ? total->value : 0) + ((const struct count *)more)->value;
+    total->value = count_apply(profile, more, total->value);
 }
 
 static uint64_t weighted_mean(uint64_t a, uint64_t a_weight, uint64_t b, uint64_t b_weight)
@@ -307,6 +304,16 @@ unsigned fold_step_bits(uint64_t run_us, uint32_t most_steps)
     return bits;
 }
 
+// Counts are most of a rank's rows. In this order, an analysis needs no copy of them.
+static void replace_counts_by_totals(struct profile *profile, uint32_t first)
+{
+    AUTO(table_free) struct table totals = count_totals(profile, first);
+    struct table *counts = &profile->tables[ROW_COUNT];
+    if (totals.count)
+        memcpy(table_row(counts, first), totals.rows, (size_t)totals.count * totals.row_size);
+    counts->count = first + totals.count;
+}
+
 void profile_fold(struct profile *profile, const struct fold_mark *mark)
 {
     keep_mpi_times(profile, mark);
@@ -320,9 +327,11 @@ void profile_fold(struct profile *profile, const struct fold_mark *mark)
     if (!profile->most_steps) {
         profile->tables[ROW_GPU_SPAN].count = mark->counts[ROW_GPU_SPAN];
         profile->tables[ROW_COUNT_SPAN].count = mark->counts[ROW_COUNT_SPAN];
+        replace_counts_by_totals(profile, mark->counts[ROW_COUNT]);
     }
     for (int kind = 0; kind < ROW_KINDS; kind++) {
-        if (!rules[kind] || profile_count(profile, kind) <= mark->counts[kind] + 1)
+        if (!rules[kind] || profile_count(profile, kind) <= mark->counts[kind] + 1 ||
+            (kind == ROW_COUNT && !profile->most_steps))
             continue;
         struct plan plan;
         make_plan(&plan, kind, slice_bits, step_bits);

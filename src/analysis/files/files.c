@@ -283,6 +283,7 @@ const struct table_spec files_table = {
     emit,
     describe,
     .order = {CELL(file_row, cost_s), CELL(file_row, time_s)},
+    .is_shelved = true,
     .views = {{"files",
                "time, bytes and opens by file",
                {{"time_s", "name", "storage", "files", "read_bytes", "written_bytes", "opens", "lookups",

@@ -43,20 +43,6 @@ static uint32_t holding_function(const struct profile *profile, uint32_t stack)
     return native ?: stack_tip(profile, stack)->function;
 }
 
-// To a script, it is all one whether its interpreter takes memory by malloc or by mmap.
-static struct memory_key key_at(const struct analysis *analysis, const struct holding *row,
-                                uint32_t own_frame)
-{
-    const struct frame *frame = profile_frame(analysis->profile, own_frame);
-    struct memory_key key = {row->kind < HOLDING_KINDS ? row->kind : HOLDING_UNEXPLAINED, row->name,
-                             frame->function ?: holding_function(analysis->profile, row->stack), frame->file,
-                             frame->line};
-    if (key.kind == HOLDING_MAPPING &&
-        (!key.function || function_is_script(profile_function(analysis->profile, key.function))))
-        key.kind = HOLDING_HEAP;
-    return key;
-}
-
 static const char *words_for(struct sheet *sheet, const struct memory_row *row)
 {
     const struct function *function = profile_function(sheet->profile, row->key.function);
@@ -90,14 +76,29 @@ struct builder {
     struct table rows;
     bool is_by_stack;
     struct gpu_sites gpu_sites;
+    uint32_t *functions; // by stack: its holding function plus 1, once that has been asked for
 };
 
+static uint32_t function_of(struct builder *builder, uint32_t stack)
+{
+    uint32_t *known = &builder->functions[stack];
+    *known = *known ?: 1 + holding_function(builder->analysis->profile, stack);
+    return *known - 1;
+}
+
+// To a script, it is all one whether its interpreter takes memory by malloc or by mmap.
 static struct memory_key key_of(struct builder *builder, const struct holding *holding)
 {
-    struct memory_key key =
-        key_at(builder->analysis, holding,
-               holding->device ? gpu_site_of(&builder->gpu_sites, holding->stack).own_frame
-                               : builder->analysis->stacks[holding->stack].own_frame);
+    const struct analysis *analysis = builder->analysis;
+    const struct frame *frame = profile_frame(
+        analysis->profile, holding->device ? gpu_site_of(&builder->gpu_sites, holding->stack).own_frame
+                                           : analysis->stacks[holding->stack].own_frame);
+    struct memory_key key = {holding->kind < HOLDING_KINDS ? holding->kind : HOLDING_UNEXPLAINED,
+                             holding->name, frame->function ?: function_of(builder, holding->stack),
+                             frame->file, frame->line};
+    if (key.kind == HOLDING_MAPPING &&
+        (!key.function || function_is_script(profile_function(analysis->profile, key.function))))
+        key.kind = HOLDING_HEAP;
     key.stack = builder->is_by_stack ? holding->stack : 0;
     return key;
 }
@@ -159,7 +160,10 @@ static struct sheet build(const struct analysis *analysis, const struct field *f
                           const struct memory_peak *peak, const struct growth_span *span)
 {
     struct sheet sheet = SHEET_OF(memory_row, analysis->profile, fields);
-    struct builder builder = {analysis, TABLE_OF(struct memory_row, kind), is_by_stack, {analysis}};
+    AUTO(alloc_free)
+    uint32_t *functions = alloc_zeroed(profile_count(analysis->profile, ROW_STACK), sizeof *functions);
+    struct builder builder = {
+        analysis, TABLE_OF(struct memory_row, kind), is_by_stack, {analysis}, functions};
     for (uint32_t id = 1; id <= analysis->job.rank_count; id++)
         add_rank(&builder, peak, id);
     if (peak->has_rows && peak->unseen_bytes >= 1)
@@ -284,6 +288,7 @@ static const char no_rows[] =
 const struct table_spec memory_lines_table = {
     "memory_lines",
     .build = lines_sheet,
+    .is_shelved = true,
     .views = {{"memory",
                "which of your lines held the memory at its peak",
                {{"resident_bytes", "percent", "allocated_bytes", "now_bytes", "growth_bytes_per_s",

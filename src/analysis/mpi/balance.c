@@ -237,5 +237,5 @@ static const struct field fields[] = {
     {0},
 };
 
-const struct table_spec balance_table = {"balance", fields, sizeof(struct balance_row), .emit = emit,
-                                         .is_single = true};
+const struct table_spec balance_table = {
+    "balance", fields, sizeof(struct balance_row), .emit = emit, .is_single = true, .is_shelved = true};

@@ -184,6 +184,7 @@ const struct table_spec mpi_sites_table = {
     describe,
     BY_SITE,
     .order = {CELL(mpi_call_row, time_s)},
+    .is_shelved = true,
     .views = {{"mpi-sites",
                "MPI calls by call site",
                {{"percent", "time_s", "waiting_s", "late_ranks", "calls", "bytes", "function", "file",

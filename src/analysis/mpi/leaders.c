@@ -18,10 +18,10 @@ static uint64_t *find_mpi_ends(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     uint64_t *ends_us = alloc_zeroed(profile_count(profile, ROW_PROCESS), sizeof *ends_us);
-    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, &analysis->tallies, TALLY_MPI_SITE) {
         const struct tally *tally = profile_tally(profile, id);
         const struct thread_account *thread = &analysis->threads[tally->thread];
-        if (tally->kind == TALLY_MPI_SITE && tally->key & SITE_STARTS_OR_ENDS_MPI && thread->is_selected)
+        if (tally->key & SITE_STARTS_OR_ENDS_MPI && thread->is_selected)
             ends_us[profile_thread(profile, tally->thread)->process] = thread->end_us;
     }
     return ends_us;
@@ -33,11 +33,13 @@ static struct candidate *find_candidates(const struct analysis *analysis, const 
     const struct profile *profile = analysis->profile;
     struct candidate *threads = alloc_zeroed(profile_count(profile, ROW_THREAD), sizeof *threads);
     AUTO(alloc_free) bool *has_nccl = alloc_zeroed(profile_count(profile, ROW_PROCESS), sizeof *has_nccl);
-    TABLE_EACH (const struct tally, tally, &profile->tables[ROW_TALLY])
+    TALLIES_EACH (id, &analysis->tallies, TALLY_GPU_WORK) {
+        const struct tally *tally = profile_tally(profile, id);
         has_nccl[profile_thread(profile, tally->thread)->process] |= tally_is_collective(profile, tally);
+    }
     for (uint32_t id = 1; id < profile_count(profile, ROW_THREAD); id++)
         threads[id].has_nccl = has_nccl[profile_thread(profile, id)->process];
-    for (uint32_t id = 1; id < profile_count(profile, ROW_TALLY); id++) {
+    TALLIES_EACH (id, &analysis->tallies, TALLY_MPI_SITE) {
         const struct tally *tally = mpi_tally(analysis, id, TALLY_MPI_SITE);
         if (tally)
             threads[tally->thread].standing =

@@ -224,6 +224,7 @@ const struct table_spec ranks_table = {
     emit,
     describe,
     .compare = by_number,
+    .is_shelved = true,
     .views = {{"ranks",
                "each rank's time in and outside MPI, host and cores",
                {{"rank", "wall_s", "compute_s", "mpi_s", "mpi_percent", "nccl_s", "waiting_s", "work_s",

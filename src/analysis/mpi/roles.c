@@ -1,10 +1,12 @@
 #include "analysis/mpi/roles.h"
 
-#include "core/alloc.h"
+#include "base/compiler.h"
+#include "base/hash.h"
+#include "core/memo.h"
 
 #include <string.h>
 
-enum mpi_role mpi_role_of(const char *function)
+static enum mpi_role look_up(const char *function)
 {
     static const struct {
         const char *name;
@@ -17,6 +19,14 @@ enum mpi_role mpi_role_of(const char *function)
         if (strcmp(known[i].name, function) == 0)
             return known[i].role;
     return MPI_ROLE_WAITS;
+}
+
+enum mpi_role mpi_role_of(const char *function)
+{
+    static struct memo memo; // it is asked for each site of each rank
+    uint64_t hash = hash_bytes(function, strlen(function));
+    uint32_t role;
+    return memo_recall(&memo, hash, &role) ? role : memo_keep(&memo, hash, look_up(function));
 }
 
 bool mpi_awaits_message(const char *function)

@@ -81,28 +81,40 @@ static struct split *split_of(struct table *splits, const struct tally *tally)
     return table_upsert(splits, (uint32_t[]){tally->thread, tally->name, tally->stack, tally->region}, NULL);
 }
 
+static uint32_t rank_at(const struct analysis *analysis, uint32_t tally)
+{
+    return tally ? rank_of_thread(analysis->profile, profile_tally(analysis->profile, tally)->thread)
+                 : UINT32_MAX;
+}
+
+// The tallies come rank by rank, so the table of splits need hold only one rank's.
 double *waiting_shares_find(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
+    const struct tallies *tallies = &analysis->tallies;
     AUTO(table_free) struct table transfers = TABLE_OF(struct transfer, call_ns);
-    AUTO(table_free) struct table splits = TABLE_OF(struct split, waiting_ns);
-    TALLIES_EACH (id, &analysis->tallies, TALLY_MPI_SITE)
-        split_of(&splits, profile_tally(profile, id))->time_ns += counter_of(analysis, id, SITE_TIME);
-    TALLIES_EACH (id, &analysis->tallies, TALLY_MPI_DURATIONS) {
+    TALLIES_EACH (id, tallies, TALLY_MPI_DURATIONS) {
         struct transfer *transfer = transfer_of(analysis, &transfers, profile_tally(profile, id));
         transfer->call_ns = fmin(transfer->call_ns, short_call_ns(analysis, id));
     }
-    TALLIES_EACH (id, &analysis->tallies, TALLY_MPI_DURATIONS) {
-        const struct tally *tally = profile_tally(profile, id);
-        split_of(&splits, tally)->waiting_ns +=
-            fmax(0, waiting_ns(analysis, id, transfer_of(analysis, &transfers, tally)->call_ns));
-    }
     double *shares = alloc_zeroed(profile_count(profile, ROW_TALLY), sizeof *shares);
-    TALLIES_EACH (id, &analysis->tallies, TALLY_MPI_SITE) {
-        const struct tally *tally = profile_tally(profile, id);
-        const struct split *split = split_of(&splits, tally);
-        bool is_known = transfers.count && can_split(profile_string(profile, tally->name));
-        shares[id] = is_known ? fmin(1, split->waiting_ns / fmax(1, split->time_ns)) : NAN;
+    AUTO(table_free) struct table splits = TABLE_OF(struct split, waiting_ns);
+    for (uint32_t site = tallies->heads[TALLY_MPI_SITE], calls = tallies->heads[TALLY_MPI_DURATIONS]; site;) {
+        uint32_t rank = rank_at(analysis, site);
+        table_clear(&splits);
+        for (uint32_t id = site; rank_at(analysis, id) == rank; id = tallies->nexts[id])
+            split_of(&splits, profile_tally(profile, id))->time_ns += counter_of(analysis, id, SITE_TIME);
+        for (; rank_at(analysis, calls) <= rank; calls = tallies->nexts[calls]) {
+            const struct tally *tally = profile_tally(profile, calls);
+            split_of(&splits, tally)->waiting_ns +=
+                fmax(0, waiting_ns(analysis, calls, transfer_of(analysis, &transfers, tally)->call_ns));
+        }
+        for (; rank_at(analysis, site) == rank; site = tallies->nexts[site]) {
+            const struct tally *tally = profile_tally(profile, site);
+            const struct split *split = split_of(&splits, tally);
+            bool is_known = transfers.count && can_split(profile_string(profile, tally->name));
+            shares[site] = is_known ? fmin(1, split->waiting_ns / fmax(1, split->time_ns)) : NAN;
+        }
     }
     return shares;
 }

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "channel/regions.h"
 #include "core/alloc.h"
+#include "profile/count_totals.h"
 
 // When the counts came about that a tally has in one slice, if not in that slice.
 struct tally_span {
@@ -89,7 +90,7 @@ static const struct history *filled_history(const struct analysis *analysis)
     struct history *history = analysis->history;
     if (history->firsts)
         return history;
-    history->firsts = alloc_zeroed(analysis->tallies.starts[profile_count(profile, ROW_TALLY)] + 1,
+    history->firsts = alloc_zeroed(analysis->tallies.starts[profile_count(profile, ROW_TALLY)] + 1ULL,
                                    sizeof *history->firsts);
     history->nexts = alloc_zeroed(counts->count + 1ULL, sizeof *history->nexts);
     for (uint32_t i = counts->count; i--;) {
@@ -112,7 +113,7 @@ struct growth growth_of(const struct analysis *analysis, uint32_t tally, size_t 
     size_t place = tallies_place(&analysis->tallies, tally, counter);
     if (place == SIZE_MAX)
         return growth;
-    growth.after = is_timed ? 0 : analysis->tallies.values[place];
+    growth.after = is_timed ? 0 : analysis->tallies.totals[place].value;
     growth.next_count = is_timed ? filled_history(analysis)->firsts[place] : 1;
     if (is_timed && profile_tally(analysis->profile, tally)->kind == TALLY_EVENTS &&
         !analysis->history->has_long_calls)

@@ -1,5 +1,6 @@
 #include "analysis/query/query.h"
 
+#include "analysis/query/shelf.h"
 #include "core/alloc.h"
 
 static void set_fields(struct query *query, const struct field *fields)
@@ -107,6 +108,8 @@ void query_add(struct query *query, double *cell, struct when when, double amoun
 
 void query_add_counter(struct query *query, double *cell, uint32_t tally, size_t counter, double scale)
 {
+    if (tallies_place(&query->analysis->tallies, tally, counter) == SIZE_MAX) // as most are
+        return;
     for (struct growth growth = growth_of(query->analysis, tally, counter, query->is_timed);
          growth_next(&growth);)
         query_add(query, cell, growth.when, growth_change(&growth) * scale);
@@ -229,14 +232,23 @@ static struct sheet finish(struct query *query, const struct table_spec *spec)
     return sheet;
 }
 
-struct sheet query_run_for(const struct analysis *analysis, const struct table_spec *spec,
-                           const void *argument)
+static struct sheet work_out(const struct analysis *analysis, const struct table_spec *spec,
+                             const void *argument)
 {
     if (spec->build)
         return spec->build(analysis);
     AUTO(query_free) struct query query = query_new(analysis, spec, argument);
     spec->emit(&query);
     return finish(&query, spec);
+}
+
+struct sheet query_run_for(const struct analysis *analysis, const struct table_spec *spec,
+                           const void *argument)
+{
+    if (!spec->is_shelved || argument)
+        return work_out(analysis, spec, argument);
+    return sheet_copy_rows(shelf_find(analysis->shelf, spec)
+                               ?: shelf_put(analysis->shelf, spec, work_out(analysis, spec, NULL)));
 }
 
 struct sheet query_snapshots(const struct bins *steps, const struct table_spec *spec)

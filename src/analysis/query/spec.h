@@ -88,6 +88,7 @@ struct table_spec {
     bool is_single;                  // it has one row, which is an object in JSON
     bool has_counters;               // see regions/counters.h
     bool is_snapshot;                // it tells how things stood at the end: see threads/sightings.h
+    bool is_shelved;                 // see shelf.h. The texts of its sheet last only as long as the analysis.
 
     struct view views[MOST_VIEWS_OF_TABLE];
     struct page_spec page;
