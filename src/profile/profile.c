@@ -48,7 +48,8 @@ void profile_free(struct profile **profile)
 uint32_t profile_define(struct profile *profile, enum row_kind kind, const void *row)
 {
     struct table *table = &profile->tables[kind];
-    return table_index(table, table_upsert(table, row, NULL));
+    return table_index(table,
+                       profile->is_unindexed ? table_append(table, row) : table_upsert(table, row, NULL));
 }
 
 void profile_add(struct profile *profile, enum row_kind kind, const void *row)
@@ -56,18 +57,27 @@ void profile_add(struct profile *profile, enum row_kind kind, const void *row)
     table_append(&profile->tables[kind], row);
 }
 
+static void fill_string(struct string *string, const void *bytes, size_t size)
+{
+    string->bytes = memcpy(alloc_resize(NULL, size + 1, 1), bytes, size);
+    string->bytes[size] = 0;
+    string->size = size;
+}
+
 uint32_t profile_intern_bytes(struct profile *profile, const void *bytes, size_t size)
 {
     if (!size)
         return 0;
     struct table *table = &profile->tables[ROW_STRING];
+    if (profile->is_unindexed) {
+        fill_string(table_append(table, &(struct string){0}), bytes, size);
+        return table->count - 1;
+    }
     for (uint64_t key = hash_bytes(bytes, size);; key++) {
         bool added;
         struct string *string = table_upsert(table, &key, &added);
-        if (added) {
-            string->bytes = memcpy(alloc_zeroed(size + 1, 1), bytes, size);
-            string->size = size;
-        }
+        if (added)
+            fill_string(string, bytes, size);
         if (string->size == size && memcmp(string->bytes, bytes, size) == 0)
             return table_index(table, string);
     }

@@ -11,6 +11,7 @@ struct profile {
     VEC(uint32_t) live_ranks; // those whose collector was still recording
     bool is_folded;           // see profile/fold.h: CPU samples and counts have lost their times
     uint32_t most_steps;      // but for this many steps of a run; 0 for none, and 32 at most
+    bool is_unindexed;        // each definition is taken to be new, as those of one file are
 };
 
 struct profile *profile_new(void);

@@ -70,27 +70,32 @@ static uint32_t steps_for(size_t ranks)
     return ranks <= 2500 ? 32 : ranks <= 10000 ? 16 : ranks <= 40000 ? 8 : 4;
 }
 
+struct wishes {
+    uint64_t deadline_ns;
+    bool wants_steps, is_read_only;
+};
+
 // Ranks that can be held whole say more than their merged file does.
-static struct error *read_folder(const char *path, uint64_t deadline_ns, bool wants_steps,
-                                 struct profile **profile)
+static struct error *read_folder(const char *path, struct wishes wishes, struct profile **profile)
 {
     AUTO(folder_free) struct folder folder;
     struct error *err = folder_list(path, &folder);
     if (err)
         return err;
-    struct folder_reading reading = {0, folder.numbers.count, folder_needs_folding(&folder), deadline_ns};
-    *profile = (reading.folds && !wants_steps) || !folder.numbers.count ? read_merged(&folder) : NULL;
+    struct folder_reading reading = {0, folder.numbers.count, folder_needs_folding(&folder),
+                                     wishes.deadline_ns};
+    *profile = (reading.folds && !wishes.wants_steps) || !folder.numbers.count ? read_merged(&folder) : NULL;
     if (*profile) {
         profile_call_roll(*profile);
         return NULL;
     }
     *profile = profile_new();
-    (*profile)->most_steps = reading.folds && wants_steps ? steps_for(folder.numbers.count) : 0;
+    (*profile)->most_steps = reading.folds && wishes.wants_steps ? steps_for(folder.numbers.count) : 0;
+    (*profile)->is_unindexed = wishes.is_read_only && folder.numbers.count == 1;
     return read_ranks(&folder, &reading, *profile);
 }
 
-static struct error *read_path(const char *path, uint64_t deadline_ns, bool wants_steps,
-                               struct profile **profile)
+static struct error *read_path(const char *path, struct wishes wishes, struct profile **profile)
 {
     struct stat status;
     *profile = NULL;
@@ -98,7 +103,7 @@ static struct error *read_path(const char *path, uint64_t deadline_ns, bool want
         return error_from_errno("%s", path);
     struct error *err;
     if (S_ISDIR(status.st_mode)) {
-        err = read_folder(path, deadline_ns, wants_steps, profile);
+        err = read_folder(path, wishes, profile);
     } else {
         *profile = profile_new();
         err = profile_read_file(*profile, path, NULL);
@@ -112,15 +117,20 @@ static struct error *read_path(const char *path, uint64_t deadline_ns, bool want
 
 struct error *profile_read(const char *path, struct profile **profile)
 {
-    return read_path(path, 0, false, profile);
+    return read_path(path, (struct wishes){0}, profile);
 }
 
 struct error *profile_read_until(const char *path, uint64_t deadline_ns, struct profile **profile)
 {
-    return read_path(path, deadline_ns, false, profile);
+    return read_path(path, (struct wishes){.deadline_ns = deadline_ns}, profile);
 }
 
 struct error *profile_read_in_steps(const char *path, struct profile **profile)
 {
-    return read_path(path, 0, true, profile);
+    return read_path(path, (struct wishes){.wants_steps = true}, profile);
+}
+
+struct error *profile_read_only(const char *path, struct profile **profile)
+{
+    return read_path(path, (struct wishes){.is_read_only = true}, profile);
 }

@@ -15,6 +15,9 @@ struct error *profile_read_until(const char *path, uint64_t deadline_ns, struct 
 // memory. A merged file has none, so it is read only if the ranks' own files are gone.
 struct error *profile_read_in_steps(const char *path, struct profile **profile);
 
+// As profile_read, but faster, for a caller that will add no rows.
+struct error *profile_read_only(const char *path, struct profile **profile);
+
 // What a file's place in a folder says of it.
 struct expected_rank {
     uint64_t launch_id; // 0 if unknown
