@@ -5,7 +5,10 @@
 #include "core/match.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
+// The runs of a set are read on several threads, and the speller has one handle and one result for all.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static __typeof__(sonde_spell) *speller;
 
 static struct error *load_capstone(void)
@@ -34,6 +37,7 @@ struct error *instructions_decode(uint32_t machine, uint64_t address, const void
     if (machine != EM_X86_64 && machine != EM_AARCH64)
         return error_new("only x86-64 and aarch64 code can be disassembled, and this is for ELF machine %u",
                          machine);
+    pthread_mutex_lock(&lock);
     struct error *err = load_capstone();
     for (size_t at = 0; at < size && !err;) {
         struct instruction instruction = (machine == EM_X86_64 ? x86_decode : arm_decode)(
@@ -41,5 +45,6 @@ struct error *instructions_decode(uint32_t machine, uint64_t address, const void
         VEC_PUSH(instructions, instruction);
         at += instruction.size;
     }
+    pthread_mutex_unlock(&lock);
     return err;
 }

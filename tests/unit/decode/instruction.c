@@ -1,4 +1,5 @@
 #include "analysis/decode/instruction.h"
+#include "core/crew.h"
 #include "unit.h"
 
 #include <elf.h>
@@ -76,12 +77,32 @@ TEST(another_machines_code_is_refused)
     assert_non_null(strstr(err->message, "only x86-64"));
 }
 
+static void *count_wrong_names(void *untyped_wrong)
+{
+    _Atomic int *wrong = untyped_wrong;
+    for (size_t i = 0; i < 50000; i++) {
+        const struct known *one = &known[i % COUNT_OF(known)];
+        AUTO(vec_free) instruction_list all = {0};
+        AUTO(error_free) struct error *err = instructions_decode(EM_X86_64, 0, one->bytes, one->size, &all);
+        *wrong += err || strcmp(all.items[0].mnemonic, one->mnemonic) != 0;
+    }
+    return NULL;
+}
+
+TEST(several_threads_may_decode_at_once)
+{
+    _Atomic int wrong = 0;
+    crew_run(2, count_wrong_names, (void *)&wrong);
+    assert_int_equal(wrong, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(instructions_are_told_apart_and_keep_their_places),
         cmocka_unit_test(any_bytes_are_covered_exactly_once),
         cmocka_unit_test(another_machines_code_is_refused),
+        cmocka_unit_test(several_threads_may_decode_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
