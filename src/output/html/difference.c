@@ -1,6 +1,7 @@
 // The data of the before-and-after page.
 #include "output/report/difference.h"
 #include "analysis/figures.h"
+#include "output/html/document.h"
 #include "output/html/html.h"
 #include "output/html/tables.h"
 #include "output/html/tree.h"
@@ -45,13 +46,10 @@ static void put_compared_tables(struct page *page, struct texts *texts, const st
 void html_write_difference(FILE *out, const struct side sides[2], const struct comparison *comparison,
                            const char *const paths[2])
 {
-    AUTO(capture_close) struct capture text, data;
+    AUTO(capture_close) struct capture text;
     capture_open(&text);
-    capture_open(&data);
-    struct page *page = &data.page;
-    AUTO(texts_close) struct texts texts;
-    texts_open(&texts);
-    buffer_text(&page->text, "{\"page\":\"difference\",");
+    AUTO(document_close) struct document document;
+    struct page *page = document_open(&document, "difference");
     json_put_members(page, &comparison->outcome, 0);
     difference_print(&text.page, sides, comparison, &(struct difference_request){{paths[0], paths[1]}});
     put_key(page, "text");
@@ -59,9 +57,7 @@ void html_write_difference(FILE *out, const struct side sides[2], const struct c
     put_sides(page, sides, paths);
     AUTO(profile_free) struct profile *names = profile_new();
     AUTO(tree_free) struct tree tree = tree_of_sides(sides, names);
-    put_tree(page, &texts, &tree);
-    put_compared_tables(page, &texts, comparison);
-    put_texts(page, &texts);
-    buffer_text(&page->text, "}");
-    shell_write(out, &data);
+    put_tree(page, &document.texts, &tree);
+    put_compared_tables(page, &document.texts, comparison);
+    document_write(out, &document);
 }

@@ -7,6 +7,7 @@
 #include "analysis/trust.h"
 #include "core/alloc.h"
 #include "output/html/charts.h"
+#include "output/html/document.h"
 #include "output/html/html.h"
 #include "output/html/tables.h"
 #include "output/html/tree.h"
@@ -99,24 +100,18 @@ static void put_sources(struct page *page, const struct analysis *analysis)
 void html_write_run(FILE *out, const struct analysis *analysis)
 {
     AUTO(bins_free) struct bins steps = bins_of_steps(analysis, MOST_STEPS);
-    AUTO(capture_close) struct capture data;
-    capture_open(&data);
-    struct page *page = &data.page;
-    AUTO(texts_close) struct texts texts;
-    texts_open(&texts);
-    buffer_text(&page->text, "{\"page\":\"run\",");
+    AUTO(document_close) struct document document;
+    struct page *page = document_open(&document, "run");
     put_job(page, analysis);
     put_warnings(page, analysis);
     put_remarks(page, analysis);
     put_charts(page, &steps);
     put_matrix(page, &steps);
     AUTO(tree_free) struct tree tree = tree_of_run(&steps);
-    put_tree(page, &texts, &tree);
-    put_memory(page, &texts, analysis);
+    put_tree(page, &document.texts, &tree);
+    put_memory(page, &document.texts, analysis);
     put_sources(page, analysis);
 
-    put_listed_tables(page, &texts, &steps, &tree);
-    put_texts(page, &texts);
-    buffer_text(&page->text, "}");
-    shell_write(out, &data);
+    put_listed_tables(page, &document.texts, &steps, &tree);
+    document_write(out, &document);
 }

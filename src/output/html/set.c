@@ -1,5 +1,6 @@
 // The data of the page of a set of runs.
 #include "output/report/set.h"
+#include "output/html/document.h"
 #include "output/html/html.h"
 #include "output/html/tables.h"
 #include "output/report/json.h"
@@ -21,19 +22,14 @@ static void put_tables(struct page *page, struct texts *texts, const struct set 
 
 void html_write_set(FILE *out, const struct set *set)
 {
-    AUTO(capture_close) struct capture text, data;
+    AUTO(capture_close) struct capture text;
     capture_open(&text);
-    capture_open(&data);
-    struct page *page = &data.page;
-    AUTO(texts_close) struct texts texts;
-    texts_open(&texts);
-    buffer_text(&page->text, "{\"page\":\"set\",");
+    AUTO(document_close) struct document document;
+    struct page *page = document_open(&document, "set");
     json_put_members(page, &set->overview, 0);
     set_print_verdict(&text.page, set);
     put_key(page, "text");
     json_put_string(page, capture_text(&text));
-    put_tables(page, &texts, set);
-    put_texts(page, &texts);
-    buffer_text(&page->text, "}");
-    shell_write(out, &data);
+    put_tables(page, &document.texts, set);
+    document_write(out, &document);
 }
