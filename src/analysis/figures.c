@@ -90,7 +90,7 @@ void figure_append_exact(struct buffer *out, enum field_type type, double value)
     buffer_append(out, start, (size_t)(text + sizeof text - start));
 }
 
-static void append_argument(struct buffer *out, const char *argument)
+void figure_append_argument(struct buffer *out, const char *argument)
 {
     if (*argument && !strpbrk(argument, " \t\n'\"\\$`&|;<>()*?[]{}#~!")) {
         buffer_text(out, argument);
@@ -112,7 +112,7 @@ void figure_append_command(struct buffer *out, const struct profile *profile, ui
     buffer_text(out, "");
     for (size_t at = 0; at < profile_string_size(profile, command); at += strlen(arguments + at) + 1) {
         buffer_text(out, at ? " " : "");
-        append_argument(out, arguments + at);
+        figure_append_argument(out, arguments + at);
     }
 }
 

@@ -20,7 +20,8 @@ struct figure figure_signal(uint32_t number); // SIGSEGV
 // The whole value of a finite number, for programs to read.
 void figure_append_exact(struct buffer *out, enum field_type type, double value);
 
-// A command's arguments, quoted where a shell would need it. The bytes are not yet safe to show.
+// One argument, or all a command's, quoted where a shell would need it. The bytes are not yet safe to show.
+void figure_append_argument(struct buffer *out, const char *argument);
 void figure_append_command(struct buffer *out, const struct profile *profile, uint32_t command);
 
 // The same for the job. Where its ranks' commands differ, the first few are joined as for mpirun: "./a :

@@ -20,7 +20,7 @@ static void drop_repeated(path_list *paths)
     size_t kept = 0;
     VEC_EACH (path, paths) {
         struct stat status;
-        if (lstat(*path, &status) < 0 || table_insert(&seen, (uint64_t[]){status.st_dev, status.st_ino}))
+        if (stat(*path, &status) < 0 || table_insert(&seen, (uint64_t[]){status.st_dev, status.st_ino}))
             paths->items[kept++] = *path;
         else
             free(*path);

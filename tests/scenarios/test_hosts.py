@@ -113,6 +113,18 @@ def test_srun_in_a_script(cluster, slurm, sonde, build):
     assert {rank: row["host"] for rank, row in ranks_of(run).items()} == ON_BOTH_HOSTS
 
 
+def test_a_scaling_study_through_srun(cluster, slurm, sonde, build):
+    study = [SONDE, "scale", "--ranks", "1,2", "--repeat", "1", "--json", "-o", "study", "--"]
+    command = ["srun", "--mpi=pmi2", "-n", "{}", build_ring(build, "mpich5")]
+    result = launch(cluster, sonde, "salloc", "-Q", "-N2", "-n2", *study, *command, **slurm)
+    assert result.returncode == 0, result.stderr
+    found = json.loads(result.stdout)
+    assert [(point["ranks"], point["runs"]) for point in found["points"]] == [(1, 1), (2, 1)]
+    assert not {"count", "left-out", "programs"} & {row["id"] for row in found["warnings"]}
+    as_set = json.loads(sonde("report", *["study/ranks-2.sonde"] * 2, "--json").stdout)
+    assert "--ntasks=2 --ntasks-per-node=1 " in as_set["requests"][0]["sbatch"]
+
+
 def test_a_tasks_prolog_is_no_rank(cluster, slurm, sonde):
     launch(
         cluster,

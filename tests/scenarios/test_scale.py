@@ -91,6 +91,15 @@ def test_threads_are_counted_where_no_name_tells(waits, sonde):
     assert "1 before, and 4 after. `sonde scale`" in warning["text"]
 
 
+def test_different_programs_get_no_advice(waits, sonde):
+    sonde("-qo", "other", "sleep", "0.1")
+    found = study(
+        sonde, "--threads", "1,2,4", *(waits[0].folder / f"study/threads-{n}.sonde" for n in (1, 2)), "other"
+    )
+    assert (found["recommended_cores"], found["remedy"], found["predictions"]) == (None, None, [])
+    assert "programs" in {row["id"] for row in found["warnings"]}
+
+
 def test_the_page_has_the_curves_and_the_losses(waits, browser):
     sonde, found = waits
     assert sonde("html", "study").returncode == 0

@@ -85,6 +85,7 @@ def test_the_summary_says_which_tasks_failed_and_why_and_what_to_ask_for(array):
     assert "To run them again: --array=2,4-5\n" in text
     assert "\n#SBATCH --cpus-per-task=1 --mem=100M --time=0:02:00 --array=0-5,7,9\n" in text
     assert "\n#SBATCH --cpus-per-task=1 --mem=200M --time=0:02:00 --array=6\n" in text
+    assert "may need more than this" in text
     assert "core-hours (75%)" in text
     assert len(text.splitlines()) <= 40
     large = report(array, ".")["runs"][LARGE]
@@ -92,6 +93,18 @@ def test_the_summary_says_which_tasks_failed_and_why_and_what_to_ask_for(array):
         ("large-input", line_of(TASK, "hot")),
         ("more-memory", line_of(TASK, "held")),
     ]
+
+
+def test_one_runs_cores_are_not_advised_beside_the_request(array):
+    assert "idle-cores" in {row["id"] for row in report(array, profile_of(array, LARGE))["findings"]}
+    assert not {"idle-cores", "allocation"} & {row["id"] for row in report(array, ".")["findings"]}
+
+
+def test_a_link_is_no_second_run_and_a_name_can_be_pasted(array, sonde):
+    shutil.copytree(profile_of(array, 4), sonde.folder / "a;b c")
+    (sonde.folder / "a link to it").symlink_to("a;b c")
+    assert [run["profile"] for run in report(sonde, ".")["runs"]] == ["a;b c"]
+    assert "To look at one: sonde report 'a;b c'\n" in sonde("report", ".").stdout
 
 
 def test_lines_and_files_are_added_up_over_the_runs(array):

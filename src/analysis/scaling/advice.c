@@ -134,6 +134,8 @@ struct sheet study_conclude(const struct study *study)
     struct buffer remedy = {0}, advice = {0};
     if (chosen == base && chosen == last_point(study)) {
         buffer_text(&advice, "One count cannot tell how many cores to ask for.");
+    } else if (study->stranger) {
+        buffer_text(&advice, "Runs of different programs cannot tell how many cores to ask for.");
     } else if (base->starved_percent > most_starved_base_percent ||
                (chosen == base && chosen[1].crowded != 0)) {
         buffer_text(&advice,
@@ -200,19 +202,17 @@ static void doubt_shape(const struct point *point, const char *shape, struct she
 
 static void doubt_likeness(const struct study *study, struct sheet *sheet)
 {
-    const struct scale_trial *first = study->trials.items[0], *program = first, *cpu = first,
-                             *unsampled = first;
+    const struct scale_trial *first = study->trials.items[0], *cpu = first, *unsampled = first;
     bool is_stale = false;
     VEC_EACH (trial, &study->trials) {
         is_stale |= (*trial)->is_stale;
-        program = strcmp((*trial)->program, first->program) != 0 ? *trial : program;
         cpu = strcmp((*trial)->cpu_model, first->cpu_model) != 0 ? *trial : cpu;
         unsampled = (*trial)->unsampled > unsampled->unsampled ? *trial : unsampled;
     }
-    if (program != first)
+    if (study->stranger)
         warning_add(sheet, "programs",
-                    text_format("The programs differ: %s ran %s, and %s ran %s.", first->path, first->program,
-                                program->path, program->program));
+                    text_format("The programs differ: %s ran `%.80s`, and %s ran `%.80s`.", first->path,
+                                first->command, study->stranger->path, study->stranger->command));
     if (cpu != first)
         warning_add(sheet, "cpu",
                     text_format("The CPUs differ: %s, and %s.", first->cpu_model, cpu->cpu_model));
@@ -239,7 +239,7 @@ struct sheet study_doubt(const struct study *study, const struct scale_trial *tr
     }
     if (study->trials.count)
         doubt_likeness(study, &sheet);
-    if (study->request.predicted_cores > 0 && !study->predictions.row_count)
+    if (study->request.predicted_cores > 0 && !study->predictions.row_count && !study->stranger)
         warning_add(
             &sheet, "prediction",
             text_format("There is no prediction for %.0f cores: it needs %d smaller counts that had free "

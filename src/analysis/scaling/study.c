@@ -162,7 +162,7 @@ static void predict(struct study *study)
     POINTS_EACH(point, study)
     if (point->crowded == 0)
         VEC_PUSH(&sound, (struct measurement){point->cores, point->wall_s, point->wall_error_s});
-    if (!sound.count || base->crowded != 0)
+    if (!sound.count || base->crowded != 0 || study->stranger)
         return;
     double most = sound.items[sound.count - 1].cores;
     double cores = study->request.predicted_cores > 0 ? study->request.predicted_cores : 2 * most;
@@ -187,6 +187,9 @@ struct study study_new(const struct scale_trial *trials, size_t count, const str
         if (!trials[i].problem)
             VEC_PUSH(&study.trials, &trials[i]);
     add_points(&study);
+    VEC_EACH (trial, &study.trials)
+        if (!marks_agree((*trial)->marks, study.trials.items[0]->marks))
+            study.stranger = *trial;
     if (study.points.row_count) {
         add_errors(&study);
         compare_points(&study, catalogue);

@@ -54,7 +54,8 @@ struct study {
     struct sheet points, predictions, lines, functions;
     struct sheet warnings; // see analysis/diff/likeness.h
     VEC(const struct scale_trial *) trials;
-    size_t repeats; // the runs that are used, less one for each point
+    const struct scale_trial *stranger; // a run of another program than the first; or null
+    size_t repeats;                     // the runs that are used, less one for each point
 };
 
 // The trials and the catalogue must outlive it. It has no points if no trial is of use.

@@ -5,7 +5,6 @@
 #include "analysis/scaling/width.h"
 #include "analysis/threads/cores.h"
 #include "core/alloc.h"
-#include "core/file.h"
 
 static char *find_problem(const struct totals *job)
 {
@@ -92,7 +91,7 @@ void scale_trial_measure(struct scale_trial *trial, const struct analysis *analy
     struct buffer command = {0};
     figure_append_job(&command, profile);
     trial->command = command.bytes ?: text_copy("");
-    trial->program = text_copy(path_name(profile_string(profile, job->first_rank->command)));
+    marks_take(analysis, trial->marks);
     trial->cpu_model = text_copy(profile_string(profile, job->first_rank->cpu_model));
 }
 
@@ -101,7 +100,6 @@ void scale_trial_free(struct scale_trial *trial)
     text_free(&trial->path);
     text_free(&trial->problem);
     text_free(&trial->command);
-    text_free(&trial->program);
     text_free(&trial->cpu_model);
     table_free(&trial->spendings);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/runs/catalogue.h"
+#include "analysis/runs/marks.h"
 #include "analysis/scaling/core_time.h"
 
 // How many ranks, and how many threads in each. 0 is "not said".
@@ -28,7 +29,8 @@ struct scale_trial {
     double unsampled;       // a share of the CPU time
     bool shares_cores;      // two threads ran on one physical core
     bool is_stale;          // a source file with time in it is newer than its binary
-    char *command, *program, *cpu_model;
+    char *command, *cpu_model;
+    uint64_t marks[RUN_MARKS];
     struct table spendings;
 };
 

@@ -3,7 +3,5 @@
 
 #include "analysis/sets/run.h"
 
-void kinship_mark(const struct analysis *analysis, uint64_t marks[RUN_MARKS]);
-
 // Gives WHY_UNRELATED to all but the program that has most runs, or of two such the one with more CPU time.
 void kinship_leave_out_others(const run_list *runs, struct run_texts *texts);

@@ -120,6 +120,16 @@ static double tasks_to_ask_for(const run_list *runs, double cores)
     return is_needed ? runs->items[0]->ranks : NAN;
 }
 
+// --mem is for a node, so no node may get more ranks than it was measured with. Beside --ntasks, the option
+// is a maximum: see sbatch(1).
+static double node_tasks_to_ask_for(const run_list *runs, double ntasks)
+{
+    double fewest = ntasks;
+    VEC_EACH (run, runs)
+        fewest = fmin(fewest, (*run)->node_ranks);
+    return fewest < ntasks ? fewest : NAN;
+}
+
 static double saved_core_hours(const run_list *runs, double cores)
 {
     double core_s = 0;
@@ -135,6 +145,8 @@ static char *sbatch_line(const struct request_row *row, struct need need)
     buffer_text(&line, "#SBATCH");
     if (!isnan(row->ntasks))
         buffer_format(&line, " --ntasks=%.0f", row->ntasks);
+    if (!isnan(row->ntasks_per_node))
+        buffer_format(&line, " --ntasks-per-node=%.0f", row->ntasks_per_node);
     if (!isnan(need.cores))
         buffer_format(&line, " --cpus-per-task=%.0f", need.cores);
     buffer_format(&line, " --mem=%.0fM --time=%.0f:%02.0f:00", need.mib, floor(need.minutes / 60),
@@ -150,6 +162,7 @@ static const struct field fields[] = {
     COLUMN(request_row, names, FIELD_TEXT),
     COLUMN(request_row, array, FIELD_TEXT),
     COLUMN(request_row, ntasks, FIELD_INTEGER),
+    COLUMN(request_row, ntasks_per_node, FIELD_INTEGER),
     COLUMN(request_row, cpus_per_task, FIELD_INTEGER),
     COLUMN(request_row, memory_bytes, FIELD_BYTES),
     COLUMN(request_row, time_s, FIELD_SECONDS),
@@ -163,12 +176,14 @@ static void add_request(struct sheet *sheet, enum kind kind, const run_list *run
                         bool is_for_all, bool names_job)
 {
     enum { MOST_NAMES = 12 };
+    double ntasks = tasks_to_ask_for(runs, need.cores);
     struct request_row row = {kinds[kind].id,
                               kinds[kind].words,
                               is_for_all ? NULL : sheet_keep(sheet, runs_array(runs)).text,
                               sheet_keep(sheet, runs_name(runs, names_job, MOST_NAMES)).text,
                               (double)runs->count,
-                              tasks_to_ask_for(runs, need.cores),
+                              ntasks,
+                              node_tasks_to_ask_for(runs, ntasks),
                               need.cores,
                               0x1p20 * need.mib,
                               60 * need.minutes,
@@ -176,6 +191,19 @@ static void add_request(struct sheet *sheet, enum kind kind, const run_list *run
                               saved_core_hours(runs, need.cores)};
     row.sbatch = sheet_keep(sheet, sbatch_line(&row, need)).text;
     sheet_add(sheet, &row);
+}
+
+// The tasks that have not ended are often the largest, so a line must not pass for theirs.
+static bool are_whole_array(const run_list *runs)
+{
+    AUTO(table_free) struct table tasks = SET_OF(uint32_t);
+    uint64_t size = 0;
+    VEC_EACH (run, runs) {
+        if ((*run)->asked.task)
+            table_insert(&tasks, &(*run)->asked.task);
+        size = MAX(size, (*run)->asked.array_size);
+    }
+    return tasks.count >= size;
 }
 
 struct sheet requests_sheet(const run_list *runs, bool names_job)
@@ -198,7 +226,8 @@ struct sheet requests_sheet(const run_list *runs, bool names_job)
         cover_failures(&members[kind], &need, has_model);
         // Runs that all failed for some other reason say nothing of what they need.
         if (members[kind].count && (has_model || kind > LARGER))
-            add_request(&sheet, kind, &members[kind], need, members[kind].count == runs->count, names_job);
+            add_request(&sheet, kind, &members[kind], need,
+                        members[kind].count == runs->count && are_whole_array(runs), names_job);
         vec_free(&members[kind]);
     }
     return sheet;

@@ -7,7 +7,6 @@
 #include "analysis/job/resources.h"
 #include "analysis/memory/lines.h"
 #include "analysis/memory/refusals.h"
-#include "analysis/sets/kinship.h"
 #include "analysis/threads/positions.h"
 #include "analysis/threads/waits.h"
 #include "core/alloc.h"
@@ -167,6 +166,7 @@ static void add_up_reservations(struct run_row *run, const struct hosts *hosts)
         struct allocation asked = host->allocation ? *host->allocation : (struct allocation){0};
         bool is_one_each = asked.cpus_per_task <= 1 && asked.cpus == 2 * host->ranks;
         run->reserved_cores += cell_nonzero(is_one_each ? host->ranks : asked.cpus).number;
+        run->node_ranks = fmax(run->node_ranks, host->ranks);
         run->reserved_bytes += cell_nonzero(0x1p20 * (double)asked.memory_mib).number;
     }
 }
@@ -218,7 +218,7 @@ void run_reduce(struct run_row *run, struct run_texts *texts, const struct analy
     run->needed_cores = cores_to_ask_for(&evidence, &run->asked, cores_needed(&evidence));
     // Outside an array, the job may be a shell in which someone works all day.
     run->job_s = run->figures[RUN_WALL] + (run->asked.task ? fmax(time_before_s(run), 0) : 0);
-    kinship_mark(analysis, run->marks);
+    marks_take(analysis, run->marks);
 
     // A launch that failed may well lack some ranks.
     bool may_lack_its_end = job->fate == FATE_VANISHED || totals_succeeded(job);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/place.h"
+#include "analysis/runs/marks.h"
 
 #include <pthread.h>
 
@@ -52,7 +53,6 @@ static inline bool cause_leaves_out(enum run_cause cause)
 }
 
 enum measured { RUN_WALL, RUN_CPU, RUN_BUSY, RUN_STARVED, RUN_PEAK, RUN_READ, RUN_WRITTEN, RUN_FIGURES };
-enum { RUN_MARKS = 3 };
 
 struct run_row {
     const char *profile, *host, *cpu_model, *ending;
@@ -63,11 +63,12 @@ struct run_row {
     struct place place; // of the cause
 
     enum run_cause cause;
-    uint64_t marks[RUN_MARKS]; // runs that share one are of the same program; 0 for none
+    uint64_t marks[RUN_MARKS];
     struct allocation asked;
     double needed_cores;                   // by each rank, as from cores_to_ask_for
     double reserved_cores, reserved_bytes; // by all; NaN if unknown
     double node_bytes;                     // the peak on the fullest node
+    double node_ranks;                     // the most on one node
     double wanted_bytes;       // the most that it was known to want there, if it failed for that; or 0
     double job_s;              // with the time for which its task had run before it
     bool needs_more;           // time or memory, than the usual runs

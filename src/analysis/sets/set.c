@@ -1,6 +1,7 @@
 #include "analysis/sets/set.h"
 
 #include "analysis/runs/reader.h"
+#include "analysis/sets/jobs.h"
 #include "analysis/sets/kinship.h"
 #include "analysis/sets/names.h"
 #include "analysis/sets/outliers.h"
@@ -112,6 +113,7 @@ struct set *set_new(const path_list *paths, const struct selection *selection, b
     runs_read(paths->items, paths->count, selection, reduce, set);
     runs_sort(&all);
     AUTO(vec_free) run_list runs = choose_reported(&all, &set->texts);
+    jobs_add_up(&runs);
     outliers_find(&runs, &set->texts);
     set->sums = sums_measure(&runs, &set->texts, selection, is_whole);
 

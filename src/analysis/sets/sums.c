@@ -157,6 +157,12 @@ bool sums_cover(const struct table_spec *table, const struct view *view)
     return view == table->views && (is_added_up(table) || table == &findings_table);
 }
 
+// The set's own request fits all its runs, which one run's need not.
+static bool repeats_request(const struct finding_row *found, const struct run_row *run)
+{
+    return strcmp(found->id, "allocation") == 0 || (run->asked.cpus && strcmp(found->id, "idle-cores") == 0);
+}
+
 static void add_run(void *context, size_t index, const struct analysis *analysis, const char *problem)
 {
     struct adder *adder = context;
@@ -176,7 +182,7 @@ static void add_run(void *context, size_t index, const struct analysis *analysis
     }
     AUTO(sheet_free) struct sheet findings = query_run(analysis, &findings_table);
     SHEET_EACH (finding_row, found, &findings)
-        if (strcmp(found->id, "allocation") != 0) // the set has its own
+        if (!repeats_request(found, chosen->run))
             add_finding(adder, chosen, found);
     pthread_mutex_lock(&adder->lock);
     adder->cpu_us += weighted_us(analysis->cpu_us / 1e6, chosen->weight);

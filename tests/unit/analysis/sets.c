@@ -1,5 +1,6 @@
 // Outliers and requests, of made-up arrays.
 
+#include "analysis/sets/jobs.h"
 #include "analysis/sets/outliers.h"
 #include "analysis/sets/requests.h"
 #include "profile/rank_list.h"
@@ -33,9 +34,13 @@ static struct array *array_new(size_t count, double spread, uint64_t *seed)
     for (uint32_t task = 0; task < count; task++) {
         struct run_row *run = &array->rows[task];
         const char host[] = {(char)('A' + task / TASKS_PER_HOST), 0};
-        *run = (struct run_row){"task.sonde",        run_keep(&array->texts, host),
-                                .ranks = 1,          .needed_cores = 1,
-                                .reserved_cores = 4, .asked = {8192, 7200, .cpus = 4, 4, .job = 1, task + 1}};
+        *run = (struct run_row){"task.sonde",
+                                run_keep(&array->texts, host),
+                                .ranks = 1,
+                                .node_ranks = 1,
+                                .needed_cores = 1,
+                                .reserved_cores = 4,
+                                .asked = {8192, 7200, .cpus = 4, 4, .job = 1, task + 1}};
         run->figures[RUN_WALL] = run->figures[RUN_CPU] = 600;
         run->node_bytes = run->figures[RUN_PEAK] = (1000 + 20 * random_share(seed)) * MIB;
         run->figures[RUN_READ] = 100 * MIB;
@@ -180,6 +185,58 @@ TEST(one_large_task_does_not_raise_the_request_of_the_others)
     assert_float_equal(requests[0].saved_core_hours, (8 + 3) * 3 * 600 / 3600.0, 1e-6);
 }
 
+static void assert_one_line(const struct array *array, const char *expected)
+{
+    jobs_add_up(&array->runs);
+    AUTO(sheet_free) struct sheet sheet = requests_sheet(&array->runs, false);
+    assert_int_equal(sheet.row_count, 1);
+    assert_string_equal(SHEET_ROWS(request_row, &sheet)->sbatch, expected);
+}
+
+TEST(a_line_does_not_pass_for_tasks_that_have_not_ended)
+{
+    uint64_t seed = 5;
+    AUTO(array_free) struct array *array = array_new(4, 1, &seed);
+    array->rows[0].asked.array_size = 4;
+    assert_one_line(array, "#SBATCH --cpus-per-task=1 --mem=1300M --time=0:16:00");
+    array->runs.count--;
+    assert_one_line(array, "#SBATCH --cpus-per-task=1 --mem=1300M --time=0:16:00 --array=0-2");
+}
+
+TEST(no_node_gets_more_ranks_than_its_memory_is_for)
+{
+    uint64_t seed = 6;
+    AUTO(array_free) struct array *array = array_new(2, 1, &seed);
+    VEC_EACH (run, &array->runs)
+        (*run)->ranks = (*run)->node_ranks = 8;
+    assert_one_line(array, "#SBATCH --ntasks=8 --cpus-per-task=1 --mem=1300M --time=0:16:00");
+    array->rows[1].node_ranks = 4;
+    assert_one_line(array,
+                    "#SBATCH --ntasks=8 --ntasks-per-node=4 --cpus-per-task=1 --mem=1300M --time=0:16:00");
+}
+
+// Six runs of 10 minutes make two tasks, or one job that is no array.
+TEST(runs_that_share_a_job_are_added_up)
+{
+    static const struct {
+        uint32_t tasks;
+        double apart_s;
+        const char *line;
+    } cases[] = {{2, 700, "#SBATCH --cpus-per-task=1 --mem=1300M --time=0:46:00"},
+                 {2, 0, "#SBATCH --mem=3800M --time=0:16:00"},
+                 {0, 300, "#SBATCH --mem=2500M --time=0:54:00"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        uint64_t seed = 7;
+        AUTO(array_free) struct array *array = array_new(6, 1, &seed);
+        for (uint32_t run = 0; run < 6; run++) {
+            array->rows[run].asked.task = cases[i].tasks ? 1 + run % cases[i].tasks : 0;
+            array->rows[run].start_epoch_s = run * cases[i].apart_s;
+            array->rows[run].node_bytes = 1000.0 * MIB;
+        }
+        assert_one_line(array, cases[i].line);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +244,9 @@ int main(void)
         cmocka_unit_test(like_hosts_are_seldom_blamed_however_much_the_tasks_differ),
         cmocka_unit_test(each_task_is_in_one_request_and_that_fits_it),
         cmocka_unit_test(one_large_task_does_not_raise_the_request_of_the_others),
+        cmocka_unit_test(a_line_does_not_pass_for_tasks_that_have_not_ended),
+        cmocka_unit_test(no_node_gets_more_ranks_than_its_memory_is_for),
+        cmocka_unit_test(runs_that_share_a_job_are_added_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
