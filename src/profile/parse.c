@@ -41,10 +41,19 @@ static struct error *parse_strings(struct parser *parser, uint64_t count, struct
     return NULL;
 }
 
-// Nearly all take one byte.
+// Nearly all are short, and far from the end.
 static inline uint64_t next_number(struct cursor *in)
 {
-    return in->at < in->end && *in->at < 0x80 ? *in->at++ : cursor_uleb(in);
+    enum { SHORT_BYTES = 4 };
+    uint64_t number = 0;
+    for (int i = 0; i < SHORT_BYTES && in->end - in->at >= SHORT_BYTES; i++) {
+        number |= (uint64_t)(in->at[i] & 0x7f) << (7 * i);
+        if (in->at[i] < 0x80) {
+            in->at += i + 1;
+            return number;
+        }
+    }
+    return cursor_uleb(in);
 }
 
 // Columns that this sonde does not know are left unread, and those that the file lacks stay zero.

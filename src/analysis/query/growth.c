@@ -12,11 +12,13 @@ struct tally_span {
     struct when when;
 };
 
-// The counts of each counter are a list, in the order of time. Both hold a count's index plus 1.
+// The counts of each counter are a list, in the order of time. Both hold a count's index plus 1, and are null
+// if the counts are their own totals, which makes each a list of one.
 struct history {
     uint32_t *firsts; // by a counter's place in the tallies
     uint32_t *nexts;  // by count
     struct table spans;
+    bool is_filled;
     bool has_long_calls; // among the spans
 };
 
@@ -83,13 +85,11 @@ static void add_long_calls(const struct analysis *analysis)
     analysis->history->has_long_calls = true;
 }
 
-static const struct history *filled_history(const struct analysis *analysis)
+static void link_counts(const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     const struct table *counts = &profile->tables[ROW_COUNT];
     struct history *history = analysis->history;
-    if (history->firsts)
-        return history;
     history->firsts = alloc_zeroed(analysis->tallies.starts[profile_count(profile, ROW_TALLY)] + 1ULL,
                                    sizeof *history->firsts);
     history->nexts = alloc_zeroed(counts->count + 1ULL, sizeof *history->nexts);
@@ -101,8 +101,18 @@ static const struct history *filled_history(const struct analysis *analysis)
         history->nexts[i] = history->firsts[place];
         history->firsts[place] = i + 1;
     }
+}
+
+static const struct history *filled_history(const struct analysis *analysis)
+{
+    struct history *history = analysis->history;
+    if (history->is_filled)
+        return history;
+    history->is_filled = true;
+    if (analysis->tallies.own_totals.rows)
+        link_counts(analysis);
     history->spans = TABLE_OF(struct tally_span, when);
-    TABLE_EACH (const struct count_span, row, &profile->tables[ROW_COUNT_SPAN])
+    TABLE_EACH (const struct count_span, row, &analysis->profile->tables[ROW_COUNT_SPAN])
         add_span(analysis, row);
     return history;
 }
@@ -114,7 +124,8 @@ struct growth growth_of(const struct analysis *analysis, uint32_t tally, size_t 
     if (place == SIZE_MAX)
         return growth;
     growth.after = is_timed ? 0 : analysis->tallies.totals[place].value;
-    growth.next_count = is_timed ? filled_history(analysis)->firsts[place] : 1;
+    const uint32_t *firsts = is_timed ? filled_history(analysis)->firsts : NULL;
+    growth.next_count = firsts ? firsts[place] : (uint32_t)place + 1;
     if (is_timed && profile_tally(analysis->profile, tally)->kind == TALLY_EVENTS &&
         !analysis->history->has_long_calls)
         add_long_calls(analysis);
@@ -131,7 +142,7 @@ bool growth_next(struct growth *growth)
     }
     const struct analysis *analysis = growth->analysis;
     const struct count *count = table_row(&analysis->profile->tables[ROW_COUNT], growth->next_count - 1);
-    growth->next_count = analysis->history->nexts[growth->next_count - 1];
+    growth->next_count = analysis->history->nexts ? analysis->history->nexts[growth->next_count - 1] : 0;
     growth->before = growth->after;
     growth->after = count_apply(analysis->profile, count, growth->before);
     uint32_t slice =
