@@ -48,7 +48,7 @@ run_with_second_try() {
     run_pytest "$@" --offer-second-try || status=$?
     ((status == may_be_chance)) || return "$status"
     echo "Running those again, alone."
-    run_pytest --last-failed --last-failed-no-failures none
+    run_pytest "$@" --last-failed --last-failed-no-failures none -n 0
 }
 
 # run_scenarios MARKER|"": those that need the machine to themselves, and then the rest, two at a time.

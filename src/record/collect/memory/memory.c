@@ -110,6 +110,12 @@ static uint64_t most_credit_ns(const struct job *job, uint64_t kib)
     return MAX(credit_ns / MAX(job->collector->jobs.count, 1), LEAST_CREDIT_NS);
 }
 
+// A kill may be near. Each new peak is 1% higher, so few fit in the last quarter.
+static bool is_near_limit(const struct job *job, uint64_t kib)
+{
+    return kib > profile_rank(job->recording.profile, job->recording.rank)->memory_limit_kib / 4 * 3;
+}
+
 // A new peak comes first. It is weighed even on debt, and the sooner the further it is above the last.
 static bool is_due(const struct job *job, uint64_t kib, uint64_t now_ns)
 {
@@ -122,7 +128,7 @@ static bool is_due(const struct job *job, uint64_t kib, uint64_t now_ns)
     double least_step_bytes = debt_ns < credit_ns ? LEAST_STEP_BYTES : LEAST_RISE_KIB * 1024;
     double steps = MIN(rise_bytes / MAX(bytes * LEAST_CHANGE, least_step_bytes), 10);
     if (bytes > memory->highest_bytes * (1 + LEAST_CHANGE))
-        return (debt_ns < credit_ns && rise_bytes >= LEAST_RISE_KIB * 1024) ||
+        return ((debt_ns < credit_ns || is_near_limit(job, kib)) && rise_bytes >= LEAST_RISE_KIB * 1024) ||
                (double)idle_ns * steps >
                    (double)(budget_pause_ns(&memory->weighings) * job->collector->jobs.count);
     bool has_changed = fabs(bytes - snapshot_bytes(&memory->latest, ALL_KINDS)) > bytes * LEAST_CHANGE;
