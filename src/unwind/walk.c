@@ -77,6 +77,11 @@ struct rule walk_rule(const struct walk *walk, uint64_t address)
     return is_found ? rule : (struct rule){.kind = RULE_NONE};
 }
 
+struct rule walker_rule_at(const struct walker *walker, struct memory *stack, uint64_t address)
+{
+    return walk_rule(&(struct walk){walker, stack}, address);
+}
+
 static __attribute__((noinline)) struct rule uncached_rule(struct walk *walk)
 {
     struct rule rule;

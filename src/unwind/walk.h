@@ -40,3 +40,6 @@ enum { WALK_MAX_DEPTH = 1 << 20 };
 // Needs at least the stack pointer and the program counter, and uses the registers up.
 void walk_stack(const struct walker *walker, struct memory *stack, struct registers *registers,
                 struct trace *trace);
+
+// The rule of one address, or RULE_NONE. The tables are read from the source of `stack`.
+struct rule walker_rule_at(const struct walker *walker, struct memory *stack, uint64_t address);

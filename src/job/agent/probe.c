@@ -187,12 +187,17 @@ static volatile uint64_t *volatile *charged_counter(void)
     return this_thread ? &sample_charged_counter : NULL;
 }
 
-// A walk of the stack leaves its rules in the cache.
+// A walk finds new libraries and opens the thread's memory. It may push the rule out of the cache again.
 static struct rule rule_at(uint64_t address)
 {
+    struct thread *thread = this_thread;
     struct rule rule;
-    capture(&(uint64_t){0}, 1);
-    return rule_cache_find(&modules_rule_cache, address, &rule) ? rule : (struct rule){.kind = RULE_NONE};
+    if (!capture(&(uint64_t){0}, 1) || !thread_hold(thread))
+        return rule_cache_find(&modules_rule_cache, address, &rule) ? rule : (struct rule){.kind = RULE_NONE};
+    rule =
+        walker_rule_at(&(struct walker){&modules_rule_cache, modules_find_tables}, &thread->stack, address);
+    thread_release(thread);
+    return rule;
 }
 
 static void before_exit(void (*function)(void))
