@@ -169,7 +169,7 @@ static void until_killed(void)
     fill(malloc(100 * MIB), 100 * MIB); // culprit
     for (int step = 0; step < 200; step++) {
         fill(malloc(2 * MIB), 2 * MIB); // last straw
-        usleep(20000);
+        usleep(30000);
     }
 }
 
