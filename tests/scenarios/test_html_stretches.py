@@ -383,6 +383,31 @@ def test_a_saved_profile_keeps_when_its_gpu_idled(show, sonde):
         assert idle_s == {"rest": pytest.approx(half["span_s"], abs=0.05)}
 
 
+def test_memory_in_a_stretch_is_of_that_stretch(show, sonde):
+    run = Run(sonde, PROFILES / "memory-and-files", 0, "", "")
+    page = show(run, "view=memory")
+    edges_s = page.call("evaluate", NARROWED)["edges_s"]
+    for start, end in (0, 1), (0, 2), (2, 4), (4, 6):
+        printed = reported(run, "memory", "--from", edges_s[start], "--to", edges_s[end])
+        shown = page.go(f"view=memory&time={start}-{end}").call("evaluate", NARROWED)["memory"]
+        assert [row["resident_bytes"] for row in shown] == pytest.approx(
+            [row["resident_bytes"] for row in printed if row["percent"] >= 1], rel=6e-3
+        )
+
+    # Most jobs end before their last reading, which then has no memory.
+    forget = """import("sonde/packing.js").then(({ data }) => {
+      const table = data.tables.find(({ peaks }) => peaks);
+      table.peaks = table.peaks.filter(({ step }) => step < 5);
+      data.timelines.memory_bytes[5] = null;
+    })"""
+    page.call("evaluate", forget)
+    page.go("view=memory&time=5-6")
+    assert "not measured by line" in page.text("#panel") and "MiB" not in page.text("#panel > :last-child")
+    for share, reading in (0.6, "job.c:7 64.0 MiB"), (0.99, "job.c:7 n/a"):
+        page.call("mouse.move", *page.point("#memory-lines", share, 0.5))
+        assert reading in page.text("#tip") and " 0 B" not in page.text("#tip")
+
+
 def test_an_earlier_profile_says_what_it_lacks(show, sonde):
     run = Run(sonde, shutil.copytree(PROFILES / "format-1-ranks", sonde.folder / "old.sonde"), 0, "", "")
     page = show(run, "view=messages&time=0-1")

@@ -5,7 +5,7 @@ import { bytes, largest, period, place, sum } from "sonde/figures.js";
 import { binAt, paintTracks, track } from "sonde/timelines.js";
 import { Tree } from "sonde/tree.js";
 
-/** @import {Memory, Row} from "sonde/data.js" */
+/** @import {ByBin, Memory, Row} from "sonde/data.js" */
 /** @import {Job} from "sonde/job.js" */
 
 /** These can be told apart by readers who confuse red and green. */
@@ -25,15 +25,16 @@ export function peakTree({ tree, others }) {
 }
 
 /** The lines that ever held most, and all the rest. @param {Job} job @param {Row[]} peaks */
-function findLayers({ bins, run }, peaks) {
-  /** @type {Map<string, {title: string, row?: Row, values: number[]}>} */
+function findLayers({ run }, peaks) {
+  const { memory_bytes } = run.timelines;
+  /** @type {Map<string, {title: string, row?: Row, values: ByBin}>} */
   const lines = new Map();
   for (const row of peaks) {
     const key = row.file ? `${row.file}:${row.line}` : row.held_by;
     const line = lines.get(key) ?? {
       title: row.file ? place(row.file, row.line) : key,
       row,
-      values: Array(bins).fill(0),
+      values: memory_bytes.map((all) => (all === null ? null : 0)),
     };
     lines.set(key, line);
     line.values[row.step] += row.resident_bytes;
@@ -41,8 +42,8 @@ function findLayers({ bins, run }, peaks) {
   const layers = [...lines.values()]
     .sort((a, b) => largest(b.values) - largest(a.values))
     .slice(0, COLOURS.length - 1);
-  const rest = run.timelines.memory_bytes.map((all, bin) =>
-    Math.max(0, (all ?? 0) - sum(layers.map(({ values }) => values[bin]))),
+  const rest = memory_bytes.map(
+    (all, bin) => all && Math.max(0, all - sum(layers.map(({ values }) => values[bin]))),
   );
   return [
     ...layers.map((layer, i) => ({ ...layer, colour: COLOURS[i] })),
@@ -69,9 +70,10 @@ export function drawMemoryLines(panel, job, peaks) {
   canvas.onpointerleave = hideTip;
   canvas.onpointermove = (event) => {
     const bin = binAt(edges_s, pointerShare(event, canvas).x * edges_s[edges_s.length - 1]);
-    const readings = layers.map(({ title, colour, values }) =>
-      swatch(colour, `${title} ${bytes(values[bin])}`),
-    );
+    // A line that has no row in a bin may still hold a little.
+    const readings = layers
+      .filter(({ values }) => values[bin] !== 0)
+      .map(({ title, colour, values }) => swatch(colour, `${title} ${bytes(values[bin])}`));
     showTip(event, h("b", {}, period(edges_s[bin], edges_s[bin + 1])), ...readings);
   };
 }

@@ -29,8 +29,9 @@ const NOTABLE_SHARE = 0.1;
 const isOfWholeRun = (job, table) => job.isNarrowed && !job.narrowedRows(table);
 
 /** What the reader must know of a narrowed table. @param {Job} job @param {Table} table */
-function narrowingNote(job, { series, peaks }) {
+function narrowingNote(job, { name, series, peaks }) {
   const { stretch, bounds_s } = job;
+  if (peaks && !job.rows(name).length) return note("Memory was not measured by line in this stretch.");
   if (peaks) return note("At the peak of this stretch. Rows with under 1% may be left out.");
   if (series?.nodes) return foldedNote(job.tree, job.run.samples.cpu_s);
   if (series) return seriesCaveat(job, series) && note(seriesCaveat(job, series));

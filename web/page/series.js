@@ -89,18 +89,18 @@ function seriesRows(job, wholes, series) {
   return rows;
 }
 
-/** Those of the stretch's fullest bin. @param {Job} job @param {Row[]} wholes @param {Row[]} peaks */
-function peakRows(job, wholes, peaks) {
-  const { memory_bytes } = job.run.timelines;
-  const inside = job.within(memory_bytes);
-  if (largest(inside) === largest(memory_bytes)) return wholes;
-  const fullest = job.axis(job.bins).start + inside.lastIndexOf(largest(inside));
-  return peaks.filter(({ step }) => step === fullest);
+/** Those of the stretch's fullest bin that has any. @param {Job} job @param {Row[]} peaks */
+function peakRows(job, peaks) {
+  const { start, end } = job.axis(job.bins);
+  const inside = peaks.filter(({ step }) => step >= start && step < end);
+  const sizes = inside.map(({ step }) => job.run.timelines.memory_bytes[step]);
+  const fullest = sizes.lastIndexOf(largest(sizes));
+  return inside.filter(({ step }) => step === inside[fullest].step);
 }
 
 /** Null if the page has only the rows of the whole run. @param {Job} job @param {Table} table @returns {Row[] | null} */
 export function narrowedRows(job, { rows, series, moments, peaks }) {
-  if (peaks) return peakRows(job, rows, peaks);
+  if (peaks) return peakRows(job, peaks);
   if (series) return seriesRows(job, rows, series);
   if (!moments) return null;
   return job.stretch.end === job.steps ? rows : moments.filter(({ step }) => step === job.stretch.end - 1);
