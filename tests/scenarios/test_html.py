@@ -422,6 +422,9 @@ def test_findings_lead_to_their_lines(show, sonde, build):
     page = show(run)
     finding = next(row for row in run.json["findings"] if row["id"] == "copy-heavy")
     assert finding["text"] in page.text("#findings")
+    assert number(page.text("#findings li:has-text('copy-heavy') .note")) == pytest.approx(
+        finding["seconds"], abs=0.0051
+    )
     assert finding["advice"] in page.text("#findings")
     page.call("click", "#findings li:has-text('copy-heavy') a")
     assert "// the copy" in page.text("#chosen")

@@ -104,6 +104,50 @@ def test_names_are_cut_by_what_they_mean(show, contexts, width):
     assert page.call("evaluate", "document.documentElement.scrollWidth") <= width
 
 
+def test_wide_tables_keep_their_last_columns_in_view(show, sonde):
+    page = show(Run(sonde, ROOT / "tests/profiles/gpu/torch-starved", 0, "", ""))
+    for state in "view=code&table=functions", "view=gpu":
+        hidden = "[...document.querySelectorAll('.scroller')].map((it) => it.scrollWidth - it.clientWidth)"
+        assert page.go(state).call("evaluate", hidden) == [0]
+    page.resize(390)
+    assert (
+        page.call(
+            "evaluate",
+            "(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth)(document.querySelector('h1'))",
+        )
+        == 0
+    )
+
+
+@in_both_browsers
+def test_long_names_can_be_read_and_found(show, sonde):
+    page = show(Run(sonde, ROOT / "tests/profiles/memory-and-files", 0, "", ""))
+    path, caller = "/scratch" + "/project" * 30 + "/grid.bin", "simulation::" * 5 + "Mesh::save"
+    lengthen = f"""import("sonde/packing.js").then(({{ data }}) => {{
+      const {{ rows, sites }} = data.tables.find(({{ name }}) => name === "files");
+      rows[0].name = "{path}";
+      Object.assign(sites.all[0], {{ function: "{caller}", file: null }});
+    }})"""
+    page.call("evaluate", lengthen)
+    # A stretch, so that the rows are worked out again.
+    page.go("view=files&time=0-5&search=simulation::simulation::simulation")
+    assert page.call("getAttribute", "td.sites", "title") == f"{caller}, job.c:8"
+    cell, text = (
+        page.run(f"return page.locator('{part}').boundingBox()") for part in ("td.long-path", "bdi")
+    )
+    assert page.text("bdi") == path
+    assert text["x"] < cell["x"] and text["x"] + text["width"] <= cell["x"] + cell["width"]
+
+
+def test_lines_sort_by_their_numbers_and_titles_differ(show, sonde):
+    page = show(
+        Run(sonde, ROOT / "tests/profiles/gpu/throttled", 0, "", ""), "view=code&table=own-lines&sort=file"
+    )
+    lines = [int(row["line"].partition(":")[2]) for row in page.rows()]
+    assert lines == sorted(lines) and len(str(lines[0])) < len(str(lines[-1]))
+    assert "how long" in page.go("view=waits&table=where").rows()[0]
+
+
 def test_names_and_figures_are_written_as_in_the_terminal(show, contexts):
     page = show(contexts)
     for columns in 70, 100:
@@ -153,6 +197,20 @@ def test_files_and_programs_lead_to_their_lines(show, contexts):
     page = show(contexts, "view=files")
     assert "// the writing" in follow(page, "steps.log")
     assert "// the child" in follow(page.go("view=threads&table=programs"), "awk")
+
+
+def test_no_link_leads_to_a_line_that_the_page_lacks(show, sonde):
+    """A profile has only the source near its samples, which may be far from a function's first line."""
+    page = show(Run(sonde, ROOT / "tests/profiles/gpu/heat", 0, "", ""))
+    move = """import("sonde/packing.js").then(({ data }) => {
+      const { rows } = data.tables.find(({ name }) => name === "functions");
+      rows.find(({ name }) => name === "analyse").line = 999;
+    })"""
+    page.call("evaluate", move)
+    page.go("view=code&table=functions&search=analyse")
+    assert page.rows()[0]["defined at"].endswith(":999")
+    assert page.run("""return page.locator("#panel a[href*='line=999']").count()""") == 0
+    assert "// entropy" in follow(page, "analyse")
 
 
 def test_a_crash_leads_to_its_line(show, sonde, build):

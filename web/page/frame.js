@@ -91,6 +91,8 @@ export function tabbed(tabs, extra) {
     panel.style.minHeight = `${panel.offsetHeight}px`;
     fill(panel);
     tabs[shown].draw(panel);
+    for (const table of panel.querySelectorAll(".scroller"))
+      table.classList.toggle("tight", table.scrollWidth > table.clientWidth);
     panel.style.minHeight = "";
     // A link to a line may be far from where the line is shown.
     if (lastShown >= 0 && shown !== lastShown)

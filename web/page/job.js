@@ -105,10 +105,11 @@ export class Job {
     return table ? (this.isNarrowed && this.narrowedRows(table)) || table.rows : [];
   }
 
-  /** The address of a line's source, if the page has any of that file. @param {string | null} path @param {number | null} [line] */
+  /** The address of a line's source, if the page has that line. @param {string | null} path @param {number | null} [line] */
   sourceLink(path, line) {
     const id = this.fileIds.get(path);
-    return id && this.texts[id].size ? state.link({ view: "source", file: id, line: line || "" }) : undefined;
+    const isThere = id && (line ? this.texts[id].has(line) : this.texts[id].size);
+    return isThere ? state.link({ view: "source", file: id, line: line || "" }) : undefined;
   }
 
   /** The same for "solver.c:12", if only one file can be meant. @param {string} text */

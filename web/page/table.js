@@ -24,11 +24,10 @@ const isNumeric = (column) => column.type in writers;
 /** @param {Column} column */
 const isPath = ({ type }) => type === "place" || type === "path";
 
-/** @param {Site} site */
-function siteText({ state: doing, function: name, file, line }) {
+/** @param {Site} site @param {number} letters  of a function's name */
+function siteText({ state: doing, function: name, file, line }, letters) {
   return (
-    (doing && doing !== "running" ? `${doing}: ` : "") +
-    (file ? place(file, line) : shorten(name, SITE_LETTERS))
+    (doing && doing !== "running" ? `${doing}: ` : "") + (file ? place(file, line) : shorten(name, letters))
   );
 }
 
@@ -43,7 +42,7 @@ function textOf({ key, type }, row) {
   if (type in writers) return (key.startsWith("change") && value > 0 ? "+" : "") + writers[type](value);
   if (value === null || value === undefined) return "";
   if (type === "place") return place(value, row[key.replace("file", "line")]);
-  if (type === "sites") return value.map(siteText).join(", ");
+  if (type === "sites") return value.map((/** @type {Site} */ site) => siteText(site, Infinity)).join(", ");
   if (type === "path") return fileName(value);
   if (type === "command") return value.join(" ");
   if (type === "flag") return value ? "yes" : "no";
@@ -54,7 +53,7 @@ function textOf({ key, type }, row) {
 function siteLinks(sites, linker) {
   const links = sites.slice(0, SHOWN_SITES).map((site) => {
     const href = linker?.(site.file, site.line);
-    return h(href ? "a" : "span", { href }, siteText(site));
+    return h(href ? "a" : "span", { href }, siteText(site, SITE_LETTERS));
   });
   return sites.length > SHOWN_SITES ? [...links, h("small", {}, "…")] : links;
 }
@@ -83,7 +82,7 @@ function cell(column, row, fullBar, names, linker) {
   return h(
     "td",
     { class: (key === "source" ? key : type) + naming, title, style, "data-title": titleOf(column) },
-    content,
+    type === "long-path" && text ? h("bdi", {}, text) : content,
   );
 }
 
@@ -99,6 +98,7 @@ function sortingHeader(column) {
 
 /** The cells have their units. @param {Column} column */
 function titleOf({ key, title, type }) {
+  if (key === "for_s") return "how long"; // another column says what the thread waits "for"
   const words =
     title === key && type !== "count" ? key.replace(/_(s|bytes|percent)$/, "").replaceAll("_", " ") : title;
   return type === "percent" ? `${words} %` : words.replace(/ s$/, "");
@@ -113,7 +113,11 @@ function sorted(columns, rows) {
     row,
     key: isNumeric(column) ? (row[column.key] ?? -Infinity) : textOf(column, row),
   }));
-  return keyed.sort((a, b) => (a.key < b.key ? -sign : a.key > b.key ? sign : 0)).map(({ row }) => row);
+  // Line 9 comes before line 10.
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  return keyed
+    .sort((a, b) => sign * (isNumeric(column) ? a.key - b.key || 0 : compare(a.key, b.key)))
+    .map(({ row }) => row);
 }
 
 /** Those that have a value in some row. @param {Column[]} columns @param {Row[]} rows */

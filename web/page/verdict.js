@@ -73,7 +73,7 @@ function division(job) {
     h("h2", {}, `${fixed(share(most), 0)}% of ${of} went to ${most.phrase}`),
     h("div", { class: "division" }, ...bars),
     h("ul", { class: "parts" }, ...labels),
-    job.run.rank_count > 1 && note(`Means over ${counted(job.run.rank_count, "rank")}.`),
+    job.run.rank_count > 1 && note(`Average of ${counted(job.run.rank_count, "rank")}.`),
   ];
 }
 
@@ -104,7 +104,7 @@ export function warnings(job) {
 }
 
 /** @param {Job} job @param {import("sonde/data.js").Row} row */
-function finding(job, { id, text, advice, file, line, seconds: stake_s }) {
+function finding(job, { id, text, advice, file, line, seconds: most_s }) {
   const href = job.sourceLink(file, line);
   return h(
     "li",
@@ -112,7 +112,7 @@ function finding(job, { id, text, advice, file, line, seconds: stake_s }) {
     h("p", {}, ...linked(job, text)),
     advice && h("p", { class: "advice" }, ...linked(job, advice)),
     note(
-      typeof stake_s === "number" && h("span", {}, `${seconds(stake_s)} at stake`),
+      typeof most_s === "number" && h("span", {}, `Can save up to ${seconds(most_s)}`),
       file && h(href ? "a" : "span", { href }, place(file, line)),
       h("span", {}, id),
     ),

@@ -101,11 +101,11 @@ void put_rows(struct page *page, struct texts *texts, const char *key, const str
 const char *type_name(enum field_type type)
 {
     static const char *const types[] = {
-        [FIELD_TEXT] = "text",       [FIELD_FUNCTION] = "function", [FIELD_PATH] = "path",
-        [FIELD_LONG_PATH] = "text",  [FIELD_PLACE] = "place",       [FIELD_COMMAND] = "command",
-        [FIELD_STACK] = "stack",     [FIELD_FLAG] = "flag",         [FIELD_DEPTH] = "depth",
-        [FIELD_INTEGER] = "integer", [FIELD_SECONDS] = "seconds",   [FIELD_BYTES] = "bytes",
-        [FIELD_PERCENT] = "percent", [FIELD_COUNT] = "count",       [FIELD_DURATION] = "duration",
+        [FIELD_TEXT] = "text",           [FIELD_FUNCTION] = "function", [FIELD_PATH] = "path",
+        [FIELD_LONG_PATH] = "long-path", [FIELD_PLACE] = "place",       [FIELD_COMMAND] = "command",
+        [FIELD_STACK] = "stack",         [FIELD_FLAG] = "flag",         [FIELD_DEPTH] = "depth",
+        [FIELD_INTEGER] = "integer",     [FIELD_SECONDS] = "seconds",   [FIELD_BYTES] = "bytes",
+        [FIELD_PERCENT] = "percent",     [FIELD_COUNT] = "count",       [FIELD_DURATION] = "duration",
         [FIELD_RATIO] = "ratio",
     };
     return types[type];
