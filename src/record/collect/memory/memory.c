@@ -6,6 +6,7 @@
 #include "record/collect/model/thread.h"
 #include "record/collect/tasks/footprint.h"
 #include "record/collect/tasks/threads.h"
+#include "record/system/own_code.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -110,13 +111,17 @@ static uint64_t most_credit_ns(const struct job *job, uint64_t kib)
     return MAX(credit_ns / MAX(job->collector->jobs.count, 1), LEAST_CREDIT_NS);
 }
 
-// A kill may be near. Each new peak is 1% higher, so few fit in the last quarter.
-static bool is_near_limit(const struct job *job, uint64_t kib)
+// A kill may be near. A host's ranks share one limit.
+static bool is_near_limit(const struct job *job)
 {
+    uint64_t kib = 0;
+    VEC_EACH (rank, &job->collector->jobs)
+        kib += (*rank)->memory ? (*rank)->memory->polled_kib : 0;
     return kib > profile_rank(job->recording.profile, job->recording.rank)->memory_limit_kib / 4 * 3;
 }
 
 // A new peak comes first. It is weighed even on debt, and the sooner the further it is above the last.
+// Each is 1% higher, so few fit near the limit.
 static bool is_due(const struct job *job, uint64_t kib, uint64_t now_ns)
 {
     const struct job_memory *memory = job->memory;
@@ -128,7 +133,7 @@ static bool is_due(const struct job *job, uint64_t kib, uint64_t now_ns)
     double least_step_bytes = debt_ns < credit_ns ? LEAST_STEP_BYTES : LEAST_RISE_KIB * 1024;
     double steps = MIN(rise_bytes / MAX(bytes * LEAST_CHANGE, least_step_bytes), 10);
     if (bytes > memory->highest_bytes * (1 + LEAST_CHANGE))
-        return ((debt_ns < credit_ns || is_near_limit(job, kib)) && rise_bytes >= LEAST_RISE_KIB * 1024) ||
+        return ((debt_ns < credit_ns || is_near_limit(job)) && rise_bytes >= LEAST_RISE_KIB * 1024) ||
                (double)idle_ns * steps >
                    (double)(budget_pause_ns(&memory->weighings) * job->collector->jobs.count);
     bool has_changed = fabs(bytes - snapshot_bytes(&memory->latest, ALL_KINDS)) > bytes * LEAST_CHANGE;
@@ -166,6 +171,8 @@ uint64_t memory_poll(struct job *job, uint64_t processes_kib, uint64_t now_ns)
     memory->polled_kib = kib;
     memory->polled_ns = now_ns;
     memory->cpu_us = cpu_us;
+    if (is_near_limit(job))
+        own_code_keep_resident();
     place_workers(job);
     if (!job->sampling->traces_memory || kib < LEAST_JOB_KIB || !is_due(job, kib, now_ns))
         return kib;
