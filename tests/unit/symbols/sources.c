@@ -91,9 +91,25 @@ TEST(missing_and_newer_files_are_flagged)
 TEST(an_edit_ends_the_excerpts)
 {
     struct source row;
-    assert_string_equal(kept("a.c", 2, 4, &row), "  g();\n");
-    shell("seq 9 >a.c");
-    assert_string_equal(kept("a.c", 2, 3, &row), "");
+    assert_string_equal(kept("own/a.c", 0, 4, &row), "  g();\n");
+    shell("seq 9 >own/a.c");
+    assert_string_equal(kept("own/a.c", 0, 3, &row), "");
+
+    shell("seq 100000 >long.c");
+    assert_string_equal(kept("long.c", 0, 4, &row), "4\n");
+    shell("seq 2 100002 >long.c");
+    assert_string_equal(kept("long.c", 0, 90000, &row), "");
+}
+
+TEST(a_library_is_read_in_parts_and_every_line_is_whole)
+{
+    shell("seq -f '%0150g' 3000 >wide.c");
+    struct source row;
+    for (uint32_t line = 1; line <= 3000; line++) {
+        AUTO(text_free) char *expected = text_format("%0150u\n", line);
+        assert_string_equal(kept("wide.c", 0, line, &row), expected);
+    }
+    assert_string_equal(kept("wide.c", 0, 3001, &row), "");
 }
 
 int main(void)
@@ -105,6 +121,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(odd_files_give_no_text, start, finish),
         cmocka_unit_test_setup_teardown(missing_and_newer_files_are_flagged, start, finish),
         cmocka_unit_test_setup_teardown(an_edit_ends_the_excerpts, start, finish),
+        cmocka_unit_test_setup_teardown(a_library_is_read_in_parts_and_every_line_is_whole, start, finish),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_remove);
 }

@@ -9,13 +9,17 @@
 #include "record/secrets/secrets.h"
 #include "record/symbols/source/function_end.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     FILE_LIMIT_BYTES = 16 << 20,
     CACHE_LIMIT_BYTES = 4 << 20,
+    LEAST_READ_BYTES = 4 << 10,
+    LINE_BYTES = 40,   // a guess
     PIECE_LINES = 200, // a longer function is kept in pieces, so that its frames still share rows
     CONTEXT_LINES = 3,
     MOST_LOOP_LINES = 40,
@@ -37,7 +41,7 @@ struct text {
     bool is_own, is_usable;
     struct stamp stamp;
     struct buffer contents;
-    VEC(uint32_t) line_starts; // empty until it is read
+    VEC(uint32_t) line_starts; // of the part that has been read
 };
 
 struct measured_function {
@@ -143,35 +147,46 @@ static bool is_unchanged(const struct text *text, const char *path)
     return read_stamp(path, &now) && memcmp(&now, &text->stamp, sizeof now) == 0;
 }
 
-static bool read_text(struct sources *sources, struct text *text, const char *path)
+// Reads on, until it has the file's first `size` bytes.
+static bool read_text(struct sources *sources, struct text *text, const char *path, size_t size)
 {
-    if (sources->cached_bytes > CACHE_LIMIT_BYTES)
-        drop_contents(sources);
-    buffer_extend(&text->contents, text->stamp.size_bytes + 1); // so that it is read in one piece
+    size_t start = text->contents.size, more = size - start;
+    char *bytes = buffer_extend(&text->contents, more);
+    sources->cached_bytes += more;
     worker_unlock(path);
-    AUTO(error_free) struct error *err = file_read(path, FILE_LIMIT_BYTES, &text->contents);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_text = pread(fd, bytes, more, (off_t)start) == (ssize_t)more && strlen(bytes) == more;
+    fd_close(&fd);
     worker_lock();
-    const char *bytes = text->contents.bytes;
-    sources->cached_bytes += text->contents.size;
-    if (err || !text->contents.size || strlen(bytes) != text->contents.size)
-        return false;
-    for (const char *line = bytes; *line; line += *line == '\n') {
-        VEC_PUSH(&text->line_starts, (uint32_t)(line - bytes));
-        line = strchrnul(line, '\n');
-    }
-    return true;
+    if (!start)
+        VEC_PUSH(&text->line_starts, 0);
+    for (const char *end = bytes; is_text && (end = strchr(end, '\n'));)
+        if ((size_t)(++end - text->contents.bytes) < text->stamp.size_bytes)
+            VEC_PUSH(&text->line_starts, (uint32_t)(end - text->contents.bytes));
+    return is_text;
 }
 
-static struct text *usable_text(struct sources *sources, uint32_t file)
+// Of a library's file only one line is kept, so it is read no further than that. An import meets hundreds.
+static struct text *usable_text(struct sources *sources, uint32_t file, uint32_t line)
 {
     struct text *text = table_find(&sources->texts, &file);
     if (!text || !text->is_usable)
         return NULL;
+    if (sources->cached_bytes > CACHE_LIMIT_BYTES && !text->contents.size)
+        drop_contents(sources);
     const char *path = profile_string(sources->profile, profile_file(sources->profile, file)->path);
-    // The first look keeps us from opening what has become a device, and the second sees a write meanwhile.
-    text->is_usable =
-        is_unchanged(text, path) &&
-        (text->line_starts.count || (read_text(sources, text, path) && is_unchanged(text, path)));
+    if (text->is_own && text->contents.size)
+        text->is_usable = is_unchanged(text, path);
+    while (text->is_usable && text->contents.size < text->stamp.size_bytes &&
+           text->line_starts.count <= line) {
+        size_t size = text->is_own ? SIZE_MAX
+                                   : text->contents.size * 5 / 4 + LEAST_READ_BYTES +
+                                         (line - text->line_starts.count) * LINE_BYTES;
+        // The first look keeps us from opening what has become a device. The second sees a write meanwhile.
+        text->is_usable = is_unchanged(text, path) &&
+                          read_text(sources, text, path, MIN(size, text->stamp.size_bytes)) &&
+                          is_unchanged(text, path);
+    }
     return text->is_usable ? text : NULL;
 }
 
@@ -240,7 +255,7 @@ static uint32_t text_of_span(struct sources *sources, const struct text *text, s
 bool sources_excerpt(struct sources *sources, uint32_t frame, struct source *excerpt)
 {
     const struct frame row = *profile_frame(sources->profile, frame);
-    const struct text *text = row.line ? usable_text(sources, row.file) : NULL;
+    const struct text *text = row.line ? usable_text(sources, row.file, row.line) : NULL;
     if (!text || row.line > text->line_starts.count)
         return false;
     struct span span = span_to_keep(sources, text, &row);
