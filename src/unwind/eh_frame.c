@@ -2,6 +2,8 @@
 
 #include "unwind/rule.h"
 
+#include <string.h>
+
 // A pointer's encoding: the low four bits give its form, and the next three what it is relative to.
 enum {
     FORM_NATIVE = 0x0,
@@ -58,20 +60,43 @@ static bool read_pair(struct memory *memory, uint64_t address, struct rule_cache
     return true;
 }
 
-// The address of the last FDE that starts at or before `pc`, or 0.
-static uint64_t search_index(struct memory *memory, struct eh_frame_index index, uint64_t pc)
+// What a search needs of an index's header, in one word.
+struct index_header {
+    uint32_t count;
+    uint16_t size, is_absolute;
+};
+
+// It is cached in the place of the first pair, which never is.
+static struct index_header read_index_header(struct memory *memory, struct eh_frame_index index)
 {
+    union {
+        struct index_header header;
+        uint64_t word;
+    } found;
+    uint64_t key = RULE_KEY_INDEX | index.code_start;
+    if (index.cache && rule_cache_find_word(index.cache, key, &found.word))
+        return found.header;
     struct cursor in = memory_view(memory, index.address, 4 + 2 * sizeof(uint64_t));
     uint64_t version = cursor_uint(&in, 1), section_encoding = cursor_uint(&in, 1);
     uint64_t count_encoding = cursor_uint(&in, 1), table_encoding = cursor_uint(&in, 1);
     read_number(&in, section_encoding);
-    uint64_t low = 0, high = read_number(&in, count_encoding), found = 0;
-    if (in.failed || version != 1 ||
+    uint64_t count = read_number(&in, count_encoding);
+    if (in.failed || version != 1 || count > UINT32_MAX ||
         (table_encoding != (RELATIVE_TO_INDEX | FORM_S32) && table_encoding != FORM_U32))
-        return 0;
+        return (struct index_header){0};
+    found.header =
+        (struct index_header){(uint32_t)count, (uint16_t)cursor_offset(&in), table_encoding == FORM_U32};
+    if (index.cache)
+        rule_cache_add_word(index.cache, key, found.word);
+    return found.header;
+}
 
-    uint64_t table = index.address + cursor_offset(&in),
-             base = table_encoding == FORM_U32 ? 0 : index.address;
+// The address of the last FDE that starts at or before `pc`, or 0.
+static uint64_t search_index(struct memory *memory, struct eh_frame_index index, uint64_t pc)
+{
+    struct index_header header = read_index_header(memory, index);
+    uint64_t table = index.address + header.size, base = header.is_absolute ? 0 : index.address;
+    uint64_t low = 0, high = header.count, found = 0;
     while (low < high) {
         uint64_t middle = low + (high - low) / 2, pair;
         if (!read_pair(memory, table + middle * sizeof pair,
@@ -140,25 +165,25 @@ struct known_cie {
 
 static bool read_fde(struct memory *memory, uint64_t fde, struct known_cie *known, struct unwind_entry *entry)
 {
-    uint64_t header;
-    if (!memory_word(memory, fde, &header))
-        return false;
-    uint64_t size = (uint32_t)header, distance_to_cie = header >> 32, body = fde + sizeof header;
-    uint64_t cie = fde + 4 - distance_to_cie;
-    if (size > LONGEST_ENTRY_BYTES || !distance_to_cie || !cie)
+    // A copy, since the reader may have to fetch the CIE, and would then fetch this again.
+    uint8_t header[LONGEST_HEADER_BYTES];
+    struct cursor in = memory_view(memory, fde, sizeof header);
+    in = cursor_over(memcpy(header, in.at, cursor_remaining(&in)), cursor_remaining(&in));
+    uint64_t size = cursor_uint(&in, 4), distance_to_cie = cursor_uint(&in, 4);
+    uint64_t cie = fde + 4 - distance_to_cie, body = fde + cursor_offset(&in);
+    if (in.failed || size > LONGEST_ENTRY_BYTES || !distance_to_cie || !cie)
         return false;
     if (cie != known->address)
         known->address = read_cie(memory, cie, entry, &known->augmentation) ? cie : 0;
     if (!known->address)
         return false;
 
-    struct cursor in = memory_view(memory, body, LONGEST_HEADER_BYTES);
     uint64_t encoding = known->augmentation.pointer_encoding;
     entry->code.start = read_number(&in, encoding) + ((encoding & 0x70) == RELATIVE_TO_ITSELF ? body : 0);
     entry->code.end = entry->code.start + read_number(&in, encoding);
     if (known->augmentation.has_size)
         cursor_take(&in, cursor_uleb(&in));
-    entry->own_program = (struct address_range){body + cursor_offset(&in), fde + 4 + size};
+    entry->own_program = (struct address_range){fde + cursor_offset(&in), fde + 4 + size};
     return !in.failed;
 }
 
