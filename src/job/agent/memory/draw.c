@@ -23,7 +23,7 @@ enum {
     BLOCKS_PER_DOUBLING = 1024,
     BYTES_PER_WALK_NS = 32,
     MOST_MEAN_WALK_NS = 64 * NS_PER_US,
-    WALK_SHARE = 200, // walks get one part in this of a thread's time
+    WALK_SHARE = 500, // walks get one part in this of a thread's time
     FIRST_CREDIT_NS = NS_PER_MS / 2,
     MOST_CREDIT_NS = 4 * NS_PER_MS,
     COLD_SITE_NS = 100 * NS_PER_MS, // one that has had no walk for so long is no longer thinned
