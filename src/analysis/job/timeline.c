@@ -60,6 +60,7 @@ static void share_out(struct table *timeline, const struct reading *reading, dou
         slice->memory_min_bytes += presence * 1024 * (double)reading->memory_min_kib;
         slice->memory_mean_bytes += presence * 1024 * (double)reading->memory_mean_kib;
         slice->memory_max_bytes += presence * 1024 * (double)reading->memory_max_kib;
+        *(reading->memory_max_kib ? &slice->ranks_read : &slice->ranks_unread) += presence;
         slice->threads += presence * reading->threads;
         slice->machine_used_bytes = fmax(slice->machine_used_bytes, 1024 * (double)reading->machine_used_kib);
     }
@@ -78,5 +79,9 @@ struct table timeline_merge(const struct profile *profile, const struct totals *
         share_out(&timeline, reading, offset_us + (double)start_us, offset_us + (double)reading->time_us);
         reached_us[reading->rank] = MAX(start_us, reading->time_us);
     }
+    // As ranks end, a slice may have only a sliver of one reading with memory. That is not the job's.
+    TABLE_EACH (struct slice, slice, &timeline)
+        if (slice->ranks_read < fmin(slice->ranks_unread, 0.99))
+            slice->memory_min_bytes = slice->memory_mean_bytes = slice->memory_max_bytes = 0;
     return timeline;
 }

@@ -11,6 +11,7 @@ struct slice {
     struct usage usage;
     double memory_min_bytes, memory_mean_bytes, memory_max_bytes; // 0 if not seen
     double machine_used_bytes;                                    // of the fullest machine; 0 if not seen
+    double ranks_read, ranks_unread;                              // by whether their memory was seen
     double threads;
 };
 

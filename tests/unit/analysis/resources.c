@@ -45,6 +45,22 @@ TEST(a_short_last_slice_sets_no_extreme_but_the_kernels_peak_does)
     ASSERT_NEAR(mib(&memory, "max"), 500);
 }
 
+TEST(a_sliver_of_one_rank_is_not_the_memory_of_a_slice)
+{
+    AUTO(profile_free) struct profile *profile = job_profile();
+    struct rank second = *profile_rank(profile, 1);
+    second.number = 1;
+    profile_define(profile, ROW_RANK, &second);
+    add_reading(profile, 1, 100, 100, 100, 40);
+    add_reading(profile, 1, 200, 100, 100, 0);
+    add_reading(profile, 2, 101, 101, 100, 40);
+    add_reading(profile, 2, 190, 89, 89, 0);
+    ANALYSE(analysis, profile, 0);
+    AUTO(sheet_free) struct sheet memory = query_run(analysis, &memory_table);
+    ASSERT_NEAR(mib(&memory, "min"), 80);
+    ASSERT_NEAR(mib(&memory, "mean"), 80);
+}
+
 TEST(change_within_the_only_slice_has_no_known_deviation)
 {
     AUTO(profile_free) struct profile *profile = job_profile();
@@ -116,6 +132,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(statistics_are_weighted_by_time),
         cmocka_unit_test(a_short_last_slice_sets_no_extreme_but_the_kernels_peak_does),
+        cmocka_unit_test(a_sliver_of_one_rank_is_not_the_memory_of_a_slice),
         cmocka_unit_test(change_within_the_only_slice_has_no_known_deviation),
         cmocka_unit_test(ranks_add_up_on_one_clock),
         cmocka_unit_test(each_ending_has_its_name),
