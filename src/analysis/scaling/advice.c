@@ -233,7 +233,9 @@ struct sheet study_doubt(const struct study *study, const struct scale_trial *tr
         if (trial->problem)
             warning_add(&sheet, "left-out", text_format("%s is left out: %s.", trial->path, trial->problem));
     SHEET_EACH (point, point, &study->points) {
-        AUTO(text_free) char *shape = shape_text(point->trials[0]->shape);
+        bool is_one_rank = point->cores == 1 && last_point(study)->ranks > 1;
+        AUTO(text_free)
+        char *shape = shape_text(is_one_rank ? (struct shape){.ranks = 1} : point->trials[0]->shape);
         doubt_cores(point, shape, &sheet);
         doubt_shape(point, shape, &sheet);
     }

@@ -5,6 +5,7 @@
 #include "analysis/runs/catalogue.h"
 #include "analysis/runs/reader.h"
 #include "analysis/tables.h"
+#include "analysis/threads/waits.h"
 #include "base/hash.h"
 #include "core/alloc.h"
 #include "core/file.h"
@@ -208,6 +209,8 @@ static struct sheet sheet_of_sums(const struct adder *adder, const struct table_
                                           {0}};
     struct sheet sheet = SHEET_OF(sum_row, NULL, fields);
     double whole_us = (double)(table->diff.measure == MEASURE_SAMPLES ? adder->cpu_us : adder->wall_us);
+    if (table == &waits_table) // threads wait side by side, so their time is no share of a run's
+        whole_us = 0;
     TABLE_EACH (const struct sum, sum, &adder->sums) {
         if (sum->table != table)
             continue;

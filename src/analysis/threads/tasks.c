@@ -66,7 +66,7 @@ static const struct field thread_fields[] = {
     COLUMN(thread_row, main, FIELD_FLAG),
     COLUMN(thread_row, running_s, FIELD_SECONDS, "running s", ROLE_SUM),
     COLUMN(thread_row, waiting_s, FIELD_SECONDS, "waiting s", ROLE_SUM),
-    COLUMN(thread_row, starved_s, FIELD_SECONDS, "starved s", ROLE_SUM),
+    COLUMN(thread_row, starved_s, FIELD_SECONDS, "no core s", ROLE_SUM),
     COLUMN(thread_row, life_s, FIELD_SECONDS, "life s", ROLE_SUM),
     COLUMN(thread_row, start_s, FIELD_SECONDS, "start s"),
     COLUMN(thread_row, sampled_s, FIELD_SECONDS, "sampled s", ROLE_OTHER),

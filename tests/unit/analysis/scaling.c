@@ -288,6 +288,15 @@ TEST(runs_that_lacked_cores_are_marked_and_predict_nothing)
     assert_non_null(strstr(sheet_text(&study->outcome, 0, "advice"), "measure 4 again, on free cores"));
 }
 
+TEST(a_study_of_ranks_calls_its_first_count_one_rank)
+{
+    AUTO(generated_free) struct generated ranks;
+    generate(&ranks, (struct program){.even_s = 8, .has_ranks = true}, 2);
+    ranks.trials[0].shares_cores = true;
+    AUTO(study_free) struct study study = study_new(ranks.trials, 2, &ranks.catalogue, &ranks.study.request);
+    assert_non_null(strstr(sheet_text(&study.warnings, 0, "text"), "With 1 rank,"));
+}
+
 TEST(a_run_that_lacked_cores_gives_way_to_one_that_had_them)
 {
     AUTO(generated_free) struct generated crowded, calm;
@@ -334,6 +343,7 @@ int main(void)
         cmocka_unit_test(in_weak_scaling_only_what_grows_is_lost),
         cmocka_unit_test(the_count_to_ask_for_is_the_last_that_is_efficient),
         cmocka_unit_test(runs_that_lacked_cores_are_marked_and_predict_nothing),
+        cmocka_unit_test(a_study_of_ranks_calls_its_first_count_one_rank),
         cmocka_unit_test(a_run_that_lacked_cores_gives_way_to_one_that_had_them),
         cmocka_unit_test(a_prediction_for_16_from_1_to_8_covers_the_true_time),
     };
