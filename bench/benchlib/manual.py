@@ -13,12 +13,12 @@ SCORE = re.compile(r"(<!-- score -->\n).*?(<!-- end -->)", re.DOTALL)
 HEADLINES = re.compile(r"<!-- headlines -->\n.*?<!-- end -->", re.DOTALL)
 
 
-def all_pages() -> str:
-    return "\n".join(path.read_text() for path in PAGES)
+def all_tables() -> str:
+    return "\n".join(match[0] for path in PAGES for match in TABLE.finditer(path.read_text()))
 
 
 def require_tables(names: Iterable[str]) -> None:
-    placed = {name for match in TABLE.finditer(all_pages()) for name in match[2].split()}
+    placed = {name for match in TABLE.finditer(all_tables()) for name in match[2].split()}
     if unplaced := set(names) - placed:
         raise Unmeasured(f"add {', '.join(sorted(unplaced))} to a <!-- groups: ... --> of {PAGES[0]}")
 
@@ -43,7 +43,7 @@ def with_headlines(table: str, results: Mapping[str, Result]) -> str:
 
 def write(new: Mapping[str, Result]) -> None:
     """The other groups keep their rows, and the machine that gave them."""
-    results = read_results(all_pages()) | dict(new)
+    results = read_results(all_tables()) | dict(new)
 
     def table(match: re.Match[str]) -> str:
         own = {name: results[name] for name in match[2].split() if name in results}

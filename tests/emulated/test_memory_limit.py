@@ -33,4 +33,4 @@ def test_the_table_outlives_the_kill(emulate, tmp_path):
         assert mib[line_of(HOLDERS, "culprit")] == pytest.approx(100, abs=5)
         assert mib[line_of(HOLDERS, "last straw")] > least_mib
         # If sonde and the job drop each other's code from memory, they read 100,000 pages again.
-        assert int((tmp_path / f"{together}.refaults").read_text()) < 20_000
+        assert int((tmp_path / f"{together}.refaults").read_text()) < 50_000

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from benchlib.manual import all_pages
+from benchlib.manual import all_tables
 from benchlib.slowdown import mean_and_error
 from benchlib.table import Estimate, Row
 from harness import ROOT
@@ -23,7 +23,7 @@ GROUPS = {
 PAGES = {
     "docs/dev/benchmarks.md": ["<!-- score -->", "<!-- groups: slow stuck absent -->"],
     "docs/overhead.md": ["<!-- groups: good broken -->"],
-    "README.md": ["<!-- headlines -->\n| Quick | 9 ms | peer 9 ms |"],
+    "README.md": ["<!-- headlines -->\n| | sonde | Others |\n| Quick | 9 ms | peer 9 ms |"],
 }
 ELSEWHERE = """noise
 | `absent` | Far | 1 s |  |  | 2 s | met |
@@ -77,7 +77,7 @@ def test_a_group_that_hangs_is_ended(bench):
 
 
 def test_the_manual_has_a_table_for_every_group():
-    comments = [line for line in all_pages().splitlines() if "<!-- groups:" in line]
+    comments = [line for line in all_tables().splitlines() if "<!-- groups:" in line]
     placed = [name for line in comments for name in line.split()[2:-1]]
     assert sorted(placed) == sorted(path.stem for path in (ROOT / "bench/groups").glob("*.py"))
 
