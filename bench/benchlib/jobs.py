@@ -47,14 +47,14 @@ def hpcc() -> Command:
     return on_two_ranks("hpcc")
 
 
-def pandas_and_sklearn() -> Command:
+def pandas_and_sklearn(repeats: int = 1) -> Command:
     script = [DEPS / "science/bin/python", SOURCES / "stations.py"]
     command(*script, "write").output()
-    return command(*script, PYTHONHASHSEED="1", **ONE_THREAD)
+    return command(*script, repeats, PYTHONHASHSEED="1", **ONE_THREAD)
 
 
-def r_fit() -> Command:
-    return command("Rscript", SOURCES / "growth.R", **ONE_THREAD)
+def r_fit(draws: int = 40) -> Command:
+    return command("Rscript", SOURCES / "growth.R", draws, **ONE_THREAD)
 
 
 def julia() -> Command:
@@ -92,7 +92,7 @@ def make_build() -> Command:
 class Job:
     title: str
     cores: int
-    write_inputs: Callable[[], Command]
+    write_inputs: Callable[..., Command]  # some take the amount of work
     has_ranks: bool = False
     is_crowded: bool = False  # has more busy threads than cores
 

@@ -1,4 +1,4 @@
-"""How much longer real jobs take with all that sonde does by default, from the start to the summary."""
+"""The whole cost for real jobs of a few seconds."""
 
 from __future__ import annotations
 
@@ -6,36 +6,14 @@ import math
 import os
 import statistics
 from collections.abc import Iterator
-from pathlib import Path
 
-from benchlib.command import Unmeasured, attempt, inside
-from benchlib.jobs import JOBS, Job
-from benchlib.mpi import counted_report
-from benchlib.profilers import PERF, SONDE, Profiler, sampled_report
-from benchlib.slowdown import Rounds, median_s, rounds_in_turns, slowdown
+from benchlib.command import Unmeasured
+from benchlib.jobs import JOBS
 from benchlib.table import Estimate, Row
-from benchlib.turns import folder_of
+from benchlib.whole_cost import row_of
 
 NAMES = os.environ.get("SONDE_BENCH_JOBS", ",".join(JOBS)).split(",")
 BUDGET_S = float(os.environ.get("SONDE_BENCH_BUDGET_S", "70"))
-PEER_SHARE = 0.3
-LIMIT = 0.01
-
-
-def row_of(job: Job, inputs: Path) -> Row:
-    """Two take turns, not three: the collector sees the frozen time, and does some work for it."""
-    run = job.prepare(inputs)
-
-    def beside_bare(profiler: Profiler, share: float) -> Rounds:
-        pair = {"bare": job.confined(run), profiler.name: job.confined(profiler.around(run))}
-        return rounds_in_turns(pair, share * BUDGET_S, inputs)
-
-    theirs = attempt(PERF.name, beside_bare, PERF, PEER_SHARE)
-    ours = beside_bare(SONDE, 1 - PEER_SHARE)
-    with inside(folder_of(SONDE.name)):
-        (counted_report if job.has_ranks else sampled_report)()
-    figures = {"sonde": slowdown(ours, SONDE.name), "perf": slowdown(theirs, PERF.name) if theirs else None}
-    return Row(f"{job.title}, {median_s(ours, 'bare'):.1f} s", "%", figures, LIMIT)
 
 
 def mean_of(rows: list[Row], tool: str) -> Estimate | None:
@@ -50,9 +28,8 @@ def measure() -> Iterator[Row]:
         raise Unmeasured(f"SONDE_BENCH_JOBS names {min(unknown)}, but there are only {', '.join(JOBS)}")
     rows = []
     for name in NAMES:
-        unmeasured = Row(JOBS[name].title, "%", {"sonde": None}, LIMIT)
-        rows.append(attempt(name, row_of, JOBS[name], Path(name)) or unmeasured)
+        rows.append(row_of(name, JOBS[name], BUDGET_S))
         yield rows[-1]
     yield Row(
-        "Real jobs: slower by, on average", "%", {tool: mean_of(rows, tool) for tool in ("sonde", "perf")}
+        "Jobs of a few seconds: slower by, on average", "%", {tool: mean_of(rows, tool) for tool in ("sonde", "perf")}
     )

@@ -1,4 +1,4 @@
-"""Predicts rain from weather stations' readings. With `write`, it makes them up instead."""
+"""Predicts rain from weather stations' readings, so many times over. With `write`, it makes them up."""
 
 import sys
 
@@ -42,4 +42,5 @@ def predict() -> None:
 if sys.argv[1:] == ["write"]:
     write()
 else:
-    predict()
+    for _ in range(int(sys.argv[1])):
+        predict()
