@@ -151,6 +151,12 @@ static bool is_python_folder(const struct path_node *parent, struct name name)
     return version && is_digit(*version) && text_after(parent->name, "lib");
 }
 
+// A compiler reads hundreds of the system's headers, and each MPI rank looks at as many plug-ins.
+static unsigned most_shapes(const struct path_node *extension)
+{
+    return extension->flags & PATH_SYSTEM && extension->name[1] ? PATH_MOST_SYSTEM_SHAPES : PATH_MOST_SHAPES;
+}
+
 // For a name that has no node of its own yet.
 static __attribute__((noinline)) struct path_node *fold(struct path_tree *tree, struct path_node *parent,
                                                         struct name name, unsigned mode)
@@ -170,7 +176,7 @@ static __attribute__((noinline)) struct path_node *fold(struct path_tree *tree, 
         extension = node_in(&parent->children, name_at(text).key);
     }
     // At the root, /proc and its like must not be lost among the rest.
-    if (extension && extension->members >= PATH_MOST_SHAPES && parent->parent)
+    if (extension && extension->members >= most_shapes(extension) && parent->parent)
         return extension;
     if (tree->count >= (mode & PATH_IS_WRITTEN ? MOST_NODES_FOR_WRITES : MOST_NODES))
         return child_named(tree, parent, name_at("**"), mode);

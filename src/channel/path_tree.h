@@ -2,7 +2,7 @@
 // their own, and later ones share a pattern:
 //
 //   out.#.h5    after 8 names that differ only in their numbers
-//   *.png       after 48 such shapes with one extension
+//   *.png       after 48 such shapes with one extension, or 4 among the system's files
 //   env/**      for all of a folder of packages, and for what comes once the tree is full
 //
 // Nodes are only added, by one thread at a time, while any number may search. It needs no heap.
@@ -15,6 +15,7 @@
 enum {
     PATH_MOST_OF_SHAPE = 8,
     PATH_MOST_SHAPES = 48,
+    PATH_MOST_SYSTEM_SHAPES = 4,
     PATH_NAME_BYTES = 256,  // for one name, and its NUL
     PATH_TEXT_BYTES = 1024, // for a node's whole path, likewise
 };

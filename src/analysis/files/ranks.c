@@ -14,9 +14,8 @@ static double mean_ranks_per_file(const struct analysis *analysis, const struct 
 {
     AUTO(vec_free) VEC(uint64_t) hashes = {0};
     for (const struct file_part *part = parts; part < parts + count; part++)
-        for (size_t i = FILE_SKETCH; i < FILE_COUNTERS; i++)
-            if (tallies_get(&analysis->tallies, part->tally, i))
-                VEC_PUSH(&hashes, tallies_get(&analysis->tallies, part->tally, i));
+        for (uint64_t i = FILE_SKETCH, hash; (hash = tallies_get(&analysis->tallies, part->tally, i)); i++)
+            VEC_PUSH(&hashes, hash);
     VEC_SORT(&hashes, by_value);
     size_t taken = 0, distinct = 0;
     for (; taken < hashes.count; taken++) {

@@ -55,6 +55,25 @@ TEST(data_below_usr_is_the_users)
     assert_false(add(&tree, "/usr/workspace/lab/lib/data").node->flags & PATH_SYSTEM);
 }
 
+static struct path_place add_five(struct path_tree *tree, const char *folder, const char *extension)
+{
+    struct path_place place = {0};
+    for (int letter = 'a'; letter <= 'e'; letter++) {
+        char path[64];
+        assert_true(snprintf(path, sizeof path, "%s/%c%s", folder, letter, extension) > 0);
+        place = add(tree, path);
+    }
+    return place;
+}
+
+TEST(the_systems_files_share_a_pattern_sooner)
+{
+    struct path_tree tree = {take};
+    assert_named(add_five(&tree, "/usr/include", ".h"), "/usr/include/*.h");
+    assert_named(add_five(&tree, "/work", ".h"), "/work/e.h");
+    assert_named(add_five(&tree, "/dev", ""), "/dev/e");
+}
+
 TEST(any_number_of_paths_take_few_nodes_and_are_found_again)
 {
     struct path_tree tree = {take};
@@ -76,6 +95,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_of_a_path_agree), cmocka_unit_test(packages_are_one_name),
         cmocka_unit_test(data_below_usr_is_the_users),
+        cmocka_unit_test(the_systems_files_share_a_pattern_sooner),
         cmocka_unit_test(any_number_of_paths_take_few_nodes_and_are_found_again)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
