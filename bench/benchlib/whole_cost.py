@@ -31,4 +31,6 @@ def measured_row(job: Job, inputs: Path, budget_s: float) -> Row:
 
 
 def row_of(name: str, job: Job, budget_s: float) -> Row:
-    return attempt(name, measured_row, job, Path(name), budget_s) or Row(job.title, "%", {"sonde": None}, LIMIT)
+    return attempt(name, measured_row, job, Path(name), budget_s) or Row(
+        job.title, "%", {"sonde": None}, LIMIT
+    )

@@ -31,5 +31,7 @@ def measure() -> Iterator[Row]:
         rows.append(row_of(name, JOBS[name], BUDGET_S))
         yield rows[-1]
     yield Row(
-        "Jobs of a few seconds: slower by, on average", "%", {tool: mean_of(rows, tool) for tool in ("sonde", "perf")}
+        "Jobs of a few seconds: slower by, on average",
+        "%",
+        {tool: mean_of(rows, tool) for tool in ("sonde", "perf")},
     )

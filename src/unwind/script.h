@@ -71,6 +71,7 @@ struct script_walk {
     void *context;
     uint32_t tid;
     bool is_own_thread, is_main_thread;
+    bool skips_primitives;             // which cost a third of a walk in R
     uint64_t descriptor;               // an address in the C library's record of the thread; 0 if unknown
     uint64_t hints[INTERPRETER_KINDS]; // whatever each walker likes to keep for this thread
 

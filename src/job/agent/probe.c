@@ -58,7 +58,7 @@ static void commit(struct record *record)
 
 static void walk_from(void *registers)
 {
-    sample_walk(this_thread, registers);
+    sample_walk(this_thread, registers, false);
 }
 
 static inline __attribute__((always_inline)) uint32_t capture_on(bool is_apart, uint64_t *frames,
@@ -72,7 +72,7 @@ static inline __attribute__((always_inline)) uint32_t capture_on(bool is_apart, 
     if (is_apart && (uint64_t)thread - (uint64_t)&registers >= SIGNAL_STACK_BYTES)
         machine_call_on_stack(&registers, walk_from, thread);
     else
-        sample_walk(thread, &registers);
+        sample_walk(thread, &registers, false);
     uint32_t count = MIN(thread->trace.count, capacity);
     memcpy(frames, thread->trace.frames, count * sizeof *frames);
     thread_release(thread);

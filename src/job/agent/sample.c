@@ -45,11 +45,11 @@ EACH_SAMPLE void sample_walk_native(struct thread *thread, struct registers *reg
     generated_report(thread, thread->trace.frames, thread->trace.count);
 }
 
-EACH_SAMPLE void sample_walk(struct thread *thread, struct registers *registers)
+EACH_SAMPLE void sample_walk(struct thread *thread, struct registers *registers, bool skips_primitives)
 {
     sample_walk_native(thread, registers, atomic_load_explicit(&scripts_are_present, memory_order_acquire));
     if (thread->trace.keeps_pointers)
-        thread->trace.depth += FRAMES_PER_CHECKED_READ * scripts_mix(thread);
+        thread->trace.depth += FRAMES_PER_CHECKED_READ * scripts_mix(thread, skips_primitives);
 }
 
 static void call_on_own_stack(struct thread *thread, void (*function)(void *), void *argument)
@@ -81,7 +81,7 @@ static EACH_SAMPLE void record_sample(void *context)
     const struct trace *trace = &thread->trace;
     struct registers registers;
     registers_from_signal(&registers, context);
-    sample_walk(thread, &registers);
+    sample_walk(thread, &registers, false);
     thread->samples_to_skip = MIN(trace->depth / FRAMES_PER_SAMPLE, MOST_SKIPPED_SAMPLES);
 
     size_t frame_bytes = trace->count * sizeof trace->frames[0];

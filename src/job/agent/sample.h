@@ -4,7 +4,7 @@
 #include "unwind/registers.h"
 
 // Walks the calling thread's stack into its trace.
-void sample_walk(struct thread *thread, struct registers *registers);
+void sample_walk(struct thread *thread, struct registers *registers, bool skips_primitives);
 
 // The same, without the frames of scripts.
 void sample_walk_native(struct thread *thread, struct registers *registers, bool keeps_pointers);

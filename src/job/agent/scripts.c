@@ -95,8 +95,9 @@ static struct script_walk *walk_of(struct thread *thread)
     return walk;
 }
 
-uint32_t scripts_mix(struct thread *thread)
+uint32_t scripts_mix(struct thread *thread, bool skips_primitives)
 {
+    thread->script.skips_primitives = skips_primitives;
     return script_mix(walk_of(thread), interpreters, &thread->trace);
 }
 

@@ -16,7 +16,7 @@ void scripts_unload(uint64_t start);
 extern atomic_bool scripts_are_present;
 
 // Adds to the thread's trace, as script_mix does. The thread's writer must be free.
-uint32_t scripts_mix(struct thread *thread);
+uint32_t scripts_mix(struct thread *thread, bool skips_primitives);
 
 // The frame of the start of a Python code object; 0 if it is not one to show.
 uint64_t scripts_python_frame(uint64_t code);

@@ -240,15 +240,15 @@ bool r_walk(struct script_walk *walk)
     struct r_activation activation = {.until = state.now};
     const struct r_context *context = &activation.context;
     uint32_t depth = 0;
-    bool is_innermost = true;
+    bool seeks_primitive = !walk->skips_primitives;
     for (uint64_t address = state.context; address; address = context->next) {
         if (++depth > SCRIPT_MAX_DEPTH || !r_context_read(&state, address, &activation.context))
             return false;
         bool is_call = context->flags & R_CONTEXT_FUNCTION;
         bool is_activation = is_call || !context->next;
-        if (is_activation && is_innermost)
+        if (is_activation && seeks_primitive)
             r_primitive_push(&state, &activation);
-        is_innermost &= !is_activation;
+        seeks_primitive &= !is_activation;
         if (is_activation)
             push_activation(&state, &activation, recent);
         if (is_call)

@@ -116,7 +116,7 @@ static void walk_and_tell(void *argument)
 {
     struct walk *walk = argument;
     struct thread *thread = this_thread;
-    sample_walk(thread, &walk->registers);
+    sample_walk(thread, &walk->registers, true);
     size_t frame_bytes = thread->trace.count * sizeof thread->trace.frames[0];
     walk->stack = hash_mix(hash_bytes(thread->trace.frames, frame_bytes), stack_salt) | 1;
     _Atomic uint64_t *known = &known_stacks[walk->stack / 2 % KNOWN_STACKS];

@@ -10,7 +10,7 @@ static void record_crash(struct thread *thread, int signo, ucontext_t *context)
         return;
     struct registers registers;
     registers_from_signal(&registers, context);
-    sample_walk(thread, &registers);
+    sample_walk(thread, &registers, false);
     size_t frame_bytes = thread->trace.count * sizeof thread->trace.frames[0];
     struct crash_record *crash = agent_reserve(&thread->writer, RECORD_CRASH, sizeof *crash + frame_bytes);
     if (crash) {
