@@ -48,11 +48,13 @@ static enum sql_work sql_work_of(const struct profile *profile, uint32_t functio
     const char *name = function_name(profile, function) ?: "";
     if (strcmp(name, "likeFunc") == 0 || strcmp(name, "patternCompare") == 0)
         return SQL_NO_INDEX_WOULD_HELP;
+    if (fits_pattern(name, "@(sqlite3BtreeNext|sqlite3BtreePayload*|getCellInfo|btreeParseCellPtr)"))
+        return SQL_STEPPING; // to the next row, and into it
     if (!starts_with(name, "sqlite3"))
         return SQL_NONE;
     if (fits_pattern(name, "sqlite3@(Btree*Moveto*|BtreeInsert|VdbeRecordCompare*|VdbeSorter*)"))
         return SQL_NO_INDEX_WOULD_HELP;
-    return strcmp(name, "sqlite3BtreeNext") == 0 ? SQL_STEPPING : SQL_OTHER;
+    return SQL_OTHER;
 }
 
 bool judge_table_scan(struct evidence *evidence, struct finding *finding)
