@@ -86,10 +86,10 @@ def file_fault(case: str) -> Start:
 def slow_imports() -> Command:
     packages = Path("store/env/site-packages")
     packages.mkdir(parents=True)
-    for number in range(60):
+    for number in range(90):
         (packages / f"part{number}.py").touch()
     command("tar", "-cf", "store/env.tar", "-C", "store", "env").output()
-    script = "import sys; sys.path.insert(0, sys.argv[1]); [__import__(f'part{i}') for i in range(60)]"
+    script = "import sys; sys.path.insert(0, sys.argv[1]); [__import__(f'part{i}') for i in range(90)]"
     return command(sys.executable, "-B", "-c", script, "slow/env/site-packages")
 
 
@@ -112,7 +112,7 @@ def r(case: str) -> Start:
 
 
 def make() -> Command:
-    recipe = "\t@i=0; while [ $$i -lt 100000 ]; do i=$$((i + 1)); done\n"
+    recipe = "\t@i=0; while [ $$i -lt 160000 ]; do i=$$((i + 1)); done\n"
     Path("Makefile").write_text(f"all: a b c d e f\na b c d e f:\n{recipe}")
     return command("make", MAKEFLAGS="")
 
@@ -136,7 +136,7 @@ def add_flag(job: Command, advice: str) -> Command:
 
 
 def compressing() -> Command:
-    return command("sh", "-c", "seq 250000 | xz -9 > numbers.xz")
+    return command("sh", "-c", "seq 500000 | xz -9 > numbers.xz")
 
 
 def change_compressor(job: Command, advice: str) -> Command:
@@ -146,7 +146,7 @@ def change_compressor(job: Command, advice: str) -> Command:
 def searching() -> Command:
     Path("job.py").write_text(
         'wanted = [f"read{number}" for number in range(300000)]\n'
-        "for name in map(str, range(250)):\n"
+        "for name in map(str, range(500)):\n"
         "    found = name in wanted\n"
     )
     return command(PYTHON, "job.py")

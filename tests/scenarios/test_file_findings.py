@@ -80,9 +80,9 @@ def test_fortran(sonde, build, case, rule, lines, words):
 def test_packages_on_a_shared_file_system(sonde, slow_disk):
     packages = slow_disk.parent / "store/env/site-packages"
     packages.mkdir(parents=True)
-    for number in range(60):
+    for number in range(90):
         (packages / f"part{number}.py").touch()
-    script = "import sys; sys.path.insert(0, sys.argv[1]); [__import__(f'part{i}') for i in range(60)]"
+    script = "import sys; sys.path.insert(0, sys.argv[1]); [__import__(f'part{i}') for i in range(90)]"
     run = sonde.profile(sys.executable, "-B", "-c", script, slow_disk / "env/site-packages")
     assert [row["id"] for row in advice(run)] == ["shared-imports"]
 

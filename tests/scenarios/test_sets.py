@@ -117,7 +117,12 @@ def test_lines_and_files_are_added_up_over_the_runs(array):
     assert hot["time_s"] == pytest.approx(hot_s, abs=1e-4)
     assert {row["name"]: row["runs"] for row in whole["files"]}["in_*.txt"] == 9
     assert report(array, ".", "--own-lines") == whole["own_lines"]
-    assert {row["percent"] for row in whole["waits"]} == {None}  # threads wait side by side
+
+
+def test_waits_over_many_runs_have_no_share(sonde):
+    for index in range(2):
+        sonde("-q", "sleep", "0.3", env=as_task(index))
+    assert {row["percent"] for row in report(sonde, ".")["waits"]} == {None}  # threads wait side by side
 
 
 def test_the_order_and_repeats_of_the_operands_do_not_matter(array, generated):

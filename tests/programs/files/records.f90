@@ -9,13 +9,13 @@ program records
   call get_command_argument(2, mode)
   if (task == 'reopen') then
     if (mode == 'repaired') open(10, file='log', position='append')
-    do i = 1, 70000
+    do i = 1, 150000
       if (mode /= 'repaired') open(10, file='log', position='append')
       write(10, '(a)') 'step'
       if (mode /= 'repaired') close(10)
     end do
   else if (task == 'text') then
-    allocate(values(1000000))
+    allocate(values(3000000))
     call random_number(values)
     if (mode == 'repaired') then
       open(10, file='values', access='stream', form='unformatted')

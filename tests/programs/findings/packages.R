@@ -23,7 +23,7 @@ by_rows <- function() {
 }
 
 models <- function() {
-  for (i in 1:1200) lm(dist ~ speed, cars)
+  for (i in 1:2200) lm(dist ~ speed, cars)
 }
 
 workers <- function() {

@@ -24,7 +24,7 @@ def apply(is_repaired):
 
 
 def iterrows(is_repaired):
-    df, total = table(30000), 0
+    df, total = table(50000), 0
     if is_repaired:
         for row in df.itertuples():
             total += row.a * row.b
@@ -63,15 +63,15 @@ def window(_):
     import numpy as np
 
     recent = np.ones(200000)
-    for value in range(8000):
+    for value in range(20000):
         recent = np.append(recent[1:], value)
 
 
 def sparse(is_repaired):
     from scipy.sparse import csr_matrix, lil_matrix
 
-    matrix = (lil_matrix if is_repaired else csr_matrix)((4000, 4000))
-    for row in range(4000):
+    matrix = (lil_matrix if is_repaired else csr_matrix)((8000, 8000))
+    for row in range(8000):
         matrix[row, row] = 2.0  # sparse
     return matrix.tocsr()
 
@@ -79,7 +79,7 @@ def sparse(is_repaired):
 def map_elements(is_repaired):
     import polars as pl
 
-    df, x = pl.select(x=pl.int_range(0, 3000000)), pl.col("x")
+    df, x = pl.select(x=pl.int_range(0, 6000000)), pl.col("x")
     df.select(x + 1 if is_repaired else x.map_elements(lambda value: value + 1, pl.Int64))  # map_elements
 
 
@@ -87,12 +87,12 @@ def compress(is_repaired):
     import gzip
     import random
 
-    data = bytes(random.choices(b"ACGT", k=100000)) * 8
+    data = bytes(random.choices(b"ACGT", k=100000)) * 11
     gzip.compress(data, compresslevel=1 if is_repaired else 9)  # compress
 
 
 def cells(is_repaired):
-    df = table(3000).assign(c=0.0)
+    df = table(5000).assign(c=0.0)
     if is_repaired:
         df["c"] = df.a * df.b
     else:
@@ -114,13 +114,13 @@ def query(is_repaired):
     db.executemany("INSERT INTO genes VALUES (?)", ([f"g{number}"] for number in range(30000)))
     if is_repaired:
         db.execute("CREATE INDEX IF NOT EXISTS genes_name ON genes(name)")
-    for number in range(600):
+    for number in range(1100):
         db.execute("SELECT * FROM genes WHERE name = ?", [f"g{number}"]).fetchall()  # query
 
 
 def imap(is_repaired):
     with multiprocessing.Pool(2) as pool:
-        sum(pool.imap(abs, range(25000), chunksize=100 if is_repaired else 1))  # imap
+        sum(pool.imap(abs, range(50000), chunksize=100 if is_repaired else 1))  # imap
 
 
 def unused_import(is_repaired):
