@@ -248,7 +248,8 @@ def test_python_lines(sonde, stand_ins, tmp_path, count):
     small, third, large = (at_line(lines, "job.py", mark) for mark in ("small", "third", "large"))
     assert (small + third, large) == (count + count // 3, count)
     assert third == pytest.approx(count / 3, rel=DRAW_ERROR if count > 30 else 0)
-    assert ("are estimated" in run.stderr) == (run.json["gpu"]["estimated_operations"] > 0)
+    estimated = run.json["gpu"]["estimated_operations"] + run.json["gpu"]["untraced_operations"]
+    assert ("are estimated" in run.stderr) == (estimated > 0)
 
 
 @pytest.fixture
