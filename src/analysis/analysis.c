@@ -180,6 +180,7 @@ static void add_up_samples(struct analysis *analysis, const bool *is_rooted)
         analysis->threads[sample->thread].spin_us += spin_us;
         analysis->spin_us += (double)spin_us;
         analysis->sample_count += sample->count;
+        analysis->skip_variance_ms2 += (double)sample->variance_ms2;
         analysis->rooted_count += is_rooted[sample->stack] ? sample->count : 0;
     }
 }

@@ -88,7 +88,7 @@ struct analysis {
     struct shelf *shelf;
 
     uint64_t sample_count, rooted_count;
-    double sampled_us, spin_us;
+    double sampled_us, spin_us, skip_variance_ms2;
     double kernel_cpu_us; // of the selection; NaN if unknown
     double cpu_us;        // the larger of the two, of which all shares are
 };
@@ -104,6 +104,13 @@ struct error *analysis_check_selection(const struct analysis *analysis);
 static inline bool analysis_is_narrowed(const struct analysis *analysis)
 {
     return analysis->selection.thread || analysis->selection.process || analysis->selection.region;
+}
+
+// For errors: the period at which even samples would be as exact as these, some of which were skipped.
+static inline double analysis_period_us(const struct analysis *analysis)
+{
+    return (double)analysis->job.first_rank->period_us +
+           (analysis->sampled_us > 0 ? analysis->skip_variance_ms2 * 1e6 / analysis->sampled_us : 0);
 }
 
 static inline enum library_kind function_library(const struct analysis *analysis, uint32_t function)

@@ -46,6 +46,9 @@ struct sampling sampling_measure(const struct analysis *analysis)
         is_biased |= strcmp(profile_string(analysis->profile, note->what), NOTE_BIASED_SAMPLES) == 0;
     }
     double unexplained_us = isnan(analysis->kernel_cpu_us) ? NAN : analysis->cpu_us - analysis->sampled_us;
+    double even_count = analysis->skip_variance_ms2 > 0
+                            ? fmin(count, analysis->sampled_us / analysis_period_us(analysis))
+                            : count;
 
     return (struct sampling){
         .count = count,
@@ -53,7 +56,7 @@ struct sampling sampling_measure(const struct analysis *analysis)
         .rooted = (double)analysis->rooted_count,
         .cpu_s = analysis->sampled_us / 1e6,
         .period_s = cell_nonzero(analysis->job.first_rank->period_us / 1e6).number,
-        .error_percent = share_error_percent(count, is_biased ? biased_part(analysis) : 0),
+        .error_percent = share_error_percent(even_count, is_biased ? biased_part(analysis) : 0),
         .rooted_percent = cell_percent((double)analysis->rooted_count, count).number,
         .coverage_percent = cell_percent(analysis->sampled_us, analysis->kernel_cpu_us).number,
         .unexplained_s = unexplained_us / 1e6,

@@ -73,6 +73,7 @@ struct channel_settings {
     uint64_t traces_memory;
     struct sampled_event sampled;
     uint64_t traces_files;
+    uint64_t keeps_rate; // the user chose it: see job/agent/thinning.h
 };
 
 struct channel_header {

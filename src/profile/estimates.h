@@ -14,6 +14,13 @@ static inline double share_error_percent(double samples, double biased_part)
     return error > 1 ? 100 : 100 * error;
 }
 
+// A sample's variance is its weight times the period. This is what it gains by the part of its weight in
+// which samples were skipped.
+static inline uint64_t skip_variance_ms2(uint64_t skipped_ns, uint64_t weight_ns)
+{
+    return (uint64_t)((double)skipped_ns / 1e6 * (double)weight_ns / 1e6 + 0.5);
+}
+
 // A wait's variance is the sum of the squares of the times that its looks stand for. This is by how much it
 // grows if a look that stood for `before_ns` comes to stand for `more_ns` too.
 static inline uint64_t wait_variance_ms2(uint64_t before_ns, uint64_t more_ns)

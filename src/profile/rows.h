@@ -245,7 +245,7 @@ struct sample {
     uint64_t object;       // string: the file, pipe or peer that it waits for; or 0
     uint64_t count;        // samples taken; 0 for a wait
     uint64_t weight;       // microseconds on a core or blocked, or events
-    uint64_t variance_ms2; // of a wait's weight: see estimates.h
+    uint64_t variance_ms2; // of a wait's weight, or what skipped samples add: see estimates.h
 };
 
 // The whole process tree during one time slice. The counters are for that slice alone.

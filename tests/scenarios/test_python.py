@@ -259,3 +259,12 @@ def test_an_unknown_version_or_layout_has_native_frames_and_says_why(sonde, buil
     assert run.share("_PyEval_EvalFrameDefault") > 0.8
     assert sum(f"Python is 3.{minor}" in line for line in run.stderr.splitlines()) == 1
     assert set(run.json["scripts"].values()) == {None}
+
+
+def test_a_long_script_gets_fewer_samples_and_keeps_its_shares(sonde):
+    run = sonde.profile(SYSTEM, SCRIPTS / "long.py", 13)
+    samples = run.json["samples"]
+    assert 2400 < samples["count"] < samples["cpu_s"] / samples["period_s"] - 200
+    assert samples["coverage_percent"] > 98
+    assert samples["error_percent"] > 1.01 * 98 / samples["count"] ** 0.5
+    assert run.share("less") == pytest.approx(0.3, abs=2 * samples["error_percent"] / 100)

@@ -62,7 +62,7 @@ static double step_of(const struct diff_spec *topic, const struct analysis *run)
     if (topic->measure != MEASURE_SAMPLES)
         return steps[topic->measure];
     return fmax(run->sample_count ? run->sampled_us / (double)run->sample_count : 0,
-                run->job.first_rank->period_us) /
+                analysis_period_us(run)) /
            1e6;
 }
 

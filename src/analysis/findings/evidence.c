@@ -129,7 +129,7 @@ double evidence_wall_s(const struct evidence *evidence, double cpu_s)
 
 double evidence_noise_s(const struct evidence *evidence, double cpu_s)
 {
-    return 2 * sqrt(cpu_s * evidence->analysis->job.first_rank->period_us / 1e6);
+    return 2 * sqrt(cpu_s * analysis_period_us(evidence->analysis) / 1e6);
 }
 
 bool evidence_reaches(const struct evidence *evidence, double cpu_s, double share)

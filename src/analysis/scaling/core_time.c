@@ -165,7 +165,7 @@ static void weigh_loads(const struct books *books, const struct table *loads, do
         group->most_s = fmax(group->most_s, load->work_s);
         group->sum_s += load->work_s;
     }
-    double period_s = books->analysis->job.first_rank->period_us / 1e6;
+    double period_s = analysis_period_us(books->analysis) / 1e6;
     TABLE_EACH (const struct group, group, &groups)
         *cell_at(table_row(&books->query->rows, (uint32_t)group->row), offset) +=
             fmax(0, members * (group->most_s - sqrt(group->most_s * period_s)) - group->sum_s);

@@ -135,7 +135,7 @@ struct sharing sharing_measure(const struct analysis *analysis)
                               alloc_zeroed(profile_count(profile, ROW_STACK), sizeof *sharing.stacks)};
     AUTO(alloc_free) bool *is_entry = find_entries(&sharing);
     AUTO(alloc_free) struct visitors *frames = find_visitors(analysis);
-    double least_us = FEWEST_SAMPLES * (double)analysis->job.first_rank->period_us;
+    double least_us = FEWEST_SAMPLES * analysis_period_us(analysis);
     for (uint32_t id = 1; id < profile_count(profile, ROW_STACK); id++) {
         const struct stack *stack = profile_stack(profile, id);
         const struct visitors *seen = &frames[stack->frame];

@@ -1,5 +1,6 @@
 #include "job/agent/sample.h"
 
+#include "base/hash.h"
 #include "job/agent/agent.h"
 #include "job/agent/generated.h"
 #include "job/agent/machine_signal.h"
@@ -75,14 +76,23 @@ void sample_call_aside(void (*function)(void *), void *argument)
     SYSCALL(rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
 }
 
+static uint32_t skips_by_cost(struct thread *thread, uint64_t start_ns)
+{
+    uint64_t cost_ns = since(start_ns, agent_clock_ns(CLOCK_MONOTONIC));
+    return thinning_skips(&thread->thinning, cost_ns, agent.settings.period_ns, hash_mix(start_ns, 0));
+}
+
 static EACH_SAMPLE void record_sample(void *context)
 {
     struct thread *thread = this_thread;
     const struct trace *trace = &thread->trace;
     struct registers registers;
     registers_from_signal(&registers, context);
+    bool may_thin = trace->keeps_pointers && !thread->events && !agent.settings.keeps_rate;
+    uint64_t start_ns = may_thin ? agent_clock_ns(CLOCK_MONOTONIC) : 0;
     sample_walk(thread, &registers, false);
-    thread->samples_to_skip = MIN(trace->depth / FRAMES_PER_SAMPLE, MOST_SKIPPED_SAMPLES);
+    uint32_t skips = may_thin ? skips_by_cost(thread, start_ns) : 0;
+    thread->samples_to_skip = MIN(MAX(trace->depth / FRAMES_PER_SAMPLE, skips), MOST_SKIPPED_SAMPLES);
 
     size_t frame_bytes = trace->count * sizeof trace->frames[0];
     struct sample_record *sample = agent_reserve(

@@ -83,6 +83,7 @@ static void start_sampling(struct thread *thread)
 {
     thread->tid = (uint32_t)SYSCALL(gettid);
     thread->owed_ns = thread->skipped_ns = thread->samples_to_skip = 0;
+    thread->thinning = (struct thinning){0};
     thread->is_held = false;
     thread->region = NULL;
     this_thread = thread;

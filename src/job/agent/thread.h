@@ -2,6 +2,7 @@
 #pragma once
 
 #include "channel/writer.h"
+#include "job/agent/thinning.h"
 #include "job/agent/trigger.h"
 #include "unwind/memory.h"
 #include "unwind/script.h"
@@ -22,6 +23,7 @@ struct thread {
     uint64_t stack_start, stack_end; // no other thread will unmap what lies between them
     struct channel_writer writer;
     struct trigger trigger;
+    struct thinning thinning;
     uint32_t recent_rule_count;
     uint16_t recent_rules[128]; // the entries of the rule cache that the last walk used
 

@@ -1,5 +1,6 @@
 #include "record/collect/samples.h"
 
+#include "profile/estimates.h"
 #include "record/collect/gpu/gpus.h"
 #include "record/collect/model/job.h"
 #include "record/collect/model/process.h"
@@ -17,9 +18,14 @@ void samples_add(struct live_process *process, const struct stack_sample *sample
     struct place place = {stacks_define(&process->space, &thread->memo, sample->frames, sample->frame_count),
                           sample->region, STATE_RUNNING};
     // The thread left its previous place at some moment of the time that was skipped.
-    uint64_t before_ns = thread->sampled_place.stack ? MIN(sample->skipped_ns, sample->weight_ns) / 2 : 0;
-    thread_charge(thread, thread->sampled_place, sample->cpu_number, 0, before_ns);
-    thread_charge(thread, place, sample->cpu_number, 1, sample->weight_ns - before_ns);
+    uint64_t skipped_ns = MIN(sample->skipped_ns, sample->weight_ns);
+    uint64_t before_ns = thread->sampled_place.stack ? skipped_ns / 2 : 0;
+    thread_charge(thread, thread->sampled_place, before_ns,
+                  (struct sample){.cpu_number = sample->cpu_number});
+    thread_charge(thread, place, sample->weight_ns - before_ns,
+                  (struct sample){.cpu_number = sample->cpu_number,
+                                  .count = 1,
+                                  .variance_ms2 = skip_variance_ms2(skipped_ns, sample->weight_ns)});
     thread->sampled_place = place;
     if (process->gpu_trace)
         gpu_idle_notice(thread, place, sample->time_ns, sample->weight_ns);

@@ -30,6 +30,7 @@ static struct channel_settings settings_for(const struct launch_options *options
     uint64_t tick_ns = timers_tick_ns();
     return (struct channel_settings){.period_ns = options->rate_hz ? NS_PER_S / options->rate_hz : tick_ns,
                                      .tick_ns = tick_ns,
+                                     .keeps_rate = options->rate_hz != 0,
                                      .creator_pid = (uint32_t)getpid(),
                                      .traces_files = !options->omits_file_trace,
                                      .timers_intrude = timers_intrude(),

@@ -1,6 +1,7 @@
 // The formulas and the examples of docs/dev/architecture.md, and that they are fair on made-up jobs.
 #include "profile/estimates.h"
 
+#include "job/agent/thinning.h"
 #include "job/agent/weights.h"
 #include "unit.h"
 
@@ -84,6 +85,27 @@ TEST(the_error_of_a_wait_covers_any_rhythm)
     }
 }
 
+// The share of the last minute of ten that goes to samples of this cost.
+static double late_share(uint64_t cost_ns)
+{
+    struct thinning thinning = {0};
+    uint64_t seed = 1, spent_ns = 0;
+    for (uint64_t now_ns = 0; now_ns < 600 * NS_PER_S;) {
+        uint32_t skips = thinning_skips(&thinning, cost_ns, TICK_NS, random_next(&seed));
+        assert_true(!skips || now_ns >= 10 * NS_PER_S);
+        spent_ns += now_ns >= 540 * NS_PER_S ? cost_ns : 0;
+        now_ns += (1 + skips) * TICK_NS;
+    }
+    return (double)spent_ns / (60 * NS_PER_S);
+}
+
+TEST(only_costly_samples_are_thinned_and_only_after_ten_seconds)
+{
+    assert_float_equal(late_share(8 * NS_PER_US), 0.002, 1e-5);
+    for (uint64_t cost_ns = 25 * NS_PER_US; cost_ns <= 400 * NS_PER_US; cost_ns *= 2)
+        assert_float_equal(late_share(cost_ns), 0.0023, 0.0003);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -92,6 +114,7 @@ int main(void)
         cmocka_unit_test(a_tick_in_the_kernel_takes_a_bounded_part_of_the_past),
         cmocka_unit_test(threads_of_any_length_weigh_their_time_on_average),
         cmocka_unit_test(the_error_of_a_wait_covers_any_rhythm),
+        cmocka_unit_test(only_costly_samples_are_thinned_and_only_after_ten_seconds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

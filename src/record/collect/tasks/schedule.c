@@ -58,14 +58,15 @@ static uint64_t take_gap(struct live_thread *thread, uint64_t most_ns)
 
 static void charge_gap(struct live_thread *thread, struct place place, uint64_t most_ns)
 {
-    thread_charge_wait(thread, place, take_gap(thread, most_ns), 0);
+    thread_charge(thread, place, take_gap(thread, most_ns), (struct sample){0});
 }
 
 // Charges it to where the latest look found the thread, though it may have waited elsewhere in between.
 static void guess_gap(struct live_thread *thread, uint64_t most_ns)
 {
     uint64_t taken_ns = take_gap(thread, most_ns);
-    thread_charge_wait(thread, thread->wait, taken_ns, wait_variance_ms2(thread->guessed_ns, taken_ns));
+    thread_charge(thread, thread->wait, taken_ns,
+                  (struct sample){.variance_ms2 = wait_variance_ms2(thread->guessed_ns, taken_ns)});
     thread->guessed_ns += taken_ns;
 }
 

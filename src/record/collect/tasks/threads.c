@@ -102,8 +102,7 @@ uint32_t thread_row(struct live_thread *thread)
     return thread->row;
 }
 
-static void add_sample(struct live_thread *thread, struct place place, uint64_t weight_ns,
-                       struct sample sample)
+void thread_charge(struct live_thread *thread, struct place place, uint64_t weight_ns, struct sample sample)
 {
     sample.weight = (weight_ns + NS_PER_US / 2) / NS_PER_US;
     if (!sample.weight || thread->process->is_shadow)
@@ -115,18 +114,6 @@ static void add_sample(struct live_thread *thread, struct place place, uint64_t 
     sample.object = place.object;
     cores_note(thread->process->job, sample.cpu_number);
     recording_add_sample(&thread->process->job->recording, &sample);
-}
-
-void thread_charge(struct live_thread *thread, struct place place, uint32_t cpu_number, uint64_t samples,
-                   uint64_t weight_ns)
-{
-    add_sample(thread, place, weight_ns, (struct sample){.cpu_number = cpu_number, .count = samples});
-}
-
-void thread_charge_wait(struct live_thread *thread, struct place place, uint64_t weight_ns,
-                        uint64_t variance_ms2)
-{
-    add_sample(thread, place, weight_ns, (struct sample){.variance_ms2 = variance_ms2});
 }
 
 void thread_seen_at(struct live_thread *thread, struct place place, uint64_t now_ns)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "channel/records.h"
+#include "profile/rows.h"
 #include "record/collect/model/place.h"
 
 struct live_process;
@@ -24,11 +25,8 @@ void thread_end(struct live_thread *thread, uint64_t end_ns, const struct thread
 // Its id in the profile.
 uint32_t thread_row(struct live_thread *thread);
 
-// Adds time at a place to the present slice. `samples` is how many were taken.
-void thread_charge(struct live_thread *thread, struct place place, uint32_t cpu_number, uint64_t samples,
-                   uint64_t weight_ns);
-void thread_charge_wait(struct live_thread *thread, struct place place, uint64_t weight_ns,
-                        uint64_t variance_ms2);
+// Adds time at a place to the present slice. `sample` has its count, its core and its variance.
+void thread_charge(struct live_thread *thread, struct place place, uint64_t weight_ns, struct sample sample);
 
 void thread_seen_at(struct live_thread *thread, struct place place, uint64_t now_ns);
 
