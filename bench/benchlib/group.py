@@ -12,7 +12,7 @@ from contextlib import suppress
 from benchlib.command import ROOT, Unmeasured
 
 FILES = {path.stem: path for path in sorted((ROOT / "bench/groups").glob("*.py"))}
-LIMIT_S = float(os.environ.get("SONDE_BENCH_LIMIT_S", "300"))
+LIMIT_S = float(os.environ.get("SONDE_BENCH_LIMIT_S", "1200"))
 ENDED = 128 + signal.SIGTERM
 
 

@@ -1,4 +1,4 @@
-"""The whole cost for three of the real jobs, with more work, so that what is paid once counts for less."""
+"""Three of the real jobs with more work, so that the start counts for less. It takes half an hour."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,13 +6,15 @@ from functools import partial
 
 from benchlib.jobs import JOBS
 from benchlib.table import Row
-from benchlib.whole_cost import row_of
+from benchlib.whole_cost import rows_and_mean
 
 BUDGET_S = 220
-AMOUNTS = {"lammps": 6000, "pandas": 10, "r": 300}
+AMOUNTS = {"lammps": 6000, "pandas": 45, "r": 1050}
 
 
 def measure() -> Iterator[Row]:
-    for name, amount in AMOUNTS.items():
-        job = JOBS[name]
-        yield row_of(name, replace(job, write_inputs=partial(job.write_inputs, amount)), BUDGET_S)
+    jobs = {
+        name: replace(JOBS[name], write_inputs=partial(JOBS[name].write_inputs, amount))
+        for name, amount in AMOUNTS.items()
+    }
+    yield from rows_and_mean("Jobs of up to a minute", jobs, BUDGET_S)
