@@ -48,4 +48,6 @@ def rows_and_mean(what: str, jobs: Mapping[str, Job], budget_s: float) -> Iterat
         row = attempt(name, measured_row, job, Path(name), budget_s)
         rows.append(row or Row(job.title, "%", {"sonde": None}, LIMIT))
         yield rows[-1]
-    yield Row(f"{what}: slower by, on average", "%", {tool: mean_of(rows, tool) for tool in ("sonde", "perf")})
+    yield Row(
+        f"{what}: slower by, on average", "%", {tool: mean_of(rows, tool) for tool in ("sonde", "perf")}
+    )

@@ -37,7 +37,9 @@ def added_to_a_pair() -> Row:
 def slower_by(job: Command) -> Row:
     """Sonde is set against itself without the trace. The peers are far off, so they run once."""
     python, *script = job.words
-    memray = command(python, "-m", "memray", "run", "--native", "-o", "memray.out", *script, **job.environment)
+    memray = command(
+        python, "-m", "memray", "run", "--native", "-o", "memray.out", *script, **job.environment
+    )
     bare_s = job.wall_s()
     peers = {"memray": memray, "heaptrack": HEAPTRACK.around(job)}
     figures = {name: attempt(name, lambda run: run.wall_s() / bare_s - 1, run) for name, run in peers.items()}
