@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <string.h>
 #include <threads.h>
 #include <unistd.h>
@@ -83,8 +84,9 @@ static void run(const char *mode)
         }
     } else if (strstr(mode, "calls")) {
         int random = open("/dev/urandom", O_RDONLY);
-        while (first_ns < 6e8) {
-            in_kernel(random, strcmp(mode, "long-calls") == 0 ? 8 << 20 : 64 << 10);
+        // Calls of one length could keep step with the samples.
+        for (uint32_t draw = 1; first_ns < 6e8; draw = draw * 1664525 + 1013904223) {
+            in_kernel(random, strcmp(mode, "long-calls") == 0 ? 8 << 20 : (32 << 10) + (draw >> 15));
             in_user();
         }
     } else {
