@@ -5,6 +5,7 @@
 #include "unwind/interpreter.h"
 #include "unwind/loaded.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum record_type {
@@ -108,6 +109,13 @@ struct sample_record {
     struct touch_counts touched;
     uint64_t frames[]; // as in struct trace
 };
+
+// The ticks of a long system call make one signal. It is always sampled, and takes no part of the time that
+// was skipped before it.
+static inline bool ends_long_call(uint64_t signal_weight_ns, uint64_t period_ns)
+{
+    return signal_weight_ns > period_ns + period_ns / 4;
+}
 
 // The thread has caused a signal that is about to end its process.
 struct crash_record {

@@ -264,7 +264,12 @@ def test_an_unknown_version_or_layout_has_native_frames_and_says_why(sonde, buil
 def test_a_long_script_gets_fewer_samples_and_keeps_its_shares(sonde):
     run = sonde.profile(SYSTEM, SCRIPTS / "long.py", 13)
     samples = run.json["samples"]
-    assert 2400 < samples["count"] < samples["cpu_s"] / samples["period_s"] - 200
+    assert (
+        2400
+        < samples["count"]
+        < samples["cpu_s"] / samples["period_s"] - 200 - float(run.stdout) / samples["period_s"]
+    )
     assert samples["coverage_percent"] > 98
     assert samples["error_percent"] > 1.01 * 98 / samples["count"] ** 0.5
-    assert run.share("less") == pytest.approx(0.3, abs=2 * samples["error_percent"] / 100)
+    assert run.seconds("less") / 13 == pytest.approx(0.3, abs=2 * samples["error_percent"] / 100)
+    assert run.seconds("in_kernel") == pytest.approx(float(run.stdout), rel=0.2)

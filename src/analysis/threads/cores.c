@@ -21,7 +21,7 @@ static struct table find_stays(const struct analysis *analysis)
     const struct profile *profile = analysis->profile;
     struct table stays = TABLE_OF(struct stay, sampled_us);
     TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE])
-        if (sample->count && analysis_selects(analysis, sample))
+        if ((sample->count || sample->cpu_number) && analysis_selects(analysis, sample))
             ((struct stay *)table_upsert(&stays, &(struct stay){sample->thread, sample->cpu_number}, NULL))
                 ->sampled_us += (double)sample->weight;
     TALLIES_EACH (id, &analysis->tallies, TALLY_REGION) {

@@ -1,6 +1,7 @@
 #include "job/agent/sample.h"
 
 #include "base/hash.h"
+#include "channel/records.h"
 #include "job/agent/agent.h"
 #include "job/agent/generated.h"
 #include "job/agent/machine_signal.h"
@@ -79,7 +80,9 @@ void sample_call_aside(void (*function)(void *), void *argument)
 static uint32_t skips_by_cost(struct thread *thread, uint64_t start_ns)
 {
     uint64_t cost_ns = since(start_ns, agent_clock_ns(CLOCK_MONOTONIC));
-    return thinning_skips(&thread->thinning, cost_ns, agent.settings.period_ns, hash_mix(start_ns, 0));
+    uint32_t skips =
+        thinning_skips(&thread->thinning, cost_ns, agent.settings.period_ns, hash_mix(start_ns, 0));
+    return MIN(skips, MOST_SKIPPED_SAMPLES);
 }
 
 static EACH_SAMPLE void record_sample(void *context)
@@ -88,11 +91,14 @@ static EACH_SAMPLE void record_sample(void *context)
     const struct trace *trace = &thread->trace;
     struct registers registers;
     registers_from_signal(&registers, context);
-    bool may_thin = trace->keeps_pointers && !thread->events && !agent.settings.keeps_rate;
+    bool may_thin = atomic_load_explicit(&scripts_are_present, memory_order_relaxed) && !thread->events &&
+                    !agent.settings.keeps_rate &&
+                    !ends_long_call(thread->owed_ns - thread->skipped_ns, agent.settings.period_ns);
     uint64_t start_ns = may_thin ? agent_clock_ns(CLOCK_MONOTONIC) : 0;
     sample_walk(thread, &registers, false);
-    uint32_t skips = may_thin ? skips_by_cost(thread, start_ns) : 0;
-    thread->samples_to_skip = MIN(MAX(trace->depth / FRAMES_PER_SAMPLE, skips), MOST_SKIPPED_SAMPLES);
+    thread->samples_to_skip = MIN(trace->depth / FRAMES_PER_SAMPLE, MOST_SKIPPED_SAMPLES);
+    if (!thread->events)
+        thread->thinning.skips_left = may_thin ? skips_by_cost(thread, start_ns) : 0;
 
     size_t frame_bytes = trace->count * sizeof trace->frames[0];
     struct sample_record *sample = agent_reserve(
@@ -129,6 +135,12 @@ EACH_SAMPLE void sample_take(struct thread *thread, const siginfo_t *info, ucont
         return;
     if (UNLIKELY(thread->samples_to_skip)) {
         thread->samples_to_skip--;
+        thread->skipped_ns += weight_ns;
+        return;
+    }
+    if (UNLIKELY(thread->thinning.skips_left) && !thread->events &&
+        !ends_long_call(weight_ns, agent.settings.period_ns)) {
+        thread->thinning.skips_left--;
         thread->skipped_ns += weight_ns;
         return;
     }

@@ -14,6 +14,7 @@ enum {
 
 struct thinning {
     uint64_t ticks, mean_cost_ns;
+    uint32_t skips_left;
 };
 
 // How many ticks to skip after a sample that took `cost_ns`. The number varies, so that samples cannot keep

@@ -178,6 +178,7 @@ void recording_end_slice(struct recording *recording, uint64_t now_us)
             if (filled < unit)
                 continue;
             filled -= unit;
+            sample->variance_ms2 = sample->variance_ms2 * unit / MAX(sample->weight, 1);
             sample->weight = unit;
             sample->count = 1;
         }

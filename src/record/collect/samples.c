@@ -19,13 +19,16 @@ void samples_add(struct live_process *process, const struct stack_sample *sample
                           sample->region, STATE_RUNNING};
     // The thread left its previous place at some moment of the time that was skipped.
     uint64_t skipped_ns = MIN(sample->skipped_ns, sample->weight_ns);
-    uint64_t before_ns = thread->sampled_place.stack ? skipped_ns / 2 : 0;
+    bool is_long = ends_long_call(sample->weight_ns - skipped_ns, process->job->sampling->period_ns);
+    uint64_t before_ns = !thread->sampled_place.stack ? 0 : is_long ? skipped_ns : skipped_ns / 2;
+    thread->most_skipped_ns = MAX(thread->most_skipped_ns, skipped_ns);
     thread_charge(thread, thread->sampled_place, before_ns,
                   (struct sample){.cpu_number = sample->cpu_number});
     thread_charge(thread, place, sample->weight_ns - before_ns,
                   (struct sample){.cpu_number = sample->cpu_number,
                                   .count = 1,
-                                  .variance_ms2 = skip_variance_ms2(skipped_ns, sample->weight_ns)});
+                                  .variance_ms2 = skip_variance_ms2(
+                                      skipped_ns, is_long ? skipped_ns : sample->weight_ns)});
     thread->sampled_place = place;
     if (process->gpu_trace)
         gpu_idle_notice(thread, place, sample->time_ns, sample->weight_ns);

@@ -1,5 +1,9 @@
-"""Spends so many seconds deep in a stack, 30% in one function and 70% in another, in turns of eight ticks."""
+"""Spends so many seconds deep in a stack, 30% in one function and 70% in another, in turns of eight ticks.
 
+Then it makes long system calls, and prints their time.
+"""
+
+import os
 import sys
 import time
 
@@ -12,6 +16,10 @@ def spin(seconds):
 
 def less():
     spin(0.0096)
+
+
+def in_kernel():
+    os.getrandom(16 << 20)
 
 
 def more():
@@ -27,3 +35,10 @@ def descend(depth):
 
 
 descend(600)
+kernel_s = 0
+for _ in range(30):
+    kernel_s -= time.thread_time()
+    in_kernel()
+    kernel_s += time.thread_time()
+    more()
+print(kernel_s)

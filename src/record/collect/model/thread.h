@@ -24,6 +24,7 @@ struct live_thread {
     uint64_t name_read_ns;
 
     struct place place, written_place, sampled_place;
+    uint64_t most_skipped_ns; // before one sample
     uint64_t placed_ns;
     struct watch *watch;     // null unless it is sampled from outside
     uint64_t weighed_ns;     // by all its samples

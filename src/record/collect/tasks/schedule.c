@@ -233,7 +233,7 @@ void schedule_close(struct live_thread *thread, uint64_t end_ns, const struct th
         guess_gap(thread, UINT64_MAX);
     else if (record && record->times_blocked == thread->times_blocked)
         thread->starved_ns += take_gap(thread, UINT64_MAX);
-    else if (!record && thread->gap_ns < (int64_t)(2 * tick_ns))
+    else if (!record && thread->gap_ns < (int64_t)(2 * tick_ns + thread->most_skipped_ns))
         thread->running_ns += thread->place.stack ? take_gap(thread, UINT64_MAX) : 0; // since its last sample
     charge_gap(thread, (struct place){.state = STATE_OTHER}, UINT64_MAX);
 }
