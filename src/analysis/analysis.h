@@ -113,6 +113,13 @@ static inline double analysis_period_us(const struct analysis *analysis)
            (analysis->sampled_us > 0 ? analysis->skip_variance_ms2 * 1e6 / analysis->sampled_us : 0);
 }
 
+// For the noise of a diff: the CPU time that one sample stands for.
+static inline double analysis_sample_us(const struct analysis *analysis)
+{
+    double mean_us = analysis->sample_count ? analysis->sampled_us / (double)analysis->sample_count : 0;
+    return MAX(mean_us, analysis_period_us(analysis));
+}
+
 static inline enum library_kind function_library(const struct analysis *analysis, uint32_t function)
 {
     return analysis->libraries[profile_function(analysis->profile, function)->module];

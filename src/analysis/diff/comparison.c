@@ -61,9 +61,7 @@ static double step_of(const struct diff_spec *topic, const struct analysis *run)
         return fmax(DRAWN_STEP_BYTES, DRAWN_STEP_SHARE * memory_range(run).max);
     if (topic->measure != MEASURE_SAMPLES)
         return steps[topic->measure];
-    return fmax(run->sample_count ? run->sampled_us / (double)run->sample_count : 0,
-                analysis_period_us(run)) /
-           1e6;
+    return analysis_sample_us(run) / 1e6;
 }
 
 static const struct diff_spec totals[TOTAL_TOPICS] = {

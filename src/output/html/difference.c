@@ -14,10 +14,8 @@ static void put_sides(struct page *page, const struct side sides[2], const char 
         const struct analysis *run = sides[side].runs[0];
         AUTO(buffer_free) struct buffer command = {0};
         figure_append_job(&command, run->profile);
-        double sample_us = run->sample_count ? run->sampled_us / (double)run->sample_count : 0;
-        sample_us = fmax(sample_us, analysis_period_us(run));
         buffer_format(&page->text, "%s{\"runs\":%zu,\"sample_us\":%.0f,\"path\":", side ? "," : "[",
-                      sides[side].count, sample_us);
+                      sides[side].count, analysis_sample_us(run));
         json_put_string(page, paths[side]);
         put_key(page, "command");
         json_put_string(page, command.bytes);
