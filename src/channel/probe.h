@@ -107,6 +107,9 @@ struct probe_api {
     // Zeros, until the job forbids itself to read the CPU's clock. Then the last moment at which it could.
     // The struct is in base/moment.h.
     const volatile struct moment *last_moment;
+
+    // For the next seconds, the calling thread gets fewer samples, if they are costly.
+    void (*hurry)(void);
 };
 
 _Static_assert(offsetof(struct probe_api, tally) == 40 && offsetof(struct probe_api, follow_region) == 56 &&

@@ -54,6 +54,20 @@ def test_fast_launches_are_sampled(play):
     assert "are estimated" in run.stderr
 
 
+def test_a_step_that_is_longer_than_a_window_leaves_cupti_off(play):
+    run = play("deep", plays="talkative")
+    assert run.json["gpu"]["work_s"] == pytest.approx(1.6)
+    assert run.json["gpu"]["untraced_operations"] > 370000
+    assert run.stdout.count("detached") <= 3
+
+
+def test_a_kernel_whose_time_varies_widely_is_traced_more(play):
+    run = play("deep", plays="wild")
+    assert row_at(run.json["gpu"]["lines"], "solve")["time_s"] == pytest.approx(
+        int(run.stdout) / 1e9, rel=0.02
+    )
+
+
 def test_cupti_never_attaches_while_a_kernel_waits_for_the_host(play):
     gpu = play("fast", plays="gate").json["gpu"]
     assert (gpu["operations"], gpu["untraced_operations"] > 0) == (244000, True)

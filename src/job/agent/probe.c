@@ -205,6 +205,12 @@ static void before_exit(void (*function)(void))
     agent.before_exit = function;
 }
 
+static void hurry(void)
+{
+    if (this_thread)
+        thinning_hurry(&this_thread->thinning);
+}
+
 const struct probe_api sonde_probe_api = {
     .version = PROBE_API_VERSION,
     .size_bytes = sizeof(struct probe_api),
@@ -225,4 +231,5 @@ const struct probe_api sonde_probe_api = {
     .tally_apart = tally_apart,
     .capture_apart = capture_apart,
     .last_moment = &agent.last_moment,
+    .hurry = hurry,
 };

@@ -17,6 +17,10 @@ enum { MOST_FUNCTIONS = 2048, REMEMBERED_LAUNCHES = 1 << 17, MOST_STRATA = 1 << 
 // A stack with more frames is a framework's, and takes too long to know again at each launch.
 enum { MOST_SHALLOW_FRAMES = 24 };
 
+// A thread is in a hurry if it makes so many launches in so little time.
+enum { HURRIED_LAUNCHES = 4096 };
+#define HURRIED_NS (3 * NS_PER_S / 2)
+
 // A launch that takes so much longer than the quickest of its stratum has waited for something.
 #define LEAST_HELD_NS (10 * NS_PER_US)
 
@@ -41,6 +45,8 @@ struct caller {
     struct map tallies, strata;
     bool is_deep, has_waited, has_launched;
     uint32_t window; // of its last sample
+    uint32_t launches;
+    uint64_t paced_ns; // when `launches` was last a multiple of HURRIED_LAUNCHES
     struct caller *next_free;
 
     // The call that it is in.
@@ -196,6 +202,13 @@ static struct stratum *find_stratum(struct caller *caller, const char *name, con
     return stratum_for(&caller->strata, hash_mix(hash_mix(hash, place), caller->launch.region));
 }
 
+static void check_pace(struct caller *caller, uint64_t now_ns)
+{
+    if (caller->paced_ns && now_ns - caller->paced_ns < HURRIED_NS)
+        probe_agent->hurry();
+    caller->paced_ns = now_ns;
+}
+
 static void enter_work(struct caller *caller, const char *name, const uint64_t *arguments)
 {
     struct launch *launch = &caller->launch;
@@ -204,6 +217,8 @@ static void enter_work(struct caller *caller, const char *name, const uint64_t *
         locate(caller, name);
     launch->stratum = windows_are_used() ? find_stratum(caller, name, arguments) : NULL;
     launch->time_ns = clock_ns(CLOCK_MONOTONIC);
+    if (UNLIKELY(caller->launches++ % HURRIED_LAUNCHES == 0))
+        check_pace(caller, launch->time_ns);
     windows_enter(launch, caller->has_waited);
     struct stratum *stratum = launch->stratum;
     // A copy may wait for all the work before it, so its line matters each time.

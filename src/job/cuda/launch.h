@@ -11,7 +11,8 @@ struct stratum {
     // The launching thread's.
     uint64_t samples;     // launches that were traced as a sample of it
     uint64_t unsampled;   // since the last of those
-    uint64_t sampled_ns;  // when it was made
+    uint64_t born_ns;     // when the last of the samples that every stratum gets was made
+    uint64_t sampled_ns;  // when the last of all was
     uint32_t window;      // the last that had one
     uint64_t quickest_ns; // that a skipped call has taken
     const struct call_site *site;
@@ -20,6 +21,7 @@ struct stratum {
     // What its samples showed.
     _Atomic uint32_t operations; // for each launch; 0 until one is reported
     _Atomic uint64_t time_ns;    // the same
+    _Atomic double variance;     // of that mean, in ns²
     atomic_bool communicates;    // so that its time depends on other ranks, and no sample can tell it
     struct deck *deck;
 };

@@ -15,6 +15,8 @@ struct deck {
     uint32_t window, correlation; // of its last launch
     uint32_t count, capacity, launches, next;
     uint64_t time_ns, launch_start_ns;
+    double launch_ns, squares; // the time of its last launch, and the sum of the squares of such
+    double earlier_mean_ns;    // in the window before
     struct card {
         struct charge charge;
         uint64_t delay_ns; // after the start of its launch's first
@@ -67,6 +69,22 @@ static struct deck *deck_with_room(struct stratum *stratum)
     return stratum->deck = larger;
 }
 
+// Of the mean time of a launch. A lone sample can only be compared with the earlier ones.
+static double variance_of(const struct deck *deck)
+{
+    double count = deck->launches, mean_ns = (double)deck->time_ns / count;
+    double change_ns = deck->earlier_mean_ns > 0 ? mean_ns - deck->earlier_mean_ns : 0;
+    return count > 1 ? (deck->squares / count - mean_ns * mean_ns) / (count - 1) : change_ns * change_ns;
+}
+
+static void add_time(struct deck *deck, uint64_t time_ns, bool is_first)
+{
+    double before_ns = is_first ? 0 : deck->launch_ns;
+    deck->time_ns += time_ns;
+    deck->launch_ns = before_ns + (double)time_ns;
+    deck->squares += deck->launch_ns * deck->launch_ns - before_ns * before_ns;
+}
+
 void skipped_learn(const struct launch *launch, const struct charge *charge)
 {
     const struct gpu_operation *span = &charge->span;
@@ -80,18 +98,20 @@ void skipped_learn(const struct launch *launch, const struct charge *charge)
     if (!deck || launch->window < deck->window)
         return;
     if (launch->window > deck->window)
-        *deck = (struct deck){launch->window, .capacity = deck->capacity};
+        *deck = (struct deck){launch->window, .capacity = deck->capacity,
+                              .earlier_mean_ns = (double)stratum->time_ns};
     bool is_first = !deck->count || launch->correlation != deck->correlation;
     if (is_first && deck->count >= MOST_CARDS)
         return;
     deck->correlation = launch->correlation;
     deck->launches += is_first;
     deck->launch_start_ns = is_first ? span->start_ns : deck->launch_start_ns;
-    deck->time_ns += span->end_ns - span->start_ns;
+    add_time(deck, span->end_ns - span->start_ns, is_first);
     deck->cards[deck->count++] =
         (struct card){*charge, since(deck->launch_start_ns, span->start_ns), .is_first = is_first};
     stratum->operations = deck->count / deck->launches;
     stratum->time_ns = deck->time_ns / deck->launches;
+    stratum->variance = variance_of(deck);
 }
 
 // A time that is used n times, and is d from the mean, adds (n d)² to the variance of the sum.

@@ -13,16 +13,18 @@
 enum {
     BUDGET_SHARE = 100, // tracing gets one part in this of the time
     OPERATION_COST_NS = 4000,
-    ATTACHING_COST_NS = 10 * NS_PER_MS, // with detaching; both costs are those of an H100's host
+    ATTACHING_COST_NS = 17 * NS_PER_MS, // with detaching; both costs are those of an H100's host
     MOST_CREDIT_NS = 64 * NS_PER_MS,    // which is also what a process starts with
     WINDOW_OPERATIONS = 1024,
-    WINDOWS_PER_DOUBLING = 64, // of the job's age, at least
+    WINDOWS_PER_DOUBLING = 32, // of the job's age, at least
     ALWAYS_TRACED = 3,         // the first launches of a stratum
     MOST_STRAYS = 8,
     PAUSING_COST_LAUNCHES = 32, // to trace so many costs about as much as to pause and resume
 };
 
-#define MOST_UNSEEN_NS (50 * NS_PER_MS) // of work in a launch, or in a stratum that windows miss
+#define MOST_DOUBT 0.005                // the standard error of a stratum's time, as a share of the run's
+#define LEAST_PERIOD_NS (2 * NS_PER_S)  // between windows
+#define MOST_UNSEEN_NS (50 * NS_PER_MS) // of work in a launch
 #define RETRY_NS NS_PER_MS              // between attempts to attach or detach
 #define GRACE_NS (100 * NS_PER_MS)      // for the device to run out of work, before CUPTI is only paused
 #define LEAST_STAY_NS (5 * NS_PER_MS)
@@ -88,7 +90,7 @@ static bool record(uint64_t now_ns)
 // rest.
 static void draw_next_window(uint64_t now_ns)
 {
-    uint64_t period_ns = NS_PER_S, calendar_ns = clock_ns(CLOCK_REALTIME);
+    uint64_t period_ns = LEAST_PERIOD_NS, calendar_ns = clock_ns(CLOCK_REALTIME);
     while (2 * period_ns * WINDOWS_PER_DOUBLING <= since(plan.born_ns, now_ns))
         period_ns *= 2;
     for (uint64_t period = calendar_ns / period_ns; !plan.due_ns; period++) {
@@ -132,14 +134,30 @@ static void consider_window(uint64_t now_ns)
     plan.credit_ns -= !plan.is_recording && session_can_detach() ? ATTACHING_COST_NS : 0;
 }
 
-static bool is_needed(const struct stratum *stratum)
+// The launches since its last sample share one error. If all the run's stretches of that length had as much,
+// the sum would have the root of their number times that.
+static bool is_doubtful(const struct stratum *stratum, uint64_t now_ns)
+{
+    double launches = (double)(stratum->unsampled + 1);
+    double stretch_ns = (double)since(stratum->sampled_ns, now_ns),
+           age_ns = (double)since(plan.born_ns, now_ns);
+    return launches * launches * stratum->variance > MOST_DOUBT * MOST_DOUBT * stretch_ns * age_ns;
+}
+
+// A step can be far longer than a window. The more samples such a stratum has had, the longer it can wait.
+static bool is_missed(const struct stratum *stratum)
+{
+    return stratum->window != plan.window &&
+           stratum->unsampled * stratum->time_ns >= stratum->samples * MOST_UNSEEN_NS;
+}
+
+static bool is_needed(const struct stratum *stratum, uint64_t now_ns)
 {
     if (!stratum || stratum->samples < ALWAYS_TRACED || stratum->communicates || skipped_is_full())
         return true;
     if (!stratum->operations) // none is reported yet, or it gives no work
-        return stratum->sampled_ns > session_settled_ns();
-    uint64_t unseen = stratum->window == plan.window ? 1 : stratum->unsampled + 1;
-    return unseen * stratum->time_ns >= MOST_UNSEEN_NS;
+        return stratum->born_ns > session_settled_ns();
+    return stratum->time_ns >= MOST_UNSEEN_NS || is_missed(stratum) || is_doubtful(stratum, now_ns);
 }
 
 // To attach and detach takes milliseconds, so the more often CUPTI is called back, the longer it stays.
@@ -182,7 +200,7 @@ static void choose(struct launch *launch)
     plan.born_ns = plan.born_ns ?: launch->time_ns;
     consider_window(launch->time_ns);
     bool is_in_window = plan.to_sample > 0 && record(launch->time_ns),
-         is_sample = is_in_window || is_needed(stratum);
+         is_sample = is_in_window || is_needed(stratum, launch->time_ns);
     plan.to_keep = is_sample ? PAUSING_COST_LAUNCHES : plan.to_keep;
     if (is_in_window) {
         int64_t operations = stratum ? MAX(stratum->operations, 1) : 1;
@@ -199,8 +217,9 @@ static void choose(struct launch *launch)
     stratum->unsampled = is_sample ? 0 : stratum->unsampled + 1;
     stratum->window = is_in_window ? plan.window : stratum->window;
     launch->window = is_sample ? plan.window : 0;
+    stratum->sampled_ns = is_sample ? launch->time_ns : stratum->sampled_ns;
     if (is_sample && stratum->samples++ < ALWAYS_TRACED)
-        stratum->sampled_ns = launch->time_ns;
+        stratum->born_ns = launch->time_ns;
 }
 
 // It may be one that had to be traced, while CUPTI could not attach.

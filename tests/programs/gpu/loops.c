@@ -40,6 +40,23 @@ STEP fast(void)
     printf("%lu\n", uneven_ns);
 }
 
+// Each step is five windows long. If it plays "wild", half of the time goes to a kernel that is hard to
+// foresee.
+STEP deep(void)
+{
+    static const char *const parts[] = {"embed", "forward", "loss", "backward", "optimise"};
+    uint64_t wild_ns = 0;
+    for (unsigned step = 0, seed = 1; step < 80; step++) {
+        for (int i = 0; i < 5000; i++)
+            launch(parts[i / 1000], 8, 0, 4000);
+        uint64_t time_ns = plays("wild") ? rand_r(&seed) % (40 * NS_PER_MS) : 0;
+        launch("solve", 8, 0, time_ns); // solve
+        wild_ns += time_ns;
+        synchronize();
+    }
+    printf("%lu\n", wild_ns);
+}
+
 // Fast launches, with a collective after every few or after many.
 STEP shard(void)
 {
@@ -189,6 +206,7 @@ int main(int count, char **words)
     cuInit(0);
     use_device(0);
     (!strcmp(job, "fast")      ? fast
+     : !strcmp(job, "deep")    ? deep
      : !strcmp(job, "shard")   ? shard
      : !strcmp(job, "late")    ? late
      : !strcmp(job, "leak")    ? leak

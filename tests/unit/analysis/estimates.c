@@ -106,6 +106,20 @@ TEST(only_costly_samples_are_thinned_and_only_after_ten_seconds)
         assert_float_equal(late_share(cost_ns), 0.0023, 0.0003);
 }
 
+TEST(a_hurry_thins_at_once_and_passes)
+{
+    struct thinning thinning = {0};
+    uint64_t seed = 1;
+    for (int i = 0; i < 1000; i++)
+        thinning_skips(&thinning, 100 * NS_PER_US, TICK_NS, random_next(&seed));
+    thinning_hurry(&thinning);
+    int samples = 0;
+    while (thinning_skips(&thinning, 100 * NS_PER_US, TICK_NS, random_next(&seed)))
+        samples++;
+    assert_in_range(thinning.ticks, 1500, 1506);
+    assert_in_range(samples, 90, 110);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -115,6 +129,7 @@ int main(void)
         cmocka_unit_test(threads_of_any_length_weigh_their_time_on_average),
         cmocka_unit_test(the_error_of_a_wait_covers_any_rhythm),
         cmocka_unit_test(only_costly_samples_are_thinned_and_only_after_ten_seconds),
+        cmocka_unit_test(a_hurry_thins_at_once_and_passes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
