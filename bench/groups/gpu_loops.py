@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
-import os
-import signal
 import statistics
-import subprocess
 import sys
-import threading
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 from benchlib.command import BUILD, PROGRAMS, Command, Unmeasured, attempt, command
+from benchlib.loop_turns import Loop, starting_loops, steps_in_turns
 from benchlib.nvidia import build_floor, has_gpu, nsight_systems
-from benchlib.table import Row
+from benchlib.slowdown import mean_and_error
+from benchlib.table import Figures, Row
 
 SONDE = BUILD / "bin/sonde"
-PAIRS = 3
+PAIRS, FEWER_PAIRS = 7, 3
 TARGET = 0.03
+WARMING_S = 1  # sonde traces a loop's first half second whole
 LOOPS = {
     "train": "A transformer's training step in bf16",
     "decode": "Decoding one token",
@@ -28,67 +25,35 @@ LOOPS = {
 }
 
 
-def signal_tree(pid: int, number: int) -> None:
-    with contextlib.suppress(OSError):
-        for children in Path(f"/proc/{pid}/task").glob("*/children"):
-            for child in children.read_text().split():
-                signal_tree(int(child), number)
-        os.kill(pid, number)
+def compare(name: str, tool: Loop, bare: Loop) -> tuple[float, float]:
+    tool.step_s(WARMING_S if tool.pollers else WARMING_S / 5)
+    return steps_in_turns(tool, bare, 3.5 if name == "sonde" else 1.5)
 
 
-class Runner:
-    """A loop that has started, and is stopped until its turn, with any tool around it."""
-
-    def __init__(self, job: Command) -> None:
-        environment = os.environ | job.environment | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
-        pipe = subprocess.PIPE
-        self.is_sonde = job.words[0] == str(SONDE)
-        self.is_nsight = "nsys" in job.words[0]  # which may hang if it is stopped
-        try:
-            self.process = subprocess.Popen(job.words, env=environment, stdin=pipe, stdout=pipe, text=True)
-        except OSError as error:
-            raise Unmeasured(error) from error
-
-    def wait_until_ready(self) -> None:
-        assert self.process.stdout
-        next((line for line in self.process.stdout if line.endswith("ready\n")), None)
-        if not self.is_nsight:
-            signal_tree(self.process.pid, signal.SIGSTOP)
-
-    def seconds_each(self, warming_s: float, timing_s: float) -> float:
-        if not self.is_nsight:
-            signal_tree(self.process.pid, signal.SIGCONT)
-        assert self.process.stdin
-        assert self.process.stdout
-        watchdog = threading.Timer(warming_s + timing_s + 6, signal_tree, [self.process.pid, signal.SIGKILL])
-        watchdog.start()
-        print(warming_s, timing_s, file=self.process.stdin, flush=True)
-        figure = next((line for line in self.process.stdout if line[:1].isdigit()), None)
-        if not self.is_sonde:  # a peer can take minutes to end
-            signal_tree(self.process.pid, signal.SIGKILL)
-        self.process.wait()
-        watchdog.cancel()
-        if not figure:
-            raise Unmeasured(f"{self.process.args!r} ended with status {self.process.returncode}")
-        return float(figure)
-
-
-def median_steps(jobs: Mapping[str, list[Command]]) -> dict[str, float]:
-    """They take turns. By default sonde traces its first half second whole, which the warming leaves out."""
-    turns = sorted((turn, name) for name, each in jobs.items() for turn in range(len(each)))
-    started = [(name, attempt(name, Runner, jobs[name][turn])) for turn, name in turns]
-    runners = [(name, runner) for name, runner in started if runner]
-    for _, runner in runners:
-        runner.wait_until_ready()
-    steps: dict[str, list[float]] = {}
-    for name, runner in runners:
-        times_s = (1, 2) if name == "sonde" else (0.3, 1.5 if len(jobs[name]) > 1 else 0.5)
-        if step_s := attempt(name, runner.seconds_each, *times_s):
-            steps.setdefault(name, []).append(step_s)
-    print(
-        {name: [round(1e3 * step_s, 4) for step_s in each] for name, each in steps.items()}, file=sys.stderr
-    )
-    return {name: statistics.median(each) for name, each in steps.items()}
+def against_bare(bare_job: Command, jobs: Mapping[str, list[Command]]) -> tuple[float, Figures]:
+    """The bare step, and how much slower each tool makes it. Processes differ, so there are many pairs."""
+    with starting_loops() as start:
+        bares = [start(bare_job) for _ in range(PAIRS)]
+        started = [
+            (name, attempt(name, start, job), bare)
+            for name, each in jobs.items()
+            for job, bare in zip(each, bares)
+        ]
+        pairs = [(name, tool, bare) for name, tool, bare in started if tool]
+        for loop in bares + [tool for _, tool, _ in pairs]:
+            loop.wait_until_ready()
+        for bare in bares:
+            bare.step_s(WARMING_S / 5)
+        measured = [(name, steps) for name, *pair in pairs if (steps := attempt(name, compare, name, *pair))]
+    slower: dict[str, list[float]] = {}
+    for name, (tool_s, bare_s) in measured:
+        slower.setdefault(name, []).append(tool_s / bare_s - 1)
+    print({name: [round(100 * part, 1) for part in each] for name, each in slower.items()}, file=sys.stderr)
+    figures = {
+        name: mean_and_error(each) if len(each) == PAIRS else statistics.fmean(each)
+        for name, each in slower.items()
+    }
+    return statistics.median(bare_s for _, (_, bare_s) in measured), figures
 
 
 def job_of(loop: str) -> list[object]:
@@ -109,37 +74,30 @@ def kernel_shares(profile: str) -> dict[str, float]:
 
 def slowdowns(loop: str) -> Iterator[Row]:
     jobs = {
-        "bare": [command(*job_of(loop))] * PAIRS,
         "sonde": [profiled(loop, "auto", turn) for turn in range(PAIRS)],
         "Nsight Systems": [command(*nsight_systems(), *job_of(loop))],
     }
     if loop != "jax":
         jobs["torch.profiler"] = [command(*job_of(loop), "profiled")]
     if loop == "train":
-        jobs["floor"] = [command(*job_of(loop), **build_floor())] * PAIRS
-        jobs["untraced"] = [
-            command(SONDE, "-q", "-o", f"{turn}.sonde", "--no-gpu-trace", *job_of(loop))
-            for turn in range(PAIRS)
-        ]
-        jobs["all"] = [profiled(loop, "all", turn) for turn in range(PAIRS)]
-    steps = median_steps(jobs)
+        jobs["floor"] = [command(*job_of(loop), **build_floor())] * FEWER_PAIRS
+        jobs["all"] = [profiled(loop, "all", turn) for turn in range(FEWER_PAIRS)]
+    bare_s, slower = against_bare(command(*job_of(loop)), jobs)
     kernel_shares(f"{loop}-auto-0.sonde")  # a trace that did not start would cost nothing
-    bare_s = steps.pop("bare")
-    slower = {name: step_s / bare_s - 1 for name, step_s in steps.items()}
-    whole = {"sonde": slower.pop("all"), "floor": slower.pop("floor")} if loop == "train" else None
-    untraced = slower.pop("untraced", None)
-    yield Row(f"{LOOPS[loop]}, {bare_s * 1e3:.3g} ms: slower by", "%", slower, TARGET)
-    if whole:
-        yield Row("With `--no-gpu-trace`", "%", {"sonde": untraced})
-        yield Row("With `--gpu-trace all`", "%", whole, whole["floor"] + TARGET, "CUPTI alone and 3 points")
+    by_default = {name: figure for name, figure in slower.items() if name not in ("floor", "all")}
+    yield Row(f"{LOOPS[loop]}, {bare_s * 1e3:.3g} ms: slower by", "%", by_default, TARGET)
+    if floor := slower.get("floor"):
+        whole = {"sonde": slower.get("all"), "floor": floor}
+        yield Row("With `--gpu-trace all`", "%", whole, floor + TARGET, "CUPTI alone and 3 points")
 
 
 def accuracy() -> Row:
-    runners = [Runner(profiled("train", trace, PAIRS)) for trace in ("auto", "all")]
-    for runner in runners:
-        runner.wait_until_ready()
-    for runner, seconds in zip(runners, (10, 3)):
-        runner.seconds_each(0.01, seconds)
+    with starting_loops() as start:
+        loops = [start(profiled("train", trace, PAIRS)) for trace in ("auto", "all")]
+        for loop in loops:
+            loop.wait_until_ready()
+        for loop, seconds in zip(loops, (10, 3)):
+            loop.step_s(seconds)
     sampled, whole = (kernel_shares(f"train-{trace}-{PAIRS}.sonde") for trace in ("auto", "all"))
     error = max(abs(sampled.get(name, 0) - share) for name, share in whole.items() if share >= 0.02)
     what = "The most that a kernel's share of 10 s of training differs from a whole trace's"

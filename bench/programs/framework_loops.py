@@ -1,7 +1,7 @@
 """Loops that keep the host busy launching: framework_loops.py train|decode|graph|jax [profiled].
 
-It says when it is ready, and waits for a line with two times in seconds. It warms up for the first, and
-prints the mean seconds of a step in the second. So many can start together, and then take turns.
+It says when it is ready. Each line of its input is then a number of seconds to run for, and it answers with
+the mean seconds of a step. So many can start together, and then take turns.
 """
 
 from __future__ import annotations
@@ -104,7 +104,7 @@ def jax() -> Step:
 
 def seconds_each(step: Step, seconds: float) -> float:
     start, steps = time.perf_counter(), 0
-    while time.perf_counter() < start + seconds:
+    while not steps or time.perf_counter() < start + seconds:
         step()
         steps += 1
     return (time.perf_counter() - start) / steps
@@ -115,15 +115,16 @@ def main() -> None:
     for _ in range(3):
         step()
     print("ready", flush=True)
-    warming_s, timing_s = map(float, input().split())
+    line = sys.stdin.readline()
     cores = sorted(os.sched_getaffinity(0))[-4:]
     for thread in os.listdir("/proc/self/task"):
         with contextlib.suppress(ProcessLookupError):
             os.sched_setaffinity(int(thread), cores)
     if sys.argv[2:]:
         importlib.import_module("torch").profiler.profile(with_stack=True).start()
-    seconds_each(step, warming_s)
-    print(seconds_each(step, timing_s), flush=True)
+    while line:
+        print(seconds_each(step, float(line)), flush=True)
+        line = sys.stdin.readline()
     os._exit(0)  # torch.profiler would now take many seconds to sort out its events
 
 
