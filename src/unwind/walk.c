@@ -247,9 +247,10 @@ static inline enum step step(struct walk *walk)
             return STEP_FAILED;
         return rule.kind == RULE_GENERAL ? step_in_general(walk) : step_over_signal(walk);
     }
-    // The loader's entry code aligns the stack before it runs the libraries' constructors.
-    bool is_loader = walk->walker->first_stack_pointer - walk->registers->value[REGISTER_SP] < 16;
-    return rule.kind == RULE_ROOT || is_loader ? STEP_AT_ROOT : step_out_of_stub(walk);
+    // Entry code aligns the stack and may push two words (glibc's sysdeps/x86_64/start.S). The loader's has
+    // no table, nor has that of a program built on an old system, such as ptxas.
+    bool is_entry = walk->walker->first_stack_pointer - walk->registers->value[REGISTER_SP] <= 24;
+    return rule.kind == RULE_ROOT || is_entry ? STEP_AT_ROOT : step_out_of_stub(walk);
 }
 
 EACH_SAMPLE bool walk_onward(struct walk *walk, struct trace *trace, uint32_t most_steps)

@@ -27,7 +27,7 @@ struct walker {
     bool (*find_tables)(void *context, uint64_t pc,
                         struct unwind_tables *tables); // false outside all modules
     void *context;
-    uint64_t first_stack_pointer; // the process's, where the loader's entry code runs with no unwind table
+    uint64_t first_stack_pointer; // the process's, where entry code may run with no unwind table
     struct proven_steps *proven;  // the thread's own; may be null if no stack is read in place
 
     // Null, or gives the rule for code that has tables of another kind. It changes nothing if there is none.

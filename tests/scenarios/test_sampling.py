@@ -1,5 +1,6 @@
 """Programs whose time is divided in known ways read right, within the sampling error."""
 
+import platform
 import re
 
 import pytest
@@ -133,6 +134,12 @@ def test_stacks_are_whole_through_every_kind_of_frame(sonde, build):
         assert run.seconds(name) == pytest.approx(0.1, abs=0.035), name
     assert run.seconds("main") == pytest.approx(0.6, abs=0.04)
     assert run.json["samples"]["rooted"] == run.json["samples"]["count"]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
+def test_stacks_are_whole_where_the_entry_code_has_no_table(sonde, build):
+    samples = sonde.profile(build("sampling/old_entry.c")).json["samples"]
+    assert samples["rooted"] == samples["count"] > 10
 
 
 def test_thousands_of_idle_threads_leave_room_for_the_samples_of_a_busy_one(sonde, build):
