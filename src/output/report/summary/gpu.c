@@ -103,9 +103,11 @@ void section_gpus(struct page *page, const struct analysis *analysis)
     AUTO(alloc_free) bool *is_used = alloc_zeroed(used.row_count + 1, sizeof *is_used);
     AUTO(text_free) char *label = NULL; // of one that was not
     size_t all = used.row_count;
+    bool has_untraced = false;
     for (size_t row = 0; row < all; row++) {
         const struct gpu_row *device = &SHEET_ROWS(gpu_row, &used)[row];
         is_used[row] = device->used != 0;
+        has_untraced |= device->used == 1 && device->traced == 0;
         label = label ?: is_used[row] ? NULL : label_of(analysis, device);
     }
     sheet_keep_rows(&used, is_used);
@@ -121,6 +123,9 @@ void section_gpus(struct page *page, const struct analysis *analysis)
         print_device(page, analysis, &SHEET_ROWS(gpu_row, &used)[row]);
     section_say_more(page, used.row_count, MOST_DEVICES, "gpus");
     print_throttling(page, analysis, &used);
+    if (has_untraced)
+        page_say(page, STYLE_WARNING,
+                 "Kernels were not traced: tracing was off, failed, or was another tool's.");
     if (unused == 1)
         page_say(page, STYLE_WARNING, "%s   given to the job, and never used", label);
     else if (unused)
@@ -161,15 +166,6 @@ static void print_limits(struct page *page, const struct gpu_totals *totals)
                  figure_count(totals->spans).text);
 }
 
-static bool was_used_untraced(const struct analysis *analysis)
-{
-    AUTO(sheet_free) struct sheet devices = query_run(analysis, &gpu_devices_table);
-    SHEET_EACH (gpu_row, device, &devices)
-        if (device->used == 1 && device->traced == 0)
-            return true;
-    return false;
-}
-
 static void print_steady(struct page *page, const struct gpu_limit_row *steady, double wall_s)
 {
     AUTO(buffer_free) struct buffer line = {0};
@@ -199,9 +195,6 @@ double section_gpu_work(struct page *page, const struct analysis *analysis, cons
     AUTO(sheet_free) struct sheet sheet = query_run(analysis, &gpu_totals_table);
     const struct gpu_totals *totals = SHEET_ROWS(gpu_totals, &sheet);
     double operations = totals->operations, work_s = totals->work_s;
-    if (was_used_untraced(analysis))
-        page_say(page, STYLE_WARNING,
-                 "Kernels were not traced: tracing was off, failed, or was another tool's.");
     if (!(operations > 0))
         return 0;
     double wall_s = analysis->job.rank_wall_us / 1e6;
