@@ -43,6 +43,7 @@ struct stratum_entry {
 struct caller {
     struct call_site_finder finder, allocation_finder; // launches must not use up the credit of the second
     struct map tallies, strata;
+    struct stratum *last_stratum;
     bool is_deep, has_waited, has_launched;
     uint32_t window; // of its last sample
     uint32_t launches;
@@ -184,12 +185,31 @@ static void end(struct caller *caller)
 }
 
 // Null if there is no room.
-static struct stratum *stratum_for(struct map *strata, uint64_t hash)
+static struct stratum *stratum_for(struct map *strata, uint64_t key)
 {
-    struct stratum_entry *entry = map_find(strata, sizeof *entry, hash | 1, 0);
-    if (!entry && strata->count < MOST_STRATA && (entry = map_upsert(strata, sizeof *entry, hash | 1, 0)))
-        entry->stratum = calloc(1, sizeof *entry->stratum);
+    struct stratum_entry *entry = map_find(strata, sizeof *entry, key, 0);
+    if (!entry && strata->count < MOST_STRATA && (entry = map_upsert(strata, sizeof *entry, key, 0)) &&
+        (entry->stratum = calloc(1, sizeof *entry->stratum)))
+        entry->stratum->key = key;
     return entry ? entry->stratum : NULL;
+}
+
+// A framework's step pushes all of ours out of the CPU's caches. But its launches come in the same order each
+// time, so the next one's stratum can be fetched while this one is in the driver.
+static struct stratum *next_stratum(struct caller *caller, uint64_t key)
+{
+    struct stratum *last = caller->last_stratum, *stratum = last ? last->next : NULL;
+    if (UNLIKELY(!stratum || stratum->key != key)) {
+        stratum = stratum_for(&caller->strata, key);
+        if (last)
+            last->next = stratum;
+    }
+    if (LIKELY(stratum && stratum->next)) {
+        __builtin_prefetch((const void *)stratum->counters, 1);
+        for (size_t at = 0; at < sizeof *stratum + 63; at += 64)
+            __builtin_prefetch((const char *)stratum->next + at, 1);
+    }
+    return caller->last_stratum = stratum;
 }
 
 // Under a deep stack, a place is known by that depth and by the script's innermost line.
@@ -199,7 +219,7 @@ static struct stratum *find_stratum(struct caller *caller, const char *name, con
                          ? hash_mix(hash_mix(0, (uint64_t)arguments), probe_agent->script_glance())
                          : (uint64_t)caller->launch.origin.site;
     uint64_t hash = hash_mix(hash_mix(0, (uint64_t)name), function_work_hash(caller->function, arguments));
-    return stratum_for(&caller->strata, hash_mix(hash_mix(hash, place), caller->launch.region));
+    return next_stratum(caller, hash_mix(hash_mix(hash, place), caller->launch.region) | 1);
 }
 
 static void check_pace(struct caller *caller, uint64_t now_ns)

@@ -9,6 +9,8 @@
 // skipped are taken to be like those that are traced. It lasts as long as the process.
 struct stratum {
     // The launching thread's.
+    uint64_t key;
+    struct stratum *next; // the one that followed it last time
     uint64_t samples;     // launches that were traced as a sample of it
     uint64_t unsampled;   // since the last of those
     uint64_t born_ns;     // when the last of the samples that every stratum gets was made
