@@ -81,6 +81,9 @@ enum program_kind program_kind_of(const char *name);
 // Whether a Python function, in the file at `path`, is a framework's that compiles or tunes kernels.
 bool code_compiles_kernels(const char *function, const char *path);
 
+// NVRTC, and the compilers that turn PTX into a GPU's own code as a program loads.
+bool library_compiles_kernels(const char *path);
+
 // Whether a library keeps the GPU memory that it gets in a cache or pool of its own.
 bool library_caches_gpu_memory(const char *path);
 

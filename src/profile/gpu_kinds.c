@@ -33,6 +33,11 @@ bool code_compiles_kernels(const char *function, const char *path)
     return false;
 }
 
+bool library_compiles_kernels(const char *path)
+{
+    return fits_pattern(path_name(path), "lib@(nvrtc|nvJitLink|nvidia-ptxjitcompiler|nvidia-nvvm)[.-]*");
+}
+
 bool library_caches_gpu_memory(const char *path)
 {
     return fits_pattern(path_name(path), "@(libc10_cuda.|xla_cuda_plugin.|libtensorflow|librmm.)*") ||

@@ -68,6 +68,18 @@ def test_a_kernel_whose_time_varies_widely_is_traced_more(play):
     )
 
 
+def test_a_script_that_launches_quickly_gets_fewer_samples(sonde, stand_ins, tmp_path):
+    script = (
+        "import ctypes, time\n"
+        "gpu = ctypes.CDLL('libcuda.so.1'); gpu.cuInit(0); gpu.use_device(0)\n"
+        "def layer(depth): layer(depth - 1) if depth else gpu.launch(b'small', 1, 0, 100)\n"
+        "while time.process_time() < 2: layer(900)\n"
+    )
+    samples = sonde.profile(sys.executable, "-c", script, env=stand_ins.environment(tmp_path)).json["samples"]
+    assert samples["cpu_s"] == pytest.approx(2, rel=0.1)
+    assert samples["count"] < 0.7 * samples["cpu_s"] / samples["period_s"]
+
+
 def test_cupti_never_attaches_while_a_kernel_waits_for_the_host(play):
     gpu = play("fast", plays="gate").json["gpu"]
     assert (gpu["operations"], gpu["untraced_operations"] > 0) == (244000, True)
@@ -199,6 +211,32 @@ def test_compiling_is_start_up_and_its_cache_is_not_your_code(sonde, stand_ins, 
     assert [(row["file"], row["line"]) for row in document["gpu"]["kernels"]] == [
         (str(tmp_path / "train.py"), 5)
     ]
+
+
+@pytest.mark.parametrize(
+    ("compiler", "caller", "words"),
+    [
+        ("libnvrtc.so.13", "libcudnn_engines_runtime_compiled.so.9", "enable_cudnn_sdp(False)"),
+        ("libnvidia-ptxjitcompiler.so.1", "libdriver.so", "-arch=native"),
+    ],
+)
+def test_compiling_in_a_library_is_told_from_starving(sonde, stand_ins, tmp_path, compiler, caller, words):
+    for name, code, libraries in (
+        (compiler, "int usleep(int); void compile(void) { usleep(520000); }", []),
+        (caller, "void compile(void); void prepare(void) { compile(); }", [tmp_path / compiler]),
+    ):
+        build = ["cc", "-shared", "-fPIC", "-xc", "-", "-xnone", *libraries, "-o", tmp_path / name]
+        subprocess.run(build, input=code, text=True, check=True)
+    script = tmp_path / "shapes.py"
+    script.write_text(
+        "import ctypes\n"
+        "gpu = ctypes.CDLL('libcuda.so.1'); gpu.cuInit(0); gpu.use_device(0)\n"
+        "for _ in range(11):\n"
+        f"    ctypes.CDLL('{tmp_path / caller}').prepare()\n"
+        "    gpu.launch(b'attention', 1, 0, 10**7); gpu.synchronize()\n"
+    )
+    (finding,) = sonde.profile(sys.executable, script, env=stand_ins.environment(tmp_path)).json["findings"]
+    assert (finding["id"], finding["line"], words in finding["advice"]) == ("gpu-compiling", 4, True)
 
 
 def test_nccl_is_communication(sonde, stand_ins, tmp_path):

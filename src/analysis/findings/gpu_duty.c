@@ -203,6 +203,7 @@ struct gpu_duty gpu_duty_measure(struct evidence *evidence)
     for (int kind = 0; kind < STARTUP_KINDS; kind++)
         duty.startup_s[kind] = steady.startups.seconds[kind];
     duty.compiling_frame = steady.startups.compiling_frame;
+    duty.compiler = steady.startups.compiler;
     vec_free(&steady.stretches);
     startups_free(&steady.startups);
     return duty;

@@ -23,6 +23,7 @@ struct gpu_duty {
     // Of the whole run.
     double startup_s[STARTUP_KINDS];
     uint32_t compiling_frame;
+    enum compiler compiler;
 };
 
 struct evidence;

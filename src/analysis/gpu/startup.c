@@ -1,19 +1,29 @@
 #include "analysis/gpu/startup.h"
 
 #include "analysis/place.h"
+#include "base/words.h"
 #include "core/alloc.h"
+
+static const char *module_path(const struct profile *profile, uint32_t module)
+{
+    return profile_string(profile, profile_module(profile, module)->path);
+}
 
 // The outermost decides: a compiler imports its parts.
 uint8_t *startup_of_stacks(const struct profile *profile)
 {
     AUTO(alloc_free) uint8_t *of_function = alloc_zeroed(profile_count(profile, ROW_FUNCTION), 1);
+    AUTO(alloc_free) bool *compiles = alloc_zeroed(profile_count(profile, ROW_MODULE), sizeof *compiles);
+    for (uint32_t id = 1; id < profile_count(profile, ROW_MODULE); id++)
+        compiles[id] = library_compiles_kernels(module_path(profile, id));
     for (uint32_t id = 1; id < profile_count(profile, ROW_FUNCTION); id++) {
         const struct function *function = profile_function(profile, id);
         if (function->flags & FUNCTION_IMPORT)
             of_function[id] = STARTUP_IMPORTING;
-        else if (function->language == LANGUAGE_PYTHON &&
-                 code_compiles_kernels(function_name(profile, id),
-                                       cell_file(profile, function->file).text ?: ""))
+        else if (compiles[function->module] ||
+                 (function->language == LANGUAGE_PYTHON &&
+                  code_compiles_kernels(function_name(profile, id),
+                                        cell_file(profile, function->file).text ?: "")))
             of_function[id] = STARTUP_COMPILING;
     }
     uint8_t *of_stack = alloc_zeroed(profile_count(profile, ROW_STACK), 1);
@@ -21,6 +31,17 @@ uint8_t *startup_of_stacks(const struct profile *profile)
         of_stack[id] =
             of_stack[profile_stack(profile, id)->parent] ?: of_function[stack_tip(profile, id)->function];
     return of_stack;
+}
+
+static enum compiler compiler_of(const struct profile *profile, const uint8_t *of_stack, uint32_t stack)
+{
+    while (of_stack[profile_stack(profile, stack)->parent])
+        stack = profile_stack(profile, stack)->parent;
+    if (profile_function(profile, stack_tip(profile, stack)->function)->language == LANGUAGE_PYTHON)
+        return COMPILER_FRAMEWORK;
+    const struct frame *caller = stack_tip(profile, profile_stack(profile, stack)->parent);
+    const char *path = module_path(profile, profile_function(profile, caller->function)->module);
+    return text_after(path_name(path), "libcudnn") ? COMPILER_CUDNN : COMPILER_CUDA;
 }
 
 static bool *find_gpu_processes(const struct profile *profile)
@@ -43,6 +64,7 @@ struct startups startups_find(const struct analysis *analysis)
                                 alloc_zeroed(bins_count(slices), sizeof *startups.slices_us)};
     AUTO(alloc_free) bool *has_work = find_gpu_processes(profile);
     AUTO(alloc_free) uint64_t *frames_us = alloc_zeroed(profile_count(profile, ROW_FRAME), sizeof *frames_us);
+    uint64_t compilers_us[COMPILERS] = {0};
     AUTO(table_free) struct table stays = TABLE_OF(struct stay, us);
     TABLE_EACH (const struct sample, sample, &profile->tables[ROW_SAMPLE]) {
         uint8_t kind = startups.of_stack[sample->stack];
@@ -50,10 +72,14 @@ struct startups startups_find(const struct analysis *analysis)
             continue;
         struct stay key = {sample->thread, bin_of_thread_row(slices, sample->thread, sample->time_us)};
         ((struct stay *)table_upsert(&stays, &key, NULL))->us[kind] += (double)sample->weight;
+        if (kind != STARTUP_COMPILING)
+            continue;
         uint32_t frame = analysis->stacks[sample->stack].own_frame;
-        if (frame && kind == STARTUP_COMPILING &&
-            (frames_us[frame] += sample->weight) > frames_us[startups.compiling_frame])
+        if (frame && (frames_us[frame] += sample->weight) > frames_us[startups.compiling_frame])
             startups.compiling_frame = frame;
+        enum compiler compiler = compiler_of(profile, startups.of_stack, sample->stack);
+        if ((compilers_us[compiler] += sample->weight) > compilers_us[startups.compiler])
+            startups.compiler = compiler;
     }
     TABLE_EACH (const struct stay, stay, &stays)
         for (int kind = STARTUP_IMPORTING; kind < STARTUP_KINDS; kind++) {

@@ -6,12 +6,16 @@
 
 enum startup { STARTUP_NONE, STARTUP_IMPORTING, STARTUP_COMPILING, STARTUP_KINDS };
 
+// Who asked for the compiling. With CUDA it was the program itself, or the driver for it.
+enum compiler { COMPILER_FRAMEWORK, COMPILER_CUDNN, COMPILER_CUDA, COMPILERS };
+
 struct startups {
     uint8_t *of_stack;
     const struct bins *slices;
     double (*slices_us)[STARTUP_KINDS]; // the most that any thread of a process with GPU work spent so
     double seconds[STARTUP_KINDS];      // their sums
     uint32_t compiling_frame;           // the user's line with most of that; or 0
+    enum compiler compiler;             // the one with most
 };
 
 // The `enum startup` of each stack. The caller frees it.

@@ -83,19 +83,37 @@ bool judge_gpu_oversized(struct evidence *evidence, struct finding *finding)
     return true;
 }
 
+// A framework's compiling may pay for itself in faster kernels. The others' gains nothing.
 bool judge_gpu_compiling(struct evidence *evidence, struct finding *finding)
 {
+    static const struct {
+        const char *who, *advice;
+    } compilers[COMPILERS] = {
+        [COMPILER_FRAMEWORK] =
+            {NULL, "A longer run may pay the same once. For short ones, keep the cache on a disk that all "
+                   "jobs see (TORCHINDUCTOR_CACHE_DIR, TRITON_CACHE_DIR, JAX_COMPILATION_CACHE_DIR), or do "
+                   "without torch.compile."},
+        [COMPILER_CUDNN] =
+            {"cuDNN", "It compiles again for each new shape of input. Pad the inputs to a few sizes, or for "
+                      "PyTorch's attention, call torch.backends.cuda.enable_cudnn_sdp(False)."},
+        [COMPILER_CUDA] =
+            {"CUDA", "If the program was built for another GPU, build it for this one (nvcc -arch=native). "
+                     "Or keep the compiled kernels: set CUDA_CACHE_PATH to a folder that all jobs see."},
+    };
     const struct gpu_duty *duty = evidence_gpu_duty(evidence);
+    const char *who = compilers[duty->compiler].who;
     finding->seconds = duty->startup_s[STARTUP_COMPILING];
-    if (finding->seconds < fmax(0.25 * evidence->wall_s, duty->busy_s + duty->idle_s) || finding->seconds < 5)
+    double least_s = who ? 0.25 * (evidence->wall_s - duty->startup_s[STARTUP_IMPORTING])
+                         : fmax(0.25 * evidence->wall_s, duty->busy_s + duty->idle_s);
+    if (finding->seconds < fmax(least_s, 5))
         return false;
     finding_at_frame(finding, evidence, duty->compiling_frame);
-    finding->text = text_format("Compiling and tuning kernels took %s s, which is longer than they then ran.",
-                                figure_seconds(finding->seconds).text);
-    finding->advice =
-        text_copy("A longer run may pay the same once. For short ones, keep the cache on a disk that all "
-                  "jobs see (TORCHINDUCTOR_CACHE_DIR, TRITON_CACHE_DIR, JAX_COMPILATION_CACHE_DIR), or do "
-                  "without torch.compile.");
+    struct figure time = figure_seconds(finding->seconds);
+    finding->text =
+        who ? text_format("%s compiled kernels for %s s while the job ran.", who, time.text)
+            : text_format("Compiling and tuning kernels took %s s, which is longer than they then ran.",
+                          time.text);
+    finding->advice = text_copy(compilers[duty->compiler].advice);
     return true;
 }
 
