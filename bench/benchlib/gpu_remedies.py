@@ -15,6 +15,7 @@ RECORDED_TIME = Resource(
     "recorded on an H100",
     lambda run: run.report["wall_s"] - run.report["gpu"]["work_s"] * (1 - 1 / run.rounds),
 )
+GPU_TIME = Resource("GPU time", lambda run: run.report["gpu"]["work_s"])
 GPU_MEMORY = Resource(
     "GPU memory", lambda run: sum(row["resident_bytes"] for row in run.report["gpu"]["memory_lines"])
 )
@@ -67,7 +68,7 @@ RECORDED = [
     ]
 ]
 ON_A_GPU = [
-    Remedy("tensor-cores-idle", "training", partial(training, "fp32"), edit("torch.autocast")),
+    Remedy("tensor-cores-idle", "training", partial(training, "fp32"), edit("torch.autocast"), GPU_TIME),
     Remedy("gpu-compiling", "torch.compile", partial(training, "compile"), keep_cache),
     Remedy("failed-allocation", "kept losses", partial(training, "leak"), edit("loss.item()"), GPU_MEMORY),
     Remedy("gpu-oversized", "four blocks", small_job, share_gpu),

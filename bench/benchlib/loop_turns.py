@@ -1,8 +1,8 @@
 """Times a loop under a tool, in turns with the same loop bare. A host's speed drifts by 10% within a second.
 
 The cgroups of turns.py will not do, since a frozen job's work goes on running on its GPU. So each loop waits
-between steps until it is told to go on. Sonde sets its budgets by the clock, which runs on meanwhile, so a
-tool gets the longer turns. It is still charged a quarter too much for those, and for a cold first step.
+between steps until it is told to go on. Sonde traces and polls by the clock, which runs on meanwhile. So a
+turn's first step, which catches up on that, is not timed, and a tool's turns are three times as long.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from pathlib import Path
 from benchlib.command import Command, Unmeasured
 
 BARE_TURN_S = 0.015
-TOOL_TURN_MULTIPLE = 4
+TOOL_TURN_MULTIPLE = 3
 PATIENCE_S = 10
 POLLING_PROCESSES = {"collector", "gpu-monitor"}
 
@@ -67,7 +67,7 @@ class Loop:
         signal_all(tree_of(self.process.pid), signal.SIGKILL)
 
     def step_s(self, seconds: float) -> float:
-        """The mean, over a turn of at least one step."""
+        """Gives it a turn, and returns the mean step."""
         assert self.process.stdin
         assert self.process.stdout
         watchdog = threading.Timer(seconds + PATIENCE_S, self.kill)
@@ -115,7 +115,6 @@ def steps_in_turns(tool: Loop, bare: Loop, seconds: float) -> tuple[float, float
     turns = []
     end_s = time.monotonic() + seconds
     while (start_s := time.monotonic()) < end_s:
-        bare.step_s(0)
         bare_s = bare.step_s(BARE_TURN_S)
         turns.append((tool.step_s(TOOL_TURN_MULTIPLE * (time.monotonic() - start_s)), bare_s))
     return statistics.fmean(each for each, _ in turns), statistics.fmean(each for _, each in turns)

@@ -103,8 +103,9 @@ def jax() -> Step:
 
 
 def seconds_each(step: Step, seconds: float) -> float:
+    step()
     start, steps = time.perf_counter(), 0
-    while not steps or time.perf_counter() < start + seconds:
+    while time.perf_counter() < start + seconds:
         step()
         steps += 1
     return (time.perf_counter() - start) / steps
