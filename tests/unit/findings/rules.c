@@ -55,26 +55,33 @@ TEST(a_chain_of_misses_is_found)
     expect_of_counts(0.59, 5210, 5210, 0.64, "");
 }
 
-// It mostly sleeps, and grows by 10 MiB in each of 22 slices. Then the kernel takes `exit_s` to free that.
-static void expect_growth(double starved_s, double exit_s)
+// It mostly sleeps, and grows by 10 MiB in each of 22 slices, and once by `jump_mib` more. Then the kernel
+// takes `exit_s` to free that.
+static void expect_growth(double starved_s, double exit_s, uint64_t jump_mib)
 {
     AUTO(profile_free) struct profile *profile = job_profile();
     add_thread(profile, 100, SECOND_US / 20);
     ADD(profile, ROW_THREAD_USE, thread_use, .starved_us = (uint64_t)(starved_s * SECOND_US), .thread = 1);
-    for (uint64_t slice = 1; slice <= 22; slice++)
+    for (uint64_t slice = 1; slice <= 22; slice++) {
+        uint64_t kib = 1024 * (10 * slice + (slice > 12 ? jump_mib : 0));
         ADD(profile, ROW_READING, reading, .time_us = slice * 100000, .span_us = 100000, .rank = 1,
-            .memory_min_kib = slice * 10240, .memory_mean_kib = slice * 10240,
-            .memory_max_kib = slice * 10240);
+            .memory_min_kib = kib, .memory_mean_kib = kib, .memory_max_kib = kib);
+    }
     uint64_t exit_us = (uint64_t)(exit_s * SECOND_US);
     ADD(profile, ROW_READING, reading, .time_us = 2200000 + exit_us, .span_us = exit_us, .rank = 1);
     ADD(profile, ROW_END, end, 2200000 + exit_us, SECOND_US / 20, .rank = 1);
-    expect(profile, "memory-growth ");
+    expect(profile, jump_mib ? "" : "memory-growth ");
 }
 
 TEST(growth_is_hidden_neither_by_a_slow_exit_nor_by_a_little_starving)
 {
-    expect_growth(0, 0.4);
-    expect_growth(0.15, 0.01);
+    expect_growth(0, 0.4, 0);
+    expect_growth(0.15, 0.01, 0);
+}
+
+TEST(growth_that_is_mostly_one_jump_is_no_leak)
+{
+    expect_growth(0, 0.01, 220);
 }
 
 // Half of its 2 s are in the kernel, which gives it 100 MiB of 64 KiB pages 64 times.
@@ -268,6 +275,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cache_misses_must_be_many_and_stall_the_core),
         cmocka_unit_test(a_chain_of_misses_is_found),
+        cmocka_unit_test(growth_that_is_mostly_one_jump_is_no_leak),
         cmocka_unit_test(growth_is_hidden_neither_by_a_slow_exit_nor_by_a_little_starving),
         cmocka_unit_test(a_fault_is_worth_a_page_of_the_machine_that_ran_the_job),
         cmocka_unit_test(findings_are_ranked_by_seconds),

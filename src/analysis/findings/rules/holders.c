@@ -137,7 +137,8 @@ struct trend {
     double from_bytes, to_bytes, bytes_per_s;
 };
 
-// For a job that has no lines. Its rate is 0 unless it grew.
+// For a job that has no lines. Its rate is 0 unless it grew steadily: a job that starts up in stages does
+// not.
 static struct trend trend_of_total(const struct analysis *analysis)
 {
     enum { STRETCHES = 8 };
@@ -145,7 +146,7 @@ static struct trend trend_of_total(const struct analysis *analysis)
     double held_s = memory_trend_while_held(analysis, peaks, STRETCHES),
            growth = peaks[STRETCHES - 1] - peaks[0];
     for (int i = 1; i < STRETCHES; i++)
-        if (!(peaks[i] - peaks[i - 1] >= growth / STRETCHES / 4))
+        if (!(peaks[i] - peaks[i - 1] >= growth / STRETCHES / 4) || peaks[i] - peaks[i - 1] > 0.4 * growth)
             return (struct trend){0};
     return (struct trend){peaks[0], peaks[STRETCHES - 1],
                           growth >= peaks[0] ? growth / (held_s * (STRETCHES - 1) / STRETCHES) : 0};
