@@ -117,7 +117,7 @@ def main() -> None:
         step()
     print("ready", flush=True)
     line = sys.stdin.readline()
-    cores = sorted(os.sched_getaffinity(0))[-4:]
+    cores = sorted(os.sched_getaffinity(0))[-2:]  # with more, runs differ by which they land on
     for thread in os.listdir("/proc/self/task"):
         with contextlib.suppress(ProcessLookupError):
             os.sched_setaffinity(int(thread), cores)

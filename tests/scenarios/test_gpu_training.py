@@ -61,6 +61,11 @@ def test_a_step_that_is_longer_than_a_window_leaves_cupti_off(play):
     assert run.stdout.count("detached") <= 3
 
 
+def test_a_grid_that_keeps_growing_leaves_cupti_off(play):
+    gpu = play("generate").json["gpu"]
+    assert (gpu["operations"], gpu["untraced_operations"] > 360000) == (480000, True)
+
+
 def test_a_kernel_whose_time_varies_widely_is_traced_more(play):
     run = play("deep", plays="wild")
     assert row_at(run.json["gpu"]["lines"], "solve")["time_s"] == pytest.approx(
@@ -69,15 +74,22 @@ def test_a_kernel_whose_time_varies_widely_is_traced_more(play):
 
 
 def test_a_script_that_launches_quickly_gets_fewer_samples(sonde, stand_ins, tmp_path):
-    script = (
-        "import ctypes, time\n"
-        "gpu = ctypes.CDLL('libcuda.so.1'); gpu.cuInit(0); gpu.use_device(0)\n"
-        "def layer(depth): layer(depth - 1) if depth else gpu.launch(b'small', 1, 0, 100)\n"
-        "while time.process_time() < 2: layer(900)\n"
-    )
-    samples = sonde.profile(sys.executable, "-c", script, env=stand_ins.environment(tmp_path)).json["samples"]
-    assert samples["cpu_s"] == pytest.approx(2, rel=0.1)
-    assert samples["count"] < 0.7 * samples["cpu_s"] / samples["period_s"]
+    def samples(work):
+        script = (
+            "import ctypes, time\n"
+            "gpu = ctypes.CDLL('libcuda.so.1'); gpu.cuInit(0); gpu.use_device(0)\n"
+            "def layer(depth):\n"
+            "    if depth: return layer(depth - 1)\n"
+            f"    while time.process_time() < 1.5: {work}; sum(range(1000))\n"
+            "layer(900)\n"
+        )
+        return sonde.profile(sys.executable, "-c", script, env=stand_ins.environment(tmp_path)).json[
+            "samples"
+        ]
+
+    hurried, calm = samples("gpu.launch(b'small', 1, 0, 100)"), samples("gpu.is_idle()")
+    assert hurried["cpu_s"] == pytest.approx(calm["cpu_s"], rel=0.1)
+    assert hurried["count"] < 0.7 * calm["count"]
 
 
 def test_cupti_never_attaches_while_a_kernel_waits_for_the_host(play):

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 // Calls are reported within a second or so, and each needs a microsecond or more.
-enum { MOST_FUNCTIONS = 2048, REMEMBERED_LAUNCHES = 1 << 17, MOST_STRATA = 1 << 14 };
+enum { MOST_FUNCTIONS = 2048, REMEMBERED_LAUNCHES = 1 << 17, MOST_STRATA = 1 << 14, BATCH_STRATA = 128 };
 
 // A stack with more frames is a framework's, and takes too long to know again at each launch.
 enum { MOST_SHALLOW_FRAMES = 24 };
@@ -43,7 +43,7 @@ struct stratum_entry {
 struct caller {
     struct call_site_finder finder, allocation_finder; // launches must not use up the credit of the second
     struct map tallies, strata;
-    struct stratum *last_stratum;
+    struct stratum *last_stratum, *batch;
     bool is_deep, has_waited, has_launched;
     uint32_t window; // of its last sample
     uint32_t launches;
@@ -184,14 +184,19 @@ static void end(struct caller *caller)
     caller->function = NULL;
 }
 
-// Null if there is no room.
-static struct stratum *stratum_for(struct map *strata, uint64_t key)
+// Null if there is no room. Strata lie side by side, so that a step touches few pages.
+static struct stratum *stratum_for(struct caller *caller, uint64_t key)
 {
+    struct map *strata = &caller->strata;
     struct stratum_entry *entry = map_find(strata, sizeof *entry, key, 0);
-    if (!entry && strata->count < MOST_STRATA && (entry = map_upsert(strata, sizeof *entry, key, 0)) &&
-        (entry->stratum = calloc(1, sizeof *entry->stratum)))
-        entry->stratum->key = key;
-    return entry ? entry->stratum : NULL;
+    if (entry || strata->count >= MOST_STRATA || !(entry = map_upsert(strata, sizeof *entry, key, 0)))
+        return entry ? entry->stratum : NULL;
+    size_t place = (strata->count - 1) % BATCH_STRATA;
+    caller->batch = place ? caller->batch : calloc(BATCH_STRATA, sizeof *caller->batch);
+    if (!caller->batch)
+        return NULL;
+    caller->batch[place].key = key;
+    return entry->stratum = &caller->batch[place];
 }
 
 // A framework's step pushes all of ours out of the CPU's caches. But its launches come in the same order each
@@ -200,7 +205,7 @@ static struct stratum *next_stratum(struct caller *caller, uint64_t key)
 {
     struct stratum *last = caller->last_stratum, *stratum = last ? last->next : NULL;
     if (UNLIKELY(!stratum || stratum->key != key)) {
-        stratum = stratum_for(&caller->strata, key);
+        stratum = stratum_for(caller, key);
         if (last)
             last->next = stratum;
     }

@@ -1,5 +1,6 @@
 #include "job/cuda/functions.h"
 
+#include "base/compiler.h"
 #include "base/hash.h"
 #include "hardware/nvidia/driver.h"
 
@@ -54,16 +55,18 @@ const struct driver_function *function_named(const char *name)
     return NULL;
 }
 
-// Its first three bits, so that sizes that keep changing have few classes.
-static uint64_t rounded(uint64_t size)
+// Its first bits, so that sizes that keep changing have few classes.
+static uint64_t rounded(uint64_t size, int bits)
 {
-    int spare_bits = size < 8 ? 0 : 61 - __builtin_clzll(size);
+    int spare_bits = MAX(64 - __builtin_clzll(size | 1) - bits, 0);
     return size >> spare_bits << spare_bits;
 }
 
+// The blocks of a small grid mostly run at once, so their number matters less.
 static uint64_t kernel_hash(uint64_t kernel, uint32_t x, uint32_t y, uint32_t z)
 {
-    return hash_mix(hash_mix(0, kernel), rounded((uint64_t)x * y * z));
+    uint64_t blocks = (uint64_t)x * y * z;
+    return hash_mix(hash_mix(0, kernel), rounded(blocks, blocks < 2048 ? 1 : 3));
 }
 
 uint64_t function_work_hash(const struct driver_function *function, const uint64_t *arguments)
@@ -78,7 +81,7 @@ uint64_t function_work_hash(const struct driver_function *function, const uint64
     case EFFECT_GRAPH:
         return arguments[0];
     case EFFECT_SIZED_WORK:
-        return rounded(arguments[2]);
+        return rounded(arguments[2], 3);
     default:
         return 0;
     }

@@ -16,19 +16,18 @@ enum {
     ATTACHING_COST_NS = 17 * NS_PER_MS, // with detaching; both costs are those of an H100's host
     MOST_CREDIT_NS = 64 * NS_PER_MS,    // which is also what a process starts with
     WINDOW_OPERATIONS = 1024,
+    WINDOW_COST_NS = WINDOW_OPERATIONS * OPERATION_COST_NS,
     WINDOWS_PER_DOUBLING = 32, // of the job's age, at least
     ALWAYS_TRACED = 3,         // the first launches of a stratum
     MOST_STRAYS = 8,
-    PAUSING_COST_LAUNCHES = 32, // to trace so many costs about as much as to pause and resume
+    PAUSING_COST_OPERATIONS = 32, // to trace so many costs about as much as to pause and resume
 };
 
 #define MOST_DOUBT 0.005                // the standard error of a stratum's time, as a share of the run's
-#define LEAST_PERIOD_NS (2 * NS_PER_S)  // between windows
+#define LEAST_PERIOD_NS (4 * NS_PER_S)  // between windows
 #define MOST_UNSEEN_NS (50 * NS_PER_MS) // of work in a launch
 #define RETRY_NS NS_PER_MS              // between attempts to attach or detach
 #define GRACE_NS (100 * NS_PER_MS)      // for the device to run out of work, before CUPTI is only paused
-#define LEAST_STAY_NS (5 * NS_PER_MS)
-#define MOST_STAY_NS NS_PER_S
 
 static struct {
     pthread_mutex_t lock;
@@ -43,9 +42,9 @@ static struct {
     uint64_t due_ns;       // of the next window; 0 if that is yet to be drawn
     uint64_t draw, passed; // launches since it was drawn, of which a random part delay it
 
-    uint64_t keep_until_ns, stay_ns; // CUPTI records on after a launch that needed it
-    int to_keep;                     // the same in launches, where it can only be paused
-    uint64_t ended_ns, retry_ns;
+    int64_t to_keep;    // operations that are still traced after a launch that needed it
+    uint64_t wanted_ns; // the last launch that CUPTI was to be on for
+    uint64_t retry_ns;
 } plan = {PTHREAD_MUTEX_INITIALIZER, .is_recording = true, .window = 1, .to_sample = WINDOW_OPERATIONS,
           .credit_ns = MOST_CREDIT_NS};
 
@@ -114,24 +113,21 @@ static bool is_due(uint64_t now_ns)
     return plan.passed-- == 0;
 }
 
-// While there is credit, each window follows the last at once.
+// While there is credit, each window follows the last at once. One that was due brings only its own.
 static void consider_window(uint64_t now_ns)
 {
     if (plan.to_sample > 0 || (plan.due_ns && !is_due(now_ns)))
         return;
-    plan.credit_ns =
-        MIN(plan.credit_ns + (int64_t)since(plan.credited_ns, now_ns) / BUDGET_SHARE, MOST_CREDIT_NS);
+    int64_t earned_ns = (int64_t)since(plan.credited_ns, now_ns) / BUDGET_SHARE;
+    plan.credit_ns = plan.due_ns ? WINDOW_COST_NS : MIN(plan.credit_ns + earned_ns, MOST_CREDIT_NS);
     plan.credited_ns = now_ns;
-    bool is_first = plan.due_ns != 0;
     plan.due_ns = 0;
-    if (plan.credit_ns <= (is_first ? 0 : WINDOW_OPERATIONS * OPERATION_COST_NS)) {
-        plan.keep_until_ns = MAX(plan.keep_until_ns, is_first ? 0 : now_ns);
+    if (plan.credit_ns < WINDOW_COST_NS) {
         draw_next_window(now_ns);
         return;
     }
     plan.window++;
     plan.to_sample = WINDOW_OPERATIONS;
-    plan.credit_ns -= !plan.is_recording && session_can_detach() ? ATTACHING_COST_NS : 0;
 }
 
 // The launches since its last sample share one error. If all the run's stretches of that length had as much,
@@ -160,15 +156,12 @@ static bool is_needed(const struct stratum *stratum, uint64_t now_ns)
     return stratum->time_ns >= MOST_UNSEEN_NS || is_missed(stratum) || is_doubtful(stratum, now_ns);
 }
 
-// To attach and detach takes milliseconds, so the more often CUPTI is called back, the longer it stays.
+// Another launch may soon need it, so CUPTI records on until that has cost as much as to stop and start
+// again.
 static void keep_recording(uint64_t now_ns)
 {
-    if (!plan.is_recording)
-        plan.stay_ns = now_ns < plan.ended_ns + MOST_STAY_NS / 4
-                           ? MIN(2 * plan.stay_ns + LEAST_STAY_NS, MOST_STAY_NS)
-                           : LEAST_STAY_NS;
     record(now_ns);
-    plan.keep_until_ns = clock_ns(CLOCK_MONOTONIC) + plan.stay_ns;
+    plan.to_keep = session_can_detach() ? ATTACHING_COST_NS / OPERATION_COST_NS : PAUSING_COST_OPERATIONS;
 }
 
 static void consider_ending(uint64_t now_ns)
@@ -177,21 +170,17 @@ static void consider_ending(uint64_t now_ns)
         return;
     bool is_detached = false;
     if (session_can_detach()) {
-        if (now_ns < plan.keep_until_ns || (now_ns < plan.retry_ns && !plan.follows_wait))
+        if (now_ns < plan.retry_ns && !plan.follows_wait)
             return;
         is_detached = session_try_to_detach();
         plan.retry_ns = clock_ns(CLOCK_MONOTONIC) + RETRY_NS;
-        if (!is_detached && now_ns < plan.keep_until_ns + GRACE_NS)
+        if (!is_detached && now_ns < plan.wanted_ns + GRACE_NS)
             return;
-    } else if (plan.to_keep > 0) {
-        plan.to_keep--;
-        return;
     }
     if (!is_detached && !session_can_pause())
         return;
     session_pause();
     plan.is_recording = false;
-    plan.ended_ns = now_ns;
 }
 
 static void choose(struct launch *launch)
@@ -201,14 +190,16 @@ static void choose(struct launch *launch)
     consider_window(launch->time_ns);
     bool is_in_window = plan.to_sample > 0 && record(launch->time_ns),
          is_sample = is_in_window || is_needed(stratum, launch->time_ns);
-    plan.to_keep = is_sample ? PAUSING_COST_LAUNCHES : plan.to_keep;
+    int64_t operations = stratum ? MAX(stratum->operations, 1) : 1;
+    plan.wanted_ns = is_sample || plan.to_keep > 0 ? launch->time_ns : plan.wanted_ns;
+    plan.to_keep -= plan.to_keep > 0 ? operations : 0;
     if (is_in_window) {
-        int64_t operations = stratum ? MAX(stratum->operations, 1) : 1;
+        plan.to_keep = MAX(plan.to_keep, PAUSING_COST_OPERATIONS);
         plan.to_sample -= operations;
         plan.credit_ns -= operations * OPERATION_COST_NS;
     } else if (is_sample) {
         keep_recording(launch->time_ns);
-    } else if (plan.is_recording) {
+    } else if (plan.is_recording && plan.to_keep <= 0) {
         consider_ending(launch->time_ns);
     }
     if (!stratum)

@@ -57,6 +57,17 @@ STEP deep(void)
     printf("%lu\n", wild_ns);
 }
 
+// As when a model generates text: a kernel's grid grows with each token.
+STEP generate(void)
+{
+    for (uint32_t length = 16; length < 256; length++)
+        for (int i = 0; i < 2000; i++) {
+            launch("append", 2 * length, 0, 4000);
+            if (i % 500 == 0)
+                synchronize();
+        }
+}
+
 // Fast launches, with a collective after every few or after many.
 STEP shard(void)
 {
@@ -205,15 +216,16 @@ int main(int count, char **words)
     const char *job = words[count - 1];
     cuInit(0);
     use_device(0);
-    (!strcmp(job, "fast")      ? fast
-     : !strcmp(job, "deep")    ? deep
-     : !strcmp(job, "shard")   ? shard
-     : !strcmp(job, "late")    ? late
-     : !strcmp(job, "leak")    ? leak
-     : !strcmp(job, "peak")    ? peak
-     : !strcmp(job, "mapped")  ? mapped
-     : !strcmp(job, "burst")   ? burst
-     : !strcmp(job, "overlap") ? overlap
-     : !strcmp(job, "reduce")  ? reduce
-                               : multiply)();
+    (!strcmp(job, "fast")       ? fast
+     : !strcmp(job, "deep")     ? deep
+     : !strcmp(job, "generate") ? generate
+     : !strcmp(job, "shard")    ? shard
+     : !strcmp(job, "late")     ? late
+     : !strcmp(job, "leak")     ? leak
+     : !strcmp(job, "peak")     ? peak
+     : !strcmp(job, "mapped")   ? mapped
+     : !strcmp(job, "burst")    ? burst
+     : !strcmp(job, "overlap")  ? overlap
+     : !strcmp(job, "reduce")   ? reduce
+                                : multiply)();
 }
