@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "job/cuda/log.h"
+#include "job/cuda/strata.h"
 #include "job/cuda/tell.h"
 #include "job/cuda/windows.h"
 #include "profile/rows.h"
@@ -12,7 +13,7 @@
 #include <stdlib.h>
 
 // Calls are reported within a second or so, and each needs a microsecond or more.
-enum { MOST_FUNCTIONS = 2048, REMEMBERED_LAUNCHES = 1 << 17, MOST_STRATA = 1 << 14, BATCH_STRATA = 128 };
+enum { MOST_FUNCTIONS = 2048, REMEMBERED_LAUNCHES = 1 << 17 };
 
 // A stack with more frames is a framework's, and takes too long to know again at each launch.
 enum { MOST_SHALLOW_FRAMES = 24 };
@@ -35,15 +36,10 @@ struct call_tally {
     volatile uint64_t *counters;
 };
 
-struct stratum_entry {
-    struct map_key key;
-    struct stratum *stratum;
-};
-
 struct caller {
     struct call_site_finder finder, allocation_finder; // launches must not use up the credit of the second
-    struct map tallies, strata;
-    struct stratum *last_stratum, *batch;
+    struct map tallies;
+    struct strata strata;
     bool is_deep, has_waited, has_launched;
     uint32_t window; // of its last sample
     uint32_t launches;
@@ -184,39 +180,6 @@ static void end(struct caller *caller)
     caller->function = NULL;
 }
 
-// Null if there is no room. Strata lie side by side, so that a step touches few pages.
-static struct stratum *stratum_for(struct caller *caller, uint64_t key)
-{
-    struct map *strata = &caller->strata;
-    struct stratum_entry *entry = map_find(strata, sizeof *entry, key, 0);
-    if (entry || strata->count >= MOST_STRATA || !(entry = map_upsert(strata, sizeof *entry, key, 0)))
-        return entry ? entry->stratum : NULL;
-    size_t place = (strata->count - 1) % BATCH_STRATA;
-    caller->batch = place ? caller->batch : calloc(BATCH_STRATA, sizeof *caller->batch);
-    if (!caller->batch)
-        return NULL;
-    caller->batch[place].key = key;
-    return entry->stratum = &caller->batch[place];
-}
-
-// A framework's step pushes all of ours out of the CPU's caches. But its launches come in the same order each
-// time, so the next one's stratum can be fetched while this one is in the driver.
-static struct stratum *next_stratum(struct caller *caller, uint64_t key)
-{
-    struct stratum *last = caller->last_stratum, *stratum = last ? last->next : NULL;
-    if (UNLIKELY(!stratum || stratum->key != key)) {
-        stratum = stratum_for(caller, key);
-        if (last)
-            last->next = stratum;
-    }
-    if (LIKELY(stratum && stratum->next)) {
-        __builtin_prefetch((const void *)stratum->counters, 1);
-        for (size_t at = 0; at < sizeof *stratum + 63; at += 64)
-            __builtin_prefetch((const char *)stratum->next + at, 1);
-    }
-    return caller->last_stratum = stratum;
-}
-
 // Under a deep stack, a place is known by that depth and by the script's innermost line.
 static struct stratum *find_stratum(struct caller *caller, const char *name, const uint64_t *arguments)
 {
@@ -224,7 +187,7 @@ static struct stratum *find_stratum(struct caller *caller, const char *name, con
                          ? hash_mix(hash_mix(0, (uint64_t)arguments), probe_agent->script_glance())
                          : (uint64_t)caller->launch.origin.site;
     uint64_t hash = hash_mix(hash_mix(0, (uint64_t)name), function_work_hash(caller->function, arguments));
-    return next_stratum(caller, hash_mix(hash_mix(hash, place), caller->launch.region) | 1);
+    return strata_next(&caller->strata, hash_mix(hash_mix(hash, place), caller->launch.region));
 }
 
 static void check_pace(struct caller *caller, uint64_t now_ns)
