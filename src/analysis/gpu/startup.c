@@ -41,7 +41,9 @@ static enum compiler compiler_of(const struct profile *profile, const uint8_t *o
         return COMPILER_FRAMEWORK;
     const struct frame *caller = stack_tip(profile, profile_stack(profile, stack)->parent);
     const char *path = module_path(profile, profile_function(profile, caller->function)->module);
-    return text_after(path_name(path), "libcudnn") ? COMPILER_CUDNN : COMPILER_CUDA;
+    return text_after(path_name(path), "libcudnn")     ? COMPILER_CUDNN
+           : text_after(path_name(path), "libcuda.so") ? COMPILER_DRIVER
+                                                       : COMPILER_PROGRAM;
 }
 
 static bool *find_gpu_processes(const struct profile *profile)

@@ -6,8 +6,8 @@
 
 enum startup { STARTUP_NONE, STARTUP_IMPORTING, STARTUP_COMPILING, STARTUP_KINDS };
 
-// Who asked for the compiling. With CUDA it was the program itself, or the driver for it.
-enum compiler { COMPILER_FRAMEWORK, COMPILER_CUDNN, COMPILER_CUDA, COMPILERS };
+// Who asked for the compiling.
+enum compiler { COMPILER_FRAMEWORK, COMPILER_CUDNN, COMPILER_DRIVER, COMPILER_PROGRAM, COMPILERS };
 
 struct startups {
     uint8_t *of_stack;

@@ -94,15 +94,22 @@ bool judge_gpu_compiling(struct evidence *evidence, struct finding *finding)
                    "jobs see (TORCHINDUCTOR_CACHE_DIR, TRITON_CACHE_DIR, JAX_COMPILATION_CACHE_DIR), or do "
                    "without torch.compile."},
         [COMPILER_CUDNN] =
-            {"cuDNN", "It compiles again for each new shape of input. Pad the inputs to a few sizes, or for "
-                      "PyTorch's attention, call torch.backends.cuda.enable_cudnn_sdp(False)."},
-        [COMPILER_CUDA] =
-            {"CUDA", "If the program was built for another GPU, build it for this one (nvcc -arch=native). "
-                     "Or keep the compiled kernels: set CUDA_CACHE_PATH to a folder that all jobs see."},
+            {"cuDNN",
+             "It compiles for each new shape of input. If the shapes vary, pad them to a few sizes. For "
+             "PyTorch's attention, you can instead call torch.backends.cuda.enable_cudnn_sdp(False)."},
+        [COMPILER_DRIVER] =
+            {"the driver",
+             "If the program was built for another GPU, build it for this one (nvcc -arch=native). Or keep "
+             "the compiled kernels: set CUDA_CACHE_PATH to a folder that all jobs see."},
+        [COMPILER_PROGRAM] = {"NVRTC",
+                              "Compile each kernel once, save its cubin, and load that in later runs."},
     };
     const struct gpu_duty *duty = evidence_gpu_duty(evidence);
     const char *who = compilers[duty->compiler].who;
+    // What is compiled while a GPU works costs nothing.
     finding->seconds = duty->startup_s[STARTUP_COMPILING];
+    SHEET_EACH (gpu_row, device, evidence_gpus(evidence))
+        finding->seconds = fmin(finding->seconds, evidence->wall_s - device->busy_s);
     double least_s = who ? 0.25 * (evidence->wall_s - duty->startup_s[STARTUP_IMPORTING])
                          : fmax(0.25 * evidence->wall_s, duty->busy_s + duty->idle_s);
     if (finding->seconds < fmax(least_s, 5))
@@ -110,7 +117,7 @@ bool judge_gpu_compiling(struct evidence *evidence, struct finding *finding)
     finding_at_frame(finding, evidence, duty->compiling_frame);
     struct figure time = figure_seconds(finding->seconds);
     finding->text =
-        who ? text_format("%s compiled kernels for %s s while the job ran.", who, time.text)
+        who ? text_format("Compiling kernels took %s s, mostly in %s.", time.text, who)
             : text_format("Compiling and tuning kernels took %s s, which is longer than they then ran.",
                           time.text);
     finding->advice = text_copy(compilers[duty->compiler].advice);
