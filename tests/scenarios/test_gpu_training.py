@@ -54,23 +54,38 @@ def test_fast_launches_are_sampled(play):
     assert "are estimated" in run.stderr
 
 
+@pytest.mark.alone
 def test_a_step_that_is_longer_than_a_window_leaves_cupti_off(play):
     run = play("deep", plays="talkative")
     assert run.json["gpu"]["work_s"] == pytest.approx(1.6)
-    assert run.json["gpu"]["untraced_operations"] > 370000
-    assert run.stdout.count("detached") <= 3
+    assert run.json["gpu"]["untraced_operations"] > 350000
+    assert run.stdout.count("detached") <= 4
 
 
-def test_a_grid_that_keeps_growing_leaves_cupti_off(play):
+@pytest.mark.alone
+def test_a_grid_that_keeps_growing_leaves_cupti_off_and_has_its_time(play):
     gpu = play("generate").json["gpu"]
     assert (gpu["operations"], gpu["untraced_operations"] > 360000) == (480000, True)
+    assert gpu["work_s"] == pytest.approx(2000 * (48 * 4000 + 20 * sum(range(64, 256))) / 1e9)
 
 
-def test_a_kernel_whose_time_varies_widely_is_traced_more(play):
-    run = play("deep", plays="wild")
-    assert row_at(run.json["gpu"]["lines"], "solve")["time_s"] == pytest.approx(
-        int(run.stdout) / 1e9, rel=0.02
-    )
+def test_a_kernel_whose_time_varies_widely_gets_some_more_windows_and_a_wide_error(play):
+    run = play("deep", plays="wild talkative")
+    *detachments, true_ns = run.stdout.split()
+    solve = row_at(run.json["gpu"]["lines"], "solve")
+    assert 3 <= len(detachments) < 25
+    assert abs(solve["time_s"] - int(true_ns) / 1e9) < 1.5 * solve["error_s"] < solve["time_s"]
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("plays", ["jump", "drift"])
+def test_a_change_in_a_kernels_time_is_followed(play, plays):
+    run = play("change", plays=plays)
+    gpu = run.json["gpu"]
+    assert gpu["untraced_operations"] > 60000
+    (kernel,) = gpu["kernels"]
+    assert abs(kernel["time_s"] - int(run.stdout) / 1e9) < 1.5 * kernel["error_s"] < 0.2 * kernel["time_s"]
+    assert run.json["findings"] == []
 
 
 def test_a_script_that_launches_quickly_gets_fewer_samples(sonde, stand_ins, tmp_path):
@@ -229,7 +244,8 @@ def test_compiling_is_start_up_and_its_cache_is_not_your_code(sonde, stand_ins, 
     ("compiler", "caller", "words"),
     [
         ("libnvrtc.so.13", "libcudnn_engines_runtime_compiled.so.9", "enable_cudnn_sdp(False)"),
-        ("libnvidia-ptxjitcompiler.so.1", "libdriver.so", "-arch=native"),
+        ("libnvidia-ptxjitcompiler.so.1", "libcuda.so.580", "-arch=native"),
+        ("libnvrtc.so.13", "libsolver.so", "save its cubin"),
     ],
 )
 def test_compiling_in_a_library_is_told_from_starving(sonde, stand_ins, tmp_path, compiler, caller, words):

@@ -18,6 +18,9 @@ enum { MOST_FUNCTIONS = 2048, REMEMBERED_LAUNCHES = 1 << 17 };
 // A stack with more frames is a framework's, and takes too long to know again at each launch.
 enum { MOST_SHALLOW_FRAMES = 24 };
 
+// A copy that returns sooner has only been queued.
+enum { LEAST_WAIT_US = 25 };
+
 // A thread is in a hurry if it makes so many launches in so little time.
 enum { HURRIED_LAUNCHES = 4096 };
 #define HURRIED_NS (3 * NS_PER_S / 2)
@@ -171,12 +174,15 @@ static void start_clocks(struct caller *caller)
 
 static void end(struct caller *caller)
 {
-    add_call(caller->counters, since(caller->entered_ticks, ticks_now()));
+    uint64_t ticks = since(caller->entered_ticks, ticks_now());
+    add_call(caller->counters, ticks);
     if (UNLIKELY(caller->entered_ns && caller->launch.correlation)) {
         uint64_t cpu_ns = clock_ns(CLOCK_MONOTONIC) - caller->entered_ns;
         launches[caller->launch.correlation % REMEMBERED_LAUNCHES].cpu_us = (float)cpu_ns / NS_PER_US;
     }
-    caller->has_waited = caller->function->role != CALL_LAUNCH;
+    enum gpu_call_role role = caller->function->role;
+    caller->has_waited =
+        role == CALL_WAIT || (role == CALL_COPY && ticks > LEAST_WAIT_US * ticks_in_about_a_microsecond());
     caller->function = NULL;
 }
 
@@ -186,7 +192,9 @@ static struct stratum *find_stratum(struct caller *caller, const char *name, con
     uint64_t place = caller->is_deep
                          ? hash_mix(hash_mix(0, (uint64_t)arguments), probe_agent->script_glance())
                          : (uint64_t)caller->launch.origin.site;
-    uint64_t hash = hash_mix(hash_mix(0, (uint64_t)name), function_work_hash(caller->function, arguments));
+    struct work_kind work = function_work(caller->function, arguments);
+    uint64_t hash = hash_mix(hash_mix(0, (uint64_t)name), work.hash);
+    caller->launch.size = work.size;
     return strata_next(&caller->strata, hash_mix(hash_mix(hash, place), caller->launch.region));
 }
 

@@ -62,27 +62,30 @@ static uint64_t rounded(uint64_t size, int bits)
     return size >> spare_bits << spare_bits;
 }
 
-// The blocks of a small grid mostly run at once, so their number matters less.
-static uint64_t kernel_hash(uint64_t kernel, uint32_t x, uint32_t y, uint32_t z)
+// The blocks of a small grid all run at once, so their number matters less.
+static struct work_kind kernel_work(uint64_t kernel, uint32_t x, uint32_t y, uint32_t z)
 {
     uint64_t blocks = (uint64_t)x * y * z;
-    return hash_mix(hash_mix(0, kernel), rounded(blocks, blocks < 2048 ? 1 : 3));
+    bool is_small = blocks < 128;
+    return (struct work_kind){hash_mix(hash_mix(0, kernel), rounded(blocks, is_small ? 1 : 3)),
+                              is_small ? 0 : blocks};
 }
 
-uint64_t function_work_hash(const struct driver_function *function, const uint64_t *arguments)
+struct work_kind function_work(const struct driver_function *function, const uint64_t *arguments)
 {
     const struct driver_launch *launch = (const struct driver_launch *)arguments[0];
     switch (function->effect) {
     case EFFECT_KERNEL:
-        return kernel_hash(arguments[0], (uint32_t)arguments[1], (uint32_t)arguments[2],
+        return kernel_work(arguments[0], (uint32_t)arguments[1], (uint32_t)arguments[2],
                            (uint32_t)arguments[3]);
     case EFFECT_KERNEL_EX:
-        return launch ? kernel_hash(arguments[1], launch->grid[0], launch->grid[1], launch->grid[2]) : 0;
+        return launch ? kernel_work(arguments[1], launch->grid[0], launch->grid[1], launch->grid[2])
+                      : (struct work_kind){0};
     case EFFECT_GRAPH:
-        return arguments[0];
+        return (struct work_kind){arguments[0]};
     case EFFECT_SIZED_WORK:
-        return rounded(arguments[2], 3);
+        return (struct work_kind){rounded(arguments[2], 3), arguments[2]};
     default:
-        return 0;
+        return (struct work_kind){0};
     }
 }

@@ -42,5 +42,9 @@ static inline bool function_gives_work(const struct driver_function *function)
     return function->effect >= EFFECT_KERNEL && function->effect <= EFFECT_OTHER_WORK;
 }
 
-// A number that is the same for calls that give the same work, of about the same size.
-uint64_t function_work_hash(const struct driver_function *function, const uint64_t *arguments);
+struct work_kind {
+    uint64_t hash; // the same for calls that give the same work, of about the same size
+    uint64_t size; // in blocks, bytes or elements; 0 if it does not tell the time
+};
+
+struct work_kind function_work(const struct driver_function *function, const uint64_t *arguments);

@@ -23,7 +23,7 @@ struct stratum {
     // What its samples showed.
     _Atomic uint32_t operations; // for each launch; 0 until one is reported
     _Atomic uint64_t time_ns;    // the same
-    _Atomic double variance;     // of that mean, in ns²
+    _Atomic double variance;     // of that time as an estimate of the next launches' mean, in ns²
     atomic_bool communicates;    // so that its time depends on other ranks, and no sample can tell it
     struct deck *deck;
 };
@@ -35,8 +35,10 @@ struct launch {
     struct origin origin;
     uint64_t time_ns;        // 0 if it did not pass through a wrapper
     struct stratum *stratum; // or null
+    uint64_t size;           // as in struct work_kind
     uint32_t window;         // if it is a sample of that; else 0
     uint32_t region;         // as in a tally
     bool is_launch;          // not a copy or a wait
     bool is_skipped;
+    bool follows_change; // of pace, which dates any change in its time
 };

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "job/cuda/contexts.h"
 #include "job/cuda/log.h"
+#include "job/cuda/pace.h"
 #include "job/cuda/session.h"
 #include "job/cuda/skipped.h"
 #include "job/probe/link.h"
@@ -19,12 +20,15 @@ enum {
     WINDOW_COST_NS = WINDOW_OPERATIONS * OPERATION_COST_NS,
     WINDOWS_PER_DOUBLING = 32, // of the job's age, at least
     ALWAYS_TRACED = 3,         // the first launches of a stratum
+    SAVED_SPARES = 8,
     MOST_STRAYS = 8,
     PAUSING_COST_OPERATIONS = 32, // to trace so many costs about as much as to pause and resume
 };
 
 #define MOST_DOUBT 0.005                // the standard error of a stratum's time, as a share of the run's
 #define LEAST_PERIOD_NS (4 * NS_PER_S)  // between windows
+#define MOST_DELAY_NS (100 * NS_PER_MS) // of one that is due
+#define SPARE_PERIOD_NS NS_PER_S // the least, on average, between windows that are added for want of samples
 #define MOST_UNSEEN_NS (50 * NS_PER_MS) // of work in a launch
 #define RETRY_NS NS_PER_MS              // between attempts to attach or detach
 #define GRACE_NS (100 * NS_PER_MS)      // for the device to run out of work, before CUPTI is only paused
@@ -42,11 +46,16 @@ static struct {
     uint64_t due_ns;       // of the next window; 0 if that is yet to be drawn
     uint64_t draw, passed; // launches since it was drawn, of which a random part delay it
 
+    uint64_t spare_ns; // from when a window can be added
+    struct pace pace;
+    uint64_t stale_ns;   // when a window was last added for a change of pace
+    bool follows_change; // the last window was, and at once
+
     int64_t to_keep;    // operations that are still traced after a launch that needed it
     uint64_t wanted_ns; // the last launch that CUPTI was to be on for
     uint64_t retry_ns;
-} plan = {PTHREAD_MUTEX_INITIALIZER, .is_recording = true, .window = 1, .to_sample = WINDOW_OPERATIONS,
-          .credit_ns = MOST_CREDIT_NS};
+} plan = {PTHREAD_MUTEX_INITIALIZER,      .is_recording = true,        .window = 1,
+          .to_sample = WINDOW_OPERATIONS, .credit_ns = MOST_CREDIT_NS, .pace.usual = 1};
 
 static atomic_int strays, skipping_threads;
 static atomic_bool has_skipped;
@@ -110,24 +119,7 @@ static bool is_due(uint64_t now_ns)
     if (plan.draw)
         plan.passed = (plan.draw >> 32) % (plan.passed / 8 + 1);
     plan.draw = 0;
-    return plan.passed-- == 0;
-}
-
-// While there is credit, each window follows the last at once. One that was due brings only its own.
-static void consider_window(uint64_t now_ns)
-{
-    if (plan.to_sample > 0 || (plan.due_ns && !is_due(now_ns)))
-        return;
-    int64_t earned_ns = (int64_t)since(plan.credited_ns, now_ns) / BUDGET_SHARE;
-    plan.credit_ns = plan.due_ns ? WINDOW_COST_NS : MIN(plan.credit_ns + earned_ns, MOST_CREDIT_NS);
-    plan.credited_ns = now_ns;
-    plan.due_ns = 0;
-    if (plan.credit_ns < WINDOW_COST_NS) {
-        draw_next_window(now_ns);
-        return;
-    }
-    plan.window++;
-    plan.to_sample = WINDOW_OPERATIONS;
+    return plan.passed-- == 0 || now_ns > plan.due_ns + MOST_DELAY_NS;
 }
 
 // The launches since its last sample share one error. If all the run's stretches of that length had as much,
@@ -144,7 +136,39 @@ static bool is_doubtful(const struct stratum *stratum, uint64_t now_ns)
 static bool is_missed(const struct stratum *stratum)
 {
     return stratum->window != plan.window &&
-           stratum->unsampled * stratum->time_ns >= stratum->samples * MOST_UNSEEN_NS;
+           stratum->unsampled * stratum->time_ns > stratum->samples * MOST_UNSEEN_NS;
+}
+
+static bool take_spare_window(const struct stratum *stratum, uint64_t now_ns)
+{
+    if (now_ns < plan.spare_ns ||
+        !(plan.pace.changed_ns || (stratum && (is_missed(stratum) || is_doubtful(stratum, now_ns)))))
+        return false;
+    plan.spare_ns = MAX(plan.spare_ns, since(SAVED_SPARES * SPARE_PERIOD_NS, now_ns)) + SPARE_PERIOD_NS;
+    return true;
+}
+
+// While there is credit, each window follows the last at once. One that comes after a gap brings only its
+// own.
+static void consider_window(const struct stratum *stratum, uint64_t now_ns)
+{
+    if (plan.to_sample > 0 || (plan.due_ns && !is_due(now_ns) && !take_spare_window(stratum, now_ns)))
+        return;
+    int64_t earned_ns = (int64_t)since(plan.credited_ns, now_ns) / BUDGET_SHARE;
+    plan.credit_ns = plan.due_ns ? WINDOW_COST_NS : MIN(plan.credit_ns + earned_ns, MOST_CREDIT_NS);
+    plan.credited_ns = now_ns;
+    plan.due_ns = 0;
+    if (plan.credit_ns < WINDOW_COST_NS) {
+        draw_next_window(now_ns);
+        return;
+    }
+    plan.window++;
+    plan.to_sample = WINDOW_OPERATIONS;
+    plan.follows_change = plan.pace.changed_ns == now_ns;
+    if (plan.pace.changed_ns) {
+        plan.stale_ns = now_ns;
+        plan.pace = (struct pace){0};
+    }
 }
 
 static bool is_needed(const struct stratum *stratum, uint64_t now_ns)
@@ -153,7 +177,9 @@ static bool is_needed(const struct stratum *stratum, uint64_t now_ns)
         return true;
     if (!stratum->operations) // none is reported yet, or it gives no work
         return stratum->born_ns > session_settled_ns();
-    return stratum->time_ns >= MOST_UNSEEN_NS || is_missed(stratum) || is_doubtful(stratum, now_ns);
+    // The kernel that changed the pace may lie outside the window.
+    return stratum->time_ns >= MOST_UNSEEN_NS ||
+           (stratum->sampled_ns < plan.stale_ns && now_ns < plan.stale_ns + SPARE_PERIOD_NS);
 }
 
 // Another launch may soon need it, so CUPTI records on until that has cost as much as to stop and start
@@ -187,29 +213,40 @@ static void choose(struct launch *launch)
 {
     struct stratum *stratum = launch->stratum;
     plan.born_ns = plan.born_ns ?: launch->time_ns;
-    consider_window(launch->time_ns);
+    pace_check(&plan.pace, launch->time_ns, plan.follows_wait);
+    consider_window(stratum, launch->time_ns);
     bool is_in_window = plan.to_sample > 0 && record(launch->time_ns),
-         is_sample = is_in_window || is_needed(stratum, launch->time_ns);
+         is_wanted = is_in_window || is_needed(stratum, launch->time_ns);
     int64_t operations = stratum ? MAX(stratum->operations, 1) : 1;
-    plan.wanted_ns = is_sample || plan.to_keep > 0 ? launch->time_ns : plan.wanted_ns;
+    plan.wanted_ns = is_wanted || plan.to_keep > 0 ? launch->time_ns : plan.wanted_ns;
     plan.to_keep -= plan.to_keep > 0 ? operations : 0;
     if (is_in_window) {
         plan.to_keep = MAX(plan.to_keep, PAUSING_COST_OPERATIONS);
         plan.to_sample -= operations;
         plan.credit_ns -= operations * OPERATION_COST_NS;
-    } else if (is_sample) {
+    } else if (is_wanted) {
         keep_recording(launch->time_ns);
     } else if (plan.is_recording && plan.to_keep <= 0) {
         consider_ending(launch->time_ns);
     }
+}
+
+// Every launch that is traced is a sample.
+static void count(struct launch *launch)
+{
+    struct stratum *stratum = launch->stratum;
+    if (plan.is_recording)
+        pace_restart(&plan.pace, launch->time_ns, false);
     if (!stratum)
         return;
-    is_sample &= plan.is_recording;
-    stratum->unsampled = is_sample ? 0 : stratum->unsampled + 1;
-    stratum->window = is_in_window ? plan.window : stratum->window;
-    launch->window = is_sample ? plan.window : 0;
-    stratum->sampled_ns = is_sample ? launch->time_ns : stratum->sampled_ns;
-    if (is_sample && stratum->samples++ < ALWAYS_TRACED)
+    plan.pace.work_ns += stratum->time_ns;
+    stratum->unsampled = plan.is_recording ? 0 : stratum->unsampled + 1;
+    if (!plan.is_recording)
+        return;
+    launch->window = stratum->window = plan.window;
+    launch->follows_change = plan.follows_change;
+    stratum->sampled_ns = launch->time_ns;
+    if (stratum->samples++ < ALWAYS_TRACED)
         stratum->born_ns = launch->time_ns;
 }
 
@@ -233,10 +270,12 @@ void windows_enter(struct launch *launch, bool follows_wait)
 {
     pthread_mutex_lock(&plan.lock);
     plan.follows_wait = follows_wait;
-    if (plan.captures > 0 || !windows_are_used())
+    if (plan.captures > 0 || !windows_are_used()) {
         record(launch->time_ns);
-    else
+    } else {
         choose(launch);
+        count(launch);
+    }
     launch->is_skipped = !plan.is_recording;
     if (launch->is_skipped)
         prepare_to_skip(launch);

@@ -62,10 +62,24 @@ STEP generate(void)
 {
     for (uint32_t length = 16; length < 256; length++)
         for (int i = 0; i < 2000; i++) {
-            launch("append", 2 * length, 0, 4000);
+            launch("append", 2 * length, 0, length < 64 ? 4000 : 20 * length);
             if (i % 500 == 0)
                 synchronize();
         }
+}
+
+// A kernel keeps its grid, but gets slower: all at once, or if it plays "drift", little by little.
+STEP change(void)
+{
+    uint64_t sum_ns = 0;
+    for (uint64_t step = 0; step < 1000; step++) {
+        uint64_t time_ns = plays("drift") ? 20000 + 20 * step : step < 500 ? 5000 : 50000;
+        for (int i = 0; i < 100; i++)
+            launch("relax", 8, 0, time_ns);
+        sum_ns += 100 * time_ns;
+        synchronize();
+    }
+    printf("%lu\n", sum_ns);
 }
 
 // Fast launches, with a collective after every few or after many.
@@ -213,19 +227,16 @@ STEP reduce(void)
 
 int main(int count, char **words)
 {
-    const char *job = words[count - 1];
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } jobs[] = {{"fast", fast},        {"deep", deep},   {"generate", generate}, {"change", change},
+                {"shard", shard},      {"late", late},   {"leak", leak},         {"peak", peak},
+                {"mapped", mapped},    {"burst", burst}, {"overlap", overlap},   {"reduce", reduce},
+                {"multiply", multiply}};
     cuInit(0);
     use_device(0);
-    (!strcmp(job, "fast")       ? fast
-     : !strcmp(job, "deep")     ? deep
-     : !strcmp(job, "generate") ? generate
-     : !strcmp(job, "shard")    ? shard
-     : !strcmp(job, "late")     ? late
-     : !strcmp(job, "leak")     ? leak
-     : !strcmp(job, "peak")     ? peak
-     : !strcmp(job, "mapped")   ? mapped
-     : !strcmp(job, "burst")    ? burst
-     : !strcmp(job, "overlap")  ? overlap
-     : !strcmp(job, "reduce")   ? reduce
-                                : multiply)();
+    for (size_t i = 0; i < sizeof jobs / sizeof jobs[0]; i++)
+        if (strcmp(words[count - 1], jobs[i].name) == 0)
+            jobs[i].run();
 }
