@@ -19,10 +19,10 @@
 enum {
     MOST_SITES = 1 << 15,
     MOST_PATHS = 1 << 14,            // for each thread
-    WALK_SHARE = 500,                // walks get one part in this of a thread's time
+    WALK_SHARE = 250,                // walks get one part in this of a thread's time
     MOST_CREDIT_NS = 50 * NS_PER_MS, // which is also what a thread starts with
     ALWAYS_WALKED = 4,               // the first calls of a family
-    MOST_MEAN_SKIP = 1024,
+    MOST_MEAN_SKIP = 256,
     EAGERNESS = 32,
     MOST_BINDING_FRAMES = 48, // between a script and the library that it calls
 };

@@ -9,6 +9,8 @@
 #include "output/report/summary/sections.h"
 #include "output/report/text.h"
 
+#include <string.h>
+
 enum {
     MOST_IN_FULL = 2,
     MOST_DEVICES = 8,
@@ -231,6 +233,7 @@ double section_gpu_work(struct page *page, const struct analysis *analysis, cons
              figure_duration(totals->wait_s).text);
     print_limits(page, totals);
     double own_s = fmax(wall->seconds[WALL_GPU_WAIT], work_s / analysis->job.rank_count);
-    return is_bound || steady->compiling_s > analysis->job.wall_us / 4e6 ? analysis->job.wall_us / 1e6
-                                                                         : own_s;
+    bool is_launching = steady->limited_by && strcmp(steady->limited_by, "launches") == 0;
+    double leading_s = fmax(steady->compiling_s, is_launching ? steady->end_s - steady->start_s : 0);
+    return is_bound || leading_s > analysis->job.wall_us / 4e6 ? analysis->job.wall_us / 1e6 : own_s;
 }
