@@ -107,6 +107,12 @@ def test_a_script_that_launches_quickly_gets_fewer_samples(sonde, stand_ins, tmp
     assert hurried["count"] < 0.7 * calm["count"]
 
 
+def test_launches_of_two_attachments_stay_apart(play):
+    gpu = play("again").json["gpu"]
+    assert (gpu["operations"], gpu["work_s"]) == (160008, pytest.approx(0.96))
+    assert gpu["devices"][0]["busy_s"] == pytest.approx(0.96, rel=0.02)
+
+
 def test_cupti_never_attaches_while_a_kernel_waits_for_the_host(play):
     gpu = play("fast", plays="gate").json["gpu"]
     assert (gpu["operations"], gpu["untraced_operations"] > 0) == (244000, True)

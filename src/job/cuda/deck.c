@@ -62,10 +62,10 @@ void deck_add(const struct launch *launch, const struct charge *charge)
         return;
     if (launch->window > deck->window)
         empty(deck, launch->window, stratum->time_ns);
-    bool is_first = !deck->count || launch->correlation != deck->correlation;
+    bool is_first = !deck->count || launch->time_ns != deck->launched_ns;
     if (is_first && deck->count >= MOST_CARDS)
         return;
-    deck->correlation = launch->correlation;
+    deck->launched_ns = launch->time_ns;
     deck->launches += is_first;
     deck->launch_start_ns = is_first ? span->start_ns : deck->launch_start_ns;
     add_time(deck, span->end_ns - span->start_ns, is_first);

@@ -6,7 +6,9 @@
 
 // The operations of a stratum's samples, which are dealt in turn.
 struct deck {
-    uint32_t window, correlation; // of its last launch
+    uint32_t window;
+    uint64_t
+        launched_ns; // tells its last launch from the next: CUPTI's numbers start again at each attachment
     uint32_t count, capacity, launches, next;
     uint64_t time_ns, launch_start_ns;
     double launch_ns, squares; // the time of its last launch, and the sum of the squares of such

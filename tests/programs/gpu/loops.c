@@ -82,6 +82,20 @@ STEP change(void)
     printf("%lu\n", sum_ns);
 }
 
+// CUPTI comes back for each long kernel, and then sees the same calls as last time.
+STEP again(void)
+{
+    for (int round = 0; round < 8; round++) {
+        for (int i = 0; i < 20000; i++) {
+            launch("short", 8, 0, 3000);
+            if (i % 50 == 49)
+                synchronize();
+        }
+        launch("long", 8, 0, 60 * NS_PER_MS);
+        synchronize();
+    }
+}
+
 // Fast launches, with a collective after every few or after many.
 STEP shard(void)
 {
@@ -230,10 +244,10 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } jobs[] = {{"fast", fast},        {"deep", deep},   {"generate", generate}, {"change", change},
-                {"shard", shard},      {"late", late},   {"leak", leak},         {"peak", peak},
-                {"mapped", mapped},    {"burst", burst}, {"overlap", overlap},   {"reduce", reduce},
-                {"multiply", multiply}};
+    } jobs[] = {{"fast", fast},     {"deep", deep},        {"generate", generate}, {"change", change},
+                {"again", again},   {"shard", shard},      {"late", late},         {"leak", leak},
+                {"peak", peak},     {"mapped", mapped},    {"burst", burst},       {"overlap", overlap},
+                {"reduce", reduce}, {"multiply", multiply}};
     cuInit(0);
     use_device(0);
     for (size_t i = 0; i < sizeof jobs / sizeof jobs[0]; i++)

@@ -123,6 +123,8 @@ void use_device(uint32_t device)
 
 static void call(struct activity activity, uint64_t duration_ns)
 {
+    if (!on_call) // each attachment of CUPTI counts afresh
+        last_correlation = 0;
     activity.correlation = ++last_correlation;
     activity.device = current;
     if (on_call)
