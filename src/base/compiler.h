@@ -7,6 +7,8 @@
 #define EXPORT __attribute__((visibility("default")))
 #define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+enum { CACHE_LINE_BYTES = 64 };
+
 // For a large variable inside the job. The linker puts these after all the small ones, which then share two
 // pages: each page that a process touches costs it a fault, and another after each fork.
 #define LARGE_BSS __attribute__((section(".bss.large")))

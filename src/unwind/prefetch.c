@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { MOST_ATTEMPTS = 4, CACHE_LINE_BYTES = 64 };
+enum { MOST_ATTEMPTS = 4 };
 
 // The kernel pins a page for each remote piece, but merely copies each local one. So within one process it is
 // ten times faster to write the pieces to the buffer than to read the buffer from them.

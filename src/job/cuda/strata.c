@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_STRATA = 1 << 14, BATCH_STRATA = 128, CACHE_LINE_BYTES = 64 };
+enum { MOST_STRATA = 1 << 14, BATCH_STRATA = 128 };
 
 struct entry {
     struct map_key key;

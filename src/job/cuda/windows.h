@@ -1,5 +1,4 @@
-// Which launches are traced. All are, while that costs under 1% of the time. Beyond that they are traced in
-// *windows* of a thousand operations, at random times, and so is each launch that no sample can stand for.
+// Turns CUPTI on and off between launches: as the schedule asks, and where that is safe.
 #pragma once
 
 #include "job/cuda/launch.h"

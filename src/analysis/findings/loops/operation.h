@@ -6,8 +6,6 @@
 // Registers are numbered from 1: the general ones, and then the vectors.
 enum { FIRST_VECTOR = 33, REGISTERS = FIRST_VECTOR + 32 };
 
-enum { CACHE_LINE_BYTES = 64 };
-
 struct operand {
     unsigned base, index; // a plain register is a base
     long scale, number;   // the number is an immediate or a displacement
