@@ -201,6 +201,7 @@ def test_the_hottest_line_agrees_with_py_spy(sonde):
     output = sonde.folder / "spy.txt"
     samples = inner = 0
     for _ in range(8):
+        output.write_text("")  # py-spy writes none if it fails to attach
         command = [spy, "record", "-r", "1000", "-f", "raw", "-o", output, "--", *job]
         subprocess.run(command, capture_output=True, check=False)
         for line in output.read_text().splitlines():

@@ -82,6 +82,7 @@ def test_a_blas_team_works_for_the_line_that_called_it(sonde, build, blas):
 
 
 @pytest.mark.parametrize("kind", ["threads", "processes"])
+@pytest.mark.alone  # on crowded cores, a poll of the waiting line can come later than the small job lasts
 def test_a_pool_works_for_the_line_that_waits_at_the_time(sonde, kind):
     run = sonde.profile(sys.executable, PROGRAMS / "wall/workers.py", kind)
     small, large = (line(run, "own_lines", "workers.py", f"{size} job") for size in ("small", "large"))
