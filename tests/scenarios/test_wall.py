@@ -82,12 +82,12 @@ def test_a_blas_team_works_for_the_line_that_called_it(sonde, build, blas):
 
 
 @pytest.mark.parametrize("kind", ["threads", "processes"])
-@pytest.mark.alone  # on crowded cores, a poll of the waiting line can come later than the small job lasts
 def test_a_pool_works_for_the_line_that_waits_at_the_time(sonde, kind):
     run = sonde.profile(sys.executable, PROGRAMS / "wall/workers.py", kind)
     small, large = (line(run, "own_lines", "workers.py", f"{size} job") for size in ("small", "large"))
     true_s = [*map(float, run.stdout.split())]
-    assert [small["worker_s"], large["worker_s"]] == pytest.approx(true_s, abs=0.1)
+    # Each of two workers can be off by the time between two polls.
+    assert [small["worker_s"], large["worker_s"]] == pytest.approx(true_s, abs=0.35)
     assert small["worker_s"] + large["worker_s"] > 0.7 * run.json["samples"]["cpu_s"]
     assert run.json["own_lines"][0] == large
     assert re.search(rf"workers.py:{large['line']} +\d+% workers", run.stderr)

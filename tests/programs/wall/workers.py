@@ -18,6 +18,12 @@ def cpu_s():
     return time.process_time() + sum(int(path.read_text().split()[0]) for path in children) / 1e9
 
 
+def steps_in(seconds):
+    start_s = time.thread_time()
+    derive(50_000)
+    return int(50_000 * seconds / (time.thread_time() - start_s))
+
+
 if __name__ == "__main__":
     kind = sys.argv[1]
     if kind == "commands":
@@ -30,8 +36,9 @@ if __name__ == "__main__":
             if kind.startswith("uneven"):
                 list(pool.map(derive, [5 * STEPS, STEPS]))
             else:
+                steps = steps_in(0.4)
                 start_s = cpu_s()
-                list(pool.map(derive, [STEPS] * 2))  # small job
+                list(pool.map(derive, [steps] * 2))  # small job
                 middle_s = cpu_s()
-                list(pool.map(derive, [3 * STEPS] * 2))  # large job
+                list(pool.map(derive, [3 * steps] * 2))  # large job
                 print(middle_s - start_s, cpu_s() - middle_s)
