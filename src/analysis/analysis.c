@@ -106,7 +106,7 @@ static void find_libraries(struct analysis *analysis)
     analysis->known_kinds = alloc_zeroed(profile_count(profile, ROW_FUNCTION), 1);
     analysis->libraries = alloc_zeroed(profile_count(profile, ROW_MODULE), sizeof *analysis->libraries);
     for (uint32_t id = 0; id < profile_count(profile, ROW_MODULE); id++)
-        analysis->libraries[id] = library_kind_of(profile_string(profile, profile_module(profile, id)->path));
+        analysis->libraries[id] = library_kind_of(module_path(profile, id));
 }
 
 enum code_kind function_kind(const struct analysis *analysis, uint32_t function)

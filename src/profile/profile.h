@@ -63,3 +63,8 @@ static inline uint32_t rank_of_thread(const struct profile *profile, uint32_t th
 }
 
 const char *state_name(uint32_t state);
+
+static inline const char *module_path(const struct profile *profile, uint32_t module)
+{
+    return profile_string(profile, profile_module(profile, module)->path);
+}

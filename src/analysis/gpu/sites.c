@@ -87,7 +87,7 @@ bool gpu_stack_has_cache(const struct profile *profile, uint32_t stack)
 {
     for (; stack; stack = profile_stack(profile, stack)->parent) {
         uint32_t module = profile_function(profile, stack_tip(profile, stack)->function)->module;
-        if (library_caches_gpu_memory(profile_string(profile, profile_module(profile, module)->path)))
+        if (library_caches_gpu_memory(module_path(profile, module)))
             return true;
     }
     return false;

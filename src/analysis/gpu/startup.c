@@ -4,11 +4,6 @@
 #include "base/words.h"
 #include "core/alloc.h"
 
-static const char *module_path(const struct profile *profile, uint32_t module)
-{
-    return profile_string(profile, profile_module(profile, module)->path);
-}
-
 // The outermost decides: a compiler imports its parts.
 uint8_t *startup_of_stacks(const struct profile *profile)
 {

@@ -57,7 +57,7 @@ static json_t *describe_stack(const struct collector *collector, uint32_t id)
         const struct frame *frame = profile_frame(profile, profile_stack(profile, id)->frame);
         const struct function *function = profile_function(profile, frame->function);
         const char *file = profile_string(profile, profile_file(profile, frame->file)->path);
-        const char *module = profile_string(profile, profile_module(profile, function->module)->path);
+        const char *module = module_path(profile, function->module);
         bool is_own = path_is_own(file, collector->own_directories.bytes, collector->own_directories.size);
         json_array_append_new(
             frames,

@@ -19,7 +19,7 @@ static const double least_loop_share = 0.02;
 
 bool module_is_own(const struct profile *profile, uint32_t module)
 {
-    return path_is_own(profile_string(profile, profile_module(profile, module)->path), NULL, 0);
+    return path_is_own(module_path(profile, module), NULL, 0);
 }
 
 char optimisation_level(const char *compiler)
