@@ -46,7 +46,7 @@ struct caller {
     bool is_deep, has_waited, has_launched;
     uint32_t window; // of its last sample
     uint32_t launches;
-    uint64_t paced_ns; // when `launches` was last a multiple of HURRIED_LAUNCHES
+    uint64_t counted_ns; // when `launches` was last a multiple of HURRIED_LAUNCHES
     struct caller *next_free;
 
     // The call that it is in.
@@ -198,11 +198,11 @@ static struct stratum *find_stratum(struct caller *caller, const char *name, con
     return strata_next(&caller->strata, hash_mix(hash_mix(hash, place), caller->launch.region));
 }
 
-static void check_pace(struct caller *caller, uint64_t now_ns)
+static void check_hurry(struct caller *caller, uint64_t now_ns)
 {
-    if (caller->paced_ns && now_ns - caller->paced_ns < HURRIED_NS)
+    if (caller->counted_ns && now_ns - caller->counted_ns < HURRIED_NS)
         probe_agent->hurry();
-    caller->paced_ns = now_ns;
+    caller->counted_ns = now_ns;
 }
 
 static void enter_work(struct caller *caller, const char *name, const uint64_t *arguments)
@@ -214,7 +214,7 @@ static void enter_work(struct caller *caller, const char *name, const uint64_t *
     launch->stratum = windows_are_used() ? find_stratum(caller, name, arguments) : NULL;
     launch->time_ns = clock_ns(CLOCK_MONOTONIC);
     if (UNLIKELY(caller->launches++ % HURRIED_LAUNCHES == 0))
-        check_pace(caller, launch->time_ns);
+        check_hurry(caller, launch->time_ns);
     windows_enter(launch, caller->has_waited);
     struct stratum *stratum = launch->stratum;
     // A copy may wait for all the work before it, so its line matters each time.
