@@ -15,28 +15,14 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from benchlib.command import Command, Unmeasured
+from benchlib.watch import process_tree
 
 BARE_TURN_S = 0.015
 TOOL_TURN_MULTIPLE = 3
 PATIENCE_S = 10
 POLLING_PROCESSES = {"collector", "gpu-monitor"}
-
-
-def tree_of(pid: int) -> list[int]:
-    pids = [pid]
-    for children in Path(f"/proc/{pid}/task").glob("*/children"):
-        with contextlib.suppress(OSError):
-            pids += [each for child in children.read_text().split() for each in tree_of(int(child))]
-    return pids
-
-
-def name_of(pid: int) -> str:
-    with contextlib.suppress(OSError):
-        return Path(f"/proc/{pid}/comm").read_text().strip()
-    return ""
 
 
 def signal_all(pids: list[int], number: int) -> None:
@@ -60,11 +46,11 @@ class Loop:
     def wait_until_ready(self) -> None:
         assert self.process.stdout
         next((line for line in self.process.stdout if line.endswith("ready\n")), None)
-        self.pollers = [pid for pid in tree_of(self.process.pid) if name_of(pid) in POLLING_PROCESSES]
+        self.pollers = [pid for pid, name in process_tree(self.process.pid) if name in POLLING_PROCESSES]
         signal_all(self.pollers, signal.SIGSTOP)
 
     def kill(self) -> None:
-        signal_all(tree_of(self.process.pid), signal.SIGKILL)
+        signal_all([pid for pid, _ in process_tree(self.process.pid)], signal.SIGKILL)
 
     def step_s(self, seconds: float) -> float:
         """Gives it a turn, and returns the mean step."""

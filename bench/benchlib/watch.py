@@ -31,8 +31,10 @@ class Costs:
 def process_tree(pid: int) -> Iterator[tuple[int, str]]:
     with suppress(OSError):
         yield pid, Path(f"/proc/{pid}/comm").read_text().strip()
-        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-            yield from process_tree(int(child))
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            with suppress(OSError):
+                for child in children.read_text().split():
+                    yield from process_tree(int(child))
 
 
 def cpu_s(pids: list[int]) -> float:
